@@ -1,0 +1,2 @@
+//! Scree.
+fn main() {}
