@@ -1,1 +1,58 @@
-//! Scree.
+//! Dense matrices, zero-copy views and the SIMD kernels that Scree's solvers stand on.
+//!
+//! [`Mat`] owns its entries, column by column. [`MatRef`] reads memory of any layout without
+//! copying it, and [`MatMut`] writes to column-major memory.
+//!
+//! ```
+//! use core_mat::{Mat, MatRef};
+//!
+//! let data = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
+//! let a = MatRef::from_row_major(&data, 2, 3);
+//! assert_eq!(a * a.t(), Mat::from([[14.0, 32.0], [32.0, 77.0]]));
+//! ```
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | none | views and [`kernels`], on memory that the caller lends |
+//! | `alloc` | [`Mat`] and the arithmetic operators |
+//! | `std` (default) | AVX2 and AVX-512, chosen at run time |
+//! | `rayon` (default) | threads, from the current rayon pool |
+
+#![no_std]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
+#[cfg(feature = "alloc")]
+mod arithmetic;
+#[doc(hidden)]
+pub mod buffer;
+mod display;
+pub mod kernels;
+#[cfg(feature = "alloc")]
+mod mat;
+mod norms;
+#[doc(hidden)]
+pub mod profile;
+mod real;
+#[doc(hidden)]
+pub mod scratch;
+#[doc(hidden)]
+pub mod simd;
+#[doc(hidden)]
+pub mod threads;
+#[doc(hidden)]
+pub mod tuning;
+mod view;
+
+#[cfg(feature = "alloc")]
+pub use mat::Mat;
+#[doc(hidden)]
+pub use real::Call;
+pub use real::Real;
+pub use simd::InstructionSet;
+pub use view::{MatMut, MatRef};

@@ -1,0 +1,187 @@
+//! Temporary memory for the blocked algorithms.
+//!
+//! Fresh memory costs a page fault for every 4 kB, which is more than most passes over it. So
+//! with `std` each thread keeps a few dropped buffers for its next request, and large
+//! allocations ask Linux for huge pages.
+
+#[cfg(feature = "alloc")]
+pub use heap::{Buffer, try_zeros};
+
+use crate::Real;
+
+/// The most that [`with_buffer`] lends without an allocator.
+pub(crate) const STACK_LEN: usize = 256;
+
+/// Lends `len` arbitrary numbers: from the heap if there is one, and otherwise from the stack.
+#[inline]
+pub(crate) fn with_buffer<T: Real, R>(len: usize, body: impl FnOnce(&mut [T]) -> R) -> R {
+    if len == 0 {
+        return body(&mut []);
+    }
+    #[cfg(feature = "alloc")]
+    return body(&mut Buffer::new(len));
+    #[cfg(not(feature = "alloc"))]
+    body(&mut [T::ZERO; STACK_LEN][..len])
+}
+
+#[cfg(feature = "alloc")]
+mod heap {
+    use alloc::vec::Vec;
+    use core::marker::PhantomData;
+    use core::ops::{Deref, DerefMut};
+
+    use crate::scratch::{self, Scratch};
+    use crate::{MatMut, Real};
+
+    /// A slice of arbitrary numbers that starts on a cache line.
+    pub struct Buffer<T> {
+        words: Vec<u64>,
+        len: usize,
+        element: PhantomData<T>,
+    }
+
+    const LINE_WORDS: usize = 8;
+
+    impl<T: Real> Buffer<T> {
+        /// A buffer of `len` numbers. For small ones: it panics if memory is exhausted.
+        pub fn new(len: usize) -> Self {
+            Self::try_new(len).expect("out of memory")
+        }
+
+        /// A buffer of `len` numbers, or `None` if they do not fit in memory.
+        pub fn try_new(len: usize) -> Option<Self> {
+            let words = len.checked_mul(size_of::<T>())?.div_ceil(8) + LINE_WORDS;
+            let words = super::spare::take(words).or_else(|| try_zeros(words))?;
+            Some(Self {
+                words,
+                len,
+                element: PhantomData,
+            })
+        }
+
+        /// A buffer that [`matrix`](Self::matrix) can view in this shape.
+        pub fn for_matrix(rows: usize, cols: usize) -> Self {
+            Self::new(scratch::matrix_len(rows, cols))
+        }
+
+        /// The start of the buffer as a matrix whose columns are aligned.
+        pub fn matrix(&mut self, rows: usize, cols: usize) -> MatMut<'_, T> {
+            self.scratch().matrix(rows, cols)
+        }
+
+        /// The buffer as working memory to carve up.
+        pub fn scratch(&mut self) -> Scratch<'_, T> {
+            Scratch::new(self)
+        }
+
+        fn first_word(&self) -> usize {
+            self.words.as_ptr().addr().wrapping_neg() / 8 % LINE_WORDS
+        }
+    }
+
+    impl<T: Real> Deref for Buffer<T> {
+        type Target = [T];
+
+        #[inline]
+        fn deref(&self) -> &[T] {
+            &bytemuck::cast_slice(&self.words[self.first_word()..])[..self.len]
+        }
+    }
+
+    impl<T: Real> DerefMut for Buffer<T> {
+        #[inline]
+        fn deref_mut(&mut self) -> &mut [T] {
+            let first = self.first_word();
+            &mut bytemuck::cast_slice_mut(&mut self.words[first..])[..self.len]
+        }
+    }
+
+    impl<T> Drop for Buffer<T> {
+        fn drop(&mut self) {
+            super::spare::give(core::mem::take(&mut self.words));
+        }
+    }
+
+    /// `len` zeros, or `None` if they do not fit in memory. Pages are touched only when used.
+    pub fn try_zeros<Z: bytemuck::Zeroable>(len: usize) -> Option<Vec<Z>> {
+        let mut zeros = bytemuck::allocation::try_zeroed_vec(len).ok()?;
+        prefer_huge_pages(&mut zeros);
+        Some(zeros)
+    }
+
+    #[cfg(all(feature = "std", target_os = "linux", not(miri)))]
+    fn prefer_huge_pages<Z>(memory: &mut [Z]) {
+        use core::ffi::{c_int, c_void};
+        const HUGE_PAGE: usize = 2 << 20;
+        const MADV_HUGEPAGE: c_int = 14;
+        unsafe extern "C" {
+            fn madvise(address: *mut c_void, len: usize, advice: c_int) -> c_int;
+        }
+        let skip = memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+        let len = size_of_val(memory).saturating_sub(skip) / HUGE_PAGE * HUGE_PAGE;
+        if len > 0 {
+            // SAFETY: the range lies within `memory`, and this advice never changes its
+            // contents. If the kernel declines, the pages stay small.
+            unsafe {
+                madvise(
+                    memory.as_mut_ptr().byte_add(skip).cast(),
+                    len,
+                    MADV_HUGEPAGE,
+                )
+            };
+        }
+    }
+
+    #[cfg(not(all(feature = "std", target_os = "linux", not(miri))))]
+    fn prefer_huge_pages<Z>(_memory: &mut [Z]) {}
+}
+
+/// This thread's dropped buffers, oldest first.
+#[cfg(feature = "std")]
+mod spare {
+    use alloc::vec::Vec;
+    use core::cell::RefCell;
+
+    /// A thread keeps at most this many buffers, and this many words (4 MiB) in all.
+    const MOST_BUFFERS: usize = 16;
+    const MOST_WORDS: usize = 1 << 19;
+
+    std::thread_local! {
+        static SPARE: RefCell<Vec<Vec<u64>>> = const { RefCell::new(Vec::new()) };
+    }
+
+    /// The most recently dropped buffer, and so the likeliest to be in cache, that holds
+    /// `words` without being much too large.
+    pub fn take(words: usize) -> Option<Vec<u64>> {
+        let fits = |buffer: &Vec<u64>| (words..=2 * words + 4096).contains(&buffer.len());
+        let find = |spare: &mut Vec<_>| spare.iter().rposition(fits).map(|i| spare.remove(i));
+        SPARE.try_with(|spare| find(&mut spare.borrow_mut())).ok()?
+    }
+
+    pub fn give(buffer: Vec<u64>) {
+        if buffer.len() > MOST_WORDS {
+            return;
+        }
+        // This fails only while the thread exits, and then the buffer is simply freed.
+        let _ = SPARE.try_with(|spare| {
+            let mut spare = spare.borrow_mut();
+            spare.push(buffer);
+            while spare.len() > MOST_BUFFERS
+                || spare.iter().map(Vec::len).sum::<usize>() > MOST_WORDS
+            {
+                spare.remove(0);
+            }
+        });
+    }
+}
+
+#[cfg(all(feature = "alloc", not(feature = "std")))]
+mod spare {
+    use alloc::vec::Vec;
+
+    pub fn take(_words: usize) -> Option<Vec<u64>> {
+        None
+    }
+
+    pub fn give(_buffer: Vec<u64>) {}
+}

@@ -1,0 +1,150 @@
+//! The matrix product: choosing a kernel, and sharing the work between threads.
+//!
+//! Threads take different entries of C. Each entry's sum is added up in an order that depends
+//! on the whole problem alone, so its bits do not depend on how C was cut.
+
+use super::{dot_tiles, matrix_vector_add, outer_tiles};
+use crate::simd::MAX_LANES;
+use crate::{MatMut, MatRef, Real, precompiled, threads, tuning};
+
+/// C ← A·B, for A and B of any layout.
+#[doc(alias = "dgemm")]
+#[track_caller]
+pub fn multiply<T: Real>(c: MatMut<'_, T>, a: MatRef<'_, T>, b: MatRef<'_, T>) {
+    Product {
+        c,
+        a,
+        b,
+        alpha: T::ONE,
+        overwrite: true,
+        diagonal: None,
+    }
+    .run();
+}
+
+/// C ← C + α·A·B, for A and B of any layout.
+#[track_caller]
+pub fn multiply_add<T: Real>(c: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>, b: MatRef<'_, T>) {
+    Product {
+        c,
+        a,
+        b,
+        alpha,
+        overwrite: false,
+        diagonal: None,
+    }
+    .run();
+}
+
+/// C ← C + α·A·B on and below the diagonal only: half the work, for a symmetric result.
+#[doc(alias = "dsyrk", alias = "dgemmt")]
+#[track_caller]
+pub fn multiply_add_lower<T: Real>(c: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>, b: MatRef<'_, T>) {
+    Product {
+        c,
+        a,
+        b,
+        alpha,
+        overwrite: false,
+        diagonal: Some(0),
+    }
+    .run();
+}
+
+/// C ← C + α·A·B, or a part of it.
+pub(super) struct Product<'a, T> {
+    pub c: MatMut<'a, T>,
+    pub a: MatRef<'a, T>,
+    pub b: MatRef<'a, T>,
+    pub alpha: T,
+    /// Whether the old C is taken as zero, without being read.
+    pub overwrite: bool,
+    /// If `Some(d)`, only the entries with i ≥ j + d are touched.
+    pub diagonal: Option<isize>,
+}
+
+impl<'a, T: Real> Product<'a, T> {
+    #[track_caller]
+    fn run(self) {
+        let ((m, k), (depth, n)) = (self.a.shape(), self.b.shape());
+        assert!(
+            k == depth && self.c.shape() == (m, n),
+            "the shapes of a product must match"
+        );
+        let product = self;
+        precompiled!(share(product: Product<'a, T>) -> ())
+    }
+
+    /// The first row of column `j` that is touched.
+    #[inline(always)]
+    pub fn first_row(&self, j: usize) -> usize {
+        self.diagonal.map_or(0, |d| j.saturating_add_signed(d))
+    }
+
+    /// The part that computes a grid cell `c` whose corner is entry (i, j).
+    fn part<'b>(&self, i: usize, j: usize, c: MatMut<'b, T>) -> Product<'b, T>
+    where
+        'a: 'b,
+    {
+        Product {
+            a: self.a.rows(i..i + c.nrows()),
+            b: self.b.cols(j..j + c.ncols()),
+            c,
+            diagonal: self.diagonal.map(|d| d + j as isize - i as isize),
+            alpha: self.alpha,
+            overwrite: self.overwrite,
+        }
+    }
+}
+
+fn share<T: Real>(mut p: Product<'_, T>) {
+    let ((m, n), k) = (p.c.shape(), p.a.ncols());
+    if m == 0 || n == 0 {
+        return;
+    }
+    if k == 0 || (n == 1 && p.b.is_col_major()) {
+        if p.overwrite {
+            p.c.fill(T::ZERO);
+        }
+        return if k > 0 {
+            matrix_vector_add(p.c.into_col(0), p.alpha, p.a, p.b.col(0))
+        };
+    }
+    let along_depth = p.a.col_stride == 1 && p.b.row_stride == 1;
+    let as_dots = along_depth && m.min(n) <= tuning::get().dot_product_width && k >= 4 * m.min(n);
+    let kernel = if as_dots {
+        dot_tiles::multiply
+    } else {
+        outer_tiles::multiply
+    };
+
+    let work = threads::work([m, n, k]);
+    let threads = threads::count(work);
+    if threads == 1 {
+        return kernel(p);
+    }
+    let (height, width) = grid(m, n, threads, p.diagonal.is_some());
+    let c = core::mem::replace(&mut p.c, MatMut::from_col_major(&mut [], 0, 0));
+    let cells = c
+        .row_strips(height)
+        .flat_map(|(i, strip)| strip.col_strips(width).map(move |(j, c)| (i, j, c)));
+    threads::for_each(work, cells, |(i, j, c)| kernel(p.part(i, j, c)));
+}
+
+/// The size of the cells into which `threads` threads cut an m×n result.
+///
+/// Each cell packs its rows of A and streams its columns of B, so cells should be large and
+/// roughly square. A triangle takes more cells, because they hold unequal work.
+fn grid(m: usize, n: usize, threads: usize, triangular: bool) -> (usize, usize) {
+    let spare = (m * n / (threads << 18)).clamp(1, 4);
+    let cells = threads * if triangular { 4 } else { spare };
+    let cost = |&down: &usize| m.div_ceil(down).max(32) + 2 * n.div_ceil(cells / down).max(12) / 3;
+    let down = (1..=cells)
+        .filter(|&down| cells.is_multiple_of(down))
+        .min_by_key(cost)
+        .unwrap_or(1);
+    (
+        m.div_ceil(down).next_multiple_of(MAX_LANES),
+        n.div_ceil(cells / down).next_multiple_of(6),
+    )
+}

@@ -1,0 +1,138 @@
+//! Loops over one or two slices.
+//!
+//! Each comes as `name_in`, for use inside another kernel, and as `name`, which dispatches.
+
+use crate::simd::{Chunk, Lanes, for_chunks};
+use crate::{Real, dispatch, precompiled};
+
+/// Like [`for_chunks`], but `body` is also told which of four accumulators to use. One
+/// accumulator would wait out the latency of every addition.
+#[inline(always)]
+pub fn for_chunks_by_four<T, V: Lanes<T>>(len: usize, mut body: impl FnMut(usize, Chunk)) {
+    let mut start = 0;
+    while V::LEN > 1 && start <= len && len - start >= 4 * V::LEN {
+        body(0, Chunk::whole::<T, V>(start));
+        body(1, Chunk::whole::<T, V>(start + V::LEN));
+        body(2, Chunk::whole::<T, V>(start + 2 * V::LEN));
+        body(3, Chunk::whole::<T, V>(start + 3 * V::LEN));
+        start += 4 * V::LEN;
+    }
+    crate::simd::for_chunks_from::<T, V>(
+        start,
+        len,
+        #[inline(always)]
+        |at| body(0, at),
+    );
+}
+
+/// The sum of all lanes of the accumulators of [`for_chunks_by_four`].
+#[inline(always)]
+pub fn total<T, V: Lanes<T>>(sums: [V; 4]) -> T {
+    if V::LEN == 1 {
+        sums[0].sum()
+    } else {
+        ((sums[1] + sums[2]) + sums[3] + sums[0]).sum()
+    }
+}
+
+/// xᵀy.
+#[inline(always)]
+pub fn dot_in<T: Real, V: Lanes<T>>(x: &[T], y: &[T]) -> T {
+    assert!(x.len() == y.len(), "the lengths must match");
+    let mut sums = [V::zero(); 4];
+    for_chunks_by_four::<T, V>(
+        x.len(),
+        #[inline(always)]
+        |k, at| sums[k] = V::mul_add(at.load(x), at.load(y), sums[k]),
+    );
+    total(sums)
+}
+
+/// y ← y + α·x.
+#[inline(always)]
+pub fn add_scaled_in<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, x: &[T]) {
+    assert!(x.len() == y.len(), "the lengths must match");
+    let alpha = V::splat(alpha);
+    for_chunks::<T, V>(
+        y.len(),
+        #[inline(always)]
+        |at| at.store(y, alpha.mul_add(at.load(x), at.load(y))),
+    );
+}
+
+/// x ← α·x.
+#[inline(always)]
+pub fn scale_in<T: Real, V: Lanes<T>>(x: &mut [T], alpha: T) {
+    let alpha = V::splat(alpha);
+    for_chunks::<T, V>(
+        x.len(),
+        #[inline(always)]
+        |at| at.store(x, alpha * at.load(x)),
+    );
+}
+
+/// ‖x‖₂. The plain sum of squares serves unless it underflows or overflows.
+#[inline(always)]
+pub fn norm_in<T: Real, V: Lanes<T>>(x: &[T]) -> T {
+    let squares = dot_in::<T, V>(x, x);
+    if squares >= T::TINY && squares <= T::MAX {
+        squares.sqrt()
+    } else {
+        rescaled_norm(x, squares)
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn rescaled_norm<T: Real>(x: &[T], squares: T) -> T {
+    // The square of this power of two is half the range of the type, and a little more: enough
+    // to lift the smallest subnormal number clear of underflow when it is squared.
+    let up = (T::TWO / (T::TINY.sqrt() * T::EPSILON)).binade();
+    let factor = if squares < T::ONE { up } else { T::ONE / up };
+    scaled_squares(x, factor).sqrt() / factor
+}
+
+/// Σ(α·xᵢ)².
+pub(crate) fn scaled_squares<T: Real>(x: &[T], alpha: T) -> T {
+    #[inline(always)]
+    fn kernel<T: Real, V: Lanes<T>>(x: &[T], alpha: T) -> T {
+        let mut sums = [V::zero(); 4];
+        for_chunks_by_four::<T, V>(
+            x.len(),
+            #[inline(always)]
+            |k, at| {
+                let x = V::splat(alpha) * at.load(x);
+                sums[k] = x.mul_add(x, sums[k]);
+            },
+        );
+        total(sums)
+    }
+    fn run<T: Real>(x: &[T], alpha: T) -> T {
+        dispatch!(kernel(x: &'a [T], alpha: T) -> T)
+    }
+    precompiled!(run(x: &'a [T], alpha: T) -> T)
+}
+
+/// The dot product xᵀy.
+#[doc(alias = "ddot")]
+pub fn dot<T: Real>(x: &[T], y: &[T]) -> T {
+    dispatch!(dot_in(x: &'a [T], y: &'a [T]) -> T)
+}
+
+/// y ← y + α·x.
+#[doc(alias = "daxpy")]
+pub fn add_scaled<T: Real>(y: &mut [T], alpha: T, x: &[T]) {
+    dispatch!(add_scaled_in(y: &'a mut [T], alpha: T, x: &'a [T]))
+}
+
+/// x ← α·x.
+#[doc(alias = "dscal")]
+pub fn scale<T: Real>(x: &mut [T], alpha: T) {
+    dispatch!(scale_in(x: &'a mut [T], alpha: T))
+}
+
+/// The Euclidean norm ‖x‖₂, accurate however small or large the entries are.
+#[doc(alias = "dnrm2")]
+pub fn norm<T: Real>(x: &[T]) -> T {
+    dispatch!(norm_in(x: &'a [T]) -> T)
+}

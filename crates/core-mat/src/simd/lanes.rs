@@ -1,0 +1,107 @@
+//! What a kernel may do with a SIMD register.
+
+use core::ops::{Add, Div, Mul, Sub};
+
+/// The most numbers that any register holds.
+pub const MAX_LANES: usize = 16;
+
+/// One bit for each lane, lane 0 lowest. Bits beyond the last lane are ignored.
+pub type Mask = u32;
+
+/// The mask of lanes `0..count`.
+#[inline(always)]
+pub fn lanes_below(count: usize) -> Mask {
+    !(Mask::MAX << count.min(MAX_LANES))
+}
+
+/// A SIMD register of [`LEN`](Self::LEN) numbers. Operations act lane by lane.
+pub trait Lanes<T>:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
+    /// The number of lanes: a power of two, at most [`MAX_LANES`].
+    const LEN: usize;
+    /// How many such registers the CPU has, which sets the size of a register tile.
+    const REGISTERS: usize;
+
+    /// Zero in every lane.
+    fn zero() -> Self;
+    /// `x` in every lane.
+    fn splat(x: T) -> Self;
+    /// `self·b + c`, rounded once where the CPU can.
+    fn mul_add(self, b: Self, c: Self) -> Self;
+    /// `c − self·b`, rounded once where the CPU can.
+    fn neg_mul_add(self, b: Self, c: Self) -> Self;
+    /// The magnitude.
+    fn abs(self) -> Self;
+    /// The square root.
+    fn sqrt(self) -> Self;
+    /// The larger of two numbers; either, if one is NaN.
+    fn max(self, other: Self) -> Self;
+    /// The lanes where `self < other`.
+    fn less(self, other: Self) -> Mask;
+    /// `self` in the lanes of `mask` and `other` in the rest.
+    fn select(self, mask: Mask, other: Self) -> Self;
+    /// The sum of the lanes, added in a fixed order.
+    fn sum(self) -> T;
+    /// `a₀ b₀ a₁ b₁ …`, over two registers.
+    fn interleave(self, b: Self) -> (Self, Self);
+
+    /// Reads a register from memory of any alignment.
+    ///
+    /// # Safety
+    /// `LEN` numbers must be readable at `from`.
+    unsafe fn read(from: *const T) -> Self;
+    /// Writes a register to memory of any alignment.
+    ///
+    /// # Safety
+    /// `LEN` numbers must be writable at `to`.
+    unsafe fn write(self, to: *mut T);
+    /// Reads the lanes of `mask`, and zero for the rest.
+    ///
+    /// # Safety
+    /// The numbers that `mask` picks must be readable.
+    unsafe fn read_masked(from: *const T, mask: Mask) -> Self;
+    /// Writes the lanes of `mask`.
+    ///
+    /// # Safety
+    /// The numbers that `mask` picks must be writable.
+    unsafe fn write_masked(self, to: *mut T, mask: Mask);
+
+    /// Asks for the cache line at `address`, which need not be valid.
+    #[inline(always)]
+    fn prefetch(_address: *const T) {}
+
+    /// `self` in the lanes of `mask` and zero in the rest.
+    #[inline(always)]
+    fn keep(self, mask: Mask) -> Self {
+        self.select(mask, Self::zero())
+    }
+
+    /// The first `LEN` numbers of `from`. Panics if there are fewer.
+    #[inline(always)]
+    fn load(from: &[T]) -> Self {
+        // SAFETY: the slice holds `LEN` numbers.
+        unsafe { Self::read(from[..Self::LEN].as_ptr()) }
+    }
+
+    /// Overwrites the first `LEN` numbers of `to`. Panics if there are fewer.
+    #[inline(always)]
+    fn store(self, to: &mut [T]) {
+        // SAFETY: the slice holds `LEN` numbers.
+        unsafe { self.write(to[..Self::LEN].as_mut_ptr()) }
+    }
+
+    /// As many numbers of `from` as fit, then zeros.
+    #[inline(always)]
+    fn load_partial(from: &[T]) -> Self {
+        // SAFETY: the mask picks only numbers of the slice.
+        unsafe { Self::read_masked(from.as_ptr(), lanes_below(from.len())) }
+    }
+
+    /// Writes as many lanes as fit in `to`.
+    #[inline(always)]
+    fn store_partial(self, to: &mut [T]) {
+        // SAFETY: the mask picks only numbers of the slice.
+        unsafe { self.write_masked(to.as_mut_ptr(), lanes_below(to.len())) }
+    }
+}

@@ -1,0 +1,143 @@
+//! The registers that every CPU of the build target has: 128 bits through `wide`, or a plain
+//! number where there is no SIMD and emulated lanes would only cost flash.
+
+use core::ops::{Add, Div, Mul, Sub};
+
+use super::{HAS_SIMD, Kernel, Lanes, Mask};
+use crate::Real;
+
+pub(super) type F32 = wide::f32x4;
+pub(super) type F64 = wide::f64x2;
+
+/// Runs `kernel` on `V`, or on single numbers if the target has no SIMD.
+#[inline(never)]
+pub(super) fn with_portable<T: Real, V: Lanes<T>, K: Kernel<T>>(kernel: K) -> K::Output {
+    if HAS_SIMD {
+        kernel.run::<V>()
+    } else {
+        kernel.run::<Single<T>>()
+    }
+}
+
+/// The methods that go through the lanes one at a time, as an array.
+macro_rules! lane_by_lane {
+    ($type:ty, $len:literal) => {
+        const LEN: usize = $len;
+
+        #[inline(always)]
+        fn select(self, mask: Mask, other: Self) -> Self {
+            let (a, b) = (self.to_array(), other.to_array());
+            Self::from_array(core::array::from_fn(|i| {
+                if mask >> i & 1 == 1 { a[i] } else { b[i] }
+            }))
+        }
+        #[inline(always)]
+        fn interleave(self, b: Self) -> (Self, Self) {
+            let both = [self.to_array(), b.to_array()];
+            let half = |from: usize| core::array::from_fn(|i| both[(from + i) % 2][(from + i) / 2]);
+            (Self::from_array(half(0)), Self::from_array(half($len)))
+        }
+        #[inline(always)]
+        unsafe fn read(from: *const $type) -> Self {
+            // SAFETY: the caller vouches for `LEN` numbers.
+            Self::from_array(unsafe { from.cast::<[$type; $len]>().read() })
+        }
+        #[inline(always)]
+        unsafe fn write(self, to: *mut $type) {
+            // SAFETY: the caller vouches for `LEN` numbers.
+            unsafe { to.cast::<[$type; $len]>().write(self.to_array()) }
+        }
+        #[inline(always)]
+        unsafe fn read_masked(from: *const $type, mask: Mask) -> Self {
+            Self::from_array(core::array::from_fn(|i| match mask >> i & 1 {
+                // SAFETY: the caller vouches for the numbers that the mask picks.
+                1 => unsafe { from.wrapping_add(i).read() },
+                _ => <$type as Real>::ZERO,
+            }))
+        }
+        #[inline(always)]
+        unsafe fn write_masked(self, to: *mut $type, mask: Mask) {
+            for (i, x) in self.to_array().into_iter().enumerate() {
+                if mask >> i & 1 == 1 {
+                    // SAFETY: the caller vouches for the numbers that the mask picks.
+                    unsafe { to.wrapping_add(i).write(x) }
+                }
+            }
+        }
+    };
+}
+
+/// Methods of one expression each.
+macro_rules! methods {
+    ($(fn $name:ident $args:tt -> $output:ty = $body:expr;)*) => {$(
+        #[inline(always)]
+        fn $name $args -> $output {
+            $body
+        }
+    )*};
+}
+
+macro_rules! wide_register {
+    ($name:ident, $type:ty, $len:literal) => {
+        impl Lanes<$type> for $name {
+            const REGISTERS: usize = if cfg!(target_arch = "aarch64") {
+                32
+            } else {
+                16
+            };
+            lane_by_lane!($type, $len);
+            methods! {
+                fn zero() -> Self = $name::ZERO;
+                fn splat(x: $type) -> Self = $name::splat(x);
+                fn mul_add(self, b: Self, c: Self) -> Self = $name::mul_add(self, b, c);
+                fn neg_mul_add(self, b: Self, c: Self) -> Self = self.mul_neg_add(b, c);
+                fn abs(self) -> Self = $name::abs(self);
+                fn sqrt(self) -> Self = $name::sqrt(self);
+                fn max(self, other: Self) -> Self = self.fast_max(other);
+                fn less(self, other: Self) -> Mask = self.simd_lt(other).to_bitmask();
+                fn sum(self) -> $type = self.reduce_add();
+            }
+        }
+    };
+}
+
+wide_register!(F32, f32, 4);
+wide_register!(F64, f64, 2);
+
+/// A register of one lane.
+#[derive(Clone, Copy)]
+struct Single<T>(T);
+
+impl<T: Real> Single<T> {
+    methods! {
+        fn from_array(lanes: [T; 1]) -> Self = Self(lanes[0]);
+        fn to_array(self) -> [T; 1] = [self.0];
+    }
+}
+
+macro_rules! single_operators {
+    ($($trait:ident $method:ident),*) => {$(
+        impl<T: Real> $trait for Single<T> {
+            type Output = Self;
+            methods! { fn $method(self, other: Self) -> Self = Self(self.0.$method(other.0)); }
+        }
+    )*};
+}
+
+single_operators!(Add add, Sub sub, Mul mul, Div div);
+
+impl<T: Real> Lanes<T> for Single<T> {
+    const REGISTERS: usize = 16;
+    lane_by_lane!(T, 1);
+    methods! {
+        fn zero() -> Self = Self(T::ZERO);
+        fn splat(x: T) -> Self = Self(x);
+        fn mul_add(self, b: Self, c: Self) -> Self = self * b + c;
+        fn neg_mul_add(self, b: Self, c: Self) -> Self = c - self * b;
+        fn abs(self) -> Self = Self(self.0.abs());
+        fn sqrt(self) -> Self = Self(self.0.sqrt());
+        fn max(self, other: Self) -> Self = Self(self.0.max(other.0));
+        fn less(self, other: Self) -> Mask = Mask::from(self.0 < other.0);
+        fn sum(self) -> T = self.0;
+    }
+}

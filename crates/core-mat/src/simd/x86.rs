@@ -1,0 +1,162 @@
+//! AVX2 and AVX-512 registers.
+
+use core::arch::x86_64::*;
+use core::ops::{Add, Div, Mul, Sub};
+
+use super::{Kernel, Lanes, Mask};
+
+#[target_feature(enable = "avx2,fma")]
+pub(super) fn with_avx2<T, V: Lanes<T>, K: Kernel<T>>(kernel: K) -> K::Output {
+    kernel.run::<V>()
+}
+
+#[target_feature(enable = "avx512f,avx512vl,avx512dq,avx2,fma")]
+pub(super) fn with_avx512<T, V: Lanes<T>, K: Kernel<T>>(kernel: K) -> K::Output {
+    kernel.run::<V>()
+}
+
+/// Methods whose bodies are intrinsics.
+macro_rules! intrinsics {
+    ($($(@$unsafe:tt)? fn $name:ident $args:tt $(-> $output:ty)? = $body:expr;)*) => {$(
+        #[inline(always)]
+        $($unsafe)? fn $name $args $(-> $output)? {
+            // SAFETY: a register type is handed out only once its instructions are detected,
+            // and the callers of the pointer methods vouch for the memory.
+            unsafe { $body }
+        }
+    )*};
+}
+
+/// A register type, from the intrinsics that differ only in name and the methods that do not.
+macro_rules! register {
+    (
+        $name:ident($raw:ty): [$type:ty; $len:literal] * $registers:literal,
+        [$add:ident $sub:ident $mul:ident $div:ident $fmadd:ident $fnmadd:ident
+         $sqrt:ident $max:ident $andnot:ident $splat:ident $load:ident $store:ident]
+        $($rest:tt)*
+    ) => {
+        #[derive(Clone, Copy)]
+        pub(super) struct $name($raw);
+
+        register!(@operators $name: Add add $add, Sub sub $sub, Mul mul $mul, Div div $div);
+
+        impl Lanes<$type> for $name {
+            const LEN: usize = $len;
+            const REGISTERS: usize = $registers;
+            intrinsics! {
+                fn zero() -> Self = Self($splat(0.0));
+                fn splat(x: $type) -> Self = Self($splat(x));
+                fn mul_add(self, b: Self, c: Self) -> Self = Self($fmadd(self.0, b.0, c.0));
+                fn neg_mul_add(self, b: Self, c: Self) -> Self = Self($fnmadd(self.0, b.0, c.0));
+                fn abs(self) -> Self = Self($andnot($splat(-0.0), self.0));
+                fn sqrt(self) -> Self = Self($sqrt(self.0));
+                fn max(self, other: Self) -> Self = Self($max(self.0, other.0));
+                fn prefetch(address: *const $type) = _mm_prefetch::<_MM_HINT_T0>(address.cast());
+                @unsafe fn read(from: *const $type) -> Self = Self($load(from));
+                @unsafe fn write(self, to: *mut $type) = $store(to, self.0);
+                $($rest)*
+            }
+        }
+    };
+    (@operators $name:ident: $($trait:ident $method:ident $intrinsic:ident),*) => {$(
+        impl $trait for $name {
+            type Output = Self;
+            intrinsics! { fn $method(self, other: Self) -> Self = Self($intrinsic(self.0, other.0)); }
+        }
+    )*};
+}
+
+register! {
+    F64x8(__m512d): [f64; 8] * 32,
+    [_mm512_add_pd _mm512_sub_pd _mm512_mul_pd _mm512_div_pd _mm512_fmadd_pd _mm512_fnmadd_pd
+     _mm512_sqrt_pd _mm512_max_pd _mm512_andnot_pd _mm512_set1_pd _mm512_loadu_pd _mm512_storeu_pd]
+    fn less(self, other: Self) -> Mask = _mm512_cmp_pd_mask::<_CMP_LT_OQ>(self.0, other.0).into();
+    fn select(self, mask: Mask, other: Self) -> Self =
+        Self(_mm512_mask_blend_pd(mask as u8, other.0, self.0));
+    fn sum(self) -> f64 =
+        (F64x4(_mm512_castpd512_pd256(self.0)) + F64x4(_mm512_extractf64x4_pd::<1>(self.0))).sum();
+    fn interleave(self, b: Self) -> (Self, Self) = {
+        let low = _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11);
+        let high = _mm512_add_epi64(low, _mm512_set1_epi64(4));
+        (Self(_mm512_permutex2var_pd(self.0, low, b.0)), Self(_mm512_permutex2var_pd(self.0, high, b.0)))
+    };
+    @unsafe fn read_masked(from: *const f64, mask: Mask) -> Self =
+        Self(_mm512_maskz_loadu_pd(mask as u8, from));
+    @unsafe fn write_masked(self, to: *mut f64, mask: Mask) =
+        _mm512_mask_storeu_pd(to, mask as u8, self.0);
+}
+
+register! {
+    F32x16(__m512): [f32; 16] * 32,
+    [_mm512_add_ps _mm512_sub_ps _mm512_mul_ps _mm512_div_ps _mm512_fmadd_ps _mm512_fnmadd_ps
+     _mm512_sqrt_ps _mm512_max_ps _mm512_andnot_ps _mm512_set1_ps _mm512_loadu_ps _mm512_storeu_ps]
+    fn less(self, other: Self) -> Mask = _mm512_cmp_ps_mask::<_CMP_LT_OQ>(self.0, other.0).into();
+    fn select(self, mask: Mask, other: Self) -> Self =
+        Self(_mm512_mask_blend_ps(mask as u16, other.0, self.0));
+    fn sum(self) -> f32 =
+        (F32x8(_mm512_castps512_ps256(self.0)) + F32x8(_mm512_extractf32x8_ps::<1>(self.0))).sum();
+    fn interleave(self, b: Self) -> (Self, Self) = {
+        let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+        let high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
+        (Self(_mm512_permutex2var_ps(self.0, low, b.0)), Self(_mm512_permutex2var_ps(self.0, high, b.0)))
+    };
+    @unsafe fn read_masked(from: *const f32, mask: Mask) -> Self =
+        Self(_mm512_maskz_loadu_ps(mask as u16, from));
+    @unsafe fn write_masked(self, to: *mut f32, mask: Mask) =
+        _mm512_mask_storeu_ps(to, mask as u16, self.0);
+}
+
+// AVX2 has no mask registers. It reads a lane's top bit instead, so shift bit i up there.
+intrinsics! {
+    fn top_bits_64(mask: Mask) -> __m256i =
+        _mm256_sllv_epi64(_mm256_set1_epi64x(mask.into()), _mm256_setr_epi64x(63, 62, 61, 60));
+    fn top_bits_32(mask: Mask) -> __m256i = _mm256_sllv_epi32(
+        _mm256_set1_epi32(mask as i32),
+        _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24),
+    );
+}
+
+register! {
+    F64x4(__m256d): [f64; 4] * 16,
+    [_mm256_add_pd _mm256_sub_pd _mm256_mul_pd _mm256_div_pd _mm256_fmadd_pd _mm256_fnmadd_pd
+     _mm256_sqrt_pd _mm256_max_pd _mm256_andnot_pd _mm256_set1_pd _mm256_loadu_pd _mm256_storeu_pd]
+    fn less(self, other: Self) -> Mask =
+        _mm256_movemask_pd(_mm256_cmp_pd::<_CMP_LT_OQ>(self.0, other.0)) as Mask;
+    fn select(self, mask: Mask, other: Self) -> Self =
+        Self(_mm256_blendv_pd(other.0, self.0, _mm256_castsi256_pd(top_bits_64(mask))));
+    fn sum(self) -> f64 = {
+        let two = _mm_add_pd(_mm256_castpd256_pd128(self.0), _mm256_extractf128_pd::<1>(self.0));
+        _mm_cvtsd_f64(_mm_add_sd(two, _mm_unpackhi_pd(two, two)))
+    };
+    fn interleave(self, b: Self) -> (Self, Self) = {
+        let (even, odd) = (_mm256_unpacklo_pd(self.0, b.0), _mm256_unpackhi_pd(self.0, b.0));
+        (Self(_mm256_permute2f128_pd::<0x20>(even, odd)), Self(_mm256_permute2f128_pd::<0x31>(even, odd)))
+    };
+    @unsafe fn read_masked(from: *const f64, mask: Mask) -> Self =
+        Self(_mm256_maskload_pd(from, top_bits_64(mask)));
+    @unsafe fn write_masked(self, to: *mut f64, mask: Mask) =
+        _mm256_maskstore_pd(to, top_bits_64(mask), self.0);
+}
+
+register! {
+    F32x8(__m256): [f32; 8] * 16,
+    [_mm256_add_ps _mm256_sub_ps _mm256_mul_ps _mm256_div_ps _mm256_fmadd_ps _mm256_fnmadd_ps
+     _mm256_sqrt_ps _mm256_max_ps _mm256_andnot_ps _mm256_set1_ps _mm256_loadu_ps _mm256_storeu_ps]
+    fn less(self, other: Self) -> Mask =
+        _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_LT_OQ>(self.0, other.0)) as Mask;
+    fn select(self, mask: Mask, other: Self) -> Self =
+        Self(_mm256_blendv_ps(other.0, self.0, _mm256_castsi256_ps(top_bits_32(mask))));
+    fn sum(self) -> f32 = {
+        let four = _mm_add_ps(_mm256_castps256_ps128(self.0), _mm256_extractf128_ps::<1>(self.0));
+        let two = _mm_add_ps(four, _mm_movehl_ps(four, four));
+        _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)))
+    };
+    fn interleave(self, b: Self) -> (Self, Self) = {
+        let (low, high) = (_mm256_unpacklo_ps(self.0, b.0), _mm256_unpackhi_ps(self.0, b.0));
+        (Self(_mm256_permute2f128_ps::<0x20>(low, high)), Self(_mm256_permute2f128_ps::<0x31>(low, high)))
+    };
+    @unsafe fn read_masked(from: *const f32, mask: Mask) -> Self =
+        Self(_mm256_maskload_ps(from, top_bits_32(mask)));
+    @unsafe fn write_masked(self, to: *mut f32, mask: Mask) =
+        _mm256_maskstore_ps(to, top_bits_32(mask), self.0);
+}

@@ -1,0 +1,233 @@
+//! A read-only view with any strides.
+
+use core::marker::PhantomData;
+use core::ops::{Index, RangeBounds};
+
+use super::{assert_fits, assert_len, within};
+use crate::Real;
+
+/// A read-only view of a matrix in memory of any layout. Slicing and transposing copy nothing.
+///
+/// ```
+/// use core_mat::MatRef;
+///
+/// let a = MatRef::from_row_major(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 2, 3);
+/// assert_eq!(a.cols(1..).t()[(1, 0)], 3.0);
+/// ```
+#[derive(Clone, Copy)]
+pub struct MatRef<'a, T> {
+    // Invariant: for i < rows and j < cols, `start + i·row_stride + j·col_stride` is a `&'a T`.
+    pub(crate) start: *const T,
+    pub(crate) rows: usize,
+    pub(crate) cols: usize,
+    pub(crate) row_stride: isize,
+    pub(crate) col_stride: isize,
+    pub(crate) borrow: PhantomData<&'a T>,
+}
+
+// SAFETY: a `MatRef` is a set of `&T`.
+unsafe impl<T: Sync> Send for MatRef<'_, T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for MatRef<'_, T> {}
+
+impl<'a, T: Real> MatRef<'a, T> {
+    /// Views `data` as one column after another.
+    ///
+    /// # Panics
+    /// Unless `data` holds exactly `rows · cols` numbers.
+    #[inline]
+    #[track_caller]
+    pub fn from_col_major(data: &'a [T], rows: usize, cols: usize) -> Self {
+        assert_len(data.len(), rows, cols);
+        Self::from_strides(data, rows, cols, 1, rows)
+    }
+
+    /// Views `data` as one row after another.
+    ///
+    /// # Panics
+    /// Unless `data` holds exactly `rows · cols` numbers.
+    #[inline]
+    #[track_caller]
+    pub fn from_row_major(data: &'a [T], rows: usize, cols: usize) -> Self {
+        Self::from_col_major(data, cols, rows).t()
+    }
+
+    /// Views `data` with entry (i, j) at `i·row_stride + j·col_stride`. For a negative stride,
+    /// follow with [`reverse_rows`](Self::reverse_rows) or [`reverse_cols`](Self::reverse_cols).
+    ///
+    /// # Panics
+    /// If an entry would lie outside `data`.
+    #[inline]
+    #[track_caller]
+    pub fn from_strides(
+        data: &'a [T],
+        rows: usize,
+        cols: usize,
+        row_stride: usize,
+        col_stride: usize,
+    ) -> Self {
+        assert_fits(data.len(), (rows, cols), (row_stride, col_stride));
+        let (row_stride, col_stride) = (row_stride as isize, col_stride as isize);
+        Self {
+            start: data.as_ptr(),
+            rows,
+            cols,
+            row_stride,
+            col_stride,
+            borrow: PhantomData,
+        }
+    }
+
+    /// The number of rows.
+    #[inline(always)]
+    pub fn nrows(self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    #[inline(always)]
+    pub fn ncols(self) -> usize {
+        self.cols
+    }
+
+    /// The numbers of rows and of columns.
+    #[inline(always)]
+    pub fn shape(self) -> (usize, usize) {
+        (self.rows, self.cols)
+    }
+
+    /// Whether there are no entries.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.rows == 0 || self.cols == 0
+    }
+
+    /// The transpose.
+    #[inline(always)]
+    pub fn t(self) -> Self {
+        let Self {
+            rows,
+            cols,
+            row_stride,
+            col_stride,
+            ..
+        } = self;
+        Self {
+            rows: cols,
+            cols: rows,
+            row_stride: col_stride,
+            col_stride: row_stride,
+            ..self
+        }
+    }
+
+    /// The rows in `range`. Panics if it is out of range.
+    #[inline(always)]
+    #[track_caller]
+    pub fn rows(self, range: impl RangeBounds<usize>) -> Self {
+        let range = within(range, self.rows);
+        Self {
+            start: self.address(range.start, 0),
+            rows: range.len(),
+            ..self
+        }
+    }
+
+    /// The columns in `range`. Panics if it is out of range.
+    #[inline(always)]
+    #[track_caller]
+    pub fn cols(self, range: impl RangeBounds<usize>) -> Self {
+        self.t().rows(range).t()
+    }
+
+    /// The given rows of the given columns. Panics if either is out of range.
+    #[inline(always)]
+    #[track_caller]
+    pub fn block(self, rows: impl RangeBounds<usize>, cols: impl RangeBounds<usize>) -> Self {
+        self.rows(rows).cols(cols)
+    }
+
+    /// The same rows, last first.
+    pub fn reverse_rows(self) -> Self {
+        let start = self.address(self.rows.saturating_sub(1), 0);
+        Self {
+            start,
+            row_stride: self.row_stride.wrapping_neg(),
+            ..self
+        }
+    }
+
+    /// The same columns, last first.
+    pub fn reverse_cols(self) -> Self {
+        self.t().reverse_rows().t()
+    }
+
+    /// Whether each column is contiguous in memory, so that [`col`](Self::col) works.
+    #[inline(always)]
+    pub fn is_col_major(self) -> bool {
+        self.row_stride == 1 || self.rows <= 1
+    }
+
+    /// Column `j` as a slice.
+    ///
+    /// # Panics
+    /// If `j` is out of range, or unless [`is_col_major`](Self::is_col_major).
+    #[inline(always)]
+    #[track_caller]
+    pub fn col(self, j: usize) -> &'a [T] {
+        assert!(
+            j < self.cols && self.is_col_major(),
+            "no contiguous column at this index"
+        );
+        if self.rows == 0 {
+            return &[];
+        }
+        // SAFETY: the entries of column j exist and are adjacent.
+        unsafe { core::slice::from_raw_parts(self.address(0, j), self.rows) }
+    }
+
+    /// The entries, column by column.
+    pub fn entries(self) -> impl Iterator<Item = T> + 'a {
+        let cols = if self.rows == 0 { 0 } else { self.cols };
+        (0..cols).flat_map(move |j| (0..self.rows).map(move |i| self[(i, j)]))
+    }
+
+    /// Where entry (i, j) is, or would be.
+    #[inline(always)]
+    pub(crate) fn address(self, i: usize, j: usize) -> *const T {
+        self.start
+            .wrapping_offset((i as isize).wrapping_mul(self.row_stride))
+            .wrapping_offset((j as isize).wrapping_mul(self.col_stride))
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn entry(self, i: usize, j: usize) -> &'a T {
+        assert!(i < self.rows && j < self.cols, "matrix index out of range");
+        // SAFETY: the indices are in range.
+        unsafe { &*self.address(i, j) }
+    }
+}
+
+impl<T: Real> Index<(usize, usize)> for MatRef<'_, T> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, (i, j): (usize, usize)) -> &T {
+        self.entry(i, j)
+    }
+}
+
+/// An array `[[T; N]; M]` is M rows.
+impl<'a, T: Real, const M: usize, const N: usize> From<&'a [[T; N]; M]> for MatRef<'a, T> {
+    fn from(rows: &'a [[T; N]; M]) -> Self {
+        Self::from_row_major(rows.as_flattened(), M, N)
+    }
+}
+
+impl<T: Real> PartialEq for MatRef<'_, T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.shape() == other.shape() && self.entries().eq(other.entries())
+    }
+}
