@@ -2,7 +2,7 @@
 
 use crate::kernels::vector;
 use crate::simd::Lanes;
-use crate::{MatRef, Real, dispatch, precompiled};
+use crate::{MatRef, Real, dispatch, precompiled, threads};
 
 impl<T: Real> MatRef<'_, T> {
     /// The largest magnitude of an entry.
@@ -82,12 +82,49 @@ fn largest_entry<T: Real>(a: MatRef<'_, T>) -> T {
         return T::ZERO;
     }
     if crate::simd::HAS_SIMD && a.is_col_major() {
-        let largest = dispatch!(largest_if_finite(a: MatRef<'a, T>) -> T);
+        let largest = largest_in_parts(a);
         if largest.is_finite() {
             return largest;
         }
     }
     a.entries().map(T::abs).fold(T::ZERO, larger)
+}
+
+/// [`largest_if_finite`], shared between threads.
+fn largest_in_parts<T: Real>(a: MatRef<'_, T>) -> T {
+    const MOST_PARTS: usize = 16;
+    // Short columns that follow one another in memory are read as one long column.
+    let a = match a.nrows().checked_mul(a.ncols()) {
+        Some(rows) if a.col_stride == a.nrows() as isize => MatRef {
+            rows,
+            cols: 1,
+            row_stride: 1,
+            ..a
+        },
+        _ => a,
+    };
+    let scan = |a: MatRef<'_, T>| dispatch!(largest_if_finite(a: MatRef<'a, T>) -> T);
+    let work = threads::work([a.nrows(), a.ncols(), threads::PASS / 2]);
+    let parts = threads::count(work).min(MOST_PARTS);
+    if parts == 1 {
+        return scan(a);
+    }
+    let mut largest = [T::ZERO; MOST_PARTS];
+    threads::for_each(
+        work,
+        largest[..parts].iter_mut().enumerate(),
+        |(k, largest)| {
+            let share = |len: usize| {
+                (len.div_ceil(parts) * k).min(len)..(len.div_ceil(parts) * (k + 1)).min(len)
+            };
+            *largest = scan(if a.nrows() > a.ncols() {
+                a.rows(share(a.nrows()))
+            } else {
+                a.cols(share(a.ncols()))
+            });
+        },
+    );
+    largest.into_iter().fold(T::ZERO, larger)
 }
 
 /// The largest magnitude, or NaN if an entry is infinite or NaN.
@@ -106,11 +143,5 @@ fn largest_if_finite<T: Real, V: Lanes<T>>(a: MatRef<'_, T>) -> T {
             },
         );
     }
-    let mut lanes = [T::ZERO; crate::simd::MAX_LANES];
-    largest[0]
-        .max(largest[1])
-        .max(largest[2].max(largest[3]))
-        .store(&mut lanes);
-    let poison = (poison[0] + poison[1] + poison[2] + poison[3]).sum();
-    lanes[..V::LEN].iter().fold(T::ZERO, |a, &b| a.max(b)) + poison
+    vector::largest_lane(largest) + vector::total(poison)
 }

@@ -11,7 +11,8 @@ macro_rules! table {
         pub struct Tuning {
             $($(#[$doc])* pub $name: usize,)*
         }
-        const TUNED: Tuning = Tuning { $($name: $tuned,)* };
+        /// The table for real work. No entry of the shrunk one is larger.
+        pub const TUNED: Tuning = Tuning { $($name: $tuned,)* };
         #[cfg(feature = "std")]
         const SHRUNK: Tuning = Tuning { $($name: $shrunk,)* };
     };

@@ -1,1 +1,95 @@
-//! Scree.
+//! The singular value decomposition and the symmetric eigenproblem, for `f32` and `f64`.
+//!
+//! ```
+//! use decomp::MatRef;
+//!
+//! let data = [4.0, 0.0, 3.0, -5.0];
+//! let a = MatRef::from_row_major(&data, 2, 2); // any layout, and no copy
+//! let f = decomp::svd(a)?; // A = U·diag(s)·Vᵀ
+//! assert!((f.s[0] - 40.0_f64.sqrt()).abs() < 1e-14);
+//! # Ok::<(), decomp::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | decompose a matrix | `svd`, `singular_values`, `symmetric_eigen`, `symmetric_eigenvalues`, `qr`, `pivoted_qr` |
+//! | choose the solver or the factors | `Svd::options`, `SymmetricEigen::options` |
+//! | lend the memory yourself | [`golub_kahan`], [`one_sided_jacobi`], [`implicit_qr`], [`two_sided_jacobi`], [`qr`](mod@qr) |
+//! | take an algorithm a step at a time | [`Reflector`], [`Rotation`], [`Bidiagonalization`], [`Tridiagonalization`] |
+//!
+//! # What every solver promises
+//!
+//! - Values descend. The largest entry of each right singular vector or eigenvector is positive;
+//!   among entries within a factor 1 − √ε of the largest, the first counts.
+//! - The same input gives the same bits, whatever the threads or the addresses, for one
+//!   instruction set and one set of features.
+//! - No data causes a panic or a hang. Entries may be as large or as small as the type allows.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | none | the solvers that work in lent memory; they never allocate |
+//! | `alloc` | the functions that return their results, divide and conquer, and the blocked paths, which take temporaries from the heap even when scratch is lent |
+//! | `std` (default) | AVX2 and AVX-512, chosen at run time |
+//! | `rayon` (default) | threads, from the current rayon pool |
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
+mod band;
+mod bidiagonal;
+#[cfg(feature = "alloc")]
+pub mod divide_conquer;
+mod eigen;
+mod error;
+pub mod golub_kahan;
+pub mod implicit_qr;
+mod input;
+#[cfg(feature = "alloc")]
+mod look_ahead;
+#[cfg(feature = "alloc")]
+mod memory;
+pub mod one_sided_jacobi;
+mod output;
+mod pass;
+pub mod qr;
+mod reflect;
+mod rotation;
+mod svd;
+mod tridiagonal;
+pub mod two_sided_jacobi;
+
+pub use bidiagonal::{Bidiagonal, Bidiagonalization};
+pub use core_mat::{self, MatMut, MatRef, Real};
+pub use error::Error;
+pub use input::Triangle;
+pub use reflect::Reflector;
+pub use rotation::Rotation;
+pub use tridiagonal::{Tridiagonal, Tridiagonalization};
+#[cfg(feature = "alloc")]
+pub use {
+    core_mat::Mat,
+    eigen::options::{
+        EigenMethod, EigenOptions, Eigenvalues, SymmetricEigen, symmetric_eigen,
+        symmetric_eigenvalues,
+    },
+    qr::owned::{PivotedQr, Qr, pivoted_qr, qr},
+    svd::options::{
+        RightSvd, SingularValues, Svd, SvdMethod, SvdOptions, Vectors, singular_values, svd,
+    },
+};
+
+/// What `stats` builds on. Not a part of the public interface.
+#[cfg(feature = "alloc")]
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::input::unit_of;
+    pub use crate::memory::matrix;
+    pub use crate::output::fix_column_signs;
+    pub use crate::qr::tall::{cached_rows, triangular_factor};
+    pub use crate::svd::gram::sum_over_rows;
+}

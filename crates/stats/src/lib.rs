@@ -1,1 +1,35 @@
-//! Scree.
+//! Principal component analysis, for `f32` and `f64`.
+//!
+//! Rows are observations and columns are variables. This crate re-exports [`core_mat`] and
+//! [`decomp`], so it is the only dependency that a program needs. Its features are theirs, and
+//! fitting needs `alloc`.
+//!
+//! ```
+//! use stats::{Keep, MatRef, Pca};
+//!
+//! let data = [1.0, 2.1, 2.0, 3.9, 3.0, 6.2, 4.0, 7.8];
+//! let x = MatRef::from_row_major(&data, 4, 2);
+//! let pca = Pca::options().scale(true).keep(Keep::Variance(0.9)).fit(x)?;
+//! assert!(pca.variance_ratio()[0] > 0.99);
+//! assert_eq!(pca.transform(x)?.shape(), (4, 1));
+//! # Ok::<(), stats::Error>(())
+//! ```
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
+mod error;
+#[cfg(feature = "alloc")]
+mod pca;
+
+pub use core_mat::{self, MatRef, Real};
+pub use decomp;
+pub use error::Error;
+#[cfg(feature = "alloc")]
+pub use {
+    core_mat::Mat,
+    pca::{Keep, Pca, PcaOptions},
+};

@@ -71,6 +71,31 @@ pub fn scale_in<T: Real, V: Lanes<T>>(x: &mut [T], alpha: T) {
     );
 }
 
+/// The largest magnitude among finite numbers.
+#[inline(always)]
+pub fn largest_in<T: Real, V: Lanes<T>>(x: &[T]) -> T {
+    let mut largest = [V::zero(); 4];
+    for_chunks_by_four::<T, V>(
+        x.len(),
+        #[inline(always)]
+        |k, at| largest[k] = largest[k].max(at.load::<T, V>(x).abs()),
+    );
+    largest_lane(largest)
+}
+
+/// The largest of all lanes of the accumulators of [`for_chunks_by_four`].
+#[inline(always)]
+pub fn largest_lane<T: Real, V: Lanes<T>>(parts: [V; 4]) -> T {
+    let mut all = parts[0].max(parts[1]).max(parts[2].max(parts[3]));
+    for _ in 0..V::LEN.ilog2() {
+        let (low, high) = all.interleave(all);
+        all = low.max(high);
+    }
+    let mut lanes = [T::ZERO; crate::simd::MAX_LANES];
+    all.store(&mut lanes);
+    lanes[0]
+}
+
 /// ‖x‖₂. The plain sum of squares serves unless it underflows or overflows.
 #[inline(always)]
 pub fn norm_in<T: Real, V: Lanes<T>>(x: &[T]) -> T {

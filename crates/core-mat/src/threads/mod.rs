@@ -98,6 +98,28 @@ pub fn for_each_towards<I: Send>(
     }
 }
 
+/// [`for_each`] for tasks that can fail. Returns the error of the first item that did.
+#[inline]
+pub fn try_for_each<I: Send, E: Send>(
+    work: usize,
+    items: impl IntoIterator<Item = I>,
+    task: impl Fn(I) -> Result<(), E> + Sync,
+) -> Result<(), E> {
+    #[cfg(feature = "rayon")]
+    if count(work) > 1 {
+        let mut outcomes: alloc::vec::Vec<_> =
+            items.into_iter().map(|item| (Some(item), Ok(()))).collect();
+        for_each(work, &mut outcomes, |(item, outcome)| {
+            *outcome = item.take().map_or(Ok(()), &task)
+        });
+        return outcomes.into_iter().try_for_each(|(_, outcome)| outcome);
+    }
+    let _ = work;
+    items
+        .into_iter()
+        .try_for_each(&task as &dyn Fn(I) -> Result<(), E>)
+}
+
 /// Runs two tasks, side by side if `work` is enough to pay for it.
 pub fn join(work: usize, mut a: impl FnMut() + Send, mut b: impl FnMut() + Send) {
     for_each(

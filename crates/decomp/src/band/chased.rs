@@ -1,0 +1,73 @@
+//! The reflectors of a bulge chase, and applying them to vectors.
+//!
+//! Those of one sweep do not overlap, so they commute and cannot be grouped usefully. Step k of
+//! consecutive sweeps can: their vectors form a parallelogram.
+//!
+//! ```text
+//! 1 · ·
+//! v 1 ·      step k of three sweeps
+//! v v 1
+//! · v v
+//! · · v
+//! ```
+//!
+//! Each parallelogram overlaps the next one down only where the later sweep has the earlier
+//! step, so the product is unchanged if they are applied from the top down.
+
+use core_mat::buffer::Buffer;
+use core_mat::{MatMut, Real};
+
+use super::wavefront::{steps, sweeps};
+use crate::error::Result;
+use crate::memory::buffer;
+use crate::reflect::strips::{GROUP, Groups};
+
+/// Each step's τ and v, sweep after sweep.
+pub(crate) struct Chased<T> {
+    data: Buffer<T>,
+    n: usize,
+    width: usize,
+}
+
+impl<T: Real> Chased<T> {
+    pub fn new(n: usize, width: usize) -> Result<Self> {
+        let count: usize = (0..sweeps(n)).map(|s| steps(n, width, s)).sum();
+        Ok(Self {
+            data: buffer(count * (width + 1))?,
+            n,
+            width,
+        })
+    }
+
+    /// The room for each sweep.
+    pub(super) fn sweep_stores(&mut self) -> impl Iterator<Item = &mut [T]> {
+        let (n, width, mut rest) = (self.n, self.width, &mut *self.data);
+        (0..sweeps(n)).filter_map(move |s| rest.split_off_mut(..steps(n, width, s) * (width + 1)))
+    }
+
+    /// C ← Q·C, where Q is the product of all the reflectors.
+    pub fn apply(&self, c: MatMut<'_, T>) {
+        let (n, width, mut rest) = (self.n, self.width, &*self.data);
+        let stores: alloc::vec::Vec<&[T]> = (0..sweeps(n))
+            .filter_map(|s| rest.split_off(..steps(n, width, s) * (width + 1)))
+            .collect();
+        let parallelograms = (0..sweeps(n)).step_by(GROUP).rev().flat_map(|s| {
+            (0..steps(n, width, s)).map(move |k| {
+                let top = s + 1 + k * width;
+                (top..n.min(top + width + GROUP - 1), (s, k))
+            })
+        });
+        let groups = Groups::new(parallelograms, |(s, k), rows| {
+            rows.fill([T::ZERO; GROUP]);
+            let mut taus = [T::ZERO; GROUP];
+            for (j, store) in stores[s..].iter().take(GROUP).enumerate() {
+                if let Some([tau, v @ ..]) = store.chunks_exact(width + 1).nth(k) {
+                    taus[j] = *tau;
+                    rows[j..].iter_mut().zip(v).for_each(|(row, &v)| row[j] = v);
+                }
+            }
+            taus
+        });
+        groups.apply(c);
+    }
+}

@@ -1,0 +1,132 @@
+//! Divide and conquer: the fastest solver for all but small matrices.
+//!
+//! Cut a tridiagonal or bidiagonal matrix in two and solve the halves. In the basis of their
+//! vectors, the whole matrix is diagonal but for one row or one outer product:
+//!
+//! ```text
+//! tridiagonal:  D + ρ·z·zᵀ          bidiagonal:  z z z z
+//!                                                · d · ·
+//!                                                · · d ·
+//!                                                · · · d
+//! ```
+//!
+//! The values of either are the roots of one *secular equation*, its vectors have a closed form,
+//! and changing basis back is a matrix product (Cuppen; Gu and Eisenstat). That is at most ⁴⁄₃n³
+//! flops for each set of vectors, and often far fewer, because many values *deflate*: they are
+//! already right. For values alone, only the first and last row of the vectors are kept, since
+//! they are all that z is made of, and the cost is O(n²).
+//!
+//! Values are accurate to a few ε of the largest.
+//!
+//! The functions here work in a workspace that the caller can reuse. Unlike the other solvers
+//! they also allocate temporaries, of up to about n² numbers.
+
+mod deflation;
+mod merge;
+mod secular;
+mod tree;
+
+use core_mat::{MatMut, MatRef, Real, precompiled};
+
+use crate::error::{Error, Result};
+use crate::input::Triangle;
+use crate::output::Factors;
+use crate::{eigen, svd};
+
+/// The scratch that [`svd_into`] needs for a matrix of this shape.
+pub const fn svd_scratch_len(rows: usize, cols: usize) -> usize {
+    svd::driver::scratch_len(rows, cols, 0)
+}
+
+/// The scratch that [`eigen_into`] needs for a matrix of order `n`.
+pub const fn eigen_scratch_len(n: usize) -> usize {
+    eigen::driver::scratch_len(n, 0)
+}
+
+/// A = U·diag(s)·Vᵀ, with the arguments and errors of [`golub_kahan::svd_into`](crate::golub_kahan::svd_into).
+#[doc(alias = "dgesdd")]
+pub fn svd_into<'a, T: Real>(
+    a: impl Into<MatRef<'a, T>>,
+    u: MatMut<'_, T>,
+    s: &mut [T],
+    v: MatMut<'_, T>,
+    scratch: &mut [T],
+) -> Result<(), Error> {
+    solve_svd(
+        a.into(),
+        s,
+        Factors {
+            u: Some(u),
+            v: Some(v),
+        },
+        scratch,
+    )
+}
+
+/// A = Z·diag(values)·Zᵀ, with the arguments and errors of [`implicit_qr::eigen_into`](crate::implicit_qr::eigen_into).
+#[doc(alias = "dsyevd")]
+pub fn eigen_into<'a, T: Real>(
+    a: impl Into<MatRef<'a, T>>,
+    triangle: Triangle,
+    values: &mut [T],
+    vectors: MatMut<'_, T>,
+    scratch: &mut [T],
+) -> Result<(), Error> {
+    solve_eigen(a.into(), triangle, values, Some(vectors), scratch)
+}
+
+pub(crate) fn solve_svd<T: Real>(
+    a: MatRef<'_, T>,
+    s: &mut [T],
+    factors: Factors<'_, T>,
+    scratch: &mut [T],
+) -> Result {
+    fn run<T: Real>(
+        a: MatRef<'_, T>,
+        s: &mut [T],
+        factors: Factors<'_, T>,
+        scratch: &mut [T],
+    ) -> Result {
+        let needed = svd_scratch_len(a.nrows(), a.ncols());
+        svd::driver::through_bidiagonal(a, s, factors, (scratch, needed), |b, factors, _| {
+            tree::solve(Problem::Singular, b.d, b.e, factors)
+        })
+    }
+    precompiled!(run(a: MatRef<'a, T>, s: &'a mut [T], factors: Factors<'a, T>, scratch: &'a mut [T]) -> Result)
+}
+
+pub(crate) fn solve_eigen<T: Real>(
+    a: MatRef<'_, T>,
+    triangle: Triangle,
+    values: &mut [T],
+    vectors: Option<MatMut<'_, T>>,
+    scratch: &mut [T],
+) -> Result {
+    fn run<T: Real>(
+        a: MatRef<'_, T>,
+        triangle: Triangle,
+        values: &mut [T],
+        vectors: Option<MatMut<'_, T>>,
+        scratch: &mut [T],
+    ) -> Result {
+        let needed = eigen_scratch_len(a.nrows());
+        eigen::driver::through_tridiagonal(
+            a,
+            triangle,
+            values,
+            vectors,
+            (scratch, needed),
+            |t, v, _| tree::solve(Problem::Eigen, t.d, t.e, Factors { u: None, v }),
+        )
+    }
+    precompiled!(run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T], vectors: Option<MatMut<'a, T>>, scratch: &'a mut [T]) -> Result)
+}
+
+/// Which of the two problems is being solved.
+#[derive(Clone, Copy, PartialEq)]
+enum Problem {
+    /// The eigenvalues of a tridiagonal matrix.
+    Eigen,
+    /// The singular values of a bidiagonal one.
+    Singular,
+}

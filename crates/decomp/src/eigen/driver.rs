@@ -1,0 +1,107 @@
+//! The phases that the symmetric eigen solvers share, in memory that the caller lends.
+
+use core_mat::profile::phase;
+use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
+use core_mat::{MatMut, MatRef, Real};
+
+use crate::error::Result;
+use crate::input::{Triangle, check_scratch, check_shape, load_symmetric, order_of, unscale};
+use crate::output::{Factors, fix_signs, set_identity, sort_descending};
+use crate::tridiagonal::{self, Tridiagonal, Tridiagonalization};
+
+/// The scratch for [`around`], if its solver takes `solver` besides the copy of the matrix.
+pub(crate) const fn around_len(n: usize, solver: usize) -> usize {
+    scratch::total(&[matrix_len(n, n), vector_len(n), solver])
+}
+
+/// The scratch for [`through_tridiagonal`], if its solver takes `solver`.
+pub(crate) const fn scratch_len(n: usize, solver: usize) -> usize {
+    around_len(n, tridiagonal::reduction_len(n).saturating_add(solver))
+}
+
+/// What every eigen solver does first and last. `solve` gets the scaled lower triangle of a
+/// matrix that is not empty, and an identity to turn into its vectors.
+#[inline]
+pub(crate) fn around<T: Real>(
+    a: MatRef<'_, T>,
+    triangle: Triangle,
+    values: &mut [T],
+    mut vectors: Option<MatMut<'_, T>>,
+    (scratch, needed): (&mut [T], usize),
+    solve: impl for<'s> FnOnce(MatMut<'s, T>, &mut [T], Option<MatMut<'_, T>>, Scratch<'s, T>) -> Result,
+) -> Result {
+    let n = order_of(a)?;
+    check_shape("values", (values.len(), 1), (n, 1))?;
+    vectors
+        .iter()
+        .try_for_each(|z| check_shape("vectors", z.shape(), (n, n)))?;
+    let mut scratch = check_scratch(scratch, needed)?;
+    if n == 0 {
+        return Ok(());
+    }
+    let mut copy = scratch.matrix(n, n);
+    let unit = phase("prepare", || {
+        vectors.iter_mut().for_each(|z| set_identity(z.reborrow()));
+        load_symmetric(a, triangle, copy.reborrow())
+    })?;
+    solve(
+        copy,
+        values,
+        vectors.as_mut().map(MatMut::reborrow),
+        scratch,
+    )?;
+    phase("finish", || {
+        fix_signs(
+            Factors {
+                u: None,
+                v: vectors,
+            },
+            0,
+        )
+    });
+    unscale(values, unit)
+}
+
+/// The eigendecomposition by way of a tridiagonal matrix. `solve` leaves the values of that in
+/// its diagonal, and turns an identity into its vectors.
+#[inline]
+pub(crate) fn through_tridiagonal<T: Real>(
+    a: MatRef<'_, T>,
+    triangle: Triangle,
+    values: &mut [T],
+    vectors: Option<MatMut<'_, T>>,
+    scratch: (&mut [T], usize),
+    solve: impl FnOnce(Tridiagonal<'_, T>, Option<MatMut<'_, T>>, Scratch<'_, T>) -> Result,
+) -> Result {
+    around(
+        a,
+        triangle,
+        values,
+        vectors,
+        scratch,
+        |a, values, vectors, mut scratch| {
+            let mut factors = Factors {
+                u: None,
+                v: vectors,
+            };
+            // A = Q·T·Qᵀ
+            let mut reduced = Tridiagonalization::in_place(a, factors.any(), &mut scratch)?;
+            // T = Z·Λ·Zᵀ
+            phase("solve", || {
+                solve(
+                    reduced.tridiagonal(),
+                    factors.reborrow().v,
+                    scratch.reborrow(),
+                )
+            })?;
+            values.copy_from_slice(reduced.tridiagonal().d);
+            phase("finish", || {
+                sort_descending(values, factors.reborrow(), scratch.indices(values.len()))
+            });
+            phase("back-transform", || {
+                factors.each().for_each(|z| reduced.apply_q(z))
+            });
+            Ok(())
+        },
+    )
+}

@@ -1,0 +1,5 @@
+//! The symmetric eigendecomposition: A = Z·diag(values)·Zᵀ.
+
+pub(crate) mod driver;
+#[cfg(feature = "alloc")]
+pub(crate) mod options;

@@ -1,0 +1,122 @@
+//! What can go wrong.
+
+use core::fmt;
+
+/// Why a decomposition was not computed. Rows and columns count from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// An entry is NaN or infinite.
+    NotFinite {
+        /// Its row.
+        row: usize,
+        /// Its column.
+        col: usize,
+    },
+    /// A symmetric matrix was expected, and this one is not even square.
+    NotSquare {
+        /// Its number of rows.
+        rows: usize,
+        /// Its number of columns.
+        cols: usize,
+    },
+    /// An entry differs from its mirror image by more than rounding explains.
+    NotSymmetric {
+        /// Its row, in the lower triangle.
+        row: usize,
+        /// Its column.
+        col: usize,
+    },
+    /// An iteration reached its bound. No input is known that causes this.
+    NoConvergence,
+    /// The result is too large for the scalar type.
+    Overflow,
+    /// The result or the working memory is too large to allocate.
+    OutOfMemory,
+    /// The scratch that was lent is shorter than the solver's `scratch_len`.
+    ScratchTooShort {
+        /// The length to lend.
+        needed: usize,
+        /// The length that was lent.
+        given: usize,
+    },
+    /// An argument has a shape that does not go with the input. A vector has one column.
+    WrongShape {
+        /// The argument's name.
+        name: &'static str,
+        /// A shape that would do.
+        expected: (usize, usize),
+        /// The shape that it has.
+        given: (usize, usize),
+    },
+}
+
+pub(crate) type Result<T = (), E = Error> = core::result::Result<T, E>;
+
+/// Tries each of `methods` until one converges, and returns it. Any other error is final.
+#[cfg(feature = "alloc")]
+pub(crate) fn first_that_converges<M: Copy>(
+    methods: &[M],
+    mut attempt: impl FnMut(M) -> Result,
+) -> Result<M> {
+    for &method in methods {
+        match attempt(method) {
+            Err(Error::NoConvergence) => {}
+            outcome => return outcome.map(|()| method),
+        }
+    }
+    Err(Error::NoConvergence)
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::NotFinite { row, col } => {
+                write!(f, "the entry at row {row}, column {col} is NaN or infinite")
+            }
+            Self::NotSquare { rows, cols } => {
+                write!(
+                    f,
+                    "a symmetric matrix must be square, and this one is {rows}×{cols}"
+                )
+            }
+            Self::NotSymmetric { row, col } => write!(
+                f,
+                "the matrix is not symmetric: the entry at row {row}, column {col} differs from \
+                 its mirror image (name a triangle to read only that one)"
+            ),
+            Self::NoConvergence => f.write_str("the iteration did not converge"),
+            Self::Overflow => f.write_str("the result is too large for the scalar type"),
+            Self::OutOfMemory => f.write_str("the problem does not fit in memory"),
+            Self::ScratchTooShort { needed, given } => {
+                write!(
+                    f,
+                    "the scratch holds {given} numbers, and {needed} are needed"
+                )
+            }
+            Self::WrongShape {
+                name,
+                expected: (m, n),
+                given: (rows, cols),
+            } => {
+                write!(f, "`{name}` is {rows}×{cols}, and should be {m}×{n}")
+            }
+        }
+    }
+}
+
+impl core::error::Error for Error {}
+
+#[cfg(all(test, feature = "alloc"))]
+mod tests {
+    use super::{Error, first_that_converges};
+
+    #[test]
+    fn only_a_failure_to_converge_falls_back() {
+        let outcomes = [Err(Error::NoConvergence), Ok(()), Err(Error::Overflow)];
+        let run = |methods: &[usize]| first_that_converges(methods, |method| outcomes[method]);
+        assert_eq!(run(&[0, 1, 2]), Ok(1));
+        assert_eq!(run(&[0, 2, 1]), Err(Error::Overflow));
+        assert_eq!(run(&[0, 0]), Err(Error::NoConvergence));
+    }
+}

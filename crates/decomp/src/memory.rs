@@ -1,0 +1,21 @@
+//! Allocation that reports failure as an error.
+
+use alloc::vec::Vec;
+
+use core_mat::buffer::{Buffer, try_zeros};
+use core_mat::{Mat, Real};
+
+use crate::error::{Error, Result};
+
+/// A matrix of zeros.
+pub fn matrix<T: Real>(rows: usize, cols: usize) -> Result<Mat<T>> {
+    Mat::try_zeros(rows, cols).ok_or(Error::OutOfMemory)
+}
+
+pub(crate) fn vector<T: Real>(len: usize) -> Result<Vec<T>> {
+    try_zeros(len).ok_or(Error::OutOfMemory)
+}
+
+pub(crate) fn buffer<T: Real>(len: usize) -> Result<Buffer<T>> {
+    Buffer::try_new(len).ok_or(Error::OutOfMemory)
+}

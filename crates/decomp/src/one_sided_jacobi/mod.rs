@@ -1,0 +1,249 @@
+//! The one-sided Jacobi SVD, which finds even the smallest singular values accurately.
+//!
+//! Rotate pairs of columns until all are orthogonal (Hestenes): A·V = U·Σ, and the columns'
+//! lengths are the singular values. A rotation's error is small beside *each* column and each
+//! row that it touches, whereas a bidiagonalization's is small only beside the whole matrix.
+//!
+//! Following Drmač and Veselić, a pivoted QR factorization comes first. The columns of Rᵀ are
+//! much closer to orthogonal than those of A, and fewer [`sweep`]s remain.
+//!
+//! # The guarantee
+//!
+//! Let A be one of these, with D₁ and D₂ diagonal and in any order of size:
+//!
+//! - C·D₂ if A is tall, D₁·C if it is wide, and either if it is square, with C well conditioned;
+//! - D₁·C·D₂, with C square and diagonally dominant.
+//!
+//! Then each singular value σ has an error of a modest multiple of ε·κ(C)·σ. For κ(C) up to about
+//! 10, that is within 10⁻¹² of itself in `f64` and 10⁻⁴ in `f32`. It holds down to 10⁻²⁰⁰·σ₁ in
+//! `f64` and 10⁻²⁵·σ₁ in `f32`, provided that σ is itself a normal number. Any other matrix gets
+//! the usual error of a few ε·σ₁.
+//!
+//! ```
+//! use decomp::one_sided_jacobi;
+//!
+//! let a = [[1.0, 1e-150], [-1.0, 1e-150]];
+//! let (mut s, mut scratch) = ([0.0; 2], [0.0; one_sided_jacobi::scratch_len(2, 2)]);
+//! one_sided_jacobi::values_into(&a, &mut s, &mut scratch)?;
+//! assert!((s[1] / 2e-300_f64.sqrt() - 1.0).abs() < 1e-15);
+//! # Ok::<(), decomp::Error>(())
+//! ```
+
+#[cfg(feature = "alloc")]
+mod blocked;
+mod columns;
+
+use core_mat::kernels::{self, matrix_vector_add};
+use core_mat::profile::phase;
+use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
+use core_mat::{MatMut, MatRef, Real, precompiled};
+
+use self::columns::Columns;
+use crate::error::{Error, Result};
+use crate::input::{check_scratch, scaled_copy};
+use crate::output::{Factors, set_identity, sort_descending};
+use crate::qr::pivoted;
+use crate::svd::driver;
+
+/// The scratch that [`svd_into`] and [`values_into`] need for a matrix of this shape.
+pub const fn scratch_len(rows: usize, cols: usize) -> usize {
+    let (m, n) = driver::sides(rows, cols);
+    let squares = matrix_len(n, n).saturating_mul(2);
+    scratch::total(&[
+        matrix_len(m, n),
+        squares,
+        pivoted::scratch_len(n),
+        vector_len(n).saturating_mul(3),
+    ])
+}
+
+/// A = U·diag(s)·Vᵀ, with the arguments and errors of [`golub_kahan::svd_into`](crate::golub_kahan::svd_into).
+#[doc(alias = "dgejsv")]
+pub fn svd_into<'a, T: Real>(
+    a: impl Into<MatRef<'a, T>>,
+    u: MatMut<'_, T>,
+    s: &mut [T],
+    v: MatMut<'_, T>,
+    scratch: &mut [T],
+) -> Result<(), Error> {
+    solve(
+        a.into(),
+        s,
+        Factors {
+            u: Some(u),
+            v: Some(v),
+        },
+        scratch,
+        None,
+    )
+}
+
+/// The singular values alone, with the arguments and errors of [`svd_into`].
+pub fn values_into<'a, T: Real>(
+    a: impl Into<MatRef<'a, T>>,
+    s: &mut [T],
+    scratch: &mut [T],
+) -> Result<(), Error> {
+    solve(a.into(), s, Factors::NONE, scratch, None)
+}
+
+/// One sweep: makes each pair of columns of `a` orthogonal in turn, and rotates the columns of
+/// `v` with them. Returns the largest cosine between two columns that it met.
+///
+/// ```
+/// use decomp::{Mat, one_sided_jacobi};
+///
+/// let mut a = Mat::from([[3.0, 0.0, 1.0], [4.0, 5.0, 2.0], [1.0, 1.0, 7.0]]);
+/// let mut scratch = [0.0; one_sided_jacobi::scratch_len(3, 3)];
+/// while one_sided_jacobi::sweep(a.view_mut(), None, &mut scratch)? > 1e-15 {}
+/// assert!(f64::abs((a.t() * &a)[(0, 1)]) < 1e-13);
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// If an entry of `a` is not finite, `v` has another number of columns, or the scratch is too
+/// short. A length of [`scratch_len`] is enough unless `a` is wide.
+pub fn sweep<T: Real>(
+    mut a: MatMut<'_, T>,
+    v: Option<MatMut<'_, T>>,
+    scratch: &mut [T],
+) -> Result<T, Error> {
+    let n = a.ncols();
+    crate::input::unit_of(a.view())?;
+    v.iter()
+        .try_for_each(|v| crate::input::check_shape("v", v.shape(), (v.nrows(), n)))?;
+    let mut scratch = check_scratch(scratch, scratch::total(&[vector_len(n), vector_len(n)]))?;
+    let (units, lengths) = (scratch.vector(n), scratch.vector(n));
+    let progress = Columns::new(a.reborrow(), v, units, lengths).sweep();
+    (0..n).for_each(|j| kernels::scale(a.col_mut(j), units[j]));
+    Ok(progress.cosine)
+}
+
+/// Overwrites W by an orthogonal matrix and X by R·W, whose columns are nearly orthogonal, or
+/// declines and returns `false`. W holds R on entry.
+pub(crate) type HeadStart<T> = fn(w: MatMut<'_, T>, x: MatMut<'_, T>) -> bool;
+
+pub(crate) fn solve<T: Real>(
+    a: MatRef<'_, T>,
+    s: &mut [T],
+    factors: Factors<'_, T>,
+    scratch: &mut [T],
+    head_start: Option<HeadStart<T>>,
+) -> Result {
+    fn run<T: Real>(
+        a: MatRef<'_, T>,
+        s: &mut [T],
+        factors: Factors<'_, T>,
+        scratch: &mut [T],
+        head_start: Option<HeadStart<T>>,
+    ) -> Result {
+        let needed = scratch_len(a.nrows(), a.ncols());
+        driver::around(
+            a,
+            s,
+            factors,
+            (scratch, needed),
+            |a, unit, s, factors, scratch| {
+                // Nothing here squares the largest entry twice, so lift it to make room below.
+                let unit = (unit / T::MAX.sqrt().sqrt()).binade();
+                solve_tall(a, unit, s, factors, scratch, head_start).map(|()| unit)
+            },
+        )
+    }
+    precompiled!(run(a: MatRef<'a, T>, s: &'a mut [T], factors: Factors<'a, T>, scratch: &'a mut [T], head_start: Option<HeadStart<T>>) -> Result)
+}
+
+fn solve_tall<T: Real>(
+    a: MatRef<'_, T>,
+    unit: T,
+    s: &mut [T],
+    mut factors: Factors<'_, T>,
+    mut scratch: Scratch<'_, T>,
+    head_start: Option<HeadStart<T>>,
+) -> Result {
+    let n = a.ncols();
+    let (a, tau) = (scaled_copy(a, unit, &mut scratch), scratch.vector(n));
+    let (mut w, mut x) = (scratch.matrix(n, n), scratch.matrix(n, n));
+    let qr = phase("qr", || pivoted::factor(a, tau, w.reborrow(), &mut scratch));
+
+    // The sweeps make X·Σ = R·W, or else X·Σ = Rᵀ·W.
+    let of_r =
+        head_start.is_some_and(|start| phase("precondition", || start(w.reborrow(), x.reborrow())));
+    if !of_r {
+        x.copy_from(w.view().t());
+        set_identity(w.reborrow());
+    }
+    let out = if of_r {
+        factors.leading(n)
+    } else {
+        factors.leading(n).transposed()
+    };
+    let mut w = out.v.is_some().then_some(w);
+    let columns = Columns::new(
+        x.reborrow(),
+        w.as_mut().map(MatMut::reborrow),
+        scratch.reborrow().vector(n),
+        s,
+    );
+    phase("sweeps", || columns.orthogonalize_all())?;
+
+    let mut found = Factors {
+        u: out.u.is_some().then_some(x),
+        v: w,
+    };
+    sort_descending(s, found.reborrow(), scratch.reborrow().indices(n));
+    found
+        .u
+        .iter_mut()
+        .for_each(|x| complete(x.reborrow(), scratch.reborrow()));
+    out.each()
+        .zip(found.each())
+        .for_each(|(mut out, found)| out.copy_from(found.view()));
+    phase("back-transform", || {
+        factors.u.into_iter().for_each(|u| qr.apply_q(u));
+        factors.v.into_iter().for_each(|v| qr.apply_column_order(v));
+    });
+    Ok(())
+}
+
+/// Replaces the zero columns of a square `x`, whose others are orthonormal, so that all are.
+///
+/// The axis of the shortest row is the furthest from the columns so far. It is projected away from
+/// them twice, since once leaves rounding error.
+fn complete<T: Real>(mut x: MatMut<'_, T>, mut scratch: Scratch<'_, T>) {
+    let n = x.ncols();
+    let is_zero = |x: &MatMut<'_, T>, j: usize| x.col(j).iter().all(|&x| x == T::ZERO);
+    let Some(first) = (0..n).find(|&j| is_zero(&x, j)) else {
+        return;
+    };
+    let (row_squares, along) = (scratch.zeros(n), scratch.vector(n));
+    let count_in = |squares: &mut [T], col: &[T]| {
+        squares
+            .iter_mut()
+            .zip(col)
+            .for_each(|(sum, &x)| *sum += x * x)
+    };
+    (0..n).for_each(|j| count_in(row_squares, x.col(j)));
+    for j in first..n {
+        if !is_zero(&x, j) {
+            continue;
+        }
+        let (before, rest) = x.reborrow().split_cols(j);
+        let (col, after) = rest.split_first_col();
+        col[(0..n).fold(0, |best, i| {
+            if row_squares[i] < row_squares[best] {
+                i
+            } else {
+                best
+            }
+        })] = T::ONE;
+        for others in [before.view(), after.view(), before.view(), after.view()] {
+            let along = &mut along[..others.ncols()];
+            along.fill(T::ZERO);
+            matrix_vector_add(along, T::ONE, others.t(), col);
+            matrix_vector_add(col, -T::ONE, others, along);
+        }
+        kernels::scale(col, T::ONE / kernels::norm(col));
+        count_in(row_squares, col);
+    }
+}

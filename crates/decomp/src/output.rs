@@ -1,0 +1,202 @@
+//! The conventions that every solver's result follows: values descend, and the largest entry of
+//! each vector is positive.
+
+use core_mat::kernels::vector::{largest_in, scale_in};
+use core_mat::simd::{Lanes, MAX_LANES, for_chunks};
+use core_mat::{MatMut, Real, dispatch, threads};
+
+/// The vectors that go with a list of values, as far as they are wanted. Eigenvectors are `v`.
+pub(crate) struct Factors<'a, T> {
+    pub u: Option<MatMut<'a, T>>,
+    pub v: Option<MatMut<'a, T>>,
+}
+
+impl<'a, T: Real> Factors<'a, T> {
+    /// Values alone.
+    pub const NONE: Self = Self { u: None, v: None };
+
+    pub fn any(&self) -> bool {
+        self.u.is_some() || self.v.is_some()
+    }
+
+    pub fn reborrow(&mut self) -> Factors<'_, T> {
+        Factors {
+            u: self.u.as_mut().map(MatMut::reborrow),
+            v: self.v.as_mut().map(MatMut::reborrow),
+        }
+    }
+
+    /// The leading n×n block of each factor.
+    pub fn leading(&mut self, n: usize) -> Factors<'_, T> {
+        let Factors { u, v } = self.reborrow();
+        Factors {
+            u: u.map(|u| u.into_block(..n, ..n)),
+            v: v.map(|v| v.into_block(..n, ..n)),
+        }
+    }
+
+    /// The factors of the transposed matrix.
+    pub fn transposed(self) -> Self {
+        Self {
+            u: self.v,
+            v: self.u,
+        }
+    }
+
+    /// The factors that are wanted.
+    pub fn each(self) -> impl Iterator<Item = MatMut<'a, T>> {
+        [self.u, self.v].into_iter().flatten()
+    }
+}
+
+/// Sets `a` to the leading part of an identity matrix. Threads share the page faults.
+pub(crate) fn set_identity<T: Real>(a: MatMut<'_, T>) {
+    let work = threads::work([a.nrows(), a.ncols(), threads::PASS / 2]);
+    threads::for_each(work, a.col_strips(64), |(j, mut strip)| {
+        strip.fill(T::ZERO);
+        for i in j..strip.nrows().min(j + strip.ncols()) {
+            strip[(i, i - j)] = T::ONE;
+        }
+    });
+}
+
+/// Sorts `values` in descending order, and the leading columns of the factors with them.
+/// `order` is working memory, as long as `values`.
+pub(crate) fn sort_descending<T: Real>(
+    values: &mut [T],
+    factors: Factors<'_, T>,
+    order: &mut [u32],
+) {
+    rank_descending(values, order);
+    // Turn "position k takes column order[k]" into "exchange k with order[k], for k = 0, 1, …".
+    // A column that is wanted from before k has been exchanged away, so follow it.
+    for k in 0..order.len() {
+        while (order[k] as usize) < k {
+            order[k] = order[order[k] as usize];
+        }
+        values.swap(k, order[k] as usize);
+    }
+    let order = &*order;
+    for factor in factors.each() {
+        let work = threads::work([factor.nrows(), order.len(), 2 * threads::PASS]);
+        let height = factor
+            .nrows()
+            .div_ceil(threads::count(work))
+            .max(1)
+            .next_multiple_of(MAX_LANES);
+        threads::for_each(
+            work,
+            factor.row_strips(height),
+            |(_, strip)| dispatch!(exchange_columns(strip: MatMut<'a, T>, order: &'a [u32])),
+        );
+    }
+}
+
+/// Fills `order` with the indices of `values`, largest value first and ties by index.
+pub(crate) fn rank_descending<T: Real>(values: &[T], order: &mut [u32]) {
+    order.iter_mut().zip(0..).for_each(|(slot, k)| *slot = k);
+    let value = |k: u32| values[k as usize];
+    if cfg!(feature = "alloc") && order.len() > 32 {
+        return order.sort_unstable_by(|&a, &b| {
+            value(b)
+                .to_f64()
+                .total_cmp(&value(a).to_f64())
+                .then(a.cmp(&b))
+        });
+    }
+    // Insertion sort: a few bytes of flash, and the solvers' values are nearly in order.
+    for sorted in 1..order.len() {
+        let (mut k, next) = (sorted, order[sorted]);
+        while k > 0 && value(order[k - 1]) < value(next) {
+            order[k] = order[k - 1];
+            k -= 1;
+        }
+        order[k] = next;
+    }
+}
+
+#[inline(always)]
+fn exchange_columns<T: Real, V: Lanes<T>>(mut a: MatMut<'_, T>, partners: &[u32]) {
+    for (k, &partner) in partners.iter().enumerate() {
+        if partner as usize != k {
+            let [x, y] = a.cols_mut([k, partner as usize]);
+            for_chunks::<T, V>(
+                x.len(),
+                #[inline(always)]
+                |at| {
+                    let held: V = at.load(x);
+                    at.store(x, at.load::<T, V>(y));
+                    at.store(y, held);
+                },
+            );
+        }
+    }
+}
+
+/// Negates each column of `v` whose largest entry is negative, and its partner among the first
+/// `pairs` columns of `u`.
+pub(crate) fn fix_signs<T: Real>(factors: Factors<'_, T>, pairs: usize) {
+    let Factors { u, v: Some(v) } = factors else {
+        return;
+    };
+    let work = threads::work([
+        v.nrows() + u.as_ref().map_or(0, MatMut::nrows),
+        v.ncols(),
+        threads::PASS,
+    ]);
+    let width = v.ncols().div_ceil(threads::count(work)).max(1);
+    let mut partners = u.map(|u| u.into_block(.., ..pairs).col_strips(width));
+    let strips = v.col_strips(width).map(|(_, v)| {
+        (
+            v,
+            partners.as_mut().and_then(Iterator::next).map(|(_, u)| u),
+        )
+    });
+    threads::for_each(
+        work,
+        strips,
+        |(v, u)| dispatch!(fix_strip(v: MatMut<'a, T>, u: Option<MatMut<'a, T>>)),
+    );
+}
+
+#[inline(always)]
+fn fix_strip<T: Real, V: Lanes<T>>(mut v: MatMut<'_, T>, mut u: Option<MatMut<'_, T>>) {
+    for j in 0..v.ncols() {
+        if leading_entry::<T, V>(v.col(j)) < T::ZERO {
+            scale_in::<T, V>(v.col_mut(j), -T::ONE);
+            if let Some(u) = &mut u
+                && j < u.ncols()
+            {
+                scale_in::<T, V>(u.col_mut(j), -T::ONE);
+            }
+        }
+    }
+}
+
+/// The first entry within a factor 1 − √ε of the largest in magnitude. Exact ties are common,
+/// and rounding must not decide them.
+#[inline(always)]
+fn leading_entry<T: Real, V: Lanes<T>>(x: &[T]) -> T {
+    let bar = V::splat(largest_in::<T, V>(x) * (T::ONE - T::EPSILON.sqrt()));
+    let mut start = 0;
+    while start < x.len() {
+        let reached = bar.less(V::load_partial(&x[start..]).abs());
+        if reached != 0 {
+            return x[start + reached.trailing_zeros() as usize];
+        }
+        start += V::LEN;
+    }
+    T::ZERO
+}
+
+/// Applies the sign convention to the columns of `v`.
+#[cfg(feature = "alloc")]
+pub fn fix_column_signs<T: Real>(v: MatMut<'_, T>) {
+    fix_signs(
+        Factors {
+            u: None,
+            v: Some(v),
+        },
+        0,
+    );
+}

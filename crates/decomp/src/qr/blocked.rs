@@ -1,0 +1,116 @@
+//! Householder QR at the speed of matrix products.
+//!
+//! A panel of columns is factored on its own, and its reflectors then update the rest of the
+//! matrix as one block. Panels are factored the same way with narrower panels, and those by the
+//! plain algorithm.
+
+use core_mat::{MatMut, Real, threads, tuning};
+
+use super::{move_to_r, unblocked};
+use crate::look_ahead::{look_ahead, strip_width};
+use crate::reflect::block::BlockReflector;
+
+/// See [`super::factor`]. Writes only the upper triangle of `r`.
+pub(super) fn factor<T: Real>(a: MatMut<'_, T>, tau: &mut [T], r: MatMut<'_, T>, band: usize) {
+    let (tuning, (m, n)) = (tuning::get(), a.shape());
+    if m * n < tuning.qr_blocked_entries
+        || tau.len() <= tuning.qr_leaf
+        || 2 * n <= 3 * tuning.qr_leaf
+    {
+        unblocked::factor(a, tau, r, band);
+    } else {
+        let wide = tau.len() > 2 * tuning.qr_panel;
+        by_panels(
+            a,
+            tau,
+            r,
+            band,
+            if wide {
+                tuning.qr_panel
+            } else {
+                tuning.qr_leaf
+            },
+        );
+    }
+}
+
+/// What remains to be factored, or a panel of it.
+struct Corner<'a, T> {
+    a: MatMut<'a, T>,
+    tau: &'a mut [T],
+    r: MatMut<'a, T>,
+}
+
+fn by_panels<'a, T: Real>(
+    a: MatMut<'a, T>,
+    tau: &'a mut [T],
+    r: MatMut<'a, T>,
+    band: usize,
+    width: usize,
+) {
+    let (first, mut rest) = Corner { a, tau, r }.split_panel(width);
+    let mut block = first.factor(band, rest.a.ncols() > 0);
+    while let Some(q) = block {
+        // The top rows of the columns after the panel are finished by this update.
+        let (done, reach) = (q.v.ncols(), q.v.nrows());
+        let update = |mut a: MatMut<'_, T>, r: MatMut<'_, T>| {
+            q.apply_transposed(a.block_mut(..reach, ..));
+            move_to_r(a.into_block(..done, ..), r.into_block(..done, ..));
+        };
+        let work = threads::work([reach, rest.a.ncols(), 2 * done]);
+        let (mut next, mut later) = rest.split_panel(width);
+        let (more, strip) = (
+            later.a.ncols() > 0,
+            strip_width(later.a.ncols(), tuning::get().qr_panel),
+        );
+        let ahead = || {
+            update(next.a.reborrow(), next.r.reborrow());
+            next.below(done).factor(band, more)
+        };
+        let strips = later
+            .a
+            .reborrow()
+            .col_strips(strip)
+            .zip(later.r.reborrow().col_strips(strip));
+        block = look_ahead(work, ahead, strips, |((_, a), (_, r))| update(a, r));
+        rest = later.below(done);
+    }
+}
+
+impl<'a, T: Real> Corner<'a, T> {
+    /// The next panel, and the columns after it. If no reflectors remain, all is one panel.
+    fn split_panel(self, width: usize) -> (Self, Self) {
+        let count = width.min(self.tau.len());
+        let cols = if count == 0 { self.a.ncols() } else { count };
+        let ((a, a_rest), (r, r_rest)) = (self.a.split_cols(cols), self.r.split_cols(cols));
+        let (tau, tau_rest) = self.tau.split_at_mut(count);
+        (
+            Self { a, tau, r },
+            Self {
+                a: a_rest,
+                tau: tau_rest,
+                r: r_rest,
+            },
+        )
+    }
+
+    /// Drops the first `rows` rows.
+    fn below(self, rows: usize) -> Self {
+        Self {
+            a: self.a.into_block(rows.., ..),
+            r: self.r.into_block(rows.., ..),
+            ..self
+        }
+    }
+
+    /// Factors a panel, and returns its reflectors as a block if `more` columns await them.
+    fn factor(self, band: usize, more: bool) -> Option<BlockReflector<'a, T>> {
+        let (count, reach) = (
+            self.tau.len(),
+            self.a.nrows().min(band.saturating_add(self.tau.len())),
+        );
+        let mut a = self.a.into_block(..reach, ..);
+        factor(a.reborrow(), self.tau, self.r.into_block(..count, ..), band);
+        more.then(|| BlockReflector::new(a.into_view(), self.tau))
+    }
+}

@@ -1,0 +1,227 @@
+//! QR of a matrix with many more rows than columns, reading it once.
+//!
+//! The R of a matrix is also the R of its row blocks' R's, stacked. So each block is factored
+//! while it is in cache, threads take different blocks, and what remains is far shorter (Demmel,
+//! Grigori, Hoemmen and Langou). Blocks depend on the shape alone.
+
+use alloc::vec::Vec;
+
+use core_mat::buffer::Buffer;
+use core_mat::kernels::{copy_scaled, multiply, multiply_add};
+use core_mat::scratch::matrix_len;
+use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
+
+use super::factor;
+use crate::error::Result;
+use crate::memory::{buffer, matrix, vector};
+use crate::reflect::block::times_t_transposed;
+
+/// Writes the rows of a matrix from the given one on, as many as the block holds.
+pub type RowSource<'a, T> = &'a (dyn Fn(usize, MatMut<'_, T>) + Sync);
+
+/// The rows of n columns that fit in cache.
+pub fn cached_rows<T>(n: usize) -> usize {
+    tuning::get().tall_block_bytes / (n * size_of::<T>())
+}
+
+/// The height of blocks that cut `m` rows evenly, with at least `least` rows each, in a number
+/// that two, four or eight threads can share.
+pub(crate) fn even_height(m: usize, least: usize) -> usize {
+    let most = (m / least.max(1)).max(1);
+    m.div_ceil(if most >= 8 {
+        most / 8 * 8
+    } else {
+        1 << most.ilog2()
+    })
+}
+
+/// The height of the at most 16 parts into which a pass over an m×n matrix is cut, when each
+/// part yields an n×n matrix.
+pub(crate) fn part_height<T>(m: usize, n: usize) -> usize {
+    even_height(m, least_rows::<T>(n).max(m / 16))
+}
+
+fn least_rows<T>(n: usize) -> usize {
+    (cached_rows::<T>(n) / 2).max(tuning::get().tall_block_aspect * n)
+}
+
+/// The n×n factor R of an m×n matrix, in memory that does not grow with m.
+///
+/// Each thread keeps an R below each new block. The stack is zero below a band, so factoring it
+/// costs no more than the block alone would.
+///
+/// ```text
+/// × × ×      r r r
+/// × × ×      · r r
+/// r r r  →   · · r
+/// · r r      · · ·
+/// · · r      · · ·
+/// ```
+pub fn triangular_factor<T: Real>(m: usize, n: usize, rows: RowSource<'_, T>) -> Result<Mat<T>> {
+    let height = part_height::<T>(m, n);
+    let mut stacked = matrix(m.div_ceil(height) * n, n)?;
+    threads::try_for_each(
+        threads::work([m, n, 2 * n]),
+        stacked.view_mut().row_strips(n),
+        |(top, r)| {
+            let first = top / n * height;
+            absorb(first..m.min(first + height), rows, r)
+        },
+    )?;
+    if stacked.nrows() == n {
+        return Ok(stacked);
+    }
+    let mut r = matrix(n, n)?;
+    factor(
+        stacked.view_mut(),
+        &mut vector(n)?,
+        r.view_mut(),
+        usize::MAX,
+    );
+    Ok(r)
+}
+
+/// Sets `r`, which is zero, to the factor of a range of rows.
+fn absorb<T: Real>(
+    range: core::ops::Range<usize>,
+    rows: RowSource<'_, T>,
+    mut r: MatMut<'_, T>,
+) -> Result {
+    let n = r.ncols();
+    let height = cached_rows::<T>(n).max(n).max(1).min(range.len());
+    let (mut memory, mut tau) = (buffer(matrix_len(height + n, n))?, Buffer::new(n));
+    let mut stack = memory.matrix(height + n, n);
+    let mut top = range.start;
+    while top < range.end {
+        // The first block has no R below it yet, and can take its place.
+        let below = if top == range.start && range.len() >= n {
+            0
+        } else {
+            n
+        };
+        let count = (height + n - below).min(range.end - top);
+        let mut stack = stack.block_mut(..count + below, ..);
+        rows(top, stack.block_mut(..count, ..));
+        stack
+            .block_mut(count.., ..)
+            .copy_from(r.view().rows(..below));
+        factor(stack, &mut tau, r.reborrow(), count);
+        top += count;
+    }
+    Ok(())
+}
+
+/// The Q of a tall matrix. Its blocks' vectors live in the matrix that will receive Q·X, so
+/// there is no other working copy.
+pub(crate) struct TallQ<'a, T> {
+    v: MatMut<'a, T>,
+    tau: Vec<T>,
+    height: usize,
+}
+
+/// Factors `scale`·A with `out` as the store for Q, lets `inner` replace R by an n×n matrix X,
+/// and leaves Q·X in `out`.
+pub(crate) fn with_factors<T: Real>(
+    a: MatRef<'_, T>,
+    scale: T,
+    out: MatMut<'_, T>,
+    inner: &mut dyn FnMut(MatRef<'_, T>, MatMut<'_, T>) -> Result,
+) -> Result {
+    let n = a.ncols();
+    let (q, stacked) = core_mat::profile::phase("qr", || TallQ::factor(a, scale, out))?;
+    let mut x = matrix(stacked.nrows(), n)?;
+    if stacked.nrows() == n {
+        inner(stacked.view(), x.view_mut())?;
+    } else {
+        with_factors(stacked.view(), T::ONE, x.view_mut(), inner)?;
+    }
+    drop(stacked);
+    core_mat::profile::phase("expand", || q.expand(x.view()));
+    Ok(())
+}
+
+impl<'a, T: Real> TallQ<'a, T> {
+    /// Factors each block, and returns their R's stacked.
+    fn factor(a: MatRef<'_, T>, scale: T, mut v: MatMut<'a, T>) -> Result<(Self, Mat<T>)> {
+        let (m, n) = a.shape();
+        let height = even_height(m, least_rows::<T>(n));
+        let count = m / height + usize::from(m % height >= n);
+        let (mut stacked, mut tau) = (matrix(count * n, n)?, vector(count * n)?);
+        let blocks = blocks(v.reborrow(), height)
+            .zip(tau.chunks_mut(n))
+            .zip(stacked.view_mut().row_strips(n));
+        threads::for_each(
+            threads::work([m, n, 2 * n]),
+            blocks,
+            |(((top, mut v), tau), (_, r))| {
+                let a = a.rows(top..top + v.nrows());
+                if count == 1 {
+                    copy_scaled(v.reborrow(), scale, a);
+                    return factor(v, tau, r, usize::MAX);
+                }
+                let mut memory = Buffer::for_matrix(v.nrows(), n);
+                let mut block = memory.matrix(v.nrows(), n);
+                copy_scaled(block.reborrow(), scale, a);
+                factor(block.reborrow(), tau, r, usize::MAX);
+                v.copy_from(block.view());
+            },
+        );
+        Ok((Self { v, tau, height }, stacked))
+    }
+
+    /// Overwrites each block's vectors with Q·[X; 0] = [X; 0] − V·(T·V₁ᵀ·X), where X is its part
+    /// of `stacked` and V₁ is the top of V. The zeros halve the usual cost.
+    fn expand(self, stacked: MatRef<'_, T>) {
+        let (m, n) = self.v.shape();
+        let blocks = blocks(self.v, self.height)
+            .zip(self.tau.chunks(n))
+            .enumerate();
+        threads::for_each(
+            threads::work([m, n, 2 * n]),
+            blocks,
+            |(k, ((_, v), tau))| {
+                let x = stacked.rows(k * n..(k + 1) * n);
+                let mut memory = Buffer::for_matrix(n, n);
+                let mut y_transposed = memory.matrix(n, n);
+                multiply(y_transposed.reborrow(), x.t(), v.view().rows(..n));
+                times_t_transposed(y_transposed.reborrow(), v.view(), tau);
+                let y = y_transposed.view().t();
+
+                let height =
+                    even_height(v.nrows(), cached_rows::<T>(n).max(192)).next_multiple_of(32);
+                threads::for_each(
+                    threads::work([v.nrows(), n, n]),
+                    v.row_strips(height),
+                    |(top, mut strip)| {
+                        let mut memory = Buffer::for_matrix(strip.nrows(), n);
+                        let mut v = memory.matrix(strip.nrows(), n);
+                        v.copy_from(strip.view());
+                        let from_x = n.saturating_sub(top).min(strip.nrows());
+                        strip
+                            .block_mut(..from_x, ..)
+                            .copy_from(x.rows(top.min(n)..).rows(..from_x));
+                        strip.block_mut(from_x.., ..).fill(T::ZERO);
+                        multiply_add(strip, -T::ONE, v.view(), y);
+                    },
+                );
+            },
+        );
+    }
+}
+
+/// Blocks of `height` rows. A remainder with fewer rows than columns joins the last one.
+fn blocks<T: Real>(
+    a: MatMut<'_, T>,
+    height: usize,
+) -> impl Iterator<Item = (usize, MatMut<'_, T>)> {
+    let (mut top, mut rest) = (0, Some(a));
+    core::iter::from_fn(move || {
+        let mut block = rest.take()?;
+        if block.nrows() >= height + block.ncols() {
+            let (first, others) = block.split_rows(height);
+            (block, rest) = (first, Some(others));
+        }
+        top += height;
+        Some((top - height, block))
+    })
+}

@@ -1,0 +1,153 @@
+//! Plane (Givens) rotations, and a log that saves them up to be applied in bulk.
+
+use core_mat::kernels::{ColumnRotation, rotate_columns};
+use core_mat::scratch::{self, Scratch};
+use core_mat::simd::HAS_SIMD;
+use core_mat::{MatMut, Real, tuning};
+
+/// The plane rotation (x, y) ↦ (c·x + s·y, c·y − s·x), with c² + s² = 1.
+///
+/// ```
+/// let (rotation, length) = decomp::Rotation::annihilate(3.0, 4.0);
+/// assert_eq!((rotation.c, rotation.s, length), (0.6, 0.8, 5.0));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rotation<T> {
+    /// The cosine.
+    pub c: T,
+    /// The sine.
+    pub s: T,
+}
+
+impl<T: Real> Rotation<T> {
+    /// The rotation that changes nothing.
+    pub const IDENTITY: Self = Self {
+        c: T::ONE,
+        s: T::ZERO,
+    };
+
+    /// The rotation that takes (x, y) to (r, 0), and r = √(x² + y²).
+    #[doc(alias = "dlartg")]
+    #[inline(always)]
+    pub fn annihilate(x: T, y: T) -> (Self, T) {
+        let squares = x * x + y * y;
+        if squares >= T::TINY && squares <= T::MAX {
+            let r = squares.sqrt();
+            (Self { c: x / r, s: y / r }, r)
+        } else {
+            Self::annihilate_rescaled(x, y)
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn annihilate_rescaled(x: T, y: T) -> (Self, T) {
+        let unit = x.abs().max(y.abs()).binade();
+        let (x, y) = (x / unit, y / unit);
+        let r = (x * x + y * y).sqrt();
+        (
+            if r == T::ZERO {
+                Self::IDENTITY
+            } else {
+                Self { c: x / r, s: y / r }
+            },
+            r * unit,
+        )
+    }
+
+    /// The image of (x, y).
+    #[inline(always)]
+    pub fn apply(self, x: T, y: T) -> (T, T) {
+        (self.c * x + self.s * y, self.c * y - self.s * x)
+    }
+
+    /// Rotates columns `x` and `y` of `a`. Panics if they are out of range or the same.
+    pub fn apply_to_columns(self, a: MatMut<'_, T>, x: usize, y: usize) {
+        rotate_columns(a, &[self.of_columns(x, y)]);
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_columns(self, x: usize, y: usize) -> ColumnRotation<T> {
+        ColumnRotation {
+            c: self.c,
+            s: self.s,
+            x: x as u32,
+            y: y as u32,
+        }
+    }
+}
+
+/// √(x² + y²), without overflow or underflow on the way.
+#[inline(always)]
+pub(crate) fn hypot<T: Real>(x: T, y: T) -> T {
+    Rotation::annihilate(x, y).1
+}
+
+/// Rotations on their way to the columns of a matrix of vectors, if there is one.
+///
+/// A QR iteration needs only its few diagonals to go on, so the vectors can lag behind and take
+/// many sweeps in one pass. They are up to date once the log is dropped.
+pub(crate) struct RotationLog<'a, T: Real> {
+    vectors: Option<MatMut<'a, T>>,
+    entries: &'a mut [ColumnRotation<T>],
+    len: usize,
+}
+
+const fn log_capacity(n: usize, sweeps: usize) -> usize {
+    // Without SIMD there is nothing to gain from waiting, and memory is scarce.
+    if HAS_SIMD {
+        n.saturating_mul(if sweeps < n { sweeps } else { n })
+    } else {
+        n
+    }
+}
+
+/// The scratch that a log for `n` vectors takes.
+pub(crate) const fn log_len(n: usize) -> usize {
+    scratch::vector_len(log_capacity(n, tuning::TUNED.logged_sweeps).saturating_mul(4))
+}
+
+impl<'a, T: Real> RotationLog<'a, T> {
+    pub fn new<'s: 'a>(
+        vectors: Option<MatMut<'a, T>>,
+        n: usize,
+        scratch: &mut Scratch<'s, T>,
+    ) -> Self {
+        let capacity = if vectors.is_some() {
+            log_capacity(n, tuning::get().logged_sweeps)
+        } else {
+            0
+        };
+        Self {
+            vectors,
+            entries: scratch.rotations(capacity),
+            len: 0,
+        }
+    }
+
+    /// Notes that `rotation` is due on columns `x` and `y`.
+    #[inline(always)]
+    pub fn push(&mut self, rotation: Rotation<T>, x: usize, y: usize) {
+        if let Some(entry) = self.entries.get_mut(self.len) {
+            *entry = rotation.of_columns(x, y);
+            self.len += 1;
+            if self.len == self.entries.len() {
+                self.flush();
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn flush(&mut self) {
+        if let Some(vectors) = &mut self.vectors {
+            rotate_columns(vectors.reborrow(), &self.entries[..self.len]);
+        }
+        self.len = 0;
+    }
+}
+
+impl<T: Real> Drop for RotationLog<'_, T> {
+    fn drop(&mut self) {
+        self.flush();
+    }
+}

@@ -1,0 +1,171 @@
+//! The SVD of a tall, well-conditioned matrix from its Gram matrix.
+//!
+//! AᵀA = V·Σ²·Vᵀ takes half the flops of QR, all in one matrix product that reads A once where it
+//! lies, and then U = A·V·Σ⁻¹. But squaring makes rounding errors κ² times as harmful, where
+//! κ = σ₁/σₙ. So the result is used only if it shows κ² to be small, and cheap tests give up early
+//! on most matrices for which it will not be.
+
+use core::ops::Range;
+
+use core_mat::kernels::{
+    self, matrix_vector_add, mirror_lower, multiply, multiply_add, multiply_add_lower,
+};
+use core_mat::profile::phase;
+use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
+
+use super::options::SvdMethod;
+use crate::eigen::options::{EigenMethod, SymmetricEigen};
+use crate::error::Result;
+use crate::input::Triangle;
+use crate::memory::{matrix, vector};
+use crate::output::Factors;
+use crate::qr::tall::{cached_rows, part_height};
+
+/// The largest κ² that is accepted. U then loses at most five bits of orthogonality, which is
+/// about what a product of Householder reflectors loses.
+const MOST_CONDITION: usize = 32;
+
+/// Computes the SVD of `a` if this route is accurate for it, and returns the solver that ran.
+pub(super) fn try_svd<T: Real>(
+    a: MatRef<'_, T>,
+    s: &mut [T],
+    Factors { u, v }: Factors<'_, T>,
+) -> Result<Option<SvdMethod>> {
+    let n = a.ncols();
+    // No set of columns is worse conditioned than all of them, so a few can rule the route out.
+    let trial = (n >= 64).then(|| a.cols(..n / 6));
+    let mut gram = None;
+    for part in trial.into_iter().chain([a]) {
+        gram = phase("gram", || promising_gram(part))?;
+        if gram.is_none() {
+            break;
+        }
+    }
+    let Some(gram) = gram else { return Ok(None) };
+
+    let options = SymmetricEigen::options().triangle(Triangle::Lower);
+    let (values, vectors, method) = if u.is_some() || v.is_some() {
+        options
+            .compute(&gram)
+            .map(|found| (found.values, Some(found.vectors), found.method))?
+    } else {
+        options
+            .values(&gram)
+            .map(|found| (found.values, None, found.method))?
+    };
+    if values[n - 1] * T::from_usize(MOST_CONDITION) < values[0] {
+        return Ok(None);
+    }
+    s.iter_mut()
+        .zip(values)
+        .for_each(|(s, value)| *s = value.sqrt());
+    if let Some(mut vectors) = vectors {
+        v.into_iter().for_each(|mut v| v.copy_from(vectors.view()));
+        (0..n).for_each(|j| kernels::scale(vectors.col_mut(j), T::ONE / s[j]));
+        u.into_iter()
+            .for_each(|u| phase("expand", || multiply(u, a, vectors.view())));
+    }
+    Ok(Some(match method {
+        EigenMethod::Auto | EigenMethod::ImplicitQr => SvdMethod::GolubKahan,
+        EigenMethod::DivideConquer => SvdMethod::DivideConquer,
+        EigenMethod::Jacobi => SvdMethod::Jacobi,
+    }))
+}
+
+/// AᵀA, unless it is out of range or clearly ill conditioned.
+fn promising_gram<T: Real>(a: MatRef<'_, T>) -> Result<Option<Mat<T>>> {
+    let (m, n) = a.shape();
+    let mut gram = sum_over_rows(m, (n, n), &|rows, mut sum| {
+        let height = cached_rows::<T>(n).max(4 * tuning::get().multiply_depth);
+        for top in rows.clone().step_by(height) {
+            let block = a.rows(top..rows.end.min(top + height));
+            multiply_add_lower(sum.reborrow(), T::ONE, block.t(), block);
+        }
+    })?;
+    // NaN and infinity fail this too, and are then found by the general route.
+    let safe = T::TINY.sqrt()..T::MAX.sqrt() * T::EPSILON;
+    if !(0..n).all(|j| safe.contains(&gram[(j, j)])) {
+        return Ok(None);
+    }
+    mirror_lower(gram.view_mut());
+    let least = largest_from_below(gram.view())? / T::from_usize(MOST_CONDITION);
+    let mut shifted = matrix(n, n)?;
+    shifted.view_mut().copy_from(gram.view());
+    (0..n).for_each(|j| shifted[(j, j)] -= least);
+    Ok(is_positive_definite(shifted.view_mut()).then_some(gram))
+}
+
+/// The sum of what `add` makes of each of some ranges that cover `0..m`. It gets a matrix of zeros
+/// of the given shape to add to. The ranges depend on the shapes alone.
+pub fn sum_over_rows<T: Real>(
+    m: usize,
+    (rows, cols): (usize, usize),
+    add: &(dyn Fn(Range<usize>, MatMut<'_, T>) + Sync),
+) -> Result<Mat<T>> {
+    let height = part_height::<T>(m, cols);
+    let mut sums = (0..m)
+        .step_by(height)
+        .map(|top| Ok((top, matrix(rows, cols)?)))
+        .collect::<Result<alloc::vec::Vec<_>>>()?;
+    let work = threads::work([m, cols, rows / 2 + threads::PASS]);
+    threads::for_each(work, &mut sums, |(top, sum)| {
+        add(*top..m.min(*top + height), sum.view_mut())
+    });
+    let total = sums
+        .into_iter()
+        .map(|(_, sum)| sum)
+        .reduce(|total, sum| total + sum);
+    total.map_or_else(|| matrix(rows, cols), Ok)
+}
+
+/// A lower bound on the largest eigenvalue of a Gram matrix, from a few steps of the power method.
+fn largest_from_below<T: Real>(gram: MatRef<'_, T>) -> Result<T> {
+    let n = gram.ncols();
+    let longest = (0..n).fold(0, |best, j| {
+        if gram[(j, j)] > gram[(best, best)] {
+            j
+        } else {
+            best
+        }
+    });
+    let (mut x, mut y) = (gram.col(longest).to_vec(), vector(n)?);
+    for _ in 0..4 {
+        y.fill(T::ZERO);
+        matrix_vector_add(&mut y, T::ONE / kernels::norm(&x), gram, &x);
+        core::mem::swap(&mut x, &mut y);
+    }
+    Ok(kernels::norm(&x))
+}
+
+/// Whether Cholesky's factorization of the lower triangle of `a` goes through. It overwrites `a`.
+fn is_positive_definite<T: Real>(mut a: MatMut<'_, T>) -> bool {
+    let n = a.ncols();
+    if n > tuning::get().qr_leaf {
+        // Factor the left half, update the right half with it, and factor that.
+        let (mut left, right) = a.split_cols(n / 2);
+        if !is_positive_definite(left.reborrow()) {
+            return false;
+        }
+        let (below, mut right) = (left.view().rows(n / 2..), right.into_block(n / 2.., ..));
+        multiply_add_lower(
+            right.reborrow(),
+            -T::ONE,
+            below,
+            below.rows(..n - n / 2).t(),
+        );
+        return is_positive_definite(right);
+    }
+    (0..n).all(|j| {
+        let (done, rest) = a.block_mut(j.., ..).split_cols(j);
+        let mut col = rest.into_block(.., ..1);
+        multiply_add(
+            col.reborrow(),
+            -T::ONE,
+            done.view(),
+            done.view().rows(..1).t(),
+        );
+        let pivot = col[(0, 0)];
+        kernels::scale(col.col_mut(0), T::ONE / pivot.sqrt());
+        pivot > T::ZERO
+    })
+}

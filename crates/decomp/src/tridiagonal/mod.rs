@@ -1,0 +1,154 @@
+//! Symmetric tridiagonal matrices: reducing a symmetric matrix to one, and finding its eigenvalues.
+//!
+//! ```text
+//! × × × ×        d e · ·
+//! × × × ×  = Q · e d e · · Qᵀ
+//! × × × ×        · e d e
+//! × × × ×        · · e d
+//! ```
+//!
+//! A reflector that cleared a whole column would undo its work when it is applied from the
+//! other side. One that spares the entry below the diagonal does not.
+
+#[cfg(feature = "alloc")]
+mod chase;
+mod iteration;
+mod one_stage;
+#[cfg(feature = "alloc")]
+mod to_band;
+
+use core_mat::profile::phase;
+use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
+use core_mat::{MatMut, MatRef, Real};
+
+use crate::band::{self, Chased};
+use crate::error::{Error, Result};
+use crate::input::{Triangle, check_scratch, load_symmetric, order_of, unscale};
+use crate::reflect::Reflectors;
+
+/// A symmetric tridiagonal matrix, as its two distinct diagonals.
+#[derive(Debug)]
+pub struct Tridiagonal<'a, T> {
+    /// The n entries of the diagonal.
+    pub d: &'a mut [T],
+    /// The n − 1 entries beside it.
+    pub e: &'a mut [T],
+}
+
+/// A = Q·T·Qᵀ, with T tridiagonal and Q orthogonal, for a symmetric A.
+///
+/// ```
+/// use decomp::{Triangle, Tridiagonalization};
+///
+/// let a = [[2.0, 1.0, 1.0], [1.0, 3.0, 2.0], [1.0, 2.0, 5.0_f64]];
+/// let mut scratch = [0.0; Tridiagonalization::<f64>::scratch_len(3)];
+/// let mut reduced = Tridiagonalization::of(&a, Triangle::Both, &mut scratch)?;
+///
+/// // Drive QR steps until the last eigenvalue splits off.
+/// let mut t = reduced.tridiagonal();
+/// while t.e[1].abs() > 1e-15 {
+///     t.step(t.shift(), |_k, _rotation| {});
+/// }
+/// assert!(decomp::symmetric_eigenvalues(&a)?.iter().any(|w| (w - t.d[2]).abs() < 1e-14));
+/// # Ok::<(), decomp::Error>(())
+/// ```
+#[doc(alias = "dsytrd")]
+pub struct Tridiagonalization<'a, T: Real> {
+    d: &'a mut [T],
+    e: &'a mut [T],
+    q: Reflectors<'a, T>,
+    /// The second stage's reflectors, if there were two stages.
+    chased: Option<Chased<T>>,
+}
+
+/// The scratch that [`Tridiagonalization::in_place`] takes.
+pub(crate) const fn reduction_len(n: usize) -> usize {
+    vector_len(n).saturating_mul(5)
+}
+
+impl<'a, T: Real> Tridiagonalization<'a, T> {
+    /// The scratch that [`of`](Self::of) needs for a matrix of order `n`.
+    pub const fn scratch_len(n: usize) -> usize {
+        scratch::total(&[matrix_len(n, n), reduction_len(n)])
+    }
+
+    /// Reduces `a`. Costs ⁴⁄₃n³ flops.
+    ///
+    /// # Errors
+    /// If `a` is not symmetric, an entry is not finite, T overflows, or the scratch is too short.
+    pub fn of<'b>(
+        a: impl Into<MatRef<'b, T>>,
+        triangle: Triangle,
+        scratch: &'a mut [T],
+    ) -> Result<Self, Error> {
+        let a = a.into();
+        let n = order_of(a)?;
+        let mut scratch = check_scratch(scratch, Self::scratch_len(n))?;
+        let mut copy = scratch.matrix(n, n);
+        let unit = load_symmetric(a, triangle, copy.reborrow())?;
+        let reduced = Self::in_place(copy, true, &mut scratch)?;
+        unscale(reduced.d, unit)?;
+        unscale(reduced.e, unit)?;
+        Ok(reduced)
+    }
+
+    /// Reduces the lower triangle of a scaled matrix, which becomes the store for the reflectors.
+    pub(crate) fn in_place(
+        mut a: MatMut<'a, T>,
+        keep_q: bool,
+        scratch: &mut Scratch<'a, T>,
+    ) -> Result<Self> {
+        let n = a.ncols();
+        let width = band::width_for::<T>(n * n / 2, n, keep_q);
+        let (d, e) = (scratch.vector(n), scratch.vector(n.saturating_sub(1)));
+        let tau = scratch.vector(n.saturating_sub(width));
+        let chased = match width {
+            #[cfg(feature = "alloc")]
+            2.. => {
+                let mut band = phase("band", || to_band::reduce(a.reborrow(), width, tau))?;
+                let chased = phase("chase", || chase::reduce(&mut band, keep_q))?;
+                band.read_diagonals(d, e, (1, 0));
+                chased
+            }
+            _ => {
+                phase("reduce", || {
+                    one_stage::reduce(a.reborrow(), Tridiagonal { d, e }, tau, scratch.reborrow())
+                });
+                None
+            }
+        };
+        Ok(Self {
+            d,
+            e,
+            q: Reflectors {
+                v: a.into_view(),
+                tau,
+                offset: width,
+            },
+            chased,
+        })
+    }
+
+    /// The matrix T. Changing it does not affect Q.
+    pub fn tridiagonal(&mut self) -> Tridiagonal<'_, T> {
+        Tridiagonal {
+            d: self.d,
+            e: self.e,
+        }
+    }
+
+    /// C ← Q·C. Applied to an identity, this forms Q.
+    ///
+    /// # Panics
+    /// Unless C has n rows.
+    pub fn apply_q(&self, mut c: MatMut<'_, T>) {
+        assert!(
+            c.nrows() == self.d.len(),
+            "Q and C differ in their number of rows"
+        );
+        if let Some(chased) = &self.chased {
+            chased.apply(c.reborrow());
+        }
+        self.q.apply(c, &mut []);
+    }
+}
