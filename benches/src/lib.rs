@@ -1,1 +1,17 @@
-//! Scree.
+//! Scree's side of the benchmark: the [`input`] of each case, the calls to [`scree`], the [`check`] of
+//! every answer, and the [`worker`] that measures them beside the peers.
+//!
+//! `cargo xtask bench` and `cargo bench` both run the cases of [`scree_bench_harness::cases`].
+
+pub mod check;
+pub mod input;
+pub mod memory;
+pub mod phases;
+pub mod scree;
+pub mod worker;
+
+/// f32 or f64, as both Scree and the peers know it.
+pub trait Number: core_mat::Real + scree_bench_peers::Scalar {}
+
+impl Number for f32 {}
+impl Number for f64 {}

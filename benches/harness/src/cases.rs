@@ -1,0 +1,354 @@
+//! The one list of cases, and the part of it that the options select.
+
+use crate::name;
+use crate::options::{Input, Options, Precision, allows};
+use clap::ValueEnum;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use scree_bench_peers::{Layout, Op};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+/// A group of cases that is summarised together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Suite {
+    /// Matrix multiply.
+    Multiply,
+    /// QR iteration with vectors, against gesvd and syev.
+    Classic,
+    /// SVD and symmetric eigen of square matrices, with and without vectors.
+    Square,
+    /// Thin SVD and singular values of tall and wide matrices.
+    Tall,
+    /// Jacobi SVD, against gejsv.
+    Jacobi,
+    /// Principal components, against scikit-learn.
+    Pca,
+    /// Orders 3 to 64.
+    Small,
+}
+
+/// One of Scree's methods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Solver {
+    /// The default.
+    Auto,
+    /// QR iteration for the SVD.
+    GolubKahan,
+    /// QR iteration for the eigenproblem.
+    ImplicitQr,
+    /// Divide and conquer.
+    DivideConquer,
+    /// One-sided Jacobi for the SVD, two-sided for the eigenproblem.
+    Jacobi,
+}
+
+/// The size of a matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape {
+    /// The number of rows.
+    pub rows: usize,
+    /// The number of columns.
+    pub cols: usize,
+}
+
+/// One operation on one size of matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Case {
+    /// The suite, which decides what it is compared with.
+    pub suite: Suite,
+    /// What is computed.
+    pub op: Op,
+    /// The size of the input.
+    #[serde(flatten)]
+    pub shape: Shape,
+    /// How many principal components are kept, if not all.
+    pub keep: Option<usize>,
+}
+
+/// A case with everything else that decides its input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trial {
+    /// The case.
+    #[serde(flatten)]
+    pub case: Case,
+    /// The scalar type.
+    #[serde(rename = "type")]
+    pub precision: Precision,
+    /// The kind of matrix. A PCA has none: it has its own data.
+    pub input: Option<Input>,
+    /// The layout.
+    pub layout: Layout,
+}
+
+const LARGEST_SMALL: usize = 64;
+
+/// Rows, columns and components kept.
+const PCA: [(usize, usize, Option<usize>); 5] = [
+    (1_000_000, 20, None),
+    (100_000, 100, None),
+    (60_000, 784, Some(50)),
+    (500, 20_000, None),
+    (10_000, 5_000, Some(20)),
+];
+
+impl Suite {
+    fn ops(self) -> &'static [Op] {
+        match self {
+            Self::Multiply => &[Op::Multiply],
+            Self::Classic => &[Op::Svd, Op::Eigen],
+            Self::Square | Self::Small => {
+                &[Op::Svd, Op::SingularValues, Op::Eigen, Op::Eigenvalues]
+            }
+            Self::Tall => &[Op::Svd, Op::SingularValues],
+            Self::Jacobi => &[Op::Svd],
+            Self::Pca => &[Op::Pca],
+        }
+    }
+
+    /// The fixed sizes and the drawn ones. A suite draws the same whichever others run.
+    fn shapes(self, seed: u64) -> Vec<Shape> {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed ^ self as u64);
+        let mut draw = |low: usize, high: usize| random.random_range(low..=high);
+        let squares = |orders: &[usize]| orders.iter().map(|&n| Shape::new(n, n)).collect();
+        match self {
+            Self::Multiply => squares(&[200, 333, 512, 1024, 2000]),
+            Self::Classic => squares(&[128, 512, 1000]),
+            Self::Square => {
+                let drawn = [draw(101, 255), draw(257, 700), draw(701, 1500)];
+                let mut orders = [&[100, 256, 1024, 2500], &drawn[..]].concat();
+                orders.sort_unstable();
+                orders.dedup();
+                squares(&orders)
+            }
+            Self::Tall => {
+                let n = draw(100, 400);
+                let drawn = [
+                    (n * draw(3, 12) + draw(0, n), n),
+                    (draw(10_000, 50_000), draw(21, 99)),
+                ];
+                let tall = [
+                    (1500, 500),
+                    drawn[0],
+                    (10_000, 256),
+                    drawn[1],
+                    (100_000, 20),
+                ];
+                let both = tall.map(|(m, n)| [Shape::new(m, n), Shape::new(n, m)]);
+                both.concat()
+            }
+            Self::Jacobi => {
+                let mut shapes: Vec<Shape> =
+                    squares(&[64, draw(65, 255), 256, draw(257, 700), 1000]);
+                shapes.push(Shape::new(3000, 200));
+                shapes
+            }
+            Self::Pca => PCA.iter().map(|&(m, n, _)| Shape::new(m, n)).collect(),
+            Self::Small => squares(&[3, 4, 8, 16, 32, LARGEST_SMALL]),
+        }
+    }
+
+    /// Whether a size that was asked for with no suite runs in this one.
+    fn is_home_of(self, shape: Shape, ops: &[Op]) -> bool {
+        match self {
+            Self::Multiply => ops.contains(&Op::Multiply),
+            Self::Pca => ops.contains(&Op::Pca),
+            Self::Classic | Self::Jacobi => false,
+            Self::Tall => shape.rows != shape.cols,
+            Self::Square => shape.rows == shape.cols && shape.rows > LARGEST_SMALL,
+            Self::Small => shape.rows == shape.cols && shape.rows <= LARGEST_SMALL,
+        }
+    }
+}
+
+impl Solver {
+    fn solves(self, op: Op) -> bool {
+        match self {
+            Self::Auto => true,
+            Self::GolubKahan => matches!(op, Op::Svd | Op::SingularValues),
+            Self::ImplicitQr => op.is_symmetric(),
+            Self::DivideConquer | Self::Jacobi => !matches!(op, Op::Multiply | Op::Pca),
+        }
+    }
+
+    /// The largest order at which it joins a comparison unasked. Beyond, it takes seconds.
+    fn reach(self, op: Op) -> usize {
+        match self {
+            Self::Auto => usize::MAX,
+            Self::Jacobi if op.is_symmetric() => 256,
+            Self::Jacobi => 512,
+            _ => 1024,
+        }
+    }
+}
+
+impl Case {
+    /// The case. A PCA of a listed size keeps the listed number of components.
+    pub fn new(suite: Suite, op: Op, shape: Shape) -> Self {
+        let listed = PCA
+            .iter()
+            .find(|&&(m, n, _)| op == Op::Pca && shape == Shape::new(m, n));
+        let keep = listed.and_then(|&(_, _, keep)| keep);
+        Self {
+            suite,
+            op,
+            shape,
+            keep,
+        }
+    }
+
+    /// The case that computes the vectors too.
+    pub fn with_vectors(self) -> Self {
+        let op = match self.op {
+            Op::SingularValues => Op::Svd,
+            Op::Eigenvalues => Op::Eigen,
+            op => op,
+        };
+        Self { op, ..self }
+    }
+
+    /// The solver that the suite is about.
+    pub fn own_solver(self) -> Solver {
+        match self.suite {
+            Suite::Classic if self.op.is_symmetric() => Solver::ImplicitQr,
+            Suite::Classic => Solver::GolubKahan,
+            Suite::Jacobi => Solver::Jacobi,
+            _ => Solver::Auto,
+        }
+    }
+
+    /// The solvers that run on this case.
+    pub fn solvers(self, options: &Options) -> Vec<Solver> {
+        let own = self.own_solver();
+        let compares = options.peers.is_none() && !self.op.is_values_only();
+        let wanted = |solver: &Solver| match options.solver.as_slice() {
+            [] => *solver == own || (compares && self.shape.min() <= solver.reach(self.op)),
+            chosen => chosen.contains(solver),
+        };
+        let all = Solver::value_variants().iter().copied();
+        // The peers of a suite about one method are not the fastest peers of any other.
+        let fits =
+            |solver: &Solver| solver.solves(self.op) && (own == Solver::Auto || own == *solver);
+        all.filter(fits).filter(wanted).collect()
+    }
+
+    /// The size, with the number of components if it is limited.
+    pub fn size(self) -> String {
+        match self.keep {
+            Some(k) => format!("{} k={k}", self.shape),
+            None => self.shape.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", name(&self.op), self.size())
+    }
+}
+
+/// The selected cases, those on the same matrix next to each other.
+pub fn cases(options: &Options, seed: u64) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for &suite in Suite::value_variants() {
+        let mut shapes = options.size.clone();
+        if shapes.is_empty() {
+            shapes = suite.shapes(seed);
+        } else if options.suite.is_empty() {
+            shapes.retain(|&shape| suite.is_home_of(shape, &options.op));
+        }
+        for shape in shapes {
+            cases.extend(suite.ops().iter().map(|&op| Case::new(suite, op, shape)));
+        }
+    }
+    cases.retain(|case| {
+        allows(&options.suite, &case.suite)
+            && allows(&options.op, &case.op)
+            && (case.shape.rows == case.shape.cols || !case.op.is_symmetric())
+            && !case.solvers(options).is_empty()
+    });
+    cases
+}
+
+/// Each selected case in each selected type, input and layout.
+pub fn trials(options: &Options, seed: u64) -> Vec<Trial> {
+    let cases = cases(options, seed);
+    let mut trials = Vec::new();
+    for &precision in &options.precision {
+        for suite in cases.chunk_by(|a, b| a.suite == b.suite) {
+            for (input, layout) in forms(suite[0].suite, options) {
+                trials.extend(suite.iter().map(|&case| Trial {
+                    case,
+                    precision,
+                    input,
+                    layout,
+                }));
+            }
+        }
+    }
+    trials
+}
+
+fn forms(suite: Suite, options: &Options) -> Vec<(Option<Input>, Layout)> {
+    let (inputs, usual) = match suite {
+        Suite::Pca => (vec![None], Layout::RowMajor),
+        _ => (
+            options.input.iter().copied().map(Some).collect(),
+            Layout::ColumnMajor,
+        ),
+    };
+    let layouts = if options.layout.is_empty() {
+        &vec![usual]
+    } else {
+        &options.layout
+    };
+    let with_layouts = |input| layouts.iter().map(move |&layout| (input, layout));
+    inputs.into_iter().flat_map(with_layouts).collect()
+}
+
+impl Shape {
+    /// `rows`×`cols`.
+    pub fn new(rows: usize, cols: usize) -> Self {
+        Self { rows, cols }
+    }
+
+    /// The shorter side.
+    pub fn min(self) -> usize {
+        self.rows.min(self.cols)
+    }
+
+    /// The longer side.
+    pub fn max(self) -> usize {
+        self.rows.max(self.cols)
+    }
+}
+
+impl FromStr for Shape {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (rows, cols) = text.split_once(['x', '×']).unwrap_or((text, text));
+        let side = |side: &str| side.parse().map(NonZeroUsize::get);
+        let (Ok(rows), Ok(cols)) = (side(rows), side(cols)) else {
+            return Err("a size is N or MxN, in whole numbers from 1".to_owned());
+        };
+        match rows.checked_mul(cols).map(i32::try_from) {
+            Some(Ok(_)) => Ok(Self::new(rows, cols)),
+            _ => Err("a matrix must have fewer than 2³¹ entries".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.rows == self.cols {
+            write!(f, "{}", self.rows)
+        } else {
+            write!(f, "{}x{}", self.rows, self.cols)
+        }
+    }
+}

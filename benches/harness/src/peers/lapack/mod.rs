@@ -1,0 +1,210 @@
+//! MKL and OpenBLAS as contenders: each routine that could win, on the matrix either way up.
+//!
+//! LAPACK sees a row-major matrix as its transpose, whose SVD is the same with U and V exchanged.
+//! It is much slower on a wide matrix than on a tall one, so it also gets the chance to transpose
+//! while making the copy that it needs anyway.
+
+mod drivers;
+mod library;
+
+pub use library::Lapack;
+
+use crate::cases::{Case, Suite, Trial};
+use anyhow::{Result, anyhow};
+use drivers::{Arrays, Driver, Routine};
+use scree_bench_peers::{Answer, Contender, Layout, Op, Problem, Scalar};
+
+/// Beyond this shorter side, gesvd and syevr are slower than gesdd and syevd with vectors, and no
+/// faster without.
+const SECOND_DRIVER_REACH: usize = 128;
+
+/// From this order the two-stage driver, which gives no vectors, can beat syevd.
+const TWO_STAGE_START: usize = 700;
+
+/// Beyond this many entries, a matrix twice as wide as it is tall is faster transposed.
+const WIDE_REACH: usize = 100_000;
+
+#[rustfmt::skip]
+type Gemm<T> = unsafe extern "C" fn(
+    &u8, &u8, &i32, &i32, &i32, &T, *const T, &i32, *const T, &i32, &T, *mut T, &i32, usize, usize);
+
+/// How the input is copied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Orientation {
+    AsStored,
+    Transposed,
+}
+
+/// What a library enters in a trial on this many threads.
+pub fn contenders<T: Scalar>(
+    library: &'static Lapack,
+    trial: Trial,
+    threads: usize,
+) -> Vec<Contender<T>> {
+    let suffix = if threads == 1 { ", one thread" } else { "" };
+    if trial.case.op == Op::Multiply {
+        let name = format!("gemm{suffix}");
+        return vec![or_failing(&name, multiply(&name, library, trial, threads))];
+    }
+    let (m, n) = stored_shape(trial);
+    let mut contenders = Vec::new();
+    for &routine in routines(trial.case) {
+        let mut enter = |orientation, how: &str| {
+            let name = format!("{}{how}{suffix}", routine.name());
+            let contender = decomposition(&name, library, trial, threads, routine, orientation);
+            contenders.push(or_failing(&name, contender));
+        };
+        if m < n {
+            enter(Orientation::Transposed, ", transposed");
+        }
+        if m >= n || (routine != Routine::Gejsv && (n < 2 * m || m * n <= WIDE_REACH)) {
+            enter(Orientation::AsStored, "");
+        }
+    }
+    contenders
+}
+
+/// The bytes that gesdd or syevd needs for a trial, if one of them solves it.
+pub fn footprint<T: Scalar>(library: &'static Lapack, trial: Trial) -> Option<usize> {
+    let op = trial.case.op;
+    let routine = match op {
+        Op::Svd | Op::SingularValues => Routine::Gesdd,
+        Op::Eigen | Op::Eigenvalues => Routine::Syevd,
+        Op::Multiply | Op::Pca => return None,
+    };
+    let driver = Driver::<T>::new(library, routine, stored_shape(trial), !op.is_values_only());
+    Some(driver.ok()?.footprint())
+}
+
+fn routines(case: Case) -> &'static [Routine] {
+    let narrow = case.shape.min() <= SECOND_DRIVER_REACH;
+    let two_stages = case.op == Op::Eigenvalues && case.shape.min() >= TWO_STAGE_START;
+    match (case.suite, case.op.is_symmetric()) {
+        (Suite::Jacobi, _) => &[Routine::Gejsv],
+        (Suite::Classic, true) => &[Routine::Syev],
+        (Suite::Classic, false) => &[Routine::Gesvd],
+        (_, true) if narrow => &[Routine::Syevd, Routine::Syevr],
+        (_, true) if two_stages => &[Routine::Syevd, Routine::SyevdTwoStage],
+        (_, true) => &[Routine::Syevd],
+        (_, false) if narrow => &[Routine::Gesdd, Routine::Gesvd],
+        (_, false) => &[Routine::Gesdd],
+    }
+}
+
+/// The size of the input's memory, read as a column-major matrix.
+fn stored_shape(trial: Trial) -> (usize, usize) {
+    let shape = trial.case.shape;
+    match trial.layout {
+        Layout::ColumnMajor => (shape.rows, shape.cols),
+        Layout::RowMajor => (shape.cols, shape.rows),
+    }
+}
+
+/// A routine that cannot be set up takes part as a failure, so that the table shows it.
+fn or_failing<T: Scalar>(name: &str, contender: Result<Contender<T>>) -> Contender<T> {
+    contender.unwrap_or_else(|error| Contender::new(name, move |_, _| Err(anyhow!("{error:#}"))))
+}
+
+fn decomposition<T: Scalar>(
+    name: &str,
+    library: &'static Lapack,
+    trial: Trial,
+    threads: usize,
+    routine: Routine,
+    orientation: Orientation,
+) -> Result<Contender<T>> {
+    let (op, (m, n)) = (trial.case.op, stored_shape(trial));
+    let transposes = orientation == Orientation::Transposed;
+    let exchanged = transposes != (trial.layout == Layout::RowMajor);
+    library.use_threads(threads);
+    let shape = if transposes { (n, m) } else { (m, n) };
+    let driver = Driver::new(library, routine, shape, !op.is_values_only())?;
+    Ok(Contender::new(name, move |problem: &Problem<T>, sink| {
+        library.use_threads(threads);
+        let a = if transposes {
+            transpose(&problem.a, m, n)
+        } else {
+            problem.a.clone()
+        };
+        sink.deliver(&driver.solve(a)?, |arrays| {
+            let mut answer = answer(arrays, op, routine);
+            if exchanged && op == Op::Svd {
+                std::mem::swap(&mut answer.u, &mut answer.v);
+            }
+            answer
+        });
+        Ok(())
+    }))
+}
+
+fn answer<T: Scalar>(arrays: &Arrays<T>, op: Op, routine: Routine) -> Answer<T> {
+    let (values, k) = (arrays.values.clone(), arrays.values.len());
+    match routine {
+        _ if op.is_values_only() => Answer::values(values),
+        Routine::Syev | Routine::Syevd | Routine::SyevdTwoStage => {
+            Answer::factors(values, arrays.a.clone(), Vec::new())
+        }
+        Routine::Syevr | Routine::Gejsv => {
+            Answer::factors(values, arrays.u.clone(), arrays.v.clone())
+        }
+        Routine::Gesdd | Routine::Gesvd => Answer::factors(
+            values,
+            arrays.u.clone(),
+            transpose(&arrays.v, k, arrays.v.len() / k),
+        ),
+    }
+}
+
+fn multiply<T: Scalar>(
+    name: &str,
+    library: &'static Lapack,
+    trial: Trial,
+    threads: usize,
+) -> Result<Contender<T>> {
+    // SAFETY: this is the signature that the BLAS documents.
+    let gemm: Gemm<T> = unsafe { library.routine::<T, _>("gemm") }?;
+    let ((rows, cols), inner) = (stored_shape(trial), trial.case.shape.cols);
+    let (m, n, k) = (rows.try_into()?, cols.try_into()?, inner.try_into()?);
+    let row_major = trial.layout == Layout::RowMajor;
+    let mut c = vec![T::default(); rows * cols];
+    Ok(Contender::new(name, move |problem: &Problem<T>, sink| {
+        library.use_threads(threads);
+        // In row-major order the memory holds Cᵀ = Bᵀ·Aᵀ.
+        let (a, b) = if row_major {
+            (&problem.b, &problem.a)
+        } else {
+            (&problem.a, &problem.b)
+        };
+        assert_eq!((a.len(), b.len()), (rows * inner, inner * cols));
+        let (plain, one, zero) = (&b'N', &T::nearest(1.0), &T::default());
+        let (a, b, product) = (a.as_ptr(), b.as_ptr(), c.as_mut_ptr());
+        // SAFETY: the arrays are m×k, k×n and m×n.
+        unsafe {
+            gemm(
+                plain, plain, &m, &n, &k, one, a, &m, b, &k, zero, product, &m, 1, 1,
+            )
+        };
+        sink.deliver(&c, |c| {
+            Answer::product(if row_major {
+                transpose(c, rows, cols)
+            } else {
+                c.clone()
+            })
+        });
+        Ok(())
+    }))
+}
+
+/// The transpose of a column-major m×n matrix, a cache-sized strip of columns at a time.
+fn transpose<T: Scalar>(a: &[T], m: usize, n: usize) -> Vec<T> {
+    const STRIP: usize = 64;
+    let mut transposed = bytemuck::zeroed_vec(m * n);
+    for (strip, columns) in a.chunks(STRIP * m).enumerate() {
+        for (i, row) in transposed.chunks_exact_mut(n).enumerate() {
+            for (to, column) in row[strip * STRIP..].iter_mut().zip(columns.chunks_exact(m)) {
+                *to = column[i];
+            }
+        }
+    }
+    transposed
+}

@@ -1,0 +1,149 @@
+//! Runs the measurements in one new process for each thread count.
+//!
+//! Every library reads its thread count and its kernels from the environment once, at start-up. A
+//! new process lets Scree and faer be called from the main thread with rayon's global pool, as a
+//! program would call them, and it keeps the rows that are done if a library crashes.
+
+use crate::cases::{Trial, trials};
+use crate::name;
+use crate::options::Options;
+use crate::peers::{Peer, configure};
+use crate::report::{Report, Row};
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::{Deserialize, Serialize};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use sysinfo::{CpuRefreshKind, RefreshKind, System};
+
+const PLAN_VARIABLE: &str = "SCREE_BENCH_PLAN";
+
+/// What one worker process measures.
+#[derive(Serialize, Deserialize)]
+pub struct Plan {
+    /// The command line.
+    pub options: Options,
+    /// The seed of sizes and matrices.
+    pub seed: u64,
+    /// The threads that every library gets.
+    pub threads: usize,
+    /// The peers that are installed, and where.
+    pub peers: Vec<(Peer, PathBuf)>,
+}
+
+impl Plan {
+    /// The plan of this process, if it is a worker.
+    pub fn inherited() -> Result<Option<Self>> {
+        let plan = std::env::var(PLAN_VARIABLE).ok();
+        Ok(plan.map(|plan| serde_json::from_str(&plan)).transpose()?)
+    }
+}
+
+/// What a worker tells the process that started it.
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    /// A line for the report's header.
+    Note(String),
+    /// A trial begins.
+    Started(Trial),
+    /// A result.
+    Finished(Box<Row>),
+}
+
+impl Event {
+    /// Sends it, as a line of JSON.
+    pub fn send(&self) -> Result<()> {
+        println!("{}", serde_json::to_string(self)?);
+        Ok(())
+    }
+}
+
+/// Measures what the options select. After an error, `report` holds what was done before it.
+pub fn measure(options: &Options, report: &mut Report) -> Result<()> {
+    let seed = options
+        .seed
+        .unwrap_or_else(|| RandomState::new().hash_one(0) % 1_000_000);
+    let trials = trials(options, seed);
+    ensure!(
+        !trials.is_empty(),
+        "no case has this combination of --suite, --op, --solver and --size"
+    );
+    let cores = std::thread::available_parallelism()?;
+    report.note(format!("{}, {cores} cores; --seed {seed}", processor()));
+    let peers = install_peers(options, &trials, report);
+    let counts = if options.threads.is_empty() {
+        &vec![cores]
+    } else {
+        &options.threads
+    };
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {msg}")?;
+    let progress = ProgressBar::new((trials.len() * counts.len()) as u64).with_style(style);
+    let outcome = counts.iter().try_for_each(|threads| {
+        let (options, threads, peers) = (options.clone(), threads.get(), peers.clone());
+        supervise(
+            &Plan {
+                options,
+                seed,
+                threads,
+                peers,
+            },
+            &progress,
+            report,
+        )
+    });
+    progress.finish_and_clear();
+    outcome
+}
+
+fn processor() -> String {
+    let system =
+        System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
+    let brand = system.cpus().first().map(|cpu| cpu.brand().trim());
+    brand.unwrap_or(std::env::consts::ARCH).to_owned()
+}
+
+/// Installs the chosen peers that have a case to run in.
+fn install_peers(options: &Options, trials: &[Trial], report: &mut Report) -> Vec<(Peer, PathBuf)> {
+    let mut installed = Vec::new();
+    for peer in options.chosen_peers() {
+        if trials.iter().any(|trial| peer.competes_in(trial.case)) {
+            match peer.install() {
+                Ok(path) => installed.push((peer, path)),
+                Err(error) => report.note(absence(peer, &error)),
+            }
+        }
+    }
+    installed
+}
+
+/// The note that says why a peer is missing.
+pub fn absence(peer: Peer, error: &anyhow::Error) -> String {
+    format!("{}: COULD NOT RUN: {error:#}", name(&peer))
+}
+
+fn supervise(plan: &Plan, progress: &ProgressBar, report: &mut Report) -> Result<()> {
+    let mut command = Command::new(std::env::current_exe()?);
+    configure(&mut command, plan.threads, plan.options.isa);
+    command.env(PLAN_VARIABLE, serde_json::to_string(plan)?);
+    let mut worker = command.stdout(Stdio::piped()).spawn()?;
+    let mut doing = "starting".to_owned();
+    for line in BufReader::new(worker.stdout.take().context("no pipe")?).lines() {
+        let line = line?;
+        match serde_json::from_str(&line) {
+            Ok(Event::Note(note)) => report.note(note),
+            Ok(Event::Finished(row)) => report.rows.push(*row),
+            Ok(Event::Started(trial)) => {
+                doing = format!("measuring {} {}", name(&trial.precision), trial.case);
+                progress.set_message(doing.clone());
+                progress.inc(1);
+            }
+            // LAPACK prints its complaints to standard output.
+            Err(_) => progress.suspend(|| eprintln!("{line}")),
+        }
+    }
+    let status = worker.wait()?;
+    ensure!(status.success(), "stopped while {doing} ({status})");
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! What a contender in the benchmark is, and faer and nalgebra as contenders.
+//!
+//! Their generic solvers take minutes to compile. They are instantiated here, where nothing depends
+//! on Scree, so a change to Scree does not compile them again.
+
+mod contender;
+#[cfg(feature = "faer")]
+mod faer;
+#[cfg(feature = "nalgebra")]
+mod nalgebra;
+
+pub use contender::{Answer, Contender, Layout, Op, Problem, Sink};
+
+/// Whether faer is compiled in.
+pub const HAS_FAER: bool = cfg!(feature = "faer");
+
+/// Whether nalgebra is compiled in.
+pub const HAS_NALGEBRA: bool = cfg!(feature = "nalgebra");
+
+/// f32 or f64, with the contenders that are compiled for it.
+pub trait Scalar: bytemuck::Pod + Default + Into<f64> {
+    /// The first letter of LAPACK's routines for this type.
+    const LETTER: char;
+
+    /// The number of this type nearest to `x`.
+    fn nearest(x: f64) -> Self;
+
+    /// faer, run sequentially (one thread) or on this many threads of the rayon pool.
+    fn faer(op: Op, threads: usize) -> Option<Contender<Self>>;
+
+    /// nalgebra on the heap, and on its fixed-size type if one of this shape is compiled in.
+    fn nalgebra(op: Op, rows: usize, cols: usize) -> Vec<Contender<Self>>;
+}
+
+macro_rules! scalar {
+    ($type:ty, $letter:literal) => {
+        #[allow(
+            unused_variables,
+            reason = "without the features there is no contender"
+        )]
+        impl Scalar for $type {
+            const LETTER: char = $letter;
+
+            fn nearest(x: f64) -> Self {
+                x as Self
+            }
+
+            #[inline(never)]
+            fn faer(op: Op, threads: usize) -> Option<Contender<Self>> {
+                #[cfg(feature = "faer")]
+                return faer::contender(op, threads);
+                #[cfg(not(feature = "faer"))]
+                None
+            }
+
+            #[inline(never)]
+            fn nalgebra(op: Op, rows: usize, cols: usize) -> Vec<Contender<Self>> {
+                #[cfg(feature = "nalgebra")]
+                return nalgebra::contenders(op, rows, cols);
+                #[cfg(not(feature = "nalgebra"))]
+                Vec::new()
+            }
+        }
+    };
+}
+
+scalar!(f32, 's');
+scalar!(f64, 'd');

@@ -1,0 +1,95 @@
+//! The matrices of a trial.
+
+use crate::Number;
+use core_mat::{Mat, MatRef};
+use scree_bench_harness::cases::{Shape, Trial};
+use scree_bench_harness::options::Input;
+use scree_bench_peers::{Layout, Op, Problem};
+use scree_tests::matrices::{Kind, Spectrum, rounded};
+use scree_tests::random::Random;
+
+/// Small trials rotate through about this many entries, more than a branch predictor can learn.
+const ROTATED_ENTRIES: usize = 1 << 15;
+
+const MOST_PROBLEMS: usize = 1024;
+
+/// One problem, or several different ones if they are small.
+///
+/// Trials that differ only in whether vectors are wanted get the same problems.
+pub fn problems<T: Number>(trial: Trial, seed: u64) -> Vec<Problem<T>> {
+    let Shape { rows, cols } = trial.case.shape;
+    let count = match trial.case.op {
+        Op::Pca => 1,
+        _ => (ROTATED_ENTRIES / (rows * cols)).clamp(1, MOST_PROBLEMS),
+    };
+    (0..count as u64)
+        .map(|i| problem(trial, seed.wrapping_add(2 * i)))
+        .collect()
+}
+
+/// The matrix of a problem.
+pub fn matrix<T: Number>(problem: &Problem<T>) -> MatRef<'_, T> {
+    view(&problem.a, problem.rows, problem.cols, problem.layout)
+}
+
+/// The right factor of a product.
+pub fn right_factor<T: Number>(problem: &Problem<T>) -> MatRef<'_, T> {
+    view(&problem.b, problem.cols, problem.cols, problem.layout)
+}
+
+fn view<T: Number>(data: &[T], rows: usize, cols: usize, layout: Layout) -> MatRef<'_, T> {
+    match layout {
+        Layout::ColumnMajor => MatRef::from_col_major(data, rows, cols),
+        Layout::RowMajor => MatRef::from_row_major(data, rows, cols),
+    }
+}
+
+fn problem<T: Number>(trial: Trial, seed: u64) -> Problem<T> {
+    let (Shape { rows, cols }, op, layout) = (trial.case.shape, trial.case.op, trial.layout);
+    let stored = |a: Mat<T>| match layout {
+        Layout::ColumnMajor => a.as_slice().to_vec(),
+        Layout::RowMajor => a.t().to_mat().as_slice().to_vec(),
+    };
+    let kind = trial.input.map(kind);
+    let a = stored(match kind {
+        None => observations(rows, cols, seed),
+        Some(kind) if op.is_symmetric() => kind.symmetric(rows, seed),
+        Some(kind) => kind.matrix(rows, cols, seed),
+    });
+    let b = kind
+        .filter(|_| op == Op::Multiply)
+        .map(|kind| stored(kind.matrix(cols, cols, seed ^ 1)));
+    let b = b.unwrap_or_default();
+    Problem {
+        a,
+        b,
+        rows,
+        cols,
+        layout,
+    }
+}
+
+fn kind(input: Input) -> Kind {
+    match input {
+        Input::Uniform => Kind::Uniform,
+        Input::LowRank => Kind::Rotated(Spectrum::LowRank),
+        Input::Clustered => Kind::Rotated(Spectrum::Clustered),
+        Input::Graded => Kind::Graded,
+    }
+}
+
+/// G₁·diag(0.9ʲ, j < 50)·G₂ + 0.5·G₃ + 10, each G standard normal: fading factors, noise and a mean.
+fn observations<T: Number>(rows: usize, cols: usize, seed: u64) -> Mat<T> {
+    const FACTORS: usize = 50;
+    let mut random = Random::new(seed);
+    let (g1, g2) = (
+        random.normal_matrix(rows, FACTORS),
+        random.normal_matrix(FACTORS, cols),
+    );
+    let weighted = Mat::from_fn(FACTORS, cols, |i, j| 0.9_f64.powi(i as i32) * g2[(i, j)]);
+    let mut x = &g1 * &weighted;
+    for entry in x.as_mut_slice() {
+        *entry += 0.5 * random.normal() + 10.0;
+    }
+    rounded(x.view())
+}

@@ -1,0 +1,77 @@
+//! Scree as a contender, called through its public entry points.
+
+use crate::Number;
+use crate::input::{matrix, right_factor};
+use core_mat::Mat;
+use decomp::{EigenMethod, Svd, SvdMethod, SymmetricEigen};
+use heck::ToKebabCase;
+use scree_bench_harness::cases::{Case, Solver};
+use scree_bench_harness::name;
+use scree_bench_peers::{Answer, Contender, Op, Problem};
+use stats::{Keep, Pca};
+use std::fmt::Debug;
+
+/// One of Scree's solvers on a case.
+pub fn contender<T: Number>(case: Case, solver: Solver) -> Contender<T> {
+    let (svd, eigen) = methods(solver);
+    let (svd, eigen) = (
+        Svd::options().method(svd),
+        SymmetricEigen::options().method(eigen),
+    );
+    let pca = Pca::options().keep(case.keep.map_or(Keep::All, Keep::Count));
+    let mut c = Mat::zeros(
+        if case.op == Op::Multiply {
+            case.shape.rows
+        } else {
+            0
+        },
+        case.shape.cols,
+    );
+    Contender::new(name(&solver), move |problem: &Problem<T>, sink| {
+        let a = matrix(problem);
+        match case.op {
+            Op::Multiply => {
+                core_mat::kernels::multiply(c.view_mut(), a, right_factor(problem));
+                sink.deliver(&c, |c| Answer::product(entries(c)));
+            }
+            Op::Svd => sink.deliver(&svd.compute(a)?, |f| {
+                Answer::factors(f.s.clone(), entries(&f.u), entries(&f.v)).by(label(f.method))
+            }),
+            Op::SingularValues => sink.deliver(&svd.values(a)?, |f| {
+                Answer::values(f.s.clone()).by(label(f.method))
+            }),
+            Op::Eigen => sink.deliver(&eigen.compute(a)?, |f| {
+                Answer::factors(f.values.clone(), entries(&f.vectors), Vec::new())
+                    .by(label(f.method))
+            }),
+            Op::Eigenvalues => sink.deliver(&eigen.values(a)?, |f| {
+                Answer::values(f.values.clone()).by(label(f.method))
+            }),
+            Op::Pca => sink.deliver(&pca.fit(a)?, |f| {
+                Answer::factors(
+                    f.variance().to_vec(),
+                    Vec::new(),
+                    entries(&f.loadings().to_mat()),
+                )
+            }),
+        }
+        Ok(())
+    })
+}
+
+fn methods(solver: Solver) -> (SvdMethod, EigenMethod) {
+    match solver {
+        Solver::Auto => (SvdMethod::Auto, EigenMethod::Auto),
+        Solver::GolubKahan | Solver::ImplicitQr => (SvdMethod::GolubKahan, EigenMethod::ImplicitQr),
+        Solver::DivideConquer => (SvdMethod::DivideConquer, EigenMethod::DivideConquer),
+        Solver::Jacobi => (SvdMethod::Jacobi, EigenMethod::Jacobi),
+    }
+}
+
+fn entries<T: Number>(a: &Mat<T>) -> Vec<T> {
+    a.as_slice().to_vec()
+}
+
+fn label(method: impl Debug) -> String {
+    format!("{method:?}").to_kebab_case()
+}

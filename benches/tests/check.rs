@@ -1,0 +1,47 @@
+//! The checks accept right answers and refuse damaged ones.
+
+use clap::Parser;
+use scree_bench_harness::cases::{Solver, trials};
+use scree_bench_harness::options::Options;
+use scree_bench_peers::Answer;
+use scree_benches::check::Checker;
+use scree_benches::input::problems;
+use scree_benches::{Number, scree};
+
+fn parts<T>(answer: &mut Answer<T>) -> [&mut Vec<T>; 3] {
+    [&mut answer.values, &mut answer.u, &mut answer.v]
+}
+
+fn damage_is_found<T: Number>() {
+    let ops = "--op=multiply,svd,singular-values,eigen,eigenvalues,pca";
+    let options = Options::parse_from(["bench", ops, "--size=12,30x7,7x30", "--layout=column,row"]);
+    for trial in trials(&options, 0) {
+        let (case, problems) = (trial.case, problems::<T>(trial, 0));
+        let (right, _) = scree::contender(case, Solver::Auto)
+            .answer(&problems[0])
+            .unwrap();
+        let verdict =
+            |answer: &Answer<T>| Checker::new(&problems).errors(case, 0, answer)?.accept();
+        verdict(&right).unwrap_or_else(|error| panic!("{trial:?}: {error}"));
+        for part in 0..3 {
+            for shift in [0.5, f64::NAN] {
+                let mut wrong = right.clone();
+                let Some(entry) = parts(&mut wrong).into_iter().nth(part).unwrap().first_mut()
+                else {
+                    continue;
+                };
+                *entry += T::from_f64(shift * (1.0 + entry.to_f64().abs()));
+                assert!(
+                    verdict(&wrong).is_err(),
+                    "{trial:?}, part {part} moved by {shift}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn damage_to_any_part_of_any_answer_is_found() {
+    damage_is_found::<f64>();
+    damage_is_found::<f32>();
+}
