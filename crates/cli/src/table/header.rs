@@ -1,0 +1,283 @@
+//! Which row names the columns, and on which line the data begins.
+//!
+//! ```text
+//! Survey of 2024,,        titles: skipped
+//! site,depth,weight       header: the most distinct names over the numeric columns
+//! ,m,kg                   units: skipped
+//! North,1.5,20            data
+//! ```
+//!
+//! Nothing else under the header is ever skipped, so a bad first row is an error like any other.
+
+use std::collections::HashSet;
+
+use super::number;
+use super::records::Record;
+use super::sample::{Kind, Row, Sample};
+use super::separator::Separator;
+use super::{Error, Notes, Options};
+use crate::wording::count;
+
+/// The top of a table.
+pub struct Top {
+    /// The names, lined up with the fields of the data.
+    pub header: Option<Record>,
+    /// The line on which the data begins.
+    pub first_line: u64,
+}
+
+/// What the data rows of a sample have in common.
+pub struct Shape<'a> {
+    sample: &'a Sample,
+    /// The number of fields in a row.
+    pub width: usize,
+    /// The same, less the columns at the end that are always empty.
+    pub filled: usize,
+    /// The columns whose numbers are not outnumbered by words.
+    pub numeric: Vec<usize>,
+    data: Vec<&'a Row>,
+}
+
+impl<'a> Shape<'a> {
+    /// The shape of the rows of `sample` that have `width` fields, among them a number.
+    pub fn of(sample: &'a Sample, width: usize) -> Self {
+        let is_data = |row: &&Row| row.record.width() == width && row.has(Kind::Number);
+        let data: Vec<_> = sample.rows.iter().filter(is_data).collect();
+        let cells = |j, kind| data.iter().filter(|row| row.kind(j) == kind).count();
+        let is_numeric = |&j: &usize| cells(j, Kind::Number) >= cells(j, Kind::Word).max(1);
+        let mut numeric: Vec<_> = (0..width).filter(is_numeric).collect();
+        if numeric.is_empty() {
+            numeric.extend((0..width).filter(|&j| cells(j, Kind::Number) > 0));
+        }
+        let filled = data
+            .iter()
+            .map(|row| row.record.filled())
+            .max()
+            .unwrap_or(0);
+        Self {
+            sample,
+            width,
+            filled,
+            numeric,
+            data,
+        }
+    }
+
+    /// Finds the header and the start of the data.
+    pub fn top(&self, options: &Options, notes: Notes) -> Result<Top, Error> {
+        let rows = &self.sample.rows;
+        let first_data = self.first_data_row();
+        let found = if options.no_header {
+            None
+        } else if options.header {
+            let mut rows = rows.iter().enumerate();
+            rows.find_map(|(i, row)| Some((i, self.lined_up(row)?)))
+        } else {
+            self.header_above(first_data)
+                .or_else(|| self.header_with_numbers(first_data))
+        };
+        let Some((i, header)) = found else {
+            return self.top_without_header(first_data, options, notes);
+        };
+
+        note_titles(&rows[..i], notes);
+        if header.has(Kind::Number) && !options.header {
+            notes(format!(
+                "line {} is taken as the header although it has numbers; \
+                 --no-header reads it as data",
+                header.record.line
+            ));
+        }
+        let units = rows.get(i + 1).filter(|row| self.is_units(row));
+        if let Some(units) = units {
+            notes(format!(
+                "skipped line {}, which has words under the column names",
+                units.record.line
+            ));
+        }
+        let first_line = units.unwrap_or(&header).record.last_line + 1;
+        Ok(Top {
+            header: Some(header.record),
+            first_line,
+        })
+    }
+
+    /// The first column that is not always empty.
+    pub fn first_column(&self) -> usize {
+        let in_use = |&j: &usize| self.data.iter().any(|row| !row.record.cell(j).is_empty());
+        (0..self.width).find(in_use).unwrap_or(0)
+    }
+
+    fn fits(&self, record: &Record) -> bool {
+        record.width() >= self.filled && record.filled() <= self.width
+    }
+
+    /// The first row that is clearly data. Rows with many gaps may come before it.
+    fn first_data_row(&self) -> usize {
+        let first_with = |least: usize| {
+            self.sample.rows.iter().position(|row| {
+                let is_comment =
+                    row.record.cell(0) == b"#" && self.sample.separator == Separator::SPACE;
+                self.fits(&row.record)
+                    && !is_comment
+                    && row.count(Kind::Number, &self.numeric) >= least
+            })
+        };
+        first_with(self.numeric.len() / 2 + 1)
+            .or_else(|| first_with(1))
+            .unwrap_or(0)
+    }
+
+    /// The best row of names above the data. Of equals the first wins, as units come second.
+    fn header_above(&self, first_data: usize) -> Option<(usize, Row)> {
+        let candidate = |(i, row): (usize, &Row)| {
+            let is_plain = !row.record.is_comment();
+            let row = self.lined_up(row)?;
+            let cells = self.numeric.iter().map(|&j| row.record.cell(j));
+            let names: Vec<_> = cells.filter(|cell| !cell.is_empty()).collect();
+            let is_header =
+                2 * names.len() > self.numeric.len() && row.count(Kind::Word, &self.numeric) > 0;
+            let distinct = HashSet::<_>::from_iter(names).len();
+            is_header.then_some(((distinct, is_plain), i, row))
+        };
+        let above = self.sample.rows[..first_data].iter().enumerate();
+        let best = above
+            .rev()
+            .filter_map(candidate)
+            .max_by_key(|&(rank, ..)| rank);
+        best.map(|(_, i, row)| (i, row))
+    }
+
+    /// The first row of numbers, if it or the row above it reads as years, wavelengths or the like.
+    fn header_with_numbers(&self, first_data: usize) -> Option<(usize, Row)> {
+        let is_series = |row: &Row| {
+            let values: Vec<_> = row
+                .cells(Kind::Number)
+                .filter_map(number::with_any_mark)
+                .collect();
+            is_series(&values)
+        };
+        let header = |i: usize| {
+            let row = self.lined_up(&self.sample.rows[i])?;
+            let next = self.sample.rows.get(i + 1)?;
+            let corner = self.first_column();
+            let over_row_names =
+                row.record.cell(corner).is_empty() && next.kind(corner) == Kind::Word;
+            let has_names = row.count(Kind::Word, &self.numeric) > 0;
+            let is_full = self
+                .numeric
+                .iter()
+                .all(|&j| j == corner || !row.record.cell(j).is_empty());
+            let is_header = over_row_names
+                || has_names
+                || is_series(&row) && !self.sample.rows[i + 1..].iter().any(is_series);
+            (is_header && is_full && row.has(Kind::Number)).then_some((i, row))
+        };
+        (first_data.saturating_sub(1)..=first_data).find_map(header)
+    }
+
+    /// `row` as a header with one cell for each field, if it can be one.
+    fn lined_up(&self, row: &Row) -> Option<Row> {
+        let mut record = row.record.clone();
+        let mut cells: Vec<_> = (0..record.width()).map(|j| row.record.cell(j)).collect();
+        // NumPy writes its header as a comment.
+        if cells[0] == b"#" && self.sample.separator == Separator::SPACE {
+            cells.remove(0);
+        } else if let Some(name) = cells[0].strip_prefix(b"# ")
+            && self.sample.separator != Separator::SPACE
+        {
+            cells[0] = name;
+        }
+        // R writes no name above its row names.
+        let is_one_short = cells.len() > 1 && cells.len() + 1 == self.filled;
+        if is_one_short && !row.record.is_comment() && self.may_have_row_names() {
+            cells.insert(0, b"");
+        }
+        record.fields = cells.into();
+        self.fits(&record).then(|| Row::new(record, &[]))
+    }
+
+    /// Whether the first column holds words or whole numbers, all different.
+    fn may_have_row_names(&self) -> bool {
+        let mut seen = HashSet::new();
+        self.data.iter().all(|row| {
+            let cell = row.record.cell(0);
+            seen.insert(cell)
+                && (row.kind(0) != Kind::Number || cell.iter().all(u8::is_ascii_digit))
+        })
+    }
+
+    fn is_units(&self, row: &Row) -> bool {
+        let words = row.count(Kind::Word, &self.numeric);
+        self.fits(&row.record) && !row.has(Kind::Number) && words >= 2
+    }
+
+    fn top_without_header(
+        &self,
+        first_data: usize,
+        options: &Options,
+        notes: Notes,
+    ) -> Result<Top, Error> {
+        let rows = &self.sample.rows;
+        let is_title = |row: &&Row| {
+            let is_lone_word = row.record.filled() == 1 && row.kind(0) == Kind::Word;
+            is_lone_word
+                || row.record.is_comment()
+                || !self.fits(&row.record) && row.has(Kind::Word)
+        };
+        let titles = &rows[..rows[..first_data].iter().take_while(is_title).count()];
+        if !options.no_header {
+            self.refuse_misfit_header(titles)?;
+        }
+        note_titles(titles, notes);
+        let first_line = rows[titles.len()].record.line;
+        if !options.no_header {
+            notes(format!(
+                "found no header, so the columns are V1, V2 and so on; \
+                 --header takes line {first_line} as their names"
+            ));
+        }
+        Ok(Top {
+            header: None,
+            first_line,
+        })
+    }
+
+    /// A line of several names just above the data is more likely a broken header than a title,
+    /// and may mean that the fields were split wrongly.
+    fn refuse_misfit_header(&self, titles: &[Row]) -> Result<(), Error> {
+        match titles.last() {
+            Some(Row { record, .. }) if record.filled() > 1 && !record.is_comment() => {
+                Err(Error::HeaderWidth {
+                    line: record.line,
+                    names: record.filled(),
+                    fields: self.width,
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn note_titles(titles: &[Row], notes: Notes) {
+    if let Some(first) = titles.first() {
+        let lines = count(titles.len(), "line");
+        notes(format!(
+            "skipped {lines} of text above the table, from line {}",
+            first.record.line
+        ));
+    }
+}
+
+/// Whether `values` are years in order, positions from zero, or ten or more at even steps.
+fn is_series(values: &[f64]) -> bool {
+    let [first, second, _, ..] = *values else {
+        return false;
+    };
+    let step = second - first;
+    let is_even = |pair: &[f64]| (pair[1] - pair[0] - step).abs() < 0.01 * step.abs();
+    let is_year = |x: &f64| x.fract() == 0.0 && (1800.0..=2100.0).contains(x);
+    let are_years = values.iter().all(is_year) && values.is_sorted_by(|a, b| a < b);
+    let are_positions = first == 0.0 && second == 1.0;
+    are_years || values.windows(2).all(is_even) && (are_positions || values.len() >= 10)
+}

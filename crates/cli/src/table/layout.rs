@@ -1,0 +1,90 @@
+//! Everything that the first lines of a file say about how to read the rest.
+
+use super::cell::CellReader;
+use super::header::Shape;
+use super::names::{self, Column, Selection};
+use super::notation::Notation;
+use super::number::Mark;
+use super::records::Record;
+use super::sample::Sample;
+use super::separator::{self, Separator};
+use super::text::Text;
+use super::{Error, Notes, Options};
+
+/// How to read the body of a table.
+pub struct Layout<'a> {
+    /// What separates the fields.
+    pub separator: Separator,
+    /// The line on which the data begins.
+    pub first_line: u64,
+    /// Whether a row names the columns.
+    pub has_header: bool,
+    /// Every column of the file.
+    pub columns: Vec<Column>,
+    /// The columns to read.
+    pub selection: Selection,
+    /// What their cells mean.
+    pub cells: CellReader<'a>,
+    fewest_fields: usize,
+}
+
+impl<'a> Layout<'a> {
+    /// Works out whatever `options` leaves open.
+    pub fn of<R>(text: &Text<R>, options: &'a Options, notes: Notes) -> Result<Self, Error> {
+        let separators = options
+            .separator
+            .as_ref()
+            .map_or(&Separator::USUAL[..], std::slice::from_ref);
+        let split = |&separator| Sample::split(&text.head, text.first_line, separator, &options.na);
+        let (sample, width) = separator::choose(separators.iter().map(split))?;
+        let shape = Shape::of(&sample, width);
+        let top = shape.top(options, notes)?;
+
+        let header = top.header.as_ref();
+        let fewest_fields = shape.filled.max(header.map_or(0, Record::filled));
+        let columns = names::columns(header, header.map_or(shape.width, |_| fewest_fields));
+        if columns
+            .iter()
+            .any(|column| column.name.contains(char::REPLACEMENT_CHARACTER))
+        {
+            notes("the column names are not UTF-8; try --encoding latin1".into());
+        }
+        let row_names = header
+            .map(|_| shape.first_column())
+            .filter(|&j| !columns[j].is_named);
+        let selection = Selection::new(&columns, row_names, options)?;
+
+        let notation = options.decimal.map(Notation::stated).unwrap_or_else(|| {
+            let used = || {
+                shape
+                    .numeric
+                    .iter()
+                    .filter(|&&j| selection.left_out[j].is_none())
+            };
+            let body = sample
+                .rows
+                .iter()
+                .filter(|row| row.record.line >= top.first_line);
+            let cells = body.flat_map(|row| used().map(|&j| row.record.cell(j)));
+            Notation::of(cells, sample.separator)
+        });
+        if options.decimal.is_none() && notation.mark == Some(Mark::Comma) {
+            notes("numbers are read with a decimal comma".into());
+        }
+        Ok(Self {
+            separator: sample.separator,
+            first_line: top.first_line,
+            has_header: header.is_some(),
+            columns,
+            selection,
+            cells: CellReader::new(notation, &options.na),
+            fewest_fields,
+        })
+    }
+
+    /// Whether `record` has the table's fields, and nothing after them.
+    pub fn fits(&self, record: &Record) -> bool {
+        let width = self.columns.len();
+        record.width() == width || record.width() >= self.fewest_fields && record.filled() <= width
+    }
+}

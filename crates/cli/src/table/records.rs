@@ -1,0 +1,125 @@
+//! Splits text into records of fields, and keeps the line on which each began.
+
+use std::io::{self, Chain, Read};
+
+use csv::{ByteRecord, ReaderBuilder};
+
+use super::Error;
+use super::cell::trim;
+use super::separator::Separator;
+
+const BUFFER_BYTES: usize = 1 << 16;
+const LINE_FEED: &[u8] = b"\n";
+
+/// A text and two line feeds. The first ends its last record, so a record that draws the second
+/// is inside a quote.
+type Terminated<R> = Chain<Chain<R, &'static [u8]>, &'static [u8]>;
+
+/// The fields of one row.
+#[derive(Clone, Default)]
+pub struct Record {
+    /// The fields, without their quotes.
+    pub fields: ByteRecord,
+    /// The line on which the record begins, from 1.
+    pub line: u64,
+    /// The line on which it ends: a later one if a quoted field has a line break.
+    pub last_line: u64,
+}
+
+impl Record {
+    /// Field `j` without its padding; empty if the record is shorter.
+    pub fn cell(&self, j: usize) -> &[u8] {
+        trim(self.fields.get(j).unwrap_or_default())
+    }
+
+    /// The number of fields, empty ones included.
+    pub fn width(&self) -> usize {
+        self.fields.len()
+    }
+
+    /// The number of fields up to the last that is not empty.
+    pub fn filled(&self) -> usize {
+        let last = (0..self.width()).rfind(|&j| !self.cell(j).is_empty());
+        last.map_or(0, |j| j + 1)
+    }
+
+    /// Whether the record begins as a comment does: with a `#` that is not part of a label
+    /// such as `#12` or `#N/A`.
+    pub fn is_comment(&self) -> bool {
+        match self.cell(0) {
+            [b'#', b'0'..=b'9', ..] | b"#N/A" => false,
+            cell => cell.starts_with(b"#"),
+        }
+    }
+}
+
+/// The records of a text, less the blank ones.
+pub struct Records<R> {
+    reader: csv::Reader<Terminated<R>>,
+    separator: Separator,
+    lines_before: u64,
+    spare: ByteRecord,
+}
+
+impl<R: Read> Records<R> {
+    /// Splits `text`, which begins at `first_line` of its file.
+    pub fn new(text: R, separator: Separator, first_line: u64) -> Self {
+        let reader = ReaderBuilder::new()
+            .delimiter(separator.byte())
+            .has_headers(false)
+            .flexible(true)
+            .buffer_capacity(BUFFER_BYTES)
+            .from_reader(text.chain(LINE_FEED).chain(LINE_FEED));
+        Self {
+            reader,
+            separator,
+            lines_before: first_line - 1,
+            spare: ByteRecord::new(),
+        }
+    }
+
+    /// Reads the next record into `record`, reusing its memory. Returns false at the end.
+    pub fn read(&mut self, record: &mut Record) -> Result<bool, Error> {
+        while self.read_any(record)? {
+            if self.separator == Separator::SPACE {
+                self.merge_blanks(&mut record.fields);
+            }
+            if record.filled() > 0 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn read_any(&mut self, record: &mut Record) -> Result<bool, Error> {
+        let before = self.next_line();
+        let found = self.reader.read_byte_record(&mut record.fields);
+        if !found.map_err(io::Error::from)? {
+            return Ok(false);
+        }
+        record.last_line = self.next_line() - 1;
+        record.line = record.last_line;
+        if record.last_line > before {
+            record.line -= memchr::memchr_iter(b'\n', record.fields.as_slice()).count() as u64;
+        }
+        let (_, second_line_feed) = self.reader.get_ref().get_ref();
+        if second_line_feed.is_empty() {
+            return Err(Error::UnclosedQuote(record.line + 1));
+        }
+        Ok(true)
+    }
+
+    fn next_line(&self) -> u64 {
+        self.lines_before + self.reader.position().line()
+    }
+
+    /// Makes any run of spaces and tabs count as one separator.
+    fn merge_blanks(&mut self, fields: &mut ByteRecord) {
+        let words = fields
+            .iter()
+            .flat_map(|field| field.split(|&byte| byte == b'\t'));
+        self.spare.clear();
+        self.spare.extend(words.filter(|word| !word.is_empty()));
+        std::mem::swap(fields, &mut self.spare);
+    }
+}
