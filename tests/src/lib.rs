@@ -1,6 +1,29 @@
-//! What the tests, the benchmark and the conformance run share: seeded test [`matrices`] and one
-//! [`yardstick`] for the answers.
+//! What the tests, the benchmark and the conformance run share: seeded test [`matrices`], one
+//! [`yardstick`] for the answers, and one way to call and judge all the [`solvers`].
 
 pub mod matrices;
 pub mod random;
+pub mod solvers;
+pub mod sturm;
 pub mod yardstick;
+
+use rayon::prelude::*;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// SciPy's extreme singular values and eigenvalues of the SuiteSparse matrices, as JSON.
+pub const SUITESPARSE_REFERENCE: &str = include_str!("../fixtures/suitesparse.json");
+
+/// Runs the cases on all cores. One that panics yields its message and does not stop the others.
+pub fn run_cases<C: Sync, R: Send>(
+    cases: &[C],
+    run: impl Fn(&C) -> R + Sync,
+) -> Vec<Result<R, String>> {
+    let guarded = |case| {
+        catch_unwind(AssertUnwindSafe(|| run(case))).map_err(|panic| {
+            let formatted = panic.downcast_ref::<String>().map(String::as_str);
+            let message = formatted.or(panic.downcast_ref::<&str>().copied());
+            format!("panicked: {}", message.unwrap_or("no message"))
+        })
+    };
+    cases.par_iter().with_max_len(1).map(guarded).collect()
+}

@@ -1,0 +1,222 @@
+//! Every solver and job on every kind and shape of matrix, under LAPACK's ratio of 50.
+
+use crate::sweep::{Problem, Shape, Sweep, Tuning};
+use crate::sweep::{both_ways, default_setting, every_set, everywhere, pairs};
+use core_mat::{Real, profile, tuning};
+use scree_tests::matrices::{Kind, Spectrum, geometric, with_singular_values};
+use scree_tests::random::Random;
+use scree_tests::solvers::{Job, Known, Solver};
+use std::collections::BTreeSet;
+
+/// Above this order only `Auto` is run, on the default instruction set.
+const LARGE: usize = 200;
+
+/// Above this order a threshold is met only by the solver, type and job that it belongs to.
+const HUGE: usize = 1500;
+
+/// One kind with no deflation, one with much, and one that is singular.
+const FEW_KINDS: [Kind; 3] = [
+    Kind::Uniform,
+    Kind::Rotated(Spectrum::Clustered),
+    Kind::Repeated,
+];
+
+fn examine<T: Real>(sweep: &mut Sweep, solvers: &[Solver], kinds: &[Kind], shapes: &[Shape]) {
+    let problems = Problem::grid(solvers, kinds, &both_ways(shapes));
+    sweep.each(problems, Problem::examine::<T>);
+}
+
+fn automatic() -> Vec<Solver> {
+    Solver::all().into_iter().filter(|s| s.is_auto()).collect()
+}
+
+/// The orders just under, at and just over each threshold that is `wanted`.
+fn around_thresholds(wanted: impl Fn(usize) -> bool) -> BTreeSet<usize> {
+    let thresholds = tuning::thresholds().filter(|&t| wanted(t));
+    thresholds
+        .flat_map(|t| t.saturating_sub(1)..=t + 1)
+        .collect()
+}
+
+#[test]
+fn empty_and_tiny_matrices() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let shapes = Vec::from_iter(pairs(0..6, 0..6).into_iter().filter(|(m, n)| m >= n));
+        examine::<T>(sweep, &Solver::all(), &Kind::all(), &shapes);
+    }
+    sweep!(everywhere(), check);
+}
+
+#[test]
+fn every_kind_square() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let orders = sweep.pick([8, 16, 21, 33, 50, 67], [7, 12, 17, 24, 33, 43]);
+        examine::<T>(sweep, &Solver::all(), &Kind::all(), &orders.map(|n| (n, n)));
+    }
+    sweep!(everywhere(), check);
+}
+
+#[test]
+fn every_kind_tall_and_wide() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let shapes = [(37, 1), (19, 2), (20, 19), (31, 22), (40, 13), (90, 6)];
+        examine::<T>(sweep, &Solver::SVD, &Kind::all(), &shapes);
+    }
+    sweep!(everywhere(), check);
+}
+
+#[test]
+fn every_kind_at_real_sizes() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let shapes = [(131, 131), (150, 101), (700, 45), (5000, 11)];
+        examine::<T>(sweep, &Solver::all(), &Kind::all(), &shapes);
+    }
+    sweep!(default_setting(), check);
+}
+
+#[test]
+fn random_kinds_at_random_shapes() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let (random, kinds) = (&mut Random::new(7), Kind::all());
+        let mut problems = Vec::new();
+        for _ in 0..100 {
+            let (m, n) = (random.below(64), random.below(48));
+            let kind = kinds[random.below(kinds.len())];
+            problems.extend(Problem::grid(&Solver::SVD, &[kind], &[(m, n)]));
+            problems.extend(Problem::grid(&Solver::EIGEN, &[kind], &[(m, m)]));
+        }
+        sweep.each(problems, Problem::examine::<T>);
+    }
+    sweep!(everywhere(), check);
+}
+
+#[test]
+fn both_sides_of_the_small_thresholds() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let orders = around_thresholds(|t| t <= LARGE);
+        let shapes = Vec::from_iter(orders.into_iter().map(|n| (n, n)));
+        examine::<T>(sweep, &Solver::all(), &FEW_KINDS, &shapes);
+    }
+    sweep!(everywhere(), check);
+}
+
+#[test]
+fn both_sides_of_the_large_thresholds() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let orders = around_thresholds(|t| t > LARGE && t <= HUGE);
+        // The kinds take turns, so each threshold meets all three.
+        let kinds = orders.into_iter().zip(FEW_KINDS.iter().cycle());
+        let problems = kinds.flat_map(|(n, &kind)| Problem::grid(&automatic(), &[kind], &[(n, n)]));
+        sweep.each(problems, Problem::examine::<T>);
+    }
+    sweep!(default_setting(), check);
+}
+
+#[test]
+fn both_sides_of_two_stages_with_vectors() {
+    /// The last order that is reduced in one stage, if a pass reads `bytes` for each entry.
+    fn last_order(bytes: usize) -> usize {
+        ((tuning::get().two_stage_vectors_bytes - 1) / bytes).isqrt()
+    }
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let covered = |t: usize| {
+            [8, 4, 2]
+                .iter()
+                .any(|&bytes| t.abs_diff(last_order(bytes)) <= 1)
+        };
+        check!(
+            sweep.report,
+            tuning::thresholds().all(|t| t <= HUGE || covered(t))
+        );
+        // A symmetric matrix is read by halves.
+        let limits = [
+            (Solver::SVD[0], size_of::<T>()),
+            (Solver::EIGEN[0], size_of::<T>() / 2),
+        ];
+        for ((solver, bytes), stages) in pairs(limits, [1, 2]) {
+            let n = last_order(bytes) + stages - 1;
+            sweep.each(
+                Problem::grid(&[solver], &[Kind::Uniform], &[(n, n)]),
+                |problem, report| {
+                    let (a, known) = (problem.matrix::<T>(), Known::default());
+                    let work = || report.examine(solver, a.view(), &[Job::Vectors], &known);
+                    let chased = profile::record(work)
+                        .1
+                        .iter()
+                        .any(|phase| phase.0 == "chase");
+                    check!(
+                        report,
+                        chased == (stages == 2),
+                        "not reduced in {stages} stages"
+                    );
+                },
+            );
+        }
+    }
+    sweep!(default_setting(), check);
+}
+
+#[test]
+fn every_aspect_ratio_from_square_to_tall() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let n = sweep.pick(24, 12);
+        let shapes = Vec::from_iter((n..=5 * n).map(|m| (m, n)));
+        examine::<T>(sweep, &Solver::SVD, &[Kind::Normal], &shapes);
+    }
+    sweep!(everywhere(), check);
+}
+
+#[test]
+fn very_tall_and_very_wide() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let shapes = [(50_000, 20), (3001, 150)];
+        examine::<T>(sweep, &automatic(), &FEW_KINDS, &shapes);
+    }
+    sweep!(default_setting(), check);
+}
+
+/// The Gram matrix squares the condition number. Wherever that path hands over to QR, the matrices
+/// on both sides of the handover are here.
+#[test]
+fn tall_matrices_at_every_condition_number() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let (m, n) = sweep.pick((1201, 14), (61, 6));
+        let steps = -T::EPSILON.to_f64().log2() as i32 * 2;
+        let conditions = (0..=steps).map(|step| 2.0_f64.powf(f64::from(step) / 2.0));
+        let cases = pairs(conditions, ["geometric", "one small", "one large"]);
+        sweep.each(cases, |&(condition, spectrum), report| {
+            let mut values = geometric(n, 1.0 / condition);
+            match spectrum {
+                "one small" => values[..n - 1].fill(1.0),
+                "one large" => values[1..].fill(1.0 / condition),
+                _ => {}
+            }
+            let a = with_singular_values::<T>(m, n, &values, condition.to_bits());
+            let (jobs, known) = ([Job::Vectors, Job::Right, Job::Values], Known::all(values));
+            for solver in Solver::SVD {
+                report.examine(solver, a.view(), &jobs, &known);
+            }
+            report.examine(Solver::SVD[0], a.t(), &jobs, &known);
+        });
+    }
+    sweep!(everywhere(), check);
+}
+
+/// The sweeps above are worth little if small matrices stop reaching the paths meant for large.
+#[test]
+fn shrunk_tuning_reaches_every_phase() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let mut seen = BTreeSet::new();
+        let shapes = [(7, 7), (43, 43), (61, 6)];
+        for problem in Problem::grid(&Solver::all(), &FEW_KINDS, &shapes) {
+            let a = problem.matrix::<T>();
+            let (_, phases) = profile::record(|| problem.solver.solve(a.view(), Job::Vectors));
+            seen.extend(phases.into_iter().map(|(name, _)| name));
+        }
+        let phases = "gram qr reduce band chase solve back-transform expand precondition sweeps";
+        for phase in phases.split(' ') {
+            check!(sweep.report, seen.contains(phase), "{phase} never ran");
+        }
+    }
+    sweep!(every_set(Tuning::Shrunk), check);
+}

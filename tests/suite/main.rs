@@ -1,0 +1,19 @@
+//! The accuracy suite: one program, so that it links once. docs/testing.md is its map.
+
+#[macro_use]
+mod sweep;
+
+mod accuracy;
+mod determinism;
+mod errors;
+mod fixtures;
+mod instruments;
+mod kernels;
+mod layouts;
+mod matrix;
+mod pca;
+mod pca_accuracy;
+mod qr;
+mod relative;
+mod scratch;
+mod steps;
