@@ -44,6 +44,7 @@ mod band;
 mod bidiagonal;
 #[cfg(feature = "alloc")]
 pub mod divide_conquer;
+mod doubled;
 mod eigen;
 mod error;
 pub mod golub_kahan;

@@ -177,10 +177,11 @@ fn fix_strip<T: Real, V: Lanes<T>>(mut v: MatMut<'_, T>, mut u: Option<MatMut<'_
 /// and rounding must not decide them.
 #[inline(always)]
 fn leading_entry<T: Real, V: Lanes<T>>(x: &[T]) -> T {
-    let bar = V::splat(largest_in::<T, V>(x) * (T::ONE - T::EPSILON.sqrt()));
+    let largest = largest_in::<T, V>(x);
+    let (slack, largest) = (V::splat(largest * T::EPSILON.sqrt()), V::splat(largest));
     let mut start = 0;
     while start < x.len() {
-        let reached = bar.less(V::load_partial(&x[start..]).abs());
+        let reached = (largest - V::load_partial(&x[start..]).abs()).less(slack);
         if reached != 0 {
             return x[start + reached.trailing_zeros() as usize];
         }

@@ -43,6 +43,7 @@ macro_rules! register {
         impl Lanes<$type> for $name {
             const LEN: usize = $len;
             const REGISTERS: usize = $registers;
+            const FUSED: bool = true;
             intrinsics! {
                 fn zero() -> Self = Self($splat(0.0));
                 fn splat(x: $type) -> Self = Self($splat(x));

@@ -178,8 +178,8 @@ impl<'a, T: Real> Columns<'a, T> {
             for j in 0..all.x.ncols() {
                 let length = norm_in::<T, V>(all.x.col(j));
                 let unit = (length * all.units[j]).binade();
-                // A column too short for any unit counts as zero.
-                let factor = if length * all.units[j] > T::ZERO {
+                // A column so short that it has lost digits to underflow counts as zero.
+                let factor = if length * all.units[j] >= T::TINY {
                     all.units[j] / unit
                 } else {
                     T::ZERO
@@ -206,14 +206,14 @@ pub(super) fn orthogonalize<'a, T: Real, V: Lanes<T>>(
     if dot.abs() <= threshold * lengths || lengths == T::ZERO {
         return Progress::default();
     }
-    let (p, q) = if a.unit * *a.length >= b.unit * *b.length {
+    let (p, q) = if a.unit / b.unit * *a.length >= *b.length {
         (a, b)
     } else {
         (b, a)
     };
     let (cosine, stored_ratio, unit_ratio) =
         (dot / lengths, *q.length / *p.length, q.unit / p.unit);
-    let rho = unit_ratio * stored_ratio;
+    let rho = (unit_ratio * stored_ratio).min(T::ONE);
     let (gap, coupling) = ((T::ONE - rho) * (T::ONE + rho), T::TWO * rho * cosine);
     let tau = T::TWO * cosine / (gap + (gap * gap + coupling * coupling).sqrt());
     let t = rho * tau;

@@ -42,7 +42,7 @@ use self::columns::Columns;
 use crate::error::{Error, Result};
 use crate::input::{check_scratch, scaled_copy};
 use crate::output::{Factors, set_identity, sort_descending};
-use crate::qr::pivoted;
+use crate::qr::{pivoted, precise};
 use crate::svd::driver;
 
 /// The scratch that [`svd_into`] and [`values_into`] need for a matrix of this shape.
@@ -164,7 +164,17 @@ fn solve_tall<T: Real>(
     let n = a.ncols();
     let (a, tau) = (scaled_copy(a, unit, &mut scratch), scratch.vector(n));
     let (mut w, mut x) = (scratch.matrix(n, n), scratch.matrix(n, n));
-    let qr = phase("qr", || pivoted::factor(a, tau, w.reborrow(), &mut scratch));
+    let precise = a.nrows() == n && precise::is_needed(a.view(), s);
+    if precise {
+        x.fill(T::ZERO);
+    }
+    let step = |pivot, a: MatMut<'_, T>, lengths: &mut [T]| match precise {
+        true => precise::step(pivot, a, x.reborrow(), lengths),
+        false => pivoted::step(pivot, a, lengths),
+    };
+    let qr = phase("qr", || {
+        pivoted::factor(a, tau, w.reborrow(), &mut scratch, step)
+    });
 
     // The sweeps make X·Σ = R·W, or else X·Σ = Rᵀ·W.
     let of_r =

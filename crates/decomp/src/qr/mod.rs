@@ -22,6 +22,7 @@ mod blocked;
 #[cfg(feature = "alloc")]
 pub(crate) mod owned;
 pub(crate) mod pivoted;
+pub(crate) mod precise;
 #[cfg(feature = "alloc")]
 pub(crate) mod tall;
 pub(crate) mod unblocked;
@@ -97,7 +98,7 @@ pub fn pivoted_into<'a, T: Real>(
     ) -> Result {
         check_shape("order", (order.len(), 1), (a.ncols(), 1))?;
         with_factors(a, q, r, scratch, |a, tau, q, r, mut scratch| {
-            let qr = pivoted::factor(a, tau, r, &mut scratch);
+            let qr = pivoted::factor(a, tau, r, &mut scratch, pivoted::step);
             qr.apply_q(q);
             order.iter_mut().enumerate().for_each(|(j, slot)| *slot = j);
             qr.col_swaps

@@ -25,14 +25,16 @@ pub(crate) const fn scratch_len(cols: usize) -> usize {
     vector_len(cols).saturating_mul(3)
 }
 
-/// Factors `a`, and writes R to `r`. Both `tau` and `r` have min(m, n) rows.
+/// Factors `a`, and writes R to `r`. Both `tau` and `r` have min(m, n) rows, and `step` does
+/// what [`step`] does.
 pub(crate) fn factor<'a, 's: 'a, T: Real>(
     mut a: MatMut<'a, T>,
     tau: &'a mut [T],
     mut r: MatMut<'_, T>,
     scratch: &mut Scratch<'s, T>,
+    mut step: impl FnMut(Pivot, MatMut<'_, T>, &mut [T]) -> (T, T),
 ) -> Pivoted<'a, T> {
-    let ((m, n), steps) = (a.shape(), tau.len());
+    let (n, steps) = (a.ncols(), tau.len());
     let (row_swaps, col_swaps, lengths) = (
         scratch.indices(steps),
         scratch.indices(steps),
@@ -45,28 +47,11 @@ pub(crate) fn factor<'a, 's: 'a, T: Real>(
         a.swap_cols(k, j);
         lengths.swap(k, j);
         let i = k + position_of_largest(&a.col(k)[k..]);
-        a.col_mut(k).swap(k, i);
         (row_swaps[k], col_swaps[k]) = (i as u32, j as u32);
-
-        let (pivot, trailing) = a.block_mut(.., k..).split_first_col();
-        let (h, beta) = Reflector::annihilate(&mut pivot[k..]);
-        (tau[k], r[(k, k)]) = (h.tau, beta);
-        let h = Reflector {
-            tau: tau[k],
-            v: pivot,
-            start: k,
-        };
-
-        let work = threads::work([m - k, n - k, threads::PASS]);
-        let width = (n - k).div_ceil(8).max(16).next_multiple_of(4);
-        let strips = trailing
-            .col_strips(width)
-            .zip(lengths[k + 1..].chunks_mut(width));
-        threads::for_each_towards(
-            Direction::alternating(k),
-            work,
-            strips,
-            |((_, a), lengths)| dispatch!(update(h: Reflector<'a, T>, i: usize, a: MatMut<'a, T>, lengths: &'a mut [T])),
+        (tau[k], r[(k, k)]) = step(
+            Pivot { k, i, j },
+            a.block_mut(.., k..),
+            &mut lengths[k + 1..],
         );
     }
     for j in 0..n {
@@ -84,6 +69,42 @@ pub(crate) fn factor<'a, 's: 'a, T: Real>(
         row_swaps,
         col_swaps,
     }
+}
+
+/// The pivot of step k was found in row i of column j, and that column is now column k.
+#[derive(Clone, Copy)]
+pub(crate) struct Pivot {
+    pub k: usize,
+    pub i: usize,
+    pub j: usize,
+}
+
+/// Exchanges the pivot's row with row k of `a`, the columns from k on, and clears the first of
+/// them. Returns τ and β, and leaves in `lengths` what remains of the others.
+pub(crate) fn step<T: Real>(
+    Pivot { k, i, .. }: Pivot,
+    a: MatMut<'_, T>,
+    lengths: &mut [T],
+) -> (T, T) {
+    let (m, n) = a.shape();
+    let (pivot, trailing) = a.split_first_col();
+    pivot.swap(k, i);
+    let (Reflector { tau, .. }, beta) = Reflector::annihilate(&mut pivot[k..]);
+    let h = Reflector {
+        tau,
+        v: pivot,
+        start: k,
+    };
+
+    let width = n.div_ceil(8).max(16).next_multiple_of(4);
+    let strips = trailing.col_strips(width).zip(lengths.chunks_mut(width));
+    threads::for_each_towards(
+        Direction::alternating(k),
+        threads::work([m - k, n, threads::PASS]),
+        strips,
+        |((_, a), lengths)| dispatch!(update(h: Reflector<'a, T>, i: usize, a: MatMut<'a, T>, lengths: &'a mut [T])),
+    );
+    (tau, beta)
 }
 
 /// Exchanges row `i` with the reflector's first, reflects, and measures what is left below.

@@ -40,7 +40,7 @@ pub(super) fn fit<T: Real>(options: PcaOptions, x: MatRef<'_, T>) -> Result<Pca<
         .zip(&by.after)
         .map(|(squares, after)| squares * after * after)
         .sum::<f64>();
-    let count = |axes: &Axes| components(options.keep, &axes.squares[..available], total);
+    let count = |axes: &Axes| components::<T>(options.keep, &axes.squares[..available], total);
 
     let tolerance = if size_of::<T>() == 4 { 5e-7 } else { 1e-9 };
     let accurate = |axes: &Axes| {
@@ -149,13 +149,13 @@ fn choose_scaling(
 }
 
 /// The number of components to keep.
-fn components(keep: Keep, squares: &[f64], total: f64) -> usize {
+fn components<T: Real>(keep: Keep, squares: &[f64], total: f64) -> usize {
     match keep {
         Keep::All => squares.len(),
         Keep::Count(count) => count,
         Keep::Variance(share) => {
             // A share that is met exactly must not be missed by rounding.
-            let mut missing = share * total * (1.0 - GRAM_ERROR);
+            let mut missing = share * total * (1.0 - GRAM_ERROR - T::EPSILON.to_f64());
             let reached = squares.iter().position(|squares| {
                 missing -= squares;
                 missing <= 0.0

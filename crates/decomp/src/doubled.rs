@@ -1,0 +1,142 @@
+//! Arithmetic in twice the working precision, with each number an unevaluated sum of two.
+//!
+//! The rounding error of a sum or a product is itself a floating-point number, and a few more
+//! operations find it exactly (Knuth; Dekker). Carrying it along costs about ten times the work.
+
+use core_mat::Real;
+use core_mat::simd::{Chunk, Lanes};
+
+/// `high` + `low` in each lane, where `low` is below the last digit of `high`.
+#[derive(Clone, Copy)]
+pub(crate) struct Doubled<T, V> {
+    pub high: V,
+    pub low: V,
+    scalar: core::marker::PhantomData<T>,
+}
+
+impl<T: Real, V: Lanes<T>> Doubled<T, V> {
+    #[inline(always)]
+    pub fn new(high: V, low: V) -> Self {
+        Self {
+            high,
+            low,
+            scalar: core::marker::PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    pub fn splat([high, low]: [T; 2]) -> Self {
+        Self::new(V::splat(high), V::splat(low))
+    }
+
+    /// The number in the first lane.
+    #[inline(always)]
+    pub fn first(self) -> [T; 2] {
+        [self.high.keep(1).sum(), self.low.keep(1).sum()]
+    }
+
+    #[inline(always)]
+    pub fn load(at: Chunk, high: &[T], low: &[T]) -> Self {
+        Self::new(at.load(high), at.load(low))
+    }
+
+    #[inline(always)]
+    pub fn store(self, at: Chunk, high: &mut [T], low: &mut [T]) {
+        at.store(high, self.high);
+        at.store(low, self.low);
+    }
+
+    /// a + b, exactly.
+    #[inline(always)]
+    pub fn sum_of(a: V, b: V) -> Self {
+        let sum = a + b;
+        let from_b = sum - a;
+        Self::new(sum, (a - (sum - from_b)) + (b - from_b))
+    }
+
+    /// a·b, exactly, unless the error underflows.
+    #[inline(always)]
+    pub fn product_of(a: V, b: V) -> Self {
+        let product = a * b;
+        if V::FUSED {
+            return Self::new(product, a.mul_add(b, V::zero() - product));
+        }
+        // Split each factor into halves whose products are exact.
+        let splitter = V::splat(T::from_usize(if size_of::<T>() == 4 {
+            (1 << 12) + 1
+        } else {
+            (1 << 27) + 1
+        }));
+        let (a_high, b_high) = (
+            splitter * a - (splitter * a - a),
+            splitter * b - (splitter * b - b),
+        );
+        let (a_low, b_low) = (a - a_high, b - b_high);
+        Self::new(
+            product,
+            a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low,
+        )
+    }
+
+    /// Moves what it can of `low` into `high`.
+    #[inline(always)]
+    fn tidy(high: V, low: V) -> Self {
+        let sum = high + low;
+        Self::new(sum, low - (sum - high))
+    }
+
+    #[inline(always)]
+    pub fn plus(self, other: Self) -> Self {
+        let sum = Self::sum_of(self.high, other.high);
+        Self::tidy(sum.high, sum.low + (self.low + other.low))
+    }
+
+    /// `self`·`factor`, which is exact for ± a power of two.
+    #[inline(always)]
+    pub fn scaled(self, factor: T) -> Self {
+        Self::new(self.high * V::splat(factor), self.low * V::splat(factor))
+    }
+
+    #[inline(always)]
+    pub fn times(self, other: Self) -> Self {
+        let product = Self::product_of(self.high, other.high);
+        Self::new(
+            product.high,
+            self.high
+                .mul_add(other.low, self.low.mul_add(other.high, product.low)),
+        )
+    }
+
+    #[inline(always)]
+    pub fn over(self, other: Self) -> Self {
+        let rough = Self::new(self.high / other.high, V::zero());
+        Self::tidy(
+            rough.high,
+            self.plus(rough.times(other).scaled(-T::ONE)).high / other.high,
+        )
+    }
+
+    #[inline(always)]
+    pub fn sqrt(self) -> Self {
+        let rough = self.high.sqrt();
+        Self::tidy(
+            rough,
+            self.plus(Self::product_of(rough, rough).scaled(-T::ONE))
+                .high
+                / (rough + rough),
+        )
+    }
+
+    /// The sum of the lanes, in every lane.
+    #[inline(always)]
+    pub fn total(mut self) -> Self {
+        for _ in 0..V::LEN.ilog2() {
+            let (high, low) = (
+                self.high.interleave(self.high),
+                self.low.interleave(self.low),
+            );
+            self = Self::new(high.0, low.0).plus(Self::new(high.1, low.1));
+        }
+        self
+    }
+}
