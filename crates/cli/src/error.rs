@@ -22,6 +22,9 @@ pub enum Error {
     /// `--components` asks for more than the data has.
     #[error("--components {asked} is too many: this table has {}", count(*.available, "component"))]
     TooManyComponents { asked: usize, available: usize },
+    /// A variance is beyond the range of an `f64`.
+    #[error("the variances are too large to represent; give --scale, or use larger units")]
+    Overflow,
     /// A library error that needs no names.
     #[error(transparent)]
     Library(stats::Error),
@@ -41,6 +44,7 @@ impl Error {
             stats::Error::TooManyComponents { asked, available } => {
                 Self::TooManyComponents { asked, available }
             }
+            stats::Error::Decomposition(stats::decomp::Error::Overflow) => Self::Overflow,
             other => Self::Library(other),
         }
     }

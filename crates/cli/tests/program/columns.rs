@@ -69,4 +69,5 @@ fn library_errors_use_the_names_in_the_file() {
     json(text, &["--columns", "level"]).fails("variance");
     json(PLAIN, &["--components", "4"]).fails("this table has 3 components");
     json("a,b\n1,2\n", &[]).fails("1 row to analyse");
+    json("a,b\n1e308,1\n-1e308,2\n", &[]).fails("--scale");
 }
