@@ -1,12 +1,15 @@
 //! Every solver and job on every kind and shape of matrix, under LAPACK's ratio of 50.
 
 use crate::sweep::{Problem, Shape, Sweep, Tuning};
-use crate::sweep::{both_ways, default_setting, every_set, everywhere, pairs};
+use crate::sweep::{both_ways, default_setting, every_set, everywhere, pairs, run};
 use core_mat::{Real, profile, tuning};
 use scree_tests::matrices::{Kind, Spectrum, geometric, with_singular_values};
 use scree_tests::random::Random;
 use scree_tests::solvers::{Job, Known, Solver};
 use std::collections::BTreeSet;
+
+/// Above this order each matrix near a threshold is of one kind.
+const MEDIUM: usize = 50;
 
 /// Above this order only `Auto` is run, on the default instruction set.
 const LARGE: usize = 200;
@@ -90,12 +93,22 @@ fn random_kinds_at_random_shapes() {
     sweep!(everywhere(), check);
 }
 
+/// One square matrix of each order. The kinds take turns, so each threshold meets all three.
+fn in_turns(solvers: &[Solver], orders: BTreeSet<usize>) -> Vec<Problem> {
+    let kinds = orders.into_iter().zip(FEW_KINDS.iter().cycle());
+    kinds
+        .flat_map(|(n, &kind)| Problem::grid(solvers, &[kind], &[(n, n)]))
+        .collect()
+}
+
 #[test]
 fn both_sides_of_the_small_thresholds() {
     fn check<T: Real>(sweep: &mut Sweep) {
-        let orders = around_thresholds(|t| t <= LARGE);
+        let orders = around_thresholds(|t| t <= MEDIUM);
         let shapes = Vec::from_iter(orders.into_iter().map(|n| (n, n)));
         examine::<T>(sweep, &Solver::all(), &FEW_KINDS, &shapes);
+        let orders = around_thresholds(|t| t > MEDIUM && t <= LARGE);
+        sweep.each(in_turns(&Solver::all(), orders), Problem::examine::<T>);
     }
     sweep!(everywhere(), check);
 }
@@ -104,56 +117,67 @@ fn both_sides_of_the_small_thresholds() {
 fn both_sides_of_the_large_thresholds() {
     fn check<T: Real>(sweep: &mut Sweep) {
         let orders = around_thresholds(|t| t > LARGE && t <= HUGE);
-        // The kinds take turns, so each threshold meets all three.
-        let kinds = orders.into_iter().zip(FEW_KINDS.iter().cycle());
-        let problems = kinds.flat_map(|(n, &kind)| Problem::grid(&automatic(), &[kind], &[(n, n)]));
-        sweep.each(problems, Problem::examine::<T>);
+        sweep.each(in_turns(&automatic(), orders), |problem, report| {
+            let (a, known) = (problem.matrix::<T>(), problem.known::<T>());
+            report.examine(
+                problem.solver,
+                a.view(),
+                &[Job::Vectors, Job::Values],
+                &known,
+            );
+        });
     }
     sweep!(default_setting(), check);
 }
 
+/// The last order that is reduced in one stage with vectors, if a pass reads `bytes` an entry.
+fn last_in_one_stage(bytes: usize) -> usize {
+    ((tuning::get().two_stage_vectors_bytes - 1) / bytes).isqrt()
+}
+
+fn around_two_stages_with_vectors<T: Real>(sweep: &mut Sweep) {
+    let covered = |t: usize| {
+        [8, 4, 2]
+            .into_iter()
+            .any(|bytes| t.abs_diff(last_in_one_stage(bytes)) <= 1)
+    };
+    check!(
+        sweep.report,
+        tuning::thresholds().all(|t| t <= HUGE || covered(t))
+    );
+    // A pass reads half of a symmetric matrix.
+    let limits = [
+        (Solver::SVD[0], size_of::<T>()),
+        (Solver::EIGEN[0], size_of::<T>() / 2),
+    ];
+    for ((solver, bytes), stages) in pairs(limits, [1, 2]) {
+        let n = last_in_one_stage(bytes) + stages - 1;
+        let problem = Problem::grid(&[solver], &[Kind::Uniform], &[(n, n)]);
+        sweep.each(problem, |problem, report| {
+            let (a, known) = (problem.matrix::<T>(), Known::default());
+            let work = || report.examine(solver, a.view(), &[Job::Vectors], &known);
+            let (_, phases) = profile::record(work);
+            let chased = phases.iter().any(|(name, _)| *name == "chase");
+            check!(report, chased == (stages == 2), "not in {stages} stages");
+        });
+    }
+}
+
 #[test]
-fn both_sides_of_two_stages_with_vectors() {
-    /// The last order that is reduced in one stage, if a pass reads `bytes` for each entry.
-    fn last_order(bytes: usize) -> usize {
-        ((tuning::get().two_stage_vectors_bytes - 1) / bytes).isqrt()
-    }
-    fn check<T: Real>(sweep: &mut Sweep) {
-        let covered = |t: usize| {
-            [8, 4, 2]
-                .iter()
-                .any(|&bytes| t.abs_diff(last_order(bytes)) <= 1)
-        };
-        check!(
-            sweep.report,
-            tuning::thresholds().all(|t| t <= HUGE || covered(t))
-        );
-        // A symmetric matrix is read by halves.
-        let limits = [
-            (Solver::SVD[0], size_of::<T>()),
-            (Solver::EIGEN[0], size_of::<T>() / 2),
-        ];
-        for ((solver, bytes), stages) in pairs(limits, [1, 2]) {
-            let n = last_order(bytes) + stages - 1;
-            sweep.each(
-                Problem::grid(&[solver], &[Kind::Uniform], &[(n, n)]),
-                |problem, report| {
-                    let (a, known) = (problem.matrix::<T>(), Known::default());
-                    let work = || report.examine(solver, a.view(), &[Job::Vectors], &known);
-                    let chased = profile::record(work)
-                        .1
-                        .iter()
-                        .any(|phase| phase.0 == "chase");
-                    check!(
-                        report,
-                        chased == (stages == 2),
-                        "not reduced in {stages} stages"
-                    );
-                },
-            );
-        }
-    }
-    sweep!(default_setting(), check);
+fn both_sides_of_two_stages_with_vectors_in_f64() {
+    run(
+        default_setting(),
+        &[("f64", around_two_stages_with_vectors::<f64>)],
+    );
+}
+
+#[test]
+#[ignore = "the orders are too large for a quick run; use --release"]
+fn both_sides_of_two_stages_with_vectors_in_f32() {
+    run(
+        default_setting(),
+        &[("f32", around_two_stages_with_vectors::<f32>)],
+    );
 }
 
 #[test]

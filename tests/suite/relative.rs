@@ -204,9 +204,8 @@ fn jacobi_on_hundreds_of_columns() {
     sweep!(default_setting(), check);
 }
 
-/// A solver may start from an approximate answer when the scaling is mild. Wherever it stops doing
-/// so, the gradings on both sides are here. Q·D has the singular values D, and two columns that
-/// are a 2×2 triangle apart have values in closed form, so the columns need not be orthogonal.
+/// The solver starts from an approximate answer when the grading is mild. Wherever it stops doing
+/// so, the gradings on both sides are here.
 #[test]
 fn jacobi_at_every_depth_of_grading() {
     fn check<T: Real>(sweep: &mut Sweep) {
@@ -223,7 +222,8 @@ fn jacobi_at_every_depth_of_grading() {
     sweep!(everywhere(), check);
 }
 
-/// Q·R·D with R made of triangles [1 1; 0 1] on random pairs of columns, and its singular values.
+/// Q·R·D with R made of triangles [1 1; 0 1] on random pairs of columns, and its singular values,
+/// which are those of 2×2 matrices.
 fn coupled_columns(m: usize, n: usize, depth: f64) -> (Mat<f64>, Vec<f64>) {
     let random = &mut Random::new(depth.to_bits());
     let q = random.rotate(Mat::identity(m, n));

@@ -57,7 +57,11 @@ pub fn run(dir: &Path) -> Result<()> {
         tally.add(trial, outcome);
     }
     tally.print(&cases);
-    ensure!(tally.failed == 0, "{} conformance checks failed", tally.failed);
+    ensure!(
+        tally.failed == 0,
+        "{} conformance checks failed",
+        tally.failed
+    );
     Ok(())
 }
 
@@ -81,7 +85,12 @@ impl Case {
                 Solver::Eigen(_) => self.eigenvalues.as_ref(),
             };
             if let Some(known) = known.filter(|_| scalar == Scalar::F64 || self.fits_f32()) {
-                trials.push(Trial { case: self, solver, scalar, known });
+                trials.push(Trial {
+                    case: self,
+                    solver,
+                    scalar,
+                    known,
+                });
             }
         }
         trials
@@ -90,7 +99,9 @@ impl Case {
 
 /// Every solver in each type, in the order of the printed table.
 fn rows() -> impl Iterator<Item = (Solver, Scalar)> {
-    Solver::all().into_iter().flat_map(|solver| [(solver, Scalar::F64), (solver, Scalar::F32)])
+    Solver::all()
+        .into_iter()
+        .flat_map(|solver| [(solver, Scalar::F64), (solver, Scalar::F32)])
 }
 
 fn label(solver: Solver, scalar: Scalar) -> String {
@@ -108,7 +119,8 @@ impl Trial<'_> {
 
     fn run_in<T: Real>(&self) -> Verdicts {
         let a = rounded::<T>(self.case.a.view());
-        self.solver.examine(a.view(), &[Job::Vectors, Job::Values], self.known)
+        self.solver
+            .examine(a.view(), &[Job::Vectors, Job::Values], self.known)
     }
 }
 
@@ -144,10 +156,19 @@ impl<'a> Tally<'a> {
 
     fn print(&self, cases: &[Case]) {
         let single = cases.iter().filter(|case| case.fits_f32()).count();
-        println!("Worst ratios on {} matrices, {single} of them also in f32 (limit 50):", cases.len());
-        println!("{:25}{:>10}{:>15}{:>10}", "solver", "residual", "orthogonality", "values");
+        println!(
+            "Worst ratios on {} matrices, {single} of them also in f32 (limit 50):",
+            cases.len()
+        );
+        println!(
+            "{:25}{:>10}{:>15}{:>10}",
+            "solver", "residual", "orthogonality", "values"
+        );
         for row in rows() {
-            let scores = self.scores.iter().filter(|(trial, _)| (trial.solver, trial.scalar) == row);
+            let scores = self
+                .scores
+                .iter()
+                .filter(|(trial, _)| (trial.solver, trial.scalar) == row);
             let worst = |of: fn(&Score) -> f64| scores.clone().map(|(_, s)| of(s)).fold(0.0, worse);
             println!(
                 "{:25}{:10.2}{:15.2}{:10.2}",

@@ -26,11 +26,17 @@ fn case(dir: &Path, line: &str) -> Result<Case> {
     let [name, kind @ ("B" | "T"), n, reference] = Vec::from_iter(line.split('\t'))[..] else {
         bail!("index.tsv: expected name, B or T, order and reference, not {line:?}");
     };
-    let n = n.parse().with_context(|| format!("index.tsv: bad order in {line:?}"))?;
+    let n = n
+        .parse()
+        .with_context(|| format!("index.tsv: bad order in {line:?}"))?;
     let rows = numbers(&dir.join(format!("{name}.dat")), n, 3)?;
     let diagonals = Diagonals {
         d: rows.chunks(3).map(|row| row[1]).collect(),
-        e: rows.chunks(3).map(|row| row[2]).take(n.saturating_sub(1)).collect(),
+        e: rows
+            .chunks(3)
+            .map(|row| row[2])
+            .take(n.saturating_sub(1))
+            .collect(),
     };
     let (a, singular_values, eigenvalues) = if kind == "B" {
         (diagonals.bidiagonal(), diagonals.singular_values(), None)
@@ -53,9 +59,16 @@ fn case(dir: &Path, line: &str) -> Result<Case> {
 fn numbers(path: &Path, n: usize, width: usize) -> Result<Vec<f64>> {
     let (text, file) = (read(path)?, path.display());
     let parse = |word| fortran_number(word).with_context(|| format!("{file}: bad number {word:?}"));
-    let numbers = text.split_whitespace().skip(1).map(parse).collect::<Result<Vec<_>>>()?;
+    let numbers = text
+        .split_whitespace()
+        .skip(1)
+        .map(parse)
+        .collect::<Result<Vec<_>>>()?;
     let (found, expected) = (numbers.len(), n * width);
-    ensure!(found == expected, "{file}: {found} numbers, expected {expected}");
+    ensure!(
+        found == expected,
+        "{file}: {found} numbers, expected {expected}"
+    );
     Ok(numbers)
 }
 

@@ -11,15 +11,21 @@ use std::path::Path;
 /// Every matrix that the reference names, or why it could not be read.
 pub(super) fn load(dir: &Path) -> Vec<Result<Case>> {
     let root: Value = serde_json::from_str(SUITESPARSE_REFERENCE).expect("the fixture is JSON");
-    let matrices = root["matrices"].as_object().expect("the fixture lists matrices");
-    matrices.iter().map(|(name, reference)| case(dir, name, reference)).collect()
+    let matrices = root["matrices"]
+        .as_object()
+        .expect("the fixture lists matrices");
+    matrices
+        .iter()
+        .map(|(name, reference)| case(dir, name, reference))
+        .collect()
 }
 
 fn case(dir: &Path, name: &str, reference: &Value) -> Result<Case> {
     let path = dir.join(name);
     let shape = ["rows", "columns"].map(|key| serde_json::from_value(reference[key].clone()));
     let [rows, cols] = shape;
-    let a = matrix_market(&read(&path)?, rows?, cols?).with_context(|| path.display().to_string())?;
+    let a =
+        matrix_market(&read(&path)?, rows?, cols?).with_context(|| path.display().to_string())?;
     Ok(Case {
         name: name.to_string(),
         a,
@@ -51,7 +57,10 @@ fn matrix_market(text: &str, m: usize, n: usize) -> Result<Mat<f64>> {
         ("coordinate", "symmetric") if m == n => expected.push(entries.len() as f64),
         _ => bail!("cannot read {symmetry} {format} storage as {m}×{n}"),
     }
-    ensure!(*size == expected, "the size line is {size:?}, expected {expected:?}");
+    ensure!(
+        *size == expected,
+        "the size line is {size:?}, expected {expected:?}"
+    );
     for (k, (line, numbers)) in entries.iter().enumerate() {
         let (i, j, x) = match (format, field, &numbers[..]) {
             ("array", _, &[x]) => (k % m + 1, k / m + 1, x),
@@ -59,7 +68,10 @@ fn matrix_market(text: &str, m: usize, n: usize) -> Result<Mat<f64>> {
             ("coordinate", "real" | "integer", &[i, j, x]) => (i as usize, j as usize, x),
             _ => bail!("line {line} is not a {field} {format} entry"),
         };
-        ensure!((1..=m).contains(&i) && (1..=n).contains(&j), "line {line} is outside the matrix");
+        ensure!(
+            (1..=m).contains(&i) && (1..=n).contains(&j),
+            "line {line} is outside the matrix"
+        );
         a[(i - 1, j - 1)] = x;
         if symmetry == "symmetric" {
             a[(j - 1, i - 1)] = x;
@@ -85,7 +97,11 @@ mod tests {
     use super::*;
 
     fn parse(kind: &str, body: &str) -> Result<Mat<f64>> {
-        matrix_market(&format!("%%MatrixMarket matrix {kind}\n% a note\n{body}"), 2, 2)
+        matrix_market(
+            &format!("%%MatrixMarket matrix {kind}\n% a note\n{body}"),
+            2,
+            2,
+        )
     }
 
     #[test]
@@ -98,7 +114,12 @@ mod tests {
 
     #[test]
     fn a_damaged_file_is_refused_with_its_place() {
-        let error = |body| parse("coordinate real general", body).err().unwrap().to_string();
+        let error = |body| {
+            parse("coordinate real general", body)
+                .err()
+                .unwrap()
+                .to_string()
+        };
         assert!(error("2 2 2\n1 1 5\n").contains("size line"));
         assert!(error("2 2 1\n3 1 5\n").contains("line 4"));
         assert!(error("2 2 1\n1 1 x\n").contains("line 4"));
