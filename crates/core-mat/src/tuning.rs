@@ -13,8 +13,8 @@ macro_rules! table {
         }
         /// The table for real work. No entry of the shrunk one is larger.
         pub const TUNED: Tuning = Tuning { $($name: $tuned,)* };
-        #[cfg(feature = "std")]
-        const SHRUNK: Tuning = Tuning { $($name: $shrunk,)* };
+        /// The table for tests.
+        pub const SHRUNK: Tuning = Tuning { $($name: $shrunk,)* };
     };
 }
 
@@ -28,6 +28,9 @@ table! {
     /// The inner dimension of one pass of a matrix product. Longer passes read C less often;
     /// this one keeps a sliver of B in the first-level cache.
     multiply_depth: if HEAP { 256 } else { STACK_LEN / 16 }, 7;
+    /// The same when A has only a few rows and the rows of B are far apart. B is then used too
+    /// little to repay packing, and this many of its rows stream at once.
+    streamed_depth: if HEAP { 48 } else { STACK_LEN / 16 }, 5;
     /// The bytes of A that a product packs at a time, for each byte of a SIMD register: 384 kB
     /// with AVX-512, whose CPUs have at least 1 MB of second-level cache, and 192 kB with AVX2.
     multiply_block: if HEAP { 6 << 10 } else { 0 }, 0;
@@ -47,19 +50,21 @@ table! {
     strips_order: 16, 7;
     /// The fewest entries in each part of a fused reduction pass, of which threads take one
     /// or more each.
-    pass_part_entries: 20_000, 8;
+    pass_part_entries: 32_000, 8;
     /// The fewest columns in each part of a pass that has more than two. Each part costs a
     /// vector addition on one thread.
     pass_part_cols: 128, 2;
     /// The half-width of the band between the two stages of a reduction. The first stage wants
     /// it wide, and the cost of the second is proportional to it.
     band: 32, 3;
-    /// The bytes of matrix from which values alone are found in two stages. One stage streams
-    /// the matrix for every column, which is fast only while it is in the second-level cache.
-    two_stage_values_bytes: 4 << 20, 16 * 16 * 4;
+    /// The bytes of matrix from which singular values alone are found in two stages. One stage
+    /// streams the matrix for every column, which is fast only in the second-level cache.
+    two_stage_singular_bytes: 3 << 19, 16 * 16 * 4;
+    /// The same for eigenvalues, whose one stage reads only a triangle, and only once.
+    two_stage_eigenvalues_bytes: 3 << 20, 16 * 16 * 4;
     /// The same with vectors, whose second back-transformation costs more than streaming from
     /// the third-level cache does.
-    two_stage_vectors_bytes: 40 << 20, 24 * 24 * 4;
+    two_stage_vectors_bytes: 24 << 20, 24 * 24 * 4;
     /// The sweeps of a QR iteration whose rotations are applied in one pass over the vectors.
     logged_sweeps: 32, 5;
     /// The largest problem that divide and conquer hands to QR iteration.
@@ -133,6 +138,7 @@ pub fn thresholds() -> impl Iterator<Item = usize> {
     ]
     .map(usize::isqrt);
     (blocks.into_iter().chain(solvers).chain(areas))
-        .chain(orders(t.two_stage_values_bytes))
+        .chain(orders(t.two_stage_singular_bytes))
+        .chain(orders(t.two_stage_eigenvalues_bytes))
         .chain(orders(t.two_stage_vectors_bytes))
 }

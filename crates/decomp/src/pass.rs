@@ -1,13 +1,23 @@
 //! How threads share one pass over the trailing matrix of a reduction.
 //!
-//! The columns are cut into parts. Each part adds its share of a matrix-vector product into a
-//! vector of its own, and those are then summed in order. The parts depend on the shape alone.
+//! The columns are cut into parts. Each part adds its share of a product into a sum of its own,
+//! and those are then added in order. The parts depend on the shape alone. They move slowly from
+//! pass to pass, so a thread's columns stay in its own cache.
+
+use core::ops::Range;
 
 use core_mat::kernels::vector::add_scaled_in;
 use core_mat::simd::Lanes;
 use core_mat::{MatMut, Real, tuning};
 
 const MOST_PARTS: usize = if cfg!(feature = "alloc") { 16 } else { 1 };
+
+/// How the work of a pass is spread over its columns.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Outline {
+    Rectangle,
+    LowerTriangle,
+}
 
 /// The number of parts of a pass over this many entries and columns: a power of two.
 #[inline]
@@ -20,6 +30,26 @@ pub(crate) fn parts(entries: usize, cols: usize) -> usize {
     1 << parts.clamp(2, MOST_PARTS.max(2)).ilog2()
 }
 
+/// `cols` cut into `parts` of equal area, at multiples of four.
+pub(crate) fn cut(
+    cols: Range<usize>,
+    parts: usize,
+    outline: Outline,
+) -> impl Iterator<Item = Range<usize>> {
+    let start_of = move |part: usize| {
+        let after = match outline {
+            Outline::Rectangle => cols.len() * (parts - part) / parts,
+            Outline::LowerTriangle => (cols.len() * cols.len() / parts * (parts - part)).isqrt(),
+        };
+        if part == 0 {
+            cols.start
+        } else {
+            (cols.end - after).next_multiple_of(4).min(cols.end)
+        }
+    };
+    (0..parts).map(move |part| start_of(part)..start_of(part + 1))
+}
+
 /// Runs `body` with a column as long as `single` for each of `parts`. One part uses `single`.
 pub(crate) fn with_sums<T: Real>(single: &mut [T], parts: usize, body: impl FnOnce(MatMut<'_, T>)) {
     let rows = single.len();
@@ -28,7 +58,7 @@ pub(crate) fn with_sums<T: Real>(single: &mut [T], parts: usize, body: impl FnOn
     #[cfg(feature = "alloc")]
     let several = memory.as_mut().map(|memory| memory.matrix(rows, parts));
     #[cfg(not(feature = "alloc"))]
-    let several = None;
+    let several: Option<MatMut<'_, T>> = None;
     body(several.unwrap_or_else(|| MatMut::from_col_major(single, rows, parts)));
 }
 
@@ -40,4 +70,49 @@ pub(crate) fn total<T: Real, V: Lanes<T>>(sums: MatMut<'_, T>, start: usize) -> 
         add_scaled_in::<T, V>(&mut total[start..], T::ONE, &others.col(part)[start..]);
     }
     total
+}
+
+/// Sets `out` to the sum of what `add` makes of each of `parts`. It gets zeros to add to.
+#[cfg(feature = "alloc")]
+pub(crate) fn sum_of_parts<T: Real>(
+    mut out: MatMut<'_, T>,
+    parts: &[Range<usize>],
+    work: usize,
+    add: &(dyn Fn(Range<usize>, MatMut<'_, T>) + Sync),
+) -> crate::error::Result {
+    use core_mat::{scratch, threads};
+    let ((m, n), others) = (out.shape(), parts.len().saturating_sub(1));
+    let mut memory = crate::memory::buffer(scratch::matrix_len(m, n * others))?;
+    let mut sums = memory.matrix(m, n * others);
+    let each =
+        core::iter::once(out.reborrow()).chain(sums.reborrow().col_strips(n).map(|(_, sum)| sum));
+    threads::for_each(work, parts.iter().cloned().zip(each), |(part, mut sum)| {
+        sum.fill(T::ZERO);
+        add(part, sum);
+    });
+    let work = threads::work([m, n, others, threads::PASS]);
+    threads::for_each(
+        work,
+        out.col_strips(n.div_ceil(threads::count(work))),
+        |(first, out)| {
+            let (sums, apart) = (sums.view().cols(first.min(sums.ncols())..), n);
+            core_mat::dispatch!(add_parts(out: MatMut<'a, T>, sums: core_mat::MatRef<'a, T>, apart: usize))
+        },
+    );
+    Ok(())
+}
+
+/// Adds to each column of `out` that column of `sums`, and those multiples of `apart` further on.
+#[cfg(feature = "alloc")]
+#[inline(always)]
+fn add_parts<T: Real, V: Lanes<T>>(
+    mut out: MatMut<'_, T>,
+    sums: core_mat::MatRef<'_, T>,
+    apart: usize,
+) {
+    for j in 0..out.ncols() {
+        for k in (j..sums.ncols()).step_by(apart) {
+            add_scaled_in::<T, V>(out.col_mut(j), T::ONE, sums.col(k));
+        }
+    }
 }

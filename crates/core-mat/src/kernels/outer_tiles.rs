@@ -45,25 +45,35 @@ struct Plan {
 }
 
 #[inline(always)]
-fn plan<T: Real, V: Lanes<T>>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Plan {
+fn plan<T: Real, V: Lanes<T>>(a: MatRef<'_, T>, b: MatRef<'_, T>, streamed: bool) -> Plan {
     let ((m, k), tuning, tile) = (a.shape(), tuning::get(), tile_height::<T, V>());
     let even_share = |len: usize, most: usize| len.div_ceil(len.div_ceil(most));
-    let depth = even_share(k, tuning.multiply_depth);
+    let depth = even_share(
+        k,
+        if streamed {
+            tuning.streamed_depth
+        } else {
+            tuning.multiply_depth
+        },
+    );
     let most_rows = (tuning.multiply_block * V::LEN / depth / tile).max(1) * tile;
     let span = |stride: isize| stride.unsigned_abs().saturating_mul(depth * size_of::<T>());
     Plan {
         depth,
         height: even_share(m, most_rows).next_multiple_of(tile),
-        pack_a: a.row_stride != 1 || span(a.col_stride) > COMPACT_BYTES,
+        pack_a: a.row_stride != 1
+            || span(a.col_stride) > COMPACT_BYTES * if m <= tile { 3 } else { 1 },
         pack_b: cfg!(feature = "alloc")
+            && !streamed
             && b.col_stride == 1
             && span(b.row_stride) > 4 * COMPACT_BYTES,
     }
 }
 
-pub(super) fn multiply<T: Real>(p: Product<'_, T>) {
+/// A `streamed` B is row-major, and is read where it lies, a few rows at a time.
+pub(super) fn multiply<T: Real>(p: Product<'_, T>, streamed: bool) {
     let (a, b) = (p.a, p.b);
-    let plan = dispatch!(plan(a: MatRef<'a, T>, b: MatRef<'a, T>) -> Plan);
+    let plan = dispatch!(plan(a: MatRef<'a, T>, b: MatRef<'a, T>, streamed: bool) -> Plan);
     // An A that is not packed still has its ragged last panel copied, to pad it.
     let a_len = plan.depth
         * if plan.pack_a {
@@ -254,8 +264,11 @@ fn tile<T: Real, V: Lanes<T>, const H: usize, const W: usize>(
         }
     }
 
+    // The CPU follows a few streams by itself, but not one for each row of a row-major B.
+    let ahead = b.start.wrapping_add(128 / size_of::<T>());
     let mut sums = [[V::zero(); H]; W];
     for l in 0..k {
+        V::prefetch(ahead.wrapping_offset(l as isize * b.row_stride));
         let mut a_col = [V::zero(); H];
         for r in 0..H {
             // SAFETY: column l of `a` is H contiguous registers.

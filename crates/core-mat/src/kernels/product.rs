@@ -112,10 +112,13 @@ fn share<T: Real>(mut p: Product<'_, T>) {
     }
     let along_depth = p.a.col_stride == 1 && p.b.row_stride == 1;
     let as_dots = along_depth && m.min(n) <= tuning::get().dot_product_width && k >= 4 * m.min(n);
-    let kernel = if as_dots {
-        dot_tiles::multiply
-    } else {
-        outer_tiles::multiply
+    let streamed = m <= 32 && p.b.col_stride == 1 && p.b.row_stride.unsigned_abs() > 64;
+    let kernel = |p: Product<'_, T>| {
+        if as_dots {
+            dot_tiles::multiply(p)
+        } else {
+            outer_tiles::multiply(p, streamed)
+        }
     };
 
     let work = threads::work([m, n, k]);
@@ -124,7 +127,7 @@ fn share<T: Real>(mut p: Product<'_, T>) {
         return kernel(p);
     }
     let (height, width) = grid(m, n, threads, p.diagonal.is_some());
-    let c = core::mem::replace(&mut p.c, MatMut::from_col_major(&mut [], 0, 0));
+    let c = p.c.take_cols(n);
     let cells = c
         .row_strips(height)
         .flat_map(|(i, strip)| strip.col_strips(width).map(move |(j, c)| (i, j, c)));

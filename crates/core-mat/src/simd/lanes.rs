@@ -79,6 +79,26 @@ pub trait Lanes<T>:
         self.select(mask, Self::zero())
     }
 
+    /// The sum of the lanes of `registers[i]` in lane i. It takes a third of the shuffles that
+    /// summing each would.  Missing registers count as zero.
+    #[inline(always)]
+    fn sums_of(registers: &[Self]) -> Self {
+        let mut rest = [Self::zero(); MAX_LANES];
+        for i in 0..Self::LEN.min(registers.len()) {
+            rest[i] = registers[i];
+        }
+        for level in 1..Self::LEN.ilog2() + 1 {
+            let half = Self::LEN >> level;
+            for i in 0..MAX_LANES / 2 {
+                if i < half {
+                    let (low, high) = rest[i].interleave(rest[i + half]);
+                    rest[i] = low + high;
+                }
+            }
+        }
+        rest[0]
+    }
+
     /// The first `LEN` numbers of `from`. Panics if there are fewer.
     #[inline(always)]
     fn load(from: &[T]) -> Self {

@@ -38,23 +38,26 @@ pub trait Kernel<T> {
 
 /// Calls `function::<T, V>(arguments)` with `V` the best register type that the CPU has.
 ///
-/// Write the argument types with the scalar `T` and the lifetime `'a`.
+/// Write the argument types with the scalar `T` and the lifetime `'a`. A function that also takes
+/// a constant size is written `function<N>(…)`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! dispatch {
-    ($function:ident($($arg:ident: $type:ty),* $(,)?) $(-> $output:ty)?) => {{
-        struct Arguments<'a, T: $crate::Real> {
+    ($function:ident $(<$size:ident>)? ($($arg:ident: $type:ty),* $(,)?) $(-> $output:ty)?) => {{
+        struct Arguments<'a, T: $crate::Real $(, const $size: usize)?> {
             $($arg: $type,)*
             marker: core::marker::PhantomData<&'a T>,
         }
-        impl<'a, T: $crate::Real> $crate::simd::Kernel<T> for Arguments<'a, T> {
+        impl<'a, T: $crate::Real $(, const $size: usize)?> $crate::simd::Kernel<T>
+            for Arguments<'a, T $(, $size)?>
+        {
             type Output = $crate::dispatch!(@output $($output)?);
             #[inline(always)]
             fn run<V: $crate::simd::Lanes<T>>(self) -> Self::Output {
-                $function::<T, V>($(self.$arg),*)
+                $function::<T, V $(, $size)?>($(self.$arg),*)
             }
         }
-        T::dispatch(Arguments { $($arg,)* marker: core::marker::PhantomData })
+        T::dispatch(Arguments::<T $(, $size)?> { $($arg,)* marker: core::marker::PhantomData })
     }};
     (@output) => { () };
     (@output $output:ty) => { $output };

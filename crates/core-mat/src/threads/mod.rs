@@ -70,7 +70,7 @@ pub fn for_each<I: Send>(work: usize, items: impl IntoIterator<Item = I>, task: 
         #[cfg(feature = "rayon")]
         threads @ 2.. => share(
             threads,
-            Direction::Forward,
+            None,
             items.into_iter().map(Slot::new).collect(),
             &task,
         ),
@@ -78,24 +78,27 @@ pub fn for_each<I: Send>(work: usize, items: impl IntoIterator<Item = I>, task: 
     }
 }
 
-/// [`for_each`], with each thread's run taken in the given direction.
+/// [`for_each`] for many passes over the same data, with each thread's run taken in the given
+/// direction. A thread leaves another's run alone unless that one has not turned up: dragging the
+/// data to another cache and back would cost more than the wait.
 #[inline]
-pub fn for_each_towards<I: Send>(
+pub fn for_each_pinned<I: Send>(
     direction: Direction,
     work: usize,
     items: impl IntoIterator<Item = I>,
     task: impl Fn(I) + Sync,
 ) {
-    match direction {
-        #[cfg(feature = "rayon")]
-        Direction::Backward => share(
+    #[cfg(feature = "rayon")]
+    if direction == Direction::Backward || count(work) > 1 {
+        return share(
             count(work),
-            direction,
+            Some(direction),
             items.into_iter().map(Slot::new).collect(),
             &task,
-        ),
-        _ => for_each(work, items, task),
+        );
     }
+    let _ = (direction, work);
+    items.into_iter().for_each(&task as &dyn Fn(I));
 }
 
 /// [`for_each`] for tasks that can fail. Returns the error of the first item that did.
@@ -120,15 +123,6 @@ pub fn try_for_each<I: Send, E: Send>(
         .try_for_each(&task as &dyn Fn(I) -> Result<(), E>)
 }
 
-/// Runs two tasks, side by side if `work` is enough to pay for it.
-pub fn join(work: usize, mut a: impl FnMut() + Send, mut b: impl FnMut() + Send) {
-    for_each(
-        work,
-        [&mut a as &mut (dyn FnMut() + Send), &mut b],
-        |task| task(),
-    );
-}
-
 /// An item that the first thread to ask for it gets. Each has a cache line of its own.
 #[cfg(feature = "rayon")]
 #[repr(align(64))]
@@ -148,11 +142,14 @@ impl<I> Slot<I> {
 #[cfg(feature = "rayon")]
 fn share<I: Send>(
     threads: usize,
-    direction: Direction,
+    pinned: Option<Direction>,
     slots: alloc::vec::Vec<Slot<I>>,
     task: &(dyn Fn(I) + Sync),
 ) {
-    let seats = threads.min(slots.len()).max(1);
+    let (seats, direction) = (
+        threads.min(slots.len()).max(1),
+        pinned.unwrap_or(Direction::Forward),
+    );
     let run_of = |seat: usize| {
         let run = &slots[seat * slots.len() / seats..(seat + 1) * slots.len() / seats];
         (0..run.len()).map(move |k| &run[direction.nth(k, run.len())])
@@ -160,7 +157,11 @@ fn share<I: Send>(
     let body = |seat: usize| {
         run_of(seat).map_while(Slot::take).for_each(task);
         for other in (seat + 1..seats).chain(0..seat) {
-            run_of(other).rev().filter_map(Slot::take).for_each(task);
+            if pinned.is_none() {
+                run_of(other).rev().filter_map(Slot::take).for_each(task);
+            } else {
+                run_of(other).map_while(Slot::take).for_each(task);
+            }
         }
     };
     if seats == 1 {

@@ -141,6 +141,15 @@ impl<'a, T: Real> MatMut<'a, T> {
         )
     }
 
+    /// Splits off the first `count` columns, and keeps the rest. Panics if there are fewer.
+    #[inline(always)]
+    #[track_caller]
+    pub fn take_cols(&mut self, count: usize) -> Self {
+        let taken = self.view.cols(..count);
+        self.view = self.view.cols(count..);
+        Self::claim(taken)
+    }
+
     /// The first column, and the rest. Panics if there are no columns.
     #[inline(always)]
     #[track_caller]

@@ -17,12 +17,12 @@
 use core_mat::buffer::Buffer;
 use core_mat::{MatMut, Real};
 
-use super::wavefront::{steps, sweeps};
+use super::wavefront::steps;
 use crate::error::Result;
 use crate::memory::buffer;
 use crate::reflect::strips::{GROUP, Groups};
 
-/// Each step's τ and v, sweep after sweep.
+/// Each step's τ and v, sweep after sweep. Index i of a v is at position i mod `width`.
 pub(crate) struct Chased<T> {
     data: Buffer<T>,
     n: usize,
@@ -31,7 +31,7 @@ pub(crate) struct Chased<T> {
 
 impl<T: Real> Chased<T> {
     pub fn new(n: usize, width: usize) -> Result<Self> {
-        let count: usize = (0..sweeps(n)).map(|s| steps(n, width, s)).sum();
+        let count: usize = (0..n).map(|s| steps(n, width, s)).sum();
         Ok(Self {
             data: buffer(count * (width + 1))?,
             n,
@@ -42,16 +42,16 @@ impl<T: Real> Chased<T> {
     /// The room for each sweep.
     pub(super) fn sweep_stores(&mut self) -> impl Iterator<Item = &mut [T]> {
         let (n, width, mut rest) = (self.n, self.width, &mut *self.data);
-        (0..sweeps(n)).filter_map(move |s| rest.split_off_mut(..steps(n, width, s) * (width + 1)))
+        (0..n).filter_map(move |s| rest.split_off_mut(..steps(n, width, s) * (width + 1)))
     }
 
     /// C ← Q·C, where Q is the product of all the reflectors.
     pub fn apply(&self, c: MatMut<'_, T>) {
         let (n, width, mut rest) = (self.n, self.width, &*self.data);
-        let stores: alloc::vec::Vec<&[T]> = (0..sweeps(n))
+        let stores: alloc::vec::Vec<&[T]> = (0..n)
             .filter_map(|s| rest.split_off(..steps(n, width, s) * (width + 1)))
             .collect();
-        let parallelograms = (0..sweeps(n)).step_by(GROUP).rev().flat_map(|s| {
+        let parallelograms = (0..n - 1).step_by(GROUP).rev().flat_map(|s| {
             (0..steps(n, width, s)).map(move |k| {
                 let top = s + 1 + k * width;
                 (top..n.min(top + width + GROUP - 1), (s, k))
@@ -63,7 +63,11 @@ impl<T: Real> Chased<T> {
             for (j, store) in stores[s..].iter().take(GROUP).enumerate() {
                 if let Some([tau, v @ ..]) = store.chunks_exact(width + 1).nth(k) {
                     taus[j] = *tau;
-                    rows[j..].iter_mut().zip(v).for_each(|(row, &v)| row[j] = v);
+                    let (wrapped, leading) = v.split_at((s + j + 1) % width);
+                    rows[j..]
+                        .iter_mut()
+                        .zip(leading.iter().chain(wrapped))
+                        .for_each(|(row, &v)| row[j] = v);
                 }
             }
             taus

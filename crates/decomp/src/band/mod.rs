@@ -8,27 +8,28 @@
 //! The price is a second set of reflectors to apply to the vectors, if vectors are wanted.
 
 #[cfg(feature = "alloc")]
+mod chase;
+#[cfg(feature = "alloc")]
 mod chased;
+#[cfg(feature = "alloc")]
+mod square;
 #[cfg(feature = "alloc")]
 mod storage;
 #[cfg(feature = "alloc")]
-pub(crate) mod wavefront;
+mod wavefront;
 
 #[cfg(feature = "alloc")]
-pub(crate) use {chased::Chased, storage::Band, storage::Window};
+pub(crate) use {chase::chase, chased::Chased, storage::Band, storage::Kind};
 
-/// The half-width of the band for a matrix of order `n` that a pass reads `entries` of.
-/// It is 1 if one stage is faster.
-pub(crate) fn width_for<T>(entries: usize, n: usize, vectors: bool) -> usize {
-    let tuning = core_mat::tuning::get();
-    let least = if vectors {
-        tuning.two_stage_vectors_bytes
+/// The half-width of the band for a matrix of order `n`, if two stages pay from `least_bytes` of
+/// the `entries` that a pass reads. It is 1 for one stage.
+pub(crate) fn width_for<T>(entries: usize, n: usize, least_bytes: usize) -> usize {
+    let band = core_mat::tuning::get().band;
+    if cfg!(feature = "alloc") && entries >= least_bytes / size_of::<T>() && n > 2 * band {
+        band
     } else {
-        tuning.two_stage_values_bytes
-    };
-    let two_stages =
-        cfg!(feature = "alloc") && entries >= least / size_of::<T>() && n > 2 * tuning.band;
-    if two_stages { tuning.band } else { 1 }
+        1
+    }
 }
 
 /// Without an allocator there is no second stage.

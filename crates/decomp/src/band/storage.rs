@@ -1,9 +1,13 @@
-//! A band matrix, stored so that any block near the diagonal is an ordinary column-major view.
+//! A band matrix, stored as a row of small squares.
 //!
-//! Column j holds the 3·width + 1 entries around its diagonal. Each column starts one row lower
-//! than the last, so a step along a row is a step of 3·width in memory.
-
-use core::ops::Range;
+//! ```text
+//! symmetric:  D₀ B₀ᵀ            upper:  D₀ B₀ᵀ
+//!             B₀ D₁  B₁ᵀ                    D₁  B₁ᵀ
+//!                B₁  D₂                         D₂
+//! ```
+//!
+//! Each square is contiguous and aligned. Zeros continue the matrix past its end, so that none is
+//! cut short.
 
 use core_mat::buffer::Buffer;
 use core_mat::{MatMut, Real};
@@ -11,96 +15,57 @@ use core_mat::{MatMut, Real};
 use crate::error::Result;
 use crate::memory::buffer;
 
-/// An n×n band matrix with room for the bulges.
+/// Which of the two kinds of band this is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Symmetric,
+    Upper,
+}
+
+/// An n×n band matrix of half-width `width`.
 pub(crate) struct Band<T> {
+    /// A spare block, and then Dₖ and Bₖ for each k.
     data: Buffer<T>,
     pub n: usize,
     pub width: usize,
-    /// The rows stored above the diagonal.
-    above: usize,
+    pub kind: Kind,
 }
 
-/// The columns of a [`Band`] from `first` on, as far as `data` goes.
-pub(crate) struct Window<'a, T> {
-    data: &'a mut [T],
-    first: usize,
-    pub n: usize,
-    pub width: usize,
-    above: usize,
-}
+/// The columns of a square.
+pub(super) type Square<T, const W: usize> = [[T; W]; W];
+
+/// Dₖ and Bₖ.
+pub(super) type Block<T, const W: usize> = [Square<T, W>; 2];
 
 impl<T: Real> Band<T> {
-    /// A band of zeros that reaches `above` rows above the diagonal.
-    pub fn zeros(n: usize, width: usize, above: usize) -> Result<Self> {
-        let mut data = buffer(n * (3 * width + 1))?;
+    pub fn zeros(kind: Kind, n: usize, width: usize) -> Result<Self> {
+        let mut data = buffer((1 + n.div_ceil(width)) * 2 * width * width)?;
         data.fill(T::ZERO);
         Ok(Self {
             data,
             n,
             width,
-            above,
+            kind,
         })
     }
 
-    pub fn window(&mut self) -> Window<'_, T> {
-        Window {
-            data: &mut self.data,
-            first: 0,
-            n: self.n,
-            width: self.width,
-            above: self.above,
-        }
+    /// The D and the B whose first column is column `j`, as far as the matrix goes.
+    pub fn squares(&mut self, j: usize) -> (MatMut<'_, T>, MatMut<'_, T>) {
+        let (w, left) = (self.width, self.n - j);
+        let block = &mut self.data[2 * w * (j + w)..][..2 * w * w];
+        let (d, b) = MatMut::from_col_major(block, w, 2 * w).split_cols(w);
+        let (side, next) = (w.min(left), w.min(left.saturating_sub(w)));
+        (d.into_block(..side, ..side), b.into_block(..next, ..side))
     }
 
-    /// Copies out the diagonal, and the one next to it that starts at entry `(i, j)`.
-    pub fn read_diagonals(&mut self, d: &mut [T], e: &mut [T], (i, j): (usize, usize)) {
-        let mut all = self.window();
-        (0..d.len()).for_each(|k| d[k] = *all.entry(k, k));
-        (0..e.len()).for_each(|k| e[k] = *all.entry(k + i, k + j));
-    }
-}
-
-impl<T: Real> Window<'_, T> {
-    #[inline(always)]
-    fn position(&self, i: usize, j: usize) -> usize {
-        (j - self.first) * (3 * self.width + 1) + self.above + i - j
-    }
-
-    #[inline(always)]
-    pub fn entry(&mut self, i: usize, j: usize) -> &mut T {
-        &mut self.data[self.position(i, j)]
-    }
-
-    /// A block, which must lie within the stored diagonals.
-    #[inline(always)]
-    pub fn block(&mut self, rows: Range<usize>, cols: Range<usize>) -> MatMut<'_, T> {
-        let start = self.position(rows.start, cols.start);
-        MatMut::from_col_stride(
-            &mut self.data[start..],
-            rows.len(),
-            cols.len(),
-            3 * self.width,
-        )
-    }
-
-    pub fn reborrow(&mut self) -> Window<'_, T> {
-        Window {
-            data: self.data,
-            ..*self
-        }
-    }
-
-    /// Gives away the columns before `j`.
-    pub fn take_before(&mut self, j: usize) -> Self {
-        let len = (j - self.first) * (3 * self.width + 1);
-        let data = self
-            .data
-            .split_off_mut(..len)
-            .expect("a column of this window");
-        Self {
-            data,
-            first: core::mem::replace(&mut self.first, j),
-            ..*self
-        }
+    /// The spare block, and then the others. `W` is the width.
+    pub(super) fn blocks<const W: usize>(&mut self) -> &mut [Block<T, W>] {
+        self.data
+            .as_chunks_mut()
+            .0
+            .as_chunks_mut()
+            .0
+            .as_chunks_mut()
+            .0
     }
 }

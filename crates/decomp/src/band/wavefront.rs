@@ -1,11 +1,10 @@
 //! The order in which bulges are chased.
 //!
-//! Sweep s narrows row or column s, and its step k works on the `width` columns from
-//! s + 1 + k·width. A sweep may follow the one before it as soon as that is a step ahead, so
-//! many are under way at once, spread along the band.
+//! Step k of a sweep works on block k, and hands a row to block k − 1. A sweep may follow the one
+//! before it as soon as that is a step ahead, so many are under way at once, spread along the band.
 //!
-//! A few consecutive sweeps travel together as a *convoy*, which reuses its columns in cache. In
-//! each round every convoy advances, in columns of its own, and threads take different convoys.
+//! A few consecutive sweeps travel together as a *convoy*, which reuses its blocks in cache. In
+//! each round every convoy advances, in blocks of its own, and threads take different convoys.
 //!
 //! ```text
 //! round 4:   [ convoy 2 ][ convoy 1 ][ convoy 0 ] →
@@ -15,156 +14,141 @@
 use alloc::collections::VecDeque;
 use core::ops::Range;
 
-use core_mat::buffer::Buffer;
-use core_mat::simd::{Lanes, for_chunks};
-use core_mat::{Real, threads};
+use core_mat::Real;
+use core_mat::threads::{self, Direction};
 
-use super::{Band, Chased, Window};
-use crate::reflect::{Reflector, annihilate_in};
+use super::Chased;
+use super::square::Small;
+use super::storage::Block;
 
 /// The sweeps in a convoy, and the steps that each takes in a round.
 const CONVOY: usize = 3;
 
 /// One step of one sweep.
-pub(crate) struct Step<'a, T> {
-    /// Whether this is the sweep's first step.
-    pub first: bool,
-    /// The columns to work on. A first step may also use the one before them.
-    pub cols: Range<usize>,
-    /// Memory that the sweep carries from step to step: two reflectors, each as τ and then v.
-    pub carried: [&'a mut [T]; 2],
+pub(super) struct Step<'a, T, const W: usize> {
+    pub sweep: usize,
+    /// The block before, and the block to work on.
+    pub blocks: [&'a mut Block<T, W>; 2],
+    pub carried: &'a mut Carried<T, W>,
+    /// In a sweep's first step, where its entries of the two diagonals go.
+    pub diagonals: Option<(&'a mut T, &'a mut T)>,
 }
 
-/// The number of steps in sweep `s`.
+/// What a sweep takes from step to step.
+#[derive(Clone, Copy)]
+pub(super) struct Carried<T, const W: usize> {
+    /// The reflector for the next block.
+    pub next: Small<T, W>,
+    /// Those that the last step applied to its block's indices, from the left and the right.
+    pub applied: [Small<T, W>; 2],
+}
+
+/// The number of steps in sweep `s`. The last has nothing to clear, and only reads its entry.
 pub(super) fn steps(n: usize, width: usize, s: usize) -> usize {
-    (n - s - 1).div_ceil(width)
+    (n - s - 1).div_ceil(width).max(1)
 }
 
-/// The number of sweeps.
-pub(super) fn sweeps(n: usize) -> usize {
-    n.saturating_sub(2)
-}
-
-struct Convoy<'a, T> {
-    sweeps: Range<usize>,
+struct Convoy<'a, T, const W: usize> {
+    first_sweep: usize,
     rounds: usize,
-    carried: Buffer<T>,
+    /// The entries of the diagonals that its sweeps finish.
+    d: &'a mut [T],
+    e: &'a mut [T],
+    carried: [Carried<T, W>; CONVOY],
     /// For each sweep, where the rest of its reflectors go.
     stores: [[&'a mut [T]; 2]; CONVOY],
 }
 
-/// Runs `step` for every step of every sweep. After each, the carried reflectors are appended to
-/// the `stores` that are there; they must be those that act on the step's columns.
-pub(crate) fn chase<T: Real>(
-    band: &mut Band<T>,
-    stores: [Option<&mut Chased<T>>; 2],
-    step: impl Fn(&mut Window<'_, T>, Step<'_, T>) + Sync,
+/// Runs `step` for every step of every sweep, and appends its reflectors to the `stores`.
+pub(super) fn run<T: Real, const W: usize>(
+    blocks: &mut [Block<T, W>],
+    (d, mut e): (&mut [T], &mut [T]),
+    stores: &mut [Option<Chased<T>>; 2],
+    step: &(dyn Fn(Step<'_, T, W>) + Sync),
 ) {
-    let (n, width) = (band.n, band.width);
-    let mut stores = stores.map(|store| store.map(Chased::sweep_stores));
-    let mut starts = (0..sweeps(n)).step_by(CONVOY).peekable();
-    let mut moving = VecDeque::<Convoy<'_, T>>::new();
-    while starts.peek().is_some() || !moving.is_empty() {
+    let n = d.len();
+    let mut stores = stores
+        .each_mut()
+        .map(|store| store.as_mut().map(Chased::sweep_stores));
+    let mut waiting = d.chunks_mut(CONVOY).enumerate().map(|(k, d)| Convoy {
+        first_sweep: k * CONVOY,
+        rounds: 0,
+        d,
+        e: e.split_off_mut(..CONVOY.min(e.len())).unwrap_or_default(),
+        carried: [Carried {
+            next: Small::IDENTITY,
+            applied: [Small::IDENTITY; 2],
+        }; CONVOY],
+        stores: core::array::from_fn(|_| {
+            stores
+                .each_mut()
+                .map(|s| s.as_mut().and_then(Iterator::next).unwrap_or_default())
+        }),
+    });
+    let mut moving = VecDeque::<Convoy<'_, T, W>>::new();
+    loop {
         if moving.front().is_none_or(|latest| latest.rounds >= 2)
-            && let Some(start) = starts.next()
+            && let Some(convoy) = waiting.next()
         {
-            let mut next_stores = || {
-                stores
-                    .each_mut()
-                    .map(|s| s.as_mut().and_then(Iterator::next).unwrap_or_default())
-            };
-            moving.push_front(Convoy {
-                sweeps: start..sweeps(n).min(start + CONVOY),
-                rounds: 0,
-                carried: Buffer::new(CONVOY * 2 * slot_len(width)),
-                stores: core::array::from_fn(|_| next_stores()),
-            });
+            moving.push_front(convoy);
         }
-        let work = threads::work([
-            moving.len(),
-            CONVOY * CONVOY,
-            width * width,
-            4 * threads::PASS,
-        ]);
-        let mut rest = band.window();
-        let tasks = moving
-            .iter_mut()
-            .map(|convoy| (rest.take_before(convoy.reach(n, width)), convoy));
-        threads::for_each(work, tasks, |(mut window, convoy)| {
-            convoy.advance(&mut window, &step)
+        if moving.is_empty() {
+            return;
+        }
+        let work = threads::work([moving.len(), CONVOY * CONVOY, W * W, threads::PASS]);
+        let (mut rest, mut first) = (&mut *blocks, 0);
+        let tasks = moving.iter_mut().map(|convoy| {
+            let window = rest
+                .split_off_mut(..rest.len().min(convoy.due(0).end + 1 - first))
+                .unwrap_or_default();
+            first += window.len();
+            (first - window.len(), window, convoy)
         });
-        moving.retain(|convoy| !convoy.has_arrived(n, width));
+        threads::for_each_pinned(
+            Direction::Forward,
+            work,
+            tasks,
+            |(first, window, convoy)| convoy.advance(n, first, window, step),
+        );
+        moving.retain(|convoy| !convoy.has_arrived(n));
     }
 }
 
-/// Clears `col` below its first entry, and keeps the reflector that does so in `slot`.
-#[inline(always)]
-pub(crate) fn clear_column<'a, T: Real, V: Lanes<T>>(
-    col: &mut [T],
-    slot: &'a mut [T],
-) -> Reflector<'a, T> {
-    let (tau, v) = slot[..=col.len()].split_first_mut().expect("room for τ");
-    for_chunks::<T, V>(
-        col.len(),
-        #[inline(always)]
-        |at| {
-            at.store(v, at.load::<T, V>(col));
-            at.store(col, V::zero());
-        },
-    );
-    (*tau, col[0]) = annihilate_in::<T, V>(v);
-    Reflector {
-        tau: *tau,
-        v,
-        start: 0,
-    }
-}
-
-/// The room for a carried reflector.
-fn slot_len(width: usize) -> usize {
-    width + 1
-}
-
-impl<T: Real> Convoy<'_, T> {
+impl<T: Real, const W: usize> Convoy<'_, T, W> {
     /// The steps of this round for the `i`th sweep, which lags `i` steps behind the first.
     fn due(&self, i: usize) -> Range<usize> {
         (self.rounds * CONVOY).saturating_sub(i)..(self.rounds + 1) * CONVOY - i
     }
 
-    /// The end of the columns that this round touches.
-    fn reach(&self, n: usize, width: usize) -> usize {
-        n.min(self.sweeps.start + 1 + self.due(0).end * width)
+    fn has_arrived(&self, n: usize) -> bool {
+        (0..self.d.len()).all(|i| self.due(i).start >= steps(n, W, self.first_sweep + i))
     }
 
-    fn has_arrived(&self, n: usize, width: usize) -> bool {
-        self.sweeps
-            .clone()
-            .enumerate()
-            .all(|(i, s)| self.due(i).start >= steps(n, width, s))
-    }
-
+    /// Does a round, in a `window` of the blocks from the `first` on. The spare one is number 0.
     fn advance(
         &mut self,
-        window: &mut Window<'_, T>,
-        step: &impl Fn(&mut Window<'_, T>, Step<'_, T>),
+        n: usize,
+        first: usize,
+        window: &mut [Block<T, W>],
+        step: &dyn Fn(Step<'_, T, W>),
     ) {
-        let (n, width) = (window.n, window.width);
-        let slot = slot_len(width);
-        for (i, s) in self.sweeps.clone().enumerate() {
-            for k in self.due(i).take_while(|&k| k < steps(n, width, s)) {
-                let start = s + 1 + k * width;
-                let (a, b) = self.carried[2 * i * slot..][..2 * slot].split_at_mut(slot);
-                step(
-                    window,
-                    Step {
-                        first: k == 0,
-                        cols: start..n.min(start + width),
-                        carried: [a, b],
-                    },
-                );
-                for (store, reflector) in self.stores[i].iter_mut().zip([a, b]) {
-                    if let Some(place) = store.split_off_mut(..slot) {
-                        place.copy_from_slice(reflector);
+        for i in 0..self.d.len() {
+            let sweep = self.first_sweep + i;
+            for k in self.due(i).take_while(|&k| k < steps(n, W, sweep)) {
+                let (before, rest) = window[k - first..].split_at_mut(1);
+                let mut unused = T::ZERO;
+                let diagonals =
+                    (k == 0).then(|| (&mut self.d[i], self.e.get_mut(i).unwrap_or(&mut unused)));
+                step(Step {
+                    sweep,
+                    blocks: [&mut before[0], &mut rest[0]],
+                    carried: &mut self.carried[i],
+                    diagonals,
+                });
+                for (store, reflector) in self.stores[i].iter_mut().zip(&self.carried[i].applied) {
+                    if let Some([tau, v @ ..]) = store.split_off_mut(..W + 1) {
+                        *tau = reflector.tau;
+                        v.copy_from_slice(&reflector.v);
                     }
                 }
             }

@@ -11,8 +11,6 @@
 //! No finite process reaches a diagonal matrix, but n reflectors from each side get this close
 //! (Golub and Kahan). What is left to iterate on is two vectors.
 
-#[cfg(feature = "alloc")]
-mod chase;
 pub(crate) mod iteration;
 mod one_stage;
 #[cfg(feature = "alloc")]
@@ -115,16 +113,22 @@ impl<'a, T: Real> Bidiagonalization<'a, T> {
         let (d, e) = (scratch.vector(n), scratch.vector(n.saturating_sub(1)));
         let (tau_q, tau_p, spare) = (scratch.vector(n), scratch.vector(n), scratch.vector(n));
         let out = Outputs { d, e, tau_q, tau_p };
-        let width = band::width_for::<T>(a.nrows() * n, n, keep.q || keep.p);
+        let tuning = core_mat::tuning::get();
+        let least = if keep.q || keep.p {
+            tuning.two_stage_vectors_bytes
+        } else {
+            tuning.two_stage_singular_bytes
+        };
+        let width = band::width_for::<T>(a.nrows() * n, n, least);
         let chased = match width {
             #[cfg(feature = "alloc")]
             2.. => {
-                let mut band = phase("band", || {
+                let band = phase("band", || {
                     to_band::reduce(a.reborrow(), width, out.tau_q, out.tau_p)
                 })?;
-                let chased = phase("chase", || chase::reduce(&mut band, keep))?;
-                band.read_diagonals(out.d, out.e, (0, 1));
-                chased
+                phase("chase", || {
+                    band::chase(band, out.d, out.e, [keep.q, keep.p])
+                })?
             }
             _ => {
                 phase("reduce", || {

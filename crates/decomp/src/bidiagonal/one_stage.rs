@@ -25,7 +25,7 @@ use core_mat::threads::{self, Direction};
 use core_mat::{MatMut, Real, dispatch};
 
 use super::Outputs;
-use crate::pass;
+use crate::pass::{self, Outline};
 use crate::reflect::{Reflector, annihilate_in};
 
 /// Reduces `a`. `v` is working memory, as long as a row.
@@ -92,6 +92,18 @@ struct Columns<'a, T> {
     v: &'a mut [T],
 }
 
+impl<T: Real> Columns<'_, T> {
+    /// Splits off the first `count`.
+    fn take(&mut self, count: usize) -> Self {
+        let (y, v) = (self.y.split_off_mut(..count), self.v.split_off_mut(..count));
+        Self {
+            a: self.a.take_cols(count),
+            y: y.unwrap_or_default(),
+            v: v.unwrap_or_default(),
+        }
+    }
+}
+
 /// Updates column k, and turns it into its reflector. Returns τ and the entry of B.
 #[inline(always)]
 fn clear_column<T: Real, V: Lanes<T>>(
@@ -119,34 +131,30 @@ fn clear_column<T: Real, V: Lanes<T>>(
 fn sweep<'s, T: Real>(
     waiting: Waiting<'_, T>,
     h: Reflector<'_, T>,
-    cols: Columns<'_, T>,
+    mut cols: Columns<'_, T>,
     sums: MatMut<'s, T>,
 ) -> MatMut<'s, T> {
     let (n, direction) = (cols.a.ncols(), Direction::alternating(h.start));
     let entries = h.v().len() * n;
-    let width = n.div_ceil(pass::parts(entries, n)).next_multiple_of(4);
-    let mut sums = sums.into_block(.., ..n.div_ceil(width));
+    let parts = pass::parts(entries, n);
+    let mut sums = sums.into_block(.., ..parts);
     let run = |cols: Columns<'_, T>, sum: &mut [T]| {
         dispatch!(sweep_part(
             waiting: Waiting<'a, T>, h: Reflector<'a, T>, cols: Columns<'a, T>, sum: &'a mut [T], direction: Direction
         ))
     };
-    if !cfg!(feature = "alloc") || width >= n {
+    if parts == 1 {
         run(cols, sums.col_mut(0));
         return sums;
     }
-    let rows = cols.y.chunks_mut(width).zip(cols.v.chunks_mut(width));
-    let parts = cols
-        .a
-        .col_strips(width)
-        .zip(rows)
+    let ranges = pass::cut(h.start + 1..h.start + 1 + n, parts, Outline::Rectangle);
+    let parts = ranges
+        .map(|range| cols.take(range.len()))
         .zip(sums.reborrow().col_strips(1));
-    threads::for_each_towards(
-        direction,
-        threads::work([entries, threads::PASS + 1]),
-        parts,
-        |(((_, a), (y, v)), (_, sum))| run(Columns { a, y, v }, sum.into_col(0)),
-    );
+    let work = threads::work([entries, threads::PASS]);
+    threads::for_each_pinned(direction, work, parts, |(cols, (_, sum))| {
+        run(cols, sum.into_col(0))
+    });
     sums
 }
 

@@ -9,15 +9,18 @@
 //!
 //! The task that updates the next panel goes straight on to factor it.
 
+use alloc::vec::Vec;
+
 use core_mat::buffer::Buffer;
 use core_mat::kernels::{multiply, multiply_add};
 use core_mat::scratch::matrix_len;
 use core_mat::{MatMut, MatRef, Real, threads};
 
-use crate::band::Band;
+use crate::band::{Band, Kind};
 use crate::error::Result;
 use crate::look_ahead::{look_ahead, strip_width};
 use crate::memory::buffer;
+use crate::pass::{self, Outline};
 use crate::reflect::block::BlockReflector;
 
 /// Reduces `a`, leaving the left reflectors in its columns and the right ones in its rows.
@@ -28,40 +31,39 @@ pub(super) fn reduce<T: Real>(
     tau_p: &mut [T],
 ) -> Result<Band<T>> {
     let (m, n) = a.shape();
-    let mut band = Band::zeros(n, width, 2 * width)?;
-    let mut memory = buffer(matrix_len(m, 2 * width) + matrix_len(2 * width, n))?;
-    let mut window = band.window();
+    let mut band = Band::zeros(Kind::Upper, n, width)?;
+    let mut memory =
+        buffer(matrix_len(m, 2 * width) + matrix_len(2 * width, n) + matrix_len(n, width))?;
     let (panel, mut trailing) = a.split_cols(width);
-    let mut left =
-        BlockReflector::of_panel(panel, &mut tau_q[..width], window.block(0..width, 0..width));
+    let mut left = BlockReflector::of_panel(panel, &mut tau_q[..width], band.squares(0).0);
 
     for k in (width..n).step_by(width) {
         let (rows, cols) = trailing.shape();
         let next = width.min(cols);
-        let mut scratch = memory.scratch();
         // The update is [U X]·[Y; Vᵀ], on the rows below the panel of rows.
+        let mut scratch = memory.scratch();
         let (mut ux, mut yv) = (
             scratch.matrix(rows - width, width + next),
             scratch.matrix(width + next, cols),
         );
         let (mut y, mut v_transposed) = yv.reborrow().split_rows(width);
-        let (mut u, x) = ux.reborrow().split_cols(width);
         left.coefficients(y.reborrow(), trailing.view());
-        u.copy_from(left.v.rows(width..));
 
+        // The panel of rows takes its update now, and is factored as a panel of columns.
         let (mut top, below) = trailing.split_rows(width);
+        let mut panel = scratch.matrix(cols, width);
         multiply_add(top.reborrow(), -T::ONE, left.v.rows(..width), y.view());
-        let mut panel_memory = Buffer::for_matrix(cols, width);
-        let mut panel = panel_memory.matrix(cols, width);
         panel.copy_from(top.view().t());
-        let right = clear_rows(
+        let right = BlockReflector::of_panel(
             panel,
             &mut tau_p[k - width..][..next],
-            window.block(k - width..k, k..k + next),
+            band.squares(k - width).1,
         );
         v_transposed.copy_from(right.v.t());
         top.block_mut(..next, ..).copy_from(v_transposed.view());
-        right_coefficients(x, below.view(), u.view(), y.view(), &right);
+
+        ux.block_mut(.., ..width).copy_from(left.v.rows(width..));
+        find_x(ux.reborrow(), below.view(), yv.view(), right.t())?;
 
         let (ux, yv) = (ux.view(), yv.view());
         let update = |j: usize, a: MatMut<'_, T>| {
@@ -70,13 +72,9 @@ pub(super) fn reduce<T: Real>(
         };
         let mut panel;
         (panel, trailing) = below.split_cols(next);
-        let (tau, r) = (
-            &mut tau_q[k..k + next],
-            window.block(k..k + next, k..k + next),
-        );
         let ahead = || {
             update(0, panel.reborrow());
-            BlockReflector::of_panel(panel, tau, r)
+            BlockReflector::of_panel(panel, &mut tau_q[k..k + next], band.squares(k).0)
         };
         let strips = trailing.reborrow().col_strips(strip_width(cols, width));
         left = look_ahead(
@@ -89,33 +87,39 @@ pub(super) fn reduce<T: Real>(
     Ok(band)
 }
 
-/// Factors a transposed panel of rows, and writes what is left of those rows to `l`.
-fn clear_rows<'a, T: Real>(
-    panel: MatMut<'a, T>,
-    tau: &mut [T],
-    mut l: MatMut<'_, T>,
-) -> BlockReflector<'a, T> {
-    let mut memory = Buffer::for_matrix(l.ncols(), l.nrows());
-    let mut r = memory.matrix(l.ncols(), l.nrows());
-    let reflectors = BlockReflector::of_panel(panel, tau, r.reborrow());
-    l.copy_from(r.view().t());
-    reflectors
-}
-
-/// X ← (A − U·Y)·V·T′.
-fn right_coefficients<T: Real>(
-    mut x: MatMut<'_, T>,
+/// Completes [U X] with X = (A − U·Y)·V·T′, given [Y; Vᵀ].
+///
+/// It is found as Xᵀ, so that A is the operand that streams past the registers and is never
+/// packed, and by parts of A's columns, so that each thread reads those that it has just written.
+fn find_x<T: Real>(
+    ux: MatMut<'_, T>,
     a: MatRef<'_, T>,
-    u: MatRef<'_, T>,
-    y: MatRef<'_, T>,
-    right: &BlockReflector<'_, T>,
-) {
-    let (n, k) = right.v.shape();
-    let mut memory = Buffer::new(matrix_len(n, k) + matrix_len(y.nrows(), k));
+    yv: MatRef<'_, T>,
+    t: MatRef<'_, T>,
+) -> Result {
+    let ((m, n), k) = (a.shape(), t.ncols());
+    let width = ux.ncols() - k;
+    let ((u, x), y, v_transposed) = (ux.split_cols(width), yv.rows(..width), yv.rows(width..));
+    let mut memory = Buffer::new(matrix_len(k, m) + matrix_len(k, width));
     let mut scratch = memory.scratch();
-    let (mut vt, mut yvt) = (scratch.matrix(n, k), scratch.matrix(y.nrows(), k));
-    multiply(vt.reborrow(), right.v, right.t());
-    multiply(yvt.reborrow(), y, vt.view());
-    multiply(x.reborrow(), a, vt.view());
-    multiply_add(x, -T::ONE, u, yvt.view());
+    let (mut product, mut vy) = (scratch.matrix(k, m), scratch.matrix(k, width));
+    let parts: Vec<_> =
+        pass::cut(0..n, pass::parts(4 * m * n, n / 2), Outline::Rectangle).collect();
+    pass::sum_of_parts(
+        product.reborrow(),
+        &parts,
+        threads::work([m, n, k]),
+        &|cols, sum| {
+            multiply_add(
+                sum,
+                T::ONE,
+                v_transposed.cols(cols.clone()),
+                a.cols(cols).t(),
+            );
+        },
+    )?;
+    multiply(vy.reborrow(), v_transposed, y.t());
+    multiply_add(product.reborrow(), -T::ONE, vy.view(), u.view().t());
+    multiply(x, product.view().t(), t);
+    Ok(())
 }

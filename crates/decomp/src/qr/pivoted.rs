@@ -98,9 +98,9 @@ pub(crate) fn step<T: Real>(
 
     let width = n.div_ceil(8).max(16).next_multiple_of(4);
     let strips = trailing.col_strips(width).zip(lengths.chunks_mut(width));
-    threads::for_each_towards(
+    threads::for_each_pinned(
         Direction::alternating(k),
-        threads::work([m - k, n, threads::PASS]),
+        threads::work([m - k, n, threads::PASS / 2]),
         strips,
         |((_, a), lengths)| dispatch!(update(h: Reflector<'a, T>, i: usize, a: MatMut<'a, T>, lengths: &'a mut [T])),
     );

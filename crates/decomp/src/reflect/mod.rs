@@ -13,5 +13,7 @@ mod single;
 pub(crate) mod strips;
 
 pub(crate) use sequence::Reflectors;
+#[cfg(feature = "alloc")]
+pub(crate) use single::Mirror;
 pub use single::Reflector;
 pub(crate) use single::annihilate_in;

@@ -10,7 +10,7 @@
 //! H is never formed: applying it to a column is one dot product and one vector update.
 
 use core_mat::kernels::vector::{add_scaled_in, dot_in, scale_in};
-use core_mat::simd::{Chunk, HAS_SIMD, Lanes, for_aligned_chunks};
+use core_mat::simd::{HAS_SIMD, Lanes, for_aligned_chunks};
 use core_mat::{MatMut, Real, dispatch, precompiled};
 
 /// The Householder reflector H = I − τ·v·vᵀ, which is orthogonal and its own inverse.
@@ -78,13 +78,19 @@ impl<'a, T: Real> Reflector<'a, T> {
     }
 
     /// A ← A·H. Panics unless A has as many columns as H.
-    pub fn apply_right(self, a: MatMut<'_, T>) {
-        #[inline(always)]
-        fn kernel<T: Real, V: Lanes<T>>(h: Reflector<'_, T>, a: MatMut<'_, T>) {
-            h.apply_right_in::<V>(a);
+    ///
+    /// This is the plain loop, for following an algorithm by hand. The reductions fuse it into
+    /// their passes.
+    pub fn apply_right(self, mut a: MatMut<'_, T>) {
+        let v = self.v();
+        assert!(
+            a.ncols() == v.len(),
+            "the reflector and the matrix differ in size"
+        );
+        for i in 0..a.nrows() {
+            let along = self.tau * (0..v.len()).map(|j| a[(i, j)] * v[j]).sum();
+            (0..v.len()).for_each(|j| a[(i, j)] -= along * v[j]);
         }
-        let h = self;
-        dispatch!(kernel(h: Reflector<'a, T>, a: MatMut<'a, T>))
     }
 
     /// [`apply_left`](Self::apply_left) inside a kernel.
@@ -139,43 +145,37 @@ impl<'a, T: Real> Reflector<'a, T> {
             },
         );
     }
+}
 
-    /// [`apply_right`](Self::apply_right) inside a kernel.
-    #[inline(always)]
-    pub(crate) fn apply_right_in<V: Lanes<T>>(self, mut a: MatMut<'_, T>) {
-        assert!(
-            a.ncols() == self.v().len(),
-            "the reflector and the matrix differ in size"
-        );
-        let (m, mut i) = (a.nrows(), 0);
-        while i + 4 * V::LEN <= m {
-            let chunks = [0, V::LEN, 2 * V::LEN, 3 * V::LEN].map(Chunk::whole::<T, V>);
-            self.reflect_rows::<V, 4>(a.block_mut(i..i + 4 * V::LEN, ..), chunks);
-            i += 4 * V::LEN;
-        }
-        while i < m {
-            self.reflect_rows::<V, 1>(a.reborrow(), [Chunk::partial::<T, V>(i, m)]);
-            i += V::LEN;
-        }
-    }
+/// The numbers that make a reflector.
+pub(crate) struct Mirror<T> {
+    pub tau: T,
+    pub beta: T,
+    /// What the tail must be multiplied by to become that of v.
+    pub scale: T,
+}
 
-    /// xᵀ ← xᵀ − τ·(xᵀv)·vᵀ for the rows xᵀ in `chunks`, one in each lane.
+impl<T: Real> Mirror<T> {
+    /// The reflector for the vector of `alpha` and then `tail`, which it may rescale.
     #[inline(always)]
-    fn reflect_rows<V: Lanes<T>, const N: usize>(self, mut a: MatMut<'_, T>, chunks: [Chunk; N]) {
-        let mut along = [V::zero(); N];
-        for (j, &v) in self.v().iter().enumerate() {
-            for r in 0..N {
-                along[r] = V::splat(v).mul_add(chunks[r].load(a.col(j)), along[r]);
+    pub fn find<V: Lanes<T>>(mut alpha: T, tail: &mut [T]) -> Self {
+        let (mut squares, mut unit) = (dot_in::<T, V>(tail, tail), T::ONE);
+        if !(squares >= T::TINY && alpha * alpha + squares <= T::MAX) {
+            (unit, squares) = rescale(alpha, tail);
+            if squares == T::ZERO {
+                return Self {
+                    tau: T::ZERO,
+                    beta: alpha,
+                    scale: T::ZERO,
+                };
             }
+            alpha /= unit;
         }
-        for r in 0..N {
-            along[r] = V::splat(self.tau) * along[r];
-        }
-        for (j, &v) in self.v().iter().enumerate() {
-            let col = a.col_mut(j);
-            for r in 0..N {
-                chunks[r].store(col, V::splat(v).neg_mul_add(along[r], chunks[r].load(col)));
-            }
+        let beta = (alpha * alpha + squares).sqrt().copysign(-alpha);
+        Self {
+            tau: (beta - alpha) / beta,
+            beta: beta * unit,
+            scale: T::ONE / (alpha - beta),
         }
     }
 }
@@ -186,18 +186,10 @@ pub(crate) fn annihilate_in<T: Real, V: Lanes<T>>(x: &mut [T]) -> (T, T) {
     let (first, tail) = x
         .split_first_mut()
         .expect("a reflector needs at least one entry");
-    let (mut alpha, mut unit) = (core::mem::replace(first, T::ONE), T::ONE);
-    let mut squares = dot_in::<T, V>(tail, tail);
-    if !(squares >= T::TINY && alpha * alpha + squares <= T::MAX) {
-        (unit, squares) = rescale(alpha, tail);
-        if squares == T::ZERO {
-            return (T::ZERO, alpha);
-        }
-        alpha /= unit;
-    }
-    let beta = (alpha * alpha + squares).sqrt().copysign(-alpha);
-    scale_in::<T, V>(tail, T::ONE / (alpha - beta));
-    ((beta - alpha) / beta, beta * unit)
+    let Mirror { tau, beta, scale } = Mirror::find::<V>(*first, tail);
+    scale_in::<T, V>(tail, scale);
+    *first = T::ONE;
+    (tau, beta)
 }
 
 /// Divides `tail` by a power of two near the largest entry. Returns that, and a sum of squares

@@ -5,6 +5,7 @@
 //! κ = σ₁/σₙ. So the result is used only if it shows κ² to be small, and cheap tests give up early
 //! on most matrices for which it will not be.
 
+use alloc::vec::Vec;
 use core::ops::Range;
 
 use core_mat::kernels::{
@@ -19,6 +20,7 @@ use crate::error::Result;
 use crate::input::Triangle;
 use crate::memory::{matrix, vector};
 use crate::output::Factors;
+use crate::pass::sum_of_parts;
 use crate::qr::tall::{cached_rows, part_height};
 
 /// The largest κ² that is accepted. U then loses at most five bits of orthogonality, which is
@@ -103,19 +105,18 @@ pub fn sum_over_rows<T: Real>(
     add: &(dyn Fn(Range<usize>, MatMut<'_, T>) + Sync),
 ) -> Result<Mat<T>> {
     let height = part_height::<T>(m, cols);
-    let mut sums = (0..m)
+    let parts: Vec<_> = (0..m)
         .step_by(height)
-        .map(|top| Ok((top, matrix(rows, cols)?)))
-        .collect::<Result<alloc::vec::Vec<_>>>()?;
-    let work = threads::work([m, cols, rows / 2 + threads::PASS]);
-    threads::for_each(work, &mut sums, |(top, sum)| {
-        add(*top..m.min(*top + height), sum.view_mut())
-    });
-    let total = sums
-        .into_iter()
-        .map(|(_, sum)| sum)
-        .reduce(|total, sum| total + sum);
-    total.map_or_else(|| matrix(rows, cols), Ok)
+        .map(|top| top..m.min(top + height))
+        .collect();
+    let mut sum = matrix(rows, cols)?;
+    sum_of_parts(
+        sum.view_mut(),
+        &parts,
+        threads::work([m, rows, cols / 2 + threads::PASS]),
+        add,
+    )?;
+    Ok(sum)
 }
 
 /// A lower bound on the largest eigenvalue of a Gram matrix, from a few steps of the power method.

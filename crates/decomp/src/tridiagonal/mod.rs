@@ -10,8 +10,6 @@
 //! A reflector that cleared a whole column would undo its work when it is applied from the
 //! other side. One that spares the entry below the diagonal does not.
 
-#[cfg(feature = "alloc")]
-mod chase;
 mod iteration;
 mod one_stage;
 #[cfg(feature = "alloc")]
@@ -99,16 +97,21 @@ impl<'a, T: Real> Tridiagonalization<'a, T> {
         scratch: &mut Scratch<'a, T>,
     ) -> Result<Self> {
         let n = a.ncols();
-        let width = band::width_for::<T>(n * n / 2, n, keep_q);
+        let tuning = core_mat::tuning::get();
+        let least = if keep_q {
+            tuning.two_stage_vectors_bytes
+        } else {
+            tuning.two_stage_eigenvalues_bytes
+        };
+        let width = band::width_for::<T>(n * n / 2, n, least);
         let (d, e) = (scratch.vector(n), scratch.vector(n.saturating_sub(1)));
         let tau = scratch.vector(n.saturating_sub(width));
         let chased = match width {
             #[cfg(feature = "alloc")]
             2.. => {
-                let mut band = phase("band", || to_band::reduce(a.reborrow(), width, tau))?;
-                let chased = phase("chase", || chase::reduce(&mut band, keep_q))?;
-                band.read_diagonals(d, e, (1, 0));
-                chased
+                let band = phase("band", || to_band::reduce(a.reborrow(), width, tau))?;
+                let [q, _] = phase("chase", || band::chase(band, d, e, [keep_q, false]))?;
+                q
             }
             _ => {
                 phase("reduce", || {

@@ -17,7 +17,7 @@ use core_mat::threads::{self, Direction};
 use core_mat::{MatMut, Real, dispatch};
 
 use super::Tridiagonal;
-use crate::pass;
+use crate::pass::{self, Outline};
 use crate::reflect::{Reflector, annihilate_in};
 
 /// Reduces the lower triangle of `a`. The upper one may hold anything, before and after.
@@ -91,7 +91,7 @@ fn clear_column<T: Real, V: Lanes<T>>(
 fn sweep<'s, T: Real>(
     waiting: Waiting<'_, T>,
     h: Reflector<'_, T>,
-    a: MatMut<'_, T>,
+    mut a: MatMut<'_, T>,
     sums: MatMut<'s, T>,
 ) -> MatMut<'s, T> {
     let ((n, cols), direction) = (a.shape(), Direction::alternating(h.start));
@@ -107,18 +107,14 @@ fn sweep<'s, T: Real>(
         run(h.start, a, sums.col_mut(0));
         return sums;
     }
-    // Parts of equal area, which end on multiples of four columns.
-    let (mut first, mut rest) = (h.start, a);
-    let parts = sums.reborrow().col_strips(1).map(|(part, sum)| {
-        let after = (cols * cols / parts * (parts - 1 - part)).isqrt();
-        let end = (n - after).next_multiple_of(4).min(n);
-        let a;
-        (a, rest) = core::mem::replace(&mut rest, MatMut::from_col_major(&mut [], 0, 0))
-            .split_cols(end - first);
-        (core::mem::replace(&mut first, end), a, sum.into_col(0))
+    let ranges = pass::cut(h.start..n, parts, Outline::LowerTriangle);
+    let parts = ranges
+        .zip(sums.reborrow().col_strips(1))
+        .map(|(cols, (_, sum))| (cols.start, a.take_cols(cols.len()), sum));
+    let work = threads::work([entries, threads::PASS]);
+    threads::for_each_pinned(direction, work, parts, |(first, a, sum)| {
+        run(first, a, sum.into_col(0))
     });
-    let work = threads::work([entries, threads::PASS + 1]);
-    threads::for_each_towards(direction, work, parts, |(first, a, sum)| run(first, a, sum));
     sums
 }
 

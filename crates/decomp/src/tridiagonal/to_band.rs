@@ -7,27 +7,28 @@
 //! A ← A − V·Wᵀ − W·Vᵀ,     W = P − ½·V·(TᵀVᵀP),     P = A·V·T
 //! ```
 
-use core_mat::buffer::Buffer;
-use core_mat::kernels::{
-    mirror_lower, multiply, multiply_add, multiply_add_lower, multiply_symmetric,
-};
-use core_mat::scratch::matrix_len;
-use core_mat::{MatMut, MatRef, Real, threads};
+use alloc::vec::Vec;
+use core::ops::Range;
 
-use crate::band::{Band, Window};
+use core_mat::buffer::Buffer;
+use core_mat::kernels::{mirror_lower, multiply, multiply_add, multiply_add_lower};
+use core_mat::scratch::matrix_len;
+use core_mat::{MatMut, MatRef, Real, threads, tuning};
+
+use crate::band::{Band, Kind};
 use crate::error::Result;
 use crate::look_ahead::{look_ahead, strip_width};
 use crate::memory::buffer;
+use crate::pass::{self, Outline};
 use crate::reflect::block::BlockReflector;
 
 /// Reduces the lower triangle of `a`, leaving the reflectors in its columns.
 pub(super) fn reduce<T: Real>(a: MatMut<'_, T>, width: usize, tau: &mut [T]) -> Result<Band<T>> {
     let n = a.ncols();
-    let mut band = Band::zeros(n, width, width)?;
+    let mut band = Band::zeros(Kind::Symmetric, n, width)?;
     let mut memory = buffer(matrix_len(n, 2 * width) + matrix_len(2 * width, n))?;
-    let mut window = band.window();
     let (panel, rest) = a.split_cols(width);
-    let mut reflectors = clear_panel(0, panel, tau, &mut window);
+    let mut reflectors = clear_panel(panel, tau, band.squares(0));
     let mut trailing = rest.into_block(width.., ..);
 
     while let Some(q) = reflectors {
@@ -35,24 +36,28 @@ pub(super) fn reduce<T: Real>(a: MatMut<'_, T>, width: usize, tau: &mut [T]) -> 
         // The update is [V W]·[Wᵀ; Vᵀ].
         let mut scratch = memory.scratch();
         let (mut vw, mut wv) = (scratch.matrix(m, 2 * count), scratch.matrix(2 * count, m));
+        let (mut w_transposed, mut v_transposed) = wv.reborrow().split_rows(count);
+        v_transposed.copy_from(q.v.t());
+        find_w(
+            w_transposed.reborrow(),
+            trailing.view(),
+            v_transposed.view(),
+            &q,
+        )?;
         vw.block_mut(.., ..count).copy_from(q.v);
-        find_w(vw.block_mut(.., count..), trailing.view(), &q);
-        let vw = vw.view();
-        wv.block_mut(..count, ..).copy_from(vw.cols(count..).t());
-        wv.block_mut(count.., ..).copy_from(q.v.t());
+        vw.block_mut(.., count..).copy_from(w_transposed.view().t());
 
         let update = |j: usize, a: MatMut<'_, T>| {
             let wv = wv.view().cols(j..j + a.ncols());
-            multiply_add_lower(a.into_block(j.., ..), -T::ONE, vw.rows(j..), wv);
+            multiply_add_lower(a.into_block(j.., ..), -T::ONE, vw.view().rows(j..), wv);
         };
         let (mut panel, mut rest) = trailing.split_cols(count);
         let ahead = || {
             update(0, panel.reborrow());
             clear_panel(
-                n - m,
                 panel,
                 tau.get_mut(n - m..).unwrap_or_default(),
-                &mut window,
+                band.squares(n - m),
             )
         };
         let strips = rest.reborrow().col_strips(strip_width(m, width));
@@ -64,37 +69,86 @@ pub(super) fn reduce<T: Real>(a: MatMut<'_, T>, width: usize, tau: &mut [T]) -> 
     Ok(band)
 }
 
-/// Moves the panel at row and column `k` into the band. Returns the reflectors that cleared
-/// the part below its diagonal block, if there is one.
+/// Moves a panel into its two squares of the band. Returns the reflectors that cleared the part
+/// below its diagonal block, if there is one.
 fn clear_panel<'a, T: Real>(
-    k: usize,
     panel: MatMut<'a, T>,
     tau: &mut [T],
-    band: &mut Window<'_, T>,
+    (mut d, b): (MatMut<'_, T>, MatMut<'_, T>),
 ) -> Option<BlockReflector<'a, T>> {
-    let end = k + panel.ncols();
-    let (diagonal, below) = panel.split_rows(end - k);
-    let mut block = band.block(k..end, k..end);
-    block.copy_from(diagonal.view());
-    mirror_lower(block);
-    let count = below.nrows().min(end - k);
-    (count > 0).then(|| {
-        BlockReflector::of_panel(
-            below,
-            &mut tau[..count],
-            band.block(end..end + count, k..end),
-        )
-    })
+    let (diagonal, below) = panel.split_rows(d.nrows());
+    d.copy_from(diagonal.view());
+    mirror_lower(d);
+    (b.nrows() > 0).then(|| BlockReflector::of_panel(below, &mut tau[..b.nrows()], b))
 }
 
-/// W ← P − ½·V·(TᵀVᵀP), with P = A·V·T.
-fn find_w<T: Real>(mut w: MatMut<'_, T>, a: MatRef<'_, T>, q: &BlockReflector<'_, T>) {
-    let (m, k) = q.v.shape();
-    let mut memory = Buffer::new(matrix_len(m, k) + matrix_len(k, k));
+/// Wᵀ ← Pᵀ − ½·(Pᵀ·V·T)·Vᵀ, with Pᵀ = Tᵀ·Vᵀ·A.
+///
+/// In this transposed form A is the operand that streams past the registers, and is never packed.
+fn find_w<T: Real>(
+    mut w_transposed: MatMut<'_, T>,
+    a: MatRef<'_, T>,
+    v_transposed: MatRef<'_, T>,
+    q: &BlockReflector<'_, T>,
+) -> Result {
+    let (k, m) = v_transposed.shape();
+    let mut memory = Buffer::new(matrix_len(k, m) + 2 * matrix_len(k, k));
     let mut scratch = memory.scratch();
-    let (mut vt, mut middle) = (scratch.matrix(m, k), scratch.matrix(k, k));
-    multiply(vt.reborrow(), q.v, q.t());
-    multiply_symmetric(w.reborrow(), a, vt.view());
-    multiply(middle.reborrow(), vt.view().t(), w.view());
-    multiply_add(w, -T::HALF, q.v, middle.view());
+    let (mut product, mut pv, mut pvt) = (
+        scratch.matrix(k, m),
+        scratch.matrix(k, k),
+        scratch.matrix(k, k),
+    );
+    let parts: Vec<_> =
+        pass::cut(0..m, pass::parts(2 * m * m, m / 2), Outline::LowerTriangle).collect();
+    pass::sum_of_parts(
+        product.reborrow(),
+        &parts,
+        threads::work([m, m, k]),
+        &|cols, sum| add_part(sum, v_transposed, a, cols),
+    )?;
+    multiply(w_transposed.reborrow(), q.t().t(), product.view());
+    multiply(pv.reborrow(), w_transposed.view(), q.v);
+    multiply(pvt.reborrow(), pv.view(), q.t());
+    multiply_add(w_transposed, -T::HALF, pvt.view(), v_transposed);
+    Ok(())
+}
+
+/// Adds to `sum` the part of Vᵀ·A that these columns of the lower triangle give: once as they
+/// stand and once mirrored, a strip at a time so that the second use finds them in cache.
+fn add_part<T: Real>(
+    mut sum: MatMut<'_, T>,
+    v_transposed: MatRef<'_, T>,
+    a: MatRef<'_, T>,
+    cols: Range<usize>,
+) {
+    let width = tuning::get().streamed_depth;
+    let mut memory = Buffer::for_matrix(width, width);
+    for start in cols.clone().step_by(width) {
+        let end = cols.end.min(start + width);
+        let (mut diagonal, below) = (
+            memory.matrix(end - start, end - start),
+            a.block(end.., start..end),
+        );
+        diagonal.copy_from(a.block(start..end, start..end));
+        mirror_lower(diagonal.reborrow());
+        multiply_add(
+            sum.block_mut(.., start..end),
+            T::ONE,
+            v_transposed.cols(start..end),
+            diagonal.view(),
+        );
+        multiply_add(
+            sum.block_mut(.., start..end),
+            T::ONE,
+            v_transposed.cols(end..),
+            below,
+        );
+        multiply_add(
+            sum.block_mut(.., end..),
+            T::ONE,
+            v_transposed.cols(start..end),
+            below.t(),
+        );
+    }
 }

@@ -70,14 +70,12 @@ pub(super) fn sweep<T: Real>(mut a: MatMut<'_, T>, mut vectors: Option<MatMut<'_
 
 /// Each pair with its columns of `a`.
 fn columns_of<'a, T: Real>(
-    a: MatMut<'a, T>,
+    mut a: MatMut<'a, T>,
     pairs: &'a [Pair<T>],
 ) -> impl Iterator<Item = (&'a Pair<T>, MatMut<'a, T>)> {
-    pairs.iter().scan(Some(a), |rest, pair| {
-        let (cols, others) = rest.take()?.split_cols(pair.j.ncols());
-        *rest = Some(others);
-        Some((pair, cols))
-    })
+    pairs
+        .iter()
+        .map(move |pair| (pair, a.take_cols(pair.j.ncols())))
 }
 
 impl<T: Real> Pair<T> {
