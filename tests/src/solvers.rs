@@ -236,10 +236,11 @@ impl<T: Real> Answer<T> {
 /// The first column whose first entry within a factor 1 − √ε of its largest is not positive.
 pub fn first_wrong_sign<T: Real>(vectors: MatRef<T>) -> Option<usize> {
     (0..vectors.ncols()).find(|&j| {
-        let floor = vectors.cols(j..j + 1).norm_max() * (T::ONE - T::EPSILON.sqrt());
+        // The gap to the largest is exact, where a rounded bar would admit an entry just under it.
+        let largest = vectors.cols(j..=j).norm_max();
         let mut entries = (0..vectors.nrows()).map(|i| vectors[(i, j)]);
         entries
-            .find(|x| x.abs() >= floor)
+            .find(|x| largest - x.abs() <= largest * T::EPSILON.sqrt())
             .is_none_or(|x| x <= T::ZERO)
     })
 }

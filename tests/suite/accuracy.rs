@@ -68,6 +68,16 @@ fn every_kind_tall_and_wide() {
     sweep!(everywhere(), check);
 }
 
+/// Some vectors of these matrices have an entry within one rounding of the sign rule's bar.
+#[test]
+fn near_ties_for_the_leading_entry() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let shapes = [(16, 16), (37, 37), (76, 15), (88, 15)];
+        examine::<T>(sweep, &Solver::all(), &[Kind::GluedWilkinson], &shapes);
+    }
+    sweep!(everywhere(), check);
+}
+
 #[test]
 fn every_kind_at_real_sizes() {
     fn check<T: Real>(sweep: &mut Sweep) {
