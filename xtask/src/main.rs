@@ -1,2 +1,32 @@
-//! Scree.
-fn main() {}
+//! Development commands, run as `cargo xtask COMMAND`.
+
+mod bench;
+mod conformance;
+
+use clap::Parser;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Scree's development commands.
+#[derive(Parser)]
+#[command(name = "cargo xtask", bin_name = "cargo xtask")]
+enum Task {
+    /// Time the solvers, alone or beside other libraries; see `cargo xtask bench --help`
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    /// Run public collections of hard matrices through every solver
+    Conformance {
+        /// The directory that holds the collections
+        dir: PathBuf,
+    },
+}
+
+fn main() -> anyhow::Result<ExitCode> {
+    match Task::parse() {
+        Task::Bench { arguments } => bench::run(&arguments),
+        Task::Conformance { dir } => conformance::run(&dir).map(|()| ExitCode::SUCCESS),
+    }
+}
