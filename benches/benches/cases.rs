@@ -1,8 +1,8 @@
 //! The cases of `cargo xtask bench` under criterion, named SUITE/OP/SIZE/TYPE/SOLVER.
 
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
-use scree_bench_harness::cases::{Solver, Trial, trials};
+use scree_bench_harness::cases::{Solver, Suite, Trial, trials};
 use scree_bench_harness::name;
 use scree_bench_harness::options::{Options, Precision};
 use scree_benches::check::Checker;
@@ -14,7 +14,8 @@ use std::time::Duration;
 const SEED: u64 = 0;
 
 fn all(criterion: &mut Criterion) {
-    let options = Options::parse_from(["bench", "--type=f64,f32"]);
+    let mut options = Options::parse_from(["bench", "--type=f64,f32"]);
+    options.suite = Suite::value_variants().to_vec();
     for trial in trials(&options, SEED) {
         for solver in trial.case.solvers(&options) {
             match trial.precision {

@@ -87,6 +87,9 @@ pub struct Trial {
 
 const LARGEST_SMALL: usize = 64;
 
+/// A run that names no suite, operation or peer leaves out what is larger, to end in about a minute.
+const PLAIN_REACH: usize = 4000 * 4000 * 4000;
+
 /// Rows, columns and components kept.
 const PCA: [(usize, usize, Option<usize>); 5] = [
     (1_000_000, 20, None),
@@ -253,11 +256,13 @@ impl fmt::Display for Case {
 
 /// The selected cases, those on the same matrix next to each other.
 pub fn cases(options: &Options, seed: u64) -> Vec<Case> {
+    let is_plain = options.peers.is_none() && options.suite.is_empty() && options.op.is_empty();
     let mut cases = Vec::new();
     for &suite in Suite::value_variants() {
         let mut shapes = options.size.clone();
         if shapes.is_empty() {
             shapes = suite.shapes(seed);
+            shapes.retain(|shape| !is_plain || shape.work() <= PLAIN_REACH);
         } else if options.suite.is_empty() {
             shapes.retain(|&shape| suite.is_home_of(shape, &options.op));
         }
@@ -319,6 +324,11 @@ impl Shape {
     /// The shorter side.
     pub fn min(self) -> usize {
         self.rows.min(self.cols)
+    }
+
+    /// m·n·min(m, n), to which the cost of a decomposition is proportional.
+    pub fn work(self) -> usize {
+        (self.rows * self.cols).saturating_mul(self.min())
     }
 
     /// The longer side.

@@ -73,6 +73,7 @@ pub fn measure(options: &Options, report: &mut Report) -> Result<()> {
     let cores = std::thread::available_parallelism()?;
     report.note(format!("{}, {cores} cores; --seed {seed}", processor()));
     let peers = install_peers(options, &trials, report);
+    note_other_work(report);
     let counts = if options.threads.is_empty() {
         &vec![cores]
     } else {
@@ -94,6 +95,7 @@ pub fn measure(options: &Options, report: &mut Report) -> Result<()> {
         )
     });
     progress.finish_and_clear();
+    note_other_work(report);
     outcome
 }
 
@@ -102,6 +104,19 @@ fn processor() -> String {
         System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
     let brand = system.cpus().first().map(|cpu| cpu.brand().trim());
     brand.unwrap_or(std::env::consts::ARCH).to_owned()
+}
+
+/// Threads that wait for each other by spinning slow down tenfold when they lose a core, so on a
+/// busy machine the ratios flatter Scree.
+fn note_other_work(report: &mut Report) {
+    let mut system = System::new();
+    system.refresh_cpu_usage();
+    std::thread::sleep(sysinfo::MINIMUM_CPU_UPDATE_INTERVAL);
+    system.refresh_cpu_usage();
+    let busy_cores = system.cpus().iter().map(|cpu| cpu.cpu_usage() / 100.0);
+    if busy_cores.sum::<f32>() > 0.5 {
+        report.note("BUSY: other programs were using the CPU; do not quote these times".to_owned());
+    }
 }
 
 /// Installs the chosen peers that have a case to run in.

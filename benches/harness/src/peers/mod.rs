@@ -43,14 +43,13 @@ pub enum Peer {
 impl Peer {
     /// Whether it has anything to enter in a case.
     pub fn competes_in(self, case: Case) -> bool {
-        let work = case.shape.max().saturating_mul(case.shape.min().pow(2));
         match (self, case.suite) {
             (Self::ScikitLearn, suite) => suite == Suite::Pca,
             (_, Suite::Pca) => false,
             (Self::Mkl | Self::Openblas, _) => true,
             (_, Suite::Classic | Suite::Jacobi) => false,
             (Self::Faer, _) => true,
-            (Self::Nalgebra, _) => case.op == Op::Multiply || work <= NALGEBRA_REACH,
+            (Self::Nalgebra, _) => case.op == Op::Multiply || case.shape.work() <= NALGEBRA_REACH,
         }
     }
 
