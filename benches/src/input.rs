@@ -2,7 +2,7 @@
 
 use crate::Number;
 use core_mat::{Mat, MatRef};
-use scree_bench_harness::cases::{Shape, Trial};
+use scree_bench_harness::cases::{Shape, Suite, Trial};
 use scree_bench_harness::options::Input;
 use scree_bench_peers::{Layout, Op, Problem};
 use scree_tests::matrices::{Kind, Spectrum, rounded};
@@ -11,7 +11,7 @@ use scree_tests::random::Random;
 /// Small trials rotate through about this many entries, more than a branch predictor can learn.
 const ROTATED_ENTRIES: usize = 1 << 15;
 
-const MOST_PROBLEMS: usize = 1024;
+pub(crate) const MOST_PROBLEMS: usize = 1024;
 
 /// One problem, or several different ones if they are small.
 ///
@@ -20,6 +20,7 @@ pub fn problems<T: Number>(trial: Trial, seed: u64) -> Vec<Problem<T>> {
     let Shape { rows, cols } = trial.case.shape;
     let count = match trial.case.op {
         Op::Pca => 1,
+        _ if trial.case.suite == Suite::Batch => MOST_PROBLEMS,
         _ => (ROTATED_ENTRIES / (rows * cols)).clamp(1, MOST_PROBLEMS),
     };
     (0..count as u64)

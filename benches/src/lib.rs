@@ -3,6 +3,7 @@
 //!
 //! `cargo xtask bench` and `cargo bench` both run the cases of [`scree_bench_harness::cases`].
 
+mod arrays;
 pub mod check;
 pub mod input;
 pub mod memory;

@@ -5,7 +5,7 @@ use crate::input::{matrix, right_factor};
 use core_mat::Mat;
 use decomp::{EigenMethod, Svd, SvdMethod, SymmetricEigen};
 use heck::ToKebabCase;
-use scree_bench_harness::cases::{Case, Solver};
+use scree_bench_harness::cases::{Case, Solver, Suite};
 use scree_bench_harness::name;
 use scree_bench_peers::{Answer, Contender, Op, Problem};
 use stats::{Keep, Pca};
@@ -13,6 +13,9 @@ use std::fmt::Debug;
 
 /// One of Scree's solvers on a case.
 pub fn contender<T: Number>(case: Case, solver: Solver) -> Contender<T> {
+    if matches!(case.suite, Suite::Array | Suite::Batch) {
+        return crate::arrays::contender(case);
+    }
     let (svd, eigen) = methods(solver);
     let (svd, eigen) = (
         Svd::options().method(svd),

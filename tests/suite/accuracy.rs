@@ -1,7 +1,7 @@
 //! Every solver and job on every kind and shape of matrix, under LAPACK's ratio of 50.
 
 use crate::sweep::{Problem, Shape, Sweep, Tuning};
-use crate::sweep::{both_ways, default_setting, every_set, everywhere, pairs, run};
+use crate::sweep::{both_ways, default_setting, every_set, everywhere, pairs};
 use core_mat::{Real, profile, tuning};
 use scree_tests::matrices::{Kind, Spectrum, geometric, with_singular_values};
 use scree_tests::random::Random;
@@ -13,9 +13,6 @@ const MEDIUM: usize = 50;
 
 /// Above this order only `Auto` is run, on the default instruction set.
 const LARGE: usize = 200;
-
-/// Above this order a threshold is met only by the solver, type and job that it belongs to.
-const HUGE: usize = 1500;
 
 /// One kind with no deflation, one with much, and one that is singular.
 const FEW_KINDS: [Kind; 3] = [
@@ -126,7 +123,7 @@ fn both_sides_of_the_small_thresholds() {
 #[test]
 fn both_sides_of_the_large_thresholds() {
     fn check<T: Real>(sweep: &mut Sweep) {
-        let orders = around_thresholds(|t| t > LARGE && t <= HUGE);
+        let orders = around_thresholds(|t| t > LARGE);
         sweep.each(in_turns(&automatic(), orders), |problem, report| {
             let (a, known) = (problem.matrix::<T>(), problem.known::<T>());
             report.examine(
@@ -140,54 +137,33 @@ fn both_sides_of_the_large_thresholds() {
     sweep!(default_setting(), check);
 }
 
-/// The last order that is reduced in one stage with vectors, if a pass reads `bytes` an entry.
-fn last_in_one_stage(bytes: usize) -> usize {
-    ((tuning::get().two_stage_vectors_bytes - 1) / bytes).isqrt()
-}
-
-fn around_two_stages_with_vectors<T: Real>(sweep: &mut Sweep) {
-    let covered = |t: usize| {
-        [8, 4, 2]
-            .into_iter()
-            .any(|bytes| t.abs_diff(last_in_one_stage(bytes)) <= 1)
-    };
-    check!(
-        sweep.report,
-        tuning::thresholds().all(|t| t <= HUGE || covered(t))
-    );
-    // A pass reads half of a symmetric matrix.
-    let limits = [
-        (Solver::SVD[0], size_of::<T>()),
-        (Solver::EIGEN[0], size_of::<T>() / 2),
-    ];
-    for ((solver, bytes), stages) in pairs(limits, [1, 2]) {
-        let n = last_in_one_stage(bytes) + stages - 1;
-        let problem = Problem::grid(&[solver], &[Kind::Uniform], &[(n, n)]);
-        sweep.each(problem, |problem, report| {
-            let (a, known) = (problem.matrix::<T>(), Known::default());
-            let work = || report.examine(solver, a.view(), &[Job::Vectors], &known);
-            let (_, phases) = profile::record(work);
-            let chased = phases.iter().any(|(name, _)| *name == "chase");
-            check!(report, chased == (stages == 2), "not in {stages} stages");
-        });
+#[test]
+fn both_sides_of_each_crossover_to_two_stages() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let (t, svd, eigen) = (tuning::get(), Solver::SVD[0], Solver::EIGEN[0]);
+        // A pass reads half of a symmetric matrix.
+        let crossovers = [
+            (svd, Job::Values, t.two_stage_singular_bytes),
+            (svd, Job::Vectors, t.two_stage_vectors_bytes),
+            (eigen, Job::Values, 2 * t.two_stage_eigenvalues_bytes),
+            (eigen, Job::Vectors, 2 * t.two_stage_vectors_bytes),
+        ];
+        for ((solver, job, bytes), stages) in pairs(crossovers, [1, 2]) {
+            let n = ((bytes - 1) / size_of::<T>()).isqrt() + stages - 1;
+            let problem = Problem::grid(&[solver], &[Kind::Uniform], &[(n, n)]);
+            sweep.each(problem, |problem, report| {
+                let (a, known) = (problem.matrix::<T>(), Known::default());
+                // The vectors prove the values, and change stages at a larger order.
+                let mut jobs = vec![Job::Vectors, job];
+                jobs.dedup();
+                let (_, phases) =
+                    profile::record(|| report.examine(solver, a.view(), &jobs, &known));
+                let chased = phases.iter().any(|(name, _)| *name == "chase");
+                check!(report, chased == (stages == 2), "not in {stages} stages");
+            });
+        }
     }
-}
-
-#[test]
-fn both_sides_of_two_stages_with_vectors_in_f64() {
-    run(
-        default_setting(),
-        &[("f64", around_two_stages_with_vectors::<f64>)],
-    );
-}
-
-#[test]
-#[ignore = "the orders are too large for a quick run; use --release"]
-fn both_sides_of_two_stages_with_vectors_in_f32() {
-    run(
-        default_setting(),
-        &[("f32", around_two_stages_with_vectors::<f32>)],
-    );
+    sweep!(default_setting(), check);
 }
 
 #[test]

@@ -4,7 +4,9 @@
 mod sweep;
 
 mod accuracy;
+mod arrays;
 mod determinism;
+mod embedded;
 mod errors;
 mod fixtures;
 mod instruments;

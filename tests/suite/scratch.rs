@@ -126,6 +126,41 @@ fn exact_misaligned_scratch_full_of_nan_is_enough() {
     sweep!(everywhere(), check);
 }
 
+/// Up to order 15 nothing is ever allocated. Up to 47, nothing is once the thread has its buffers.
+#[test]
+fn small_problems_do_not_allocate() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let shapes = both_ways(&[
+            (1, 1),
+            (3, 3),
+            (6, 6),
+            (16, 8),
+            (15, 15),
+            (16, 16),
+            (47, 47),
+            (90, 30),
+        ]);
+        let solvers = [GOLUB_KAHAN, ONE_SIDED, IMPLICIT_QR, TWO_SIDED];
+        for p in Problem::grid(&solvers, &[Kind::Normal, Kind::Repeated], &shapes) {
+            let (a, mut answer) = (p.matrix::<T>(), blank(p.solver, p.shape, Job::Vectors));
+            let mut scratch = vec![nan(); scratch_len(p.solver, p.shape)];
+            let fresh_thread = rayon::ThreadPoolBuilder::new()
+                .num_threads(1)
+                .build()
+                .unwrap();
+            let counts = fresh_thread.install(|| {
+                let mut solve =
+                    || solve_into(a.view(), Triangle::Both, &mut answer, &mut scratch).unwrap();
+
+                [(); 4].map(|()| crate::embedded::allocations(&mut solve))
+            });
+            let count = counts[if p.shape.0.min(p.shape.1) <= 15 { 0 } else { 3 }];
+            check!(sweep.report, count == 0, "{p:?} allocated {counts:?} times");
+        }
+    }
+    sweep!(default_setting(), check);
+}
+
 #[test]
 fn the_place_and_contents_of_scratch_change_no_bit() {
     fn check<T: Real>(sweep: &mut Sweep) {

@@ -1,14 +1,15 @@
 //! `cargo xtask bench`: builds the benchmark with the Rust peers that were asked for, and runs it.
 
 use anyhow::{Context, Result};
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 /// The peers that are compiled in, each by a feature of its own name.
 const RUST_PEERS: [&str; 2] = ["faer", "nalgebra"];
 
 /// Runs the benchmark, which reads the arguments and reports its own errors.
 pub fn run(arguments: &[String]) -> Result<ExitCode> {
-    let status = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
+    let status = crate::toolchain::cargo()
+        .current_dir(".")
         .args([
             "run",
             "--release",

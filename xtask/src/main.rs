@@ -2,6 +2,9 @@
 
 mod bench;
 mod conformance;
+mod cross;
+mod embedded;
+mod toolchain;
 
 use clap::Parser;
 use std::path::PathBuf;
@@ -22,11 +25,24 @@ enum Task {
         /// The directory that holds the collections
         dir: PathBuf,
     },
+    /// Run the firmware on an emulated Cortex-M4F, and print its flash, stack and instructions
+    Embedded {
+        /// Also measure nalgebra
+        #[arg(long)]
+        peers: bool,
+    },
+    /// Run the accuracy tests on other targets, and the kernels under AddressSanitizer
+    Cross {
+        /// Only these; by default all
+        targets: Vec<cross::Target>,
+    },
 }
 
 fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
         Task::Bench { arguments } => bench::run(&arguments),
         Task::Conformance { dir } => conformance::run(&dir).map(|()| ExitCode::SUCCESS),
+        Task::Embedded { peers } => embedded::run(peers).map(|()| ExitCode::SUCCESS),
+        Task::Cross { targets } => cross::run(&targets).map(|()| ExitCode::SUCCESS),
     }
 }

@@ -27,8 +27,12 @@ pub enum Suite {
     Jacobi,
     /// Principal components, against scikit-learn.
     Pca,
-    /// Orders 3 to 64.
+    /// Orders 5 to 64.
     Small,
+    /// One array of order 2 to 4.
+    Array,
+    /// Batches of arrays of order 3 to 8, for each matrix, against a loop.
+    Batch,
 }
 
 /// One of Scree's methods.
@@ -103,7 +107,7 @@ impl Suite {
     fn ops(self) -> &'static [Op] {
         match self {
             Self::Multiply => &[Op::Multiply],
-            Self::Classic => &[Op::Svd, Op::Eigen],
+            Self::Classic | Self::Array | Self::Batch => &[Op::Svd, Op::Eigen],
             Self::Square | Self::Small => {
                 &[Op::Svd, Op::SingularValues, Op::Eigen, Op::Eigenvalues]
             }
@@ -151,7 +155,14 @@ impl Suite {
                 shapes
             }
             Self::Pca => PCA.iter().map(|&(m, n, _)| Shape::new(m, n)).collect(),
-            Self::Small => squares(&[3, 4, 8, 16, 32, LARGEST_SMALL]),
+            Self::Small => {
+                let mut shapes: Vec<Shape> =
+                    squares(&[5, 8, draw(9, 15), 16, draw(17, 31), 32, LARGEST_SMALL]);
+                shapes.extend([Shape::new(40, 7), Shape::new(12, 30)]);
+                shapes
+            }
+            Self::Array => squares(&[2, 3, 4]),
+            Self::Batch => squares(&[3, 4, 5, 6, 8]),
         }
     }
 
@@ -160,7 +171,7 @@ impl Suite {
         match self {
             Self::Multiply => ops.contains(&Op::Multiply),
             Self::Pca => ops.contains(&Op::Pca),
-            Self::Classic | Self::Jacobi => false,
+            Self::Classic | Self::Jacobi | Self::Array | Self::Batch => false,
             Self::Tall => shape.rows != shape.cols,
             Self::Square => shape.rows == shape.cols && shape.rows > LARGEST_SMALL,
             Self::Small => shape.rows == shape.cols && shape.rows <= LARGEST_SMALL,
@@ -232,10 +243,10 @@ impl Case {
             [] => *solver == own || (compares && self.shape.min() <= solver.reach(self.op)),
             chosen => chosen.contains(solver),
         };
+        let has_choice = own == Solver::Auto && !matches!(self.suite, Suite::Array | Suite::Batch);
         let all = Solver::value_variants().iter().copied();
         // The peers of a suite about one method are not the fastest peers of any other.
-        let fits =
-            |solver: &Solver| solver.solves(self.op) && (own == Solver::Auto || own == *solver);
+        let fits = |solver: &Solver| solver.solves(self.op) && (has_choice || own == *solver);
         all.filter(fits).filter(wanted).collect()
     }
 

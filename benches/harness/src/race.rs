@@ -6,7 +6,7 @@
 use crate::peers::Peer;
 use anyhow::Result;
 use scree_bench_peers::{Answer, Contender, Problem};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const MAX_ROUNDS: usize = 20;
 
@@ -99,6 +99,7 @@ pub type Judge<'a, T> = dyn FnMut(usize, Answer<T>) -> Result<()> + 'a;
 
 /// Keeps one library's spinning threads out of the next library's time.
 pub struct Track {
+    threads: usize,
     pause: Duration,
     last: Option<Peer>,
 }
@@ -111,7 +112,11 @@ impl Track {
         } else {
             Duration::ZERO
         };
-        Self { pause, last: None }
+        Self {
+            threads,
+            pause,
+            last: None,
+        }
     }
 
     /// Waits, if another library ran last and may still be spinning.
@@ -120,6 +125,14 @@ impl Track {
             std::thread::sleep(self.pause);
         }
         self.last = peer;
+    }
+
+    /// Keeps every core busy for a moment. Some schedulers crowd the threads of a quiet machine onto
+    /// one core, and the first entrants would run as if they had only that.
+    fn wake_cores(&self) {
+        let start = Instant::now();
+        let spin = || while start.elapsed() < 4 * self.pause {};
+        std::thread::scope(|scope| (0..self.threads).for_each(|_| drop(scope.spawn(spin))));
     }
 
     /// Times the entrants that qualified, until each has had its rounds or used up its `budget`.
@@ -131,6 +144,7 @@ impl Track {
         problems: &[Problem<T>],
         budget: Duration,
     ) {
+        self.wake_cores();
         let rounds = (budget.as_secs_f64() * 10.0).clamp(1.0, MAX_ROUNDS as f64) as usize;
         for round in 0..rounds {
             let margin = FAR_BEHIND[usize::from(round > 1)];

@@ -123,6 +123,11 @@ impl<T> Sink<T> {
         }
     }
 
+    /// Whether this call is checked, so that its result cannot wait for a batch to fill.
+    pub fn is_checked(&self) -> bool {
+        self.keeps_answer
+    }
+
     /// Takes the time of a call that ran in another process, in place of the time spent waiting.
     pub fn report_time(&mut self, time: Duration) {
         *self.own_clock.get_or_insert_default() += time;

@@ -54,13 +54,15 @@ pub fn contenders<T: RealField + Copy + Default>(
         _ => {}
     }
     let mut all = vec![decomposer!("dynamic", op, dynamic)];
-    all.extend(match (rows, cols) {
-        (3, 3) => Some(decomposer!("fixed-size", op, fixed::<T, 3>)),
-        (4, 4) => Some(decomposer!("fixed-size", op, fixed::<T, 4>)),
-        (8, 8) => Some(decomposer!("fixed-size", op, fixed::<T, 8>)),
-        (16, 16) => Some(decomposer!("fixed-size", op, fixed::<T, 16>)),
-        _ => None,
-    });
+    macro_rules! sizes {
+        ($($n:literal)*) => {
+            match (rows, cols) {
+                $(($n, $n) => all.push(decomposer!("fixed-size", op, fixed::<T, $n>)),)*
+                _ => {}
+            }
+        };
+    }
+    sizes!(2 3 4 5 6 8 16);
     all
 }
 

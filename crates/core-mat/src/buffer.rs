@@ -7,6 +7,8 @@
 #[cfg(feature = "alloc")]
 pub use heap::{Buffer, try_zeros};
 
+pub use bytemuck::Zeroable;
+
 use crate::Real;
 
 /// The most that [`with_buffer`] lends without an allocator.
@@ -150,11 +152,21 @@ mod spare {
         static SPARE: RefCell<Vec<Vec<u64>>> = const { RefCell::new(Vec::new()) };
     }
 
-    /// The most recently dropped buffer, and so the likeliest to be in cache, that holds
-    /// `words` without being much too large.
+    /// The smallest buffer that holds `words` without being much too large. If there is none, the
+    /// smaller ones are freed, so that what is kept does not pile up under what is in use.
     pub fn take(words: usize) -> Option<Vec<u64>> {
-        let fits = |buffer: &Vec<u64>| (words..=2 * words + 4096).contains(&buffer.len());
-        let find = |spare: &mut Vec<_>| spare.iter().rposition(fits).map(|i| spare.remove(i));
+        let find = |spare: &mut Vec<Vec<u64>>| {
+            let fitting = (0..spare.len())
+                .rev()
+                .filter(|&i| (words..=4 * words + 4096).contains(&spare[i].len()));
+            let best = fitting
+                .min_by_key(|&i| spare[i].len())
+                .map(|i| spare.remove(i));
+            if best.is_none() {
+                spare.retain(|buffer| buffer.len() > words || buffer.len() < words / 16);
+            }
+            best
+        };
         SPARE.try_with(|spare| find(&mut spare.borrow_mut())).ok()?
     }
 

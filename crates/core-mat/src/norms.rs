@@ -73,7 +73,13 @@ impl<T: Real> crate::Mat<T> {
 
 /// The larger of two magnitudes, or NaN if either is.
 fn larger<T: Real>(a: T, b: T) -> T {
-    a.partial_cmp(&b).map_or(a + b, |_| a.max(b))
+    if b <= a {
+        a
+    } else if a < b {
+        b
+    } else {
+        a + b
+    }
 }
 
 fn largest_entry<T: Real>(a: MatRef<'_, T>) -> T {
@@ -87,7 +93,13 @@ fn largest_entry<T: Real>(a: MatRef<'_, T>) -> T {
             return largest;
         }
     }
-    a.entries().map(T::abs).fold(T::ZERO, larger)
+    let mut largest = T::ZERO;
+    for j in 0..a.ncols() {
+        for i in 0..a.nrows() {
+            largest = larger(largest, a[(i, j)].abs());
+        }
+    }
+    largest
 }
 
 /// [`largest_if_finite`], shared between threads.

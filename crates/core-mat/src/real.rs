@@ -89,6 +89,29 @@ pub trait Real:
     ) -> C::Output<Self>;
 }
 
+/// Square roots without `std`. `core` has none, and libm's do not use a Cortex-M's instruction.
+#[cfg(not(feature = "std"))]
+mod bare {
+    pub use libm::sqrt;
+    #[cfg(not(all(target_arch = "arm", target_abi = "eabihf")))]
+    pub use libm::sqrtf;
+
+    #[cfg(all(target_arch = "arm", target_abi = "eabihf"))]
+    #[inline(always)]
+    pub fn sqrtf(x: f32) -> f32 {
+        let mut bits = x.to_bits();
+        // SAFETY: every hard-float Arm target has these instructions. They touch only the named
+        // registers. Stable Rust takes no floating-point operand here, hence the moves.
+        unsafe {
+            core::arch::asm!(
+                "vmov s0, {0}", "vsqrt.f32 s0, s0", "vmov {0}, s0",
+                inout(reg) bits, out("s0") _, options(pure, nomem, nostack),
+            );
+        }
+        f32::from_bits(bits)
+    }
+}
+
 mod sealed {
     pub trait Sealed {}
 }
@@ -167,7 +190,7 @@ macro_rules! impl_real {
                 #[cfg(feature = "std")]
                 return $type::sqrt(self);
                 #[cfg(not(feature = "std"))]
-                return libm::$sqrt(self);
+                return bare::$sqrt(self);
             }
             #[inline(always)]
             fn is_finite(self) -> bool {

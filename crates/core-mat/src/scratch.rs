@@ -16,6 +16,7 @@ pub struct Scratch<'a, T> {
 }
 
 /// The length to lend so that pieces of these lengths fit, whatever its alignment.
+#[inline]
 pub const fn total(pieces: &[usize]) -> usize {
     let (mut sum, mut i) = (ALIGN - 1, 0);
     while i < pieces.len() {
@@ -26,17 +27,20 @@ pub const fn total(pieces: &[usize]) -> usize {
 }
 
 /// What [`Scratch::vector`] or [`Scratch::indices`] takes.
+#[inline]
 pub const fn vector_len(len: usize) -> usize {
     len.div_ceil(ALIGN).saturating_mul(ALIGN)
 }
 
 /// What [`Scratch::matrix`] takes.
+#[inline]
 pub const fn matrix_len(rows: usize, cols: usize) -> usize {
     col_stride(rows).saturating_mul(cols)
 }
 
 /// Columns start on cache lines, and long ones avoid the strides that map every column to the
 /// same few cache sets.
+#[inline]
 pub const fn col_stride(rows: usize) -> usize {
     let stride = vector_len(rows);
     if HAS_SIMD && stride > 0 && stride.is_multiple_of(128) {

@@ -58,15 +58,17 @@ table! {
     /// it wide, and the cost of the second is proportional to it.
     band: 32, 3;
     /// The bytes of matrix from which singular values alone are found in two stages. One stage
-    /// streams the matrix for every column, which is fast only in the second-level cache.
-    two_stage_singular_bytes: 3 << 19, 16 * 16 * 4;
+    /// streams the matrix for every column, which is fast only while it is in cache.
+    two_stage_singular_bytes: 5 << 20, 16 * 16 * 4;
     /// The same for eigenvalues, whose one stage reads only a triangle, and only once.
-    two_stage_eigenvalues_bytes: 3 << 20, 16 * 16 * 4;
+    two_stage_eigenvalues_bytes: 7 << 20, 16 * 16 * 4;
     /// The same with vectors, whose second back-transformation costs more than streaming from
     /// the third-level cache does.
     two_stage_vectors_bytes: 24 << 20, 24 * 24 * 4;
     /// The sweeps of a QR iteration whose rotations are applied in one pass over the vectors.
     logged_sweeps: 32, 5;
+    /// The most registers of matrix and vectors for which `Auto` runs Jacobi across the lanes.
+    lane_jacobi_registers: 150, 12;
     /// The largest problem that divide and conquer hands to QR iteration.
     leaf: 12, 4;
     /// The columns of a merge's secular vectors that are made and multiplied at a time.
@@ -105,16 +107,10 @@ pub fn shrink(shrunk: bool) {
     IS_SHRUNK.store(shrunk, core::sync::atomic::Ordering::Relaxed);
 }
 
-/// The matrix orders at which some path changes.
+/// The matrix orders at which some path changes, but for the crossovers to two stages, which
+/// depend on the type.
 pub fn thresholds() -> impl Iterator<Item = usize> {
     let t = get();
-    let orders = |bytes: usize| {
-        [
-            (bytes / 8).isqrt(),
-            (bytes / 4).isqrt(),
-            (bytes / 2).isqrt(),
-        ]
-    };
     let blocks = [
         t.multiply_depth,
         t.dot_product_width,
@@ -137,8 +133,5 @@ pub fn thresholds() -> impl Iterator<Item = usize> {
         4 * t.pass_part_entries,
     ]
     .map(usize::isqrt);
-    (blocks.into_iter().chain(solvers).chain(areas))
-        .chain(orders(t.two_stage_singular_bytes))
-        .chain(orders(t.two_stage_eigenvalues_bytes))
-        .chain(orders(t.two_stage_vectors_bytes))
+    blocks.into_iter().chain(solvers).chain(areas)
 }

@@ -27,17 +27,12 @@ pub enum Triangle {
 /// The unit of `a`, or an error that names its first entry that is not finite.
 pub fn unit_of<T: Real>(a: MatRef<'_, T>) -> Result<T> {
     let largest = a.norm_max();
-    match a
-        .entries()
-        .take_while(|_| !largest.is_finite())
-        .position(|x| !x.is_finite())
-    {
-        Some(k) => Err(Error::NotFinite {
-            row: k % a.nrows(),
-            col: k / a.nrows(),
-        }),
-        None => Ok(largest.binade()),
+    for col in 0..if largest.is_finite() { 0 } else { a.ncols() } {
+        if let Some(row) = (0..a.nrows()).find(|&row| !a[(row, col)].is_finite()) {
+            return Err(Error::NotFinite { row, col });
+        }
     }
+    Ok(largest.binade())
 }
 
 /// A copy of `a` divided by `unit`, in `scratch`.
@@ -136,13 +131,19 @@ pub(crate) fn load_symmetric<T: Real>(
     Ok(unit)
 }
 
+/// How far an entry of a scaled symmetric matrix may be from its average with its mirror image.
+#[inline(always)]
+pub(crate) fn asymmetry_tolerance<T: Real>(n: usize) -> T {
+    T::from_usize(8) * T::from_usize(n).sqrt() * T::EPSILON
+}
+
 /// Sets the lower triangle of `copy` to (A + Aᵀ)/2 in units of `unit`, if the two are close.
 fn average_triangles<T: Real>(a: MatRef<'_, T>, unit: T, copy: MatMut<'_, T>) -> Result {
     let n = a.ncols();
     let a = if a.is_col_major() { a } else { a.t() };
     // Halves, so that the sum cannot overflow and a symmetric pair is copied exactly.
     let half = T::HALF / unit;
-    let tolerance = T::from_usize(8 * n.isqrt()) * T::EPSILON;
+    let tolerance = asymmetry_tolerance(n);
     let work = threads::work([n, n, threads::PASS]);
     threads::try_for_each(work, copy.col_strips(32), |(first, strip)| {
         let cols = first..first + strip.ncols();

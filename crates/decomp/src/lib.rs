@@ -14,6 +14,7 @@
 //! |---|---|
 //! | decompose a matrix | `svd`, `singular_values`, `symmetric_eigen`, `symmetric_eigenvalues`, `qr`, `pivoted_qr` |
 //! | choose the solver or the factors | `Svd::options`, `SymmetricEigen::options` |
+//! | decompose a small array, or many | [`fixed`], `batch` |
 //! | lend the memory yourself | [`golub_kahan`], [`one_sided_jacobi`], [`implicit_qr`], [`two_sided_jacobi`], [`qr`](mod@qr) |
 //! | take an algorithm a step at a time | [`Reflector`], [`Rotation`], [`Bidiagonalization`], [`Tridiagonalization`] |
 //!
@@ -60,6 +61,7 @@ mod pass;
 pub mod qr;
 mod reflect;
 mod rotation;
+mod small;
 mod svd;
 mod tridiagonal;
 pub mod two_sided_jacobi;
@@ -70,6 +72,7 @@ pub use error::Error;
 pub use input::Triangle;
 pub use reflect::Reflector;
 pub use rotation::Rotation;
+pub use small::fixed;
 pub use tridiagonal::{Tridiagonal, Tridiagonalization};
 #[cfg(feature = "alloc")]
 pub use {
@@ -79,6 +82,7 @@ pub use {
         symmetric_eigenvalues,
     },
     qr::owned::{PivotedQr, Qr, pivoted_qr, qr},
+    small::batch,
     svd::options::{
         RightSvd, SingularValues, Svd, SvdMethod, SvdOptions, Vectors, singular_values, svd,
     },

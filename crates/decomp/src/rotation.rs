@@ -62,8 +62,25 @@ impl<T: Real> Rotation<T> {
     }
 
     /// Rotates columns `x` and `y` of `a`. Panics if they are out of range or the same.
-    pub fn apply_to_columns(self, a: MatMut<'_, T>, x: usize, y: usize) {
-        rotate_columns(a, &[self.of_columns(x, y)]);
+    pub fn apply_to_columns(self, mut a: MatMut<'_, T>, x: usize, y: usize) {
+        if HAS_SIMD {
+            rotate_columns(a, &[self.of_columns(x, y)])
+        } else {
+            self.rotate_entries(&mut a, x, y)
+        }
+    }
+
+    /// The plain loop, for targets without SIMD. It takes two rows a turn, since on those the
+    /// loop itself is a large part of the cost.
+    #[inline(never)]
+    fn rotate_entries(self, a: &mut MatMut<'_, T>, x: usize, y: usize) {
+        let [(xs, x_last), (ys, y_last)] = a.cols_mut([x, y]).map(<[T]>::as_chunks_mut::<2>);
+        for (x, y) in xs.iter_mut().zip(ys) {
+            ((x[0], y[0]), (x[1], y[1])) = (self.apply(x[0], y[0]), self.apply(x[1], y[1]));
+        }
+        if let ([x], [y]) = (x_last, y_last) {
+            (*x, *y) = self.apply(*x, *y);
+        }
     }
 
     #[inline(always)]
@@ -94,11 +111,11 @@ pub(crate) struct RotationLog<'a, T: Real> {
 }
 
 const fn log_capacity(n: usize, sweeps: usize) -> usize {
-    // Without SIMD there is nothing to gain from waiting, and memory is scarce.
+    // Without SIMD there is nothing to gain from waiting, and each rotation is applied at once.
     if HAS_SIMD {
         n.saturating_mul(if sweeps < n { sweeps } else { n })
     } else {
-        n
+        0
     }
 }
 
@@ -128,7 +145,11 @@ impl<'a, T: Real> RotationLog<'a, T> {
     /// Notes that `rotation` is due on columns `x` and `y`.
     #[inline(always)]
     pub fn push(&mut self, rotation: Rotation<T>, x: usize, y: usize) {
-        if let Some(entry) = self.entries.get_mut(self.len) {
+        if !HAS_SIMD {
+            if let Some(vectors) = &mut self.vectors {
+                rotation.rotate_entries(vectors, x, y);
+            }
+        } else if let Some(entry) = self.entries.get_mut(self.len) {
             *entry = rotation.of_columns(x, y);
             self.len += 1;
             if self.len == self.entries.len() {
@@ -139,7 +160,7 @@ impl<'a, T: Real> RotationLog<'a, T> {
 
     #[inline(never)]
     fn flush(&mut self) {
-        if let Some(vectors) = &mut self.vectors {
+        if HAS_SIMD && let Some(vectors) = &mut self.vectors {
             rotate_columns(vectors.reborrow(), &self.entries[..self.len]);
         }
         self.len = 0;
@@ -148,6 +169,8 @@ impl<'a, T: Real> RotationLog<'a, T> {
 
 impl<T: Real> Drop for RotationLog<'_, T> {
     fn drop(&mut self) {
-        self.flush();
+        if self.len > 0 {
+            self.flush();
+        }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Rows are observations and columns are variables. This crate re-exports [`core_mat`] and
 //! [`decomp`], so it is the only dependency that a program needs. Its features are theirs, and
-//! fitting needs `alloc`.
+//! fitting needs `alloc`; a [`Projection`] applies a fitted model without it.
 //!
 //! ```
 //! use stats::{Keep, MatRef, Pca};
@@ -24,10 +24,12 @@ extern crate alloc;
 mod error;
 #[cfg(feature = "alloc")]
 mod pca;
+mod projection;
 
 pub use core_mat::{self, MatRef, Real};
 pub use decomp;
 pub use error::Error;
+pub use projection::Projection;
 #[cfg(feature = "alloc")]
 pub use {
     core_mat::Mat,

@@ -58,11 +58,15 @@ fn plan<T: Real, V: Lanes<T>>(a: MatRef<'_, T>, b: MatRef<'_, T>, streamed: bool
     );
     let most_rows = (tuning.multiply_block * V::LEN / depth / tile).max(1) * tile;
     let span = |stride: isize| stride.unsigned_abs().saturating_mul(depth * size_of::<T>());
+    // Short columns that are whole registers apart gain little from being moved closer.
+    let stride = a.col_stride.unsigned_abs();
+    let nearly_packed = stride.is_multiple_of(V::LEN)
+        && stride <= 5 * tile
+        && (stride <= 2 * tile || !stride.is_power_of_two());
     Plan {
         depth,
         height: even_share(m, most_rows).next_multiple_of(tile),
-        pack_a: a.row_stride != 1
-            || span(a.col_stride) > COMPACT_BYTES * if m <= tile { 3 } else { 1 },
+        pack_a: a.row_stride != 1 || (span(a.col_stride) > COMPACT_BYTES && !nearly_packed),
         pack_b: cfg!(feature = "alloc")
             && !streamed
             && b.col_stride == 1

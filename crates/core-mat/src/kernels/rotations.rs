@@ -6,7 +6,7 @@
 //! column stays in registers: one load and one store for four multiplications.
 
 use crate::buffer::with_buffer;
-use crate::simd::{Chunk, HAS_SIMD, Lanes};
+use crate::simd::{Chunk, Lanes};
 use crate::{MatMut, Real, dispatch, precompiled, threads};
 
 /// The rotation (x, y) ← (c·x + s·y, c·y − s·x) of columns x and y.
@@ -45,7 +45,7 @@ fn in_strips<T: Real>(a: MatMut<'_, T>, rotations: &[ColumnRotation<T>]) {
     let rotate =
         |a: MatMut<'_, T>| dispatch!(strip(a: MatMut<'a, T>, rotations: &'a [ColumnRotation<T>]));
     let ((m, n), height) = (a.shape(), STRIP_BYTES / size_of::<T>());
-    if !HAS_SIMD || m <= height {
+    if m <= height {
         return rotate(a);
     }
     // A contiguous, aligned copy of the strip pays once several sweeps pass over it.
@@ -71,7 +71,7 @@ fn in_strips<T: Real>(a: MatMut<'_, T>, rotations: &[ColumnRotation<T>]) {
 fn strip<T: Real, V: Lanes<T>>(mut a: MatMut<'_, T>, rotations: &[ColumnRotation<T>]) {
     let m = a.nrows();
     let mut i = 0;
-    while HAS_SIMD && m - i >= 4 * V::LEN {
+    while m - i >= 4 * V::LEN {
         registers::<T, V, 4>(
             a.block_mut(i..i + 4 * V::LEN, ..),
             Chunk::whole::<T, V>(3 * V::LEN),
@@ -79,7 +79,7 @@ fn strip<T: Real, V: Lanes<T>>(mut a: MatMut<'_, T>, rotations: &[ColumnRotation
         );
         i += 4 * V::LEN;
     }
-    while HAS_SIMD && m - i > V::LEN {
+    while m - i > V::LEN {
         let height = (m - i).min(2 * V::LEN);
         registers::<T, V, 2>(
             a.block_mut(i..i + height, ..),

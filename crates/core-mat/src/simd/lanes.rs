@@ -47,6 +47,10 @@ pub trait Lanes<T>:
     fn sum(self) -> T;
     /// `a₀ b₀ a₁ b₁ …`, over two registers.
     fn interleave(self, b: Self) -> (Self, Self);
+    /// Lane i XOR `pattern` in lane i, for a `pattern` below `LEN`.
+    fn shuffle_xor(self, pattern: usize) -> Self;
+    /// Lane (`sum` − i) mod `n` in lane i, for `sum` < `n` ≤ `LEN`. Lanes from `n` on get any lane.
+    fn shuffle_mirror(self, sum: usize, n: usize) -> Self;
 
     /// Reads a register from memory of any alignment.
     ///
@@ -84,9 +88,8 @@ pub trait Lanes<T>:
     #[inline(always)]
     fn sums_of(registers: &[Self]) -> Self {
         let mut rest = [Self::zero(); MAX_LANES];
-        for i in 0..Self::LEN.min(registers.len()) {
-            rest[i] = registers[i];
-        }
+        let count = Self::LEN.min(registers.len());
+        rest[..count].copy_from_slice(&registers[..count]);
         for level in 1..Self::LEN.ilog2() + 1 {
             let half = Self::LEN >> level;
             for i in 0..MAX_LANES / 2 {

@@ -28,6 +28,17 @@ pub const HAS_SIMD: bool = cfg!(any(
     target_feature = "simd128"
 ));
 
+/// The lanes of `T` in a register of the current instruction set.
+#[inline]
+pub fn lanes<T>() -> usize {
+    match InstructionSet::current() {
+        InstructionSet::Avx512 => 64 / size_of::<T>(),
+        InstructionSet::Avx2 => 32 / size_of::<T>(),
+        InstructionSet::Portable if HAS_SIMD => 16 / size_of::<T>(),
+        InstructionSet::Portable => 1,
+    }
+}
+
 /// Work that can run on any instruction set.
 pub trait Kernel<T> {
     /// The result.
@@ -39,25 +50,25 @@ pub trait Kernel<T> {
 /// Calls `function::<T, V>(arguments)` with `V` the best register type that the CPU has.
 ///
 /// Write the argument types with the scalar `T` and the lifetime `'a`. A function that also takes
-/// a constant size is written `function<N>(…)`.
+/// constant sizes is written `function<M, N>(…)`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! dispatch {
-    ($function:ident $(<$size:ident>)? ($($arg:ident: $type:ty),* $(,)?) $(-> $output:ty)?) => {{
-        struct Arguments<'a, T: $crate::Real $(, const $size: usize)?> {
+    ($function:ident $(<$($size:ident),+>)? ($($arg:ident: $type:ty),* $(,)?) $(-> $output:ty)?) => {{
+        struct Arguments<'a, T: $crate::Real $($(, const $size: usize)+)?> {
             $($arg: $type,)*
             marker: core::marker::PhantomData<&'a T>,
         }
-        impl<'a, T: $crate::Real $(, const $size: usize)?> $crate::simd::Kernel<T>
-            for Arguments<'a, T $(, $size)?>
+        impl<'a, T: $crate::Real $($(, const $size: usize)+)?> $crate::simd::Kernel<T>
+            for Arguments<'a, T $($(, $size)+)?>
         {
             type Output = $crate::dispatch!(@output $($output)?);
             #[inline(always)]
             fn run<V: $crate::simd::Lanes<T>>(self) -> Self::Output {
-                $function::<T, V $(, $size)?>($(self.$arg),*)
+                $function::<T, V $($(, $size)+)?>($(self.$arg),*)
             }
         }
-        T::dispatch(Arguments::<T $(, $size)?> { $($arg,)* marker: core::marker::PhantomData })
+        T::dispatch(Arguments::<T $($(, $size)+)?> { $($arg,)* marker: core::marker::PhantomData })
     }};
     (@output) => { () };
     (@output $output:ty) => { $output };

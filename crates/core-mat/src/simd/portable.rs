@@ -38,6 +38,19 @@ macro_rules! lane_by_lane {
             (Self::from_array(half(0)), Self::from_array(half($len)))
         }
         #[inline(always)]
+        fn shuffle_xor(self, pattern: usize) -> Self {
+            let mut x = self.to_array();
+            for bit in [1, 2].into_iter().filter(|bit| pattern & bit != 0) {
+                x = core::array::from_fn(|i| x[(i ^ bit) & (Self::LEN - 1)]);
+            }
+            Self::from_array(x)
+        }
+        #[inline(always)]
+        fn shuffle_mirror(self, sum: usize, n: usize) -> Self {
+            let x = self.to_array();
+            Self::from_array(core::array::from_fn(|i| x[(sum + n - i % n) % n]))
+        }
+        #[inline(always)]
         unsafe fn read(from: *const $type) -> Self {
             // SAFETY: the caller vouches for `LEN` numbers.
             Self::from_array(unsafe { from.cast::<[$type; $len]>().read() })

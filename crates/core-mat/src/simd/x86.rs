@@ -67,6 +67,16 @@ macro_rules! register {
     )*};
 }
 
+// (sum − i) mod n for the eight i from `first`, where that is above −n.
+intrinsics! {
+    fn mirrored(sum: usize, n: usize, first: i32) -> __m256i = {
+        let lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+        let difference = _mm256_sub_epi32(_mm256_set1_epi32(sum as i32 - first), lanes);
+        let negative = _mm256_srai_epi32::<31>(difference);
+        _mm256_add_epi32(difference, _mm256_and_si256(negative, _mm256_set1_epi32(n as i32)))
+    };
+}
+
 register! {
     F64x8(__m512d): [f64; 8] * 32,
     [_mm512_add_pd _mm512_sub_pd _mm512_mul_pd _mm512_div_pd _mm512_fmadd_pd _mm512_fnmadd_pd
@@ -81,6 +91,11 @@ register! {
         let high = _mm512_add_epi64(low, _mm512_set1_epi64(4));
         (Self(_mm512_permutex2var_pd(self.0, low, b.0)), Self(_mm512_permutex2var_pd(self.0, high, b.0)))
     };
+    fn shuffle_xor(self, pattern: usize) -> Self = Self(_mm512_permutexvar_pd(
+        _mm512_xor_si512(_mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7), _mm512_set1_epi64(pattern as i64)),
+        self.0,
+    ));
+    fn shuffle_mirror(self, sum: usize, n: usize) -> Self = Self(_mm512_permutexvar_pd(_mm512_cvtepi32_epi64(mirrored(sum, n, 0)), self.0));
     @unsafe fn read_masked(from: *const f64, mask: Mask) -> Self =
         Self(_mm512_maskz_loadu_pd(mask as u8, from));
     @unsafe fn write_masked(self, to: *mut f64, mask: Mask) =
@@ -100,6 +115,14 @@ register! {
         let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
         let high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
         (Self(_mm512_permutex2var_ps(self.0, low, b.0)), Self(_mm512_permutex2var_ps(self.0, high, b.0)))
+    };
+    fn shuffle_xor(self, pattern: usize) -> Self = {
+        let lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+        Self(_mm512_permutexvar_ps(_mm512_xor_si512(lanes, _mm512_set1_epi32(pattern as i32)), self.0))
+    };
+    fn shuffle_mirror(self, sum: usize, n: usize) -> Self = {
+        let lanes = _mm512_inserti64x4::<1>(_mm512_castsi256_si512(mirrored(sum, n, 0)), mirrored(sum, n, 8));
+        Self(_mm512_permutexvar_ps(lanes, self.0))
     };
     @unsafe fn read_masked(from: *const f32, mask: Mask) -> Self =
         Self(_mm512_maskz_loadu_ps(mask as u16, from));
@@ -133,6 +156,12 @@ register! {
         let (even, odd) = (_mm256_unpacklo_pd(self.0, b.0), _mm256_unpackhi_pd(self.0, b.0));
         (Self(_mm256_permute2f128_pd::<0x20>(even, odd)), Self(_mm256_permute2f128_pd::<0x31>(even, odd)))
     };
+    fn shuffle_xor(self, pattern: usize) -> Self = Self(_mm256_castps_pd(F32x8(_mm256_castpd_ps(self.0)).shuffle_xor(2 * pattern).0));
+    fn shuffle_mirror(self, sum: usize, n: usize) -> Self = {
+        let even = _mm256_slli_epi64::<1>(_mm256_cvtepu32_epi64(_mm256_castsi256_si128(mirrored(sum, n, 0))));
+        let odd = _mm256_slli_epi64::<32>(_mm256_add_epi64(even, _mm256_set1_epi64x(1)));
+        Self(_mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(self.0), _mm256_or_si256(even, odd))))
+    };
     @unsafe fn read_masked(from: *const f64, mask: Mask) -> Self =
         Self(_mm256_maskload_pd(from, top_bits_64(mask)));
     @unsafe fn write_masked(self, to: *mut f64, mask: Mask) =
@@ -156,6 +185,11 @@ register! {
         let (low, high) = (_mm256_unpacklo_ps(self.0, b.0), _mm256_unpackhi_ps(self.0, b.0));
         (Self(_mm256_permute2f128_ps::<0x20>(low, high)), Self(_mm256_permute2f128_ps::<0x31>(low, high)))
     };
+    fn shuffle_xor(self, pattern: usize) -> Self = {
+        let lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+        Self(_mm256_permutevar8x32_ps(self.0, _mm256_xor_si256(lanes, _mm256_set1_epi32(pattern as i32))))
+    };
+    fn shuffle_mirror(self, sum: usize, n: usize) -> Self = Self(_mm256_permutevar8x32_ps(self.0, mirrored(sum, n, 0)));
     @unsafe fn read_masked(from: *const f32, mask: Mask) -> Self =
         Self(_mm256_maskload_ps(from, top_bits_32(mask)));
     @unsafe fn write_masked(self, to: *mut f32, mask: Mask) =

@@ -224,10 +224,20 @@ impl<T: Real> BasisChange<'_, T> {
             to.copy_from_slice(from);
         }
 
-        let blocks = k
-            .div_ceil(tuning::get().merge_cols)
-            .next_multiple_of(if k > 48 { 2 } else { 1 });
-        let width = k.div_ceil(blocks.max(1)).max(1).next_multiple_of(6);
+        // The ends of the vectors are so few rows that a block need not repay packing them.
+        let most = if m == 2 {
+            12
+        } else {
+            tuning::get().merge_cols.min((k / 4).max(48))
+        };
+        let width = k
+            .div_ceil(
+                k.div_ceil(most)
+                    .next_multiple_of(if k > 48 { 2 } else { 1 })
+                    .max(1),
+            )
+            .max(1)
+            .next_multiple_of(6);
         let blocks = vectors.into_block(.., ..k).col_strips(width);
         threads::for_each(threads::work([k, k, m / 2 + 16]), blocks, |(first, out)| {
             let mut memory = Buffer::for_matrix(k, out.ncols());

@@ -7,7 +7,9 @@ use core_mat::{Mat, MatMut, MatRef, Real, tuning};
 use crate::error::{Error, first_that_converges};
 use crate::input::{Triangle, order_of};
 use crate::memory::{buffer, matrix, vector};
+use crate::small::{self, single};
 use crate::{divide_conquer, implicit_qr, two_sided_jacobi};
+use core_mat::profile::phase;
 
 /// An algorithm for the symmetric eigenproblem.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -125,6 +127,12 @@ impl EigenOptions {
     ) -> Result<EigenMethod, Error> {
         use EigenMethod::{Auto, DivideConquer, ImplicitQr, Jacobi};
         let (n, triangle) = (values.len(), self.triangle);
+        if self.method == Auto && triangle == Triangle::Both && small::suits::<T>(n, n) {
+            let z = vectors.as_mut().map(MatMut::reborrow);
+            if phase("sweeps", || single::eigen(a, values, z)) {
+                return Ok(Jacobi);
+            }
+        }
         let candidates = match self.method {
             Auto if n < tuning::get().divide_conquer_order => &[ImplicitQr, Jacobi],
             Auto => &[DivideConquer, ImplicitQr, Jacobi][..],

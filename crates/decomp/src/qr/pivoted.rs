@@ -11,6 +11,7 @@ use core_mat::simd::Lanes;
 use core_mat::threads::{self, Direction};
 use core_mat::{MatMut, Real, dispatch, kernels};
 
+use crate::pass;
 use crate::reflect::{Reflector, Reflectors};
 
 /// Everything but R. Step k exchanged row k with `row_swaps[k]`, and likewise for columns.
@@ -97,9 +98,11 @@ pub(crate) fn step<T: Real>(
     };
 
     let width = n.div_ceil(8).max(16).next_multiple_of(4);
+    let in_cache = pass::parts((m - k) * n, n) == 1;
+    let direction = Direction::alternating(if in_cache { 0 } else { k });
     let strips = trailing.col_strips(width).zip(lengths.chunks_mut(width));
     threads::for_each_pinned(
-        Direction::alternating(k),
+        direction,
         threads::work([m - k, n, threads::PASS / 2]),
         strips,
         |((_, a), lengths)| dispatch!(update(h: Reflector<'a, T>, i: usize, a: MatMut<'a, T>, lengths: &'a mut [T])),

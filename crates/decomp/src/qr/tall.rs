@@ -194,14 +194,16 @@ impl<'a, T: Real> TallQ<'a, T> {
                     v.row_strips(height),
                     |(top, mut strip)| {
                         let mut memory = Buffer::for_matrix(strip.nrows(), n);
-                        let mut v = memory.matrix(strip.nrows(), n);
-                        v.copy_from(strip.view());
+                        // V is zero above its diagonal.
+                        let depth = n.min(top + strip.nrows());
+                        let mut v = memory.matrix(strip.nrows(), depth);
+                        v.copy_from(strip.view().cols(..depth));
                         let from_x = n.saturating_sub(top).min(strip.nrows());
                         strip
                             .block_mut(..from_x, ..)
                             .copy_from(x.rows(top.min(n)..).rows(..from_x));
                         strip.block_mut(from_x.., ..).fill(T::ZERO);
-                        multiply_add(strip, -T::ONE, v.view(), y);
+                        multiply_add(strip, -T::ONE, v.view(), y.rows(..depth));
                     },
                 );
             },

@@ -15,7 +15,6 @@
 //! Nothing is summed across lanes, and a group may be short, so the same kernel serves the long
 //! reflectors of a reduction and the short, staggered ones of a bulge chase.
 
-use alloc::vec::Vec;
 use core::ops::Range;
 
 use core_mat::buffer::Buffer;
@@ -56,8 +55,8 @@ pub(crate) fn apply_sequence<T: Real>(q: Reflectors<'_, T>, c: MatMut<'_, T>) {
 /// Groups of reflectors, packed in the order in which they are applied. Within a group the last
 /// comes first.
 pub(crate) struct Groups<T> {
-    /// The rows of C on which each group acts.
-    spans: Vec<Range<usize>>,
+    /// The first and the end of the rows of C on which each group acts.
+    spans: Buffer<f64>,
     /// For each group, a square of coefficients and then its rows.
     data: Buffer<T>,
 }
@@ -66,20 +65,27 @@ impl<T: Real> Groups<T> {
     /// Packs groups that are given as their span and a key. `fill` writes the rows of the group
     /// with that key, and returns its τ's.
     pub fn new<K: Send>(
-        groups: impl Iterator<Item = (Range<usize>, K)>,
+        groups: impl Iterator<Item = (Range<usize>, K)> + Clone,
         fill: impl Fn(K, &mut [Row<T>]) -> Row<T> + Sync,
     ) -> Self {
-        let (spans, keys): (Vec<_>, Vec<_>) = groups.unzip();
-        let len = spans.iter().map(|span| GROUP + span.len()).sum::<usize>() * GROUP;
+        let mut spans = Buffer::new(2 * groups.clone().count());
+        let mut len = 0;
+        for (ends, (span, _)) in spans.as_chunks_mut().0.iter_mut().zip(groups.clone()) {
+            *ends = [span.start as f64, span.end as f64];
+            len += (GROUP + span.len()) * GROUP;
+        }
         let mut data = Buffer::new(len);
         let mut rest = data.as_chunks_mut::<GROUP>().0;
-        let stores = spans.iter().map(|span| {
-            rest.split_off_mut(..GROUP + span.len())
-                .expect("sized above")
+        let stores = groups.map(|(span, key)| {
+            (
+                key,
+                rest.split_off_mut(..GROUP + span.len())
+                    .expect("sized above"),
+            )
         });
         threads::for_each(
             threads::work([len, 4 * threads::PASS]),
-            keys.into_iter().zip(stores),
+            stores,
             |(key, store)| {
                 let (square, rows) = store.split_at_mut(GROUP);
                 let (tau, rows) = (fill(key, rows), &*rows);
@@ -149,7 +155,8 @@ fn couple<T: Real, V: Lanes<T>>(square: &mut [Row<T>], tau: Row<T>, rows: &[Row<
 #[inline(always)]
 fn reflect_strip<T: Real, V: Lanes<T>>(groups: &Groups<T>, strip: &mut [T], width: usize) {
     let mut rest = groups.data.as_chunks::<GROUP>().0;
-    for span in &groups.spans {
+    for &[start, end] in groups.spans.as_chunks().0 {
+        let span = start as usize..end as usize;
         let group = rest
             .split_off(..GROUP + span.len())
             .expect("a store for each span");
@@ -169,6 +176,8 @@ fn reflect_group<T: Real, V: Lanes<T>, const H: usize>(group: &[Row<T>], strip: 
     let (square, vectors) = group.split_at(GROUP);
     let mut w = [[V::zero(); H]; GROUP];
     for (v, row) in vectors.iter().zip(strip.chunks_exact(H * V::LEN)) {
+        // The vectors stream from far away, and the second pass breaks the CPU's own prefetching.
+        V::prefetch(v.as_ptr().wrapping_add(64 * GROUP));
         let c = load_row::<T, V, H>(row);
         for j in 0..GROUP {
             for r in 0..H {

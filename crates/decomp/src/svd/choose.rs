@@ -12,6 +12,8 @@ use crate::input::{unit_of, unscale};
 use crate::memory::buffer;
 use crate::output::{Factors, fix_signs};
 use crate::qr::tall;
+use crate::small::{self, single};
+
 use crate::{divide_conquer, golub_kahan, one_sided_jacobi};
 
 /// Computes the SVD, and returns the solver that did.
@@ -32,6 +34,13 @@ fn route<T: Real>(
 ) -> Result<SvdMethod> {
     let ((m, n), wide) = (sides(a.nrows(), a.ncols()), a.nrows() < a.ncols());
     let thin = factors.reborrow().each().all(|factor| factor.ncols() == n);
+    if method == SvdMethod::Auto
+        && thin
+        && small::suits::<T>(m, n)
+        && phase("sweeps", || single::svd(a, s, factors.reborrow()))
+    {
+        return Ok(SvdMethod::Jacobi);
+    }
     if method == SvdMethod::Jacobi
         || !thin
         || !is_tall(m, n)

@@ -15,7 +15,7 @@ use core_mat::{Mat, MatMut, MatRef, Real, precompiled, threads};
 use decomp::internal::{matrix, unit_of};
 
 use self::standardize::{Standardizer, block_height};
-use crate::Error;
+use crate::{Error, Projection};
 
 /// How many components to keep.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -139,6 +139,15 @@ impl<T: Real> Pca<T> {
     /// What each column is divided by, if the model scales.
     pub fn scale(&self) -> Option<&[T]> {
         self.scale.as_deref()
+    }
+
+    /// The model as one that takes a row at a time and never allocates.
+    pub fn projection(&self) -> Projection<'_, T> {
+        Projection {
+            mean: &self.mean,
+            scale: self.scale(),
+            loadings: self.loadings(),
+        }
     }
 
     /// The scores of the rows of `x`: one column for each component.

@@ -1,0 +1,37 @@
+//! Small matrices: arrays, batches, and Jacobi's method across SIMD lanes.
+//!
+//! QR iteration on a small matrix is one long chain of square roots and divisions, each waiting
+//! for the last. Jacobi's method does more arithmetic, but its rotations are independent, so a
+//! register of them costs no more than one. The lanes hold either the columns of one matrix, or
+//! the same column of many.
+//!
+//! - `tableau.rs`: where the numbers are, and which columns meet when.
+//! - `sweeps.rs`: the rotations.
+//! - `solve.rs`: the SVD and the eigenproblem around them.
+//!
+//! This path takes only matrices that it can finish at full accuracy. It hands the rest, such as
+//! exactly singular ones and those with bad entries, to the general solvers.
+
+#[cfg(feature = "alloc")]
+pub mod batch;
+pub mod fixed;
+#[cfg(feature = "alloc")]
+pub(crate) mod single;
+mod solve;
+mod sweeps;
+mod tableau;
+mod two_by_two;
+
+use crate::svd::driver::sides;
+
+/// Whether this path is the fastest for the shape. Its work grows as n³ for every sweep, so its
+/// reach depends on how many lanes share that.
+#[inline]
+pub(crate) fn suits<T>(rows: usize, cols: usize) -> bool {
+    let ((m, n), lanes) = (sides(rows, cols), core_mat::simd::lanes::<T>());
+    let registers = n.div_ceil(lanes).saturating_mul(m.saturating_add(n));
+    (2..=tableau::MOST_COLS).contains(&n)
+        && lanes >= 4
+        && n <= 3 * lanes
+        && registers <= core_mat::tuning::get().lane_jacobi_registers
+}

@@ -1,0 +1,89 @@
+//! One small matrix, with its columns across the lanes.
+
+use core_mat::buffer::Buffer;
+use core_mat::{MatMut, MatRef, Real};
+
+use super::solve::{Task, solve};
+use super::tableau::Layout;
+use crate::output::Factors;
+
+/// The thin SVD, unless this path declines the matrix.
+pub(crate) fn svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> bool {
+    let (task, a, factors) = match a.nrows() >= a.ncols() {
+        true => (Task::Svd, a, factors),
+        false => (Task::TransposedSvd, a.t(), factors.transposed()),
+    };
+    let layout = Layout {
+        m: a.nrows(),
+        n: a.ncols(),
+        count: 1,
+    };
+    let data = &mut *Buffer::new(layout.len());
+    layout.write(data, layout.upper()).copy_from(a.t());
+    let solved = solve(
+        if factors.any() { task } else { Task::Values },
+        layout,
+        data,
+    );
+    if solved {
+        s.copy_from_slice(&data[..layout.n]);
+        factors
+            .u
+            .into_iter()
+            .for_each(|mut u| u.copy_from(layout.read(data, layout.upper()).t()));
+        factors
+            .v
+            .into_iter()
+            .for_each(|mut v| v.copy_from(layout.read(data, layout.lower()).t()));
+    }
+    solved
+}
+
+/// The eigendecomposition from both triangles, unless this path declines the matrix.
+pub(crate) fn eigen<T: Real>(
+    a: MatRef<'_, T>,
+    values: &mut [T],
+    vectors: Option<MatMut<'_, T>>,
+) -> bool {
+    let layout = Layout {
+        m: a.nrows(),
+        n: a.ncols(),
+        count: 1,
+    };
+    let data = &mut *Buffer::new(layout.len());
+    layout.write(data, layout.upper()).copy_from(a.t());
+    layout.write(data, layout.lower()).copy_from(a);
+    let solved = solve(Task::Eigen, layout, data);
+    if solved {
+        values.copy_from_slice(&data[..layout.n]);
+        vectors
+            .into_iter()
+            .for_each(|mut z| z.copy_from(layout.read(data, layout.upper()).t()));
+    }
+    solved
+}
+
+impl Layout {
+    /// Some rows of a tableau of one matrix, transposed.
+    #[inline]
+    fn read<T: Real>(self, data: &[T], rows: core::ops::Range<usize>) -> MatRef<'_, T> {
+        MatRef::from_strides(
+            &data[rows.start * self.width()..],
+            self.n,
+            rows.len(),
+            1,
+            self.width(),
+        )
+    }
+
+    /// [`read`](Self::read), to write to.
+    #[inline]
+    fn write<T: Real>(self, data: &mut [T], rows: core::ops::Range<usize>) -> MatMut<'_, T> {
+        MatMut::from_col_stride(
+            &mut data[rows.start * self.width()..],
+            self.n,
+            rows.len(),
+            self.width(),
+        )
+    }
+}

@@ -1,0 +1,117 @@
+//! Applying a fitted PCA without an allocator.
+
+use core_mat::{MatRef, Real};
+
+use crate::Error;
+
+/// A fitted PCA that borrows its numbers, so it can live in flash. It takes one row at a time.
+///
+/// Fit a `Pca` on a desktop, and store its `mean()`, `scale()` and `loadings()`.
+///
+/// ```
+/// use stats::{MatRef, Projection};
+///
+/// const MEAN: [f32; 2] = [10.0, 20.0];
+/// const LOADINGS: [[f32; 1]; 2] = [[0.6], [0.8]];
+///
+/// let model = Projection::new(&MEAN, None, MatRef::from(&LOADINGS))?;
+/// let (mut score, mut nearest) = ([0.0], [0.0; 2]);
+/// model.project(&[13.0, 24.0], &mut score)?;
+/// model.reconstruct(&score, &mut nearest)?;
+/// assert_eq!((score, nearest), ([5.0], [13.0, 24.0]));
+/// # Ok::<(), stats::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Projection<'a, T: Real> {
+    pub(crate) mean: &'a [T],
+    pub(crate) scale: Option<&'a [T]>,
+    pub(crate) loadings: MatRef<'a, T>,
+}
+
+impl<'a, T: Real> Projection<'a, T> {
+    /// A model from its parts. `loadings` has a row for each variable and a column for each component.
+    ///
+    /// # Errors
+    /// Unless `mean` and `scale` have an entry for each variable.
+    pub fn new(
+        mean: &'a [T],
+        scale: Option<&'a [T]>,
+        loadings: MatRef<'a, T>,
+    ) -> Result<Self, Error> {
+        check_len(mean, loadings.nrows())?;
+        check_len(scale.unwrap_or(mean), loadings.nrows())?;
+        Ok(Self {
+            mean,
+            scale,
+            loadings,
+        })
+    }
+
+    /// Writes the scores of one row.
+    ///
+    /// # Errors
+    /// If a length is not the model's, an entry is not finite, or a score is not.
+    pub fn project(&self, row: &[T], scores: &mut [T]) -> Result<(), Error> {
+        check(row, scores, self.loadings.shape())?;
+        scores.fill(T::ZERO);
+        for (i, &x) in row.iter().enumerate() {
+            let standardized = (x - self.mean[i]) / self.scale_of(i);
+            scores
+                .iter_mut()
+                .enumerate()
+                .for_each(|(k, score)| *score += standardized * self.loadings[(i, k)]);
+        }
+        check_result(scores)
+    }
+
+    /// Writes the row, in the original units, that has these scores.
+    ///
+    /// # Errors
+    /// If a length is not the model's, a score is not finite, or a result is not.
+    pub fn reconstruct(&self, scores: &[T], row: &mut [T]) -> Result<(), Error> {
+        check(scores, row, self.loadings.t().shape())?;
+        for (i, x) in row.iter_mut().enumerate() {
+            let standardized: T = scores
+                .iter()
+                .enumerate()
+                .map(|(k, &score)| score * self.loadings[(i, k)])
+                .sum();
+            *x = standardized * self.scale_of(i) + self.mean[i];
+        }
+        check_result(row)
+    }
+
+    fn scale_of(&self, i: usize) -> T {
+        self.scale.map_or(T::ONE, |scale| scale[i])
+    }
+}
+
+fn check_len<T>(values: &[T], expected: usize) -> Result<(), Error> {
+    if values.len() == expected {
+        Ok(())
+    } else {
+        Err(Error::WrongColumns {
+            expected,
+            given: values.len(),
+        })
+    }
+}
+
+fn check<T: Real>(input: &[T], output: &[T], (from, to): (usize, usize)) -> Result<(), Error> {
+    check_len(input, from)?;
+    check_len(output, to)?;
+    input
+        .iter()
+        .position(|x| !x.is_finite())
+        .map_or(Ok(()), |col| {
+            Err(decomp::Error::NotFinite { row: 0, col }.into())
+        })
+}
+
+fn check_result<T: Real>(output: &[T]) -> Result<(), Error> {
+    if output.iter().all(|x| x.is_finite()) {
+        Ok(())
+    } else {
+        Err(decomp::Error::Overflow.into())
+    }
+}
