@@ -74,7 +74,7 @@ table! {
     /// The columns of a merge's secular vectors that are made and multiplied at a time.
     merge_cols: 160, 5;
     /// The order from which `Auto` prefers divide and conquer to QR iteration.
-    divide_conquer_order: 17, 9;
+    divide_conquer_order: 13, 9;
     /// The fewest entries of a tall matrix that is reduced in blocks of rows.
     tall_entries: 2048, 40;
     /// The bytes in such a block, which should stay in the second-level cache.

@@ -50,8 +50,11 @@ impl<'a, T: Real> Factors<'a, T> {
 }
 
 /// Sets `a` to the leading part of an identity matrix. Threads share the page faults.
-pub(crate) fn set_identity<T: Real>(a: MatMut<'_, T>) {
+pub(crate) fn set_identity<T: Real>(mut a: MatMut<'_, T>) {
     let work = threads::work([a.nrows(), a.ncols(), threads::PASS / 2]);
+    if threads::count(work) == 1 {
+        return a.set_identity();
+    }
     threads::for_each(work, a.col_strips(64), |(j, mut strip)| {
         strip.fill(T::ZERO);
         for i in j..strip.nrows().min(j + strip.ncols()) {
@@ -77,18 +80,19 @@ pub(crate) fn sort_descending<T: Real>(
         values.swap(k, order[k] as usize);
     }
     let order = &*order;
+    let exchange =
+        |a: MatMut<'_, T>| dispatch!(exchange_columns(a: MatMut<'a, T>, order: &'a [u32]));
     for factor in factors.each() {
         let work = threads::work([factor.nrows(), order.len(), 2 * threads::PASS]);
-        let height = factor
-            .nrows()
-            .div_ceil(threads::count(work))
-            .max(1)
-            .next_multiple_of(MAX_LANES);
-        threads::for_each(
-            work,
-            factor.row_strips(height),
-            |(_, strip)| dispatch!(exchange_columns(strip: MatMut<'a, T>, order: &'a [u32])),
-        );
+        match threads::count(work) {
+            1 => exchange(factor),
+            count => {
+                let height = factor.nrows().div_ceil(count).next_multiple_of(MAX_LANES);
+                threads::for_each(work, factor.row_strips(height), |(_, strip)| {
+                    exchange(strip)
+                });
+            }
+        }
     }
 }
 
@@ -119,7 +123,7 @@ pub(crate) fn rank_descending<T: Real>(values: &[T], order: &mut [u32]) {
 fn exchange_columns<T: Real, V: Lanes<T>>(mut a: MatMut<'_, T>, partners: &[u32]) {
     for (k, &partner) in partners.iter().enumerate() {
         if partner as usize != k {
-            let [x, y] = a.cols_mut([k, partner as usize]);
+            let (x, y) = a.two_cols_mut(k, partner as usize);
             for_chunks::<T, V>(
                 x.len(),
                 #[inline(always)]
@@ -144,18 +148,18 @@ pub(crate) fn fix_signs<T: Real>(factors: Factors<'_, T>, pairs: usize) {
         v.ncols(),
         threads::PASS,
     ]);
-    let width = v.ncols().div_ceil(threads::count(work)).max(1);
-    let mut partners = u.map(|u| u.into_block(.., ..pairs).col_strips(width));
-    let strips = v.col_strips(width).map(|(_, v)| {
-        (
-            v,
-            partners.as_mut().and_then(Iterator::next).map(|(_, u)| u),
-        )
-    });
+    let u = u.map(|u| u.into_block(.., ..pairs));
+    let fix = |(v, u): (MatMut<'_, T>, Option<MatMut<'_, T>>)| dispatch!(fix_strip(v: MatMut<'a, T>, u: Option<MatMut<'a, T>>));
+    if threads::count(work) == 1 {
+        return fix((v, u));
+    }
+    let width = v.ncols().div_ceil(threads::count(work));
+    let mut partners = u.map(|u| u.col_strips(width).map(|(_, u)| u));
     threads::for_each(
         work,
-        strips,
-        |(v, u)| dispatch!(fix_strip(v: MatMut<'a, T>, u: Option<MatMut<'a, T>>)),
+        v.col_strips(width)
+            .map(|(_, v)| (v, partners.as_mut().and_then(Iterator::next))),
+        fix,
     );
 }
 

@@ -70,15 +70,11 @@ impl<T: Real> Rotation<T> {
         }
     }
 
-    /// The plain loop, for targets without SIMD. It takes two rows a turn, since on those the
-    /// loop itself is a large part of the cost.
+    /// The plain loop, for targets without SIMD.
     #[inline(never)]
     fn rotate_entries(self, a: &mut MatMut<'_, T>, x: usize, y: usize) {
-        let [(xs, x_last), (ys, y_last)] = a.cols_mut([x, y]).map(<[T]>::as_chunks_mut::<2>);
+        let (xs, ys) = a.two_cols_mut(x, y);
         for (x, y) in xs.iter_mut().zip(ys) {
-            ((x[0], y[0]), (x[1], y[1])) = (self.apply(x[0], y[0]), self.apply(x[1], y[1]));
-        }
-        if let ([x], [y]) = (x_last, y_last) {
             (*x, *y) = self.apply(*x, *y);
         }
     }

@@ -66,16 +66,7 @@ impl Direction {
 /// data stays in that core's cache. It then takes what others have not reached.
 #[inline]
 pub fn for_each<I: Send>(work: usize, items: impl IntoIterator<Item = I>, task: impl Fn(I) + Sync) {
-    match count(work) {
-        #[cfg(feature = "rayon")]
-        threads @ 2.. => share(
-            threads,
-            None,
-            items.into_iter().map(Slot::new).collect(),
-            &task,
-        ),
-        _ => items.into_iter().for_each(&task as &dyn Fn(I)),
-    }
+    run(None, work, &mut items.into_iter(), &task);
 }
 
 /// [`for_each`] for many passes over the same data, with each thread's run taken in the given
@@ -88,17 +79,7 @@ pub fn for_each_pinned<I: Send>(
     items: impl IntoIterator<Item = I>,
     task: impl Fn(I) + Sync,
 ) {
-    #[cfg(feature = "rayon")]
-    if direction == Direction::Backward || count(work) > 1 {
-        return share(
-            count(work),
-            Some(direction),
-            items.into_iter().map(Slot::new).collect(),
-            &task,
-        );
-    }
-    let _ = (direction, work);
-    items.into_iter().for_each(&task as &dyn Fn(I));
+    run(Some(direction), work, &mut items.into_iter(), &task);
 }
 
 /// [`for_each`] for tasks that can fail. Returns the error of the first item that did.
@@ -109,58 +90,83 @@ pub fn try_for_each<I: Send, E: Send>(
     task: impl Fn(I) -> Result<(), E> + Sync,
 ) -> Result<(), E> {
     #[cfg(feature = "rayon")]
-    if count(work) > 1 {
-        let mut outcomes: alloc::vec::Vec<_> =
-            items.into_iter().map(|item| (Some(item), Ok(()))).collect();
-        for_each(work, &mut outcomes, |(item, outcome)| {
-            *outcome = item.take().map_or(Ok(()), &task)
+    {
+        let first = std::sync::Mutex::new(None);
+        for_each(work, items.into_iter().enumerate(), |(k, item)| {
+            if let Err(error) = task(item)
+                && let Ok(mut first) = first.lock()
+                && first.as_ref().is_none_or(|&(earliest, _)| k < earliest)
+            {
+                *first = Some((k, error));
+            }
         });
-        return outcomes.into_iter().try_for_each(|(_, outcome)| outcome);
+        first
+            .into_inner()
+            .ok()
+            .flatten()
+            .map_or(Ok(()), |(_, error)| Err(error))
     }
-    let _ = work;
-    items
-        .into_iter()
-        .try_for_each(&task as &dyn Fn(I) -> Result<(), E>)
-}
-
-/// An item that the first thread to ask for it gets. Each has a cache line of its own.
-#[cfg(feature = "rayon")]
-#[repr(align(64))]
-struct Slot<I>(std::sync::Mutex<Option<I>>);
-
-#[cfg(feature = "rayon")]
-impl<I> Slot<I> {
-    fn new(item: I) -> Self {
-        Self(Some(item).into())
-    }
-
-    fn take(&self) -> Option<I> {
-        self.0.try_lock().ok()?.take()
+    #[cfg(not(feature = "rayon"))]
+    {
+        let _ = work;
+        items.into_iter().try_for_each(task)
     }
 }
 
+#[cfg(not(feature = "rayon"))]
+#[inline(always)]
+fn run<I>(_: Option<Direction>, _: usize, items: &mut impl Iterator<Item = I>, task: &impl Fn(I)) {
+    items.for_each(task);
+}
+
+/// Only what depends on the type of the items is here, since each loop compiles its own copy.
 #[cfg(feature = "rayon")]
-fn share<I: Send>(
-    threads: usize,
+#[inline]
+fn run<I: Send>(
     pinned: Option<Direction>,
-    slots: alloc::vec::Vec<Slot<I>>,
+    work: usize,
+    items: &mut impl Iterator<Item = I>,
     task: &(dyn Fn(I) + Sync),
 ) {
-    let (seats, direction) = (
-        threads.min(slots.len()).max(1),
-        pinned.unwrap_or(Direction::Forward),
-    );
-    let run_of = |seat: usize| {
-        let run = &slots[seat * slots.len() / seats..(seat + 1) * slots.len() / seats];
-        (0..run.len()).map(move |k| &run[direction.nth(k, run.len())])
-    };
-    let body = |seat: usize| {
-        run_of(seat).map_while(Slot::take).for_each(task);
-        for other in (seat + 1..seats).chain(0..seat) {
-            if pinned.is_none() {
-                run_of(other).rev().filter_map(Slot::take).for_each(task);
+    /// An item for the first thread to ask. Each has a cache line of its own.
+    #[repr(align(64))]
+    struct Slot<I>(std::sync::Mutex<Option<I>>);
+
+    let (threads, mut slots) = (count(work), alloc::vec::Vec::new());
+    let at_once = threads == 1 && pinned != Some(Direction::Backward);
+    for item in items {
+        if at_once {
+            task(item)
+        } else {
+            slots.push(Slot(Some(item).into()))
+        }
+    }
+    let slots = &slots[..];
+    if !slots.is_empty() {
+        share(threads, pinned, slots.len(), &move |k| {
+            let item = slots[k].0.try_lock().ok().and_then(|mut slot| slot.take());
+            item.map(task).is_some()
+        });
+    }
+}
+
+/// Has `threads` threads call `attempt` on `0..len`. It says whether that item was still there.
+#[cfg(feature = "rayon")]
+fn share(
+    threads: usize,
+    pinned: Option<Direction>,
+    len: usize,
+    attempt: &(dyn Fn(usize) -> bool + Sync),
+) {
+    let (seats, direction) = (threads.min(len), pinned.unwrap_or(Direction::Forward));
+    let body = move |seat: usize| {
+        for owner in (seat..seats).chain(0..seat) {
+            let run = owner * len / seats..(owner + 1) * len / seats;
+            let mut items = (0..run.len()).map(|k| run.start + direction.nth(k, run.len()));
+            if owner == seat || pinned.is_some() {
+                let _ = items.all(attempt);
             } else {
-                run_of(other).map_while(Slot::take).for_each(task);
+                items.rev().for_each(|k| _ = attempt(k));
             }
         }
     };

@@ -47,7 +47,9 @@ impl<'a, T: Real> MatMut<'a, T> {
     pub fn from_col_stride(data: &'a mut [T], rows: usize, cols: usize, col_stride: usize) -> Self {
         assert!(col_stride >= rows, "columns overlap");
         assert_fits(data.len(), (rows, cols), (1, col_stride));
-        let (start, col_stride) = (data.as_mut_ptr().cast_const(), col_stride as isize);
+        // With no rows the stride was not checked, and must not lead a column to address zero.
+        let col_stride = if rows == 0 { 0 } else { col_stride as isize };
+        let start = data.as_mut_ptr().cast_const();
         Self::claim(MatRef {
             start,
             rows,
@@ -212,6 +214,15 @@ impl<'a, T: Real> MatMut<'a, T> {
         cols
     }
 
+    /// [`cols_mut`](Self::cols_mut) for two columns, which is short even when optimising for size.
+    #[inline(always)]
+    #[track_caller]
+    pub fn two_cols_mut(&mut self, p: usize, q: usize) -> (&mut [T], &mut [T]) {
+        assert!(p != q, "a column is named twice");
+        // SAFETY: the columns are distinct, and `self` stays borrowed as long as they do.
+        unsafe { (&mut *self.col_pointer(p), &mut *self.col_pointer(q)) }
+    }
+
     /// Sets every entry to `value`.
     #[inline]
     pub fn fill(&mut self, value: T) {
@@ -240,7 +251,7 @@ impl<'a, T: Real> MatMut<'a, T> {
     #[inline]
     pub fn swap_cols(&mut self, p: usize, q: usize) {
         if p != q {
-            let [p, q] = self.cols_mut([p, q]);
+            let (p, q) = self.two_cols_mut(p, q);
             p.swap_with_slice(q);
         }
     }
@@ -264,10 +275,7 @@ impl<'a, T: Real> MatMut<'a, T> {
     #[track_caller]
     fn col_pointer(&self, j: usize) -> *mut [T] {
         assert!(j < self.view.cols, "column out of range");
-        let start = match self.view.rows {
-            0 => core::ptr::dangling(),
-            _ => self.view.address(0, j),
-        };
+        let start = self.view.address(0, j);
         core::ptr::slice_from_raw_parts_mut(start.cast_mut(), self.view.rows)
     }
 }

@@ -18,12 +18,11 @@ use crate::input::asymmetry_tolerance;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Task {
     /// A is above. Leave its singular values.
-    #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
     Values,
     /// A is above. Leave its values, U above and V below.
     Svd,
     /// The same for the transpose of a wide matrix, whose signs follow the upper rows.
-    #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
+    #[cfg_attr(not(feature = "alloc"), allow(dead_code))]
     TransposedSvd,
     /// A is above and Aᵀ below. Leave the eigenvalues, and the eigenvectors above.
     Eigen,

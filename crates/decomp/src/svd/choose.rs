@@ -4,7 +4,7 @@ use core_mat::kernels::{copy_scaled, multiply_upper_triangular};
 use core_mat::profile::phase;
 use core_mat::{MatMut, MatRef, Real, precompiled, tuning};
 
-use super::driver::{is_tall, sides};
+use super::driver::sides;
 use super::gram;
 use super::options::{Svd, SvdMethod};
 use crate::error::{Result, first_that_converges};
@@ -43,7 +43,8 @@ fn route<T: Real>(
     }
     if method == SvdMethod::Jacobi
         || !thin
-        || !is_tall(m, n)
+        || n < 2
+        || m / 2 < n
         || m.saturating_mul(n) < tuning::get().tall_entries
     {
         return with_fallback(method, a, s, factors);

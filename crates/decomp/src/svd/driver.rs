@@ -21,8 +21,8 @@ pub(crate) const fn sides(rows: usize, cols: usize) -> (usize, usize) {
 }
 
 /// Whether QR first is less work. It halves the cost of the long side and adds a square problem.
-pub(crate) const fn is_tall(m: usize, n: usize) -> bool {
-    n >= 2 && m / 2 >= n
+const fn is_tall(m: usize, n: usize) -> bool {
+    n >= 2 && m / 3 >= n
 }
 
 /// The scratch for [`through_bidiagonal`], if its solver takes `solver`.
@@ -127,7 +127,10 @@ pub(crate) fn through_bidiagonal<T: Real>(
             phase("solve", || {
                 solve(reduced.bidiagonal(), factors.leading(n), scratch.reborrow())
             })?;
-            s.copy_from_slice(reduced.bidiagonal().d);
+            // They are not negative, but a plain copy would link 900 bytes of `memcpy` into firmware.
+            s.iter_mut()
+                .zip(reduced.bidiagonal().d)
+                .for_each(|(s, d)| *s = d.abs());
             phase("finish", || {
                 sort_descending(s, factors.leading(n), scratch.indices(n))
             });
