@@ -84,8 +84,8 @@ table! {
     tall_block_aspect: 16, 2;
     /// The columns in a block of Jacobi rotations. Two blocks should stay in cache.
     jacobi_block: 24, 3;
-    /// The order from which one-sided Jacobi starts from an approximate SVD.
-    jacobi_warm_order: 20, 14;
+    /// The fewest columns of like size for which one-sided Jacobi starts from an ordinary SVD.
+    jacobi_warm_order: 10, 5;
 }
 
 #[cfg(feature = "std")]

@@ -95,6 +95,6 @@ pub mod internal {
     pub use crate::input::unit_of;
     pub use crate::memory::matrix;
     pub use crate::output::fix_column_signs;
-    pub use crate::qr::tall::{cached_rows, triangular_factor};
+    pub use crate::qr::tall::{Noise, cached_rows, triangular_factor};
     pub use crate::svd::gram::sum_over_rows;
 }

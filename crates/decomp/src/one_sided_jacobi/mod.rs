@@ -4,8 +4,8 @@
 //! lengths are the singular values. A rotation's error is small beside *each* column and each
 //! row that it touches, whereas a bidiagonalization's is small only beside the whole matrix.
 //!
-//! Following Drmač and Veselić, a pivoted QR factorization comes first. The columns of Rᵀ are
-//! much closer to orthogonal than those of A, and fewer [`sweep`]s remain.
+//! Following Drmač and Veselić, a pivoted QR factorization comes first, and then R = L·Q₂ᵀ. The
+//! columns of L are much closer to orthogonal than those of A, and fewer [`sweep`]s remain.
 //!
 //! # The guarantee
 //!
@@ -41,8 +41,9 @@ use core_mat::{MatMut, MatRef, Real, precompiled};
 use self::columns::Columns;
 use crate::error::{Error, Result};
 use crate::input::{check_scratch, scaled_copy};
-use crate::output::{Factors, set_identity, sort_descending};
-use crate::qr::{pivoted, precise};
+use crate::output::{Factors, sort_descending};
+use crate::qr::{Skip, pivoted, precise};
+use crate::reflect::Reflectors;
 use crate::svd::driver;
 
 /// The scratch that [`svd_into`] and [`values_into`] need for a matrix of this shape.
@@ -119,9 +120,9 @@ pub fn sweep<T: Real>(
     Ok(progress.cosine)
 }
 
-/// Overwrites W by an orthogonal matrix and X by R·W, whose columns are nearly orthogonal, or
-/// declines and returns `false`. W holds R on entry.
-pub(crate) type HeadStart<T> = fn(w: MatMut<'_, T>, x: MatMut<'_, T>) -> bool;
+/// Multiplies a lower triangular X, and W with it, by an orthogonal matrix that leaves the columns
+/// of X nearly orthogonal. The last argument is a spare matrix of the same size.
+pub(crate) type HeadStart<T> = fn(MatMut<'_, T>, Option<MatMut<'_, T>>, MatMut<'_, T>) -> Result;
 
 pub(crate) fn solve<T: Real>(
     a: MatRef<'_, T>,
@@ -163,8 +164,10 @@ fn solve_tall<T: Real>(
 ) -> Result {
     let n = a.ncols();
     let (a, tau) = (scaled_copy(a, unit, &mut scratch), scratch.vector(n));
-    let (mut w, mut x) = (scratch.matrix(n, n), scratch.matrix(n, n));
-    let precise = a.nrows() == n && precise::is_needed(a.view(), s);
+    let (mut r, mut x) = (scratch.matrix(n, n), scratch.matrix(n, n));
+
+    // A = Q·R, pivoted
+    let precise = a.nrows() == n && precise::is_needed(a.view());
     if precise {
         x.fill(T::ZERO);
     }
@@ -173,42 +176,40 @@ fn solve_tall<T: Real>(
         false => pivoted::step(pivot, a, lengths),
     };
     let qr = phase("qr", || {
-        pivoted::factor(a, tau, w.reborrow(), &mut scratch, step)
+        pivoted::factor(a, tau, r.reborrow(), &mut scratch, step)
     });
 
-    // The sweeps make X·Σ = R·W, or else X·Σ = Rᵀ·W.
-    let of_r =
-        head_start.is_some_and(|start| phase("precondition", || start(w.reborrow(), x.reborrow())));
-    if !of_r {
-        x.copy_from(w.view().t());
-        set_identity(w.reborrow());
-    }
-    let out = if of_r {
-        factors.leading(n)
-    } else {
-        factors.leading(n).transposed()
-    };
-    let mut w = out.v.is_some().then_some(w);
+    // R·V = X. Every later step multiplies both by the same orthogonal matrix.
+    phase("precondition", || {
+        x.copy_from(r.view().t());
+        crate::qr::factor(x.reborrow(), s, r.reborrow(), Skip::NOTHING);
+        let q = Reflectors {
+            v: x.view(),
+            tau: s,
+            offset: 0,
+        };
+        factors
+            .reborrow()
+            .v
+            .into_iter()
+            .for_each(|v| q.apply(v, &mut []));
+        x.copy_from(r.view().t());
+        head_start.map_or(Ok(()), |start| start(x.reborrow(), factors.reborrow().v, r))
+    })?;
     let columns = Columns::new(
         x.reborrow(),
-        w.as_mut().map(MatMut::reborrow),
+        factors.reborrow().v,
         scratch.reborrow().vector(n),
         s,
     );
     phase("sweeps", || columns.orthogonalize_all())?;
 
-    let mut found = Factors {
-        u: out.u.is_some().then_some(x),
-        v: w,
-    };
-    sort_descending(s, found.reborrow(), scratch.reborrow().indices(n));
-    found
-        .u
-        .iter_mut()
-        .for_each(|x| complete(x.reborrow(), scratch.reborrow()));
-    out.each()
-        .zip(found.each())
-        .for_each(|(mut out, found)| out.copy_from(found.view()));
+    // X = U·Σ
+    if let Some(mut u) = factors.leading(n).u {
+        complete(x.reborrow(), scratch.reborrow());
+        u.copy_from(x.view());
+    }
+    sort_descending(s, factors.leading(n), scratch.indices(n));
     phase("back-transform", || {
         factors.u.into_iter().for_each(|u| qr.apply_q(u));
         factors.v.into_iter().for_each(|v| qr.apply_column_order(v));

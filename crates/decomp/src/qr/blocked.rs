@@ -6,25 +6,25 @@
 
 use core_mat::{MatMut, Real, threads, tuning};
 
-use super::{move_to_r, unblocked};
+use super::{Skip, move_to_r, unblocked};
 use crate::look_ahead::{look_ahead, strip_width};
 use crate::reflect::block::BlockReflector;
 
 /// See [`super::factor`]. Writes only the upper triangle of `r`.
-pub(super) fn factor<T: Real>(a: MatMut<'_, T>, tau: &mut [T], r: MatMut<'_, T>, band: usize) {
+pub(super) fn factor<T: Real>(a: MatMut<'_, T>, tau: &mut [T], r: MatMut<'_, T>, skip: Skip<T>) {
     let (tuning, (m, n)) = (tuning::get(), a.shape());
     if m * n < tuning.qr_blocked_entries
         || tau.len() <= tuning.qr_leaf
         || 2 * n <= 3 * tuning.qr_leaf
     {
-        unblocked::factor(a, tau, r, band);
+        unblocked::factor(a, tau, r, skip);
     } else {
         let wide = tau.len() > 2 * tuning.qr_panel;
         by_panels(
             a,
             tau,
             r,
-            band,
+            skip,
             if wide {
                 tuning.qr_panel
             } else {
@@ -41,23 +41,40 @@ struct Corner<'a, T> {
     r: MatMut<'a, T>,
 }
 
+/// A panel of `done` columns whose reflectors, unless all are the identity, act on `reach` rows.
+struct Factored<'a, T> {
+    reflectors: Option<BlockReflector<'a, T>>,
+    done: usize,
+    reach: usize,
+}
+
 fn by_panels<'a, T: Real>(
     a: MatMut<'a, T>,
     tau: &'a mut [T],
     r: MatMut<'a, T>,
-    band: usize,
+    skip: Skip<T>,
     width: usize,
 ) {
     let (first, mut rest) = Corner { a, tau, r }.split_panel(width);
-    let mut block = first.factor(band, rest.a.ncols() > 0);
-    while let Some(q) = block {
+    let mut block = first.factor(skip, rest.a.ncols() > 0);
+    while let Some(panel) = block {
         // The top rows of the columns after the panel are finished by this update.
-        let (done, reach) = (q.v.ncols(), q.v.nrows());
+        let Factored {
+            reflectors,
+            done,
+            reach,
+        } = panel;
         let update = |mut a: MatMut<'_, T>, r: MatMut<'_, T>| {
-            q.apply_transposed(a.block_mut(..reach, ..));
+            reflectors
+                .iter()
+                .for_each(|q| q.apply_transposed(a.block_mut(..reach, ..)));
             move_to_r(a.into_block(..done, ..), r.into_block(..done, ..));
         };
-        let work = threads::work([reach, rest.a.ncols(), 2 * done]);
+        let work = threads::work([
+            reach,
+            rest.a.ncols(),
+            if reflectors.is_some() { 2 * done } else { 0 },
+        ]);
         let (mut next, mut later) = rest.split_panel(width);
         let (more, strip) = (
             later.a.ncols() > 0,
@@ -65,7 +82,7 @@ fn by_panels<'a, T: Real>(
         );
         let ahead = || {
             update(next.a.reborrow(), next.r.reborrow());
-            next.below(done).factor(band, more)
+            next.below(done).factor(skip, more)
         };
         let strips = later
             .a
@@ -103,14 +120,19 @@ impl<'a, T: Real> Corner<'a, T> {
         }
     }
 
-    /// Factors a panel, and returns its reflectors as a block if `more` columns await them.
-    fn factor(self, band: usize, more: bool) -> Option<BlockReflector<'a, T>> {
+    /// Factors a panel, and returns what the update needs if `more` columns await one.
+    fn factor(self, skip: Skip<T>, more: bool) -> Option<Factored<'a, T>> {
         let (count, reach) = (
             self.tau.len(),
-            self.a.nrows().min(band.saturating_add(self.tau.len())),
+            self.a.nrows().min(skip.band.saturating_add(self.tau.len())),
         );
         let mut a = self.a.into_block(..reach, ..);
-        factor(a.reborrow(), self.tau, self.r.into_block(..count, ..), band);
-        more.then(|| BlockReflector::new(a.into_view(), self.tau))
+        factor(a.reborrow(), self.tau, self.r.into_block(..count, ..), skip);
+        let reflects = self.tau.iter().any(|&tau| tau != T::ZERO);
+        more.then(|| Factored {
+            reflectors: reflects.then(|| BlockReflector::new(a.into_view(), self.tau)),
+            done: count,
+            reach,
+        })
     }
 }

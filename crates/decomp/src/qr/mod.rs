@@ -64,7 +64,7 @@ pub fn qr_into<'a, T: Real>(
         scratch: &mut [T],
     ) -> Result {
         with_factors(a, q, r, scratch, |mut a, tau, q, r, _| {
-            factor(a.reborrow(), tau, r, usize::MAX);
+            factor(a.reborrow(), tau, r, Skip::NOTHING);
             Reflectors {
                 v: a.view(),
                 tau,
@@ -132,16 +132,37 @@ fn with_factors<T: Real>(
     (0..n).try_for_each(|j| unscale(r.col_mut(j), unit))
 }
 
-/// Factors `a`, whose entries more than `band` below the diagonal are zero.
+/// What a factorization may treat as zero.
+#[derive(Clone, Copy)]
+pub(crate) struct Skip<T> {
+    /// Entries more than this far below the diagonal are zero.
+    pub band: usize,
+    /// A column no longer than this from the diagonal down is rounding error, and gets no reflector.
+    pub noise: T,
+}
+
+impl<T: Real> Skip<T> {
+    pub const NOTHING: Self = Self {
+        band: usize::MAX,
+        noise: T::ZERO,
+    };
+}
+
+/// Factors `a`.
 ///
 /// With k = `tau.len()` = min(m, n), R goes to the k×n `r`. The first k columns of `a` become
 /// the reflectors' vectors, with ones on the diagonal and zeros above.
-pub(crate) fn factor<T: Real>(a: MatMut<'_, T>, tau: &mut [T], mut r: MatMut<'_, T>, band: usize) {
+pub(crate) fn factor<T: Real>(
+    a: MatMut<'_, T>,
+    tau: &mut [T],
+    mut r: MatMut<'_, T>,
+    skip: Skip<T>,
+) {
     r.fill(T::ZERO);
     #[cfg(feature = "alloc")]
-    return blocked::factor(a, tau, r, band);
+    return blocked::factor(a, tau, r, skip);
     #[cfg(not(feature = "alloc"))]
-    unblocked::factor(a, tau, r, band);
+    unblocked::factor(a, tau, r, skip);
 }
 
 /// Moves `rows`, which are finished, out of the matrix being factored and into `r`.

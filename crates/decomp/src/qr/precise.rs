@@ -12,27 +12,35 @@ use core_mat::{MatMut, MatRef, Real, dispatch, threads};
 use super::pivoted::Pivot;
 use crate::doubled::Doubled;
 
-/// Whether the largest entries of the rows, and those of the columns, both span a wide range.
-/// `spare` is as long as a column.
-pub(crate) fn is_needed<T: Real>(a: MatRef<'_, T>, spare: &mut [T]) -> bool {
-    fn spans_widely<T: Real>(sizes: impl Iterator<Item = T>) -> bool {
-        let (least, most) = sizes
-            .filter(|&x| x > T::ZERO)
-            .fold((T::MAX, T::ZERO), |(least, most), x| {
-                (least.min(x), most.max(x))
+/// Whether both the rows and the columns of `a` differ widely in size.
+pub(crate) fn is_needed<T: Real>(a: MatRef<'_, T>) -> bool {
+    has_small_rows(a.t()) && has_small_rows(a)
+}
+
+/// Whether some row that is not zero is far smaller than another, by their largest entries.
+pub(crate) fn has_small_rows<T: Real>(a: MatRef<'_, T>) -> bool {
+    const AT_ONCE: usize = 64;
+    let (mut least, mut most) = (T::MAX, T::ZERO);
+    for top in (0..a.nrows()).step_by(AT_ONCE) {
+        let (rows, mut sizes) = (
+            a.rows(top..a.nrows().min(top + AT_ONCE)),
+            [T::ZERO; AT_ONCE],
+        );
+        if rows.is_col_major() {
+            (0..a.ncols()).for_each(|j| {
+                sizes
+                    .iter_mut()
+                    .zip(rows.col(j))
+                    .for_each(|(size, x)| *size = size.max(x.abs()))
             });
-        most / T::from_usize(64) > least
+        } else {
+            (0..rows.nrows()).for_each(|i| sizes[i] = rows.rows(i..=i).norm_max());
+        }
+        for size in sizes.into_iter().filter(|&size| size > T::ZERO) {
+            (least, most) = (least.min(size), most.max(size));
+        }
     }
-    spans_widely((0..a.ncols()).map(|j| a.cols(j..=j).norm_max())) && {
-        spare.fill(T::ZERO);
-        (0..a.ncols()).for_each(|j| {
-            spare
-                .iter_mut()
-                .zip(a.col(j))
-                .for_each(|(most, x)| *most = most.max(x.abs()))
-        });
-        spans_widely(spare.iter().copied())
-    }
+    most / T::from_usize(64) > least
 }
 
 /// [`pivoted::step`](super::pivoted::step), with the low words of the whole matrix in `low`.

@@ -7,17 +7,47 @@
 use alloc::vec::Vec;
 
 use core_mat::buffer::Buffer;
-use core_mat::kernels::{copy_scaled, multiply, multiply_add};
+use core_mat::kernels::{self, copy_scaled, multiply, multiply_add};
 use core_mat::scratch::matrix_len;
 use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
 
-use super::factor;
+use super::{Skip, factor};
 use crate::error::Result;
 use crate::memory::{buffer, matrix, vector};
 use crate::reflect::block::times_t_transposed;
 
 /// Writes the rows of a matrix from the given one on, as many as the block holds.
 pub type RowSource<'a, T> = &'a (dyn Fn(usize, MatMut<'_, T>) + Sync);
+
+/// What to do with a column once so little is left of it that this is rounding error beside the
+/// longest column. Dropping it makes a matrix of low rank cost in proportion to its rank.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Noise {
+    /// Treat it like any other, as relative accuracy requires.
+    Keep,
+    /// Treat it as zero.
+    Drop,
+}
+
+impl Noise {
+    /// Factors a block whose entries more than `band` below the diagonal are zero.
+    fn factor<T: Real>(self, a: MatMut<'_, T>, tau: &mut [T], r: MatMut<'_, T>, band: usize) {
+        // Any column's length is a safe stand-in for the longest.
+        let sampled = (0..a.ncols()).step_by(8).filter(|_| self == Self::Drop);
+        let longest = sampled
+            .map(|j| kernels::norm(a.col(j)))
+            .fold(T::ZERO, T::max);
+        factor(
+            a,
+            tau,
+            r,
+            Skip {
+                band,
+                noise: T::from_usize(8) * T::EPSILON * longest,
+            },
+        );
+    }
+}
 
 /// The rows of n columns that fit in cache.
 pub fn cached_rows<T>(n: usize) -> usize {
@@ -57,7 +87,12 @@ fn least_rows<T>(n: usize) -> usize {
 /// · r r      · · ·
 /// · · r      · · ·
 /// ```
-pub fn triangular_factor<T: Real>(m: usize, n: usize, rows: RowSource<'_, T>) -> Result<Mat<T>> {
+pub fn triangular_factor<T: Real>(
+    m: usize,
+    n: usize,
+    noise: Noise,
+    rows: RowSource<'_, T>,
+) -> Result<Mat<T>> {
     let height = part_height::<T>(m, n);
     let mut stacked = matrix(m.div_ceil(height) * n, n)?;
     threads::try_for_each(
@@ -65,14 +100,14 @@ pub fn triangular_factor<T: Real>(m: usize, n: usize, rows: RowSource<'_, T>) ->
         stacked.view_mut().row_strips(n),
         |(top, r)| {
             let first = top / n * height;
-            absorb(first..m.min(first + height), rows, r)
+            absorb(first..m.min(first + height), noise, rows, r)
         },
     )?;
     if stacked.nrows() == n {
         return Ok(stacked);
     }
     let mut r = matrix(n, n)?;
-    factor(
+    noise.factor(
         stacked.view_mut(),
         &mut vector(n)?,
         r.view_mut(),
@@ -84,6 +119,7 @@ pub fn triangular_factor<T: Real>(m: usize, n: usize, rows: RowSource<'_, T>) ->
 /// Sets `r`, which is zero, to the factor of a range of rows.
 fn absorb<T: Real>(
     range: core::ops::Range<usize>,
+    noise: Noise,
     rows: RowSource<'_, T>,
     mut r: MatMut<'_, T>,
 ) -> Result {
@@ -105,7 +141,7 @@ fn absorb<T: Real>(
         stack
             .block_mut(count.., ..)
             .copy_from(r.view().rows(..below));
-        factor(stack, &mut tau, r.reborrow(), count);
+        noise.factor(stack, &mut tau, r.reborrow(), count);
         top += count;
     }
     Ok(())
@@ -124,16 +160,17 @@ pub(crate) struct TallQ<'a, T> {
 pub(crate) fn with_factors<T: Real>(
     a: MatRef<'_, T>,
     scale: T,
+    noise: Noise,
     out: MatMut<'_, T>,
     inner: &mut dyn FnMut(MatRef<'_, T>, MatMut<'_, T>) -> Result,
 ) -> Result {
     let n = a.ncols();
-    let (q, stacked) = core_mat::profile::phase("qr", || TallQ::factor(a, scale, out))?;
+    let (q, stacked) = core_mat::profile::phase("qr", || TallQ::factor(a, scale, noise, out))?;
     let mut x = matrix(stacked.nrows(), n)?;
     if stacked.nrows() == n {
         inner(stacked.view(), x.view_mut())?;
     } else {
-        with_factors(stacked.view(), T::ONE, x.view_mut(), inner)?;
+        with_factors(stacked.view(), T::ONE, noise, x.view_mut(), inner)?;
     }
     drop(stacked);
     core_mat::profile::phase("expand", || q.expand(x.view()));
@@ -142,7 +179,12 @@ pub(crate) fn with_factors<T: Real>(
 
 impl<'a, T: Real> TallQ<'a, T> {
     /// Factors each block, and returns their R's stacked.
-    fn factor(a: MatRef<'_, T>, scale: T, mut v: MatMut<'a, T>) -> Result<(Self, Mat<T>)> {
+    fn factor(
+        a: MatRef<'_, T>,
+        scale: T,
+        noise: Noise,
+        mut v: MatMut<'a, T>,
+    ) -> Result<(Self, Mat<T>)> {
         let (m, n) = a.shape();
         let height = even_height(m, least_rows::<T>(n));
         let count = m / height + usize::from(m % height >= n);
@@ -157,12 +199,12 @@ impl<'a, T: Real> TallQ<'a, T> {
                 let a = a.rows(top..top + v.nrows());
                 if count == 1 {
                     copy_scaled(v.reborrow(), scale, a);
-                    return factor(v, tau, r, usize::MAX);
+                    return noise.factor(v, tau, r, usize::MAX);
                 }
                 let mut memory = Buffer::for_matrix(v.nrows(), n);
                 let mut block = memory.matrix(v.nrows(), n);
                 copy_scaled(block.reborrow(), scale, a);
-                factor(block.reborrow(), tau, r, usize::MAX);
+                noise.factor(block.reborrow(), tau, r, usize::MAX);
                 v.copy_from(block.view());
             },
         );
@@ -181,10 +223,14 @@ impl<'a, T: Real> TallQ<'a, T> {
             blocks,
             |(k, ((_, v), tau))| {
                 let x = stacked.rows(k * n..(k + 1) * n);
-                let mut memory = Buffer::for_matrix(n, n);
-                let mut y_transposed = memory.matrix(n, n);
-                multiply(y_transposed.reborrow(), x.t(), v.view().rows(..n));
-                times_t_transposed(y_transposed.reborrow(), v.view(), tau);
+                let used = tau
+                    .iter()
+                    .rposition(|&tau| tau != T::ZERO)
+                    .map_or(0, |last| last + 1);
+                let mut memory = Buffer::for_matrix(n, used);
+                let mut y_transposed = memory.matrix(n, used);
+                multiply(y_transposed.reborrow(), x.t(), v.view().block(..n, ..used));
+                times_t_transposed(y_transposed.reborrow(), v.view().cols(..used), &tau[..used]);
                 let y = y_transposed.view().t();
 
                 let height =
@@ -195,7 +241,7 @@ impl<'a, T: Real> TallQ<'a, T> {
                     |(top, mut strip)| {
                         let mut memory = Buffer::for_matrix(strip.nrows(), n);
                         // V is zero above its diagonal.
-                        let depth = n.min(top + strip.nrows());
+                        let depth = used.min(top + strip.nrows());
                         let mut v = memory.matrix(strip.nrows(), depth);
                         v.copy_from(strip.view().cols(..depth));
                         let from_x = n.saturating_sub(top).min(strip.nrows());

@@ -2,7 +2,7 @@
 
 use core_mat::{MatMut, Real};
 
-use super::move_to_r;
+use super::{Skip, move_to_r};
 use crate::reflect::Reflector;
 
 /// See [`super::factor`]. Writes only the upper triangle of `r`.
@@ -10,13 +10,18 @@ pub(crate) fn factor<T: Real>(
     mut a: MatMut<'_, T>,
     tau: &mut [T],
     mut r: MatMut<'_, T>,
-    band: usize,
+    skip: Skip<T>,
 ) {
     for k in 0..tau.len() {
-        let end = a.nrows().min(band.saturating_add(k + 1));
+        let end = a.nrows().min(skip.band.saturating_add(k + 1));
         let (pivot, mut trailing) = a.block_mut(..end, k..).split_first_col();
         let (h, beta) = Reflector::annihilate(&mut pivot[k..]);
-        (tau[k], r[(k, k)]) = (h.tau, beta);
+        let is_noise = cfg!(feature = "alloc") && beta.abs() < skip.noise;
+        (tau[k], r[(k, k)]) = if is_noise {
+            (T::ZERO, T::ZERO)
+        } else {
+            (h.tau, beta)
+        };
         Reflector {
             tau: tau[k],
             v: pivot,

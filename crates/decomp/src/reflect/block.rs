@@ -11,6 +11,8 @@ use core_mat::buffer::Buffer;
 use core_mat::kernels::{self, matrix_vector_add, multiply, multiply_add, multiply_add_lower};
 use core_mat::{MatMut, MatRef, Real, tuning};
 
+use crate::qr::Skip;
+
 /// Q = I − V·T·Vᵀ.
 pub(crate) struct BlockReflector<'a, T> {
     /// The vectors, with their ones on the diagonal and zeros above.
@@ -32,7 +34,7 @@ impl<'a, T: Real> BlockReflector<'a, T> {
 
     /// The Q of a panel, whose R goes to `r`.
     pub fn of_panel(mut panel: MatMut<'a, T>, tau: &mut [T], r: MatMut<'_, T>) -> Self {
-        crate::qr::factor(panel.reborrow(), tau, r, usize::MAX);
+        crate::qr::factor(panel.reborrow(), tau, r, Skip::NOTHING);
         Self::new(panel.into_view().cols(..tau.len()), tau)
     }
 

@@ -1,17 +1,19 @@
 //! Choosing a solver and a route for the shape, and finding the memory for them.
 
-use core_mat::kernels::{copy_scaled, multiply_upper_triangular};
+use core_mat::buffer::Buffer;
+use core_mat::kernels::{copy_scaled, multiply};
 use core_mat::profile::phase;
-use core_mat::{MatMut, MatRef, Real, precompiled, tuning};
+use core_mat::{MatMut, MatRef, Real, precompiled, threads, tuning};
 
 use super::driver::sides;
 use super::gram;
-use super::options::{Svd, SvdMethod};
-use crate::error::{Result, first_that_converges};
+use super::options::SvdMethod;
+use crate::error::{Error, Result, first_that_converges};
 use crate::input::{unit_of, unscale};
 use crate::memory::buffer;
 use crate::output::{Factors, fix_signs};
-use crate::qr::tall;
+use crate::qr::precise;
+use crate::qr::tall::{self, Noise};
 use crate::small::{self, single};
 
 use crate::{divide_conquer, golub_kahan, one_sided_jacobi};
@@ -41,12 +43,7 @@ fn route<T: Real>(
     {
         return Ok(SvdMethod::Jacobi);
     }
-    if method == SvdMethod::Jacobi
-        || !thin
-        || n < 2
-        || m / 2 < n
-        || m.saturating_mul(n) < tuning::get().tall_entries
-    {
+    if !thin || n < 2 || m / 2 < n || m.saturating_mul(n) < tuning::get().tall_entries {
         return with_fallback(method, a, s, factors);
     }
 
@@ -55,6 +52,10 @@ fn route<T: Real>(
     } else {
         (a, factors.reborrow())
     };
+    // QR without pivoting would cost Jacobi the accuracy of small rows, if there are any.
+    if method == SvdMethod::Jacobi && precise::has_small_rows(tall) {
+        return with_fallback(method, a, s, factors);
+    }
     let shortcut = (method == SvdMethod::Auto).then(|| gram::try_svd(tall, s, oriented.reborrow()));
     let method = match shortcut.transpose()?.flatten() {
         Some(method) => method,
@@ -74,9 +75,16 @@ fn by_row_blocks<T: Real>(
     s: &mut [T],
     Factors { u, mut v }: Factors<'_, T>,
 ) -> Result<SvdMethod> {
-    let scale = T::ONE / unit;
+    let (scale, noise) = (
+        T::ONE / unit,
+        if method == SvdMethod::Jacobi {
+            Noise::Keep
+        } else {
+            Noise::Drop
+        },
+    );
     if let Some(u) = u {
-        tall::with_factors(a, scale, u, &mut |r, u| {
+        tall::with_factors(a, scale, noise, u, &mut |r, u| {
             method = with_fallback(
                 method,
                 r,
@@ -94,7 +102,7 @@ fn by_row_blocks<T: Real>(
             copy_scaled(block, scale, rows);
         };
         let r = phase("qr", || {
-            tall::triangular_factor(a.nrows(), a.ncols(), &rows)
+            tall::triangular_factor(a.nrows(), a.ncols(), noise, &rows)
         })?;
         method = with_fallback(method, r.view(), s, Factors { u: None, v })?;
     }
@@ -138,26 +146,61 @@ fn with_fallback<T: Real>(
     })
 }
 
-/// Starts Jacobi from the right vectors W of an ordinary SVD of R (Gao, Ma and Shao), which leaves
-/// a sweep or two.
+/// Turns the columns of X by the right vectors of an ordinary SVD (Gao, Ma and Shao), which leaves
+/// Jacobi a sweep or two.
 ///
-/// W need only be orthogonal: the error of R·W is small beside each *row* of R, and the pivoting
-/// has put all of the bad scaling in the rows. But if R is graded beyond the working precision,
-/// W knows nothing of its small values, and sweeps on Rᵀ converge sooner.
-fn head_start<T: Real>(mut w: MatMut<'_, T>, x: MatMut<'_, T>) -> bool {
-    let n = w.ncols();
-    if n < tuning::get().jacobi_warm_order
-        || w[(n - 1, n - 1)].abs() <= T::EPSILON * w[(0, 0)].abs()
-    {
-        return false;
+/// Those vectors need only be orthogonal: the error of the product is small beside each *row* of X,
+/// and the pivoting has put all of the bad scaling in the rows. But an ordinary SVD knows nothing
+/// of values far below its largest, so each run of columns of like size gets one of its own.
+fn head_start<T: Real>(
+    mut x: MatMut<'_, T>,
+    mut w: Option<MatMut<'_, T>>,
+    mut spare: MatMut<'_, T>,
+) -> Result {
+    let (n, mut end) = (x.ncols(), 0);
+    while end < n {
+        let start = end;
+        let least = x[(start, start)].abs() * T::EPSILON.sqrt() / T::from_usize(16);
+        end = (start + 1..n)
+            .find(|&j| x[(j, j)].abs() < least)
+            .unwrap_or(n);
+        if end - start < tuning::get().jacobi_warm_order || least == T::ZERO {
+            continue;
+        }
+        let (run, mut turn) = (
+            x.block_mut(start.., start..end),
+            spare.block_mut(..end - start, ..end - start),
+        );
+        let factors = Factors {
+            u: None,
+            v: Some(turn.reborrow()),
+        };
+        match route(
+            SvdMethod::DivideConquer,
+            run.view(),
+            &mut buffer(end - start)?,
+            factors,
+        ) {
+            Err(Error::NoConvergence) => continue,
+            outcome => outcome?,
+        };
+        multiply_in_place(run, turn.view());
+        w.iter_mut()
+            .for_each(|w| multiply_in_place(w.block_mut(.., start..end), turn.view()));
     }
-    let approximate = Svd::options()
-        .method(SvdMethod::DivideConquer)
-        .right_vectors(w.view());
-    let Ok(approximate) = approximate else {
-        return false;
-    };
-    multiply_upper_triangular(x, w.view(), approximate.v.view());
-    w.copy_from(approximate.v.view());
-    true
+    Ok(())
+}
+
+/// A ← A·B, a strip of rows at a time.
+fn multiply_in_place<T: Real>(a: MatMut<'_, T>, b: MatRef<'_, T>) {
+    threads::for_each(
+        threads::work([a.nrows(), b.nrows(), b.ncols()]),
+        a.row_strips(64),
+        |(_, strip)| {
+            let mut memory = Buffer::for_matrix(strip.nrows(), strip.ncols());
+            let mut old = memory.matrix(strip.nrows(), strip.ncols());
+            old.copy_from(strip.view());
+            multiply(strip, old.view(), b);
+        },
+    );
 }

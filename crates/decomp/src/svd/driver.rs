@@ -8,7 +8,7 @@ use crate::bidiagonal::{self, Bidiagonal, Bidiagonalization, Keep};
 use crate::error::Result;
 use crate::input::{check_factor, check_scratch, check_shape, scaled_copy, unit_of, unscale};
 use crate::output::{Factors, fix_signs, set_identity, sort_descending};
-use crate::qr;
+use crate::qr::{self, Skip};
 use crate::reflect::Reflectors;
 
 /// The longer and the shorter side of a matrix.
@@ -107,7 +107,7 @@ pub(crate) fn through_bidiagonal<T: Real>(
                 // A = Q·R
                 let (tau, mut r) = (scratch.vector(n), scratch.matrix(n, n));
                 phase("qr", || {
-                    qr::factor(a.reborrow(), tau, r.reborrow(), usize::MAX)
+                    qr::factor(a.reborrow(), tau, r.reborrow(), Skip::NOTHING)
                 });
                 q = Some(Reflectors {
                     v: core::mem::replace(&mut a, r).into_view(),

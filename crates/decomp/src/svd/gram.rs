@@ -35,7 +35,12 @@ pub(super) fn try_svd<T: Real>(
 ) -> Result<Option<SvdMethod>> {
     let n = a.ncols();
     // No set of columns is worse conditioned than all of them, so a few can rule the route out.
-    let trial = (n >= 64).then(|| a.cols(..n / 6));
+    // A few rows are no proof, but if they mislead, only time is lost.
+    let trial = if n >= 64 {
+        Some(a.cols(..n / 6))
+    } else {
+        (a.nrows() >= 512 * n).then(|| a.rows(..a.nrows() / 16))
+    };
     let mut gram = None;
     for part in trial.into_iter().chain([a]) {
         gram = phase("gram", || promising_gram(part))?;

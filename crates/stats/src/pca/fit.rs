@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 
 use core_mat::profile::phase;
 use core_mat::{Call, Mat, MatMut, MatRef, Real};
-use decomp::internal::{matrix, triangular_factor};
+use decomp::internal::{Noise, matrix, triangular_factor};
 use decomp::{Svd, SymmetricEigen, Triangle};
 
 use super::moments::{Data, Moments};
@@ -191,7 +191,7 @@ fn by_svd(x: Data<'_>, by: &Standardizer<f64>) -> Result<Axes, Error> {
         });
     };
     let reduced = if n > p {
-        phase("qr", || triangular_factor(n, p, &rows))?
+        phase("qr", || triangular_factor(n, p, Noise::Keep, &rows))?
     } else {
         let mut copy = matrix(n, p)?;
         rows(0, copy.view_mut());
