@@ -4,8 +4,12 @@
 //! f32. A symmetric one goes through the SVD solvers too. Residual and orthogonality ratios must
 //! be under 50 and the values within 50·n·ε of the largest.
 
+mod cli;
+mod impute;
+mod solving;
 mod stcollection;
 mod suitesparse;
+mod text;
 
 use anyhow::{Context, Result, ensure};
 use core_mat::{Mat, Real};
@@ -40,10 +44,31 @@ struct Trial<'a> {
 
 type Verdicts = Vec<(Job, Result<Score, Fault>)>;
 
-/// Checks every matrix under `dir`, prints the worst ratios, and fails if any check or file does.
-pub fn run(dir: &Path) -> Result<()> {
-    let mut loaded = stcollection::load(&dir.join("stcollection"));
-    loaded.extend(suitesparse::load(&dir.join("suitesparse")));
+/// A check that reads what it needs under a directory, and prints what it measured.
+type Check = fn(&Path) -> Result<()>;
+
+/// The checks of what is built on the solvers.
+const APPLICATIONS: [(&str, Check); 4] = [
+    ("solving", solving::run),
+    ("impute", impute::run),
+    ("text", text::run),
+    ("cli", cli::run),
+];
+
+/// The names of the parts that can run alone.
+pub fn parts() -> Vec<&'static str> {
+    let applications = APPLICATIONS.iter().map(|&(name, _)| name);
+    ["solvers"].into_iter().chain(applications).collect()
+}
+
+/// Runs the parts named in `only`, or all, on the data under `dir`. Fails if any check or file does.
+pub fn run(dir: &Path, only: &[String]) -> Result<()> {
+    let wanted = |name: &str| only.is_empty() || only.iter().any(|part| part == name);
+    let mut loaded = Vec::new();
+    if wanted("solvers") {
+        loaded.extend(stcollection::load(&dir.join("stcollection")));
+        loaded.extend(suitesparse::load(&dir.join("suitesparse")));
+    }
     let mut tally = Tally::default();
     let mut cases = Vec::new();
     for case in loaded {
@@ -56,7 +81,17 @@ pub fn run(dir: &Path) -> Result<()> {
     for (trial, outcome) in trials.iter().zip(run_cases(&trials, Trial::run)) {
         tally.add(trial, outcome);
     }
-    tally.print(&cases);
+    if wanted("solvers") {
+        tally.print(&cases);
+    }
+    for (name, check) in APPLICATIONS.into_iter().filter(|(name, _)| wanted(name)) {
+        println!("\n{name}:");
+        match check(dir) {
+            Ok(()) => tally.passed += 1,
+            Err(error) => tally.fail(format_args!("{name}: {error:#}")),
+        }
+    }
+    println!("\n{} passed, {} failed", tally.passed, tally.failed);
     ensure!(
         tally.failed == 0,
         "{} conformance checks failed",
@@ -178,6 +213,5 @@ impl<'a> Tally<'a> {
                 worst(|score| score.values),
             );
         }
-        println!("{} passed, {} failed", self.passed, self.failed);
     }
 }

@@ -24,6 +24,9 @@ enum Task {
     Conformance {
         /// The directory that holds the collections
         dir: PathBuf,
+        /// Only these parts; by default all
+        #[arg(value_parser = conformance::parts())]
+        parts: Vec<String>,
     },
     /// Run the firmware on an emulated Cortex-M4F, and print its flash, stack and instructions
     Embedded {
@@ -41,7 +44,9 @@ enum Task {
 fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
         Task::Bench { arguments } => bench::run(&arguments),
-        Task::Conformance { dir } => conformance::run(&dir).map(|()| ExitCode::SUCCESS),
+        Task::Conformance { dir, parts } => {
+            conformance::run(&dir, &parts).map(|()| ExitCode::SUCCESS)
+        }
         Task::Embedded { peers } => embedded::run(peers).map(|()| ExitCode::SUCCESS),
         Task::Cross { targets } => cross::run(&targets).map(|()| ExitCode::SUCCESS),
     }

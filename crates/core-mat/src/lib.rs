@@ -16,7 +16,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | none | views and [`kernels`], on memory that the caller lends |
-//! | `alloc` | [`Mat`] and the arithmetic operators |
+//! | `alloc` | [`Mat`] and its arithmetic, [`SparseMat`] and [`Operator`] |
 //! | `std` (default) | AVX2 and AVX-512, chosen at run time |
 //! | `rayon` (default) | threads, from the current rayon pool |
 
@@ -36,6 +36,8 @@ pub mod kernels;
 #[cfg(feature = "alloc")]
 mod mat;
 mod norms;
+#[cfg(feature = "alloc")]
+mod operator;
 #[doc(hidden)]
 pub mod profile;
 mod real;
@@ -43,6 +45,8 @@ mod real;
 pub mod scratch;
 #[doc(hidden)]
 pub mod simd;
+#[cfg(feature = "alloc")]
+mod sparse;
 #[doc(hidden)]
 pub mod threads;
 #[doc(hidden)]
@@ -50,9 +54,16 @@ pub mod tuning;
 mod view;
 
 #[cfg(feature = "alloc")]
-pub use mat::Mat;
+#[doc(hidden)]
+pub use operator::Storage;
 #[doc(hidden)]
 pub use real::Call;
 pub use real::Real;
 pub use simd::InstructionSet;
 pub use view::{MatMut, MatRef};
+#[cfg(feature = "alloc")]
+pub use {
+    mat::Mat,
+    operator::{Operator, Standardized},
+    sparse::{SparseError, SparseMat},
+};

@@ -86,6 +86,9 @@ table! {
     jacobi_block: 24, 3;
     /// The fewest columns of like size for which one-sided Jacobi starts from an ordinary SVD.
     jacobi_warm_order: 10, 5;
+    /// The fewest entries for each column in one thread's part of a sparse product with Aᵀ. Each
+    /// part has a whole result of its own to clear and add up.
+    sparse_part_depth: 24, 1;
 }
 
 #[cfg(feature = "std")]

@@ -27,7 +27,7 @@ pub enum Error {
         /// Its column.
         col: usize,
     },
-    /// An iteration reached its bound. No input is known that causes this.
+    /// An iteration reached its bound. No input is known to make a dense solver do so.
     NoConvergence,
     /// The result is too large for the scalar type.
     Overflow,
@@ -49,6 +49,40 @@ pub enum Error {
         /// The shape that it has.
         given: (usize, usize),
     },
+    /// More values were asked for than the matrix has.
+    TooMany {
+        /// The number asked for.
+        asked: usize,
+        /// The number that there are.
+        available: usize,
+    },
+    /// An option is outside its range.
+    InvalidOption {
+        /// What it sets.
+        name: &'static str,
+        /// Its range, in words.
+        range: &'static str,
+    },
+    /// A positive definite matrix was expected, and this one is not, or too nearly singular to tell.
+    NotPositiveDefinite {
+        /// The order of the smallest leading block that is not.
+        order: usize,
+    },
+    /// An entry of an argument other than the matrix is NaN or infinite.
+    ArgumentNotFinite {
+        /// The argument's name.
+        name: &'static str,
+        /// The entry's row.
+        row: usize,
+        /// Its column.
+        col: usize,
+    },
+    /// An operator turned finite vectors into NaN or infinity.
+    ProductNotFinite,
+    /// An operator's products show that it is not symmetric.
+    OperatorNotSymmetric,
+    /// The progress callback asked to stop.
+    Cancelled,
 }
 
 pub(crate) type Result<T = (), E = Error> = core::result::Result<T, E>;
@@ -101,6 +135,22 @@ impl fmt::Display for Error {
             } => {
                 write!(f, "`{name}` is {rows}×{cols}, and should be {m}×{n}")
             }
+            Self::TooMany { asked, available } => write!(
+                f,
+                "{asked} values were asked for, and the matrix has {available}"
+            ),
+            Self::InvalidOption { name, range } => write!(f, "{name} must be {range}"),
+            Self::NotPositiveDefinite { order } => write!(
+                f,
+                "the matrix is not positive definite: its leading {order}×{order} block is not"
+            ),
+            Self::ArgumentNotFinite { name, row, col } => write!(
+                f,
+                "the entry of `{name}` at row {row}, column {col} is NaN or infinite"
+            ),
+            Self::ProductNotFinite => f.write_str("a product with the operator is NaN or infinite"),
+            Self::OperatorNotSymmetric => f.write_str("the operator is not symmetric"),
+            Self::Cancelled => f.write_str("the computation was cancelled"),
         }
     }
 }

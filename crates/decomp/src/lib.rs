@@ -54,10 +54,13 @@ mod input;
 #[cfg(feature = "alloc")]
 mod look_ahead;
 #[cfg(feature = "alloc")]
+mod low_rank;
+#[cfg(feature = "alloc")]
 mod memory;
 pub mod one_sided_jacobi;
 mod output;
 mod pass;
+mod progress;
 pub mod qr;
 mod reflect;
 mod rotation;
@@ -70,17 +73,21 @@ pub use bidiagonal::{Bidiagonal, Bidiagonalization};
 pub use core_mat::{self, MatMut, MatRef, Real};
 pub use error::Error;
 pub use input::Triangle;
+#[doc(hidden)]
+pub use progress::Monitor;
+pub use progress::Progress;
 pub use reflect::Reflector;
 pub use rotation::Rotation;
 pub use small::fixed;
 pub use tridiagonal::{Tridiagonal, Tridiagonalization};
 #[cfg(feature = "alloc")]
 pub use {
-    core_mat::Mat,
+    core_mat::{Mat, Operator, SparseMat},
     eigen::options::{
         EigenMethod, EigenOptions, Eigenvalues, SymmetricEigen, symmetric_eigen,
         symmetric_eigenvalues,
     },
+    low_rank::rank::Rank,
     qr::owned::{PivotedQr, Qr, pivoted_qr, qr},
     small::batch,
     svd::options::{
@@ -93,6 +100,7 @@ pub use {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::input::unit_of;
+    pub use crate::low_rank::rank::Spectrum;
     pub use crate::memory::matrix;
     pub use crate::output::fix_column_signs;
     pub use crate::qr::tall::{Noise, cached_rows, triangular_factor};

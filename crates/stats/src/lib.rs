@@ -22,9 +22,13 @@
 extern crate alloc;
 
 mod error;
+#[cfg(feature = "rand")]
+pub mod impute;
 #[cfg(feature = "alloc")]
 mod pca;
 mod projection;
+#[cfg(feature = "rand")]
+pub mod text;
 
 pub use core_mat::{self, MatRef, Real};
 pub use decomp;

@@ -1,0 +1,186 @@
+//! Matrices that are known only by their products, which is all that an iterative solver needs.
+
+use alloc::vec::Vec;
+
+use crate::kernels::{add_scaled, dot, multiply};
+use crate::{Mat, MatMut, MatRef, Real, SparseMat};
+
+/// A matrix A that can multiply a block of vectors.
+///
+/// Dense and sparse matrices are operators, and so is a reference to one.
+///
+/// ```
+/// use core_mat::{Mat, MatMut, MatRef, Operator};
+///
+/// /// The differences of neighbouring entries of a vector of this length.
+/// struct Differences(usize);
+///
+/// impl Operator<f64> for Differences {
+///     fn shape(&self) -> (usize, usize) {
+///         (self.0 - 1, self.0)
+///     }
+///     fn apply(&self, mut y: MatMut<'_, f64>, x: MatRef<'_, f64>) {
+///         y.copy_from((x.rows(1..) - x.rows(..self.0 - 1)).view());
+///     }
+///     fn apply_transposed(&self, mut y: MatMut<'_, f64>, x: MatRef<'_, f64>) {
+///         let at = |i: usize, j| if (1..self.0).contains(&i) { x[(i - 1, j)] } else { 0.0 };
+///         y.copy_from(Mat::from_fn(self.0, x.ncols(), |i, j| at(i, j) - at(i + 1, j)).view());
+///     }
+/// }
+///
+/// let mut y = Mat::zeros(2, 1);
+/// Differences(3).apply(y.view_mut(), MatRef::from(&[[1.0], [4.0], [9.0]]));
+/// assert_eq!(y.col(0), [3.0, 5.0]);
+/// ```
+pub trait Operator<T: Real> {
+    /// The numbers of rows and columns of A.
+    fn shape(&self) -> (usize, usize);
+
+    /// Y ← A·X. Y holds arbitrary numbers beforehand. May panic if the shapes do not match.
+    fn apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>);
+
+    /// Y ← Aᵀ·X, likewise.
+    fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>);
+
+    /// The entries, for solvers that can use them.
+    #[doc(hidden)]
+    fn storage(&self) -> Storage<'_, T> {
+        Storage::Unknown
+    }
+}
+
+/// What lies behind an [`Operator`].
+#[derive(Clone, Copy)]
+pub enum Storage<'a, T: Real> {
+    /// A dense matrix.
+    Dense(MatRef<'a, T>),
+    /// A sparse matrix.
+    Sparse(&'a SparseMat<T>),
+    /// Only products can be had.
+    Unknown,
+}
+
+/// Panics unless Y can hold the product of a matrix of this shape with X.
+#[track_caller]
+pub(crate) fn assert_product<T: Real>(y: &MatMut<'_, T>, (m, n): (usize, usize), x: MatRef<'_, T>) {
+    assert!(
+        x.nrows() == n && y.shape() == (m, x.ncols()),
+        "the shapes of a product must match"
+    );
+}
+
+macro_rules! dense_operator {
+    ([$($generics:tt)*] $matrix:ty, |$a:ident| $view:expr) => {
+        impl<T: Real, $($generics)*> Operator<T> for $matrix {
+            fn shape(&self) -> (usize, usize) {
+                let $a = self;
+                $view.shape()
+            }
+            fn apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+                let $a = self;
+                multiply(y, $view, x);
+            }
+            fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+                let $a = self;
+                multiply(y, $view.t(), x);
+            }
+            fn storage(&self) -> Storage<'_, T> {
+                let $a = self;
+                Storage::Dense($view)
+            }
+        }
+    };
+}
+
+dense_operator!([] MatRef<'_, T>, |a| *a);
+dense_operator!([] Mat<T>, |a| a.view());
+dense_operator!([const M: usize, const N: usize] [[T; N]; M], |a| MatRef::from(a));
+
+impl<T: Real, A: Operator<T> + ?Sized> Operator<T> for &A {
+    fn shape(&self) -> (usize, usize) {
+        A::shape(self)
+    }
+    fn apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        A::apply(self, y, x);
+    }
+    fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        A::apply_transposed(self, y, x);
+    }
+    fn storage(&self) -> Storage<'_, T> {
+        A::storage(self)
+    }
+}
+
+/// Another operator with each column centred and scaled, (A − 1·meanᵀ)·diag(scale)⁻¹, without
+/// forming that. A sparse matrix stays sparse.
+///
+/// The means are taken out after the product, so rounding errors are in proportion to the entries
+/// of A, and not to their spread.
+///
+/// ```
+/// use core_mat::{Mat, MatRef, Operator, Standardized};
+///
+/// let a = [[1.0, 10.0], [3.0, 30.0]];
+/// let standardized = Standardized::new(&a, Some(&[2.0, 20.0]), Some(&[1.0, 10.0]));
+/// let mut y = Mat::zeros(2, 1);
+/// standardized.apply(y.view_mut(), MatRef::from(&[[1.0], [0.0]]));
+/// assert_eq!(y.col(0), [-1.0, 1.0]);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Standardized<'a, T, A> {
+    inner: A,
+    mean: Option<&'a [T]>,
+    scale: Option<&'a [T]>,
+}
+
+impl<'a, T: Real, A: Operator<T>> Standardized<'a, T, A> {
+    /// Subtracts `mean` from the columns of `inner`, and then divides them by `scale`.
+    ///
+    /// # Panics
+    /// Unless each of the two that is given has an entry for every column.
+    pub fn new(inner: A, mean: Option<&'a [T]>, scale: Option<&'a [T]>) -> Self {
+        let fits = |given: &[T]| given.len() == inner.shape().1;
+        assert!(
+            mean.is_none_or(fits) && scale.is_none_or(fits),
+            "there must be a mean and a scale for each column"
+        );
+        Self { inner, mean, scale }
+    }
+
+    fn divide_by_scale(&self, x: &mut [T]) {
+        let scales = self.scale.into_iter().flatten();
+        x.iter_mut().zip(scales).for_each(|(x, &scale)| *x /= scale);
+    }
+}
+
+impl<T: Real, A: Operator<T>> Operator<T> for Standardized<'_, T, A> {
+    fn shape(&self) -> (usize, usize) {
+        self.inner.shape()
+    }
+
+    fn apply(&self, mut y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        let mut x = x.to_mat();
+        (0..x.ncols()).for_each(|j| self.divide_by_scale(x.col_mut(j)));
+        self.inner.apply(y.reborrow(), x.view());
+        let Some(mean) = self.mean else { return };
+        for j in 0..x.ncols() {
+            let shift = dot(mean, x.col(j));
+            y.col_mut(j).iter_mut().for_each(|y| *y -= shift);
+        }
+    }
+
+    fn apply_transposed(&self, mut y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        self.inner.apply_transposed(y.reborrow(), x);
+        if let Some(mean) = self.mean {
+            let ones: Vec<T> = alloc::vec![T::ONE; x.nrows()];
+            let mut sums = Mat::zeros(x.ncols(), 1);
+            multiply(
+                sums.view_mut(),
+                x.t(),
+                MatRef::from_col_major(&ones, ones.len(), 1),
+            );
+            (0..x.ncols()).for_each(|j| add_scaled(y.col_mut(j), -sums[(j, 0)], mean));
+        }
+        (0..x.ncols()).for_each(|j| self.divide_by_scale(y.col_mut(j)));
+    }
+}

@@ -1,0 +1,205 @@
+//! Products of a sparse matrix with a block of vectors.
+//!
+//! With one vector, each entry costs a scattered read of one number. So the vectors are taken a
+//! cache line's worth at a time and stored side by side: the same read then brings that entry of
+//! all of them, and one SIMD instruction uses it.
+//!
+//! A product with Aᵀ adds rows into scattered places. Each part of A adds into a copy of its own,
+//! and the copies are summed in order, so the result does not depend on the threads.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::SparseMat;
+use crate::buffer::Buffer;
+use crate::kernels::add_scaled;
+use crate::operator::{Operator, Storage, assert_product};
+use crate::simd::{Lanes, MAX_LANES};
+use crate::{MatMut, MatRef, Real, dispatch, precompiled, threads, tuning};
+
+/// The numbers in a cache line.
+const fn line<T>() -> usize {
+    64 / size_of::<T>()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Product {
+    /// A·X.
+    Plain,
+    /// Aᵀ·X.
+    Transposed,
+    /// Aᵀ·A·X, a row of A at a time, so that A·X never leaves the registers.
+    Gram,
+}
+
+impl<T: Real> Operator<T> for SparseMat<T> {
+    fn shape(&self) -> (usize, usize) {
+        self.shape()
+    }
+
+    fn apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        assert_product(&y, self.shape(), x);
+        self.product(Product::Plain, y, x);
+    }
+
+    fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        assert_product(&y, (self.cols, self.nrows()), x);
+        self.product(Product::Transposed, y, x);
+    }
+
+    fn storage(&self) -> Storage<'_, T> {
+        Storage::Sparse(self)
+    }
+}
+
+impl<T: Real> SparseMat<T> {
+    /// Y ← Aᵀ·A·X, in one pass over A.
+    #[doc(hidden)]
+    pub fn apply_gram(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        assert_product(&y, (self.cols, self.cols), x);
+        self.product(Product::Gram, y, x);
+    }
+
+    fn product(&self, product: Product, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        let a = self;
+        precompiled!(by_lines(a: &'a SparseMat<T>, product: Product, y: MatMut<'a, T>, x: MatRef<'a, T>) -> ())
+    }
+
+    /// `count` ranges of rows with about as many entries each.
+    fn parts(&self, count: usize) -> impl Iterator<Item = Range<usize>> {
+        let start = move |part: usize| match part {
+            _ if part == count => self.nrows(),
+            _ => (self.offsets).partition_point(|&before| before < self.nnz() / count * part),
+        };
+        (0..count).map(move |part| start(part)..start(part + 1))
+    }
+
+    fn work(&self) -> usize {
+        threads::work([self.nnz(), 8 * threads::PASS])
+    }
+}
+
+fn by_lines<T: Real>(a: &SparseMat<T>, product: Product, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+    let mut lines = Buffer::new(x.nrows() * line::<T>());
+    for (first, y) in y.col_strips(line::<T>()) {
+        let (mut used, mut spare) =
+            MatMut::from_col_major(&mut lines, line::<T>(), x.nrows()).split_rows(y.ncols());
+        used.copy_from(x.cols(first..first + y.ncols()).t());
+        if spare.nrows() > 0 {
+            spare.fill(T::ZERO);
+        }
+        match product {
+            Product::Plain => gather(a, y, &lines),
+            _ => scatter(a, product, y, &lines),
+        }
+    }
+}
+
+/// Copies vectors that lie side by side into the columns of `y`.
+fn unpack<T: Real>(mut y: MatMut<'_, T>, lines: &[T]) {
+    let lines = MatRef::from_row_major(lines, y.nrows(), line::<T>());
+    y.copy_from(lines.cols(..y.ncols()));
+}
+
+fn gather<T: Real>(a: &SparseMat<T>, y: MatMut<'_, T>, x: &[T]) {
+    threads::for_each(a.work(), y.row_strips(256), |(top, y)| {
+        let mut memory = Buffer::new(y.nrows() * line::<T>());
+        let lines = &mut *memory;
+        dispatch!(gather_rows(a: &'a SparseMat<T>, top: usize, lines: &'a mut [T], x: &'a [T]));
+        unpack(y, &memory);
+    });
+}
+
+fn scatter<T: Real>(a: &SparseMat<T>, product: Product, y: MatMut<'_, T>, x: &[T]) {
+    let len = a.cols * line::<T>();
+    let most = a.nnz() / (tuning::get().sparse_part_depth * a.cols).max(1);
+    let count = 1 << most.clamp(1, 16).ilog2();
+    let mut sums: Vec<Buffer<T>> = (0..count).map(|_| Buffer::new(len)).collect();
+    threads::for_each(a.work(), a.parts(count).zip(&mut sums), |(rows, sum)| {
+        let sum = &mut **sum;
+        sum.fill(T::ZERO);
+        dispatch!(scatter_rows(a: &'a SparseMat<T>, product: Product, rows: Range<usize>, sum: &'a mut [T], x: &'a [T]));
+    });
+    let (total, rest) = sums.split_at_mut(1);
+    let strips = y
+        .row_strips(256)
+        .zip(total[0].chunks_mut(256 * line::<T>()));
+    let work = threads::work([count, len, threads::PASS]);
+    threads::for_each(work, strips, |((top, y), total)| {
+        for sum in &*rest {
+            add_scaled(total, T::ONE, &sum[top * line::<T>()..][..total.len()]);
+        }
+        unpack(y, total);
+    });
+}
+
+/// A cache line in registers. Only the first [`registers`] are used.
+type Line<V> = [V; MAX_LANES];
+
+#[inline(always)]
+fn registers<T, V: Lanes<T>>() -> Range<usize> {
+    0..line::<T>() / V::LEN
+}
+
+#[inline(always)]
+fn gather_rows<T: Real, V: Lanes<T>>(a: &SparseMat<T>, top: usize, y: &mut [T], x: &[T]) {
+    for (i, y) in y.chunks_exact_mut(line::<T>()).enumerate() {
+        let sum = row_times::<T, V>(a.row(top + i), x);
+        for r in registers::<T, V>() {
+            sum[r].store(&mut y[r * V::LEN..]);
+        }
+    }
+}
+
+#[inline(always)]
+fn scatter_rows<T: Real, V: Lanes<T>>(
+    a: &SparseMat<T>,
+    product: Product,
+    rows: Range<usize>,
+    y: &mut [T],
+    x: &[T],
+) {
+    for i in rows {
+        let (indices, values) = a.row(i);
+        let factor = match product {
+            Product::Gram => row_times::<T, V>((indices, values), x),
+            _ => plus([V::zero(); MAX_LANES], T::ONE, x, i),
+        };
+        for (&j, &value) in indices.iter().zip(values) {
+            let y = &mut y[j as usize * line::<T>()..][..line::<T>()];
+            for r in registers::<T, V>() {
+                let y = &mut y[r * V::LEN..];
+                V::splat(value).mul_add(factor[r], V::load(y)).store(y);
+            }
+        }
+    }
+}
+
+/// One row of A times X. Two sums hide the latency of the additions.
+#[inline(always)]
+fn row_times<T: Real, V: Lanes<T>>((indices, values): (&[u32], &[T]), x: &[T]) -> Line<V> {
+    let (mut even, mut odd) = ([V::zero(); MAX_LANES], [V::zero(); MAX_LANES]);
+    let ((index_pairs, last_index), (value_pairs, last_value)) =
+        (indices.as_chunks::<2>(), values.as_chunks::<2>());
+    for (j, value) in index_pairs.iter().zip(value_pairs) {
+        even = plus(even, value[0], x, j[0] as usize);
+        odd = plus(odd, value[1], x, j[1] as usize);
+    }
+    if let ([j], [value]) = (last_index, last_value) {
+        even = plus(even, *value, x, *j as usize);
+    }
+    for r in registers::<T, V>() {
+        even[r] = even[r] + odd[r];
+    }
+    even
+}
+
+/// `sum` + `factor` times line `j` of `x`.
+#[inline(always)]
+fn plus<T: Real, V: Lanes<T>>(mut sum: Line<V>, factor: T, x: &[T], j: usize) -> Line<V> {
+    let x = &x[j * line::<T>()..][..line::<T>()];
+    for r in registers::<T, V>() {
+        sum[r] = V::splat(factor).mul_add(V::load(&x[r * V::LEN..]), sum[r]);
+    }
+    sum
+}

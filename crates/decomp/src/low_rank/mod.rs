@@ -1,0 +1,3 @@
+//! The best approximation of a matrix by one of lower rank.
+
+pub(crate) mod rank;

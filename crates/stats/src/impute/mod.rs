@@ -1,0 +1,1 @@
+//! Filling the gaps in a table.

@@ -1,0 +1,1 @@
+//! The truncated SVD, low rank and least squares.
