@@ -1,0 +1,159 @@
+//! What each column's observed cells say, and the map to working units that follows from it.
+//!
+//! A column is first multiplied by a power of two, so that no sum or square overflows.
+
+use alloc::{vec, vec::Vec};
+
+use core_mat::{Mat, Real, threads};
+
+/// Whether to centre and to scale.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Standardize {
+    pub center: bool,
+    pub scale: bool,
+}
+
+/// One column. Its working value is (x·unit − shift)/scale.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Column {
+    /// The number of observed cells.
+    pub count: usize,
+    pub low: f64,
+    pub high: f64,
+    pub mean: f64,
+    /// The mean and the standard deviation, in working units.
+    pub working_mean: f64,
+    pub spread: f64,
+    unit: f64,
+    shift: f64,
+    scale: f64,
+}
+
+impl Column {
+    /// The column with its own power of two, centred but not scaled.
+    fn of<T: Real>(cells: &[T]) -> Self {
+        let lesser = |a: f64, b: f64| if b < a { b } else { a };
+        let low = fold(cells, f64::INFINITY, |x| x, lesser);
+        let high = -fold(cells, f64::INFINITY, |x| -x, lesser);
+        let count = cells.iter().filter(|x| !x.to_f64().is_nan()).count();
+        let unit = 1.0 / low.abs().max(high.abs()).binade();
+        let sum = |term: f64| if term.is_nan() { 0.0 } else { term };
+        // Summed as offsets, the mean keeps its last digits, and a constant's is exact.
+        let offsets = fold(cells, 0.0, |x| sum(x * unit - low * unit), |a, b| a + b);
+        let mean = low * unit + offsets / count as f64;
+        // What rounding left out of it matters when the mean dwarfs the spread.
+        let remainder = offsets / count as f64 - (mean - low * unit);
+        let square = |x: f64| sum((x * unit - mean) * (x * unit - mean));
+        let squares = fold(cells, 0.0, square, |a, b| a + b);
+        let variance = (squares - count as f64 * remainder * remainder) / (count.max(2) - 1) as f64;
+        Self {
+            count,
+            low,
+            high,
+            mean: mean / unit,
+            working_mean: remainder,
+            spread: Real::sqrt(variance.max(0.0)),
+            unit,
+            shift: mean,
+            scale: 1.0,
+        }
+    }
+
+    /// The sum of the observed cells, in working units.
+    pub fn sum(self) -> f64 {
+        self.count as f64 * self.working_mean
+    }
+
+    /// The sum of their squares.
+    pub fn squares(self) -> f64 {
+        (self.count - 1) as f64 * self.spread * self.spread + self.sum() * self.working_mean
+    }
+
+    #[inline]
+    pub fn to_working(self, x: f64) -> f64 {
+        (x * self.unit - self.shift) / self.scale
+    }
+
+    #[inline]
+    pub fn to_original(self, z: f64) -> f64 {
+        (z * self.scale + self.shift) / self.unit
+    }
+}
+
+/// Joins the terms of all cells, in eight chains that do not wait for each other.
+fn fold<T: Real>(
+    cells: &[T],
+    start: f64,
+    term: impl Fn(f64) -> f64,
+    join: impl Fn(f64, f64) -> f64,
+) -> f64 {
+    let (eights, rest) = cells.as_chunks::<8>();
+    let mut chains = [start; 8];
+    for eight in eights {
+        for k in 0..8 {
+            chains[k] = join(chains[k], term(eight[k].to_f64()));
+        }
+    }
+    let rest = rest.iter().map(|x| term(x.to_f64()));
+    chains.into_iter().chain(rest).fold(start, &join)
+}
+
+/// All the columns of a table.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Columns {
+    pub all: Vec<Column>,
+    /// The columns that a model sees. Centring leaves nothing of a constant one.
+    pub modelled: Vec<usize>,
+    pub standardize: Standardize,
+    /// Without scaling, the one power of two that multiplies every column. Otherwise 1.
+    pub common_unit: f64,
+}
+
+impl Columns {
+    pub fn of<T: Real>(x: &Mat<T>, standardize: Standardize) -> Self {
+        let (n, p) = x.shape();
+        let mut all = vec![Column::default(); p];
+        let work = threads::work([n, p, 4 * threads::PASS]);
+        threads::for_each(work, all.iter_mut().enumerate(), |(j, column)| {
+            *column = Column::of(x.col(j));
+        });
+        let is_modelled = |c: &Column| c.count > 0 && (c.low < c.high || !standardize.center);
+        let modelled: Vec<_> = (0..p).filter(|&j| is_modelled(&all[j])).collect();
+        let units = modelled.iter().map(|&j| all[j].unit);
+        let common_unit = units.reduce(f64::min).filter(|_| !standardize.scale);
+        for &j in &modelled {
+            let column = &mut all[j];
+            if !standardize.center {
+                column.working_mean += core::mem::take(&mut column.shift);
+            }
+            if let Some(unit) = common_unit {
+                let ratio = unit / core::mem::replace(&mut column.unit, unit);
+                column.shift *= ratio;
+                column.working_mean *= ratio;
+                column.spread *= ratio;
+            } else if column.spread > 0.0 {
+                column.scale = core::mem::replace(&mut column.spread, 1.0);
+                column.working_mean /= column.scale;
+            }
+        }
+        Self {
+            all,
+            modelled,
+            standardize,
+            common_unit: common_unit.unwrap_or(1.0),
+        }
+    }
+
+    /// The columns that a model sees.
+    pub fn iter(&self) -> impl Iterator<Item = &Column> + Clone {
+        self.modelled.iter().map(|&j| &self.all[j])
+    }
+
+    /// For each modelled column, the size against which a change in a fill is judged: its standard
+    /// deviation, unless rounding in much larger entries would swamp that.
+    pub fn yardsticks(&self) -> Vec<f64> {
+        let ends = |c: &Column| c.to_working(c.low).abs().max(c.to_working(c.high).abs());
+        let floor = 1e-3 * self.iter().map(ends).fold(f64::TINY, f64::max);
+        self.iter().map(|c| c.spread.max(floor)).collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! The inverse of a symmetric positive definite matrix.
+//!
+//! A small one is *swept*: sweeping on k exchanges the roles of xₖ and yₖ in y = A·x and keeps A
+//! symmetric, so after every k it holds −A⁻¹. That is three times the arithmetic of a Cholesky
+//! factorization, but all of it in whole columns, and a row's few gaps leave no time for more.
+
+use alloc::vec::Vec;
+
+use core_mat::simd::{Kernel, Lanes, MAX_LANES};
+use core_mat::{Mat, MatMut, Real};
+use decomp::internal::matrix;
+
+use super::{Error, Result, zeros};
+
+/// The order from which a blocked factorization is faster.
+const BLOCKED_ORDER: usize = 96;
+
+/// A pivot under this share of its diagonal entry is rounding error.
+const LEAST_PIVOT: f64 = 1e-13;
+
+/// Room for one inverse after another.
+pub(super) struct Inverse {
+    entries: Vec<f64>,
+    order: usize,
+    stride: usize,
+}
+
+impl Inverse {
+    /// Room for matrices up to this order.
+    pub fn new(most: usize) -> Result<Self> {
+        Ok(Self {
+            entries: zeros((most + 1) * most.next_multiple_of(MAX_LANES))?,
+            order: 0,
+            stride: 0,
+        })
+    }
+
+    /// Inverts the part of `a` in the rows and columns `picked`.
+    #[inline(always)]
+    pub fn of_part<V: Lanes<f64>>(&mut self, a: &Mat<f64>, picked: &[u32]) -> Result {
+        let (order, stride) = (picked.len(), picked.len().next_multiple_of(V::LEN));
+        (self.order, self.stride) = (order, stride);
+        let (entries, spare) = self.entries.split_at_mut(order * stride);
+        for (to, &j) in entries.chunks_exact_mut(stride.max(1)).zip(picked) {
+            let from = a.col(j as usize);
+            V::zero().store(&mut to[stride - V::LEN..]);
+            for (to, &i) in to.iter_mut().zip(picked) {
+                *to = from[i as usize];
+            }
+        }
+        if order >= BLOCKED_ORDER {
+            return blocked(MatMut::from_col_stride(entries, order, order, stride));
+        }
+        for (k, &j) in picked.iter().enumerate() {
+            if entries[k * stride + k] > LEAST_PIVOT * a[(j as usize, j as usize)] {
+                sweep::<V>(entries, k, &mut spare[..stride]);
+            } else {
+                return Err(Error::SingularCovariance);
+            }
+        }
+        entries.iter_mut().for_each(|x| *x = -*x);
+        Ok(())
+    }
+
+    /// Column `k` of the latest inverse.
+    #[inline(always)]
+    pub fn col(&self, k: usize) -> &[f64] {
+        &self.entries[k * self.stride..][..self.order]
+    }
+}
+
+/// Sweeps on `k`. The columns of `a` are as long as `pivot_col`, which is whole registers.
+#[inline(always)]
+fn sweep<V: Lanes<f64>>(a: &mut [f64], k: usize, pivot_col: &mut [f64]) {
+    let stride = pivot_col.len();
+    let from = a[k * stride..][..stride].chunks_exact(V::LEN);
+    for (to, from) in pivot_col.chunks_exact_mut(V::LEN).zip(from) {
+        V::load(from).store(to);
+    }
+    let reciprocal = 1.0 / pivot_col[k];
+    for (j, col) in a.chunks_exact_mut(stride).enumerate() {
+        let factor = pivot_col[j] * reciprocal;
+        let pairs = col
+            .chunks_exact_mut(V::LEN)
+            .zip(pivot_col.chunks_exact(V::LEN));
+        if j == k {
+            for (to, from) in pairs {
+                (V::splat(reciprocal) * V::load(from)).store(to);
+            }
+            col[k] = -reciprocal;
+        } else {
+            for (to, from) in pairs {
+                V::splat(factor)
+                    .neg_mul_add(V::load(from), V::load(to))
+                    .store(to);
+            }
+            col[k] = factor;
+        }
+    }
+}
+
+fn blocked(mut a: MatMut<'_, f64>) -> Result {
+    let e = decomp::SymmetricEigen::options()
+        .triangle(decomp::Triangle::Lower)
+        .compute(a.view())?;
+    let n = a.nrows();
+    if e.values[n - 1] <= LEAST_PIVOT * e.values[0] {
+        return Err(Error::SingularCovariance);
+    }
+    let scaled = Mat::from_fn(n, n, |i, j| e.vectors[(i, j)] / e.values[j]);
+    core_mat::kernels::multiply(a.reborrow(), scaled.view(), e.vectors.t());
+    Ok(())
+}
+
+/// A⁻¹, for an A with both its triangles.
+pub(super) fn invert(a: &Mat<f64>) -> Result<Mat<f64>> {
+    struct Whole<'a>(&'a mut Inverse, &'a Mat<f64>);
+    impl Kernel<f64> for Whole<'_> {
+        type Output = Result;
+        #[inline(always)]
+        fn run<V: Lanes<f64>>(self) -> Result {
+            let all = Vec::from_iter(0..self.1.nrows() as u32);
+            self.0.of_part::<V>(self.1, &all)
+        }
+    }
+    let n = a.nrows();
+    let (mut inverse, mut result) = (Inverse::new(n)?, matrix(n, n)?);
+    f64::dispatch(Whole(&mut inverse, a))?;
+    (0..n).for_each(|j| result.col_mut(j).copy_from_slice(inverse.col(j)));
+    Ok(result)
+}
