@@ -91,6 +91,18 @@ impl<T: Real, V: Lanes<T>> Doubled<T, V> {
         Self::tidy(sum.high, sum.low + (self.low + other.low))
     }
 
+    /// `self` + a·b, for a long sum: the errors pile up in `low`, and are moved out only at the end
+    /// (Ogita, Rump and Oishi).
+    #[inline(always)]
+    pub fn plus_product(self, a: V, b: Self) -> Self {
+        let product = Self::product_of(a, b.high);
+        let sum = Self::sum_of(self.high, product.high);
+        Self::new(
+            sum.high,
+            self.low + (sum.low + a.mul_add(b.low, product.low)),
+        )
+    }
+
     /// `self`·`factor`, which is exact for ± a power of two.
     #[inline(always)]
     pub fn scaled(self, factor: T) -> Self {

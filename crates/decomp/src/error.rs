@@ -13,7 +13,7 @@ pub enum Error {
         /// Its column.
         col: usize,
     },
-    /// A symmetric matrix was expected, and this one is not even square.
+    /// A square matrix was expected.
     NotSquare {
         /// Its number of rows.
         rows: usize,
@@ -77,6 +77,15 @@ pub enum Error {
         /// Its column.
         col: usize,
     },
+    /// An argument other than the matrix differs from its mirror image.
+    ArgumentNotSymmetric {
+        /// The argument's name.
+        name: &'static str,
+        /// The entry's row, in the lower triangle.
+        row: usize,
+        /// Its column.
+        col: usize,
+    },
     /// An operator turned finite vectors into NaN or infinity.
     ProductNotFinite,
     /// An operator's products show that it is not symmetric.
@@ -111,7 +120,7 @@ impl fmt::Display for Error {
             Self::NotSquare { rows, cols } => {
                 write!(
                     f,
-                    "a symmetric matrix must be square, and this one is {rows}×{cols}"
+                    "the matrix must be square, and this one is {rows}×{cols}"
                 )
             }
             Self::NotSymmetric { row, col } => write!(
@@ -147,6 +156,11 @@ impl fmt::Display for Error {
             Self::ArgumentNotFinite { name, row, col } => write!(
                 f,
                 "the entry of `{name}` at row {row}, column {col} is NaN or infinite"
+            ),
+            Self::ArgumentNotSymmetric { name, row, col } => write!(
+                f,
+                "`{name}` is not symmetric: the entry at row {row}, column {col} differs from its \
+                 mirror image"
             ),
             Self::ProductNotFinite => f.write_str("a product with the operator is NaN or infinite"),
             Self::OperatorNotSymmetric => f.write_str("the operator is not symmetric"),

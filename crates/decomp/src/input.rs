@@ -35,6 +35,14 @@ pub fn unit_of<T: Real>(a: MatRef<'_, T>) -> Result<T> {
     Ok(largest.binade())
 }
 
+/// [`unit_of`] for the argument called `name`, which is not the matrix.
+pub(crate) fn check_argument<T: Real>(name: &'static str, a: MatRef<'_, T>) -> Result<T> {
+    unit_of(a).map_err(|error| match error {
+        Error::NotFinite { row, col } => Error::ArgumentNotFinite { name, row, col },
+        error => error,
+    })
+}
+
 /// A copy of `a` divided by `unit`, in `scratch`.
 pub(crate) fn scaled_copy<'a, T: Real>(
     a: MatRef<'_, T>,
@@ -54,6 +62,14 @@ pub(crate) fn unscale<T: Real>(values: &mut [T], unit: T) -> Result {
     } else {
         Err(Error::Overflow)
     }
+}
+
+/// Multiplies results by the ratio of two units, even if that ratio is out of range itself.
+pub(crate) fn unscale_by_ratio<T: Real>(values: &mut [T], over: T, under: T) -> Result {
+    if (T::MIN_POSITIVE..=T::MAX).contains(&(over / under)) {
+        return unscale(values, over / under);
+    }
+    unscale(values, over).and_then(|()| unscale(values, T::ONE / under))
 }
 
 /// Checks the shape of the argument called `name`.

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use core_mat::buffer::{Buffer, try_zeros};
-use core_mat::{Mat, Real};
+use core_mat::{Mat, MatRef, Real};
 
 use crate::error::{Error, Result};
 
@@ -18,4 +18,11 @@ pub(crate) fn vector<T: Real>(len: usize) -> Result<Vec<T>> {
 
 pub(crate) fn buffer<T: Real>(len: usize) -> Result<Buffer<T>> {
     Buffer::try_new(len).ok_or(Error::OutOfMemory)
+}
+
+/// A copy of `a`.
+pub(crate) fn copy<T: Real>(a: MatRef<'_, T>) -> Result<Mat<T>> {
+    let mut copy = matrix(a.nrows(), a.ncols())?;
+    copy.view_mut().copy_from(a);
+    Ok(copy)
 }

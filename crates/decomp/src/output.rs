@@ -49,6 +49,13 @@ impl<'a, T: Real> Factors<'a, T> {
     }
 }
 
+/// How many of `values` are above the one default cut-off: max(m, n)·ε times the largest magnitude.
+pub(crate) fn numerical_rank<T: Real>(values: &[T], longer_side: usize) -> usize {
+    let largest = core_mat::MatRef::from(values).norm_max();
+    let cutoff = T::from_usize(longer_side) * T::EPSILON * largest;
+    values.iter().filter(|value| value.abs() > cutoff).count()
+}
+
 /// Sets `a` to the leading part of an identity matrix. Threads share the page faults.
 pub(crate) fn set_identity<T: Real>(mut a: MatMut<'_, T>) {
     let work = threads::work([a.nrows(), a.ncols(), threads::PASS / 2]);

@@ -129,6 +129,11 @@ impl<T: Real> SparseMat<T> {
         (&self.indices[range.clone()], &self.values[range])
     }
 
+    /// The values of the stored entries, row by row.
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+
     /// The entry in row `i` and column `j`.
     pub fn get(&self, i: usize, j: usize) -> T {
         assert!(j < self.cols, "the column is out of range");

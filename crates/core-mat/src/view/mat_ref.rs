@@ -226,6 +226,23 @@ impl<'a, T: Real, const M: usize, const N: usize> From<&'a [[T; N]; M]> for MatR
     }
 }
 
+/// A slice is one column.
+impl<'a, T: Real> From<&'a [T]> for MatRef<'a, T> {
+    #[inline]
+    fn from(column: &'a [T]) -> Self {
+        Self::from_col_major(column, column.len(), 1)
+    }
+}
+
+/// A vector is one column.
+#[cfg(feature = "alloc")]
+impl<'a, T: Real> From<&'a alloc::vec::Vec<T>> for MatRef<'a, T> {
+    #[inline]
+    fn from(column: &'a alloc::vec::Vec<T>) -> Self {
+        Self::from(&column[..])
+    }
+}
+
 impl<T: Real> PartialEq for MatRef<'_, T> {
     fn eq(&self, other: &Self) -> bool {
         self.shape() == other.shape() && self.entries().eq(other.entries())

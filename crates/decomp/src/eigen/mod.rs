@@ -2,4 +2,6 @@
 
 pub(crate) mod driver;
 #[cfg(feature = "alloc")]
+pub(crate) mod generalized;
+#[cfg(feature = "alloc")]
 pub(crate) mod options;

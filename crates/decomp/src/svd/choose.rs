@@ -1,9 +1,8 @@
 //! Choosing a solver and a route for the shape, and finding the memory for them.
 
-use core_mat::buffer::Buffer;
-use core_mat::kernels::{copy_scaled, multiply};
+use core_mat::kernels::copy_scaled;
 use core_mat::profile::phase;
-use core_mat::{MatMut, MatRef, Real, precompiled, threads, tuning};
+use core_mat::{MatMut, MatRef, Real, precompiled, tuning};
 
 use super::driver::sides;
 use super::gram;
@@ -12,6 +11,7 @@ use crate::error::{Error, Result, first_that_converges};
 use crate::input::{unit_of, unscale};
 use crate::memory::buffer;
 use crate::output::{Factors, fix_signs};
+use crate::products::multiply_in_place;
 use crate::qr::precise;
 use crate::qr::tall::{self, Noise};
 use crate::small::{self, single};
@@ -19,7 +19,7 @@ use crate::small::{self, single};
 use crate::{divide_conquer, golub_kahan, one_sided_jacobi};
 
 /// Computes the SVD, and returns the solver that did.
-pub(super) fn solve<T: Real>(
+pub(crate) fn solve<T: Real>(
     method: SvdMethod,
     a: MatRef<'_, T>,
     s: &mut [T],
@@ -189,18 +189,4 @@ fn head_start<T: Real>(
             .for_each(|w| multiply_in_place(w.block_mut(.., start..end), turn.view()));
     }
     Ok(())
-}
-
-/// A ← A·B, a strip of rows at a time.
-fn multiply_in_place<T: Real>(a: MatMut<'_, T>, b: MatRef<'_, T>) {
-    threads::for_each(
-        threads::work([a.nrows(), b.nrows(), b.ncols()]),
-        a.row_strips(64),
-        |(_, strip)| {
-            let mut memory = Buffer::for_matrix(strip.nrows(), strip.ncols());
-            let mut old = memory.matrix(strip.nrows(), strip.ncols());
-            old.copy_from(strip.view());
-            multiply(strip, old.view(), b);
-        },
-    );
 }

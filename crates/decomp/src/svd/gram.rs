@@ -8,13 +8,12 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use core_mat::kernels::{
-    self, matrix_vector_add, mirror_lower, multiply, multiply_add, multiply_add_lower,
-};
+use core_mat::kernels::{self, matrix_vector_add, mirror_lower, multiply, multiply_add_lower};
 use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
 
 use super::options::SvdMethod;
+use crate::cholesky::cholesky;
 use crate::eigen::options::{EigenMethod, SymmetricEigen};
 use crate::error::Result;
 use crate::input::Triangle;
@@ -99,7 +98,7 @@ fn promising_gram<T: Real>(a: MatRef<'_, T>) -> Result<Option<Mat<T>>> {
     let mut shifted = matrix(n, n)?;
     shifted.view_mut().copy_from(gram.view());
     (0..n).for_each(|j| shifted[(j, j)] -= least);
-    Ok(is_positive_definite(shifted.view_mut()).then_some(gram))
+    Ok(cholesky(shifted.view_mut()).is_ok().then_some(gram))
 }
 
 /// The sum of what `add` makes of each of some ranges that cover `0..m`. It gets a matrix of zeros
@@ -141,37 +140,4 @@ fn largest_from_below<T: Real>(gram: MatRef<'_, T>) -> Result<T> {
         core::mem::swap(&mut x, &mut y);
     }
     Ok(kernels::norm(&x))
-}
-
-/// Whether Cholesky's factorization of the lower triangle of `a` goes through. It overwrites `a`.
-fn is_positive_definite<T: Real>(mut a: MatMut<'_, T>) -> bool {
-    let n = a.ncols();
-    if n > tuning::get().qr_leaf {
-        // Factor the left half, update the right half with it, and factor that.
-        let (mut left, right) = a.split_cols(n / 2);
-        if !is_positive_definite(left.reborrow()) {
-            return false;
-        }
-        let (below, mut right) = (left.view().rows(n / 2..), right.into_block(n / 2.., ..));
-        multiply_add_lower(
-            right.reborrow(),
-            -T::ONE,
-            below,
-            below.rows(..n - n / 2).t(),
-        );
-        return is_positive_definite(right);
-    }
-    (0..n).all(|j| {
-        let (done, rest) = a.block_mut(j.., ..).split_cols(j);
-        let mut col = rest.into_block(.., ..1);
-        multiply_add(
-            col.reborrow(),
-            -T::ONE,
-            done.view(),
-            done.view().rows(..1).t(),
-        );
-        let pivot = col[(0, 0)];
-        kernels::scale(col.col_mut(0), T::ONE / pivot.sqrt());
-        pivot > T::ZERO
-    })
 }

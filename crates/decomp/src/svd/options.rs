@@ -71,6 +71,8 @@ pub struct SingularValues<T: Real> {
     pub s: Vec<T>,
     /// The solver that ran.
     pub method: SvdMethod,
+    /// max(m, n), on which the rank depends.
+    pub(super) longer_side: usize,
 }
 
 /// The settings of an SVD, from [`Svd::options`]. One value serves both scalar types.
@@ -160,7 +162,11 @@ impl SvdOptions {
         let a = a.into();
         let mut s = values_for(a)?;
         let method = solve(self.method, a, &mut s, Factors::NONE)?;
-        Ok(SingularValues { s, method })
+        Ok(SingularValues {
+            s,
+            method,
+            longer_side: a.nrows().max(a.ncols()),
+        })
     }
 
     /// Room for the left vectors of `a`.

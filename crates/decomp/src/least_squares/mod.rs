@@ -1,0 +1,151 @@
+//! Least squares: the x that makes ‖A·x − b‖² + λ·‖x‖² least, and of those the shortest.
+//!
+//! The solution is where the gradient Aᵀ·(b − A·x) − λ·x vanishes. So the solver finds a matrix P
+//! for which P·Pᵀ is nearly (AᵀA + λ)⁻¹, and repeats x ← x + P·Pᵀ·gradient. The solution and its
+//! residual are both carried in twice the working precision, so the errors in P only slow the
+//! convergence, and x comes out as the solution of the given numbers, rounded. This is Björck's
+//! refinement, on his semi-normal equations, which need no Q.
+//!
+//! The rank is judged with every column scaled to length 1, so the units of the columns do not
+//! matter to it. The shortest solution and the ridge are in the caller's units.
+//!
+//! [`solve_into`] works in memory that the caller lends:
+//!
+//! ```
+//! use decomp::{MatMut, least_squares};
+//!
+//! let (a, b) = ([[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]], [[1.0], [3.0], [5.0_f32]]);
+//! let (mut x, mut residual) = ([0.0; 2], [0.0; 3]);
+//! let mut scratch = [0.0; least_squares::scratch_len(3, 2, 1)];
+//! let x_view = MatMut::from_col_major(&mut x, 2, 1);
+//! let residual_view = MatMut::from_col_major(&mut residual, 3, 1);
+//! let rank = least_squares::solve_into(&a, &b, x_view, residual_view, &mut scratch)?;
+//! assert_eq!((rank, x), (2, [1.0, 2.0]));
+//! # Ok::<(), decomp::Error>(())
+//! ```
+
+#[cfg(feature = "alloc")]
+pub(crate) mod owned;
+mod refine;
+mod root;
+mod system;
+
+use core_mat::scratch::{self, matrix_len, vector_len};
+use core_mat::{MatMut, MatRef, Real, precompiled};
+
+use self::system::System;
+use crate::error::{Error, Result};
+use crate::golub_kahan;
+use crate::input::{check_scratch, check_shape};
+use crate::output::Factors;
+use crate::svd::driver::sides;
+
+/// The settings of a least-squares problem. One value serves both scalar types.
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct LeastSquaresOptions {
+    ridge: f64,
+    cutoff: Option<f64>,
+}
+
+impl LeastSquaresOptions {
+    /// Adds λ·‖x‖² to what is minimised. By default λ is 0.
+    pub fn ridge(self, ridge: f64) -> Self {
+        Self { ridge, ..self }
+    }
+
+    /// Treats as zero the singular values, with columns of length 1, that are at most this share of
+    /// the largest. By default it is max(m, n)·ε, or √ε if that is less, as it soon is in `f32`.
+    pub fn cutoff(self, cutoff: f64) -> Self {
+        let cutoff = Some(cutoff);
+        Self { cutoff, ..self }
+    }
+
+    /// [`solve_into`] with these settings.
+    ///
+    /// # Errors
+    /// As for [`solve_into`], and if the ridge is negative or the cut-off is not from 0 to 1.
+    pub fn solve_into<'a, T: Real>(
+        self,
+        a: impl Into<MatRef<'a, T>>,
+        b: impl Into<MatRef<'a, T>>,
+        x: MatMut<'_, T>,
+        residual: MatMut<'_, T>,
+        scratch: &mut [T],
+    ) -> Result<usize, Error> {
+        let (options, a, b) = (self, a.into(), b.into());
+        precompiled!(in_scratch(options: LeastSquaresOptions, a: MatRef<'a, T>, b: MatRef<'a, T>, x: MatMut<'a, T>, residual: MatMut<'a, T>, scratch: &'a mut [T]) -> Result<usize>)
+    }
+}
+
+/// The scratch that [`solve_into`] needs for A of this shape and `sides` right-hand sides.
+pub const fn scratch_len(rows: usize, cols: usize, sides: usize) -> usize {
+    let height = root::stack_height(rows, cols);
+    scratch::total(&[
+        system::scratch_len(cols, sides),
+        matrix_len(cols, self::sides(rows, cols).1),
+        matrix_len(height, cols),
+        root::scratch_len(height, cols),
+        vector_len(solver_len(rows, cols)),
+        refine::scratch_len(rows, cols, sides),
+    ])
+}
+
+/// The SVD's scratch, with the ridge's rows or without them.
+const fn solver_len(rows: usize, cols: usize) -> usize {
+    let with_ridge = golub_kahan::scratch_len(root::stack_height(rows, cols), cols);
+    sides(with_ridge, golub_kahan::scratch_len(rows, cols)).0
+}
+
+/// Solves A·X ≈ B for an m×n matrix A and an m×q matrix B, and returns the rank.
+///
+/// `x` is n×q, and `residual` is m×q and receives B − A·X.
+///
+/// # Errors
+/// If an entry is not finite, the result overflows, a shape is wrong, or the scratch is too short.
+#[doc(alias = "dgelsd")]
+pub fn solve_into<'a, T: Real>(
+    a: impl Into<MatRef<'a, T>>,
+    b: impl Into<MatRef<'a, T>>,
+    x: MatMut<'_, T>,
+    residual: MatMut<'_, T>,
+    scratch: &mut [T],
+) -> Result<usize, Error> {
+    LeastSquaresOptions::default().solve_into(a, b, x, residual, scratch)
+}
+
+fn in_scratch<T: Real>(
+    options: LeastSquaresOptions,
+    a: MatRef<'_, T>,
+    b: MatRef<'_, T>,
+    x: MatMut<'_, T>,
+    residual: MatMut<'_, T>,
+    scratch: &mut [T],
+) -> Result<usize> {
+    let ((m, n), q) = (a.shape(), b.ncols());
+    check_shape("x", x.shape(), (n, q))?;
+    check_shape("residual", residual.shape(), (m, q))?;
+    let mut scratch = check_scratch(scratch, scratch_len(m, n, q))?;
+    let system = System::new(options, a, b, &mut scratch)?;
+
+    let (mut p, mut stack) = (
+        scratch.matrix(n, m.min(n)),
+        scratch.matrix(system.height(), n),
+    );
+    system.rows(0, stack.reborrow());
+    let spare = scratch.vector(solver_len(m, n));
+    let mut svd = |a: MatRef<'_, T>, s: &mut [T], v: MatMut<'_, T>| {
+        golub_kahan::solve(
+            a,
+            s,
+            Factors {
+                u: None,
+                v: Some(v),
+            },
+            spare,
+        )
+    };
+    let rank = root::by_svd(&system, stack, p.reborrow(), &mut svd, scratch.reborrow())?;
+    refine::solve(&system, p.view().cols(..rank), x, residual, scratch)?;
+    Ok(rank)
+}

@@ -1,0 +1,168 @@
+//! The problem in safe units.
+//!
+//! Each column of A and of B is divided by a power of two that brings its largest entry near 1.
+//! That is exact, and is done as blocks of rows are read, so neither is copied.
+
+use core_mat::kernels::copy_scaled_in;
+use core_mat::kernels::vector::scale_in;
+use core_mat::scratch::{Scratch, vector_len};
+use core_mat::simd::{Lanes, for_chunks};
+use core_mat::{MatMut, MatRef, Real, dispatch, threads};
+
+use super::LeastSquaresOptions;
+use crate::error::{Error, Result};
+use crate::input::{check_argument, check_shape, unit_of};
+
+/// A·diag(`factors`) and B·diag(`b_factors`).
+pub(super) struct System<'a, T> {
+    a: MatRef<'a, T>,
+    b: MatRef<'a, T>,
+    pub factors: &'a [T],
+    pub b_factors: &'a [T],
+    /// λ, in the caller's units.
+    pub ridge: T,
+    pub cutoff: T,
+}
+
+/// The scratch that [`System::new`] takes.
+pub(super) const fn scratch_len(cols: usize, sides: usize) -> usize {
+    vector_len(cols).saturating_add(vector_len(sides))
+}
+
+impl<'a, T: Real> System<'a, T> {
+    pub fn new(
+        options: LeastSquaresOptions,
+        a: MatRef<'a, T>,
+        b: MatRef<'a, T>,
+        scratch: &mut Scratch<'a, T>,
+    ) -> Result<Self> {
+        let (m, n) = a.shape();
+        check_shape("b", b.shape(), (m, b.ncols()))?;
+        let usual = (T::from_usize(m.max(n)) * T::EPSILON).min(T::EPSILON.sqrt());
+        let (ridge, cutoff) = (
+            T::from_f64(options.ridge),
+            options.cutoff.map_or(usual, T::from_f64),
+        );
+        let invalid = |name, range| Err(Error::InvalidOption { name, range });
+        if !(options.ridge >= 0.0 && ridge.is_finite()) {
+            return invalid("the ridge", "finite and not negative");
+        }
+        if !(T::ZERO..=T::ONE).contains(&cutoff) {
+            return invalid("the cut-off", "from 0 to 1");
+        }
+
+        let (factors, b_factors) = (scratch.vector(n), scratch.vector(b.ncols()));
+        if !largest_of_columns(a, factors) {
+            unit_of(a)?;
+        }
+        if !largest_of_columns(b, b_factors) {
+            check_argument("b", b)?;
+        }
+        // A column of zeros has no unit of its own, and a wide ridge problem needs one for all.
+        let overall = MatRef::from(&*factors).norm_max();
+        for factor in &mut *factors {
+            let is_shared = *factor == T::ZERO || (m < n && ridge > T::ZERO);
+            let largest = if is_shared { overall } else { *factor };
+            *factor = T::ONE / largest.max(ridge.sqrt()).binade();
+        }
+        b_factors.iter_mut().for_each(|x| *x = T::ONE / x.binade());
+        Ok(Self {
+            a,
+            b,
+            factors,
+            b_factors,
+            ridge,
+            cutoff,
+        })
+    }
+
+    /// The shape of A.
+    pub fn shape(&self) -> (usize, usize) {
+        self.a.shape()
+    }
+
+    /// The ridge on unknown `j`, in the safe units.
+    pub fn penalty(&self, j: usize) -> T {
+        self.ridge * self.factors[j] * self.factors[j]
+    }
+
+    /// The rows of A and, if it is not wide, the rows √λ·I that a ridge puts below them.
+    pub fn height(&self) -> usize {
+        let (m, n) = self.shape();
+        if m >= n && self.ridge > T::ZERO {
+            m + n
+        } else {
+            m
+        }
+    }
+
+    /// Writes those rows from `top` on, as many as `block` holds.
+    pub fn rows(&self, top: usize, block: MatMut<'_, T>) {
+        let (m, end) = (self.a.nrows(), top + block.nrows());
+        let (block, mut below) = block.split_rows(end.min(m) - top.min(m));
+        load(block, self.a.rows(top.min(m)..end.min(m)), self.factors);
+        if below.nrows() > 0 {
+            below.fill(T::ZERO);
+            let first = top.max(m) - m;
+            (0..below.nrows()).for_each(|i| below[(i, first + i)] = self.penalty(first + i).sqrt());
+        }
+    }
+
+    /// Writes the rows of B from `top` on, as many as `block` holds.
+    pub fn b_rows(&self, top: usize, block: MatMut<'_, T>) {
+        let b = self.b.rows(top..top + block.nrows());
+        load(block, b, self.b_factors);
+    }
+}
+
+fn load<T: Real>(block: MatMut<'_, T>, a: MatRef<'_, T>, factors: &[T]) {
+    dispatch!(load_in(block: MatMut<'a, T>, a: MatRef<'a, T>, factors: &'a [T]))
+}
+
+#[inline(always)]
+fn load_in<T: Real, V: Lanes<T>>(mut block: MatMut<'_, T>, a: MatRef<'_, T>, factors: &[T]) {
+    copy_scaled_in::<T, V>(block.reborrow(), T::ONE, a);
+    for (j, &factor) in factors.iter().enumerate() {
+        scale_in::<T, V>(block.col_mut(j), factor);
+    }
+}
+
+/// Finds the largest magnitude in each column, and says whether all were finite.
+fn largest_of_columns<T: Real>(a: MatRef<'_, T>, largest: &mut [T]) -> bool {
+    let work = threads::work([a.nrows(), a.ncols(), threads::PASS]);
+    let width = a.ncols().div_ceil(threads::count(work)).max(1);
+    threads::for_each(
+        work,
+        largest.chunks_mut(width).enumerate(),
+        |(k, largest)| {
+            let a = a.cols(k * width..k * width + largest.len());
+            dispatch!(largest_of_columns_in(a: MatRef<'a, T>, largest: &'a mut [T]))
+        },
+    );
+    largest.iter().all(|x| x.is_finite())
+}
+
+#[inline(always)]
+fn largest_of_columns_in<T: Real, V: Lanes<T>>(a: MatRef<'_, T>, largest: &mut [T]) {
+    if a.is_col_major() || !a.t().is_col_major() {
+        for (j, largest) in largest.iter_mut().enumerate() {
+            *largest = a.cols(j..=j).norm_max();
+        }
+        return;
+    }
+    // A maximum may drop a NaN, but 0·x keeps it.
+    let mut poison = V::zero();
+    largest.fill(T::ZERO);
+    for i in 0..a.nrows() {
+        for_chunks::<T, V>(
+            largest.len(),
+            #[inline(always)]
+            |at| {
+                let x: V = at.load(a.t().col(i));
+                poison = poison + x * V::zero();
+                at.store(largest, x.abs().max(at.load(largest)));
+            },
+        );
+    }
+    largest[0] += poison.sum();
+}

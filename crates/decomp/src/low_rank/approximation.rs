@@ -1,0 +1,232 @@
+//! The best approximation of rank k is the first k terms of the SVD (Eckart and Young), and its
+//! squared error is the sum of the other σ².
+//!
+//! That sum is also ‖A‖² less the first k of them, so a rule needs only the values that it keeps.
+//! The search tries a few, and then four times as many, until the whole SVD would be quicker.
+
+use alloc::vec::Vec;
+
+use core_mat::kernels::{multiply, multiply_add, norm, scale};
+use core_mat::{Mat, MatMut, MatRef, Operator, Real, precompiled};
+
+use super::rank::{Rank, Spectrum};
+use crate::error::{Error, Result};
+use crate::input::unscale;
+use crate::memory::copy;
+use crate::output::{Factors, fix_signs};
+use crate::products::product;
+use crate::truncated::choose::prefers_dense;
+use crate::truncated::source::Source;
+use crate::{svd, truncated_svd};
+
+/// Aₖ = U·diag(s)·Vᵀ, the nearest matrix of rank k to an m×n matrix A, kept as its factors.
+///
+/// It is an [`Operator`], and a product with it costs (m + n)·k for each vector.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LowRank<T: Real = f64> {
+    /// m×k, with orthonormal columns.
+    pub u: Mat<T>,
+    /// The k largest singular values, in descending order.
+    pub s: Vec<T>,
+    /// n×k, with orthonormal columns. The largest entry of each is positive.
+    pub v: Mat<T>,
+    /// ‖A − Aₖ‖ in the Frobenius norm.
+    pub error: T,
+}
+
+impl<T: Real> LowRank<T> {
+    /// k.
+    pub fn rank(&self) -> usize {
+        self.s.len()
+    }
+
+    /// ‖A − Aₖ‖/‖A‖ in the Frobenius norm, or 0 if A is zero.
+    pub fn relative_error(&self) -> T {
+        let unit = self
+            .s
+            .first()
+            .map_or(self.error, |s| s.max(self.error))
+            .binade();
+        let all: Vec<T> = self
+            .s
+            .iter()
+            .chain([&self.error])
+            .map(|&s| s / unit)
+            .collect();
+        self.error / unit / norm(&all).max(T::MIN_POSITIVE)
+    }
+
+    /// The numbers in the factors: k·(m + n + 1).
+    pub fn storage(&self) -> usize {
+        self.rank() * (self.u.nrows() + self.v.nrows() + 1)
+    }
+
+    /// The numbers in the dense matrix: m·n.
+    pub fn dense_storage(&self) -> usize {
+        self.u.nrows().saturating_mul(self.v.nrows())
+    }
+
+    /// Aₖ written out.
+    ///
+    /// # Errors
+    /// If it does not fit in memory.
+    pub fn to_dense(&self) -> Result<Mat<T>, Error> {
+        product(
+            self.u.view(),
+            times_diagonal(copy(self.v.view())?, &self.s).t(),
+        )
+    }
+
+    /// Aₖ·X.
+    ///
+    /// # Errors
+    /// Unless X has n rows; or if the result does not fit in memory.
+    pub fn times<'a>(&self, x: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
+        let x = x.into();
+        crate::input::check_shape("x", x.shape(), (self.v.nrows(), x.ncols()))?;
+        let inner = times_diagonal(product(x.t(), self.v.view())?, &self.s);
+        product(self.u.view(), inner.t())
+    }
+}
+
+fn times_diagonal<T: Real>(mut a: Mat<T>, diagonal: &[T]) -> Mat<T> {
+    (0..a.ncols()).for_each(|j| scale(a.col_mut(j), diagonal[j]));
+    a
+}
+
+impl<T: Real> Operator<T> for LowRank<T> {
+    fn shape(&self) -> (usize, usize) {
+        (self.u.nrows(), self.v.nrows())
+    }
+
+    fn apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        multiply(
+            y,
+            self.u.view(),
+            times_diagonal(x.t() * &self.v, &self.s).t(),
+        );
+    }
+
+    fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        multiply(
+            y,
+            self.v.view(),
+            times_diagonal(x.t() * &self.u, &self.s).t(),
+        );
+    }
+}
+
+/// The nearest matrix to `a` of the rank that the rule gives.
+///
+/// [`Rank::GavishDonoho`] needs every singular value, so it writes out a sparse matrix in full. So
+/// does a rank that is a large part of min(m, n).
+///
+/// ```
+/// use decomp::{Mat, Rank};
+///
+/// let a = Mat::from_fn(40, 30, |i, j| (i * j) as f64 + 0.01 * f64::sin((i + 7 * j) as f64));
+/// let f = decomp::low_rank(&a, Rank::Energy(0.9))?;
+/// assert_eq!((f.rank(), f.storage(), f.dense_storage()), (1, 71, 1200));
+/// assert!(((f.to_dense()? - &a).norm_frobenius() - f.error).abs() < 1e-9);
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// If the rule is out of range, and as for [`truncated_svd`].
+pub fn low_rank<T: Real>(a: impl Operator<T>, rank: Rank) -> Result<LowRank<T>, Error> {
+    let a = &a as &dyn Operator<T>;
+    precompiled!(approximate(a: &'a dyn Operator<T>, rank: Rank) -> Result<LowRank<T>>)
+}
+
+fn approximate<T: Real>(a: &dyn Operator<T>, rule: Rank) -> Result<LowRank<T>> {
+    let (source, (m, n)) = (Source::new(a)?, a.shape());
+    rule.check(m.min(n))?;
+    let tall = if m < n { source.t() } else { source };
+    let mut k = match rule {
+        Rank::Count(k) => k,
+        Rank::GavishDonoho => m.min(n),
+        _ => 8,
+    };
+    let mut found = loop {
+        if prefers_dense(tall, k) {
+            break cut(whole(tall, m < n)?, rule, true)?;
+        }
+        let leading = truncated_svd(a, k)?;
+        let mut leading = LowRank {
+            s: leading.s.iter().map(|&s| s / source.unit).collect(),
+            u: leading.u,
+            v: leading.v,
+            error: T::ZERO,
+        };
+        leading.error = distance(source, &leading)?;
+        if choose(&leading, rule, false) <= k {
+            break cut(leading, rule, false)?;
+        }
+        k *= 4;
+    };
+    unscale(&mut found.s, source.unit)?;
+    unscale(core::slice::from_mut(&mut found.error), source.unit)?;
+    Ok(found)
+}
+
+/// The whole SVD of `tall`, or of its transpose.
+fn whole<T: Real>(tall: Source<'_, T>, transposed: bool) -> Result<LowRank<T>> {
+    let f = tall.with_dense(|a| svd(a))?;
+    let (mut u, mut v) = if transposed { (f.v, f.u) } else { (f.u, f.v) };
+    let factors = Factors {
+        u: Some(u.view_mut()),
+        v: Some(v.view_mut()),
+    };
+    fix_signs(factors, f.s.len());
+    let (s, error) = (f.s, T::ZERO);
+    Ok(LowRank { u, s, v, error })
+}
+
+/// The rank by the rule. Unless `f` is the whole SVD, its error stands for all the other values.
+fn choose<T: Real>(f: &LowRank<T>, rule: Rank, is_whole: bool) -> usize {
+    let values = f.s.iter().chain((!is_whole).then_some(&f.error));
+    let squares: Vec<f64> = values.map(|s| s.to_f64() * s.to_f64()).collect();
+    rule.choose(Spectrum {
+        squares: &squares,
+        shape: f.shape(),
+        rounding: 16.0 * T::EPSILON.to_f64(),
+    })
+}
+
+/// The first terms of `f`, as many as the rule keeps.
+fn cut<T: Real>(mut f: LowRank<T>, rule: Rank, is_whole: bool) -> Result<LowRank<T>> {
+    let k = choose(&f, rule, is_whole);
+    if k < f.rank() {
+        let mut dropped = f.s.split_off(k);
+        dropped.push(f.error);
+        (f.u, f.v, f.error) = (copy(f.u.cols(..k))?, copy(f.v.cols(..k))?, norm(&dropped));
+    }
+    Ok(f)
+}
+
+/// ‖A − Aₖ‖. For a sparse matrix it is √(‖A‖² − Σσ²), unless that would lose half of the digits.
+fn distance<T: Real>(a: Source<'_, T>, f: &LowRank<T>) -> Result<T> {
+    if let Some(sparse) = a.plain_sparse() {
+        let square = |x: &T| x.to_f64() * x.to_f64();
+        let total: f64 = sparse.values().iter().map(square).sum();
+        let rest = total - f.s.iter().map(square).sum::<f64>();
+        if rest >= total * T::EPSILON.sqrt().to_f64() {
+            return Ok(T::from_f64(Real::sqrt(rest)));
+        }
+    }
+    let (n, right) = (a.shape().1, times_diagonal(copy(f.v.view())?, &f.s));
+    let strip = |first: usize| {
+        let cols = first..n.min(first + 64);
+        let mut difference = a.columns(cols.clone())?;
+        multiply_add(
+            difference.view_mut(),
+            -T::ONE,
+            f.u.view(),
+            right.rows(cols).t(),
+        );
+        Ok(difference.norm_frobenius())
+    };
+    let strips: Vec<T> = (0..n).step_by(64).map(strip).collect::<Result<_>>()?;
+    Ok(norm(&strips))
+}

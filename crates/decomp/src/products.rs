@@ -1,0 +1,37 @@
+//! Matrix products that find their own memory.
+
+use core_mat::buffer::Buffer;
+use core_mat::kernels::multiply;
+use core_mat::{Mat, MatMut, MatRef, Real, threads};
+
+use crate::error::Result;
+use crate::memory::matrix;
+use crate::svd::gram::sum_over_rows;
+
+/// A·B.
+pub(crate) fn product<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
+    let mut c = matrix(a.nrows(), b.ncols())?;
+    multiply(c.view_mut(), a, b);
+    Ok(c)
+}
+
+/// Aᵀ·B. If both are long, threads take rows of them, since the result is too small to share.
+pub(crate) fn inner_products<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
+    if a.is_empty() || b.is_empty() || a.nrows() < 32 * a.ncols().max(b.ncols()) {
+        return product(a.t(), b);
+    }
+    sum_over_rows(a.nrows(), (a.ncols(), b.ncols()), &|rows, sum| {
+        multiply(sum, a.rows(rows.clone()).t(), b.rows(rows));
+    })
+}
+
+/// Overwrites the first columns of A with A·B, a strip of rows at a time.
+pub(crate) fn multiply_in_place<T: Real>(a: MatMut<'_, T>, b: MatRef<'_, T>) {
+    let work = threads::work([a.nrows(), b.nrows(), b.ncols()]);
+    threads::for_each(work, a.row_strips(96), |(_, strip)| {
+        let mut memory = Buffer::for_matrix(strip.nrows(), b.ncols());
+        let mut new = memory.matrix(strip.nrows(), b.ncols());
+        multiply(new.reborrow(), strip.view(), b);
+        strip.into_block(.., ..b.ncols()).copy_from(new.view());
+    });
+}

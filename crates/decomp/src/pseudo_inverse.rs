@@ -1,0 +1,102 @@
+//! The Moore-Penrose pseudo-inverse A⁺ = V·Σ⁺·Uᵀ.
+//!
+//! Σ⁺ holds the reciprocals of the singular values above max(m, n)·ε·σ₁, and zero for the rest.
+//! To solve A·x ≈ b, [`least_squares`](mod@crate::least_squares) is faster and more accurate.
+//!
+//! [`invert_into`] works in memory that the caller lends:
+//!
+//! ```
+//! use decomp::{MatMut, pseudo_inverse};
+//!
+//! let a = [[1.0, 1.0], [1.0, 1.0], [0.0, 0.0_f32]];
+//! let (mut inverse, mut scratch) = ([0.0; 6], [0.0; pseudo_inverse::scratch_len(3, 2)]);
+//! let view = MatMut::from_col_major(&mut inverse, 2, 3);
+//! assert_eq!(pseudo_inverse::invert_into(&a, view, &mut scratch)?, 1);
+//! assert!((inverse[0] - 0.25).abs() < 1e-6);
+//! # Ok::<(), decomp::Error>(())
+//! ```
+
+use core_mat::kernels::multiply;
+use core_mat::scratch::{self, matrix_len, vector_len};
+use core_mat::{MatMut, MatRef, Real, precompiled};
+
+use crate::error::{Error, Result};
+use crate::golub_kahan;
+use crate::input::{check_scratch, check_shape};
+use crate::output::numerical_rank;
+use crate::svd::driver::sides;
+
+/// The scratch that [`invert_into`] needs for a matrix of this shape.
+pub const fn scratch_len(rows: usize, cols: usize) -> usize {
+    let k = sides(rows, cols).1;
+    let solver = vector_len(golub_kahan::scratch_len(rows, cols));
+    scratch::total(&[
+        matrix_len(rows, k),
+        vector_len(k),
+        matrix_len(cols, k),
+        solver,
+    ])
+}
+
+/// Writes the n×m pseudo-inverse of an m×n matrix to `inverse`, and returns the rank.
+///
+/// # Errors
+/// If an entry is not finite, the result overflows, the shape is wrong, or the scratch is too short.
+pub fn invert_into<'a, T: Real>(
+    a: impl Into<MatRef<'a, T>>,
+    inverse: MatMut<'_, T>,
+    scratch: &mut [T],
+) -> Result<usize, Error> {
+    fn run<T: Real>(a: MatRef<'_, T>, inverse: MatMut<'_, T>, scratch: &mut [T]) -> Result<usize> {
+        let ((m, n), k) = (a.shape(), a.nrows().min(a.ncols()));
+        check_shape("inverse", inverse.shape(), (n, m))?;
+        let mut scratch = check_scratch(scratch, scratch_len(m, n))?;
+        let (mut u, s, mut v) = (
+            scratch.matrix(m, k),
+            scratch.vector(k),
+            scratch.matrix(n, k),
+        );
+        let rest = scratch.vector(golub_kahan::scratch_len(m, n));
+        golub_kahan::svd_into(a, u.reborrow(), s, v.reborrow(), rest)?;
+        assemble(inverse, u.view(), s, v)
+    }
+    let a = a.into();
+    precompiled!(run(a: MatRef<'a, T>, inverse: MatMut<'a, T>, scratch: &'a mut [T]) -> Result<usize>)
+}
+
+/// The n×m pseudo-inverse of an m×n matrix.
+///
+/// ```
+/// let inverse = decomp::pseudo_inverse(&[[2.0, 0.0], [0.0, 0.0], [0.0, 0.0]])?;
+/// assert_eq!(inverse, decomp::Mat::from([[0.5, 0.0, 0.0], [0.0, 0.0, 0.0]]));
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// If an entry is not finite, or the result overflows or does not fit in memory.
+#[cfg(feature = "alloc")]
+#[doc(alias = "pinv")]
+pub fn pseudo_inverse<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<core_mat::Mat<T>, Error> {
+    let mut f = crate::svd(a)?;
+    let mut inverse = crate::memory::matrix(f.v.nrows(), f.u.nrows())?;
+    assemble(inverse.view_mut(), f.u.view(), &f.s, f.v.view_mut())?;
+    Ok(inverse)
+}
+
+/// Sets `inverse` to V·Σ⁺·Uᵀ, overwriting V, and returns the rank.
+fn assemble<T: Real>(
+    mut inverse: MatMut<'_, T>,
+    u: MatRef<'_, T>,
+    s: &[T],
+    mut v: MatMut<'_, T>,
+) -> Result<usize> {
+    let rank = numerical_rank(s, u.nrows().max(v.nrows()));
+    (0..rank).for_each(|j| v.col_mut(j).iter_mut().for_each(|x| *x /= s[j]));
+    multiply(
+        inverse.reborrow(),
+        v.view().cols(..rank),
+        u.cols(..rank).t(),
+    );
+    let is_finite = inverse.view().norm_max().is_finite();
+    is_finite.then_some(rank).ok_or(Error::Overflow)
+}

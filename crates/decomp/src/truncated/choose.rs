@@ -1,0 +1,105 @@
+//! Checking the settings of a truncated decomposition, and choosing its method.
+
+use core_mat::{Mat, MatRef, Real, threads, tuning};
+
+use super::options::{Settings, TruncatedMethod};
+use super::search::{Problem, Search};
+use super::source::{Source, normalized};
+use crate::error::{Error, Result};
+use crate::input::{check_argument, check_shape};
+use crate::low_rank::rank::Rank;
+
+/// Rounding errors in a product grow as the root of the number of terms.
+pub(super) fn default_tolerance<T: Real>((m, n): (usize, usize)) -> f64 {
+    let rounding = Real::sqrt(m as f64 + n as f64) * T::EPSILON.to_f64();
+    Real::max(1e-12, 4.0 * rounding)
+}
+
+/// A problem that has been checked.
+pub(super) struct Attempt<'a, T: Real> {
+    /// The matrix, which is not wide.
+    pub source: Source<'a, T>,
+    pub problem: Problem<'a, T>,
+    pub tolerance: f64,
+    pub start: MatRef<'a, T>,
+}
+
+/// The work of the dense solver on a matrix of this shape.
+fn dense_work((m, n): (usize, usize)) -> usize {
+    threads::work([
+        n,
+        n,
+        m.max(n)
+            .saturating_mul(2)
+            .saturating_add(4 * m.min(n) + 3000),
+    ])
+}
+
+/// Whether the dense solver should be faster than an iteration for `k` values of a matrix that is
+/// not wide. It must also take no more memory than the iteration may.
+pub(crate) fn prefers_dense<T: Real>(a: Source<'_, T>, k: usize) -> bool {
+    let (n, (width, work)) = (a.shape().1, a.cost());
+    let vectors = 4 * k + tuning::get().lanczos_blocks / 2 * width;
+    let iteration = threads::work([
+        vectors,
+        work.saturating_mul(3).saturating_add(4 * n * vectors),
+    ]);
+    n <= vectors || (a.dense().is_some() && dense_work(a.shape()) <= iteration)
+}
+
+impl<'a, T: Real> Settings<'a, T> {
+    /// Returns the tolerance, and the start with columns of length 1.
+    pub(super) fn check(self, (m, n): (usize, usize), k: usize) -> Result<(f64, Mat<T>)> {
+        Rank::Count(k).check(m.min(n))?;
+        let invalid = |name, range| Err(Error::InvalidOption { name, range });
+        let tolerance = self.tolerance.unwrap_or(default_tolerance::<T>((m, n)));
+        if !(tolerance > 0.0 && tolerance < 1.0) {
+            return invalid("the tolerance", "above 0 and below 1");
+        }
+        if self.max_iterations == 0 {
+            return invalid("the most iterations", "at least 1");
+        }
+        let start = self.start.unwrap_or(MatRef::from_col_major(&[], n, 0));
+        check_shape("start", start.shape(), (n, start.ncols()))?;
+        check_argument("start", start)?;
+        Ok((tolerance, normalized(start)?))
+    }
+
+    /// Finds k vectors and ‖G‖, by `dense` or by iterating, and has `finish` make the result. Also
+    /// returns whether it converged, the method and the number of iterations.
+    pub(super) fn run<R>(
+        mut self,
+        attempt: Attempt<'a, T>,
+        dense: impl FnOnce(MatRef<'_, T>) -> Result<(Mat<T>, f64)>,
+        finish: impl Fn(MatRef<'_, T>, f64) -> Result<(R, bool)>,
+    ) -> Result<(R, bool, (TruncatedMethod, usize))> {
+        use TruncatedMethod::{Auto, Dense, Lanczos, Randomized};
+        let (a, problem) = (attempt.source, attempt.problem);
+        let method = match self.method {
+            Auto if problem.k > 0 && prefers_dense(a, problem.k) => Dense,
+            Auto if attempt.tolerance >= 0.01 => Randomized,
+            Auto => Lanczos,
+            method => method,
+        };
+        let mut iterations = 0;
+        if method != Dense {
+            // Once an iteration has cost twice what the dense solver would, that takes over.
+            let step = threads::work([problem.width, problem.work]).max(1);
+            let patience = (dense_work(a.shape()) / step).saturating_mul(2).max(16);
+            let falls_back =
+                self.method == Auto && a.dense().is_some() && patience < self.max_iterations;
+            if falls_back {
+                self.max_iterations = patience;
+            }
+            let mut search = Search::new(problem, self, attempt.tolerance);
+            let (result, converged) = search.run(method, attempt.start, &finish)?;
+            iterations = search.iterations;
+            if converged || !falls_back {
+                return Ok((result, converged, (method, iterations)));
+            }
+        }
+        let (vectors, norm) = a.with_dense(dense)?;
+        let (result, converged) = finish(vectors.view(), norm)?;
+        Ok((result, converged, (Dense, iterations)))
+    }
+}

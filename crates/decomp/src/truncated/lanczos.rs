@@ -1,0 +1,103 @@
+//! Block Lanczos with thick restarts (Golub and Underwood; Wu and Simon).
+//!
+//! The basis spans X, G·X, G²·X, …, so its Ritz vectors are the best that *any* polynomial in G can
+//! make of X. In exact arithmetic G times a block has a part along only that block and its two
+//! neighbours, so H = VᵀGV is block tridiagonal, and all that is left of G·V − V·H is the newest
+//! block Q times a small R. That gives every residual without another product.
+//!
+//! ```text
+//! H × ·           θ · ·  ×
+//! × H ×  restart  · θ ·  ×
+//! · × H     →     · · θ  ×
+//! · · R           × × ×  H
+//! ```
+//!
+//! When the basis is full it shrinks to its best Ritz vectors, and goes on from Q.
+//!
+//! A block takes more vectors to converge than one vector would. But a product is bound by reading
+//! the matrix, and a block shares that.
+
+use core_mat::kernels::norm;
+use core_mat::profile::phase;
+use core_mat::{Real, threads, tuning};
+
+use super::search::{Round, Search, Verdict};
+use crate::error::Result;
+use crate::memory::matrix;
+use crate::products::product;
+use crate::{SymmetricEigen, Triangle};
+
+/// Iterates from the block at the end of the basis.
+pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
+    let (n, first, wanted) = (search.problem.order, search.locked, search.wanted());
+    let width = search.basis.len() - first;
+    let spare =
+        (tuning::get().lanczos_blocks * search.problem.width).max(2 * wanted.max(2 * width));
+    // A cluster that the basis cannot hold converges very slowly, so many restarts enlarge it.
+    let capacity = |restarts: usize| (wanted + (spare << (restarts / 16).min(2))).min(n - first);
+    search.basis.reserve(capacity(0) + width)?;
+    let (mut h, mut w) = (matrix(capacity(0), capacity(0))?, matrix(n, width)?);
+    // H is known up to `done`, and the newest block is coupled to the vectors from `coupled` on.
+    let (mut coupled, mut done, mut restarts, mut schedule) = (0, 0, 0, Schedule::default());
+    loop {
+        let size = search.basis.len() - first;
+        let mut w = w.view_mut().into_block(.., ..size - done);
+        search.multiply(w.reborrow(), first + done)?;
+        let along = (search.basis).project_out(first + coupled..first + size, w.reborrow())?;
+        let mut column = h.view_mut().into_block(coupled..size, done..size);
+        column.copy_from(along.view());
+        let r = search.basis.extend(w.view())?;
+        (coupled, done) = (done, size);
+
+        let step = threads::work([width, search.problem.work.saturating_add(4 * n * size)]);
+        let is_full = r.nrows() == 0 || size + r.nrows() > h.ncols();
+        if !(schedule.is_due(step, size) || is_full || search.is_exhausted()) {
+            continue;
+        }
+        let upper = SymmetricEigen::options().triangle(Triangle::Upper);
+        let ritz = phase("ritz", || upper.compute(h.view().block(..size, ..size)))?;
+        let residuals = product(r.view(), ritz.vectors.rows(coupled..))?;
+        let round = search.judge(&ritz.values, |i| norm(residuals.col(i)), width);
+        if round.verdict != Verdict::Unfinished {
+            (search.basis).combine(first, ritz.vectors.cols(..wanted.min(size)));
+            return Ok(round);
+        }
+        schedule.record(round.bits_missing);
+
+        if is_full {
+            (coupled, done, restarts) = (0, wanted + (size - wanted) / 3, restarts + 1);
+            search.basis.combine(first, ritz.vectors.cols(..done));
+            search.basis.reserve(capacity(restarts) - done)?;
+            h = matrix(capacity(restarts), capacity(restarts))?;
+            (0..done).for_each(|i| h[(i, i)] = ritz.values[i]);
+        }
+    }
+}
+
+/// When to look at the Ritz pairs. Solving H can cost more than a step, so it waits until the steps
+/// have cost several times as much, or until the residuals should have converged at their last rate.
+#[derive(Default)]
+struct Schedule {
+    steps: usize,
+    work: usize,
+    bits_missing: usize,
+    expected_steps: Option<usize>,
+}
+
+impl Schedule {
+    /// Counts a step that took this `work` and left H of this `order`.
+    fn is_due(&mut self, work: usize, order: usize) -> bool {
+        (self.steps, self.work) = (self.steps + 1, self.work.saturating_add(work));
+        self.work >= threads::work([order, order, 16 * order + 6400])
+            || self.expected_steps == Some(self.steps)
+    }
+
+    fn record(&mut self, bits_missing: usize) {
+        let gained = self.bits_missing.saturating_sub(bits_missing);
+        *self = Self {
+            expected_steps: (gained > 0).then(|| (bits_missing * self.steps).div_ceil(gained)),
+            bits_missing,
+            ..Self::default()
+        };
+    }
+}

@@ -1,0 +1,55 @@
+//! Randomized subspace iteration (Halko, Martinsson and Tropp), run until it has converged.
+//!
+//! A random block, wider than the number of pairs wanted, is multiplied by G again and again. Each
+//! time, the error of pair i shrinks by the ratio of the first value beyond the block to value i.
+//! That is quick if the values fall steeply or the tolerance is loose, and slow if they are flat.
+//!
+//! Powers favour the largest *magnitudes*, so G is shifted by the lowest Ritz value if that is
+//! negative.
+
+use alloc::vec::Vec;
+
+use core_mat::Real;
+use core_mat::kernels::{add_scaled, norm, scale};
+use core_mat::profile::phase;
+
+use super::search::{Round, Search, Verdict};
+use crate::error::Result;
+use crate::memory::matrix;
+use crate::products::{inner_products, multiply_in_place};
+use crate::{SymmetricEigen, Triangle};
+
+/// Iterates from the block at the end of the basis.
+pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
+    let block = search.locked..search.basis.len();
+    let (mut w, mut shift) = (matrix(search.problem.order, block.len())?, T::ZERO);
+    loop {
+        search.multiply(w.view_mut(), block.start)?;
+        search.basis.project_out(0..block.start, w.view_mut())?;
+
+        // Turn the block X into Ritz vectors, and W into their residuals G·X − X·Θ.
+        let h = inner_products(search.basis.cols(block.clone()), w.view())?;
+        let upper = SymmetricEigen::options().triangle(Triangle::Upper);
+        let ritz = phase("ritz", || upper.compute(&h))?;
+        search.basis.combine(block.start, ritz.vectors.view());
+        multiply_in_place(w.view_mut(), ritz.vectors.view());
+        let x = search.basis.cols(block.clone());
+        (0..x.ncols()).for_each(|j| add_scaled(w.col_mut(j), -ritz.values[j], x.col(j)));
+        let residuals: Vec<T> = (0..x.ncols()).map(|j| norm(w.col(j))).collect();
+        let round = search.judge(&ritz.values, |i| residuals[i], block.len());
+        if round.verdict != Verdict::Unfinished {
+            return Ok(round);
+        }
+
+        // The next block spans (G − shift)·X.
+        shift = shift.min(ritz.values[block.len() - 1]);
+        let x = search.basis.cols(block.clone());
+        for (j, &value) in ritz.values.iter().enumerate() {
+            let col = w.col_mut(j);
+            add_scaled(col, value - shift, x.col(j));
+            scale(col, T::ONE / norm(col).max(T::MIN_POSITIVE));
+        }
+        search.basis.truncate(block.start);
+        search.basis.extend(w.view())?;
+    }
+}

@@ -1,0 +1,187 @@
+//! The door for an operator: checking it, and scaling it so that squares stay in range.
+
+use core::ops::Range;
+
+use core_mat::kernels::{self, copy_scaled};
+use core_mat::{Mat, MatMut, MatRef, Operator, Real, SparseMat, Storage, threads, tuning};
+
+use super::basis::Random;
+use crate::error::{Error, Result};
+use crate::input::{asymmetry_tolerance, unit_of};
+use crate::memory::{copy, matrix};
+
+/// An operator divided by its `unit`, and perhaps transposed.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a, T: Real> {
+    operator: &'a dyn Operator<T>,
+    is_transposed: bool,
+    /// A power of two near the size of the entries.
+    size: T,
+    /// That size if it is far from 1, and otherwise 1.
+    pub unit: T,
+}
+
+impl<'a, T: Real> Source<'a, T> {
+    /// Fails if an entry is not finite.
+    pub fn new(operator: &'a dyn Operator<T>) -> Result<Self> {
+        let mut source = Self {
+            operator,
+            is_transposed: false,
+            size: T::ONE,
+            unit: T::ONE,
+        };
+        source.size = match operator.storage() {
+            Storage::Dense(a) => unit_of(a)?,
+            Storage::Sparse(a) => unit_of(MatRef::from(a.values())).map_err(|error| {
+                let bad = a.entries().find(|(_, _, x)| !x.is_finite());
+                bad.map_or(error, |(row, col, _)| Error::NotFinite { row, col })
+            })?,
+            Storage::Unknown => source.probe()?.norm_max().binade(),
+        };
+        if !(T::EPSILON..T::ONE / T::EPSILON).contains(&source.size) {
+            source.unit = source.size;
+        }
+        Ok(source)
+    }
+
+    pub fn t(self) -> Self {
+        Self {
+            is_transposed: !self.is_transposed,
+            ..self
+        }
+    }
+
+    pub fn shape(self) -> (usize, usize) {
+        let (m, n) = self.operator.shape();
+        if self.is_transposed { (n, m) } else { (m, n) }
+    }
+
+    /// The entries, if they are dense. They are not divided by the unit.
+    pub fn dense(self) -> Option<MatRef<'a, T>> {
+        match self.operator.storage() {
+            Storage::Dense(a) => Some(if self.is_transposed { a.t() } else { a }),
+            _ => None,
+        }
+    }
+
+    /// The sparse matrix, if that is what this is, unscaled and untransposed.
+    pub fn plain_sparse(self) -> Option<&'a SparseMat<T>> {
+        match self.operator.storage() {
+            Storage::Sparse(a) if self.unit == T::ONE && !self.is_transposed => Some(a),
+            _ => None,
+        }
+    }
+
+    /// The number of vectors that a product takes at full speed, and its work for each.
+    pub fn cost(self) -> (usize, usize) {
+        let ((m, n), line) = (self.shape(), 64 / size_of::<T>());
+        let width = line.min(tuning::get().lanczos_width);
+        match self.operator.storage() {
+            Storage::Dense(_) => (tuning::get().lanczos_width, threads::work([m, n])),
+            Storage::Sparse(a) => (width, threads::work([a.nnz(), 48 / line])),
+            Storage::Unknown => (width, threads::work([m + n, m.min(n).min(256)])),
+        }
+    }
+
+    /// Y ← A·X.
+    pub fn apply(self, mut y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
+        let apply = |y: MatMut<'_, T>, x: MatRef<'_, T>| match self.is_transposed {
+            false => self.operator.apply(y, x),
+            true => self.operator.apply_transposed(y, x),
+        };
+        if self.unit == T::ONE {
+            apply(y.reborrow(), x);
+        } else {
+            // Half of the scaling on each side, so that neither X nor Y leaves the range.
+            let (half, mut scaled) = (self.unit.sqrt().binade(), matrix(x.nrows(), x.ncols())?);
+            copy_scaled(scaled.view_mut(), T::ONE / half, x);
+            apply(y.reborrow(), scaled.view());
+            (0..y.ncols()).for_each(|j| kernels::scale(y.col_mut(j), half / self.unit));
+        }
+        let is_unknown = matches!(self.operator.storage(), Storage::Unknown);
+        if is_unknown && !y.view().norm_max().is_finite() {
+            return Err(Error::ProductNotFinite);
+        }
+        Ok(())
+    }
+
+    /// A·X.
+    pub fn times(self, x: MatRef<'_, T>) -> Result<Mat<T>> {
+        let mut y = matrix(self.shape().0, x.ncols())?;
+        self.apply(y.view_mut(), x).map(|()| y)
+    }
+
+    /// Some of the columns of A, written out.
+    pub fn columns(self, range: Range<usize>) -> Result<Mat<T>> {
+        let (m, n) = self.shape();
+        let mut columns = matrix(m, range.len())?;
+        if let Some(a) = self.dense() {
+            copy_scaled(columns.view_mut(), T::ONE / self.unit, a.cols(range));
+        } else if let Storage::Sparse(a) = self.operator.storage() {
+            for (i, j, x) in a.entries() {
+                let (i, j) = if self.is_transposed { (j, i) } else { (i, j) };
+                if range.contains(&j) {
+                    columns[(i, j - range.start)] = x / self.unit;
+                }
+            }
+        } else {
+            let mut identity = matrix(n, range.len())?;
+            (identity.view_mut().into_block(range.start.., ..)).set_identity();
+            self.apply(columns.view_mut(), identity.view())?;
+        }
+        Ok(columns)
+    }
+
+    /// Calls `solve` on A as a dense matrix, in any unit.
+    pub fn with_dense<R>(self, solve: impl FnOnce(MatRef<'_, T>) -> Result<R>) -> Result<R> {
+        match self.dense() {
+            Some(a) if self.unit == T::ONE => solve(a),
+            _ => solve(self.columns(0..self.shape().1)?.view()),
+        }
+    }
+
+    /// A times a random vector, which is always the same.
+    fn probe(self) -> Result<Mat<T>> {
+        let mut x = matrix(self.shape().1, 1)?;
+        Random::new(0).add_to(x.col_mut(0), 1.0);
+        self.times(x.view())
+    }
+
+    /// Compares A·x with Aᵀ·x. If they differ by more than `tolerance`, the entries decide.
+    pub fn check_symmetric(self, tolerance: f64) -> Result {
+        let n = match self.shape() {
+            (rows, cols) if rows != cols => return Err(Error::NotSquare { rows, cols }),
+            (n, _) => n,
+        };
+        let (y, mirrored) = (self.probe()?, self.t().probe()?);
+        let differs_by = |share: T| (&y - &mirrored).norm_max() > share * y.norm_max();
+        if !differs_by(T::from_f64(tolerance)) {
+            return Ok(());
+        }
+        let apart = |x: T, y: T| (x - y).abs() / self.size > T::TWO * asymmetry_tolerance(n);
+        let place = match self.operator.storage() {
+            Storage::Dense(a) => (0..n)
+                .flat_map(|j| (j..n).map(move |i| (i, j)))
+                .find(|&(i, j)| apart(a[(i, j)], a[(j, i)])),
+            Storage::Sparse(a) => (a.entries())
+                .find(|&(i, j, x)| apart(x, a.get(j, i)))
+                .map(|(i, j, _)| (i.max(j), i.min(j))),
+            Storage::Unknown if differs_by(T::EPSILON.sqrt()) => {
+                return Err(Error::OperatorNotSymmetric);
+            }
+            Storage::Unknown => None,
+        };
+        place.map_or(Ok(()), |(row, col)| Err(Error::NotSymmetric { row, col }))
+    }
+}
+
+/// The columns of `a`, each of length 1 or else zero.
+pub(super) fn normalized<T: Real>(a: MatRef<'_, T>) -> Result<Mat<T>> {
+    let mut a = copy(a)?;
+    for j in 0..a.ncols() {
+        let col = a.col_mut(j);
+        kernels::scale(col, T::ONE / unit_of(MatRef::from(&*col))?);
+        kernels::scale(col, T::ONE / kernels::norm(col).max(T::EPSILON));
+    }
+    Ok(a)
+}

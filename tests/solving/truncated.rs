@@ -1,0 +1,425 @@
+//! The truncated solvers against the dense ones.
+
+use crate::sparse::scattered;
+use crate::sweep::{
+    Report, Sweep, Tuning, both_ways, default_setting, everywhere, hold_switches, pairs,
+};
+use crate::{Opaque, assert_same_on_any_threads, eps};
+use core_mat::{Mat, Operator, Real, SparseMat, Standardized};
+use decomp::TruncatedMethod::{Auto, Dense, Lanczos, Randomized};
+use decomp::{
+    Error, TruncatedEigen, TruncatedError, TruncatedMethod, TruncatedSvd, truncated_eigen,
+    truncated_svd,
+};
+use scree_tests::matrices::{Kind, diagonal, geometric, rounded, with_singular_values};
+use scree_tests::random::Random;
+use scree_tests::solvers::first_wrong_sign;
+use scree_tests::yardstick::{LIMIT, orthogonality, widened};
+use std::cell::Cell;
+use std::ops::ControlFlow;
+
+fn tolerance<T: Real>((m, n): (usize, usize)) -> f64 {
+    (4.0 * ((m + n) as f64).sqrt() * eps::<T>()).max(1e-12)
+}
+
+/// Checks A·V = U·diag(values), its transpose, the values, the stated residuals and the conventions.
+fn examine<T: Real>(
+    report: &mut Report,
+    a: &Mat<T>,
+    (u, values, v, stated): (&Mat<T>, &[T], &Mat<T>, &[T]),
+    exact: &[f64],
+) {
+    let norm = exact
+        .iter()
+        .fold(f64::MIN_POSITIVE, |norm, x| norm.max(x.abs()));
+    // The residuals that the solver judged have rounding errors of their own.
+    let limit = tolerance::<T>(a.shape()) + 4.0 * eps::<T>();
+    let (wide, wide_u, wide_v) = (
+        widened(a.view()) / norm,
+        widened(u.view()),
+        widened(v.view()),
+    );
+    let s = Mat::from_diagonal(&Vec::from_iter(values.iter().map(|s| s.to_f64() / norm)));
+    let errors = [
+        &wide * &wide_v - &wide_u * &s,
+        wide.t() * &wide_u - &wide_v * &s,
+    ];
+    for j in 0..values.len() {
+        let [left, right] = errors.each_ref().map(|e| e.cols(j..=j).norm_frobenius());
+        let residual = left.max(right);
+        report.under(format_args!("residual {j}"), residual, limit);
+        let misstated = (stated[j].to_f64() / norm - residual).abs();
+        report.under(
+            format_args!("stated residual {j}"),
+            misstated,
+            LIMIT * eps::<T>(),
+        );
+        let error = (values[j].to_f64() - exact[j]).abs() / norm;
+        report.under(format_args!("value {j}"), error, limit);
+    }
+    report.under("U", orthogonality(u.view()), LIMIT);
+    report.under("V", orthogonality(v.view()), LIMIT);
+    check!(report, values.is_sorted_by(|a, b| a >= b));
+    check!(report, first_wrong_sign(v.view()).is_none());
+}
+
+fn examine_svd<T: Real>(
+    report: &mut Report,
+    a: &Mat<T>,
+    given: impl Operator<T>,
+    method: TruncatedMethod,
+    k: usize,
+) {
+    match TruncatedSvd::options().method(method).compute(given, k) {
+        Ok(f) => {
+            check!(
+                report,
+                f.s.len() == k && (method == Auto || f.method == method) && f.method != Auto
+            );
+            let exact = decomp::singular_values(&widened(a.view())).unwrap();
+            examine(report, a, (&f.u, &f.s, &f.v, &f.residuals), &exact);
+        }
+        Err(error) => check!(report, false, "{error}"),
+    }
+}
+
+fn examine_eigen<T: Real>(
+    report: &mut Report,
+    a: &Mat<T>,
+    given: impl Operator<T>,
+    method: TruncatedMethod,
+    k: usize,
+) {
+    match TruncatedEigen::options().method(method).compute(given, k) {
+        Ok(e) => {
+            check!(report, e.values.len() == k);
+            let lower = decomp::SymmetricEigen::options().triangle(decomp::Triangle::Lower);
+            let exact = lower.values(&widened(a.view())).unwrap().values;
+            examine(
+                report,
+                a,
+                (&e.vectors, &e.values, &e.vectors, &e.residuals),
+                &exact,
+            );
+        }
+        Err(error) => check!(report, false, "{error}"),
+    }
+}
+
+#[test]
+fn every_kind_of_matrix() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let shapes = sweep.pick(
+            vec![(1, 1), (90, 70), (5, 40)],
+            vec![(3, 2), (37, 37), (26, 50)],
+        );
+        sweep.each(pairs(Kind::all(), shapes), |&(kind, (m, n)), report| {
+            let (a, side) = (kind.matrix::<T>(m, n, 7), m.min(n));
+            let symmetric = kind.symmetric::<T>(side, 7);
+            for (method, k) in [
+                (Lanczos, 1),
+                (Lanczos, side / 4),
+                (Lanczos, side),
+                (Dense, side / 2),
+            ] {
+                examine_svd(report, &a, &a, method, k);
+                examine_eigen(report, &symmetric, &symmetric, method, k);
+            }
+        });
+    }
+    sweep!(everywhere(), check);
+}
+
+/// Spectra that stop simpler solvers, each with the k to ask for.
+fn hard_spectra(n: usize) -> Vec<(&'static str, Vec<f64>, usize)> {
+    let of = |value: &dyn Fn(usize) -> f64| Vec::from_iter((0..n).map(value));
+    let falling = |i: usize| 1.0 - 0.9 * i as f64 / n as f64;
+    vec![
+        ("steep", geometric(n, 1e-300), 30),
+        ("graded", geometric(n, 1e-40), 100),
+        ("all equal", vec![1.0; n], 40),
+        ("two values", of(&|i| if i < 37 { 3.0 } else { 1.0 }), 45),
+        (
+            "40 copies",
+            of(&|i| if i < 40 { 2.0 } else { falling(i) }),
+            44,
+        ),
+        (
+            "inner copies",
+            of(&|i| {
+                if i < 25 {
+                    4.0 - i.min(3) as f64 * 0.5
+                } else {
+                    falling(i)
+                }
+            }),
+            27,
+        ),
+        (
+            "near copies",
+            of(&|i| {
+                if i < 35 {
+                    2.0 - 1e-13 * i as f64
+                } else {
+                    falling(i)
+                }
+            }),
+            37,
+        ),
+        ("rank 3", of(&|i| if i < 3 { falling(i) } else { 0.0 }), 25),
+        (
+            "one huge",
+            of(&|i| if i == 0 { 1e4 } else { falling(4 * i).max(0.0) }),
+            12,
+        ),
+    ]
+}
+
+#[test]
+fn no_copy_or_small_value_is_missed() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let n = sweep.pick(420, 130);
+        let cases = pairs(0..hard_spectra(n).len(), [Lanczos, Randomized]);
+        let named = cases
+            .into_iter()
+            .map(|(i, method)| (hard_spectra(n)[i].0, i, method));
+        sweep.each(named, |&(_, i, method), report| {
+            let (_, values, k) = hard_spectra(n).swap_remove(i);
+            let rotated = with_singular_values::<T>(n + 30, n, &values, 3);
+            examine_svd(report, &rotated, &rotated, method, k);
+            let plain = rounded::<T>(diagonal(n, n + 9, &values).view());
+            examine_svd(
+                report,
+                &plain,
+                SparseMat::from_dense(&plain).unwrap(),
+                method,
+                k,
+            );
+            let symmetric = Random::new(4).rotate_symmetric(diagonal(n, n, &values));
+            let symmetric = rounded::<T>((&symmetric + symmetric.t()).view());
+            examine_eigen(report, &symmetric, &symmetric, method, k);
+        });
+    }
+    let (set, _) = default_setting()[0];
+    sweep!(vec![(set, Tuning::Normal), (set, Tuning::Shrunk)], check);
+}
+
+#[test]
+fn flat_spectra_of_sparse_matrices_and_operators() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        sweep.each(
+            pairs(both_ways(&[(900, 500)]), [3, 40, 200]),
+            |&(shape, k), report| {
+                let a = scattered::<T>(shape, 20_000, 5);
+                let dense = a.to_dense();
+                examine_svd(report, &dense, &a, Auto, k);
+                examine_svd(report, &dense, &dense, Auto, k);
+                let shifted =
+                    Mat::from_fn(shape.0, shape.1, |i, j| (dense[(i, j)] - T::HALF) / T::TWO);
+                let (mean, scale) = (vec![T::HALF; shape.1], vec![T::TWO; shape.1]);
+                examine_svd(
+                    report,
+                    &shifted,
+                    Standardized::new(&a, Some(&mean), Some(&scale)),
+                    Auto,
+                    k,
+                );
+                let square = dense.view().block(..500, ..500);
+                let symmetric = square + square.t();
+                examine_eigen(
+                    report,
+                    &symmetric,
+                    SparseMat::from_dense(&symmetric).unwrap(),
+                    Auto,
+                    k,
+                );
+                examine_eigen(report, &symmetric, Opaque(&symmetric), Auto, k);
+            },
+        );
+    }
+    sweep!(default_setting(), check);
+}
+
+#[test]
+fn the_largest_eigenvalues_count_their_signs() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        sweep.each(pairs([Lanczos, Randomized], [0.0, 3.0]), |&(method, shift), report| {
+            let value = |i: usize| if i < 40 { -2.0 } else { 0.8_f64.powi(i as i32 - 40) } - shift;
+            let a = rounded::<T>(Mat::from_diagonal(&Vec::from_iter((0..200).map(value))).view());
+            examine_eigen(report, &a, &a, method, 4);
+        });
+    }
+    sweep!(default_setting(), check);
+}
+
+#[test]
+fn extreme_scales_of_any_storage() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let (huge, tiny) = (
+            T::MAX / T::from_usize(4096),
+            T::MIN_POSITIVE * T::from_usize(4096),
+        );
+        sweep.each(
+            pairs([huge, tiny], both_ways(&[(260, 230)])),
+            |&(factor, shape), report| {
+                let a = scattered::<T>(shape, 3000, 6).to_dense() * factor;
+                examine_svd(report, &a, SparseMat::from_dense(&a).unwrap(), Lanczos, 5);
+                examine_svd(report, &a, Opaque(&a), Lanczos, 5);
+                examine_svd(report, &a, Opaque(&a), Dense, 5);
+            },
+        );
+    }
+    sweep!(default_setting(), check);
+}
+
+#[test]
+fn a_start_saves_time_and_cannot_mislead() {
+    let _switches = hold_switches();
+    for (m, n) in both_ways(&[(700, 600)]) {
+        let a = with_singular_values::<f64>(m, n, &geometric(600, 1e-2), 1);
+        let all = decomp::svd(&a).unwrap();
+        for method in [Lanczos, Randomized] {
+            let options = TruncatedSvd::options().method(method);
+            let cold = options.compute(&a, 16).unwrap();
+            assert!(options.start(&cold.v).compute(&a, 16).unwrap().iterations < cold.iterations);
+            assert!(options.tolerance(1e-3).compute(&a, 16).unwrap().iterations < cold.iterations);
+            let misled = options.start(all.v.cols(1..41)).compute(&a, 16).unwrap();
+            assert!((0..16).all(|j| (misled.s[j] - all.s[j]).abs() < 1e-12));
+        }
+    }
+}
+
+#[test]
+fn running_out_gives_the_partial_result() {
+    let _switches = hold_switches();
+    let a = scattered::<f64>((900, 800), 9000, 1);
+    let exact = decomp::singular_values(&a.to_dense()).unwrap();
+    for (method, most) in pairs([Lanczos, Randomized], [1, 6]) {
+        let outcome = TruncatedSvd::options()
+            .method(method)
+            .max_iterations(most)
+            .compute(&a, 20);
+        assert_eq!(
+            Error::from(outcome.clone().unwrap_err()),
+            Error::NoConvergence
+        );
+        let Err(TruncatedError::NotConverged(f)) = outcome else {
+            panic!("{outcome:?}")
+        };
+        assert_eq!((f.s.len(), f.iterations), (20, most));
+        assert!(f.residuals[19] > 1e-6 && orthogonality(f.v.view()) < LIMIT);
+        let is_near = |j: usize| exact.iter().any(|s| (s - f.s[j]).abs() <= f.residuals[j]);
+        assert!((0..20).all(is_near));
+    }
+    let unreachable = TruncatedSvd::options().tolerance(1e-20).compute(&a, 2);
+    assert!(matches!(unreachable, Err(TruncatedError::NotConverged(f)) if f.residuals[0] < 1e-13));
+}
+
+#[test]
+fn a_callback_watches_and_cancels() {
+    let _switches = hold_switches();
+    let (a, calls) = (scattered::<f64>((900, 800), 9000, 1), Cell::new(0));
+    let callback = |progress: decomp::Progress| {
+        assert_eq!(progress.done, calls.replace(calls.get() + 1));
+        if progress.done < 3 {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
+    };
+    let outcome = TruncatedSvd::options().progress(&callback).compute(&a, 5);
+    assert_eq!(
+        (outcome, calls.get()),
+        (Err(TruncatedError::Failed(Error::Cancelled)), 4)
+    );
+}
+
+#[test]
+fn bad_input_is_named() {
+    let _switches = hold_switches();
+    fn cause<R: std::fmt::Debug>(outcome: Result<R, TruncatedError<R>>) -> Error {
+        outcome.unwrap_err().into()
+    }
+    let good = Random::new(1).normal_matrix(300, 300);
+    let good = &good + good.t();
+    let (asked, available) = (301, 300);
+    assert_eq!(
+        cause(truncated_svd(&good, 301)),
+        Error::TooMany { asked, available }
+    );
+    assert_eq!(truncated_svd(&good, 0).unwrap().u.shape(), (300, 0));
+    assert_eq!(
+        truncated_eigen(Mat::<f32>::zeros(0, 0), 0).unwrap().values,
+        []
+    );
+    let (rows, cols) = (300, 2);
+    assert_eq!(
+        cause(truncated_eigen(good.cols(..2), 1)),
+        Error::NotSquare { rows, cols }
+    );
+    let options = TruncatedSvd::options();
+    for bad in [
+        options.tolerance(0.0),
+        options.tolerance(f64::NAN),
+        options.max_iterations(0),
+    ] {
+        assert!(matches!(
+            cause(bad.compute(&good, 1)),
+            Error::InvalidOption { .. }
+        ));
+    }
+    let short = cause(options.start(good.rows(1..)).compute(&good, 1));
+    assert_eq!(
+        short.to_string(),
+        "`start` is 299×300, and should be 300×300"
+    );
+
+    let (row, col, mut a) = (200, 17, good.clone());
+    a[(row, col)] += 1e-4;
+    assert_eq!(
+        cause(truncated_eigen(&a, 1)),
+        Error::NotSymmetric { row, col }
+    );
+    let sparse = SparseMat::from_dense(&a).unwrap();
+    assert_eq!(
+        cause(truncated_eigen(&sparse, 1)),
+        Error::NotSymmetric { row, col }
+    );
+    assert_eq!(
+        cause(truncated_eigen(Opaque(&a), 1)),
+        Error::OperatorNotSymmetric
+    );
+    a[(row, col)] = f64::NAN;
+    assert_eq!(cause(truncated_svd(&a, 1)), Error::NotFinite { row, col });
+    let sparse = SparseMat::from_dense(&a).unwrap();
+    assert_eq!(
+        cause(truncated_svd(&sparse, 1)),
+        Error::NotFinite { row, col }
+    );
+    assert_eq!(cause(truncated_svd(Opaque(&a), 1)), Error::ProductNotFinite);
+    let name = "start";
+    assert_eq!(
+        cause(options.start(&a).compute(&good, 1)),
+        Error::ArgumentNotFinite { name, row, col }
+    );
+    assert_eq!(
+        cause(truncated_svd(&good * (f64::MAX / 16.0), 1)),
+        Error::Overflow
+    );
+}
+
+#[test]
+fn the_threads_change_nothing() {
+    let a = scattered::<f64>((3000, 300), 40_000, 1);
+    let dense = a.to_dense();
+    let options = TruncatedSvd::options().method(Lanczos).tolerance(1e-4);
+    assert_same_on_any_threads(|| {
+        let options = TruncatedSvd::options().method(Lanczos).tolerance(1e-4);
+        (
+            options.compute(&a, 3).unwrap(),
+            options.compute(dense.t(), 3).unwrap(),
+        )
+    });
+    let _switches = hold_switches();
+    assert_ne!(options.compute(&a, 3), options.seed(2).compute(&a, 3));
+}
