@@ -2,6 +2,7 @@
 //! [`yardstick`] for the answers, and one way to call and judge all the [`solvers`].
 
 pub mod matrices;
+pub mod med;
 pub mod random;
 pub mod solvers;
 pub mod sturm;
