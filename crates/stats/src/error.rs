@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-/// Why a model was not fitted or applied. Columns count from 0.
+/// Why a model was not fitted or applied. Rows, columns and components count from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Error {
@@ -37,7 +37,59 @@ pub enum Error {
         /// The number that the matrix has.
         given: usize,
     },
-    /// An entry is not finite, a result overflows, or memory ran out.
+    /// Weights or a response do not have one number for each row.
+    WrongRows {
+        /// The number of rows.
+        expected: usize,
+        /// The number of weights or responses.
+        given: usize,
+    },
+    /// A weight is negative, infinite or NaN.
+    InvalidWeight {
+        /// The first such row.
+        row: usize,
+    },
+    /// The weights count as under two rows, which is too few for the divisor n − 1.
+    TooLittleWeight {
+        /// Their sum.
+        total: f64,
+    },
+    /// Weights were set for a fit that does not read rows.
+    UnusedWeights,
+    /// A component has no variance beyond rounding error, so its scores cannot be divided by it.
+    EmptyComponent {
+        /// The first such component.
+        component: usize,
+    },
+    /// A matrix gives some direction a negative variance.
+    NotACovariance,
+    /// The variances of the discarded components are needed, and were never computed.
+    UnknownVariances,
+    /// A confidence must be above 0 and under 1.
+    InvalidConfidence {
+        /// The confidence asked for.
+        confidence: f64,
+    },
+    /// A formula for a limit has no value for this model.
+    NoLimit {
+        /// Why not.
+        reason: &'static str,
+    },
+    /// The response of a regression does not vary.
+    ConstantResponse,
+    /// A response is NaN or infinite.
+    ResponseNotFinite {
+        /// The first such row.
+        row: usize,
+    },
+    /// Cross-validation takes from two folds to one for each row.
+    InvalidFolds {
+        /// The number asked for.
+        folds: usize,
+        /// The number of rows.
+        rows: usize,
+    },
+    /// An entry is not finite, a result overflows, memory ran out, or the fit was cancelled.
     Decomposition(decomp::Error),
 }
 
@@ -70,6 +122,46 @@ impl fmt::Display for Error {
             ),
             Self::WrongColumns { expected, given } => {
                 write!(f, "the model takes {expected} columns, not {given}")
+            }
+            Self::WrongRows { expected, given } => {
+                write!(
+                    f,
+                    "there are {expected} rows, and {given} weights or responses"
+                )
+            }
+            Self::InvalidWeight { row } => {
+                write!(f, "the weight of row {row} is negative, infinite or NaN")
+            }
+            Self::TooLittleWeight { total } => write!(
+                f,
+                "the weights add up to {total}, which counts as under 2 rows (for weights that \
+                 are shares, use the divisor n)"
+            ),
+            Self::UnusedWeights => f.write_str("weights apply only to a fit that reads the rows"),
+            Self::EmptyComponent { component } => write!(
+                f,
+                "component {component} has no variance beyond rounding error, so keep at most \
+                 {component}"
+            ),
+            Self::NotACovariance => f.write_str(
+                "the matrix has a negative eigenvalue, so it holds no covariances or correlations",
+            ),
+            Self::UnknownVariances => f.write_str(
+                "the discarded variances were not computed (fit all components, then truncate)",
+            ),
+            Self::InvalidConfidence { confidence } => {
+                write!(
+                    f,
+                    "a confidence must be above 0 and under 1, not {confidence}"
+                )
+            }
+            Self::NoLimit { reason } => write!(f, "there is no limit: {reason}"),
+            Self::ConstantResponse => f.write_str("the response is constant"),
+            Self::ResponseNotFinite { row } => {
+                write!(f, "the response at row {row} is NaN or infinite")
+            }
+            Self::InvalidFolds { folds, rows } => {
+                write!(f, "{rows} rows make from 2 to {rows} folds, not {folds}")
             }
             Self::Decomposition(error) => error.fmt(f),
         }

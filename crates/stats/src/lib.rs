@@ -1,4 +1,4 @@
-//! Principal component analysis, for `f32` and `f64`.
+//! Principal component analysis and the statistics built on it, for `f32` and `f64`.
 //!
 //! Rows are observations and columns are variables. This crate re-exports [`core_mat`] and
 //! [`decomp`], so it is the only dependency that a program needs. Its features are theirs, and
@@ -14,6 +14,16 @@
 //! assert_eq!(pca.transform(x)?.shape(), (4, 1));
 //! # Ok::<(), stats::Error>(())
 //! ```
+//!
+//! | To | Use | Feature |
+//! |---|---|---|
+//! | find components, and the rows and variables that stand out in them | `Pca` | `alloc` |
+//! | do so for rows that arrive in pieces | `Accumulator` | `alloc` |
+//! | regress on them | `Pcr` | `alloc` |
+//! | compare columns | `covariance`, `correlation` | `alloc` |
+//! | fill in missing values | `impute` | `rand` |
+//! | find the topics of documents | `text` | `rand` |
+//! | save and load a `Pca`, an `Accumulator` or a `Pcr` | `Serialize`, `Deserialize` | `serde` |
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -22,11 +32,17 @@
 extern crate alloc;
 
 mod error;
+#[cfg(feature = "serde")]
+mod format;
 #[cfg(feature = "rand")]
 pub mod impute;
 #[cfg(feature = "alloc")]
 mod pca;
 mod projection;
+#[cfg(feature = "alloc")]
+mod quantiles;
+#[cfg(feature = "alloc")]
+mod regression;
 #[cfg(feature = "rand")]
 pub mod text;
 
@@ -37,5 +53,8 @@ pub use projection::Projection;
 #[cfg(feature = "alloc")]
 pub use {
     core_mat::Mat,
-    pca::{Keep, Pca, PcaOptions},
+    pca::{
+        Accumulator, Divisor, Keep, Pca, PcaOptions, QLimit, TSquaredLimit, correlation, covariance,
+    },
+    regression::{Folds, Pcr, PcrOptions},
 };

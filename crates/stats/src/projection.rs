@@ -26,6 +26,7 @@ pub struct Projection<'a, T: Real> {
     pub(crate) mean: &'a [T],
     pub(crate) scale: Option<&'a [T]>,
     pub(crate) loadings: MatRef<'a, T>,
+    pub(crate) whitening: Option<&'a [T]>,
 }
 
 impl<'a, T: Real> Projection<'a, T> {
@@ -44,7 +45,19 @@ impl<'a, T: Real> Projection<'a, T> {
             mean,
             scale,
             loadings,
+            whitening: None,
         })
+    }
+
+    /// The same model with each score divided by its entry of `deviations`, as a `Pca` does with
+    /// its `whitening()`.
+    ///
+    /// # Errors
+    /// Unless there is an entry for each component.
+    pub fn whitened(self, deviations: &'a [T]) -> Result<Self, Error> {
+        check_len(deviations, self.loadings.ncols())?;
+        let whitening = Some(deviations);
+        Ok(Self { whitening, ..self })
     }
 
     /// Writes the scores of one row.
@@ -61,6 +74,8 @@ impl<'a, T: Real> Projection<'a, T> {
                 .enumerate()
                 .for_each(|(k, score)| *score += standardized * self.loadings[(i, k)]);
         }
+        let whitened = scores.iter_mut().zip(self.whitening.unwrap_or(&[]));
+        whitened.for_each(|(score, &deviation)| *score /= deviation);
         check_result(scores)
     }
 
@@ -74,11 +89,15 @@ impl<'a, T: Real> Projection<'a, T> {
             let standardized: T = scores
                 .iter()
                 .enumerate()
-                .map(|(k, &score)| score * self.loadings[(i, k)])
+                .map(|(k, &score)| score * self.deviation_of(k) * self.loadings[(i, k)])
                 .sum();
             *x = standardized * self.scale_of(i) + self.mean[i];
         }
         check_result(row)
+    }
+
+    fn deviation_of(&self, k: usize) -> T {
+        self.whitening.map_or(T::ONE, |deviations| deviations[k])
     }
 
     fn scale_of(&self, i: usize) -> T {

@@ -2,76 +2,51 @@
 //!
 //! With X centred, and perhaps scaled, X = U·Σ·Vᵀ. The columns of V are the *loadings*, X·V are
 //! the *scores*, and σ²/(n − 1) are the variances of the scores.
+//!
+//! | To | See |
+//! |---|---|
+//! | read the data without copying it | `table`, `standardize`, `sparse` |
+//! | find the means and the scaling | `moments`, `products`, `columns` |
+//! | find the axes | `fit`, which chooses among `gram`, `factor` and `truncated` |
+//! | do so from other than a table | `accumulator`, `summary`, `covariance` |
+//! | use a model | `transform`, `diagnostics`, `limits`, `stored` |
 
+mod accumulator;
+mod columns;
+mod covariance;
+mod diagnostics;
+mod factor;
 mod fit;
+mod gram;
+mod keep;
+mod limits;
+mod model;
 mod moments;
-mod standardize;
+mod options;
+mod products;
+mod sparse;
+pub(crate) mod standardize;
+#[cfg(feature = "serde")]
+mod stored;
+pub(crate) mod summary;
+mod table;
+mod transform;
+#[cfg(feature = "rand")]
+mod truncated;
 
 use alloc::vec::Vec;
 
-use core_mat::buffer::Buffer;
-use core_mat::kernels::multiply;
-use core_mat::{Mat, MatMut, MatRef, Real, precompiled, threads};
-use decomp::internal::{matrix, unit_of};
+use core_mat::kernels::norm;
+use core_mat::{MatRef, Real};
 
-use self::standardize::{Standardizer, block_height};
+pub use self::accumulator::Accumulator;
+pub use self::covariance::{correlation, covariance};
+pub use self::keep::Keep;
+pub use self::limits::{QLimit, TSquaredLimit};
+use self::model::Parts;
+pub(crate) use self::model::noise_of_svd;
+pub use self::options::{Divisor, PcaOptions};
 use crate::{Error, Projection};
-
-/// How many components to keep.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub enum Keep {
-    /// As many as there are columns, or rows less one if that is fewer. Without centring, the
-    /// rows count in full.
-    #[default]
-    All,
-    /// This many.
-    Count(usize),
-    /// The fewest that together explain this share of the variance, above 0 and at most 1.
-    Variance(f64),
-}
-
-/// The settings of a PCA, from [`Pca::options`].
-#[derive(Clone, Copy, Debug)]
-#[must_use]
-pub struct PcaOptions {
-    center: bool,
-    scale: bool,
-    keep: Keep,
-}
-
-impl PcaOptions {
-    /// Whether to subtract each column's mean. On by default.
-    pub fn center(self, center: bool) -> Self {
-        Self { center, ..self }
-    }
-
-    /// Whether to divide each column by its standard deviation, so that units do not matter. Off
-    /// by default. Without centring, the divisor is √(Σx²/(n − 1)).
-    pub fn scale(self, scale: bool) -> Self {
-        Self { scale, ..self }
-    }
-
-    /// How many components to keep.
-    pub fn keep(self, keep: Keep) -> Self {
-        Self { keep, ..self }
-    }
-
-    /// Fits the model to the rows of `x`.
-    ///
-    /// Each kept variance is within 10⁻⁹ of itself (in `f32`, 10⁻⁶), or else as accurate as an SVD
-    /// of the centred data would make it, however large the means are. Data with more rows than
-    /// columns is not copied.
-    ///
-    /// # Errors
-    /// If an entry is not finite, there are under two rows, nothing varies, a constant column is
-    /// to be scaled, the components asked for do not exist, or a variance overflows.
-    pub fn fit<'a, T: Real>(self, x: impl Into<MatRef<'a, T>>) -> Result<Pca<T>, Error> {
-        let (options, x) = (self, x.into());
-        use fit::fit;
-        precompiled!(fit(options: PcaOptions, x: MatRef<'a, T>) -> Result<Pca<T>, Error>)
-    }
-}
 
 /// A fitted principal component analysis.
 ///
@@ -86,33 +61,67 @@ impl PcaOptions {
 /// assert!((pca.inverse_transform(&scores)? - &x).norm_max() < 1e-13);
 /// # Ok::<(), stats::Error>(())
 /// ```
+///
+/// With the `serde` feature it can be saved. Either scalar type loads what the other saved.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pca<T: Real = f64> {
-    mean: Vec<T>,
-    /// What rounding left out of `mean`. It matters when the mean dwarfs the spread.
-    mean_remainder: Vec<T>,
-    scale: Option<Vec<T>>,
-    loadings: Mat<T>,
+    parts: Parts<T>,
+    /// Along every axis that is known, the kept ones first.
     variance: Vec<T>,
+    total_variance: T,
     variance_ratio: Vec<T>,
     cumulative_variance_ratio: Vec<T>,
-}
-
-impl Pca {
-    /// The default settings, to change before fitting: centred, not scaled, all components.
-    pub fn options() -> PcaOptions {
-        PcaOptions {
-            center: true,
-            scale: false,
-            keep: Keep::All,
-        }
-    }
+    standard_deviation: Vec<T>,
 }
 
 impl<T: Real> Pca<T> {
-    /// The variance along each kept component, σ²/(n − 1), in descending order.
+    /// The number of rows that were fitted, not counting any of weight zero.
+    pub fn nrows(&self) -> u64 {
+        self.parts.sample.rows
+    }
+
+    /// The number of variables.
+    pub fn ncols(&self) -> usize {
+        self.parts.loadings.nrows()
+    }
+
+    /// The number of components that are kept.
+    pub fn components(&self) -> usize {
+        self.parts.loadings.ncols()
+    }
+
+    /// The variance along each kept component, in descending order.
     pub fn variance(&self) -> &[T] {
-        &self.variance
+        &self.variance[..self.components()]
+    }
+
+    /// The square roots of [`variance`](Self::variance).
+    #[doc(alias = "sdev")]
+    pub fn standard_deviation(&self) -> &[T] {
+        &self.standard_deviation
+    }
+
+    /// The singular values of the centred, and perhaps scaled, data: one for each kept component.
+    pub fn singular_values(&self) -> Vec<T> {
+        let root = Real::sqrt(self.parts.sample.denominator());
+        let kept = &self.parts.deviations[..self.components()];
+        kept.iter().map(|x| T::from_f64(x * root)).collect()
+    }
+
+    /// The variances of the components that are not kept, for a scree plot. Their sum is good to
+    /// three digits at least, but one that is tiny beside it may have none.
+    ///
+    /// `None` if they were never computed, which is how a few components of a table with over 500
+    /// rows and columns are found quickly. To be sure of them, fit all and call
+    /// [`truncated`](Self::truncated).
+    pub fn discarded_variance(&self) -> Option<&[T]> {
+        let discarded = &self.variance[self.components()..];
+        self.parts.complete.then_some(discarded)
+    }
+
+    /// The sum of the variances of the columns, after any scaling.
+    pub fn total_variance(&self) -> T {
+        self.total_variance
     }
 
     /// Each kept component's share of the variance of *all* the data.
@@ -128,112 +137,88 @@ impl<T: Real> Pca<T> {
     /// The principal axes: one row for each variable and one orthonormal column for each
     /// component. The largest entry of each is positive.
     pub fn loadings(&self) -> MatRef<'_, T> {
-        self.loadings.view()
+        self.parts.loadings.view()
     }
 
     /// What is subtracted from each column: its mean, or zero without centring.
     pub fn mean(&self) -> &[T] {
-        &self.mean
+        &self.parts.mean
     }
 
     /// What each column is divided by, if the model scales.
     pub fn scale(&self) -> Option<&[T]> {
-        self.scale.as_deref()
+        self.parts.scale.as_deref()
+    }
+
+    /// What each score is divided by, if the model whitens.
+    pub fn whitening(&self) -> Option<&[T]> {
+        self.parts.whiten.then_some(&self.standard_deviation)
+    }
+
+    /// The same model with only its first components.
+    ///
+    /// ```
+    /// use stats::{Keep, Pca};
+    ///
+    /// let all = Pca::options().fit(&[[0.0, 0.1], [1.0, 0.9], [2.0, 2.1]])?;
+    /// assert_eq!(all.truncated(Keep::Variance(0.9))?.components(), 1);
+    /// # Ok::<(), stats::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If `keep` is invalid, asks for more components than this model kept, or needs variances
+    /// that it does not have.
+    pub fn truncated(&self, keep: Keep) -> Result<Self, Error> {
+        let (parts, available) = (&self.parts, self.components());
+        keep.check(available)?;
+        let asked = match keep {
+            Keep::All => available,
+            _ if parts.complete => keep.count::<T>(&parts.deviations, parts.sample, self.ncols()),
+            _ => keep
+                .count_in_leading::<T>(&parts.deviations, norm(&parts.column_deviations))
+                .ok_or(Error::UnknownVariances)?,
+        };
+        Keep::Count(asked).check(available)?;
+        Self::from_parts(Parts {
+            loadings: table::converted(self.loadings().cols(..asked))?,
+            mean: parts.mean.clone(),
+            mean_remainder: parts.mean_remainder.clone(),
+            scale: parts.scale.clone(),
+            column_deviations: parts.column_deviations.clone(),
+            deviations: parts.deviations.clone(),
+            ..*parts
+        })
     }
 
     /// The model as one that takes a row at a time and never allocates.
     pub fn projection(&self) -> Projection<'_, T> {
         Projection {
-            mean: &self.mean,
+            mean: self.mean(),
             scale: self.scale(),
             loadings: self.loadings(),
+            whitening: self.whitening(),
         }
     }
+}
 
-    /// The scores of the rows of `x`: one column for each component.
-    ///
-    /// # Errors
-    /// If `x` has other columns than the model, an entry is not finite, or a score overflows.
-    pub fn transform<'a>(&self, x: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
-        let (pca, x) = (self, x.into());
-        precompiled!(transform(pca: &'a Pca<T>, x: MatRef<'a, T>) -> Result<Mat<T>, Error>)
-    }
-
-    /// The rows, in the original units, that have these scores. With all components kept this
-    /// undoes [`transform`](Self::transform); with fewer it gives the nearest rows in their span.
-    ///
-    /// # Errors
-    /// Unless `scores` has a column for each component; or if an entry is not finite, or a result
-    /// overflows.
-    pub fn inverse_transform<'a>(&self, scores: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
-        let (pca, scores) = (self, scores.into());
-        precompiled!(restore(pca: &'a Pca<T>, scores: MatRef<'a, T>) -> Result<Mat<T>, Error>)
+/// `x`, unless it has overflowed.
+pub(crate) fn finite<T: Real>(x: T) -> Result<T, Error> {
+    if x.is_finite() {
+        Ok(x)
+    } else {
+        Err(decomp::Error::Overflow.into())
     }
 }
 
-fn transform<T: Real>(pca: &Pca<T>, x: MatRef<'_, T>) -> Result<Mat<T>, Error> {
-    let p = pca.mean.len();
-    let standardizer = Standardizer {
-        shift: pca.mean.clone(),
-        remainder: pca.mean_remainder.clone(),
-        after: (0..p)
-            .map(|j| pca.scale().map_or(T::ONE, |scale| T::ONE / scale[j]))
-            .collect(),
-        ..Standardizer::identity(p)
-    };
-    map_rows(x, pca.loadings.shape(), |x, scores| {
-        let mut memory = Buffer::for_matrix(p, x.nrows());
-        let mut block = memory.matrix(p, x.nrows());
-        block.copy_from(x.t());
-        standardizer.apply(block.reborrow());
-        multiply(scores, block.view().t(), pca.loadings());
-    })
+/// `values` in the data's type, unless one overflows it.
+pub(crate) fn rounded<T: Real>(values: impl Iterator<Item = f64>) -> Result<Vec<T>, Error> {
+    values.map(T::from_f64).map(finite).collect()
 }
 
-fn restore<T: Real>(pca: &Pca<T>, scores: MatRef<'_, T>) -> Result<Mat<T>, Error> {
-    map_rows(scores, pca.loadings.t().shape(), |scores, mut x| {
-        multiply(x.reborrow(), scores, pca.loadings.t());
-        for j in 0..x.ncols() {
-            let (scale, remainder, mean) = (
-                pca.scale().map_or(T::ONE, |scale| scale[j]),
-                pca.mean_remainder[j],
-                pca.mean[j],
-            );
-            x.col_mut(j)
-                .iter_mut()
-                .for_each(|x| *x = *x * scale + remainder + mean);
-        }
-    })
-}
-
-/// Maps blocks of rows of `from` columns to rows of `to` columns, and checks both ends.
-fn map_rows<T: Real>(
-    input: MatRef<'_, T>,
-    (from, to): (usize, usize),
-    map: impl Fn(MatRef<'_, T>, MatMut<'_, T>) + Sync,
-) -> Result<Mat<T>, Error> {
-    if input.ncols() != from {
-        return Err(Error::WrongColumns {
-            expected: from,
-            given: input.ncols(),
-        });
+fn check_columns(expected: usize, given: usize) -> Result<(), Error> {
+    if expected == given {
+        Ok(())
+    } else {
+        Err(Error::WrongColumns { expected, given })
     }
-    unit_of(input)?;
-    let mut output = matrix(input.nrows(), to)?;
-    let work = threads::work([input.nrows(), from + threads::PASS, to + threads::PASS]);
-    threads::try_for_each(
-        work,
-        output
-            .view_mut()
-            .row_strips(block_height::<T>(from.max(to))),
-        |(top, mut block)| {
-            map(input.rows(top..top + block.nrows()), block.reborrow());
-            if block.view().norm_max().is_finite() {
-                Ok(())
-            } else {
-                Err(decomp::Error::Overflow)
-            }
-        },
-    )?;
-    Ok(output)
 }

@@ -4,170 +4,120 @@
 //! within a standard deviation of the mean, and a small sample finds such an s. The pass itself
 //! shows whether it did, and whether the squares stayed in range; if not, it is repeated.
 //!
-//! Everything is added up in `f64`, whatever the data's type.
+//! Short runs of rows are added up in a working type, and the runs in `f64`.
 
 use alloc::{vec, vec::Vec};
+use core::ops::Range;
 
-use core_mat::buffer::Buffer;
-use core_mat::kernels::{matrix_vector_add, multiply_add_lower};
-use core_mat::{Mat, MatMut, MatRef, Real};
-use decomp::Error;
-use decomp::internal::{sum_over_rows, unit_of};
+use core_mat::simd::{self, Kernel, Lanes};
+use core_mat::{Mat, MatMut, Real, tuning};
+use decomp::Monitor;
+use decomp::internal::sum_over_rows;
 
-use super::PcaOptions;
-use super::standardize::{Standardizer, block_height};
+use super::products::Products;
+use super::standardize::{Standardizer, Tile, register_start};
+use super::table::{Standardized, Table, pieces, tile_height};
+use crate::Error;
 
-/// The data, in its own type.
+/// The rows whose products are added up in the working type, in multiples of a product's depth.
+const RUN: usize = 16;
+
+/// What a pass is to find.
 #[derive(Clone, Copy)]
-pub(super) enum Data<'a> {
-    Single(MatRef<'a, f32>),
-    Double(MatRef<'a, f64>),
+pub(super) struct Pass<'a> {
+    /// Whether the sums are about the mean, or about zero.
+    pub center: bool,
+    /// Whether a column matters however small it is beside the others.
+    pub scale: bool,
+    /// Whether to find the products of different columns.
+    pub products: bool,
+    pub monitor: Monitor<'a>,
 }
 
-impl Data<'_> {
-    pub fn shape(self) -> (usize, usize) {
-        match self {
-            Self::Single(x) => x.shape(),
-            Self::Double(x) => x.shape(),
-        }
-    }
-
-    /// Fills the columns of `block` with the rows from `top` on.
-    fn copy(self, top: usize, mut block: MatMut<'_, f64>) {
-        let (p, count) = block.shape();
-        match self {
-            Self::Double(x) => block.copy_from(x.rows(top..top + count).t()),
-            Self::Single(x) => {
-                let mut memory = Buffer::for_matrix(p, count);
-                let mut single = memory.matrix(p, count);
-                single.copy_from(x.rows(top..top + count).t());
-                for j in 0..count {
-                    block
-                        .col_mut(j)
-                        .iter_mut()
-                        .zip(single.col(j))
-                        .for_each(|(to, &x)| *to = x.into());
-                }
-            }
-        }
-    }
-
-    /// Calls `take` with the first row and the standardized, transposed rows of each block.
-    pub fn for_blocks(
-        self,
-        rows: core::ops::Range<usize>,
-        by: &Standardizer<f64>,
-        mut take: impl FnMut(usize, MatRef<'_, f64>),
-    ) {
-        let p = self.shape().1;
-        let height = block_height::<f64>(p).min(rows.len()).max(1);
-        let mut memory = Buffer::for_matrix(p, height);
-        for top in rows.clone().step_by(height) {
-            let mut block = memory.matrix(p, height.min(rows.end - top));
-            self.copy(top, block.reborrow());
-            by.apply(block.reborrow());
-            take(top, block.view());
-        }
-    }
-
-    /// For each column, the reciprocal of its largest entry's power of two.
-    fn reciprocal_units(self) -> Result<Vec<f64>, Error> {
-        fn of<T: Real>(x: MatRef<'_, T>) -> Result<Vec<f64>, Error> {
-            unit_of(x)?;
-            Ok((0..x.ncols())
-                .map(|j| 1.0 / x.cols(j..=j).norm_max().binade().to_f64())
-                .collect())
-        }
-        match self {
-            Self::Single(x) => of(x),
-            Self::Double(x) => of(x),
+impl<'a> Pass<'a> {
+    pub fn new(options: super::PcaOptions<'a>, products: bool) -> Self {
+        Self {
+            center: options.center,
+            scale: options.scale,
+            products,
+            monitor: options.monitor,
         }
     }
 }
 
-/// Sums over the rows of the data, as `centring` maps them.
+/// Weighted sums over the rows of the data, as `centring` maps them.
 pub(super) struct Moments {
     pub centring: Standardizer<f64>,
     /// Each column's sum of squares.
     pub squares: Vec<f64>,
-    /// The lower triangle of the sums of products, if there are more rows than columns.
-    pub products: Option<Mat<f64>>,
+    /// The lower triangle of the sums of products, if they were asked for.
+    pub products: Mat<f64>,
 }
 
 impl Moments {
-    pub fn of(x: Data<'_>, options: PcaOptions) -> Result<Self, Error> {
+    /// The moments of dense data, with products formed in the type `W`.
+    pub fn of<T: Real, W: Real>(x: Table<'_, T>, pass: Pass<'_>) -> Result<Self, Error> {
         let (n, p) = x.shape();
+        if x.weights.rows < n {
+            // The pass does not read rows without weight.
+            x.data.check_finite()?;
+        }
         let first_pass = |before| {
-            let by = Standardizer {
+            let mut by = Standardizer {
                 before,
                 ..Standardizer::identity(p)
             };
-            Self::about(
-                x,
-                if options.center {
-                    with_sampled_shift(x, by)
-                } else {
-                    by
-                },
-                options.center,
-            )
+            if pass.center {
+                by.shift = sampled_mean::<T, W>(x, &by.before);
+            }
+            Self::about::<T, W>(x, by, pass)
         };
         let mut moments = first_pass(vec![1.0; p])?;
-        if !moments.is_in_range(options.scale) {
-            moments = first_pass(x.reciprocal_units()?)?;
+        if !moments.is_in_range::<W>(pass.scale) {
+            moments = first_pass(reciprocal_units(x)?)?;
         }
-        let Self {
-            centring, squares, ..
-        } = &mut moments;
-        if centring
-            .remainder
-            .iter()
-            .zip(squares)
-            .any(|(off, squares)| n as f64 * off * off > *squares)
-        {
-            let improved = centring.shift.iter_mut().zip(&mut centring.remainder);
-            improved.for_each(|(shift, off)| *shift += core::mem::take(off));
-            moments = Self::about(x, moments.centring, true)?;
+        let by = &mut moments.centring;
+        let far = |(off, squares): (&f64, &f64)| x.weights.mass() * off * off > *squares;
+        if by.remainder.iter().zip(&moments.squares).any(far) {
+            for (shift, off) in by.shift.iter_mut().zip(&mut by.remainder) {
+                *shift = W::from_f64(*shift + core::mem::take(off)).to_f64();
+            }
+            moments = Self::about::<T, W>(x, moments.centring, pass)?;
         }
         Ok(moments)
     }
 
-    /// One pass, about the shift of `centring`. If `center`, the results are then moved to the mean.
-    fn about(x: Data<'_>, mut centring: Standardizer<f64>, center: bool) -> Result<Self, Error> {
+    /// One pass, about the shift of `centring`. The results are then moved to the mean, if asked.
+    fn about<T: Real, W: Real>(
+        x: Table<'_, T>,
+        mut centring: Standardizer<f64>,
+        pass: Pass<'_>,
+    ) -> Result<Self, Error> {
         let (n, p) = x.shape();
-        let width = if n > p { p } else { 1 };
+        let z = x.standardized::<W>(&centring);
         // The products, or else the squares, and then a column for the sums.
-        let mut totals = sum_over_rows(n, (p, width + 1), &|rows, totals| {
-            let (mut products, sums) = totals.split_cols(width);
-            let (sums, ones) = (sums.into_col(0), vec![1.0; block_height::<f64>(p)]);
-            x.for_blocks(rows, &centring, |_, block| {
-                matrix_vector_add(sums, 1.0, block, &ones[..block.ncols()]);
-                if n > p {
-                    return multiply_add_lower(products.reborrow(), 1.0, block, block.t());
-                }
-                for row in 0..block.ncols() {
-                    products
-                        .col_mut(0)
-                        .iter_mut()
-                        .zip(block.col(row))
-                        .for_each(|(sum, x)| *sum += x * x);
-                }
-            });
+        let width = if pass.products { p } else { 1 };
+        let mut totals = sum_in_stages(n, (p, width + 1), pass.monitor, &|rows, totals| {
+            if pass.products {
+                add_products(&z, rows, totals)
+            } else {
+                add_squares(&z, rows, totals)
+            }
         })?
         .into_vec();
         let sums = totals.split_off(p * width);
         let mut products = Mat::from_col_major(totals, p, width);
-        if center {
-            centring.remainder = sums.iter().map(|sum| sum / n as f64).collect();
+        if pass.center {
+            centring.remainder = sums.iter().map(|sum| sum / x.weights.mass()).collect();
         }
         let off = &centring.remainder;
         let squares = (0..p)
             .map(|j| products[(j, j.min(width - 1))] - off[j] * sums[j])
             .collect();
-        let products = (n > p).then(|| {
-            (0..p).for_each(|j| (j..p).for_each(|i| products[(i, j)] -= off[i] * sums[j]));
-            products
-        });
+        for j in 0..if pass.products { p } else { 0 } {
+            let below = products.col_mut(j).iter_mut().zip(off).skip(j);
+            below.for_each(|(product, off)| *product -= off * sums[j]);
+        }
         Ok(Self {
             centring,
             squares,
@@ -175,39 +125,152 @@ impl Moments {
         })
     }
 
-    /// Whether nothing overflowed, and nothing that matters underflowed. With scaling, every
-    /// column matters.
-    fn is_in_range(&self, scale: bool) -> bool {
-        let large_enough = |&squares: &f64| squares > 1e-200;
-        let mut all = self.squares.iter();
-        all.clone().all(|squares| squares.abs() < 1e200)
-            && if scale {
-                all.all(large_enough)
-            } else {
-                all.any(large_enough)
-            }
+    /// Whether nothing overflowed `W`, and nothing that matters underflowed. A column that seems
+    /// constant is taken to be so, unless all do or it is to be scaled.
+    fn is_in_range<W: Real>(&self, scale: bool) -> bool {
+        let most = if size_of::<W>() == 4 { 1e20 } else { 1e200 };
+        let safe = |squares: &f64| (1.0 / most..most).contains(squares);
+        let mut columns = self.squares.iter().zip(&self.centring.remainder);
+        self.squares.iter().any(safe)
+            && columns.all(|(sum, &off)| safe(sum) || (!scale && *sum == 0.0 && off == 0.0))
     }
 }
 
-/// Sets the shift to the mean of some rows spread over the data. It is found as an offset from the
-/// first row, so that a constant column's shift is that constant exactly.
-fn with_sampled_shift(x: Data<'_>, mut by: Standardizer<f64>) -> Standardizer<f64> {
+/// The stages into which a pass over `n` rows is cut, to report progress between them. Each takes
+/// a fraction of a second, unless a matrix of this shape is itself slow to decompose.
+pub(super) fn stages(n: usize, (rows, cols): (usize, usize)) -> impl Iterator<Item = Range<usize>> {
+    let work = rows.max(1).saturating_mul(cols + 32);
+    pieces(0..n, ((1 << 31) / work).saturating_mul(8).max(128 * cols))
+}
+
+/// [`sum_over_rows`], with reports of progress.
+pub(super) fn sum_in_stages(
+    n: usize,
+    shape: (usize, usize),
+    monitor: Monitor<'_>,
+    add: &(dyn Fn(Range<usize>, MatMut<'_, f64>) + Sync),
+) -> Result<Mat<f64>, Error> {
+    let mut total: Option<Mat<f64>> = None;
+    for Range { start, end } in stages(n, shape) {
+        monitor.report("sums", start, Some(n))?;
+        let mut sum = sum_over_rows(end - start, shape, &|rows, sum| {
+            add(start + rows.start..start + rows.end, sum)
+        })?;
+        if let Some(earlier) = total {
+            core_mat::kernels::add_scaled(sum.as_mut_slice(), 1.0, earlier.as_slice());
+        }
+        total = Some(sum);
+    }
+    monitor.report("sums", n, Some(n))?;
+    total.ok_or(Error::TooFewRows { rows: 0 })
+}
+
+/// Adds the products of some rows of Z to `totals`, and their sums to its last column.
+fn add_products<T: Real, W: Real>(
+    z: &Standardized<'_, T, W>,
+    rows: Range<usize>,
+    mut totals: MatMut<'_, f64>,
+) {
+    let mut run = Products::new(totals.nrows());
+    for rows in pieces(rows, RUN * tuning::get().multiply_depth) {
+        run.add(z, rows);
+        run.drain(totals.reborrow());
+    }
+}
+
+/// Adds the squares of some rows of Z to the first column of `totals`, and their sums to the second.
+fn add_squares<T: Real, W: Real>(
+    z: &Standardized<'_, T, W>,
+    rows: Range<usize>,
+    mut totals: MatMut<'_, f64>,
+) {
+    let (p, lanes) = (totals.nrows(), simd::lanes::<W>());
+    // For each register of variables, the squares and then the sums.
+    let mut run = vec![W::ZERO; 2 * p.next_multiple_of(lanes)];
+    for rows in pieces(rows, tuning::get().multiply_depth) {
+        z.for_sources((rows, 0..p), tile_height::<T>(p), &mut |_, tile| {
+            W::dispatch(Squares {
+                tile,
+                run: &mut run,
+            })
+        });
+        for j in 0..p {
+            let at = j / lanes * 2 * lanes + j - register_start(j / lanes, lanes, p);
+            totals[(j, 0)] += run[at].to_f64();
+            totals[(j, 1)] += run[at + lanes].to_f64();
+        }
+        run.fill(W::ZERO);
+    }
+}
+
+struct Squares<'a, T: Real, W: Real> {
+    tile: Tile<'a, T, W>,
+    run: &'a mut [W],
+}
+
+impl<T: Real, W: Real> Kernel<W> for Squares<'_, T, W> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<W>>(self) {
+        self.tile.for_groups::<V>(
+            #[inline(always)]
+            |k, _, z, roots| {
+                let (mut square, mut sum) = (V::zero(), V::zero());
+                for (&z, &root) in z.iter().zip(roots) {
+                    (square, sum) = (z.mul_add(z, square), z.mul_add(V::splat(root), sum));
+                }
+                let (squares, sums) = self.run[2 * k * V::LEN..].split_at_mut(V::LEN);
+                (square + V::load(squares)).store(squares);
+                (sum + V::load(sums)).store(sums);
+            },
+        );
+    }
+}
+
+/// For each column, the reciprocal of the power of two of its largest entry that has any weight.
+fn reciprocal_units<T: Real>(x: Table<'_, T>) -> Result<Vec<f64>, Error> {
+    x.data.check_finite()?;
+    let (n, p) = x.shape();
+    let mut largest = vec![T::ZERO; p];
+    for rows in pieces(0..n, tile_height::<T>(p)) {
+        x.data.with_tile(rows.clone(), 0..p, |tile| {
+            for (k, _) in rows.enumerate().filter(|&(_, i)| x.weights.root(i) > 0.0) {
+                let pairs = largest.iter_mut().zip(tile.col(k));
+                pairs.for_each(|(largest, x)| *largest = largest.max(x.abs()));
+            }
+        });
+    }
+    Ok(largest.iter().map(|x| 1.0 / x.binade().to_f64()).collect())
+}
+
+/// The mean of some rows spread over the data, times `before` and rounded to `W`. It is found as an
+/// offset from the heaviest row, so that a constant column gives that constant exactly.
+fn sampled_mean<T: Real, W: Real>(x: Table<'_, T>, before: &[f64]) -> Vec<f64> {
     const SAMPLE: usize = 64;
     let (n, p) = x.shape();
-    let count = n.min(SAMPLE);
-    let mut memory = Buffer::for_matrix(p, count);
-    let mut sample = memory.matrix(p, count);
-    // An irregular step, so that data with a period is not sampled in phase with it.
-    (0..count).for_each(|k| {
-        x.copy(
-            k * (n / count) + k * k * 7 / 3 % (n / count),
-            sample.block_mut(.., k..=k),
-        )
+    let heaviest = x.weights.roots.as_ref().map_or(0, |roots| {
+        (0..n).fold(0, |best, i| if roots[i] > roots[best] { i } else { best })
     });
-    by.apply(sample.reborrow());
-    for (j, shift) in by.shift.iter_mut().enumerate() {
-        let first = sample[(j, 0)];
-        *shift = first + (0..count).map(|k| sample[(j, k)] - first).sum::<f64>() / count as f64;
+    let mut origin = Vec::new();
+    x.data.with_tile(heaviest..heaviest + 1, 0..p, |row| {
+        origin.extend(row.col(0).iter().zip(before).map(|(x, b)| x.to_f64() * b));
+    });
+    let (count, mut offsets, mut mass) = (n.min(SAMPLE), vec![0.0; p], f64::MIN_POSITIVE);
+    for k in 0..count {
+        // An irregular step, so that data with a period is not sampled in phase with it.
+        let i = k * (n / count) + k * k * 7 / 3 % (n / count);
+        let weight = x.weights.root(i) * x.weights.root(i);
+        if weight == 0.0 {
+            continue;
+        }
+        mass += weight;
+        x.data.with_tile(i..i + 1, 0..p, |row| {
+            for (j, x) in row.col(0).iter().enumerate() {
+                offsets[j] += weight * (x.to_f64() * before[j] - origin[j]);
+            }
+        });
     }
-    by
+    let mean = |(origin, offset): (&f64, f64)| W::from_f64(origin + offset / mass).to_f64();
+    origin.iter().zip(offsets).map(mean).collect()
 }

@@ -1,60 +1,218 @@
-//! Centring and scaling a block of rows on its way into a product, so the data is never copied whole.
+//! Centring and scaling a tile of the data on its way into a product, so the data is never copied.
 //!
-//! A block is held transposed, one observation to a column. SIMD lanes then run over variables,
+//! A tile is held transposed, one observation to a column. SIMD lanes then run over variables,
 //! and row-major data, the usual kind, is read as it lies.
 
 use alloc::{vec, vec::Vec};
 
-use core_mat::simd::{Lanes, for_chunks};
-use core_mat::{MatMut, Real, dispatch, tuning};
-
-/// The observations in a block of `p` variables: enough for an efficient product, and otherwise
-/// few enough to stay in cache.
-pub(super) fn block_height<T>(p: usize) -> usize {
-    let depth = tuning::get().multiply_depth;
-    (decomp::internal::cached_rows::<T>(p.max(1)) / 8).clamp(depth / 2, depth)
-}
+use core_mat::simd::{Kernel, Lanes, MAX_LANES};
+use core_mat::{MatMut, MatRef, Real};
 
 /// x ↦ ((x·before − shift) − remainder)·after, for each variable.
 ///
 /// `before` is a power of two that keeps squares in range. `shift` is close to the mean, so that
 /// subtracting it is exact when the mean dwarfs the spread, and `remainder` is the rest.
 #[derive(Clone)]
-pub(super) struct Standardizer<T> {
-    pub before: Vec<T>,
-    pub shift: Vec<T>,
-    pub remainder: Vec<T>,
-    pub after: Vec<T>,
+pub(super) struct Standardizer<W> {
+    pub before: Vec<W>,
+    pub shift: Vec<W>,
+    pub remainder: Vec<W>,
+    pub after: Vec<W>,
 }
 
-impl<T: Real> Standardizer<T> {
+/// a + b, and what rounding left out of it (Knuth).
+pub(super) fn exact_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let from_b = sum - a;
+    (sum, (a - (sum - from_b)) + (b - from_b))
+}
+
+/// The nearest `W` to `value + remainder`, and the nearest to what that leaves out.
+pub(super) fn split<W: Real>(value: f64, remainder: f64) -> (W, W) {
+    let nearest = W::from_f64(value + remainder);
+    (nearest, W::from_f64(value - nearest.to_f64() + remainder))
+}
+
+/// A sum that carries its rounding errors along, so they do not grow with the number of terms.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Total(f64, f64);
+
+impl Total {
+    pub fn add(&mut self, term: f64) {
+        let (sum, lost) = exact_sum(self.0, term);
+        *self = Self(sum, self.1 + lost);
+    }
+
+    pub fn value(self) -> f64 {
+        self.0 + self.1
+    }
+
+    pub fn of(terms: impl Iterator<Item = f64>) -> f64 {
+        let mut total = Self::default();
+        terms.for_each(|term| total.add(term));
+        total.value()
+    }
+}
+
+impl Standardizer<f64> {
     pub fn identity(p: usize) -> Self {
         Self {
-            before: vec![T::ONE; p],
-            shift: vec![T::ZERO; p],
-            remainder: vec![T::ZERO; p],
-            after: vec![T::ONE; p],
+            before: vec![1.0; p],
+            shift: vec![0.0; p],
+            remainder: vec![0.0; p],
+            after: vec![1.0; p],
         }
     }
 
-    /// Standardizes each column of `block`.
-    pub fn apply(&self, block: MatMut<'_, T>) {
-        #[inline(always)]
-        fn kernel<T: Real, V: Lanes<T>>(by: &Standardizer<T>, mut block: MatMut<'_, T>) {
-            for_chunks::<T, V>(
-                block.nrows(),
+    /// What is subtracted from variable `j`, in the data's units and in two parts.
+    pub fn mean(&self, j: usize) -> (f64, f64) {
+        let before = self.before[j];
+        split(self.shift[j] / before, self.remainder[j] / before)
+    }
+
+    /// The same map in the type `W`. The size of `after` moves into `before`, so that no step
+    /// leaves the range of `W` unless the result does.
+    pub fn rounded<W: Real>(&self) -> Standardizer<W> {
+        let (least, most) = (W::MIN_POSITIVE.to_f64(), W::MAX.binade().to_f64());
+        let mut to = Standardizer {
+            before: Vec::with_capacity(self.before.len()),
+            shift: Vec::with_capacity(self.before.len()),
+            remainder: Vec::with_capacity(self.before.len()),
+            after: Vec::with_capacity(self.before.len()),
+        };
+        for (j, (&before, &after)) in self.before.iter().zip(&self.after).enumerate() {
+            let power = (before * after.binade()).clamp(least, most);
+            let moved = if after == 0.0 { 0.0 } else { power / before };
+            let (shift, remainder) = split(self.shift[j] * moved, self.remainder[j] * moved);
+            to.before.push(W::from_f64(before * moved));
+            to.shift.push(shift);
+            to.remainder.push(remainder);
+            to.after.push(W::from_f64(after / (power / before)));
+        }
+        to
+    }
+}
+
+/// The rows of a tile that are read side by side. The map is loaded once for all of them.
+const GROUP: usize = 8;
+
+/// The first variable in register `k` of `p` variables. The last register overlaps the one before
+/// it, so that all are full unless there is only one.
+#[inline(always)]
+pub(super) fn register_start(k: usize, lanes: usize, p: usize) -> usize {
+    (k * lanes).min(p.saturating_sub(lanes))
+}
+
+/// One tile to standardize: data of type `T` into the working type `W`.
+#[derive(Clone, Copy)]
+pub(super) struct Tile<'a, T: Real, W: Real> {
+    pub by: &'a Standardizer<W>,
+    /// The variable in the tile's first row.
+    pub first: usize,
+    /// A factor for each observation, if they are weighted.
+    pub roots: Option<&'a [f64]>,
+    /// Has contiguous columns.
+    pub from: MatRef<'a, T>,
+}
+
+impl<T: Real, W: Real> Tile<'_, T, W> {
+    /// Calls `take` for each register of variables and each group of observations: with the index
+    /// of the register, the first observation, their standardized values, and their roots.
+    #[inline(always)]
+    pub fn for_groups<V: Lanes<W>>(self, mut take: impl FnMut(usize, usize, &[V], &[W])) {
+        let (p, count) = self.from.shape();
+        if p < V::LEN {
+            return (0..count).for_each(
                 #[inline(always)]
-                |at| {
-                    let (before, shift): (V, V) = (at.load(&by.before), at.load(&by.shift));
-                    let (remainder, after): (V, V) = (at.load(&by.remainder), at.load(&by.after));
-                    for j in 0..block.ncols() {
-                        let x = block.col_mut(j);
-                        at.store(x, (before * at.load(x) - shift - remainder) * after);
-                    }
-                },
+                |top| self.group::<V, 1, false>(top, &mut take),
             );
         }
-        let by = self;
-        dispatch!(kernel(by: &'a Standardizer<T>, block: MatMut<'a, T>))
+        let mut top = 0;
+        while top < count {
+            let roots = self
+                .roots
+                .map_or(&[][..], |roots| &roots[top..count.min(top + GROUP)]);
+            if top + GROUP <= count && !roots.contains(&0.0) {
+                self.group::<V, GROUP, true>(top, &mut take);
+                top += GROUP;
+            } else {
+                self.group::<V, 1, true>(top, &mut take);
+                top += 1;
+            }
+        }
     }
+
+    /// Standardizes `N` observations. A single one without weight is zero, even if it overflows.
+    #[inline(always)]
+    fn group<V: Lanes<W>, const N: usize, const FULL: bool>(
+        self,
+        top: usize,
+        take: &mut impl FnMut(usize, usize, &[V], &[W]),
+    ) {
+        let (by, p) = (self.by, self.from.nrows());
+        let (mut rows, mut roots) = ([self.from.col(top); N], [W::ONE; N]);
+        for i in 0..N {
+            rows[i] = &self.from.col(top + i)[..p];
+            roots[i] = self
+                .roots
+                .map_or(W::ONE, |roots| W::from_f64(roots[top + i]));
+        }
+        for k in 0..p.div_ceil(V::LEN) {
+            let start = register_start(k, V::LEN, p);
+            let at = start..if FULL { start + V::LEN } else { p };
+            let of = self.first + at.start..self.first + at.end;
+            let before: V = converted(&by.before[of.clone()]);
+            let shift: V = converted(&by.shift[of.clone()]);
+            let remainder: V = converted(&by.remainder[of.clone()]);
+            let after: V = converted(&by.after[of]);
+            let mut z = [V::zero(); N];
+            for i in 0..if N == 1 && roots[0] == W::ZERO { 0 } else { N } {
+                let x: V = converted(&rows[i][at.clone()]);
+                z[i] = (x * before - shift - remainder) * after * V::splat(roots[i]);
+            }
+            take(k, top, &z, &roots);
+        }
+    }
+
+    /// Writes the standardized tile to a matrix of its shape.
+    pub fn write(self, to: MatMut<'_, W>) {
+        W::dispatch(Write { tile: self, to })
+    }
+}
+
+struct Write<'a, T: Real, W: Real> {
+    tile: Tile<'a, T, W>,
+    to: MatMut<'a, W>,
+}
+
+impl<T: Real, W: Real> Kernel<W> for Write<'_, T, W> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<W>>(mut self) {
+        let p = self.to.nrows();
+        self.tile.for_groups::<V>(
+            #[inline(always)]
+            |k, top, z, _| {
+                for (i, z) in z.iter().enumerate() {
+                    let to = &mut self.to.col_mut(top + i)[register_start(k, V::LEN, p)..];
+                    if p < V::LEN {
+                        z.store_partial(to)
+                    } else {
+                        z.store(to)
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// At most a register's worth of numbers, in another type and followed by zeros.
+#[inline(always)]
+fn converted<T: Real, W: Real, V: Lanes<W>>(from: &[T]) -> V {
+    let mut lanes = [W::ZERO; MAX_LANES];
+    for lane in 0..V::LEN.min(from.len()) {
+        lanes[lane] = W::from_f64(from[lane].to_f64());
+    }
+    V::load(&lanes)
 }

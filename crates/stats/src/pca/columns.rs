@@ -1,0 +1,140 @@
+//! What a fit knows before it has any axes: how many rows there are, and how to treat each column.
+
+use alloc::vec::Vec;
+
+use core_mat::{Mat, Real};
+
+use super::moments::Moments;
+use super::standardize::Standardizer;
+use super::{Divisor, PcaOptions};
+use crate::Error;
+
+/// The rows behind a model, as they enter its formulas.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Sample {
+    /// The rows that have any weight.
+    pub rows: u64,
+    /// The sum of their weights: the n of the formulas.
+    pub weight: f64,
+    pub center: bool,
+    pub divisor: Divisor,
+}
+
+impl Sample {
+    pub fn new(options: PcaOptions<'_>, rows: u64, weight: f64) -> Result<Self, Error> {
+        let sample = Self {
+            rows,
+            weight,
+            center: options.center,
+            divisor: options.divisor,
+        };
+        sample.check().map(|()| sample)
+    }
+
+    pub fn check(self) -> Result<(), Error> {
+        // Weights that were meant to add up to 2 may miss it by rounding.
+        let least = match self.divisor {
+            Divisor::NMinusOne => 2.0 - 1e-9,
+            Divisor::N => f64::MIN_POSITIVE,
+        };
+        match self.rows {
+            rows @ ..2 => Err(Error::TooFewRows {
+                rows: rows as usize,
+            }),
+            _ if (least..=f64::MAX).contains(&self.weight) => Ok(()),
+            _ => Err(Error::TooLittleWeight { total: self.weight }),
+        }
+    }
+
+    /// What sums of squares are divided by.
+    pub fn denominator(self) -> f64 {
+        self.weight - f64::from(self.divisor == Divisor::NMinusOne)
+    }
+
+    /// The most directions that the rows can span.
+    pub fn free_rows(self) -> usize {
+        usize::try_from(self.rows - u64::from(self.center)).unwrap_or(usize::MAX)
+    }
+}
+
+/// How the data becomes a matrix Z for which ZᵀZ is the covariance or correlation matrix.
+pub(super) struct Columns {
+    pub by: Standardizer<f64>,
+    /// Z is in this unit, which brings its longest column near 1.
+    pub unit: f64,
+    /// The length of each column of Z.
+    pub deviations: Vec<f64>,
+    /// The standard deviations of the data, if the model divides by them.
+    pub scale: Option<Vec<f64>>,
+}
+
+impl Columns {
+    /// The columns whose sums of squares, as `by` maps them, are `squares`.
+    pub fn new(
+        mut by: Standardizer<f64>,
+        squares: &[f64],
+        denominator: f64,
+        scale: bool,
+    ) -> Result<Self, Error> {
+        let root = Real::sqrt(denominator);
+        let lengths = Vec::from_iter(squares.iter().map(|x| Real::sqrt(x.max(0.0))));
+        let in_data = |(length, before): (&f64, &f64)| length / root / before;
+        let mut deviations = Vec::from_iter(lengths.iter().zip(&by.before).map(in_data));
+        if scale {
+            if let Some(col) = lengths.iter().position(|&length| length == 0.0) {
+                return Err(Error::ConstantColumn { col });
+            }
+            by.after = lengths.iter().map(|length| 1.0 / length).collect();
+            return Ok(Self {
+                by,
+                unit: 1.0,
+                deviations: alloc::vec![1.0; lengths.len()],
+                scale: Some(deviations),
+            });
+        }
+        let largest = super::finite(deviations.iter().copied().fold(0.0, f64::max))?;
+        if largest == 0.0 {
+            return Err(Error::NoVariance);
+        }
+        let unit = largest.binade();
+        for (j, deviation) in deviations.iter_mut().enumerate() {
+            *deviation /= unit;
+            by.after[j] = if *deviation > 0.0 {
+                1.0 / by.before[j] / unit / root
+            } else {
+                0.0
+            };
+        }
+        Ok(Self {
+            by,
+            unit,
+            deviations,
+            scale: None,
+        })
+    }
+
+    /// The columns that these moments describe, and the lower triangle of ZᵀZ if they hold it.
+    pub fn with_products(
+        moments: Moments,
+        denominator: f64,
+        scale: bool,
+    ) -> Result<(Self, Mat<f64>), Error> {
+        let columns = Self::new(moments.centring, &moments.squares, denominator, scale)?;
+        let mut products = moments.products;
+        scale_both_sides(&mut products, &columns.by.after);
+        Ok((columns, products))
+    }
+
+    /// The sum of the squares of Z.
+    pub fn total(&self) -> f64 {
+        self.deviations.iter().map(|x| x * x).sum()
+    }
+}
+
+/// A ← D·A·D, for the diagonal matrix D of `factors`.
+pub(super) fn scale_both_sides<T: Real>(a: &mut Mat<T>, factors: &[f64]) {
+    for (j, factor) in factors.iter().enumerate().take(a.ncols()) {
+        let pairs = a.col_mut(j).iter_mut().zip(factors);
+        pairs.for_each(|(x, other)| *x = T::from_f64(x.to_f64() * factor * other));
+    }
+}

@@ -1,0 +1,135 @@
+//! Covariance and correlation matrices, and a PCA that starts from one.
+
+use alloc::vec::Vec;
+
+use core_mat::kernels::mirror_lower;
+use core_mat::{Mat, MatRef, Real};
+use decomp::internal::unit_of;
+
+use super::columns::{Columns, Sample, scale_both_sides};
+use super::model::Axes;
+use super::moments::{Moments, Pass};
+use super::standardize::Standardizer;
+use super::table::{Data, Table, Weights, converted};
+use super::{Pca, PcaOptions, check_columns, finite};
+use crate::Error;
+
+/// The covariances of the columns of `x`, with the divisor n − 1. Large means cost no accuracy.
+/// [`PcaOptions::covariance`] has weights and the other settings.
+///
+/// ```
+/// let c = stats::covariance(&[[1.0, 2.0], [2.0, 4.0], [3.0, 0.0]])?;
+/// assert!((c - stats::Mat::from([[1.0, -1.0], [-1.0, 4.0]])).norm_max() < 1e-14);
+/// # Ok::<(), stats::Error>(())
+/// ```
+///
+/// # Errors
+/// If an entry is not finite, there are under two rows, or a covariance overflows.
+pub fn covariance<'a, T: Real>(x: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
+    Pca::options().covariance(x)
+}
+
+/// Pearson's correlations of the columns of `x`.
+///
+/// ```
+/// let r = stats::correlation(&[[1.0, 2.0], [2.0, 4.0], [3.0, 0.0]])?;
+/// assert!(f64::abs(r[(0, 1)] + 0.5) < 1e-15);
+/// # Ok::<(), stats::Error>(())
+/// ```
+///
+/// # Errors
+/// If an entry is not finite, there are under two rows, or a column is constant.
+pub fn correlation<'a, T: Real>(x: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
+    Pca::options().scale(true).covariance(x)
+}
+
+pub(super) fn of<T: Real>(options: PcaOptions<'_>, x: MatRef<'_, T>) -> Result<Mat<T>, Error> {
+    let weights = &Weights::new(options.weights, x.nrows())?;
+    let sample = Sample::new(options, weights.rows as u64, weights.total)?;
+    if x.ncols() == 0 {
+        return Ok(Mat::zeros(0, 0));
+    }
+    let (data, pass) = (Data::Dense(x), Pass::new(options, true));
+    let moments = Moments::of::<T, f64>(Table { data, weights }, pass)?;
+    let denominator = sample.denominator() / weights.unit;
+    let mut c = if options.scale {
+        let (_, mut c) = Columns::with_products(moments, denominator, true)?;
+        c.as_mut_slice()
+            .iter_mut()
+            .for_each(|r| *r = r.clamp(-1.0, 1.0));
+        (0..c.ncols()).for_each(|j| c[(j, j)] = 1.0);
+        c
+    } else {
+        let (before, mut c) = (moments.centring.before, moments.products);
+        c.as_mut_slice()
+            .iter_mut()
+            .for_each(|sum| *sum /= denominator);
+        scale_both_sides(&mut c, &Vec::from_iter(before.iter().map(|b| 1.0 / b)));
+        c
+    };
+    mirror_lower(c.view_mut());
+    let c = converted::<f64, T>(c.view())?;
+    finite(c.norm_max()).map(|_| c)
+}
+
+pub(super) fn fit<T: Real>(
+    options: PcaOptions<'_>,
+    covariance: MatRef<'_, T>,
+    mean: Option<&[T]>,
+    rows: usize,
+) -> Result<Pca<T>, Error> {
+    let sample = Sample::new(options, rows as u64, rows as f64)?;
+    let columns = columns_of(covariance, mean, options.scale)?;
+    let p = covariance.ncols();
+    options.keep.check(p)?;
+    let mut c = covariance.to_mat();
+    // A column without variance must have no covariance either, which the eigenvalues will show.
+    let factor = |&after: &f64| {
+        if after > 0.0 {
+            after
+        } else {
+            1.0 / columns.unit
+        }
+    };
+    scale_both_sides(&mut c, &Vec::from_iter(columns.by.after.iter().map(factor)));
+    finite(c.norm_max()).or(Err(Error::NotACovariance))?;
+
+    options.monitor.report("axes", 0, Some(1))?;
+    let found = decomp::symmetric_eigen(&c)?;
+    let noise = 8.0 * T::EPSILON.to_f64() * Real::sqrt(p as f64) * found.values[0].to_f64();
+    if found.values[p - 1].to_f64() < -8.0 * noise {
+        return Err(Error::NotACovariance);
+    }
+    let deviations = Vec::from_iter(found.values.iter().map(|x| Real::sqrt(x.to_f64().max(0.0))));
+    let kept = options.keep.count::<T>(&deviations, sample, p);
+    let axes = Axes {
+        deviations,
+        complete: true,
+        noise: Real::sqrt(noise),
+        loadings: converted(found.vectors.cols(..kept))?,
+    };
+    Pca::new(options, sample, columns, axes)
+}
+
+fn columns_of<T: Real>(
+    c: MatRef<'_, T>,
+    mean: Option<&[T]>,
+    scale: bool,
+) -> Result<Columns, Error> {
+    let (rows, cols) = c.shape();
+    if rows != cols {
+        return Err(decomp::Error::NotSquare { rows, cols }.into());
+    }
+    unit_of(c)?;
+    let mut by = Standardizer::identity(cols);
+    if let Some(mean) = mean {
+        check_columns(cols, mean.len())?;
+        unit_of(MatRef::from_row_major(mean, 1, cols))?;
+        by.shift = mean.iter().map(|x| x.to_f64()).collect();
+    }
+    let variances = Vec::from_iter((0..cols).map(|j| c[(j, j)].to_f64()));
+    if variances.iter().any(|&variance| variance < 0.0) {
+        return Err(Error::NotACovariance);
+    }
+    Columns::new(by, &variances, 1.0, scale)
+}

@@ -1,0 +1,83 @@
+//! The route that is always accurate: an SVD of the standardized data Z.
+//!
+//! For tall data it is the SVD of the R of Z = Q·R, which has the same values and right vectors,
+//! and is found a block of rows at a time.
+
+use core_mat::profile::phase;
+use core_mat::{Mat, MatMut, MatRef, Real};
+use decomp::Svd;
+use decomp::internal::{Noise, matrix, triangular_factor};
+
+use super::columns::Columns;
+use super::fit::Job;
+use super::model::Axes;
+use super::moments::stages;
+use super::table::{Table, converted};
+use crate::Error;
+
+/// The upper triangular factor of `count` rows that `rows` writes, with those of `others` below
+/// them. It has no more rows than they do.
+pub(super) fn stacked(
+    count: usize,
+    rows: &(dyn Fn(usize, MatMut<'_, f64>) + Sync),
+    others: &[MatRef<'_, f64>],
+    p: usize,
+) -> Result<Mat<f64>, Error> {
+    let stack = |first: usize, mut out: MatMut<'_, f64>| {
+        let (end, mut top) = (first + out.nrows(), count);
+        if first < count {
+            rows(first, out.block_mut(..end.min(count) - first, ..));
+        }
+        for other in others {
+            let (from, to) = (top.max(first), end.min(top + other.nrows()));
+            if from < to {
+                out.block_mut(from - first..to - first, ..)
+                    .copy_from(other.rows(from - top..to - top));
+            }
+            top += other.nrows();
+        }
+    };
+    let height = count + others.iter().map(|other| other.nrows()).sum::<usize>();
+    if height >= p && p > 0 {
+        return Ok(triangular_factor(height, p, Noise::Keep, &stack)?);
+    }
+    let mut copy = matrix(height, p)?;
+    stack(0, copy.view_mut());
+    super::finite(copy.norm_max())?;
+    Ok(decomp::qr(&copy)?.r)
+}
+
+pub(super) fn axes<T: Real>(
+    job: Job<'_>,
+    x: Table<'_, T>,
+    columns: &Columns,
+) -> Result<Axes<T>, Error> {
+    let (n, p) = x.shape();
+    let z = x.standardized::<f64>(&columns.by);
+    if n <= p {
+        let mut copy = matrix(n, p)?;
+        z.write_rows(0, copy.view_mut());
+        return of_rows(job, copy.view(), columns);
+    }
+    let mut r = matrix(0, p)?;
+    for stage in stages(n, (p, p)) {
+        job.options.monitor.report("factor", stage.start, Some(n))?;
+        let rows = |first: usize, out: MatMut<'_, f64>| z.write_rows(stage.start + first, out);
+        r = phase("qr", || stacked(stage.len(), &rows, &[r.view()], p))?;
+    }
+    job.options.monitor.report("factor", n, Some(n))?;
+    of_rows(job, r.view(), columns)
+}
+
+/// The axes of Z, from any matrix with the same sums of products.
+pub(super) fn of_rows<T: Real>(
+    job: Job<'_>,
+    rows: MatRef<'_, f64>,
+    columns: &Columns,
+) -> Result<Axes<T>, Error> {
+    job.options.monitor.report("axes", 0, Some(1))?;
+    let mut found = Svd::options().right_vectors(rows)?;
+    found.s.truncate(job.available);
+    let kept = job.count::<T>(&found.s, columns);
+    Ok(job.all_axes(found.s, converted(found.v.cols(..kept))?))
+}

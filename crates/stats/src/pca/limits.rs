@@ -1,0 +1,175 @@
+//! The values that T² and Q stay under, with a given confidence, if the rows are normal.
+//!
+//! The formulas are for centred data and the divisor n − 1. With the divisor n, T² is larger by
+//! n/(n − 1), and without centring there is one more degree of freedom; the limits follow suit.
+
+use core_mat::Real;
+
+use super::{Pca, finite};
+use crate::Error;
+use crate::quantiles::{beta_odds, chi_squared, normal};
+
+/// A formula for the limit of Hotelling's T², with n rows and k components.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TSquaredLimit {
+    /// (n − 1)²/n · Beta(k/2, (n − k − 1)/2), for the rows that were fitted.
+    FittedRow,
+    /// k(n − 1)(n + 1)/(n(n − k)) · F(k, n − k), for rows that were not.
+    NewRow,
+    /// k(n − 1)/(n − k) · F(k, n − k), which chemometrics programs often use for both.
+    SimpleF,
+    /// χ²(k), which the others approach as n grows.
+    ChiSquared,
+}
+
+/// A formula for the limit of Q. θᵢ is the sum of the i-th powers of the discarded variances.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum QLimit<'a, T> {
+    /// Jackson and Mudholkar's θ₁·(1 + z·h·√(2θ₂)/θ₁ + θ₂·h(h − 1)/θ₁²)^(1/h), where
+    /// h = 1 − 2θ₁θ₃/(3θ₂²) and z is the normal quantile. It is too high if h is negative, as when
+    /// one discarded variance stands out from very many.
+    JacksonMudholkar,
+    /// Box's θ₂/θ₁ · χ²(θ₁²/θ₂).
+    Box,
+    /// v/(2m) · χ²(2m²/v), where m and v are the mean and the variance of these values of Q, from
+    /// ordinary rows. It needs no discarded variances.
+    Moments(&'a [T]),
+}
+
+impl<T: Real> Pca<T> {
+    /// The value of [`t_squared`](Self::t_squared) that a share `confidence` of ordinary rows stay
+    /// under. With weights, n is their sum.
+    ///
+    /// ```
+    /// use stats::{Keep, Pca, QLimit, TSquaredLimit};
+    ///
+    /// let x = [[1.0, 1.1], [2.0, 1.8], [3.0, 3.1], [4.0, 4.2], [5.0, 4.9]];
+    /// let pca = Pca::options().keep(Keep::Count(1)).fit(&x)?;
+    /// let odd = [[2.0, 4.0]]; // of ordinary size, but off the line
+    /// assert!(pca.t_squared(&odd)?[0] < pca.t_squared_limit(TSquaredLimit::NewRow, 0.95)?);
+    /// assert!(pca.q_residuals(&odd)?[0] > pca.q_limit(QLimit::Box, 0.95)?);
+    /// # Ok::<(), stats::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Unless `confidence` is between 0 and 1, and there are enough rows for the formula.
+    pub fn t_squared_limit(&self, formula: TSquaredLimit, confidence: f64) -> Result<T, Error> {
+        check_confidence(confidence)?;
+        let (sample, k) = (self.parts.sample, self.components() as f64);
+        let (n, spent) = (sample.weight, f64::from(sample.center));
+        // A ratio of χ²(k) to an independent χ² with these degrees of freedom.
+        let odds = |freedom: f64| match freedom > 0.0 {
+            true => Ok(beta_odds(confidence, k / 2.0, freedom / 2.0)),
+            false => Err(no_limit("there are too few rows for this many components")),
+        };
+        let limit = match formula {
+            _ if k == 0.0 => 0.0,
+            TSquaredLimit::FittedRow => {
+                sample.denominator() * (1.0 - spent / n) / (1.0 + 1.0 / odds(n - spent - k)?)
+            }
+            TSquaredLimit::NewRow => {
+                sample.denominator() * (1.0 + spent / n) * odds(n - spent - k + 1.0)?
+            }
+            TSquaredLimit::SimpleF => sample.denominator() * odds(n - spent - k + 1.0)?,
+            TSquaredLimit::ChiSquared => chi_squared(confidence, k),
+        };
+        finite(T::from_f64(limit))
+    }
+
+    /// The value of [`q_residuals`](Self::q_residuals) that a share `confidence` of ordinary rows
+    /// stay under. With a component for every variable, Q and its limit are zero.
+    ///
+    /// # Errors
+    /// Unless `confidence` is between 0 and 1; or if the formula needs
+    /// [discarded variances](Self::discarded_variance) and they are unknown or only rounding
+    /// error, or it has no value for them.
+    pub fn q_limit(&self, formula: QLimit<'_, T>, confidence: f64) -> Result<T, Error> {
+        check_confidence(confidence)?;
+        let limit = match formula {
+            _ if self.components() == self.ncols() => 0.0,
+            QLimit::Moments(q) => by_moments(q, confidence)?,
+            QLimit::Box => {
+                let (unit, [first, second, _]) = self.discarded_powers()?;
+                unit * (second / first) * chi_squared(confidence, first * first / second)
+            }
+            QLimit::JacksonMudholkar => {
+                let (unit, powers) = self.discarded_powers()?;
+                unit * jackson_mudholkar(powers, normal(confidence))?
+            }
+        };
+        finite(T::from_f64(limit))
+    }
+
+    /// The largest discarded variance, and θ₁, θ₂ and θ₃ in that unit.
+    fn discarded_powers(&self) -> Result<(f64, [f64; 3]), Error> {
+        let parts = &self.parts;
+        if !parts.complete {
+            return Err(Error::UnknownVariances);
+        }
+        let discarded = &parts.deviations[self.components()..];
+        // The share of each column's own rounding errors that lies outside the kept components.
+        let outside = |j: usize| {
+            let inside = self
+                .loadings()
+                .rows(j..=j)
+                .entries()
+                .map(|v| v.to_f64() * v.to_f64());
+            self.rounding_of(j) * Real::sqrt(f64::max(1.0 - inside.sum::<f64>(), 0.0))
+        };
+        let noise = parts.noise.max(parts.epsilon * parts.deviations[0]);
+        let noise = (0..self.ncols()).map(outside).fold(noise, f64::max);
+        let largest = discarded.first().filter(|&&largest| largest > noise);
+        let largest = largest.ok_or(no_limit("the kept components hold all of the variance"))?;
+        let mut powers = [0.0; 3];
+        for ratio in discarded.iter().map(|x| (x / largest) * (x / largest)) {
+            powers[0] += ratio;
+            powers[1] += ratio * ratio;
+            powers[2] += ratio * ratio * ratio;
+        }
+        Ok((largest * largest, powers))
+    }
+}
+
+fn no_limit(reason: &'static str) -> Error {
+    Error::NoLimit { reason }
+}
+
+fn check_confidence(confidence: f64) -> Result<(), Error> {
+    if confidence > 0.0 && confidence < 1.0 {
+        Ok(())
+    } else {
+        Err(Error::InvalidConfidence { confidence })
+    }
+}
+
+/// (Q/θ₁)ʰ is nearly normal. Written as (1 + h·a)^(1/h), the limit is smooth through h = 0.
+fn jackson_mudholkar([first, second, third]: [f64; 3], z: f64) -> Result<f64, Error> {
+    let h = 1.0 - 2.0 * first * third / (3.0 * second * second);
+    let a = z * Real::sqrt(2.0 * second) / first + second * (h - 1.0) / (first * first);
+    if h * a <= -1.0 {
+        return Err(no_limit(
+            "Jackson and Mudholkar's formula fails here, so use Box's",
+        ));
+    }
+    Ok(first * libm::exp(if h == 0.0 { a } else { libm::log1p(h * a) / h }))
+}
+
+fn by_moments<T: Real>(q: &[T], confidence: f64) -> Result<f64, Error> {
+    let (values, n) = (q.iter().map(|q| q.to_f64()), q.len() as f64);
+    if q.len() < 2 || !values.clone().all(|q| (0.0..=f64::MAX).contains(&q)) {
+        return Err(no_limit(
+            "it takes two or more values of Q, finite and not negative",
+        ));
+    }
+    let mean = values.clone().map(|q| q / n).sum::<f64>();
+    let deviations = values.map(|q| q / mean - 1.0);
+    let relative_variance = deviations.map(|x| x * x).sum::<f64>() / (n - 1.0);
+    if relative_variance > 0.0 {
+        let freedom = 2.0 / relative_variance;
+        Ok(mean * (chi_squared(confidence, freedom) / freedom))
+    } else {
+        Ok(mean)
+    }
+}

@@ -1,0 +1,146 @@
+//! Making a model from what a solver found, or from what was stored.
+//!
+//! A model has a few basic numbers, its [`Parts`], and everything else follows from them here. So
+//! a model that is saved and loaded is the one that was fitted.
+
+use alloc::vec::Vec;
+
+use core_mat::{Mat, Real};
+
+use super::columns::{Columns, Sample};
+use super::standardize::split;
+use super::{Pca, PcaOptions, finite, rounded};
+use crate::Error;
+
+/// What a solver finds, in the unit of its [`Columns`].
+pub(super) struct Axes<T: Real> {
+    /// The standard deviation along each axis that is known, in descending order.
+    pub deviations: Vec<f64>,
+    /// Whether those are all that there are.
+    pub complete: bool,
+    /// The deviation that the solver's rounding could give to an axis that has none.
+    pub noise: f64,
+    /// The axes that are kept.
+    pub loadings: Mat<T>,
+}
+
+/// The singular value that rounding can leave where there is none, after an SVD in a type with
+/// this ε.
+pub(crate) fn noise_of_svd(epsilon: f64, largest: f64, (rows, cols): (usize, usize)) -> f64 {
+    let long_sums = Real::sqrt(rows.max(cols) as f64) * f64::EPSILON;
+    8.0 * largest * epsilon.max(long_sums)
+}
+
+/// The basic numbers of a model. Deviations are those of the data after any scaling.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Parts<T: Real> {
+    pub sample: Sample,
+    pub whiten: bool,
+    /// The ε of the coarsest type that the data or the model has been in.
+    pub epsilon: f64,
+    pub mean: Vec<T>,
+    /// What rounding left out of `mean`. It matters when the mean dwarfs the spread.
+    pub mean_remainder: Vec<T>,
+    pub scale: Option<Vec<T>>,
+    pub column_deviations: Vec<f64>,
+    pub deviations: Vec<f64>,
+    pub complete: bool,
+    pub noise: f64,
+    pub loadings: Mat<T>,
+}
+
+impl<T: Real> Pca<T> {
+    pub(super) fn new(
+        options: PcaOptions<'_>,
+        sample: Sample,
+        columns: Columns,
+        mut axes: Axes<T>,
+    ) -> Result<Self, Error> {
+        decomp::internal::fix_column_signs(axes.loadings.view_mut());
+        let means = (0..columns.deviations.len()).map(|j| columns.by.mean(j));
+        let (mean, mean_remainder) = means.map(|(mean, rest)| split::<T>(mean, rest)).unzip();
+        let in_data = |deviations: &[f64]| deviations.iter().map(|x| x * columns.unit).collect();
+        let scale = columns.scale.as_ref();
+        let pca = Self::from_parts(Parts {
+            sample,
+            whiten: options.whiten,
+            epsilon: T::EPSILON.to_f64(),
+            mean,
+            mean_remainder,
+            scale: scale
+                .map(|scale| rounded(scale.iter().copied()))
+                .transpose()?,
+            column_deviations: in_data(&columns.deviations),
+            deviations: in_data(&axes.deviations),
+            complete: axes.complete,
+            noise: axes.noise * columns.unit,
+            loadings: axes.loadings,
+        })?;
+        options.monitor.report("axes", 1, Some(1))?;
+        Ok(pca)
+    }
+
+    pub(super) fn from_parts(parts: Parts<T>) -> Result<Self, Error> {
+        parts.mean.iter().try_for_each(|&x| finite(x).map(drop))?;
+        if let Some(col) = parts.scale.iter().flatten().position(|&x| x == T::ZERO) {
+            return Err(Error::ConstantColumn { col });
+        }
+        let total = core_mat::kernels::norm(&parts.column_deviations);
+        let kept = &parts.deviations[..parts.loadings.ncols()];
+        let shares = kept.iter().map(|x| (x / total) * (x / total));
+        let running = shares.clone().scan(0.0, |sum, share| {
+            *sum += share;
+            Some(f64::min(*sum, 1.0))
+        });
+        let pca = Self {
+            variance: rounded(parts.deviations.iter().map(|x| x * x))?,
+            total_variance: finite(T::from_f64(total * total))?,
+            variance_ratio: rounded(shares.map(|share| share.min(1.0)))?,
+            cumulative_variance_ratio: rounded(running)?,
+            standard_deviation: rounded(kept.iter().copied())?,
+            parts,
+        };
+        if pca.parts.whiten {
+            pca.check_none_empty()?;
+        }
+        Ok(pca)
+    }
+
+    /// Whether component `k` is only rounding error: the solver's, or the data's own.
+    pub(crate) fn is_empty_component(&self, k: usize) -> bool {
+        let parts = &self.parts;
+        let deviation = parts.deviations[k];
+        let loadings = parts.loadings.col(k).iter().enumerate();
+        let rounding = loadings.map(|(j, v)| self.rounding_of(j) * v.to_f64() / deviation);
+        deviation <= parts.noise
+            || T::from_f64(deviation) < T::MIN_POSITIVE
+            || rounding.map(|share| share * share).sum::<f64>() >= 1.0
+    }
+
+    /// How well the entries of column `j` are known, after any scaling: to ε times their size. Those
+    /// of a constant column all err alike.
+    pub(super) fn rounding_of(&self, j: usize) -> f64 {
+        let parts = &self.parts;
+        let mean = parts.mean[j].abs().to_f64() / self.scale_of(j).to_f64();
+        match parts.column_deviations[j] {
+            0.0 => 0.0,
+            deviation => parts.epsilon * mean.max(deviation),
+        }
+    }
+
+    /// Checks that the scores can be divided by their standard deviations.
+    pub(super) fn check_none_empty(&self) -> Result<(), Error> {
+        let empty = (0..self.components()).find(|&k| self.is_empty_component(k));
+        empty.map_or(Ok(()), |component| Err(Error::EmptyComponent { component }))
+    }
+
+    /// What is subtracted from column `j`, with all the digits that `f64` holds.
+    pub(crate) fn precise_mean(&self, j: usize) -> f64 {
+        self.parts.mean[j].to_f64() + self.parts.mean_remainder[j].to_f64()
+    }
+
+    /// What column `j` is divided by.
+    pub(crate) fn scale_of(&self, j: usize) -> T {
+        self.scale().map_or(T::ONE, |scale| scale[j])
+    }
+}

@@ -1,0 +1,255 @@
+//! ZᵀZ, with the centring and scaling done while packing.
+//!
+//! A general product would copy a standardized tile twice more, once for each operand. Here the
+//! tile is written once, as *panels* that are one register of variables wide, and the same panels
+//! serve on both sides. A strip of a few panels stays in the first-level cache while the others
+//! stream past it, a few variables at a time.
+//!
+//! ```text
+//! first strip     ■
+//!                 ■ ■
+//! second strip    ■ ■ ■          each square is one panel by one panel
+//!                 ■ ■ ■ ■
+//!                 ■ ■ ■ ■ ■
+//! ```
+//!
+//! Only the first strip may be short, since a short strip is slow and the first has least to do.
+
+use core::ops::Range;
+
+use core_mat::buffer::Buffer;
+use core_mat::simd::{self, Kernel, Lanes};
+use core_mat::{MatMut, Real, tuning};
+
+use super::standardize::{Tile, register_start};
+use super::table::Standardized;
+
+/// The panels in a strip. Times two variables, that is 12 sums out of 16 registers; times four, 24
+/// out of 32.
+const STRIP: usize = 6;
+
+/// Where the sums lie. Each strip has a column-major block that reaches to the diagonal.
+#[derive(Clone, Copy)]
+struct Layout {
+    lanes: usize,
+    panels: usize,
+}
+
+impl Layout {
+    /// Each strip's panels, and the place of its block.
+    #[inline(always)]
+    fn strips(self) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
+        let mut offset = 0;
+        let ends = ((self.panels + STRIP - 1) % STRIP + 1..self.panels + 1).step_by(STRIP);
+        ends.map(move |end| {
+            let (panels, start) = (end.saturating_sub(STRIP)..end, offset);
+            offset += panels.len() * end * self.lanes * self.lanes;
+            (panels, start..offset)
+        })
+    }
+}
+
+/// Running sums over the rows of Z, of its columns and of their products, in the type `W`.
+pub(super) struct Products<W: Real> {
+    layout: Layout,
+    packed: Buffer<W>,
+    sums: Buffer<W>,
+    products: Buffer<W>,
+}
+
+/// The rows that are packed at a time. A strip of them takes 24 kB with AVX2.
+fn depth() -> usize {
+    tuning::get().multiply_depth / if simd::lanes::<f32>() > 8 { 3 } else { 2 }
+}
+
+impl<W: Real> Products<W> {
+    pub fn new(p: usize) -> Self {
+        let lanes = simd::lanes::<W>();
+        let (panels, zeros) = (p.div_ceil(lanes), |len| {
+            let mut buffer = Buffer::new(len);
+            buffer.fill(W::ZERO);
+            buffer
+        });
+        let layout = Layout { lanes, panels };
+        Self {
+            layout,
+            packed: Buffer::new(panels * (depth() + 2) * lanes),
+            sums: zeros(panels * lanes),
+            products: zeros(layout.strips().last().map_or(0, |(_, block)| block.end)),
+        }
+    }
+
+    pub fn add<T: Real>(&mut self, z: &Standardized<'_, T, W>, rows: Range<usize>) {
+        z.for_sources((rows, 0..z.table.shape().1), depth(), &mut |_, tile| {
+            W::dispatch(Pack { tile, to: self });
+            W::dispatch(Multiply {
+                count: tile.from.ncols(),
+                of: self,
+            });
+        });
+    }
+
+    /// Moves the products into the lower triangle of `totals`, and the sums into its last column.
+    pub fn drain(&mut self, mut totals: MatMut<'_, f64>) {
+        let (p, Layout { lanes, panels }) = (totals.nrows(), self.layout);
+        let add = |to: &mut [f64], from: &[W], panel: usize, first: usize| {
+            let start = register_start(panel, lanes, p);
+            for i in first.max(panel * lanes)..p.min(start + lanes) {
+                to[i] += from[i - start].to_f64();
+            }
+        };
+        for (strip, block) in self.layout.strips() {
+            for j in 0..p.min(strip.end * lanes) {
+                let column = j / lanes * lanes + j - register_start(j / lanes, lanes, p);
+                let from = &self.products[block.start + column * strip.len() * lanes..];
+                for (k, panel) in strip.clone().enumerate() {
+                    add(totals.col_mut(j), &from[k * lanes..], panel, j);
+                }
+            }
+        }
+        (0..panels).for_each(|k| add(totals.col_mut(p), &self.sums[k * lanes..], k, 0));
+        self.products.fill(W::ZERO);
+        self.sums.fill(W::ZERO);
+    }
+}
+
+/// The distance between panels of `count` rows. The gap spreads them over the sets of the cache.
+#[inline(always)]
+fn panel_stride(count: usize, lanes: usize) -> usize {
+    (count + 2) * lanes
+}
+
+struct Pack<'a, T: Real, W: Real> {
+    tile: Tile<'a, T, W>,
+    to: &'a mut Products<W>,
+}
+
+impl<T: Real, W: Real> Kernel<W> for Pack<'_, T, W> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<W>>(self) {
+        let stride = panel_stride(self.tile.from.ncols(), V::LEN);
+        let (packed, sums): (&mut [W], &mut [W]) = (&mut self.to.packed, &mut self.to.sums);
+        self.tile.for_groups::<V>(
+            #[inline(always)]
+            |panel, top, z, roots| {
+                let to = &mut packed[panel * stride + top * V::LEN..][..z.len() * V::LEN];
+                let mut sum = V::zero();
+                for (i, (&z, &root)) in z.iter().zip(roots).enumerate() {
+                    z.store(&mut to[i * V::LEN..]);
+                    sum = z.mul_add(V::splat(root), sum);
+                }
+                let sums = &mut sums[panel * V::LEN..];
+                (sum + V::load(sums)).store(sums);
+            },
+        );
+    }
+}
+
+struct Multiply<'a, W: Real> {
+    /// The rows that are packed.
+    count: usize,
+    of: &'a mut Products<W>,
+}
+
+impl<W: Real> Kernel<W> for Multiply<'_, W> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<W>>(self) {
+        match V::LEN {
+            16 => self.in_strips::<V, 16>(),
+            8 => self.in_strips::<V, 8>(),
+            4 => self.in_strips::<V, 4>(),
+            2 => self.in_strips::<V, 2>(),
+            _ => self.in_strips::<V, 1>(),
+        }
+    }
+}
+
+impl<W: Real> Multiply<'_, W> {
+    /// Multiplies each strip by each panel up to its diagonal. `L` is the number of lanes.
+    #[inline(always)]
+    fn in_strips<V: Lanes<W>, const L: usize>(self) {
+        let (stride, packed) = (
+            panel_stride(self.count, 1),
+            self.of.packed.as_chunks::<L>().0,
+        );
+        let products: &mut [W] = &mut self.of.products;
+        for (strip, block) in self.of.layout.strips() {
+            let block = products[block].as_chunks_mut::<L>().0;
+            for panel in 0..strip.end {
+                let first = strip.start.max(panel);
+                let mut product = Product {
+                    left: &packed[first * stride..],
+                    stride,
+                    right: &packed[panel * stride..][..self.count],
+                    out: &mut block[panel * L * strip.len() + first - strip.start..],
+                    height: strip.len(),
+                };
+                match strip.end - first {
+                    6 => product.add::<V, 6>(),
+                    5 => product.add::<V, 5>(),
+                    4 => product.add::<V, 4>(),
+                    3 => product.add::<V, 3>(),
+                    2 => product.add::<V, 2>(),
+                    _ => product.add::<V, 1>(),
+                }
+            }
+        }
+    }
+}
+
+/// Some panels, `stride` apart, times another.
+struct Product<'a, W, const L: usize> {
+    left: &'a [[W; L]],
+    stride: usize,
+    right: &'a [[W; L]],
+    /// Has columns that are `height` apart.
+    out: &'a mut [[W; L]],
+    height: usize,
+}
+
+impl<W: Real, const L: usize> Product<'_, W, L> {
+    /// For `M` panels on the left, takes as many variables at a time as the registers allow.
+    #[inline(always)]
+    fn add<V: Lanes<W>, const M: usize>(&mut self) {
+        if L >= 4 && 4 * (M + 1) < V::REGISTERS {
+            self.in_slivers::<V, M, 4>()
+        } else if L >= 2 {
+            self.in_slivers::<V, M, 2>()
+        } else {
+            self.in_slivers::<V, M, 1>()
+        }
+    }
+
+    #[inline(always)]
+    fn in_slivers<V: Lanes<W>, const M: usize, const N: usize>(&mut self) {
+        let (count, mut left) = (self.right.len(), [self.right; M]);
+        for r in 0..M {
+            left[r] = &self.left[r * self.stride..][..count];
+        }
+        for sliver in 0..L / N {
+            let mut sums = [[V::zero(); M]; N];
+            for i in 0..count {
+                let mut b = [V::zero(); N];
+                for c in 0..N {
+                    b[c] = V::splat(self.right[i][sliver * N + c]);
+                }
+                for r in 0..M {
+                    let a = V::load(&left[r][i]);
+                    for c in 0..N {
+                        sums[c][r] = a.mul_add(b[c], sums[c][r]);
+                    }
+                }
+            }
+            for c in 0..N {
+                let out = &mut self.out[(sliver * N + c) * self.height..][..M];
+                for r in 0..M {
+                    (sums[c][r] + V::load(&out[r])).store(&mut out[r]);
+                }
+            }
+        }
+    }
+}

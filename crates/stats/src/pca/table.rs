@@ -1,0 +1,231 @@
+//! The data as the solvers see it: dense or sparse, weighted, and standardized a tile at a time.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use core_mat::buffer::Buffer;
+use core_mat::{Mat, MatMut, MatRef, Real, SparseMat, tuning};
+use decomp::internal::{cached_rows, matrix, unit_of};
+
+use super::standardize::{Standardizer, Tile, Total};
+use crate::Error;
+
+/// The observations in a tile of `p` variables: enough for an efficient product, and otherwise
+/// few enough to stay in cache.
+pub(super) fn tile_height<W>(p: usize) -> usize {
+    let depth = tuning::get().multiply_depth;
+    (cached_rows::<W>(p.max(1)) / 8).clamp(depth / 2, depth)
+}
+
+/// `range` cut into pieces of at most `most`, as evenly as can be.
+pub(super) fn pieces(range: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {
+    let count = range.len().div_ceil(most.max(1));
+    let (len, end) = (range.len().div_ceil(count.max(1)).max(1), range.end);
+    range.step_by(len).map(move |i| i..end.min(i + len))
+}
+
+/// `from` in another type.
+pub(super) fn converted<T: Real, W: Real>(from: MatRef<'_, T>) -> Result<Mat<W>, Error> {
+    let mut to = matrix(from.nrows(), from.ncols())?;
+    convert(to.view_mut(), from);
+    Ok(to)
+}
+
+/// Copies `from`, whose columns are contiguous, to a matrix of another type.
+pub(super) fn convert<T: Real, W: Real>(mut to: MatMut<'_, W>, from: MatRef<'_, T>) {
+    for j in 0..from.ncols() {
+        let pairs = to.col_mut(j).iter_mut().zip(from.col(j));
+        pairs.for_each(|(to, x)| *to = W::from_f64(x.to_f64()));
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Data<'a, T: Real> {
+    Dense(MatRef<'a, T>),
+    Sparse(&'a SparseMat<T>),
+}
+
+impl<T: Real> Data<'_, T> {
+    pub fn shape(self) -> (usize, usize) {
+        match self {
+            Self::Dense(x) => x.shape(),
+            Self::Sparse(x) => x.shape(),
+        }
+    }
+
+    /// Names the first entry that is not finite.
+    pub fn check_finite(self) -> Result<(), Error> {
+        match self {
+            Self::Dense(x) => Ok(unit_of(x).map(drop)?),
+            Self::Sparse(x) => (0..x.nrows()).try_for_each(|row| {
+                let (cols, values) = x.row(row);
+                let bad = values.iter().position(|x| !x.is_finite());
+                bad.map(|k| cols[k] as usize).map_or(Ok(()), |col| {
+                    Err(decomp::Error::NotFinite { row, col }.into())
+                })
+            }),
+        }
+    }
+
+    /// Lends a block of the data, transposed, with contiguous columns.
+    pub fn with_tile(self, rows: Range<usize>, cols: Range<usize>, take: impl FnOnce(MatRef<T>)) {
+        if let Self::Dense(x) = self
+            && x.t().is_col_major()
+        {
+            return take(x.block(rows, cols).t());
+        }
+        let mut memory = Buffer::for_matrix(cols.len(), rows.len());
+        let mut tile = memory.matrix(cols.len(), rows.len());
+        match self {
+            Self::Dense(x) => tile.copy_from(x.block(rows, cols).t()),
+            Self::Sparse(x) => {
+                tile.fill(T::ZERO);
+                for (k, (indices, values)) in rows.map(|i| x.row(i)).enumerate() {
+                    let before = |col: usize| indices.partition_point(|&j| (j as usize) < col);
+                    for at in before(cols.start)..before(cols.end) {
+                        tile[(indices[at] as usize - cols.start, k)] = values[at];
+                    }
+                }
+            }
+        }
+        take(tile.view())
+    }
+}
+
+/// How much each row counts.
+pub(super) struct Weights {
+    /// √(weight/unit) for each row, unless all weigh 1.
+    pub roots: Option<Vec<f64>>,
+    /// A power of two near the largest weight.
+    pub unit: f64,
+    /// The sum of the weights.
+    pub total: f64,
+    /// The rows that have any weight.
+    pub rows: usize,
+}
+
+impl Weights {
+    pub fn equal(rows: usize) -> Self {
+        Self {
+            roots: None,
+            unit: 1.0,
+            total: rows as f64,
+            rows,
+        }
+    }
+
+    pub fn new(weights: Option<&[f64]>, rows: usize) -> Result<Self, Error> {
+        let Some(weights) = weights else {
+            return Ok(Self::equal(rows));
+        };
+        let total = check_weights(weights, rows)?;
+        let unit = weights.iter().copied().fold(0.0, f64::max).binade();
+        Ok(Self {
+            roots: Some(weights.iter().map(|w| Real::sqrt(w / unit)).collect()),
+            unit,
+            total,
+            rows: weights.iter().filter(|&&w| w > 0.0).count(),
+        })
+    }
+
+    pub fn root(&self, i: usize) -> f64 {
+        self.roots.as_ref().map_or(1.0, |roots| roots[i])
+    }
+
+    /// The sum of the squares of the roots.
+    pub fn mass(&self) -> f64 {
+        self.total / self.unit
+    }
+}
+
+/// The sum of `weights`, if they suit this many rows.
+pub(super) fn check_weights(weights: &[f64], rows: usize) -> Result<f64, Error> {
+    if weights.len() != rows {
+        return Err(Error::WrongRows {
+            expected: rows,
+            given: weights.len(),
+        });
+    }
+    if let Some(row) = weights.iter().position(|w| !(0.0..=f64::MAX).contains(w)) {
+        return Err(Error::InvalidWeight { row });
+    }
+    super::finite(Total::of(weights.iter().copied()))
+}
+
+/// The data and its weights.
+#[derive(Clone, Copy)]
+pub(super) struct Table<'a, T: Real> {
+    pub data: Data<'a, T>,
+    pub weights: &'a Weights,
+}
+
+impl<'a, T: Real> Table<'a, T> {
+    pub fn shape(self) -> (usize, usize) {
+        self.data.shape()
+    }
+
+    pub fn standardized<W: Real>(self, by: &Standardizer<f64>) -> Standardized<'a, T, W> {
+        Standardized {
+            table: self,
+            by: by.rounded(),
+        }
+    }
+}
+
+/// The matrix Z whose rows are the data's, standardized and multiplied by the roots of their
+/// weights. It is in the working type `W`, and is never held whole.
+pub(super) struct Standardized<'a, T: Real, W: Real> {
+    pub table: Table<'a, T>,
+    by: Standardizer<W>,
+}
+
+impl<T: Real, W: Real> Standardized<'_, T, W> {
+    /// Calls `take` with each run of at most `height` of `rows`, and with the transpose of those
+    /// rows of Z in the columns `cols`.
+    pub fn for_tiles(
+        &self,
+        (rows, cols): (Range<usize>, Range<usize>),
+        height: usize,
+        take: &mut dyn FnMut(Range<usize>, MatMut<'_, W>),
+    ) {
+        let mut memory = Buffer::for_matrix(cols.len(), height.min(rows.len()));
+        self.for_sources((rows, cols.clone()), height, &mut |rows, source| {
+            let mut tile = memory.matrix(cols.len(), rows.len());
+            source.write(tile.reborrow());
+            take(rows, tile);
+        });
+    }
+
+    /// The same, with tiles that are yet to be standardized.
+    pub fn for_sources(
+        &self,
+        (rows, cols): (Range<usize>, Range<usize>),
+        height: usize,
+        take: &mut impl FnMut(Range<usize>, Tile<'_, T, W>),
+    ) {
+        let Table { data, weights } = self.table;
+        for rows in pieces(rows, height) {
+            data.with_tile(rows.clone(), cols.clone(), |from| {
+                let tile = Tile {
+                    by: &self.by,
+                    first: cols.start,
+                    roots: weights.roots.as_ref().map(|roots| &roots[rows.clone()]),
+                    from,
+                };
+                take(rows, tile)
+            });
+        }
+    }
+
+    /// Fills `out` with the rows of Z from `first` on.
+    pub fn write_rows(&self, first: usize, mut out: MatMut<'_, W>) {
+        let (n, p) = out.shape();
+        for cols in pieces(0..p, 4 * tuning::get().multiply_depth) {
+            let (block, height) = ((first..first + n, cols.clone()), tile_height::<W>(p));
+            self.for_tiles(block, height, &mut |rows, tile| {
+                out.block_mut(rows.start - first..rows.end - first, cols.clone())
+                    .copy_from(tile.view().t());
+            });
+        }
+    }
+}

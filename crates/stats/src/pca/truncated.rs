@@ -1,0 +1,266 @@
+//! The route for a few components of a large table: a truncated SVD, which only multiplies by Z.
+//!
+//! Dense data is centred tile by tile *before* each product, so large means cost no accuracy. How
+//! many products it takes depends on gaps in the spectrum that are not known beforehand, so the
+//! search is given up once it has cost as much as the Gram matrix would.
+
+use alloc::vec::Vec;
+use core::cell::Cell;
+use core::ops::ControlFlow;
+
+use core_mat::buffer::Buffer;
+use core_mat::kernels::multiply_add;
+use core_mat::{MatMut, MatRef, Operator, Real, threads, tuning};
+use decomp::{Progress, TruncatedSvd};
+
+use super::columns::Columns;
+use super::fit::{Job, dense_gram_work};
+use super::model::{Axes, noise_of_svd};
+use super::sparse::Centred;
+use super::table::{Standardized, converted, pieces};
+use super::{Keep, gram};
+use crate::Error;
+
+/// The products with a block of vectors that a search takes when the spectrum decays.
+const USUAL_PRODUCTS: f64 = 16.0;
+
+/// The count that is tried first for a share of the variance. It then triples until it is enough.
+const FIRST_COUNT: usize = 16;
+
+/// A search for the leading components, with its costs in multiply-adds.
+pub(super) struct Search<'a> {
+    job: Job<'a>,
+    shape: (usize, usize),
+    /// The cost of a product with one vector.
+    product: f64,
+    /// The cost of finding all components instead.
+    budget: f64,
+    first_count: usize,
+}
+
+impl<'a> Search<'a> {
+    /// The search, if it is likely to pay.
+    pub fn of_dense(job: Job<'a>, (n, p): (usize, usize)) -> Option<Self> {
+        Self::new(
+            job,
+            (n, p),
+            1.5 * n as f64 * p as f64,
+            dense_gram_work(n, p),
+        )
+    }
+
+    /// The same for sparse data.
+    pub fn of_sparse(job: Job<'a>, z: &Centred<f64>) -> Option<Self> {
+        let (n, p) = z.shape();
+        let sparse_gram = if n > p { z.gram_work() } else { f64::MAX };
+        Self::new(
+            job,
+            (n, p),
+            z.product_work(),
+            dense_gram_work(n, p).min(sparse_gram),
+        )
+    }
+
+    fn new(job: Job<'a>, shape: (usize, usize), product: f64, gram: f64) -> Option<Self> {
+        let order = shape.0.min(shape.1) as f64;
+        let search = Self {
+            job,
+            shape,
+            product,
+            budget: gram + 4.0 * order * order * order,
+            first_count: match job.options.keep {
+                Keep::Count(count) => count.max(1),
+                Keep::Variance(share) if share < 1.0 => FIRST_COUNT,
+                _ => return None,
+            },
+        };
+        // A share may take any number of components, so less is risked on it.
+        let margin = if let Keep::Count(_) = job.options.keep {
+            1.5
+        } else {
+            8.0
+        };
+        let large = order > 2.0 * tuning::get().multiply_depth as f64;
+        (large && search.pays(search.first_count, margin)).then_some(search)
+    }
+
+    /// The cost of each vector in a search for `count` components, keeping it orthogonal included.
+    fn per_vector(&self, count: usize) -> f64 {
+        self.product + 4.0 * (self.shape.0 as f64 + self.shape.1 as f64) * count as f64
+    }
+
+    fn pays(&self, count: usize, margin: f64) -> bool {
+        let usual = USUAL_PRODUCTS * (count + 8) as f64 * self.per_vector(count);
+        count < self.job.available && margin * usual < self.budget
+    }
+
+    /// The axes, unless they proved too dear or too inaccurate to find this way.
+    pub fn run<T: Real, W: Real>(
+        &self,
+        z: &dyn Operator<W>,
+        columns: &Columns,
+    ) -> Result<Option<Axes<T>>, Error> {
+        let (keep, total) = (self.job.options.keep, Real::sqrt(columns.total()));
+        let (mut count, spent) = (self.first_count, Cell::new(0.0));
+        loop {
+            let z = Metered {
+                z,
+                per_vector: self.per_vector(count),
+                spent: &spent,
+            };
+            let Some(found) = self.leading::<T, W>(&z, count)? else {
+                return Ok(None);
+            };
+            let deviations = Vec::from_iter(found.s.iter().map(|s| s.to_f64()));
+            if let Some(kept) = keep.count_in_leading::<T>(&deviations, total) {
+                return Ok(Some(Axes {
+                    noise: noise_of_svd(W::EPSILON.to_f64(), deviations[0], self.shape),
+                    deviations,
+                    complete: false,
+                    loadings: converted(found.v.cols(..kept))?,
+                }));
+            }
+            count *= 3;
+            if !self.pays(count, 4.0) {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// The first `count` singular triplets, each accurate enough for data of the type `T`.
+    fn leading<T: Real, W: Real>(
+        &self,
+        z: &Metered<'_, W>,
+        count: usize,
+    ) -> Result<Option<TruncatedSvd<W>>, Error> {
+        let cancelled = Cell::new(false);
+        let watch = |at: Progress| {
+            let told = self.job.options.monitor.report(at.phase, at.done, at.total);
+            cancelled.set(told.is_err());
+            match told.is_err() || z.spent.get() > self.budget {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            }
+        };
+        // A singular value is within its residual of a true one. Those far below the first need
+        // residuals as small as an SVD's.
+        let finest = 32.0 * W::EPSILON.to_f64();
+        let tolerance = finest.max(1e-3 * gram::tolerance::<T>());
+        let options = || TruncatedSvd::options().progress(&watch);
+        let found = options()
+            .tolerance(tolerance)
+            .compute(z, count)
+            .and_then(|found| {
+                let proved =
+                    |(r, s): (&W, &W)| 2.0 * r.to_f64() <= gram::tolerance::<T>() * s.to_f64();
+                if tolerance == finest || found.residuals.iter().zip(&found.s).all(proved) {
+                    return Ok(found);
+                }
+                options()
+                    .tolerance(finest)
+                    .start(found.v.view())
+                    .compute(z, count)
+            });
+        match found.map_err(decomp::Error::from) {
+            Err(decomp::Error::Cancelled | decomp::Error::NoConvergence) if !cancelled.get() => {
+                Ok(None)
+            }
+            found => Ok(Some(found?)),
+        }
+    }
+}
+
+/// An operator that adds up what its products cost.
+struct Metered<'a, W: Real> {
+    z: &'a dyn Operator<W>,
+    per_vector: f64,
+    spent: &'a Cell<f64>,
+}
+
+impl<W: Real> Operator<W> for Metered<'_, W> {
+    fn shape(&self) -> (usize, usize) {
+        self.z.shape()
+    }
+
+    fn apply(&self, y: MatMut<'_, W>, x: MatRef<'_, W>) {
+        self.spent
+            .update(|spent| spent + self.per_vector * x.ncols() as f64);
+        self.z.apply(y, x);
+    }
+
+    fn apply_transposed(&self, y: MatMut<'_, W>, x: MatRef<'_, W>) {
+        self.spent
+            .update(|spent| spent + self.per_vector * x.ncols() as f64);
+        self.z.apply_transposed(y, x);
+    }
+}
+
+/// The observations and variables in a tile that stays in the second-level cache.
+fn tile_shape<W>() -> (usize, usize) {
+    let depth = tuning::get().multiply_depth;
+    ((depth * 3 / 16).max(1), depth * 16 / size_of::<W>())
+}
+
+/// Both products are formed transposed. The tile is then the operand that is read where it lies.
+impl<T: Real, W: Real> Operator<W> for Standardized<'_, T, W> {
+    fn shape(&self) -> (usize, usize) {
+        self.table.shape()
+    }
+
+    fn apply(&self, y: MatMut<'_, W>, x: MatRef<'_, W>) {
+        let ((height, width), p) = (tile_shape::<W>(), x.nrows());
+        transposed_product(y, x, 4 * height, &|top, mut sum, x| {
+            for cols in pieces(0..p, width) {
+                self.for_tiles(
+                    (top..top + sum.ncols(), cols.clone()),
+                    height,
+                    &mut |rows, tile| {
+                        let sum = sum.block_mut(.., rows.start - top..rows.end - top);
+                        multiply_add(sum, W::ONE, x.cols(cols.clone()), tile.view());
+                    },
+                );
+            }
+        });
+    }
+
+    fn apply_transposed(&self, y: MatMut<'_, W>, x: MatRef<'_, W>) {
+        let ((height, width), (n, p)) = (tile_shape::<W>(), self.shape());
+        let width = p.div_ceil(p.div_ceil(width).next_multiple_of(2));
+        transposed_product(y, x, width, &|first, mut sum, x| {
+            self.for_tiles(
+                (0..n, first..first + sum.ncols()),
+                height,
+                &mut |rows, tile| {
+                    multiply_add(sum.reborrow(), W::ONE, x.cols(rows), tile.view().t());
+                },
+            );
+        });
+    }
+}
+
+/// Adds to the transpose of the rows of a product from the given one on, given Xᵀ.
+type AddStrip<'a, W> = &'a (dyn Fn(usize, MatMut<'_, W>, MatRef<'_, W>) + Sync);
+
+/// Sets Y to the product with X that `add` forms, in strips of this height.
+fn transposed_product<W: Real>(
+    y: MatMut<'_, W>,
+    x: MatRef<'_, W>,
+    height: usize,
+    add: AddStrip<'_, W>,
+) {
+    let (len, count) = x.shape();
+    let mut memory = Buffer::for_matrix(count, len);
+    let mut transposed = memory.matrix(count, len);
+    transposed.copy_from(x.t());
+    let (x, work) = (
+        transposed.view(),
+        threads::work([y.nrows(), len, count + threads::PASS]),
+    );
+    threads::for_each(work, y.row_strips(height), |(top, mut strip)| {
+        let mut memory = Buffer::for_matrix(count, strip.nrows());
+        let mut sum = memory.matrix(count, strip.nrows());
+        sum.fill(W::ZERO);
+        add(top, sum.reborrow(), x);
+        strip.copy_from(sum.view().t());
+    });
+}

@@ -1,0 +1,183 @@
+//! Principal-component regression: least squares on the scores of the first components.
+//!
+//! With scores T = Z·V, the fit y ≈ ȳ + T·γ is also y ≈ ȳ + Z·(V·γ), which gives a coefficient for
+//! each variable. Leaving out the components of least variance steadies those coefficients when
+//! the variables are correlated. With none left out, it is ordinary least squares.
+
+mod cross_validation;
+mod fit;
+#[cfg(feature = "serde")]
+mod stored;
+
+use alloc::vec::Vec;
+use core::ops::ControlFlow;
+
+use core_mat::kernels::matrix_vector_add;
+use core_mat::{Mat, MatRef, Real, precompiled};
+use decomp::Progress;
+
+pub use self::cross_validation::Folds;
+use crate::{Error, Keep, Pca, PcaOptions};
+
+/// The settings of a principal-component regression, from [`Pcr::options`].
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct PcrOptions<'a> {
+    pca: PcaOptions<'a>,
+    folds: Option<Folds>,
+}
+
+impl Pcr {
+    /// The default settings, to change before fitting: not scaled, and all components.
+    pub fn options<'a>() -> PcrOptions<'a> {
+        PcrOptions {
+            pca: Pca::options(),
+            folds: None,
+        }
+    }
+}
+
+impl<'o> PcrOptions<'o> {
+    /// Whether to divide each variable by its standard deviation before the PCA. Off by default.
+    pub fn scale(self, scale: bool) -> Self {
+        let pca = self.pca.scale(scale);
+        Self { pca, ..self }
+    }
+
+    /// How many components to regress on; or, with cross-validation, the most to try.
+    pub fn keep(self, keep: Keep) -> Self {
+        let pca = self.pca.keep(keep);
+        Self { pca, ..self }
+    }
+
+    /// Chooses the number of components that best predicts rows that were left out. The means, the
+    /// scaling and the axes are all fitted again without each fold.
+    ///
+    /// ```
+    /// use stats::{Folds, Pcr};
+    ///
+    /// let x = [[1.0, 1.1], [2.0, 1.9], [3.0, 3.1], [4.0, 3.9], [5.0, 5.0]];
+    /// let y = [1.0, 2.1, 3.1, 3.9, 5.0];
+    /// let pcr = Pcr::options().cross_validate(Folds::LeaveOneOut).fit(&x, &y)?;
+    /// assert_eq!(pcr.components(), 1);
+    /// # Ok::<(), stats::Error>(())
+    /// ```
+    pub fn cross_validate(self, folds: Folds) -> Self {
+        let folds = Some(folds);
+        Self { folds, ..self }
+    }
+
+    /// Calls `callback` between the steps of a fit, on the calling thread. If it breaks, the fit
+    /// ends with [`decomp::Error::Cancelled`].
+    pub fn progress(self, callback: &'o dyn Fn(Progress) -> ControlFlow<()>) -> Self {
+        let pca = self.pca.progress(callback);
+        Self { pca, ..self }
+    }
+
+    /// Regresses `y` on the components of `x`, with an intercept.
+    ///
+    /// A component that is only rounding error, as when a variable is a sum of others, gets the
+    /// coefficient zero.
+    ///
+    /// # Errors
+    /// As for [`PcaOptions::fit`]; or unless `y` has a finite number for each row and varies, and
+    /// there are from two folds to one for each row.
+    pub fn fit<'a, T: Real>(self, x: impl Into<MatRef<'a, T>>, y: &[T]) -> Result<Pcr<T>, Error> {
+        use fit::fit;
+        let (options, x) = (self, x.into());
+        precompiled!(fit(options: PcrOptions<'a>, x: MatRef<'a, T>, y: &'a [T]) -> Result<Pcr<T>, Error>)
+    }
+}
+
+/// A fitted principal-component regression.
+///
+/// ```
+/// let x = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [2.0, 2.0]];
+/// let pcr = stats::Pcr::options().fit(&x, &[1.0, 3.0, 4.0, 11.0])?; // 1 + 2·a + 3·b
+/// assert!(f64::abs(pcr.coefficients()[1] - 3.0) < 1e-14);
+/// assert!(f64::abs(pcr.predict(&[[1.0, 1.0]])?[0] - 6.0) < 1e-14);
+/// # Ok::<(), stats::Error>(())
+/// ```
+///
+/// With the `serde` feature it can be saved. Either scalar type loads what the other saved.
+#[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "principal component regression", alias = "lm")]
+pub struct Pcr<T: Real = f64> {
+    pca: Pca<T>,
+    response_mean: T,
+    intercept: T,
+    coefficients: Vec<T>,
+    component_coefficients: Vec<T>,
+    rank: usize,
+    r_squared: T,
+    cross_validation: Option<Vec<T>>,
+}
+
+impl<T: Real> Pcr<T> {
+    /// The PCA of the variables, with the components that the regression uses.
+    pub fn pca(&self) -> &Pca<T> {
+        &self.pca
+    }
+
+    /// The number of components.
+    pub fn components(&self) -> usize {
+        self.pca.components()
+    }
+
+    /// The number of those that are more than rounding error.
+    pub fn rank(&self) -> usize {
+        self.rank
+    }
+
+    /// The prediction where every variable is zero.
+    pub fn intercept(&self) -> T {
+        self.intercept
+    }
+
+    /// The coefficient of each variable, in its original units.
+    pub fn coefficients(&self) -> &[T] {
+        &self.coefficients
+    }
+
+    /// The mean of the response, which is the prediction where every score is zero.
+    pub fn response_mean(&self) -> T {
+        self.response_mean
+    }
+
+    /// The coefficient of each component's score.
+    pub fn component_coefficients(&self) -> &[T] {
+        &self.component_coefficients
+    }
+
+    /// The share of the response's variance that the model explains, in the rows that were fitted.
+    pub fn r_squared(&self) -> T {
+        self.r_squared
+    }
+
+    /// The root-mean-square error on rows that were left out, for 0, 1, 2, … components, if the
+    /// number was [cross-validated](PcrOptions::cross_validate).
+    pub fn cross_validation(&self) -> Option<&[T]> {
+        self.cross_validation.as_deref()
+    }
+
+    /// The response that the model predicts for each row of `x`.
+    ///
+    /// # Errors
+    /// If `x` has other columns than the model, an entry is not finite, or a result overflows.
+    pub fn predict<'a>(&self, x: impl Into<MatRef<'a, T>>) -> Result<Vec<T>, Error> {
+        let (pcr, x) = (self, x.into());
+        precompiled!(predict(pcr: &'a Pcr<T>, x: MatRef<'a, T>) -> Result<Vec<T>, Error>)
+    }
+}
+
+/// Works from the means, since the intercept would cancel against large ones.
+fn predict<T: Real>(pcr: &Pcr<T>, x: MatRef<'_, T>) -> Result<Vec<T>, Error> {
+    let coefficients = pcr.coefficients.iter().enumerate();
+    let standardized = Vec::from_iter(coefficients.map(|(j, &b)| b * pcr.pca.scale_of(j)));
+    let predicted = pcr.pca.map_standardized(x, 1, &|z, out| {
+        let out = out.into_col(0);
+        out.fill(pcr.response_mean);
+        matrix_vector_add(out, T::ONE, z.view().t(), &standardized);
+    });
+    predicted.map(Mat::into_vec)
+}

@@ -1,0 +1,130 @@
+//! The routes that only large tables take: products in f32, and the truncated solver.
+
+use crate::common::{Truth, by_type, factors, same_model};
+use crate::sweep::{Sweep, default_setting, hold_switches, pairs, run};
+use core_mat::{Mat, Real};
+use scree_tests::random::Random;
+use stats::{Error, Keep, Pca, QLimit};
+
+#[test]
+fn a_few_components_at_any_mean_and_decay() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let cases = [
+            ((900, 700), 0.6, 0.0),
+            ((700, 900), 0.6, by_type::<T, _>(3e3, 1e9)),
+            ((800, 800), 1e-2, 1.0),
+        ];
+        sweep.each(cases, |&(shape, decay, offset), report| {
+            let x = factors::<T>(shape, (8, decay), decay.powi(8), offset);
+            let (truth, rows) = (Truth::of(x.view()), x.t().to_mat());
+            for x in [x.view(), rows.t()] {
+                let pca = Pca::options().keep(Keep::Count(4)).fit(x).unwrap();
+                check!(report, pca.discarded_variance().is_none());
+                truth.check(report, &pca);
+                check!(
+                    report,
+                    pca.q_limit(QLimit::Box, 0.9) == Err(Error::UnknownVariances)
+                );
+                check!(
+                    report,
+                    pca.truncated(Keep::GavishDonoho) == Err(Error::UnknownVariances)
+                );
+                check!(
+                    report,
+                    pca.truncated(Keep::Variance(0.1)).unwrap().components() == 1
+                );
+            }
+        });
+    }
+    sweep!(default_setting(), check);
+}
+
+#[test]
+fn a_few_components_with_weights_and_scaling_or_without_any_gap() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let weights = Vec::from_iter((0..800).map(|i| f64::from(i % 3)));
+        let options = Pca::options().scale(true).weights(&weights);
+        let x = factors::<T>((800, 700), (6, 0.6), 0.1, 7.0);
+        let [few, all] =
+            [Keep::Count(2), Keep::All].map(|keep| options.keep(keep).fit(&x).unwrap());
+        check!(sweep.report, few.discarded_variance().is_none());
+        same_model(
+            &mut sweep.report,
+            &few,
+            &all.truncated(Keep::Count(2)).unwrap(),
+        );
+
+        let noise = factors::<T>((800, 700), (0, 1.0), 1.0, 7.0);
+        let pca = Pca::options().keep(Keep::Count(2)).fit(&noise).unwrap();
+        Truth::of(noise.view()).check(&mut sweep.report, &pca);
+    }
+    sweep!(default_setting(), check);
+}
+
+/// Rounding errors lean one way when the same few values are added up again and again.
+#[test]
+fn single_precision_products_keep_the_promise_on_repetitive_data() {
+    fn check(sweep: &mut Sweep) {
+        let kinds = ["normal", "levels", "rare", "lognormal"];
+        let cases = pairs(pairs(kinds, [3, 40]), [1.0, 0.3, 0.2, 0.15, 0.1, 0.02]);
+        sweep.each(cases, |&((kind, n), own), report| {
+            let mut random = Random::new(1);
+            let mut draw = || match kind {
+                "normal" => random.normal(),
+                "levels" => 0.7 * random.below(2) as f64,
+                "rare" => 1.3 * f64::from(random.below(40) == 0),
+                _ => (2.0 * random.normal()).exp(),
+            };
+            let shared = Vec::from_iter((0..12_000).map(|_| draw()));
+            let x = Mat::from_fn(12_000, n, |i, _| (0.1 + shared[i] + own * draw()) as f32);
+            Truth::of(x.view()).check(report, &Pca::options().fit(&x).unwrap());
+        });
+    }
+    run(default_setting(), &[("f32", check)]);
+}
+
+#[test]
+fn single_precision_products_ignore_units_whose_squares_are_out_of_range() {
+    let _switches = hold_switches();
+    let x = factors::<f32>((3000, 6), (3, 0.7), 0.5, 2.0);
+    let units = [2.0_f32.powi(-110), 1.0, 2.0_f32.powi(120)];
+    let in_units = Mat::from_fn(3000, 6, |i, j| x[(i, j)] * units[j % 3]);
+    let [plain, pca] = [x, in_units].map(|x| Pca::options().scale(true).fit(&x).unwrap());
+    assert_eq!(pca.variance(), plain.variance());
+}
+
+#[test]
+fn threads_change_no_bit() {
+    fn bits<T: Real>() -> Vec<String> {
+        let (tall, large) = (
+            factors::<T>((9000, 30), (5, 0.7), 0.5, 3.0),
+            factors::<T>((800, 700), (5, 0.5), 0.1, 3.0),
+        );
+        let sparse = core_mat::SparseMat::from_triplets(
+            9000,
+            90,
+            (0..30_000).map(|k| (k % 9000, k * k % 89, tall.as_slice()[k])),
+        );
+        let models = [
+            Pca::options().fit(&tall),
+            Pca::options().fit(tall.t()),
+            Pca::options().keep(Keep::Count(2)).fit(&large),
+            Pca::options().fit_accumulated(&crate::streaming::streamed(tall.view(), 5000, 1)),
+            Pca::options()
+                .keep(Keep::Count(9))
+                .fit_sparse(&sparse.unwrap()),
+        ];
+        models
+            .map(|pca| serde_json::to_string(&pca.unwrap()).unwrap())
+            .to_vec()
+    }
+    let _switches = hold_switches();
+    let [one, three] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
+        pool.install(|| (bits::<f32>(), bits::<f64>()))
+    });
+    assert!(one == three);
+}
