@@ -1,13 +1,20 @@
 //! The `scree` program: reads a file, calls the libraries and prints. It holds no mathematics.
 //!
-//! - [`table`] turns a file into named columns of numbers.
-//! - [`commands`] has one module per command, each with its arguments and its output.
-//! - [`terminal`] is the only code that writes to standard output or standard error.
+//! - [`source`] opens a file or a pipe, and [`table`] and [`formats`] turn it into numbers.
+//! - [`commands`] has one module per command, each with its arguments and its result.
+//! - [`output`] writes files, [`report`] draws pages, and [`terminal`] prints.
 
 #![forbid(unsafe_code)]
 
 mod commands;
+mod distances;
 mod error;
+mod formats;
+mod memory;
+mod output;
+mod progress;
+mod report;
+mod source;
 mod table;
 mod terminal;
 mod wording;
@@ -18,15 +25,17 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::Command;
-use crate::error::Error;
+use crate::error::{Error, Result};
 
 /// The exit status for a mistake on the command line.
 const USAGE: u8 = 2;
 
-/// Principal component analysis of a table
+/// PCA, SVD, imputation and regression of your own files
 #[derive(Parser)]
 #[command(name = "scree", version)]
-#[command(after_help = "Example:\n  scree pca measurements.csv --scale")]
+#[command(
+    after_help = "Examples:\n  scree pca measurements.csv --scale --report measurements.html\n  scree help impute"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

@@ -8,16 +8,15 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, Table, presets};
-use serde::Serialize;
 
 /// Prints each line of a result.
 pub fn print(lines: &[String]) -> io::Result<()> {
     write_lines(io::stdout().lock(), lines)
 }
 
-/// Prints a result as one line of JSON.
-pub fn print_json(result: &impl Serialize) -> io::Result<()> {
-    print(&[serde_json::to_string(result)?])
+/// Prints a result for which standard output is not free.
+pub fn aside(lines: &[String]) {
+    complain(lines);
 }
 
 /// Tells the user of something that was decided for them.
@@ -36,7 +35,8 @@ pub fn usage(message: &str) {
 }
 
 /// Lines up a heading and rows, with the first column to the left and the others to the right.
-pub fn grid(heading: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
+pub fn grid(heading: &[impl AsRef<str>], rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
+    let heading = heading.iter().map(|cell| cell.as_ref().into()).collect();
     let mut table = Table::new();
     table.load_style(presets::NOTHING);
     for row in std::iter::once(heading).chain(rows) {
@@ -66,7 +66,8 @@ fn write_lines(out: impl Write, lines: impl IntoIterator<Item: AsRef<str>>) -> i
     out.flush()
 }
 
-fn printable(text: &str) -> String {
+/// `text` with its control characters spelled out.
+pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         let breaks_or_reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

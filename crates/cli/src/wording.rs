@@ -14,6 +14,25 @@ pub fn quoted(text: &str) -> String {
     }
 }
 
+/// Four decimals, with an exponent where they would show too few digits or too many.
+pub fn magnitude(x: f64) -> String {
+    if x == 0.0 || (0.01..1e9).contains(&x.abs()) {
+        format!("{x:.4}")
+    } else {
+        format!("{x:.4e}")
+    }
+}
+
+/// A share of 1 as a percentage.
+pub fn percent(share: f64) -> String {
+    format!("{:.2}%", 100.0 * share)
+}
+
+/// The name of principal component `k`, which counts from 0.
+pub fn component(k: usize) -> String {
+    format!("PC{}", k + 1)
+}
+
 /// The first few items, and how many follow.
 pub fn list(items: &[String]) -> String {
     const LONGEST: usize = 20;

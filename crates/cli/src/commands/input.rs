@@ -1,45 +1,87 @@
-//! The arguments that name a command's table, and opening it.
+//! The arguments that name a command's table and say what to do about its gaps.
 
-use std::fs::File;
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use crate::error::Error;
-use crate::table::{self, Table};
-use crate::terminal;
+use stats::impute::Imputer;
+
+use super::impute;
+use crate::source::Source;
+use crate::table::{self, Gaps, Options, Sink, Table, Values};
+use crate::wording::count;
+use crate::{Result, terminal};
 
 /// A table to read, and how to read it.
 #[derive(clap::Args)]
 pub struct Input {
-    /// A CSV, TSV or whitespace-separated table; without it, or with -, standard input
+    /// A CSV, TSV, Matrix Market or .npy file; without it, or with -, standard input
     file: Option<PathBuf>,
 
     #[command(flatten)]
-    options: table::Options,
+    pub options: Options,
 }
 
 impl Input {
-    /// Reads the table, and notes whatever about it was not plain.
-    pub fn read(&self) -> Result<Table, Error> {
-        self.read_table().map_err(|cause| Error::Table {
-            input: match self.path() {
-                Some(path) => path.display().to_string(),
-                None => "standard input".into(),
-            },
-            cause,
-        })
+    /// The file, as the user gave it.
+    pub fn path(&self) -> Option<&Path> {
+        self.file.as_deref()
     }
+}
 
-    fn read_table(&self) -> Result<Table, table::Error> {
-        let notes = &mut terminal::note;
-        match self.path() {
-            Some(path) => table::read(File::open(path)?, &self.options, notes),
-            None if self.file.is_none() && io::stdin().is_terminal() => Err(table::Error::NoInput),
-            None => table::read(io::stdin(), &self.options, notes),
+/// The argument that says what to do about gaps.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Missing {
+    /// What to do about gaps: fail, leave their rows out, or fill them
+    #[arg(long, value_name = "ACTION", default_value = "stop", help_heading = table::COLUMNS)]
+    missing: Action,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Action {
+    Stop,
+    Drop,
+    Impute,
+}
+
+impl Missing {
+    /// Reads a table into memory. It has no gaps left.
+    pub fn read<'a>(self, source: &'a Source, options: &'a Options) -> Result<(Table<'a>, Values)> {
+        let (table, mut values) = table::read::<Values>(source, options, self.gaps())?;
+        if table.kept_gaps() > 0 {
+            let found = impute::fill(Imputer::options(), &table, values.view())?;
+            terminal::note(format_args!(
+                "filled {} by {}{}",
+                count(found.gaps, "gap"),
+                found.method,
+                impute::accuracy(&found).map_or(String::new(), |words| format!("; {words}")),
+            ));
+            let filled = found.filled.t().entries();
+            let cells = values.as_mut_slice().iter_mut().zip(filled);
+            cells.for_each(|(cell, x)| *cell = x);
         }
+        Ok((table, values))
     }
 
-    fn path(&self) -> Option<&Path> {
-        self.file.as_deref().filter(|path| *path != Path::new("-"))
+    /// Reads a table into a sink. Only filling gaps needs it in memory, and it is then returned too.
+    pub fn stream<'a, S: Sink>(
+        self,
+        source: &'a Source,
+        options: &'a Options,
+    ) -> Result<(Table<'a>, S, Option<Values>)> {
+        if self.missing != Action::Impute {
+            let (table, sink) = table::read(source, options, self.gaps())?;
+            return Ok((table, sink, None));
+        }
+        let (table, values) = self.read(source, options)?;
+        let mut sink = S::new(table.names().len());
+        sink.push(values.as_slice())?;
+        Ok((table, sink, Some(values)))
+    }
+
+    fn gaps(self) -> Gaps {
+        match self.missing {
+            Action::Stop => Gaps::Refuse,
+            Action::Drop => Gaps::Drop,
+            Action::Impute => Gaps::Keep,
+        }
     }
 }

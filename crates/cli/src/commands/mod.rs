@@ -1,9 +1,24 @@
 //! The commands. Each is a module with an `Args` and a `run`.
 
+mod approx;
+mod eigen;
+mod extent;
+mod impute;
 mod input;
+mod lsa;
+mod model;
 mod pca;
+mod project;
+mod regress;
+mod scores;
+mod spectrum;
+mod svd;
 
-use crate::error::Error;
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use crate::source::{self, Source};
+use crate::{Error, Result, table};
 
 /// What the user asked for.
 #[derive(clap::Subcommand)]
@@ -11,13 +26,61 @@ pub enum Command {
     /// Find the principal components of a table's numeric columns
     #[command(after_help = pca::EXAMPLES)]
     Pca(pca::Args),
+    /// Score new rows against a saved PCA, and measure how unusual each is
+    #[command(after_help = project::EXAMPLES)]
+    Project(project::Args),
+    /// Find the singular values and vectors of a matrix
+    #[command(after_help = svd::EXAMPLES)]
+    Svd(svd::Args),
+    /// Find the eigenvalues and eigenvectors of a symmetric matrix
+    #[command(after_help = eigen::EXAMPLES)]
+    Eigen(eigen::Args),
+    /// Fill the gaps in a table, and leave the rest of the file as it is
+    #[command(after_help = impute::EXAMPLES)]
+    Impute(impute::Args),
+    /// Predict one column from the others, by least squares or on principal components
+    #[command(after_help = regress::EXAMPLES)]
+    Regress(regress::Args),
+    /// Compress or denoise a table or a PNG image with a low-rank approximation
+    #[command(after_help = approx::EXAMPLES)]
+    Approx(approx::Args),
+    /// Find the themes of a set of documents, and search them by meaning
+    #[command(after_help = lsa::EXAMPLES)]
+    Lsa(lsa::Args),
 }
 
 impl Command {
     /// Runs the command and prints its result.
-    pub fn run(&self) -> Result<(), Error> {
+    pub fn run(&self) -> Result {
         match self {
-            Self::Pca(args) => pca::run(args),
+            Self::Pca(args) => on(args.input.path(), |source| pca::run(args, source)),
+            Self::Project(args) => on(args.input.path(), |source| project::run(args, source)),
+            Self::Svd(args) => on(args.input.path(), |source| svd::run(args, source)),
+            Self::Eigen(args) => on(args.input.path(), |source| eigen::run(args, source)),
+            Self::Impute(args) => on(args.input.path(), |source| impute::run(args, source)),
+            Self::Regress(args) => on(args.input.path(), |source| regress::run(args, source)),
+            Self::Approx(args) => on(args.input.path(), |source| approx::run(args, source)),
+            Self::Lsa(args) => on(args.file.as_deref(), |source| lsa::run(args, source)),
         }
     }
+}
+
+/// Opens an input for `work`, and names it in any error about it.
+fn on<R>(path: Option<&Path>, work: impl FnOnce(&Source) -> Result<R>) -> Result<R> {
+    let source = Source::open(path).map_err(|cause| table::Error::Io(cause).into());
+    let outcome = source.and_then(|source| work(&source));
+    outcome.map_err(|error: Error| error.about(source::name(path)))
+}
+
+fn parse_count(text: &str) -> Result<usize, &'static str> {
+    text.parse()
+        .map(NonZeroUsize::get)
+        .map_err(|_| "give a whole number, 1 or more")
+}
+
+fn parse_share(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&share| share > 0.0 && share <= 1.0)
+        .ok_or("give a share above 0 and at most 1, such as 0.9 for 90%")
 }

@@ -1,25 +1,55 @@
 //! Turns the rows of a table into numbers, a block at a time.
 //!
-//! One thread splits the next block into fields while another converts the last. The two blocks
-//! are reused, so the memory taken here does not grow with the file.
+//! While one block is counted and handed on, the next is split into fields, and every free thread
+//! joins in reading its cells. The two are reused, so the memory taken does not grow with the file.
 
 use std::io::Read;
+
+use rayon::prelude::*;
+use stats::MatRef;
 
 use super::Error;
 use super::cell::Cell;
 use super::layout::Layout;
 use super::records::{Record, Records};
 use super::tally::Tally;
+use crate::Result;
+use crate::formats::Array;
 
 /// A block of this many fields stays in cache, and takes far longer than a change of threads.
-const BLOCK_FIELDS: usize = 1 << 15;
+const BLOCK_FIELDS: usize = 1 << 16;
+/// A thread reads the cells of a block this many at a time.
+const TASK_FIELDS: usize = 1 << 11;
+
+/// Some rows of the body, of which there is at least one.
+pub struct Block<'a> {
+    /// The columns that were asked for, row after row, with NaN for each cell that is no number.
+    pub values: &'a [f64],
+    /// Every column, as it is in the file.
+    pub cells: Cells<'a>,
+    /// How many rows came before.
+    pub first: usize,
+    /// What has been seen so far in the columns that were asked for.
+    pub tallies: &'a [Tally],
+}
+
+/// Whole rows of a file.
+#[derive(Clone, Copy)]
+pub enum Cells<'a> {
+    /// Those of a text.
+    Text(&'a [&'a Record]),
+    /// Those of an array.
+    Numbers(MatRef<'a, f64>),
+}
 
 /// What a pass over the body saw besides the numbers.
 #[derive(Default)]
 pub struct Census {
     /// A tally for each column that was read.
     pub tallies: Vec<Tally>,
-    /// The last row of data, if there is any.
+    /// The number of rows of data.
+    pub rows: usize,
+    /// The last of them, in a text.
     pub last_row: Option<Record>,
     /// The first line of text under the data.
     pub footer: Option<Record>,
@@ -27,64 +57,128 @@ pub struct Census {
     pub long_row: Option<(u64, u64)>,
 }
 
-/// Gives `sink` each block of rows, row after row, with NaN for every cell that is not a number.
+/// Gives `visit` each block of rows of a text.
 pub fn read(
     mut records: Records<impl Read + Send>,
     layout: &Layout,
-    mut sink: impl FnMut(&[f64]) -> Result<(), Error> + Send,
-) -> Result<Census, Error> {
-    let tallies = vec![Tally::default(); layout.selection.wanted.len()];
-    let mut census = Census {
-        tallies,
-        ..Census::default()
-    };
-    let capacity = BLOCK_FIELDS.div_ceil(layout.columns.len());
-    let (mut current, mut next, mut values) = (Vec::new(), Vec::new(), Vec::new());
-
-    fill(&mut current, capacity, &mut records)?;
-    while !current.is_empty() {
-        let (split, converted) = rayon::join(
-            || fill(&mut next, capacity, &mut records),
-            || {
-                census
-                    .convert(&current, layout, &mut values)
-                    .and_then(|()| sink(&values))
+    mut visit: impl FnMut(Block) -> Result + Send,
+) -> Result<Census> {
+    let mut census = Census::new(layout);
+    let (mut current, mut next, mut values) = (Batch::default(), Batch::default(), Vec::new());
+    current.fill(&mut records, layout)?;
+    while !current.records.is_empty() {
+        let (filled, visited) = rayon::join(
+            || next.fill(&mut records, layout),
+            || match &census.count(&current, layout, &mut values)?[..] {
+                [] => Ok(()),
+                rows => visit(census.block(&values, Cells::Text(rows), rows.len())),
             },
         );
-        converted.and(split)?;
+        visited?;
+        filled?;
         std::mem::swap(&mut current, &mut next);
     }
     Ok(census)
 }
 
-/// Refills `block` with up to `capacity` records.
-fn fill(
-    block: &mut Vec<Record>,
-    capacity: usize,
-    records: &mut Records<impl Read>,
-) -> Result<(), Error> {
-    for i in 0..capacity {
-        if i == block.len() {
-            block.push(Record::default());
+/// Gives `visit` each block of rows of an array.
+pub fn read_array(
+    array: &Array,
+    layout: &Layout,
+    mut visit: impl FnMut(Block) -> Result,
+) -> Result<Census> {
+    let mut census = Census::new(layout);
+    let ((m, n), mut entries) = (array.shape(), array.entries()?);
+    let (mut whole, mut values) = (Vec::new(), Vec::new());
+    while census.rows < m {
+        let rows = BLOCK_FIELDS.div_ceil(n).min(m - census.rows);
+        whole.clear();
+        for _ in 0..rows * n {
+            whole.push(entries.next().ok_or(Error::Changed)?.map_err(Error::Io)?);
         }
-        if !records.read(&mut block[i])? {
-            block.truncate(i);
-            break;
+        values.clear();
+        for (row, line) in whole.chunks_exact(n).zip(census.rows as u64 + 1..) {
+            for (&j, tally) in layout.selection.wanted.iter().zip(&mut census.tallies) {
+                if row[j].is_infinite() {
+                    let (place, text) = (
+                        layout.place(line, &layout.columns[j].name),
+                        row[j].to_string(),
+                    );
+                    return Err(Error::NotFinite { place, text }.into());
+                }
+                values.push(tally.add(layout.cells.number_or_gap(row[j]), || b"", line));
+            }
         }
+        let cells = Cells::Numbers(MatRef::from_row_major(&whole, rows, n));
+        visit(census.block(&values, cells, rows))?;
     }
-    Ok(())
+    Ok(census)
+}
+
+/// Records, and the meaning of each cell that was asked for.
+#[derive(Default)]
+struct Batch {
+    records: Vec<Record>,
+    cells: Vec<Cell>,
+}
+
+impl Batch {
+    /// Takes the next records in place of the last.
+    fn fill(&mut self, records: &mut Records<impl Read>, layout: &Layout) -> Result<(), Error> {
+        for i in 0..BLOCK_FIELDS.div_ceil(layout.columns.len()) {
+            if i == self.records.len() {
+                self.records.push(Record::default());
+            }
+            if !records.read(&mut self.records[i])? {
+                self.records.truncate(i);
+                break;
+            }
+        }
+        let wanted = &layout.selection.wanted;
+        let width = wanted.len().max(1);
+        self.cells
+            .resize(self.records.len() * wanted.len(), Cell::Gap);
+        let rows = self.cells.par_chunks_mut(width).zip(&self.records);
+        rows.with_max_len(TASK_FIELDS.div_ceil(width))
+            .for_each(|(cells, record)| {
+                for (cell, &j) in cells.iter_mut().zip(wanted) {
+                    *cell = layout.cells.read(record.fields.get(j).unwrap_or_default());
+                }
+            });
+        Ok(())
+    }
 }
 
 impl Census {
-    fn convert(
+    fn new(layout: &Layout) -> Self {
+        Self {
+            tallies: vec![Tally::default(); layout.selection.wanted.len()],
+            ..Self::default()
+        }
+    }
+
+    /// Counts `rows` more, and returns them as a block.
+    fn block<'a>(&'a mut self, values: &'a [f64], cells: Cells<'a>, rows: usize) -> Block<'a> {
+        self.rows += rows;
+        Block {
+            values,
+            cells,
+            first: self.rows - rows,
+            tallies: &self.tallies,
+        }
+    }
+
+    /// Fills `values` from the records that are rows of data, and returns those.
+    fn count<'a>(
         &mut self,
-        block: &[Record],
+        batch: &'a Batch,
         layout: &Layout,
         values: &mut Vec<f64>,
-    ) -> Result<(), Error> {
+    ) -> Result<Vec<&'a Record>, Error> {
         values.clear();
-        let mut last_row = None;
-        for record in block {
+        let mut rows = Vec::with_capacity(batch.records.len());
+        let wanted = &layout.selection.wanted;
+        for (i, record) in batch.records.iter().enumerate() {
             if !layout.fits(record) {
                 self.pass_over(record, layout)?;
                 continue;
@@ -95,17 +189,18 @@ impl Census {
             if record.last_line > record.line {
                 self.long_row.get_or_insert((record.line, record.last_line));
             }
-            let columns = layout.selection.wanted.iter().zip(&mut self.tallies);
-            values.extend(columns.map(|(&j, tally)| {
-                let field = record.fields.get(j).unwrap_or_default();
-                tally.add(layout.cells.read(field), field, record.line)
-            }));
-            last_row = Some(record);
+            let cells = batch.cells[i * wanted.len()..].iter().zip(wanted);
+            values.extend(
+                cells
+                    .zip(&mut self.tallies)
+                    .map(|((&cell, &j), tally)| tally.add(cell, || record.cell(j), record.line)),
+            );
+            rows.push(record);
         }
-        if last_row.is_some() {
-            self.last_row = last_row.cloned();
+        if let Some(&last) = rows.last() {
+            self.last_row = Some(last.clone());
         }
-        Ok(())
+        Ok(rows)
     }
 
     /// Accepts a record of the wrong width if it is a comment, or text that may prove a footer.

@@ -20,6 +20,16 @@ pub enum Cell {
     Word,
 }
 
+impl Cell {
+    /// Its value, if it is a number.
+    pub fn number(self) -> Option<f64> {
+        match self {
+            Self::Number(value) => Some(value),
+            _ => None,
+        }
+    }
+}
+
 /// Reads the cells of one table.
 pub struct CellReader<'a> {
     notation: Notation,
@@ -45,9 +55,12 @@ impl<'a> CellReader<'a> {
     /// The meaning of a field, which may have padding.
     #[inline]
     pub fn read(&self, field: &[u8]) -> Cell {
-        if self.notation.mark == Some(Mark::Point)
-            && let Some(value) = number::plain(field).filter(|value| value.is_finite())
-        {
+        let value = match self.notation.mark {
+            Some(Mark::Point) => number::plain(field),
+            Some(Mark::Comma) => number::plain_with_comma(field),
+            None => None,
+        };
+        if let Some(value) = value.filter(|value| value.is_finite()) {
             return self.number_or_gap(value);
         }
         self.read_in_any_form(trim(field))
@@ -65,8 +78,15 @@ impl<'a> CellReader<'a> {
         }
     }
 
-    fn number_or_gap(&self, value: f64) -> Cell {
-        if self.gap_values.contains(&value) {
+    /// The decimal mark with which to write a number into the table.
+    pub fn mark(&self) -> Mark {
+        self.notation.mark.unwrap_or(Mark::Point)
+    }
+
+    /// The meaning of a value that is not infinite.
+    #[inline]
+    pub fn number_or_gap(&self, value: f64) -> Cell {
+        if value.is_nan() || self.gap_values.contains(&value) {
             Cell::Gap
         } else {
             Cell::Number(value)

@@ -3,13 +3,16 @@
 use std::collections::TryReserveError;
 use std::fmt;
 
+use super::layout::WIDEST_ARRAY;
 use super::number::Mark;
 use crate::wording::{count, list, quoted};
 
 /// One cell, as the user would look for it.
 #[derive(Debug)]
 pub struct Place {
-    /// The line of the file, from 1.
+    /// "line" in a text, and "row" in an array.
+    pub unit: &'static str,
+    /// Which of them, from 1.
     pub line: u64,
     /// The name of the column.
     pub column: String,
@@ -17,7 +20,13 @@ pub struct Place {
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "line {}, column {}", self.line, quoted(&self.column))
+        write!(
+            f,
+            "{} {}, column {}",
+            self.unit,
+            self.line,
+            quoted(&self.column)
+        )
     }
 }
 
@@ -30,9 +39,15 @@ pub enum Error {
     /// The numbers take more memory than there is.
     #[error("the table does not fit in memory; choose fewer columns with --columns")]
     OutOfMemory(#[from] TryReserveError),
-    /// There is no file, and standard input is the keyboard.
-    #[error("nothing to read; name a file, or pipe a table in")]
-    NoInput,
+    /// An array could not be read.
+    #[error(transparent)]
+    Array(#[from] crate::formats::Error),
+    /// An array is too wide to have a name and a tally for each column.
+    #[error("the array has {0} columns, and the limit is {WIDEST_ARRAY}; transpose it")]
+    TooWide(usize),
+    /// Two passes gave different rows.
+    #[error("it changed while it was being read")]
+    Changed,
     /// The file holds nothing but blanks.
     #[error("there is nothing in it")]
     Empty,
@@ -42,9 +57,6 @@ pub enum Error {
          --encoding utf-16le for UTF-16 with no byte-order mark"
     )]
     NotText,
-    /// The file lists a matrix's entries, which would pass for a table of three columns.
-    #[error("this is a Matrix Market file, not a table")]
-    MatrixMarket,
     /// No separator brings a number to light.
     #[error(
         "found no rows of numbers (line {line} is {}); if there are some, \
@@ -80,8 +92,11 @@ pub enum Error {
     #[error("there is no column {}; the columns are {}", quoted(.name), list(.known))]
     UnknownColumn { name: String, known: Vec<String> },
     /// `--columns` names a column that has no numbers.
-    #[error("--columns asks for {0}, which is not a column of numbers")]
+    #[error("{0} is asked for, but is not a column of numbers")]
     NotNumeric(super::Unused),
+    /// A command needs the numbers of a column that is left out.
+    #[error("{0} is not among the numeric columns in use")]
+    NotUsed(super::Unused),
     /// Every column is left out.
     #[error("no numeric column is left to use: {}", list(.0))]
     NoColumns(Vec<String>),
@@ -127,8 +142,8 @@ pub enum Error {
     },
     /// There are gaps, and the user has not said what to do.
     #[error(
-        "{} in {incomplete} of {}, the first at {first}; --missing drop leaves those rows out. \
-         Gaps by column: {}",
+        "{} in {incomplete} of {}, the first at {first}; --missing drop leaves those rows out, \
+         and --missing impute fills the gaps. Gaps by column: {}",
         count(*.gaps, "gap"), count(*.rows, "row"), list(.by_column)
     )]
     Gaps {
@@ -140,8 +155,9 @@ pub enum Error {
     },
     /// Every row has a gap.
     #[error(
-        "every row has a gap; leave the emptiest columns out with --drop. Gaps by column: {}",
-        list(.0)
+        "every row has a gap, {} in all; fill them with --missing impute, or leave the emptiest \
+         columns out with --drop. Gaps by column: {}",
+        .0, list(.1)
     )]
-    NoCompleteRows(Vec<String>),
+    NoCompleteRows(usize, Vec<String>),
 }

@@ -11,6 +11,7 @@
 
 use std::collections::HashSet;
 
+use super::names::Column;
 use super::number;
 use super::records::Record;
 use super::sample::{Kind, Row, Sample};
@@ -106,6 +107,18 @@ impl<'a> Shape<'a> {
     pub fn first_column(&self) -> usize {
         let in_use = |&j: &usize| self.data.iter().any(|row| !row.record.cell(j).is_empty());
         (0..self.width).find(in_use).unwrap_or(0)
+    }
+
+    /// Records what the first cells of each column are like.
+    pub fn describe(&self, columns: &mut [Column]) {
+        for (j, column) in columns.iter_mut().enumerate() {
+            if self.numeric.binary_search(&j).is_err() {
+                let cells = self.data.iter().map(|row| row.record.cell(j));
+                column.starts_as_text = self.data.iter().any(|row| row.kind(j) == Kind::Word);
+                column.starts_distinct =
+                    4 * HashSet::<_>::from_iter(cells).len() >= 3 * self.data.len();
+            }
+        }
     }
 
     fn fits(&self, record: &Record) -> bool {

@@ -1,6 +1,7 @@
 //! Everything that the first lines of a file say about how to read the rest.
 
 use super::cell::CellReader;
+use super::error::Place;
 use super::header::Shape;
 use super::names::{self, Column, Selection};
 use super::notation::Notation;
@@ -10,6 +11,9 @@ use super::sample::Sample;
 use super::separator::{self, Separator};
 use super::text::Text;
 use super::{Error, Notes, Options};
+
+/// The most columns that an array may have.
+pub const WIDEST_ARRAY: usize = 10_000_000;
 
 /// How to read the body of a table.
 pub struct Layout<'a> {
@@ -26,6 +30,8 @@ pub struct Layout<'a> {
     /// What their cells mean.
     pub cells: CellReader<'a>,
     fewest_fields: usize,
+    /// What a message counts: lines or rows.
+    unit: &'static str,
 }
 
 impl<'a> Layout<'a> {
@@ -42,7 +48,8 @@ impl<'a> Layout<'a> {
 
         let header = top.header.as_ref();
         let fewest_fields = shape.filled.max(header.map_or(0, Record::filled));
-        let columns = names::columns(header, header.map_or(shape.width, |_| fewest_fields));
+        let mut columns = names::columns(header, header.map_or(shape.width, |_| fewest_fields));
+        shape.describe(&mut columns);
         if columns
             .iter()
             .any(|column| column.name.contains(char::REPLACEMENT_CHARACTER))
@@ -79,7 +86,35 @@ impl<'a> Layout<'a> {
             selection,
             cells: CellReader::new(notation, &options.na),
             fewest_fields,
+            unit: "line",
         })
+    }
+
+    /// The layout of an array, which is that of a text with numbers alone.
+    pub fn of_array(width: usize, options: &'a Options) -> Result<Self, Error> {
+        if width > WIDEST_ARRAY {
+            return Err(Error::TooWide(width));
+        }
+        let columns = names::columns(None, width);
+        Ok(Self {
+            separator: Separator::SPACE,
+            first_line: 1,
+            has_header: false,
+            selection: Selection::new(&columns, None, options)?,
+            columns,
+            cells: CellReader::new(Notation::stated(Mark::Point), &options.na),
+            fewest_fields: width,
+            unit: "row",
+        })
+    }
+
+    /// A cell, for a message.
+    pub fn place(&self, line: u64, column: &str) -> Place {
+        Place {
+            unit: self.unit,
+            line,
+            column: column.into(),
+        }
     }
 
     /// Whether `record` has the table's fields, and nothing after them.

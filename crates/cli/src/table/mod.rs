@@ -5,8 +5,11 @@
 //!
 //! 1. The first lines give the [`layout`]: the [`separator`], the [`header`] and the titles
 //!    above it, the [`names`] of the columns and the [`notation`] of the numbers.
-//! 2. The [`body`] is then read once, a block of records at a time. Whether a column holds
-//!    numbers or labels is settled at the end, by a [`tally`] of all its cells.
+//! 2. The [`reader`] then goes through the [`body`], a block of records at a time. Whether a
+//!    column holds numbers or labels is settled at the end, by a [`tally`] of all its cells.
+//!
+//! The result is a [`survey`] of the table, which can read its [`rows`] again with their labels,
+//! or [`rewrite`] the file. An array from [`crate::formats`] is a table with no header.
 //!
 //! A guess that changes the result is either reported in a note or refused with an [`Error`]
 //! that names the flag which settles it.
@@ -20,40 +23,39 @@ mod names;
 mod notation;
 mod number;
 mod options;
+mod reader;
 mod records;
+mod rewrite;
+mod rows;
 mod sample;
 mod separator;
+mod sieve;
+mod survey;
 mod tally;
 mod text;
 mod totals;
-mod values;
-
-use std::io::Read;
 
 pub use self::error::Error;
 pub use self::names::Unused;
-pub use self::options::Options;
-pub use self::values::Table;
+pub use self::options::{COLUMNS, Options};
+pub use self::reader::{Sink, Values};
+pub use self::rewrite::Change;
+pub use self::rows::Rows;
+pub use self::sieve::Gaps;
+pub use self::survey::Table;
 
-use self::layout::Layout;
-use self::records::Records;
-use self::text::Text;
+use self::reader::Reader;
+use crate::source::Source;
 
 /// Receives each note as it arises, so that the notes are seen even if reading then fails.
 type Notes<'a> = &'a mut dyn FnMut(String);
 
-/// Reads a whole table. The result has at least one row and one column, and no gaps.
-pub fn read(bytes: impl Read + Send, options: &Options, notes: Notes) -> Result<Table, Error> {
-    let text = Text::open(bytes, options.encoding, options.skip)?;
-    let layout = Layout::of(&text, options, notes)?;
-    let first_line = layout.first_line;
-    let records = Records::new(text.starting_at(first_line), layout.separator, first_line);
-
-    let mut values = Vec::new();
-    let census = body::read(records, &layout, |block| {
-        values.try_reserve(block.len())?;
-        values.extend_from_slice(block);
-        Ok(())
-    })?;
-    Table::assemble(values, &layout, census, options, notes)
+/// Reads the numeric columns of a table into a sink. There is at least one, and one row.
+pub fn read<'a, S: Sink>(
+    source: &'a Source,
+    options: &'a Options,
+    gaps: Gaps,
+) -> crate::Result<(Table<'a>, S)> {
+    let notes = &mut crate::terminal::note;
+    Reader::open(source, options, notes)?.read(gaps, notes)
 }

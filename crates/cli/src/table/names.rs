@@ -15,6 +15,10 @@ pub struct Column {
     pub name: String,
     /// Whether the name is from the file, and not made up from the position.
     pub is_named: bool,
+    /// Whether its first cells are mostly words.
+    pub starts_as_text: bool,
+    /// Whether its first cells nearly all differ.
+    pub starts_distinct: bool,
 }
 
 impl Column {
@@ -46,6 +50,8 @@ pub enum Reason {
     Dropped,
     /// `--columns` does not name it.
     NotSelected,
+    /// `--color-by` names it.
+    Groups,
 }
 
 /// A column that is not in the result.
@@ -65,6 +71,7 @@ impl fmt::Display for Unused {
             Reason::Empty => "empty",
             Reason::Dropped => "dropped",
             Reason::NotSelected => "not selected",
+            Reason::Groups => "groups",
         };
         write!(f, "{} ({reason})", self.name)
     }
@@ -96,7 +103,12 @@ pub fn columns(header: Option<&Record>, width: usize) -> Vec<Column> {
                 name = format!("{stem}_{copy}");
             }
         }
-        Column { name, is_named }
+        Column {
+            name,
+            is_named,
+            starts_as_text: false,
+            starts_distinct: false,
+        }
     };
     (0..width).map(column).collect()
 }
@@ -107,20 +119,30 @@ pub struct Selection {
     pub wanted: Vec<usize>,
     /// For each column of the file, why it is not read, if it is not.
     pub left_out: Vec<Option<Reason>>,
+    /// The position of the column that puts the rows into groups.
+    pub group: Option<usize>,
 }
 
 impl Selection {
-    /// Applies `--columns` and `--drop`. Row names are read only if `--columns` asks for them.
+    /// Applies `--columns` and `--drop`. Row names and groups are read only if `--columns` asks.
     pub fn new(
         columns: &[Column],
         row_names: Option<usize>,
         options: &Options,
     ) -> Result<Self, Error> {
+        let group = options
+            .group
+            .as_ref()
+            .map(|name| find(columns, name))
+            .transpose()?;
         let mut wanted = find_all(columns, &options.columns)?;
         if wanted.is_empty() {
-            wanted.extend((0..columns.len()).filter(|&j| Some(j) != row_names));
+            wanted.extend((0..columns.len()).filter(|&j| ![row_names, group].contains(&Some(j))));
         }
         let mut left_out = vec![Some(Reason::NotSelected); columns.len()];
+        if let Some(j) = group {
+            left_out[j] = Some(Reason::Groups);
+        }
         if let Some(j) = row_names {
             left_out[j] = Some(Reason::RowNames);
         }
@@ -129,12 +151,23 @@ impl Selection {
             left_out[j] = Some(Reason::Dropped);
         }
         wanted.retain(|&j| left_out[j].is_none());
-        Ok(Self { wanted, left_out })
+        Ok(Self {
+            wanted,
+            left_out,
+            group,
+        })
     }
 }
 
 /// The positions that `arguments` name. Each is one name or, failing that, a list with commas.
 fn find_all(columns: &[Column], arguments: &[String]) -> Result<Vec<usize>, Error> {
+    let names = columns.iter().map(|column| column.name.as_str());
+    let exact: HashMap<_, _> = names.zip(0..).collect();
+    let find = |columns, name: &str| {
+        exact
+            .get(name)
+            .map_or_else(|| find(columns, name), |&j| Ok(j))
+    };
     let mut found = Vec::new();
     for argument in arguments {
         if let Ok(j) = find(columns, argument) {
@@ -149,7 +182,7 @@ fn find_all(columns: &[Column], arguments: &[String]) -> Result<Vec<usize>, Erro
 }
 
 /// The column with this name, or else the only one with this name in another letter case.
-fn find(columns: &[Column], name: &str) -> Result<usize, Error> {
+pub fn find(columns: &[Column], name: &str) -> Result<usize, Error> {
     let name = name.trim();
     if let Some(j) = columns.iter().position(|column| column.name == name) {
         return Ok(j);

@@ -63,6 +63,21 @@ pub fn plain(cell: &[u8]) -> Option<f64> {
     fast_float2::parse(cell).ok()
 }
 
+/// The same for a short number with a decimal comma, and nothing else of a spreadsheet's.
+#[inline]
+pub fn plain_with_comma(cell: &[u8]) -> Option<f64> {
+    let mut buffer = [0; 32];
+    let swapped = buffer.get_mut(..cell.len())?;
+    for (to, &byte) in swapped.iter_mut().zip(cell) {
+        *to = match byte {
+            b',' => b'.',
+            b'.' => b',',
+            other => other,
+        };
+    }
+    plain(swapped).filter(|_| !cell.ends_with(b","))
+}
+
 /// Reads a finite number with either decimal mark, trying the point first.
 pub fn with_any_mark(cell: &[u8]) -> Option<f64> {
     let reading = parse(cell, Mark::Point).or_else(|| parse(cell, Mark::Comma))?;

@@ -4,12 +4,15 @@ use encoding_rs::Encoding;
 
 use super::number::Mark;
 use super::separator::Separator;
+use crate::source::parse_encoding;
 
-const COLUMNS: &str = "Columns and gaps";
+/// The heading in `--help` of the flags that choose the data.
+pub const COLUMNS: &str = "Columns and gaps";
 const LAYOUT: &str = "Layout (rarely needed)";
 
 /// What the user says about a table.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
+#[group(skip)]
 pub struct Options {
     /// Use only these columns, in this order [default: every numeric column]
     #[arg(long, value_name = "A,B", help_heading = COLUMNS)]
@@ -18,10 +21,6 @@ pub struct Options {
     /// Leave these columns out
     #[arg(long, value_name = "A,B", help_heading = COLUMNS)]
     pub drop: Vec<String>,
-
-    /// What to do about rows with gaps
-    #[arg(long, value_name = "ACTION", default_value = "stop", help_heading = COLUMNS)]
-    pub missing: Missing,
 
     /// One more value that marks a gap, such as -999; may be repeated
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true, help_heading = COLUMNS)]
@@ -50,19 +49,15 @@ pub struct Options {
     /// The encoding of a file with no byte-order mark, such as latin1 [default: utf-8]
     #[arg(long, value_name = "NAME", value_parser = parse_encoding, help_heading = LAYOUT)]
     pub encoding: Option<&'static Encoding>,
+
+    /// A column that puts the rows into groups. It is not read unless `columns` names it.
+    #[arg(skip)]
+    pub group: Option<String>,
 }
 
-/// What to do about rows with gaps.
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Missing {
-    // Plain comments, because clap would spread documented values over a longer help page.
-    // Count the gaps and fail.
-    Stop,
-    // Use the complete rows.
-    Drop,
-}
-
-fn parse_encoding(label: &str) -> Result<&'static Encoding, &'static str> {
-    Encoding::for_label_no_replacement(label.as_bytes())
-        .ok_or("give a name such as latin1, windows-1251, shift_jis or utf-16le")
+impl Options {
+    /// Whether every column is to be read, with no value taken for a gap.
+    pub fn take_everything(&self) -> bool {
+        self.columns.is_empty() && self.drop.is_empty() && self.na.is_empty()
+    }
 }

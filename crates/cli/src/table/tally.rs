@@ -5,7 +5,7 @@
 //! that word is likely a mark for gaps.
 
 use super::Error;
-use super::cell::{Cell, to_text, trim};
+use super::cell::{Cell, to_text};
 use super::error::Place;
 use super::names::Reason;
 use super::number::{self, Mark};
@@ -28,15 +28,18 @@ pub struct Tally {
     first_doubtful: Option<Example>,
     /// The line of the first gap.
     pub first_gap: Option<u64>,
+    last_gap: u64,
+    /// The number of gaps.
+    pub gaps: usize,
 }
 
 impl Tally {
     /// Counts a cell and returns its value, which is NaN unless it is a number.
     #[inline]
-    pub fn add(&mut self, cell: Cell, field: &[u8], line: u64) -> f64 {
+    pub fn add<'a>(&mut self, cell: Cell, text: impl Fn() -> &'a [u8], line: u64) -> f64 {
         let example = || Example {
             line,
-            text: trim(field).to_vec(),
+            text: text().to_vec(),
         };
         match cell {
             Cell::Number(value) => {
@@ -44,7 +47,9 @@ impl Tally {
                 return value;
             }
             Cell::Gap => {
+                self.gaps += 1;
                 self.first_gap.get_or_insert(line);
+                self.last_gap = line;
             }
             Cell::Doubtful => {
                 self.numbers += 1;
@@ -53,7 +58,7 @@ impl Tally {
             Cell::Word => {
                 self.words += 1;
                 let first = self.first_word.get_or_insert_with(example);
-                self.words_vary = self.words_vary || first.text != trim(field);
+                self.words_vary = self.words_vary || first.text != text();
             }
         }
         f64::NAN
@@ -70,16 +75,22 @@ impl Tally {
         }
         self.first_doubtful.take_if(|cell| cell.line == last_line);
         self.first_gap.take_if(|line| *line == last_line);
+        self.gaps -= usize::from(self.last_gap == last_line);
     }
 
-    /// Why the column is of no use, or `None` if it holds numbers and gaps alone.
-    pub fn verdict(&self, column: &str) -> Result<Option<Reason>, Error> {
+    /// Why the column is of no use, unless it is meant as numbers.
+    pub fn reason_to_leave(&self) -> Option<Reason> {
         if self.numbers + self.words == 0 {
-            return Ok(Some(Reason::Empty));
+            return Some(Reason::Empty);
         }
         let one_word_among_numbers = !self.words_vary && self.numbers >= 2;
-        if self.numbers < self.words && !one_word_among_numbers {
-            return Ok(Some(Reason::Text));
+        (self.numbers < self.words && !one_word_among_numbers).then_some(Reason::Text)
+    }
+
+    /// The same, once every cell is counted; a column of numbers must then hold nothing else.
+    pub fn verdict(&self, column: &str) -> Result<Option<Reason>, Error> {
+        if let Some(reason) = self.reason_to_leave() {
+            return Ok(Some(reason));
         }
         match (&self.first_word, &self.first_doubtful) {
             (Some(word), _) => Err(word.as_stray_word(column, self.numbers)),
@@ -113,6 +124,7 @@ impl Example {
     fn located(&self, column: &str) -> (Place, String) {
         (
             Place {
+                unit: "line",
                 line: self.line,
                 column: column.into(),
             },

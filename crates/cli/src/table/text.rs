@@ -5,10 +5,10 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use encoding_rs::Encoding;
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use encoding_rs_io::DecodeReaderBytes;
 
-use super::Error;
+use super::{Error, Options};
+use crate::source::decode;
 
 /// The layout is judged by this many lines.
 const HEAD_LINES: usize = 1000;
@@ -28,15 +28,11 @@ pub struct Text<R> {
 }
 
 impl<R: Read> Text<R> {
-    /// Passes over `skip` lines and reads the head.
-    pub fn open(bytes: R, encoding: Option<&'static Encoding>, skip: u32) -> Result<Self, Error> {
-        let decoded = DecodeReaderBytesBuilder::new()
-            .encoding(encoding)
-            .bom_override(true)
-            .strip_bom(true)
-            .build(bytes);
+    /// Passes over the lines to skip, and reads the head.
+    pub fn open(bytes: R, options: &Options) -> Result<Self, Error> {
+        let skip = options.skip;
         let mut rest = BufReader::new(LineFeeds {
-            inner: decoded,
+            inner: decode(bytes, options.encoding),
             after_return: false,
         });
         for _ in 0..skip {
@@ -48,7 +44,10 @@ impl<R: Read> Text<R> {
         rest.by_ref()
             .take(SIGNATURE_BYTES)
             .read_until(b'\n', &mut head)?;
-        refuse_other_formats(&head)?;
+        // Workbooks, archives and binary arrays all have a zero among their first bytes.
+        if head.contains(&0) {
+            return Err(Error::NotText);
+        }
         for lines in 0..HEAD_LINES {
             let enough = lines >= FEWEST_LINES && head.len() >= HEAD_BYTES;
             if enough || rest.read_until(b'\n', &mut head)? == 0 {
@@ -68,17 +67,6 @@ impl<R: Read> Text<R> {
         let passed = lines.take((line - self.first_line) as usize);
         let start = passed.map(<[u8]>::len).sum();
         Cursor::new(self.head.split_off(start)).chain(self.rest)
-    }
-}
-
-fn refuse_other_formats(first_line: &[u8]) -> Result<(), Error> {
-    // Workbooks, archives and binary arrays all have a zero among their first bytes.
-    if first_line.contains(&0) {
-        Err(Error::NotText)
-    } else if first_line.starts_with(b"%%MatrixMarket") {
-        Err(Error::MatrixMarket)
-    } else {
-        Ok(())
     }
 }
 

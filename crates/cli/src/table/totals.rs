@@ -5,8 +5,9 @@
 //! and a matrix may have a dependent row, and the user is told.
 
 use super::Notes;
+use super::body::Census;
 use super::cell::to_text;
-use super::records::Record;
+use crate::Result;
 
 const LABELS: [&str; 12] = [
     "total", "totals", "totale", "totaal", "totaux", "sum", "summe", "gesamt", "mean", "average",
@@ -17,32 +18,70 @@ const TOLERANCE: f64 = 0.005;
 /// With fewer rows than this, a sum can match by chance.
 const FEWEST_ROWS: usize = 5;
 
-/// Whether the last row of `values`, which came from `record`, is one of totals to leave out.
-pub fn is_last_row(values: &[f64], width: usize, record: &Record, notes: Notes) -> bool {
-    let (above, last) = values.split_at(values.len() - width);
-    let mut sums = vec![0.0; width];
-    for row in above.chunks_exact(width) {
-        for (sum, x) in sums.iter_mut().zip(row) {
-            *sum += if x.is_nan() { 0.0 } else { *x };
+/// The latest row, held back in case it proves the last, and the sums of those above it.
+pub struct LastRow {
+    values: Vec<f64>,
+    sums: Vec<f64>,
+}
+
+impl LastRow {
+    /// Before any row of `width` numbers is seen.
+    pub fn new(width: usize) -> Self {
+        Self {
+            values: Vec::new(),
+            sums: vec![0.0; width],
         }
     }
-    let is_sum = |&(x, sum): &(&f64, f64)| (x - sum).abs() < TOLERANCE * x.abs();
-    let matches = last.iter().zip(sums).filter(is_sum).count();
-    let filled = last.iter().filter(|x| !x.is_nan()).count();
 
-    let (line, labelled) = (record.line, record.fields.iter().any(is_label));
-    if labelled && matches > 0 && 2 * matches >= filled {
-        notes(format!(
-            "left out line {line}, which holds the totals of the rows above"
-        ));
-        return true;
+    /// The row.
+    pub fn values(&self) -> &[f64] {
+        &self.values
     }
-    if labelled || matches == filled.max(2) && above.len() >= FEWEST_ROWS * width {
-        notes(format!(
-            "line {line} is used as data, but may be a total or a mean; if so, remove it"
-        ));
+
+    /// Holds the last of `rows`, and gives `release` the row that was held and then the others.
+    pub fn replace(&mut self, rows: &[f64], mut release: impl FnMut(&[f64]) -> Result) -> Result {
+        let width = self.sums.len();
+        let (above, last) = rows.split_at(rows.len() - width);
+        for rows in [&self.values[..], above] {
+            for row in rows.chunks_exact(width.max(1)) {
+                for (sum, x) in self.sums.iter_mut().zip(row) {
+                    *sum += if x.is_nan() { 0.0 } else { *x };
+                }
+            }
+            release(rows)?;
+        }
+        last.clone_into(&mut self.values);
+        Ok(())
     }
-    false
+
+    /// Takes the row out of `census` if it is one of totals, and says whether it is.
+    pub fn leave_out_totals(&self, census: &mut Census, notes: Notes) -> bool {
+        let Some(record) = &census.last_row else {
+            return false;
+        };
+        let is_sum = |&(x, sum): &(&f64, &f64)| (x - sum).abs() < TOLERANCE * x.abs();
+        let matches = self.values.iter().zip(&self.sums).filter(is_sum).count();
+        let filled = self.values.iter().filter(|x| !x.is_nan()).count();
+
+        let (line, labelled) = (record.line, record.fields.iter().any(is_label));
+        if labelled && matches > 0 && 2 * matches >= filled {
+            notes(format!(
+                "left out line {line}, which holds the totals of the rows above"
+            ));
+            census.rows -= 1;
+            census
+                .tallies
+                .iter_mut()
+                .for_each(|tally| tally.forget(line));
+            return true;
+        }
+        if labelled || matches == filled.max(2) && census.rows > FEWEST_ROWS {
+            notes(format!(
+                "line {line} is used as data, but may be a total or a mean; if so, remove it"
+            ));
+        }
+        false
+    }
 }
 
 fn is_label(field: &[u8]) -> bool {

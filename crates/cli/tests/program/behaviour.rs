@@ -52,7 +52,12 @@ fn standard_input_is_read_like_a_file() {
 
 #[test]
 fn a_closed_pipe_ends_the_run_quietly() {
-    for flags in [&["pca"][..], &["pca", "--json"]] {
+    for flags in [
+        &["pca"][..],
+        &["pca", "--json"],
+        &["pca", "--scores", "-"],
+        &["impute", "-o", "-"],
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let run = piped(scree().args(flags).stdout(writer), PLAIN);
@@ -73,11 +78,16 @@ fn a_full_disk_is_a_failure() {
 
 #[test]
 fn help_has_an_example() {
-    for flags in [&["--help"][..], &["pca", "--help"]] {
-        let run = Run::from(scree().args(flags).output().unwrap());
+    for command in "pca project svd eigen impute regress approx lsa".split(' ') {
+        let run = Run::from(scree().args([command, "--help"]).output().unwrap());
         assert_eq!(run.code, Some(0));
-        assert!(run.out.contains("Example") && run.out.contains("\n  scree pca "));
+        assert!(run.out.contains("Example") && run.out.contains(&format!("\n  scree {command} ")));
     }
+    assert!(
+        Run::from(scree().arg("--help").output().unwrap())
+            .out
+            .contains("\n  scree pca ")
+    );
 }
 
 #[test]

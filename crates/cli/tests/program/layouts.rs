@@ -231,9 +231,4 @@ fn what_is_not_a_table_is_refused() {
     json("a,b\nx,y\n", &[]).fails("no rows of numbers");
     json("1,2\n", &["--header"]).fails("no rows under the header");
     json(b"PK\x03\x04\x14\x00\n1,2\n3,4\n", &[]).fails("not a text table");
-    json(
-        "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 5\n",
-        &[],
-    )
-    .fails("Matrix Market");
 }

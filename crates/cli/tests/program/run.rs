@@ -1,5 +1,6 @@
 //! Starts the program and checks what it printed.
 
+use std::path::PathBuf;
 use std::process::{Command, Output};
 
 use serde_json::Value;
@@ -36,6 +37,104 @@ pub fn pca(bytes: impl AsRef<[u8]>, flags: &[&str]) -> Run {
 /// The same with `--json`.
 pub fn json(bytes: impl AsRef<[u8]>, flags: &[&str]) -> Run {
     pca(bytes, &[flags, &["--json"]].concat())
+}
+
+/// A folder in which to run commands.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    /// One that holds a single file.
+    pub fn with(name: &str, bytes: impl AsRef<[u8]>) -> Self {
+        Self(tempfile::tempdir().unwrap()).and(name, bytes)
+    }
+
+    /// Adds a file.
+    pub fn and(self, name: &str, bytes: impl AsRef<[u8]>) -> Self {
+        std::fs::write(self.path(name), bytes).unwrap();
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// The program, with arguments that are separated by spaces.
+    pub fn command(&self, words: &str) -> Command {
+        let mut command = scree();
+        command.current_dir(&self.0).args(words.split(' '));
+        command
+    }
+
+    pub fn run(&self, words: &str) -> Run {
+        self.command(words).output().unwrap().into()
+    }
+
+    /// The result of a command that is run with `--json`.
+    #[track_caller]
+    pub fn json(&self, words: &str) -> Value {
+        self.run(&format!("{words} --json")).result()
+    }
+
+    #[track_caller]
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.bytes(name)).unwrap()
+    }
+
+    /// The rows of a CSV file of numbers alone.
+    #[track_caller]
+    pub fn matrix(&self, name: &str) -> Vec<Vec<f64>> {
+        let row = |line: &str| line.split(',').map(|cell| cell.parse().unwrap()).collect();
+        self.text(name).lines().map(row).collect()
+    }
+
+    /// The names of its files, in order.
+    pub fn names(&self) -> Vec<String> {
+        let entries = std::fs::read_dir(&self.0).unwrap();
+        let mut names =
+            Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+        names.sort();
+        names
+    }
+}
+
+/// A number from −1 to 1 that looks random, and depends on `i` and `j` alone.
+pub fn noise(i: usize, j: usize) -> f64 {
+    let mut bits = ((i as u64) << 20 | j as u64).wrapping_add(1);
+    for _ in 0..3 {
+        bits = bits.wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        bits ^= bits >> 29;
+    }
+    (bits % 20001) as f64 / 10000.0 - 1.0
+}
+
+/// Lines of cells, separated by commas.
+pub fn lines<T: ToString>(rows: usize, columns: usize, cell: impl Fn(usize, usize) -> T) -> String {
+    let line = |i| Vec::from_iter((0..columns).map(|j| cell(i, j).to_string())).join(",") + "\n";
+    (0..rows).map(line).collect()
+}
+
+/// A JSON list of numbers.
+#[track_caller]
+pub fn numbers(list: &Value) -> Vec<f64> {
+    serde_json::from_value(list.clone()).unwrap()
+}
+
+/// Checks that each number is within `tolerance` of the one expected.
+#[track_caller]
+pub fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {
+    let is_near = found
+        .iter()
+        .zip(expected)
+        .all(|(a, b)| (a - b).abs() <= tolerance);
+    assert!(
+        is_near && found.len() == expected.len(),
+        "{found:?} is not {expected:?}"
+    );
 }
 
 /// What one run left behind.

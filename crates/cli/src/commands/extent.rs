@@ -1,0 +1,45 @@
+//! What every result about a table begins with: the rows and columns that went into it.
+
+use serde::Serialize;
+
+use crate::table::{Table, Unused};
+use crate::wording::{count, list};
+
+/// The part of a table that was used. The field names are keys of `--json`.
+#[derive(Serialize)]
+pub struct Extent {
+    pub rows: usize,
+    dropped_rows: usize,
+    imputed_cells: usize,
+    pub columns: Vec<String>,
+    unused_columns: Vec<Unused>,
+}
+
+impl Extent {
+    /// That of `table`.
+    pub fn of(table: &Table) -> Self {
+        Self {
+            rows: table.nrows(),
+            dropped_rows: table.dropped_rows(),
+            imputed_cells: table.kept_gaps(),
+            columns: table.names().to_vec(),
+            unused_columns: table.unused(),
+        }
+    }
+
+    /// "47 rows and 5 columns".
+    pub fn size(&self) -> String {
+        let columns = count(self.columns.len(), "column");
+        format!("{} and {columns}", count(self.rows, "row"))
+    }
+
+    /// `title`, and under it the columns that were used and those that were not.
+    pub fn under(&self, title: String) -> Vec<String> {
+        let mut lines = vec![title, format!("Used: {}", list(&self.columns))];
+        if !self.unused_columns.is_empty() {
+            let unused: Vec<_> = self.unused_columns.iter().map(Unused::to_string).collect();
+            lines.push(format!("Not used: {}", list(&unused)));
+        }
+        lines
+    }
+}

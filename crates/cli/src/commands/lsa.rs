@@ -1,0 +1,232 @@
+//! `scree lsa`: latent semantic analysis of a file with one document on each line.
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use encoding_rs::Encoding;
+use serde::Serialize;
+use stats::text::{self, Counts, ENGLISH_STOP_WORDS, Lsa};
+
+use super::parse_count;
+use crate::output::{Outputs, Printed};
+use crate::source::{Source, decode, parse_encoding};
+use crate::terminal::{self, grid};
+use crate::wording::{count, magnitude, percent, quoted};
+use crate::{Error, Result, memory, progress, table};
+
+/// The end of `--help`.
+pub const EXAMPLES: &str = "\
+Examples:
+  scree lsa abstracts.txt --components 20
+  scree lsa abstracts.txt --query \"lens proteins\" --top 5";
+
+/// The most components that are found unasked, and the most of them that the text shows.
+const COMPONENTS: usize = 100;
+const SHOWN: usize = 10;
+/// With a component for each document, words would never be related, so by default there is one
+/// for this many.
+const DOCUMENTS_EACH: usize = 4;
+
+/// The arguments of `scree lsa`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A text with one document on each line; without it, or with -, standard input
+    pub file: Option<PathBuf>,
+
+    /// Find K components [default: one for every 4 documents, from 2 to 100]
+    #[arg(long, alias = "rank", value_name = "K", value_parser = parse_count)]
+    components: Option<usize>,
+
+    /// List the documents nearest in meaning to this text
+    #[arg(long, value_name = "TEXT")]
+    query: Option<String>,
+
+    /// How many terms to list for each component, and how many documents for the query
+    #[arg(long, value_name = "N", value_parser = parse_count, default_value_t = 10)]
+    top: usize,
+
+    /// Count common English words such as "the" too
+    #[arg(long)]
+    keep_stop_words: bool,
+
+    /// The encoding of a file with no byte-order mark, such as latin1 [default: utf-8]
+    #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
+    encoding: Option<&'static Encoding>,
+
+    /// Print one JSON object, at full precision
+    #[arg(long)]
+    json: bool,
+}
+
+/// What `scree lsa` found. The field names are the keys of `--json`.
+#[derive(Serialize)]
+struct Summary<'a> {
+    documents: usize,
+    terms: usize,
+    singular_values: &'a [f64],
+    energy_ratio: &'a [f64],
+    top_terms: Vec<Vec<Term<'a>>>,
+    matches: Option<Vec<Match<'a>>>,
+    #[serde(skip)]
+    shown: usize,
+}
+
+#[derive(Serialize)]
+struct Term<'a> {
+    term: &'a str,
+    weight: f64,
+}
+
+#[derive(Serialize)]
+struct Match<'a> {
+    line: usize,
+    similarity: f64,
+    text: &'a str,
+}
+
+/// Reads the documents, fits them, and prints the components or the answer to the query.
+pub fn run(args: &Args, source: &Source) -> Result {
+    let text = read(source, args.encoding)?;
+    let numbered = text.split('\n').zip(1..);
+    let (documents, lines): (Vec<_>, Vec<usize>) =
+        numbered.filter(|(line, _)| !line.trim().is_empty()).unzip();
+    let lsa = fit(&documents, args)?;
+
+    let search = |query: &String| {
+        let found = lsa.search(query, args.top).map_err(Error::other)?;
+        if found.is_empty() {
+            let query = quoted(query);
+            return Err(Error::other(format_args!(
+                "no word of {query} is among the documents' terms"
+            )));
+        }
+        let located = found.iter().map(|found| Match {
+            line: lines[found.index],
+            similarity: found.similarity,
+            text: documents[found.index],
+        });
+        Ok(located.collect())
+    };
+    let top_terms = |k| {
+        let terms = lsa.top_terms(k, args.top).into_iter();
+        terms.map(|(term, weight)| Term { term, weight }).collect()
+    };
+    let k = lsa.singular_values().len();
+    let summary = Summary {
+        documents: documents.len(),
+        terms: lsa.vocabulary().len(),
+        singular_values: lsa.singular_values(),
+        energy_ratio: lsa.energy_ratio(),
+        top_terms: (0..k).map(top_terms).collect(),
+        matches: args.query.as_ref().map(search).transpose()?,
+        shown: args.components.unwrap_or(SHOWN.min(k)),
+    };
+    Outputs::new(&[]).finish(&summary, args.json)
+}
+
+/// The whole text, with `\n` for every line end.
+fn read(source: &Source, encoding: Option<&'static Encoding>) -> Result<String, table::Error> {
+    let mut bytes = Vec::new();
+    decode(source.pass()?, encoding).read_to_end(&mut bytes)?;
+    if bytes.contains(&0) {
+        return Err(table::Error::NotText);
+    }
+    let text = String::from_utf8_lossy(&bytes);
+    if let std::borrow::Cow::Owned(_) = text {
+        terminal::note("the text is not UTF-8, so some words are cut; try --encoding latin1");
+    }
+    if text.trim().is_empty() {
+        return Err(table::Error::Empty);
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+fn fit(documents: &[&str], args: &Args) -> Result<Lsa<f64>> {
+    let stop_words = if args.keep_stop_words {
+        &[]
+    } else {
+        ENGLISH_STOP_WORDS
+    };
+    let options = Counts::options().stop_words(stop_words);
+    let counts: Counts<f64> =
+        progress::following(|bar| options.progress(bar).fit(documents)).map_err(Error::other)?;
+
+    let (m, n) = counts.matrix().shape();
+    let by_default = (m / DOCUMENTS_EACH).clamp(2, COMPONENTS).min(m.min(n));
+    let k = args.components.unwrap_or(by_default);
+    memory::require(&[(m + n, k.min(m.min(n))); 3], || count(k, "component"))?;
+    let lsa = progress::following(|bar| Lsa::options().progress(bar).fit(&counts, k));
+    lsa.map_err(|error| match error {
+        text::Error::TooManyComponents { asked, available } => Error::other(format_args!(
+            "--components {asked} is too many: these documents have {available}"
+        )),
+        other => Error::other(other),
+    })
+}
+
+impl Summary<'_> {
+    fn components(&self) -> Vec<String> {
+        let row = |k: usize| {
+            let (value, share) = (self.singular_values[k], self.energy_ratio[k]);
+            vec![(k + 1).to_string(), magnitude(value), percent(share)]
+        };
+        let terms = |k: usize| {
+            let signed =
+                |term: &Term| format!("{}{}", if term.weight < 0.0 { "-" } else { "" }, term.term);
+            self.top_terms[k]
+                .iter()
+                .map(signed)
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        let numbers = grid(&["Component", "Value", "Share"], (0..self.shown).map(row));
+        beside(
+            numbers,
+            "Top terms (- for a negative weight)",
+            (0..self.shown).map(terms),
+        )
+    }
+}
+
+fn listing(matches: &[Match]) -> Vec<String> {
+    let row = |found: &Match| vec![found.line.to_string(), format!("{:.4}", found.similarity)];
+    let numbers = grid(&["Line", "Similarity"], matches.iter().map(row));
+    beside(
+        numbers,
+        "Document",
+        matches.iter().map(|found| quoted(found.text.trim())),
+    )
+}
+
+/// A grid with one more column, of ragged text.
+fn beside(grid: Vec<String>, heading: &str, cells: impl Iterator<Item = String>) -> Vec<String> {
+    let cells = std::iter::once(heading.into()).chain(cells);
+    grid.iter()
+        .zip(cells)
+        .map(|(line, cell)| format!("{line}  {cell}"))
+        .collect()
+}
+
+impl Printed for Summary<'_> {
+    fn text(&self) -> Vec<String> {
+        let k = self.singular_values.len();
+        let mut sections = vec![vec![format!(
+            "LSA of {} and {}, weighted by tf-idf, with {}",
+            count(self.documents, "document"),
+            count(self.terms, "term"),
+            count(k, "component")
+        )]];
+        sections.push(
+            self.matches
+                .as_deref()
+                .map_or_else(|| self.components(), listing),
+        );
+        if self.matches.is_none() && self.shown < k {
+            let shown = self.shown;
+            sections.push(vec![format!(
+                "{shown} of {k} components are shown; --components K or --json gives more."
+            )]);
+        }
+        sections.join(&String::new())
+    }
+}

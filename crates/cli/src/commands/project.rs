@@ -1,0 +1,173 @@
+//! `scree project`: the scores of new rows under a saved PCA, and their distances from it.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use stats::{Mat, MatRef, TSquaredLimit};
+
+use super::extent::Extent;
+use super::input::{Input, Missing};
+use super::model::Model;
+use super::scores;
+use crate::distances::{CONFIDENCE, Distances};
+use crate::output::{Outputs, Printed};
+use crate::source::Source;
+use crate::table::{Options, Values};
+use crate::wording::{component, count, list, magnitude};
+use crate::{Error, Result, terminal};
+
+/// The end of `--help`.
+pub const EXAMPLES: &str = "\
+Columns are matched by name, in any order. If their names differ, --columns gives the file's, in
+the model's order.
+
+Examples:
+  scree pca january.csv --scale --components 3 --save model.json
+  scree project model.json february.csv -o scores.csv";
+
+/// The arguments of `scree project`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A model from scree pca --save
+    model: PathBuf,
+
+    /// Write the rows to a .csv, .tsv, .npy or .mtx [default: CSV on standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+
+    /// Print one JSON object, at full precision
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    missing: Missing,
+
+    #[command(flatten)]
+    pub input: Input,
+}
+
+/// What `scree project` found. The field names are the keys of `--json`.
+#[derive(Serialize)]
+struct Summary {
+    #[serde(flatten)]
+    extent: Extent,
+    components: usize,
+    t_squared_limit: Option<f64>,
+    q_limit: Option<f64>,
+    scores: Vec<Vec<f64>>,
+    t_squared: Vec<f64>,
+    q: Vec<f64>,
+    #[serde(skip)]
+    over: [usize; 2],
+}
+
+/// Checks the whole table, and then scores it.
+pub fn run(args: &Args, source: &Source) -> Result {
+    let saved = Source::open(Some(&args.model));
+    let saved =
+        saved.map_err(|cause| Error::other(format_args!("{}: {cause}", args.model.display())))?;
+    let model = Model::load(&saved, &args.model)?;
+    let mut outputs = Outputs::new(&[source, &saved]);
+    let by_default = (!args.json).then(|| Path::new("-").into());
+    let output = outputs.claim_sheet(&args.output.clone().or(by_default))?;
+
+    let options = options_for(&model, &args.input.options);
+    let (table, (), filled) = args.missing.stream(source, &options)?;
+    if table.names().len() != model.columns.len() {
+        return Err(Error::other(format_args!(
+            "the model takes {} ({}), not {}",
+            count(model.columns.len(), "column"),
+            list(&model.columns),
+            table.names().len()
+        )));
+    }
+    let (k, distances) = (model.pca.components(), distances_from(&model)?);
+    let mut summary = Summary::new(Extent::of(&table), k, &distances);
+    let mut compute = |x: MatRef<f64>| {
+        let (scores, far) = (model.pca.transform(x)?, distances.of(x)?);
+        distances.count_over(&far, &mut summary.over);
+        if args.json {
+            summary.add(&scores, &far);
+        }
+        let entry = |i: usize, j: usize| if j < k { scores[(i, j)] } else { far[i][j - k] };
+        Ok(Mat::from_fn(x.nrows(), k + 2, entry))
+    };
+    let filled = filled.as_ref().map(Values::view);
+    if let Some(output) = output {
+        let names: Vec<_> = (0..k)
+            .map(component)
+            .chain(["T2".into(), "Q".into()])
+            .collect();
+        scores::write(&mut outputs, &output, (&table, filled), &names, compute)?;
+    } else {
+        table.rows(filled, |rows| compute(rows.values).map(drop))?;
+    }
+    outputs.finish(&summary, args.json)
+}
+
+/// The user's options, with the model's columns and its marks for gaps.
+fn options_for(model: &Model, given: &Options) -> Options {
+    let mut options = given.clone();
+    if options.columns.is_empty() {
+        options.columns.clone_from(&model.columns);
+    }
+    options.na.extend_from_slice(&model.na);
+    options
+}
+
+fn distances_from(model: &Model) -> Result<Distances> {
+    let distances = Distances::new(&model.pca, TSquaredLimit::NewRow)?;
+    let used = distances.pca.components();
+    if used < model.pca.components() {
+        terminal::note(format_args!(
+            "T² and Q go by the first {}, since the others had no variance",
+            count(used, "component")
+        ));
+    }
+    Ok(distances)
+}
+
+impl Summary {
+    fn new(extent: Extent, components: usize, distances: &Distances) -> Self {
+        Self {
+            extent,
+            components,
+            t_squared_limit: distances.t_squared_limit,
+            q_limit: distances.q_limit,
+            scores: Vec::new(),
+            t_squared: Vec::new(),
+            q: Vec::new(),
+            over: [0; 2],
+        }
+    }
+
+    fn add(&mut self, scores: &Mat<f64>, distances: &[[f64; 2]]) {
+        for (i, &[t_squared, q]) in distances.iter().enumerate() {
+            self.scores.push(scores.rows(i..=i).entries().collect());
+            self.t_squared.push(t_squared);
+            self.q.push(q);
+        }
+    }
+}
+
+impl Printed for Summary {
+    fn text(&self) -> Vec<String> {
+        let components = count(self.components, "component");
+        let mut lines = self
+            .extent
+            .under(format!("Projected {} on {components}", self.extent.size()));
+        let limits = [("T²", self.t_squared_limit), ("Q", self.q_limit)];
+        for ((name, limit), over) in limits.into_iter().zip(self.over) {
+            lines.push(match limit {
+                Some(limit) => format!(
+                    "{name}: {} over the {}% limit of {}",
+                    count(over, "row"),
+                    100.0 * CONFIDENCE,
+                    magnitude(limit)
+                ),
+                None => format!("{name}: this model gives no limit"),
+            });
+        }
+        lines
+    }
+}

@@ -1,0 +1,142 @@
+//! Rows of numbers, written as the extension of their file says.
+//!
+//! CSV and TSV also carry names and labels. These are the user's text, and a spreadsheet must
+//! not take them for formulas, so one that begins as a formula does gets an apostrophe.
+
+use std::borrow::Cow;
+use std::io;
+
+use stats::MatRef;
+
+use super::{Output, Writer};
+use crate::error::Error;
+use crate::formats::{market, npy};
+use crate::terminal::printable;
+
+/// Extensions that promise something other than the text that would be written.
+const UNWRITTEN: [&str; 13] = [
+    "xlsx", "xls", "ods", "npz", "parquet", "json", "html", "png", "jpg", "jpeg", "pdf", "gz",
+    "zip",
+];
+
+/// A format for rows of numbers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// Text, with this separator.
+    Text(u8),
+    /// NumPy's.
+    Npy,
+    /// Matrix Market.
+    Market,
+}
+
+impl Kind {
+    /// The format that the extension of `output` asks for.
+    pub fn of(output: &Output) -> Result<Self, Error> {
+        match output.extension().as_str() {
+            "npy" => Ok(Self::Npy),
+            "mtx" => Ok(Self::Market),
+            "tsv" | "tab" => Ok(Self::Text(b'\t')),
+            other if UNWRITTEN.contains(&other) => Err(output.blame(io::Error::other(
+                "numbers are written as .csv, .tsv, .npy or .mtx",
+            ))),
+            _ => Ok(Self::Text(b',')),
+        }
+    }
+}
+
+/// A file that is being filled row by row.
+pub enum Sheet<'a> {
+    /// With control characters spelled out, if it goes to standard output.
+    Text(Box<csv::Writer<Writer<'a>>>, bool),
+    /// Numbers alone.
+    Npy(Writer<'a>),
+    /// Numbers alone, held until the end because they go by columns.
+    Market(Writer<'a>, Vec<f64>, (usize, usize)),
+}
+
+impl<'a> Sheet<'a> {
+    /// Starts a sheet whose numbers will have this shape.
+    pub fn new(out: Writer<'a>, output: &Output, shape: (usize, usize)) -> Result<Self, Error> {
+        Ok(match Kind::of(output)? {
+            Kind::Text(separator) => {
+                let writer = csv::WriterBuilder::new()
+                    .delimiter(separator)
+                    .from_writer(out);
+                Self::Text(Box::new(writer), output.is_standard())
+            }
+            Kind::Npy => {
+                npy::write_header(&mut *out, shape)?;
+                Self::Npy(out)
+            }
+            Kind::Market => Self::Market(out, Vec::new(), shape),
+        })
+    }
+
+    /// Adds a row, or a heading if there are no numbers.
+    pub fn row(
+        &mut self,
+        labels: impl IntoIterator<Item: AsRef<[u8]>>,
+        numbers: impl IntoIterator<Item = f64>,
+    ) -> io::Result<()> {
+        match self {
+            Self::Text(writer, is_standard) => {
+                for label in labels {
+                    let label = inert(label.as_ref());
+                    if *is_standard {
+                        let text = String::from_utf8_lossy(&label);
+                        writer.write_field(printable(&text)).map_err(unwrapped)?;
+                    } else {
+                        writer.write_field(label).map_err(unwrapped)?;
+                    }
+                }
+                let mut digits = ryu::Buffer::new();
+                for x in numbers {
+                    writer.write_field(digits.format(x)).map_err(unwrapped)?;
+                }
+                writer.write_record(None::<&[u8]>).map_err(unwrapped)
+            }
+            Self::Npy(out) => numbers
+                .into_iter()
+                .try_for_each(|x| out.write_all(&x.to_le_bytes())),
+            Self::Market(_, held, _) => {
+                held.extend(numbers);
+                Ok(())
+            }
+        }
+    }
+
+    /// Writes whatever is still held.
+    pub fn finish(self) -> io::Result<()> {
+        match self {
+            Self::Text(mut writer, _) => writer.flush(),
+            Self::Npy(_) => Ok(()),
+            Self::Market(out, held, (m, n)) => {
+                market::write(out, MatRef::from_row_major(&held, m, n))
+            }
+        }
+    }
+}
+
+/// `label` in a form that no spreadsheet evaluates, whether it splits at commas, semicolons or tabs.
+fn inert(label: &[u8]) -> Cow<'_, [u8]> {
+    let is_formula = |text: &[u8]| {
+        let text = text.trim_ascii();
+        matches!(text, [b'=' | b'+' | b'-' | b'@', _, ..])
+            && !fast_float2::parse(text).is_ok_and(f64::is_finite)
+    };
+    let pieces = label.split_inclusive(|byte| b";\t".contains(byte));
+    if !pieces.clone().any(is_formula) {
+        return label.into();
+    }
+    let guard = |piece| [if is_formula(piece) { &b"'"[..] } else { b"" }, piece];
+    pieces.flat_map(guard).flatten().copied().collect()
+}
+
+/// The failure of the file itself, so that a closed pipe is still known as one.
+fn unwrapped(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(cause) => cause,
+        other => io::Error::other(format!("{other:?}")),
+    }
+}

@@ -1,0 +1,122 @@
+//! The report of a PCA. One more pass over the table gathers a [`sample`] of its rows and finds
+//! its outliers; everything else comes from the model.
+
+mod groups;
+mod outliers;
+mod rows;
+mod sample;
+mod variables;
+
+use stats::{Keep, MatRef, Pca, TSquaredLimit};
+
+use self::groups::Groups;
+use self::sample::Sample;
+use super::page::Page;
+use crate::Result;
+use crate::distances::Distances;
+use crate::table::Table;
+use crate::wording::count;
+
+/// Outliers need some variance to be left out. If none is, they go by this share of it.
+const OUTLIER_SHARE: f64 = 0.8;
+
+/// Everything that the figures show.
+struct Findings<'a> {
+    names: &'a [String],
+    /// Every component.
+    pca: &'a Pca,
+    /// The first three, if there are so many.
+    leading: Pca,
+    /// How many the user keeps.
+    kept: usize,
+    distances: Distances,
+    sample: Sample,
+    groups: Groups,
+}
+
+/// Adds the figures for `pca`, which has all its components. The user keeps `kept` of them.
+pub fn pca(
+    mut page: Page,
+    data: (&Table, Option<MatRef<f64>>),
+    pca: &Pca,
+    kept: usize,
+) -> Result<Page> {
+    let table = data.0;
+    let leading = pca.truncated(Keep::Count(pca.components().min(3)))?;
+    let leading = Distances::new(&leading, TSquaredLimit::FittedRow)?.pca;
+    let distances = Distances::new(&for_outliers(pca, kept)?, TSquaredLimit::FittedRow)?;
+    let sample = Sample::gather(data, &leading, &distances)?;
+    let found = Findings {
+        names: table.names(),
+        groups: Groups::of(table, &sample),
+        pca,
+        leading,
+        kept,
+        distances,
+        sample,
+    };
+    found.remarks(&mut page, table);
+    rows::heat_map(&mut page, &found)?;
+    variables::scree(&mut page, &found)?;
+    rows::scores(&mut page, &found)?;
+    rows::left_vector(&mut page, &found)?;
+    variables::right_vector(&mut page, &found)?;
+    variables::biplot(&mut page, &found)?;
+    variables::correlations(&mut page, &found)?;
+    outliers::draw(&mut page, &found)?;
+    rows::scores_in_depth(&mut page, &found)?;
+    Ok(page)
+}
+
+fn for_outliers(pca: &Pca, kept: usize) -> Result<Pca> {
+    let all = pca.components();
+    let enough = pca.truncated(Keep::Variance(OUTLIER_SHARE))?.components();
+    let k = if kept < all {
+        kept
+    } else {
+        enough.min(all - 1).max(1)
+    };
+    Ok(pca.truncated(Keep::Count(k))?)
+}
+
+impl Findings<'_> {
+    /// "PC1 (52.7%)".
+    fn axis(&self, k: usize) -> String {
+        format!("PC{} ({:.1}%)", k + 1, 100.0 * self.pca.variance_ratio()[k])
+    }
+
+    /// The standard deviation of the scores on component `k`.
+    fn deviation(&self, k: usize) -> f64 {
+        self.pca.standard_deviation()[k].max(f64::MIN_POSITIVE)
+    }
+
+    fn remarks(&self, page: &mut Page, table: &Table) {
+        if table.dropped_rows() > 0 {
+            page.remark(&format!(
+                "Left out for their gaps: {}",
+                count(table.dropped_rows(), "row")
+            ));
+        }
+        if table.kept_gaps() > 0 {
+            page.remark(&format!(
+                "Filled by imputation: {}",
+                count(table.kept_gaps(), "gap")
+            ));
+        }
+        let points = &self.sample.points;
+        if points.len() < table.nrows() {
+            page.remark(&format!(
+                "The plots show {} rows, spread evenly through the file. The fit, and the search \
+                 for outliers, used all of them.",
+                points.len()
+            ));
+        }
+        let texts = points.iter().flat_map(|point| [&point.name, &point.group]);
+        if texts
+            .into_iter()
+            .any(|text| text.contains(char::REPLACEMENT_CHARACTER))
+        {
+            crate::terminal::note("the labels in the report are not UTF-8; try --encoding latin1");
+        }
+    }
+}

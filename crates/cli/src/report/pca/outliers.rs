@@ -1,0 +1,109 @@
+//! The rows that the model fits worst, as a figure and as a list.
+
+use super::Findings;
+use super::sample::Point;
+use crate::Result;
+use crate::distances::CONFIDENCE;
+use crate::report::canvas::{Axis, Frame, HALF, dots, svg};
+use crate::report::colours::ORANGE;
+use crate::report::labels::{Labels, shortened};
+use crate::report::page::Page;
+use crate::wording::{count, magnitude};
+
+/// Adds both.
+pub fn draw(page: &mut Page, found: &Findings) -> Result {
+    let (sample, limits) = (&found.sample, found.distances.limits());
+    let over = Vec::from_iter(sample.farthest.iter().filter(|(excess, _)| *excess > 1.0));
+    let is_dotted = |point: &Point| {
+        sample
+            .points
+            .binary_search_by_key(&point.number, |dot| dot.number)
+            .is_ok()
+    };
+    let others = over
+        .iter()
+        .map(|(_, point)| point)
+        .filter(|point| !is_dotted(point));
+    let marks = Vec::from_iter(sample.points.iter().chain(others));
+
+    // With no limit, Q is rounding error alone.
+    let place = |point: &Point| {
+        [
+            point.distances[0],
+            limits[1].map_or(0.0, |_| point.distances[1]),
+        ]
+    };
+    let axis = |k: usize, title| {
+        Axis::around(
+            title,
+            marks.iter().map(|point| place(point)[k]).chain(limits[k]),
+        )
+    };
+    let figure = svg(HALF, |area| {
+        let frame = Frame::new(
+            area,
+            axis(0, "T², distance within the model"),
+            axis(1, "Q, distance from the model"),
+        )?;
+        limits[0].map_or(Ok(()), |limit| frame.upright(limit, ORANGE))?;
+        limits[1].map_or(Ok(()), |limit| frame.level(limit, ORANGE))?;
+        let pixel = |point: &Point| frame.at(place(point)[0], place(point)[1]);
+        dots(
+            area,
+            &Vec::from_iter(
+                marks
+                    .iter()
+                    .map(|point| (pixel(point), found.groups.colour(point))),
+            ),
+        )?;
+        let mut labels = Labels::new(&frame, marks.iter().map(|point| pixel(point)));
+        over.iter()
+            .try_for_each(|(_, point)| labels.dot(pixel(point), &point.name))
+    })?;
+    let caption = format!(
+        "Against a model of {}. A high T² is an extreme case of the usual patterns, and a high Q \
+         breaks them. The lines are {:.0}% limits for normal data.",
+        count(found.distances.pca.components(), "component"),
+        100.0 * CONFIDENCE
+    );
+    page.figure("Outliers", &caption, figure, &found.groups.legend);
+    list(page, found);
+    Ok(())
+}
+
+fn list(page: &mut Page, found: &Findings) {
+    let (sample, n) = (&found.sample, found.pca.nrows());
+    let mut caption = String::new();
+    for ((name, limit), over) in ["T²", "Q"]
+        .iter()
+        .zip(found.distances.limits())
+        .zip(sample.over)
+    {
+        caption += &match limit {
+            Some(limit) => format!(
+                "Over the {name} limit of {}: {over} of {n} rows. ",
+                magnitude(limit)
+            ),
+            None => format!("{name} has no limit here. "),
+        };
+    }
+    caption += &format!(
+        "About {:.0}% of normal data would be.",
+        100.0 * (1.0 - CONFIDENCE)
+    );
+    let row = |(excess, point): &(f64, Point)| {
+        let name = match sample.has_names {
+            true => format!("{} (row {})", shortened(&point.name, 30), point.number),
+            false => point.name.clone(),
+        };
+        let [t_squared, q] = point.distances.map(magnitude);
+        vec![name, t_squared, q, format!("{excess:.2}")]
+    };
+    let rows: Vec<_> = sample.farthest.iter().map(row).collect();
+    page.table(
+        "The most unusual rows",
+        &caption,
+        &["Row", "T²", "Q", "Times the limit"],
+        &rows,
+    );
+}

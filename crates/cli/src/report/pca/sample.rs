@@ -1,0 +1,130 @@
+//! The rows that a report shows: a spread of them, and the farthest from the model.
+
+use stats::{MatRef, Pca};
+
+use crate::Result;
+use crate::distances::Distances;
+use crate::report::{raster, spread};
+use crate::table::{Rows, Table};
+
+/// The most dots in a figure.
+const POINTS: usize = 2000;
+/// How many of the farthest rows are kept.
+const FARTHEST: usize = 12;
+
+/// One row.
+#[derive(Clone)]
+pub struct Point {
+    /// Its place among the rows of data, from 1.
+    pub number: usize,
+    /// Its label, or else that number.
+    pub name: String,
+    /// Its cell in the column of groups.
+    pub group: String,
+    /// Its first scores; zero for components that do not exist.
+    pub scores: [f64; 3],
+    /// Its T² and Q.
+    pub distances: [f64; 2],
+}
+
+/// What one pass over the table gathered.
+#[derive(Default)]
+pub struct Sample {
+    /// The rows to draw as dots.
+    pub points: Vec<Point>,
+    /// The farthest rows, the worst first, each with its distance as a multiple of the limit.
+    pub farthest: Vec<(f64, Point)>,
+    /// How many rows are over the limit of T², and how many over that of Q.
+    pub over: [usize; 2],
+    /// Whether rows have labels of their own.
+    pub has_names: bool,
+    /// The columns of the heat map.
+    pub map_columns: Vec<usize>,
+    /// The names of its rows.
+    pub map_rows: Vec<String>,
+    /// Its cells as they are in the table, row after row.
+    pub map: Vec<f64>,
+}
+
+impl Sample {
+    /// Reads the table once more.
+    pub fn gather(
+        (table, filled): (&Table, Option<MatRef<f64>>),
+        leading: &Pca,
+        distances: &Distances,
+    ) -> Result<Self> {
+        let (names, group) = (table.row_names(), table.group().map(|(j, _)| j));
+        let mut sample = Self {
+            has_names: names.is_some(),
+            map_columns: spread(table.names().len(), raster::COLUMNS),
+            ..Self::default()
+        };
+        let (dotted, mapped) = (
+            spread(table.nrows(), POINTS),
+            spread(table.nrows(), raster::ROWS),
+        );
+        table.rows(filled, |rows| {
+            let (scores, far) = (leading.transform(rows.values)?, distances.of(rows.values)?);
+            let text =
+                |i, j: Option<usize>| Some(String::from_utf8_lossy(&rows.cell(i, j?)).into_owned());
+            let name = |i| {
+                text(i, names)
+                    .filter(|name| !name.is_empty())
+                    .unwrap_or_else(|| format!("row {}", rows.number(i)))
+            };
+            let point = |i| Point {
+                number: rows.number(i),
+                name: name(i),
+                group: text(i, group).unwrap_or_default(),
+                scores: std::array::from_fn(|k| {
+                    if k < scores.ncols() {
+                        scores[(i, k)]
+                    } else {
+                        0.0
+                    }
+                }),
+                distances: far[i],
+            };
+            sample.points.extend(within(&dotted, &rows).map(point));
+            for i in within(&mapped, &rows) {
+                sample.map_rows.push(name(i));
+                sample
+                    .map
+                    .extend(sample.map_columns.iter().map(|&j| rows.values[(i, j)]));
+            }
+            distances.count_over(&far, &mut sample.over);
+            for (i, &row) in far.iter().enumerate() {
+                sample.consider(excess(row, distances), || point(i));
+            }
+            Ok(())
+        })?;
+        Ok(sample)
+    }
+
+    fn consider(&mut self, excess: f64, point: impl FnOnce() -> Point) {
+        if self
+            .farthest
+            .get(FARTHEST - 1)
+            .is_none_or(|(least, _)| excess > *least)
+        {
+            let place = self.farthest.partition_point(|(other, _)| *other >= excess);
+            self.farthest.insert(place, (excess, point()));
+            self.farthest.truncate(FARTHEST);
+        }
+    }
+}
+
+/// Those of the `chosen` rows that are among `rows`, counted from their first.
+fn within(chosen: &[usize], rows: &Rows) -> impl Iterator<Item = usize> {
+    let (first, end) = (rows.first, rows.first + rows.values.nrows());
+    let later = chosen[chosen.partition_point(|&i| i < first)..].iter();
+    later.take_while(move |&&i| i < end).map(move |i| i - first)
+}
+
+/// The greater of T² and Q, each as a multiple of its limit.
+fn excess(row: [f64; 2], distances: &Distances) -> f64 {
+    let multiples = row.into_iter().zip(distances.limits());
+    multiples
+        .filter_map(|(x, limit)| Some(x / limit?))
+        .fold(0.0, f64::max)
+}

@@ -1,0 +1,249 @@
+//! What the first pass found: the numeric columns, the rows in use, and what was left out.
+
+use std::cmp::Reverse;
+
+use super::body::Census;
+use super::layout::Layout;
+use super::names::{self, Reason, Unused};
+use super::reader::Reader;
+use super::sieve::Gaps;
+use super::tally::Tally;
+use super::{Error, Notes, Options};
+use crate::wording::{count, quoted};
+
+/// A table that has been read once. It holds no numbers, but can read them again.
+pub struct Table<'a> {
+    pub(super) reader: Reader<'a>,
+    /// Which of the columns that were read are in use.
+    pub(super) numeric: Vec<usize>,
+    pub(super) policy: Gaps,
+    /// The rows of data, with or without gaps.
+    pub(super) all_rows: usize,
+    rows: usize,
+    names: Vec<String>,
+    tallies: Vec<Tally>,
+    left_out: Vec<Option<Reason>>,
+}
+
+impl<'a> Table<'a> {
+    /// The number of rows in use.
+    pub fn nrows(&self) -> usize {
+        self.rows
+    }
+
+    /// How many rows were left out for their gaps.
+    pub fn dropped_rows(&self) -> usize {
+        self.all_rows - self.rows
+    }
+
+    /// Whether rows with gaps are left out, so that the others need their numbers.
+    pub fn drops_rows(&self) -> bool {
+        self.policy == Gaps::Drop
+    }
+
+    /// The names of the columns in use.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// How many gaps each column in use has.
+    pub fn gaps(&self) -> Vec<usize> {
+        self.tallies.iter().map(|tally| tally.gaps).collect()
+    }
+
+    /// How many gaps there are in the rows in use.
+    pub fn kept_gaps(&self) -> usize {
+        match self.policy {
+            Gaps::Keep => self.gaps().iter().sum(),
+            _ => 0,
+        }
+    }
+
+    /// The file's other columns, in its order.
+    pub fn unused(&self) -> Vec<Unused> {
+        let columns = self.reader.layout.columns.iter().zip(&self.left_out);
+        let unused = columns.filter_map(|(column, &reason)| match reason? {
+            Reason::Empty if !column.is_named => None,
+            reason => Some(Unused {
+                name: column.name.clone(),
+                reason,
+            }),
+        });
+        unused.collect()
+    }
+
+    /// The position and name of each column that tells rows apart, or was set aside by name.
+    pub fn labels(&self) -> Vec<(usize, &str)> {
+        let columns = self.reader.layout.columns.iter().enumerate();
+        let labels = columns.filter(|&(j, column)| match self.left_out[j] {
+            None => self.reader.layout.selection.group == Some(j),
+            Some(Reason::Empty) => false,
+            Some(Reason::NotSelected) => column.starts_as_text,
+            Some(_) => true,
+        });
+        labels.map(|(j, column)| (j, &*column.name)).collect()
+    }
+
+    /// The position of the column that best names the rows, if one may.
+    pub fn row_names(&self) -> Option<usize> {
+        let columns = &self.reader.layout.columns;
+        let has_names = |&j: &usize| match self.left_out[j] {
+            Some(Reason::RowNames) => true,
+            Some(_) => columns[j].starts_as_text && columns[j].starts_distinct,
+            None => false,
+        };
+        (0..columns.len()).find(has_names)
+    }
+
+    /// The position and name of the column that puts the rows into groups.
+    pub fn group(&self) -> Option<(usize, &str)> {
+        let j = self.reader.layout.selection.group?;
+        Some((j, &self.reader.layout.columns[j].name))
+    }
+
+    /// A cell as a number, if it is one.
+    pub fn number(&self, cell: &[u8]) -> Option<f64> {
+        self.reader.layout.cells.read(cell).number()
+    }
+
+    /// Whether a cell is a gap.
+    pub fn is_gap(&self, cell: &[u8]) -> bool {
+        self.reader.layout.cells.read(cell) == super::cell::Cell::Gap
+    }
+
+    /// The place of a column among those in use.
+    pub fn find(&self, name: &str) -> Result<usize, Error> {
+        let columns = &self.reader.layout.columns;
+        let j = names::find(columns, name)?;
+        let found = self.positions().position(|used| used == j);
+        found.ok_or_else(|| {
+            Error::NotUsed(Unused {
+                name: columns[j].name.clone(),
+                reason: self.left_out[j].unwrap_or(Reason::NotSelected),
+            })
+        })
+    }
+
+    /// Where in the file each column in use is.
+    pub(super) fn positions(&self) -> impl Iterator<Item = usize> {
+        let wanted = &self.reader.layout.selection.wanted;
+        self.numeric.iter().map(|&k| wanted[k])
+    }
+
+    /// Judges the columns. Every row counts as in use until the gaps are settled.
+    pub(super) fn assemble(
+        reader: Reader<'a>,
+        census: Census,
+        policy: Gaps,
+        notes: Notes,
+    ) -> Result<Self, Error> {
+        note_oddities(&census, notes);
+        let layout = &reader.layout;
+        let left_out = judge_columns(layout, &census, reader.options, notes)?;
+        let wanted = &layout.selection.wanted;
+        let numeric = Vec::from_iter((0..wanted.len()).filter(|&k| left_out[wanted[k]].is_none()));
+        let name = |&k: &usize| layout.columns[wanted[k]].name.clone();
+        let table = Self {
+            names: numeric.iter().map(name).collect(),
+            tallies: numeric.iter().map(|&k| census.tallies[k].clone()).collect(),
+            rows: census.rows,
+            all_rows: census.rows,
+            reader,
+            numeric,
+            policy,
+            left_out,
+        };
+        if table.names.is_empty() {
+            let unused = table.unused();
+            return Err(Error::NoColumns(
+                unused.iter().map(Unused::to_string).collect(),
+            ));
+        }
+        Ok(table)
+    }
+
+    /// Takes note that only `rows` came through, and fails if that is not what the user wants.
+    pub(super) fn settle_gaps(&mut self, rows: usize, notes: Notes) -> Result<(), Error> {
+        self.rows = rows;
+        let first_gaps = self.tallies.iter().zip(&self.names);
+        let first_gaps = first_gaps.filter_map(|(tally, name)| Some((tally.first_gap?, name)));
+        let Some((line, column)) = first_gaps.min_by_key(|&(line, _)| line) else {
+            return Ok(());
+        };
+        let (gaps, incomplete) = (self.gaps().iter().sum(), self.dropped_rows());
+        match self.policy {
+            Gaps::Keep => Ok(()),
+            _ if rows == 0 => Err(Error::NoCompleteRows(gaps, self.emptiest_first())),
+            Gaps::Refuse => Err(Error::Gaps {
+                gaps,
+                incomplete,
+                rows: self.all_rows,
+                first: self.reader.layout.place(line, column),
+                by_column: self.emptiest_first(),
+            }),
+            Gaps::Drop => {
+                notes(format!(
+                    "left out {incomplete} of {}, with {}",
+                    count(self.all_rows, "row"),
+                    count(gaps, "gap")
+                ));
+                Ok(())
+            }
+        }
+    }
+
+    fn emptiest_first(&self) -> Vec<String> {
+        let columns = self.names.iter().zip(self.gaps());
+        let mut columns: Vec<_> = columns.filter(|&(_, n)| n > 0).collect();
+        columns.sort_by_key(|&(_, n)| Reverse(n));
+        let describe = |(name, n)| format!("{name} ({n})");
+        columns.into_iter().map(describe).collect()
+    }
+}
+
+fn note_oddities(census: &Census, notes: Notes) {
+    if let Some((first, last)) = census.long_row {
+        notes(format!(
+            "lines {first} to {last} are read as one row, because a quoted cell spans them"
+        ));
+    }
+    if let Some(footer) = &census.footer {
+        notes(format!(
+            "skipped the text under the table, from line {}",
+            footer.line
+        ));
+    }
+}
+
+/// For each column of the file, why it is not used, if it is not.
+fn judge_columns(
+    layout: &Layout,
+    census: &Census,
+    options: &Options,
+    notes: Notes,
+) -> Result<Vec<Option<Reason>>, Error> {
+    let mut left_out = layout.selection.left_out.clone();
+    let was_asked_for = !options.columns.is_empty();
+    for (&j, tally) in layout.selection.wanted.iter().zip(&census.tallies) {
+        let column = &layout.columns[j];
+        left_out[j] = match tally.verdict(&column.name)? {
+            Some(reason) if was_asked_for => {
+                let name = column.name.clone();
+                return Err(Error::NotNumeric(Unused { name, reason }));
+            }
+            verdict => verdict,
+        };
+        let name = quoted(&column.name);
+        if let Some(word) = tally.suspect_word() {
+            notes(format!("column {name} is taken as text: {word}"));
+        } else if let Some(doubt) = column.doubt(layout.has_header)
+            && left_out[j].is_none()
+            && !was_asked_for
+        {
+            notes(format!(
+                "column {name} is used, but {doubt}; --drop leaves it out"
+            ));
+        }
+    }
+    Ok(left_out)
+}

@@ -1,0 +1,67 @@
+//! `scree lsa`.
+
+use crate::run::Folder;
+
+const TEXT: &str = "\
+The cat and the kitten purr
+A kitten wants milk
+
+Engines need petrol and oil
+The cat drinks milk
+Petrol engines drive the car
+The car leaks oil
+";
+
+#[test]
+fn a_query_finds_documents_that_share_no_word_with_it() {
+    let found = Folder::with("a", TEXT).json("lsa a --query purr --top 3");
+    let matches = found["matches"].as_array().unwrap().iter();
+    let mut lines = Vec::from_iter(matches.map(|found| found["line"].as_u64().unwrap()));
+    lines.sort_unstable();
+    assert_eq!(lines, [1, 2, 5]);
+}
+
+#[test]
+fn each_theme_has_its_terms() {
+    let folder = Folder::with("a", TEXT);
+    let found = folder.json("lsa a --components 2 --top 1");
+    assert_eq!(found["documents"], 6);
+    let themes = [
+        ["car", "engines", "oil", "petrol"].as_slice(),
+        &["cat", "kitten", "milk"],
+    ];
+    for theme in themes {
+        let leads = |k: usize| theme.contains(&found["top_terms"][k][0]["term"].as_str().unwrap());
+        assert!(leads(0) != leads(1), "{found}");
+    }
+    assert!(folder.run("lsa a --keep-stop-words").out.contains(" the "));
+    assert!(!folder.run("lsa a").out.contains(" the "));
+}
+
+#[test]
+fn line_ends_and_encodings_change_nothing() {
+    let expected = Folder::with("a", TEXT).json("lsa a --query oil");
+    let windows = format!("\u{feff}{}", TEXT.replace('\n', "\r\n"));
+    let utf16 = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [
+        utf16,
+        windows.into_bytes(),
+        TEXT.replace('\n', "\r").into_bytes(),
+    ] {
+        assert_eq!(Folder::with("a", bytes).json("lsa a --query oil"), expected);
+    }
+}
+
+#[test]
+fn what_cannot_be_answered_is_explained() {
+    let folder = Folder::with("a", TEXT).and("blank", "\n \n");
+    folder
+        .run("lsa a --query zebra")
+        .fails("no word of \"zebra\"");
+    folder
+        .run("lsa a --components 7")
+        .fails("these documents have 6");
+    folder
+        .run("lsa blank")
+        .fails("blank: there is nothing in it");
+}

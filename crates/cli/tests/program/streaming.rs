@@ -1,0 +1,111 @@
+//! Tables too long to hold, which take several blocks and an accumulator.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use stats::{Mat, Pca};
+
+use crate::run::{Folder, Run, assert_near, lines, noise, numbers};
+
+const ROWS: usize = 100_000;
+
+fn cell(i: usize, j: usize) -> f64 {
+    (1e6 + 1e4 * (noise(i, j) + noise(i, 9) * j as f64)).round()
+}
+
+/// Checks a result against the library's fit of some rows of the first `columns`.
+#[track_caller]
+fn assert_fits(found: &serde_json::Value, rows: std::ops::Range<usize>, columns: usize) {
+    let x = Mat::from_fn(rows.len(), columns, |i, j| cell(rows.start + i, j));
+    let expected = Pca::options().fit(&x).unwrap();
+    assert_eq!(found["rows"], rows.len());
+    assert_near(
+        &numbers(&found["variance"]),
+        expected.variance(),
+        1e-12 * expected.variance()[0],
+    );
+    assert_near(&numbers(&found["mean"]), expected.mean(), 1e-8);
+}
+
+#[test]
+fn a_long_table_gives_the_fit_of_all_its_rows_on_any_threads() {
+    let sums = lines(1, 6, |_, j| (0..ROWS).map(|i| cell(i, j)).sum::<f64>());
+    let text = lines(ROWS, 6, cell).replace('\n', ",-\n") + &sums.replace('\n', ",Total\n");
+    let folder = Folder::with("a", text);
+    let found = folder.json("pca a --scores s");
+    assert_fits(&found, 0..ROWS, 6);
+    assert_eq!(folder.text("s").lines().count(), ROWS + 1);
+    for threads in ["1", "3"] {
+        let run = folder
+            .command("pca a --json")
+            .env("RAYON_NUM_THREADS", threads)
+            .output();
+        assert_eq!(Run::from(run.unwrap()).result(), found);
+    }
+}
+
+#[test]
+fn columns_are_judged_by_all_their_rows() {
+    let with_last = |last: &dyn Fn(usize) -> String| {
+        let text = lines(ROWS, 5, |i, j| {
+            if j < 4 {
+                cell(i, j).to_string()
+            } else {
+                last(i)
+            }
+        });
+        Folder::with("a", format!("a,b,c,d,e\n{text}"))
+    };
+    let starts_late = with_last(&|i| {
+        if i < 20_000 {
+            String::new()
+        } else {
+            cell(i, 4).to_string()
+        }
+    });
+    assert_fits(&starts_late.json("pca a --missing drop"), 20_000..ROWS, 5);
+    let turns_to_text = with_last(&|i| {
+        if i < 20_000 {
+            i.to_string()
+        } else {
+            format!("id{i}")
+        }
+    });
+    assert_fits(&turns_to_text.json("pca a"), 0..ROWS, 4);
+    let stray = with_last(&|i| {
+        if i == 90_000 {
+            "oops".into()
+        } else {
+            cell(i, 4).to_string()
+        }
+    });
+    stray.run("pca a").fails("line 90002, column \"e\"");
+}
+
+#[test]
+fn a_long_pipe_can_be_read_twice() {
+    let text = lines(ROWS, 3, cell).replace('\n', &format!(",{}\n", "label".repeat(32)));
+    assert!(text.len() > 16 << 20);
+    let folder = Folder::with("unused", "");
+    let mut command = folder.command("pca --scores s.npy --json");
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(text.as_bytes())
+        .unwrap();
+    let found = Run::from(child.wait_with_output().unwrap()).result();
+    assert_fits(&found, 0..ROWS, 3);
+    let of_scores = numbers(&folder.json("pca s.npy")["variance"]);
+    assert_near(
+        &of_scores,
+        &numbers(&found["variance"]),
+        1e-12 * of_scores[0],
+    );
+}
