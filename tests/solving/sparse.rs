@@ -2,7 +2,7 @@
 
 use crate::eps;
 use crate::sweep::{Sweep, distance, everywhere, hold_switches, pairs};
-use core_mat::{Mat, Operator, Real, SparseError, SparseMat, Standardized};
+use core_mat::{Mat, Operator, Real, SparseError, SparseMat, Standardized, kernels};
 use scree_tests::matrices::rounded;
 use scree_tests::random::Random;
 use scree_tests::yardstick::widened;
@@ -23,7 +23,15 @@ pub fn scattered<T: Real>((m, n): (usize, usize), count: usize, seed: u64) -> Sp
 #[test]
 fn products_equal_dense_ones() {
     fn check<T: Real>(sweep: &mut Sweep) {
-        let shapes = [(0, 3), (3, 0), (1, 1), (300, 7), (9, 600), (70, 70)];
+        let shapes = [
+            (0, 3),
+            (3, 0),
+            (1, 1),
+            (300, 7),
+            (9, 600),
+            (70, 70),
+            (530, 401),
+        ];
         sweep.each(pairs(shapes, [0, 1, 8, 21]), |&((m, n), width), report| {
             let (a, mut random) = (scattered::<T>((m, n), 2000, 1), Random::new(2));
             let mut draw = |rows, cols| rounded::<T>(random.normal_matrix(rows, cols).view());
@@ -32,7 +40,11 @@ fn products_equal_dense_ones() {
             let dense = widened(a.to_dense().view());
             let standard = |i, j| (dense[(i, j)] - mean[(j, 0)].to_f64()) / scale[j].to_f64();
             let standardized = Standardized::new(&a, Some(mean.col(0)), Some(&scale));
-            let cases: [(&dyn Operator<T>, _); 2] = [
+            let by_columns = a.to_dense();
+            let by_rows = by_columns.t().to_mat();
+            let cases: [(&dyn Operator<T>, _); 4] = [
+                (&by_columns, dense.clone()),
+                (&by_rows.t(), dense.clone()),
                 (&a, dense.clone()),
                 (&standardized, Mat::from_fn(m, n, standard)),
             ];
@@ -50,6 +62,8 @@ fn products_equal_dense_ones() {
                 let transposed = |y: &mut Mat<T>| a.apply_transposed(y.view_mut(), z.view());
                 compare("Aᵀ·X", n, dense.t() * &wide_z, &transposed);
             }
+            let fused = |y: &mut Mat<T>| kernels::gram_product(y.view_mut(), by_rows.t(), x.view());
+            compare("dense AᵀA·X", n, dense.t() * (&dense * &wide_x), &fused);
             let gram = dense.t() * (&dense * &wide_x);
             compare("AᵀA·X", n, gram, &|y| {
                 a.apply_gram(y.view_mut(), x.view())

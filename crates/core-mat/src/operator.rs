@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use crate::kernels::{add_scaled, dot, multiply};
+use crate::kernels::{add_scaled, dot, multiply, multiply_thin};
 use crate::{Mat, MatMut, MatRef, Real, SparseMat};
 
 /// A matrix A that can multiply a block of vectors.
@@ -60,6 +60,17 @@ pub enum Storage<'a, T: Real> {
     Unknown,
 }
 
+/// What a kernel that goes through the rows of A computes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Product {
+    /// A·X.
+    Plain,
+    /// Aᵀ·X.
+    Transposed,
+    /// Aᵀ·A·X, in one pass.
+    Gram,
+}
+
 /// Panics unless Y can hold the product of a matrix of this shape with X.
 #[track_caller]
 pub(crate) fn assert_product<T: Real>(y: &MatMut<'_, T>, (m, n): (usize, usize), x: MatRef<'_, T>) {
@@ -78,11 +89,11 @@ macro_rules! dense_operator {
             }
             fn apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
                 let $a = self;
-                multiply(y, $view, x);
+                multiply_thin(y, $view, x);
             }
             fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
                 let $a = self;
-                multiply(y, $view.t(), x);
+                multiply_thin(y, $view.t(), x);
             }
             fn storage(&self) -> Storage<'_, T> {
                 let $a = self;

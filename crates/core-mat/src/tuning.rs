@@ -89,12 +89,14 @@ table! {
     /// The fewest entries for each column in one thread's part of a sparse product with Aᵀ. Each
     /// part has a whole result of its own to clear and add up.
     sparse_part_depth: 24, 1;
-    /// The vectors in a Lanczos block for a dense matrix: as many as take no longer to multiply
-    /// than the matrix takes to read. A sparse one takes a cache line's worth.
+    /// The shortest side of a matrix that is multiplied by a few vectors where it lies, unpacked.
+    thin_order: 400, 3;
+    /// The most vectors in a Lanczos block, which otherwise holds as many as take no longer to
+    /// multiply than the matrix takes to read.
     lanczos_width: 16, 2;
     /// The fewest blocks that a Lanczos basis holds besides the wanted vectors. Restarting sooner
     /// saves memory, and slows the convergence.
-    lanczos_blocks: 20, 5;
+    lanczos_blocks: 30, 5;
 }
 
 #[cfg(feature = "std")]

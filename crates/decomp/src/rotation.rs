@@ -39,6 +39,22 @@ impl<T: Real> Rotation<T> {
         }
     }
 
+    /// [`annihilate`](Self::annihilate) for a chain of rotations, each of which waits for the last.
+    /// Since 1/r = r/r², the division need not wait for the square root. That costs one more rounding.
+    #[inline(always)]
+    pub(crate) fn chained(x: T, y: T) -> (Self, T) {
+        let squares = x * x + y * y;
+        if !HAS_SIMD {
+            Self::annihilate(x, y)
+        } else if squares >= T::TINY && squares <= T::MAX {
+            let r = squares.sqrt();
+            let (c, s) = (x / squares * r, y / squares * r);
+            (Self { c, s }, r)
+        } else {
+            Self::annihilate_rescaled(x, y)
+        }
+    }
+
     #[cold]
     #[inline(never)]
     fn annihilate_rescaled(x: T, y: T) -> (Self, T) {

@@ -19,6 +19,8 @@ mod outer_tiles;
 mod product;
 mod rotations;
 mod structured;
+#[cfg(feature = "alloc")]
+mod thin;
 #[doc(hidden)]
 pub mod vector;
 
@@ -29,4 +31,7 @@ pub use matrix_vector::matrix_vector_add;
 pub use product::{multiply, multiply_add, multiply_add_lower};
 pub use rotations::{ColumnRotation, rotate_columns};
 pub use structured::{multiply_lower_triangular, multiply_symmetric, multiply_upper_triangular};
+#[cfg(feature = "alloc")]
+#[doc(hidden)]
+pub use thin::{gram_product, multiply_thin};
 pub use vector::{add_scaled, dot, norm, scale};

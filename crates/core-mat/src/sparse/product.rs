@@ -13,23 +13,13 @@ use core::ops::Range;
 use super::SparseMat;
 use crate::buffer::Buffer;
 use crate::kernels::add_scaled;
-use crate::operator::{Operator, Storage, assert_product};
+use crate::operator::{Operator, Product, Storage, assert_product};
 use crate::simd::{Lanes, MAX_LANES};
 use crate::{MatMut, MatRef, Real, dispatch, precompiled, threads, tuning};
 
 /// The numbers in a cache line.
 const fn line<T>() -> usize {
     64 / size_of::<T>()
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Product {
-    /// A·X.
-    Plain,
-    /// Aᵀ·X.
-    Transposed,
-    /// Aᵀ·A·X, a row of A at a time, so that A·X never leaves the registers.
-    Gram,
 }
 
 impl<T: Real> Operator<T> for SparseMat<T> {
@@ -161,11 +151,19 @@ fn scatter_rows<T: Real, V: Lanes<T>>(
 ) {
     for i in rows {
         let (indices, values) = a.row(i);
+        // The rare columns are far away in memory, so those of a later row are fetched meanwhile.
+        let mut later = a.indices[a.offsets[i + 1]..].iter();
         let factor = match product {
             Product::Gram => row_times::<T, V>((indices, values), x),
             _ => plus([V::zero(); MAX_LANES], T::ONE, x, i),
         };
         for (&j, &value) in indices.iter().zip(values) {
+            if let Some(&later) = later.next() {
+                V::prefetch(y.as_ptr().wrapping_add(later as usize * line::<T>()));
+                if product == Product::Gram {
+                    V::prefetch(x.as_ptr().wrapping_add(later as usize * line::<T>()));
+                }
+            }
             let y = &mut y[j as usize * line::<T>()..][..line::<T>()];
             for r in registers::<T, V>() {
                 let y = &mut y[r * V::LEN..];

@@ -74,12 +74,12 @@ impl<T: Real> Bidiagonal<'_, T> {
         let mut pivot = (d[0].abs() - shift) * (T::ONE.copysign(d[0]) + shift / d[0]);
         let (mut bulge, mut diagonal, mut beside) = (e[0], d[0], e[0]);
         for k in 0..last {
-            let (right, r) = Rotation::annihilate(pivot, bulge);
+            let (right, r) = Rotation::chained(pivot, bulge);
             if k > 0 {
                 e[k - 1] = r;
             }
             (pivot, beside) = right.apply(diagonal, beside);
-            let (left, r) = Rotation::annihilate(pivot, right.s * d[k + 1]);
+            let (left, r) = Rotation::chained(pivot, right.s * d[k + 1]);
             d[k] = r;
             (pivot, diagonal) = left.apply(beside, right.c * d[k + 1]);
             if k + 1 < last {

@@ -13,11 +13,10 @@ use super::rank::{Rank, Spectrum};
 use crate::error::{Error, Result};
 use crate::input::unscale;
 use crate::memory::copy;
-use crate::output::{Factors, fix_signs};
 use crate::products::product;
 use crate::truncated::choose::prefers_dense;
 use crate::truncated::source::Source;
-use crate::{svd, truncated_svd};
+use crate::{Svd, svd, truncated_svd};
 
 /// Aₖ = U·diag(s)·Vᵀ, the nearest matrix of rank k to an m×n matrix A, kept as its factors.
 ///
@@ -142,15 +141,16 @@ pub fn low_rank<T: Real>(a: impl Operator<T>, rank: Rank) -> Result<LowRank<T>, 
 fn approximate<T: Real>(a: &dyn Operator<T>, rule: Rank) -> Result<LowRank<T>> {
     let (source, (m, n)) = (Source::new(a)?, a.shape());
     rule.check(m.min(n))?;
-    let tall = if m < n { source.t() } else { source };
     let mut k = match rule {
         Rank::Count(k) => k,
         Rank::GavishDonoho => m.min(n),
         _ => 8,
     };
     let mut found = loop {
-        if prefers_dense(tall, k) {
-            break cut(whole(tall, m < n)?, rule, true)?;
+        if prefers_dense(source, k) {
+            let Svd { u, s, v, .. } = source.with_dense(|a| svd(a))?;
+            let error = T::ZERO;
+            break cut(LowRank { u, s, v, error }, rule, true)?;
         }
         let leading = truncated_svd(a, k)?;
         let mut leading = LowRank {
@@ -168,19 +168,6 @@ fn approximate<T: Real>(a: &dyn Operator<T>, rule: Rank) -> Result<LowRank<T>> {
     unscale(&mut found.s, source.unit)?;
     unscale(core::slice::from_mut(&mut found.error), source.unit)?;
     Ok(found)
-}
-
-/// The whole SVD of `tall`, or of its transpose.
-fn whole<T: Real>(tall: Source<'_, T>, transposed: bool) -> Result<LowRank<T>> {
-    let f = tall.with_dense(|a| svd(a))?;
-    let (mut u, mut v) = if transposed { (f.v, f.u) } else { (f.u, f.v) };
-    let factors = Factors {
-        u: Some(u.view_mut()),
-        v: Some(v.view_mut()),
-    };
-    fix_signs(factors, f.s.len());
-    let (s, error) = (f.s, T::ZERO);
-    Ok(LowRank { u, s, v, error })
 }
 
 /// The rank by the rule. Unless `f` is the whole SVD, its error stands for all the other values.

@@ -32,6 +32,6 @@ pub(crate) fn suits<T>(rows: usize, cols: usize) -> bool {
     let registers = n.div_ceil(lanes).saturating_mul(m.saturating_add(n));
     (2..=tableau::MOST_COLS).contains(&n)
         && lanes >= 4
-        && n <= 3 * lanes
+        && n <= (3 * lanes).min(4 * core_mat::simd::lanes::<f64>())
         && registers <= core_mat::tuning::get().lane_jacobi_registers
 }

@@ -80,14 +80,7 @@ pub(super) fn try_svd<T: Real>(
 
 /// AᵀA, unless it is out of range or clearly ill conditioned.
 fn promising_gram<T: Real>(a: MatRef<'_, T>) -> Result<Option<Mat<T>>> {
-    let (m, n) = a.shape();
-    let mut gram = sum_over_rows(m, (n, n), &|rows, mut sum| {
-        let height = cached_rows::<T>(n).max(4 * tuning::get().multiply_depth);
-        for top in rows.clone().step_by(height) {
-            let block = a.rows(top..rows.end.min(top + height));
-            multiply_add_lower(sum.reborrow(), T::ONE, block.t(), block);
-        }
-    })?;
+    let (n, mut gram) = (a.ncols(), of_columns(a)?);
     // NaN and infinity fail this too, and are then found by the general route.
     let safe = T::TINY.sqrt()..T::MAX.sqrt() * T::EPSILON;
     if !(0..n).all(|j| safe.contains(&gram[(j, j)])) {
@@ -99,6 +92,18 @@ fn promising_gram<T: Real>(a: MatRef<'_, T>) -> Result<Option<Mat<T>>> {
     shifted.view_mut().copy_from(gram.view());
     (0..n).for_each(|j| shifted[(j, j)] -= least);
     Ok(cholesky(shifted.view_mut()).is_ok().then_some(gram))
+}
+
+/// The lower triangle of AᵀA, with zeros above it.
+pub(crate) fn of_columns<T: Real>(a: MatRef<'_, T>) -> Result<Mat<T>> {
+    let (m, n) = a.shape();
+    sum_over_rows(m, (n, n), &|rows, mut sum| {
+        let height = cached_rows::<T>(n).max(4 * tuning::get().multiply_depth);
+        for top in rows.clone().step_by(height) {
+            let block = a.rows(top..rows.end.min(top + height));
+            multiply_add_lower(sum.reborrow(), T::ONE, block.t(), block);
+        }
+    })
 }
 
 /// The sum of what `add` makes of each of some ranges that cover `0..m`. It gets a matrix of zeros

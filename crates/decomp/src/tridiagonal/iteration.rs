@@ -49,7 +49,7 @@ impl<T: Real> Tridiagonal<'_, T> {
         let (mut pivot, mut bulge) = (d[0] - shift, e[0]);
         let (mut diagonal, mut beside) = (d[0], e[0]);
         for k in 0..last {
-            let (rotation @ Rotation { c, s }, r) = Rotation::annihilate(pivot, bulge);
+            let (rotation @ Rotation { c, s }, r) = Rotation::chained(pivot, bulge);
             if k > 0 {
                 e[k - 1] = r;
             }

@@ -8,6 +8,7 @@ use super::source::{Source, normalized};
 use crate::error::{Error, Result};
 use crate::input::{check_argument, check_shape};
 use crate::low_rank::rank::Rank;
+use crate::svd::driver::sides;
 
 /// Rounding errors in a product grow as the root of the number of terms.
 pub(super) fn default_tolerance<T: Real>((m, n): (usize, usize)) -> f64 {
@@ -17,7 +18,6 @@ pub(super) fn default_tolerance<T: Real>((m, n): (usize, usize)) -> f64 {
 
 /// A problem that has been checked.
 pub(super) struct Attempt<'a, T: Real> {
-    /// The matrix, which is not wide.
     pub source: Source<'a, T>,
     pub problem: Problem<'a, T>,
     pub tolerance: f64,
@@ -26,20 +26,15 @@ pub(super) struct Attempt<'a, T: Real> {
 
 /// The work of the dense solver on a matrix of this shape.
 fn dense_work((m, n): (usize, usize)) -> usize {
-    threads::work([
-        n,
-        n,
-        m.max(n)
-            .saturating_mul(2)
-            .saturating_add(4 * m.min(n) + 3000),
-    ])
+    let (m, n) = sides(m, n);
+    threads::work([n, n, m.saturating_add(m / 2).saturating_add(4 * n + 3000)])
 }
 
-/// Whether the dense solver should be faster than an iteration for `k` values of a matrix that is
-/// not wide. It must also take no more memory than the iteration may.
+/// Whether the dense solver should be faster than an iteration for `k` values. It must also take no
+/// more memory than the iteration may.
 pub(crate) fn prefers_dense<T: Real>(a: Source<'_, T>, k: usize) -> bool {
-    let (n, (width, work)) = (a.shape().1, a.cost());
-    let vectors = 4 * k + tuning::get().lanczos_blocks / 2 * width;
+    let (n, (width, work)) = (a.shape().0.min(a.shape().1), a.cost());
+    let vectors = 4 * k + tuning::get().lanczos_blocks * width;
     let iteration = threads::work([
         vectors,
         work.saturating_mul(3).saturating_add(4 * n * vectors),

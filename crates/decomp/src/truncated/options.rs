@@ -40,8 +40,8 @@ pub struct TruncatedSvd<T: Real = f64> {
     pub s: Vec<T>,
     /// The right singular vectors, as orthonormal columns.
     pub v: Mat<T>,
-    /// For each triplet, ‖Aᵀu − σv‖, or ‖Av − σu‖ if A is wide; the other is rounding error. A true
-    /// singular value lies within this of σ.
+    /// For each triplet, ‖Av − σu‖ or ‖Aᵀu − σv‖; the other is only rounding error. A true singular
+    /// value lies within this of σ.
     pub residuals: Vec<T>,
     /// The solver that ran.
     pub method: TruncatedMethod,

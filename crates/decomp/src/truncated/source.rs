@@ -3,12 +3,14 @@
 use core::ops::Range;
 
 use core_mat::kernels::{self, copy_scaled};
-use core_mat::{Mat, MatMut, MatRef, Operator, Real, SparseMat, Storage, threads, tuning};
+use core_mat::{
+    Mat, MatMut, MatRef, Operator, Real, SparseMat, Storage, scratch, simd, threads, tuning,
+};
 
 use super::basis::Random;
 use crate::error::{Error, Result};
 use crate::input::{asymmetry_tolerance, unit_of};
-use crate::memory::{copy, matrix};
+use crate::memory::{buffer, copy, matrix};
 
 /// An operator divided by its `unit`, and perhaps transposed.
 #[derive(Clone, Copy)]
@@ -72,15 +74,37 @@ impl<'a, T: Real> Source<'a, T> {
         }
     }
 
+    /// The dense matrix, if it is unscaled and its rows are contiguous.
+    pub fn plain_row_major(self) -> Option<MatRef<'a, T>> {
+        self.dense()
+            .filter(|a| self.unit == T::ONE && a.t().is_col_major())
+    }
+
     /// The number of vectors that a product takes at full speed, and its work for each.
     pub fn cost(self) -> (usize, usize) {
         let ((m, n), line) = (self.shape(), 64 / size_of::<T>());
-        let width = line.min(tuning::get().lanczos_width);
-        match self.operator.storage() {
-            Storage::Dense(_) => (tuning::get().lanczos_width, threads::work([m, n])),
-            Storage::Sparse(a) => (width, threads::work([a.nnz(), 48 / line])),
-            Storage::Unknown => (width, threads::work([m + n, m.min(n).min(256)])),
+        let (width, work) = match self.operator.storage() {
+            Storage::Dense(_) => (simd::lanes::<f64>().max(4), threads::work([m, n])),
+            Storage::Sparse(a) => (line, threads::work([a.nnz(), 64 / line])),
+            Storage::Unknown => (8, threads::work([m + n, m.min(n).min(256)])),
+        };
+        (width.min(tuning::get().lanczos_width), work)
+    }
+
+    /// Y ← Aᵀ·A·X, in one pass over A if its storage allows.
+    pub fn apply_gram(self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
+        if let Some(a) = self.plain_sparse() {
+            a.apply_gram(y, x);
+        } else if let Some(a) = self.plain_row_major() {
+            kernels::gram_product(y, a, x);
+        } else {
+            let m = self.shape().0;
+            let mut memory = buffer(scratch::matrix_len(m, x.ncols()))?;
+            let mut middle = memory.matrix(m, x.ncols());
+            self.apply(middle.reborrow(), x)?;
+            self.t().apply(y, middle.view())?;
         }
+        Ok(())
     }
 
     /// Y ← A·X.
@@ -125,9 +149,11 @@ impl<'a, T: Real> Source<'a, T> {
                 }
             }
         } else {
-            let mut identity = matrix(n, range.len())?;
-            (identity.view_mut().into_block(range.start.., ..)).set_identity();
-            self.apply(columns.view_mut(), identity.view())?;
+            for (first, strip) in columns.view_mut().col_strips(64) {
+                let mut identity = matrix(n, strip.ncols())?;
+                (identity.view_mut().into_block(range.start + first.., ..)).set_identity();
+                self.apply(strip, identity.view())?;
+            }
         }
         Ok(columns)
     }
@@ -136,6 +162,10 @@ impl<'a, T: Real> Source<'a, T> {
     pub fn with_dense<R>(self, solve: impl FnOnce(MatRef<'_, T>) -> Result<R>) -> Result<R> {
         match self.dense() {
             Some(a) if self.unit == T::ONE => solve(a),
+            // An operator is written out by products with the smaller identity.
+            None if self.shape().0 < self.shape().1 => {
+                solve(self.t().columns(0..self.shape().0)?.t())
+            }
             _ => solve(self.columns(0..self.shape().1)?.view()),
         }
     }

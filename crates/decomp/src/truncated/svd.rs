@@ -1,22 +1,24 @@
 //! The driver of the truncated SVD.
 //!
-//! The search finds right vectors V on the shorter side of A, so it stores nothing as long as the
-//! longer side. The values and left vectors then come from an SVD of A·V, which squares nothing.
+//! The search finds the right vectors V of A or of Aᵀ. The values and the other vectors then come
+//! from an SVD of A·V, which squares nothing.
 
 use alloc::vec::Vec;
 
 use core_mat::kernels::{add_scaled, norm};
-use core_mat::{MatMut, MatRef, Operator, Real, Storage};
+use core_mat::{Mat, MatMut, MatRef, Operator, Real, Storage};
 
 use super::choose::Attempt;
 use super::options::{Settings, TruncatedMethod, TruncatedSvd};
 use super::search::Problem;
 use super::source::{Source, normalized};
+use crate::cholesky::{cholesky, invert_lower};
 use crate::error::{Error, Result};
 use crate::input::unscale;
-use crate::memory::{buffer, copy};
+use crate::memory::copy;
 use crate::output::{Factors, fix_signs};
-use crate::products::product;
+use crate::products::{multiply_in_place, product};
+use crate::svd::gram;
 use crate::{Svd, svd};
 
 /// The result, and whether it meets the tolerance.
@@ -25,21 +27,26 @@ pub(super) fn solve<T: Real>(
     a: &dyn Operator<T>,
     k: usize,
 ) -> Result<(TruncatedSvd<T>, bool)> {
-    let (source, is_wide) = (Source::new(a)?, a.shape().0 < a.shape().1);
-    let (tolerance, start) = options.check(a.shape(), k)?;
-    let (tall, start) = match is_wide {
+    let source = Source::new(a)?;
+    let ((tolerance, start), is_transposed) = (options.check(a.shape(), k)?, transposes(source, k));
+    let (oriented, start) = match is_transposed {
         true => (source.t(), normalized(source.times(start.view())?.view())?),
         false => (source, start),
     };
     let (mut found, converged) = match a.storage() {
-        // The products of a sparse matrix are fastest when it is stored with its short rows.
-        Storage::Sparse(a) if is_wide => {
-            let tall = a.transpose().map_err(|_| Error::OutOfMemory)?;
-            solve_tall(options, Source::new(&tall)?, k, tolerance, start.view())?
+        Storage::Sparse(a) if is_transposed => {
+            let by_columns = a.transpose().map_err(|_| Error::OutOfMemory)?;
+            search(
+                options,
+                Source::new(&by_columns)?,
+                k,
+                tolerance,
+                start.view(),
+            )?
         }
-        _ => solve_tall(options, tall, k, tolerance, start.view())?,
+        _ => search(options, oriented, k, tolerance, start.view())?,
     };
-    if is_wide {
+    if is_transposed {
         core::mem::swap(&mut found.u, &mut found.v);
     }
     let (u, v) = (Some(found.u.view_mut()), Some(found.v.view_mut()));
@@ -49,24 +56,26 @@ pub(super) fn solve<T: Real>(
     Ok((found, converged))
 }
 
-fn solve_tall<T: Real>(
+/// Whether to work on Aᵀ. Shorter vectors are cheaper to keep orthogonal, but for a dense matrix
+/// that is nothing beside reading it once in each step instead of twice.
+fn transposes<T: Real>(a: Source<'_, T>, k: usize) -> bool {
+    let (m, n) = a.shape();
+    match (a.plain_row_major(), a.t().plain_row_major()) {
+        (None, Some(_)) if n >= 8 * (k + 40) => true,
+        (Some(_), None) if m >= 8 * (k + 40) => false,
+        _ => m < n,
+    }
+}
+
+fn search<T: Real>(
     options: Settings<'_, T>,
     a: Source<'_, T>,
     k: usize,
     tolerance: f64,
     start: MatRef<'_, T>,
 ) -> Result<(TruncatedSvd<T>, bool)> {
-    let ((width, work), (m, n)) = (a.cost(), a.shape());
-    let apply = |y: MatMut<'_, T>, x: MatRef<'_, T>| {
-        if let Some(sparse) = a.plain_sparse() {
-            sparse.apply_gram(y, x);
-            return Ok(());
-        }
-        let mut memory = buffer(core_mat::scratch::matrix_len(m, x.ncols()))?;
-        let mut middle = memory.matrix(m, x.ncols());
-        a.apply(middle.reborrow(), x)?;
-        a.t().apply(y, middle.view())
-    };
+    let ((width, work), n) = (a.cost(), a.shape().1);
+    let apply = |y: MatMut<'_, T>, x: MatRef<'_, T>| a.apply_gram(y, x);
     let attempt = Attempt {
         source: a,
         problem: Problem {
@@ -93,7 +102,7 @@ fn finish<T: Real>(
     v: MatRef<'_, T>,
     tolerance: f64,
 ) -> Result<(TruncatedSvd<T>, bool)> {
-    let Svd { u, s, v: turn, .. } = svd(&a.times(v)?)?;
+    let Svd { u, s, v: turn, .. } = svd_of_image(a.times(v)?)?;
     let v = product(v, turn.view())?;
     let mut errors = a.t().times(u.view())?;
     let residual = |j: usize| {
@@ -111,4 +120,27 @@ fn finish<T: Real>(
         iterations: 0,
     };
     Ok((found, converged))
+}
+
+/// The SVD of W = A·V. Once V has converged the columns of W are nearly orthogonal, however their
+/// lengths differ, and then the R of W = Q·R follows safely from WᵀW = RᵀR.
+fn svd_of_image<T: Real>(mut w: Mat<T>) -> Result<Svd<T>> {
+    let (m, k) = w.shape();
+    if k == 0 || m < 4 * k {
+        return svd(&w);
+    }
+    let mut l = gram::of_columns(w.view())?;
+    let cosine = |i, j| l[(i, j)].abs() / (l[(i, i)].sqrt() * l[(j, j)].sqrt());
+    let cosines: T = (0..k)
+        .flat_map(|j| (j + 1..k).map(move |i| cosine(i, j)))
+        .sum();
+    if !(cosines < T::HALF && (0..k).all(|j| l[(j, j)] > T::TINY)) {
+        return svd(&w);
+    }
+    cholesky(l.view_mut())?;
+    let mut f = svd(l.t())?;
+    invert_lower(l.view_mut());
+    multiply_in_place(w.view_mut(), product(l.t(), f.u.view())?.view());
+    f.u = w;
+    Ok(f)
 }

@@ -1,0 +1,242 @@
+//! Products of a large matrix with a few vectors.
+//!
+//! With so few vectors a product waits for memory, and packing the matrix would cost as much again.
+//! So it is read where it lies, in strips of rows, and the next strip is fetched during the
+//! arithmetic. Aᵀ·A·X is a sum over strips too, and each serves both products while it is in cache.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::{add_scaled, multiply};
+use crate::buffer::Buffer;
+use crate::operator::{Product, assert_product};
+use crate::simd::{Chunk, Lanes, for_chunks_from};
+use crate::{MatMut, MatRef, Real, dispatch, precompiled, threads, tuning};
+
+/// A tile is `TILE` rows or registers by `VECTORS` vectors: twelve sums, in sixteen registers.
+const TILE: usize = 3;
+const VECTORS: usize = 4;
+
+/// The rows of a strip. Y is read and written once for each.
+const STRIP: usize = 4 * TILE;
+
+/// The bytes of each vector that stay in the first-level cache while a strip passes.
+const SPAN_BYTES: usize = 3072;
+
+/// Y ← A·X, like [`multiply`], but faster when A is too large for the caches and X is thin.
+#[track_caller]
+pub fn multiply_thin<T: Real>(y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
+    assert_product(&y, a.shape(), x);
+    let suits = x.is_col_major()
+        && (2..=8 * VECTORS).contains(&x.ncols())
+        && a.nrows().min(a.ncols()) >= tuning::get().thin_order;
+    match (a.t().is_col_major(), a.is_col_major()) {
+        (true, _) if suits => run(Product::Plain, y, a, x),
+        (_, true) if suits => run(Product::Transposed, y, a.t(), x),
+        _ => multiply(y, a, x),
+    }
+}
+
+/// Y ← Aᵀ·A·X, for an A with contiguous rows and an X with contiguous columns.
+#[track_caller]
+pub fn gram_product<T: Real>(y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
+    assert_product(&y, (a.ncols(), a.ncols()), x);
+    run(Product::Gram, y, a, x);
+}
+
+fn run<T: Real>(product: Product, y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
+    precompiled!(in_parts(product: Product, y: MatMut<'a, T>, a: MatRef<'a, T>, x: MatRef<'a, T>) -> ())
+}
+
+/// Threads take parts of the rows. Unless those make different rows of Y, each has a sum of its
+/// own, and these are added in order.
+fn in_parts<T: Real>(product: Product, mut y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
+    let ((m, n), width) = (a.shape(), x.ncols());
+    let parts = 1 << (m / (64 * width).max(1)).clamp(1, 16).ilog2();
+    let height = m.div_ceil(parts).next_multiple_of(STRIP).max(STRIP);
+    let part = |top: usize, y: MatMut<'_, T>| {
+        let rows = top..m.min(top + height);
+        let a = a.rows(rows.clone());
+        let x = if product == Product::Transposed {
+            x.rows(rows)
+        } else {
+            x
+        };
+        dispatch!(strips(product: Product, y: MatMut<'a, T>, a: MatRef<'a, T>, x: MatRef<'a, T>))
+    };
+    let work = threads::work([m, n, width + threads::PASS]);
+    if product == Product::Plain {
+        return threads::for_each(work, y.row_strips(height), |(top, y)| part(top, y));
+    }
+    let padded = width.next_multiple_of(VECTORS);
+    let mut sums: Vec<_> = (0..m.div_ceil(height))
+        .map(|_| Buffer::for_matrix(n, padded))
+        .collect();
+    threads::for_each(work, sums.iter_mut().enumerate(), |(k, sum)| {
+        sum.fill(T::ZERO);
+        part(k * height, sum.matrix(n, padded));
+    });
+    y.fill(T::ZERO);
+    for sum in &mut sums {
+        let sum = sum.matrix(n, padded);
+        (0..width).for_each(|j| add_scaled(y.col_mut(j), T::ONE, sum.col(j)));
+    }
+}
+
+#[inline(always)]
+fn strips<T: Real, V: Lanes<T>>(
+    product: Product,
+    mut y: MatMut<'_, T>,
+    a: MatRef<'_, T>,
+    x: MatRef<'_, T>,
+) {
+    let ((m, n), width) = (a.shape(), x.ncols());
+    // The strip is passed over this often, and each pass fetches its share of the next one.
+    let passes = width.div_ceil(VECTORS) << u32::from(product == Product::Gram);
+    for top in (0..m).step_by(STRIP) {
+        // Rows and vectors past the end repeat the last one, and count for nothing.
+        let mut strip = Strip {
+            rows: [&[]; STRIP],
+            ahead: [core::ptr::null(); STRIP],
+            pace: passes.max(1).ilog2(),
+        };
+        for r in 0..STRIP {
+            strip.rows[r] = &a.t().col((top + r).min(m - 1))[..n];
+            strip.ahead[r] = a.t().col((top + STRIP + r).min(m - 1)).as_ptr();
+        }
+        let height = STRIP.min(m - top);
+        for first in (0..width).step_by(VECTORS) {
+            let mut vectors = [&[][..]; VECTORS];
+            for c in 0..VECTORS {
+                vectors[c] = x.col((first + c).min(width - 1));
+            }
+            let mut middle = [[T::ZERO; VECTORS]; STRIP];
+            if product == Product::Transposed {
+                (0..height).for_each(|r| middle[r] = vectors.map(|x| x[top + r]));
+            } else {
+                middle[..height].copy_from_slice(&strip.times::<V>(vectors)[..height]);
+            }
+            if product == Product::Plain {
+                for c in 0..VECTORS.min(width - first) {
+                    (0..height).for_each(|r| y[(top + r, first + c)] = middle[r][c]);
+                }
+            } else {
+                strip.add_to::<V>(
+                    y.cols_mut([first, first + 1, first + 2, first + 3]),
+                    &middle,
+                );
+            }
+        }
+    }
+}
+
+/// Some rows, and where to fetch those of the next strip.
+struct Strip<'a, T> {
+    rows: [&'a [T]; STRIP],
+    ahead: [*const T; STRIP],
+    /// A pass fetches one number ahead for every 2^`pace` that it uses.
+    pace: u32,
+}
+
+impl<T: Real> Strip<'_, T> {
+    /// The dot product of each row with each vector.
+    #[inline(always)]
+    fn times<V: Lanes<T>>(&mut self, x: [&[T]; VECTORS]) -> [[T; VECTORS]; STRIP] {
+        let (n, span, pace) = (x[0].len(), SPAN_BYTES / size_of::<T>(), self.pace);
+        let mut all = [[[V::zero(); VECTORS]; TILE]; STRIP / TILE];
+        for front in (0..n).step_by(span) {
+            let end = n.min(front + span);
+            let x = [&x[0][..end], &x[1][..end], &x[2][..end], &x[3][..end]];
+            for (tile, saved) in all.iter_mut().enumerate() {
+                let (rows, ahead) = (&self.rows[tile * TILE..], &self.ahead[tile * TILE..]);
+                let rows = [&rows[0][..end], &rows[1][..end], &rows[2][..end]];
+                let (ahead, mut sums) = ([ahead[0], ahead[1], ahead[2]], *saved);
+                for_chunks_from::<T, V>(
+                    front,
+                    end,
+                    #[inline(always)]
+                    |at| {
+                        let mut a = [V::zero(); TILE];
+                        for r in 0..TILE {
+                            a[r] = at.load(rows[r]);
+                            V::prefetch(ahead[r].wrapping_add(at.start >> pace));
+                        }
+                        for c in 0..VECTORS {
+                            let x: V = at.load(x[c]);
+                            for r in 0..TILE {
+                                sums[r][c] = a[r].mul_add(x, sums[r][c]);
+                            }
+                        }
+                    },
+                );
+                *saved = sums;
+            }
+        }
+        self.end_pass();
+        let mut products = [[T::ZERO; VECTORS]; STRIP];
+        for r in 0..STRIP {
+            for c in 0..VECTORS {
+                products[r][c] = all[r / TILE][r % TILE][c].sum();
+            }
+        }
+        products
+    }
+
+    /// Adds to each vector the rows times their `factors`.
+    #[inline(always)]
+    fn add_to<V: Lanes<T>>(&mut self, mut y: [&mut [T]; VECTORS], factors: &[[T; VECTORS]; STRIP]) {
+        let (n, whole) = (self.rows[0].len(), Chunk::whole::<T, V>);
+        let (width, chunks) = (TILE * V::LEN, [whole(0), whole(V::LEN), whole(2 * V::LEN)]);
+        for start in (0..n / width).map(|tile| tile * width) {
+            self.add_tile::<V, TILE>(&mut y, factors, start..start + width, chunks);
+        }
+        for start in (n / width * width..n).step_by(V::LEN) {
+            let chunk = Chunk::partial::<T, V>(0, n - start);
+            self.add_tile::<V, 1>(&mut y, factors, start..n, [chunk]);
+        }
+        self.end_pass();
+    }
+
+    /// [`add_to`](Self::add_to) for the `chunks` of a `range` of positions.
+    #[inline(always)]
+    fn add_tile<V: Lanes<T>, const H: usize>(
+        &self,
+        y: &mut [&mut [T]; VECTORS],
+        factors: &[[T; VECTORS]; STRIP],
+        range: Range<usize>,
+        chunks: [Chunk; H],
+    ) {
+        let mut sums = [[V::zero(); H]; VECTORS];
+        for c in 0..VECTORS {
+            for h in 0..H {
+                sums[c][h] = chunks[h].load(&y[c][range.clone()]);
+            }
+        }
+        for r in 0..STRIP {
+            let mut a = [V::zero(); H];
+            for h in 0..H {
+                a[h] = chunks[h].load(&self.rows[r][range.clone()]);
+            }
+            for line in 0..(H * size_of::<V>()).div_ceil(128) {
+                let position = range.start + line * 128 / size_of::<T>();
+                V::prefetch(self.ahead[r].wrapping_add(position >> self.pace));
+            }
+            for c in 0..VECTORS {
+                for h in 0..H {
+                    sums[c][h] = a[h].mul_add(V::splat(factors[r][c]), sums[c][h]);
+                }
+            }
+        }
+        for c in 0..VECTORS {
+            for h in 0..H {
+                chunks[h].store(&mut y[c][range.clone()], sums[c][h]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn end_pass(&mut self) {
+        let fetched = self.rows[0].len() >> self.pace;
+        self.ahead = self.ahead.map(|row| row.wrapping_add(fetched));
+    }
+}
