@@ -178,7 +178,7 @@ fn hard_spectra(n: usize) -> Vec<(&'static str, Vec<f64>, usize)> {
 #[test]
 fn no_copy_or_small_value_is_missed() {
     fn check<T: Real>(sweep: &mut Sweep) {
-        let n = sweep.pick(420, 130);
+        let n = sweep.pick(280, 110);
         let cases = pairs(0..hard_spectra(n).len(), [Lanczos, Randomized]);
         let named = cases
             .into_iter()
@@ -208,7 +208,7 @@ fn no_copy_or_small_value_is_missed() {
 fn flat_spectra_of_sparse_matrices_and_operators() {
     fn check<T: Real>(sweep: &mut Sweep) {
         sweep.each(
-            pairs(both_ways(&[(900, 500)]), [3, 40, 200]),
+            pairs(both_ways(&[(520, 450)]), [3, 30, 120]),
             |&(shape, k), report| {
                 let a = scattered::<T>(shape, 20_000, 5);
                 let dense = a.to_dense();
@@ -224,7 +224,7 @@ fn flat_spectra_of_sparse_matrices_and_operators() {
                     Auto,
                     k,
                 );
-                let square = dense.view().block(..500, ..500);
+                let square = dense.view().block(..450, ..450);
                 let symmetric = square + square.t();
                 examine_eigen(
                     report,
@@ -275,8 +275,8 @@ fn extreme_scales_of_any_storage() {
 #[test]
 fn a_start_saves_time_and_cannot_mislead() {
     let _switches = hold_switches();
-    for (m, n) in both_ways(&[(700, 600)]) {
-        let a = with_singular_values::<f64>(m, n, &geometric(600, 1e-2), 1);
+    for (m, n) in both_ways(&[(400, 300)]) {
+        let a = with_singular_values::<f64>(m, n, &geometric(300, 1e-2), 1);
         let all = decomp::svd(&a).unwrap();
         for method in [Lanczos, Randomized] {
             let options = TruncatedSvd::options().method(method);

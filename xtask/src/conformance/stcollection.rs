@@ -95,6 +95,6 @@ mod tests {
     fn a_missing_file_fails_by_name() {
         let error = case(Path::new("absent"), "B_03\tB\t3\t-").err().unwrap();
         assert!(error.to_string().contains("B_03.dat"), "{error}");
-        assert!(super::super::run(Path::new("absent")).is_err());
+        assert!(super::super::run(Path::new("absent"), &["solvers".into()]).is_err());
     }
 }

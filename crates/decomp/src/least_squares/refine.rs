@@ -4,7 +4,7 @@
 //! One pass over A makes both: each block of rows is used twice while it is in cache. A step gains
 //! as many digits as P has, so for a well-conditioned matrix one such pass is enough.
 
-use core_mat::kernels::{multiply, multiply_add};
+use core_mat::kernels::{multiply, multiply_add, norm};
 use core_mat::profile::phase;
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
 use core_mat::simd::{HAS_SIMD, Lanes, for_chunks};
@@ -78,14 +78,16 @@ pub(super) fn solve<T: Real>(
         let high = block.gradient.into_block(.., ..q);
         multiply_add(high, T::ONE, block.a.t(), block.residual.view());
     })?;
+    // Steps shrink steadily as measured before the last product with P, which can stretch them so far.
+    let reach = p.norm_max();
     for count in 0..=MOST_STEPS {
         multiply(inner.reborrow(), p.t(), gradient.view().cols(..q));
         multiply(step.reborrow(), p, inner.view());
         add_doubled(solution.reborrow(), step.view(), None);
         let settled = (0..q).filter(|&j| {
-            let size = step.view().cols(j..=j).norm_max();
+            let size = reach * norm(inner.col(j));
             let last = core::mem::replace(&mut last_steps[j], size);
-            count > 0 && has_settled(solution.col(j), size, last, count)
+            count > 0 && has_settled(solution.col(j), size, last)
         });
         if settled.count() == q || count == MOST_STEPS {
             break;
@@ -119,13 +121,13 @@ pub(super) fn solve<T: Real>(
 }
 
 /// Whether the step after one of this `size` would change no entry of `x`, or the steps have
-/// stopped shrinking. They shrink at a steady rate, but for the first few of a hard problem.
-fn has_settled<T: Real>(x: &[T], size: T, last: T, count: usize) -> bool {
+/// stopped shrinking.
+fn has_settled<T: Real>(x: &[T], size: T, last: T) -> bool {
     let largest = MatRef::from(x).norm_max();
     let smallest = x.iter().map(|x| x.abs()).fold(largest, T::min);
     let unseen = T::EPSILON * smallest.max(T::from_usize(16) * T::EPSILON * largest);
-    T::from_usize(64) * size * (size / last.max(T::MIN_POSITIVE)) <= unseen
-        || (count > 3 && size > T::HALF * last)
+    T::from_usize(16) * size * (size / last.max(T::MIN_POSITIVE)) <= unseen
+        || size > T::from_f64(0.75) * last
 }
 
 /// Runs `body` on each block of rows, and sums what they add into `gradient`.
