@@ -144,6 +144,17 @@ fn an_exactly_low_rank_table_is_recovered_under_a_huge_mean() {
 }
 
 #[test]
+fn light_shrinkage_does_not_stall_at_the_means() {
+    let full = table((30, 60), 2, 0.0, 13);
+    for method in [soft(1e-6), Method::Gaussian { shrinkage: 1e-7 }] {
+        let options = Imputer::options().method(method).tolerance(1e-5);
+        let result = options.fit(&with_gaps(&full, 10, 13)).unwrap();
+        let error = distance(&result.filled, &full);
+        assert!(result.converged && error < 1e-2, "{method}: {error}");
+    }
+}
+
+#[test]
 fn running_out_of_iterations_is_not_convergence() {
     let x = with_gaps(&table((60, 8), 2, 0.3, 10), 20, 10);
     for method in METHODS {

@@ -9,25 +9,32 @@
 //!
 //! The fixed points are the same, but unlike the plain iteration this is also drawn to those that
 //! repel, such as saddles. It gets there by stepping against f, so such a step is not taken.
+//! There, and wherever g proves too curved to be mixed, the step is Nesterov's instead: g(x) plus
+//! a share of its last change that grows for as long as the direction holds.
 
 use alloc::{vec, vec::Vec};
 
 use core_mat::Mat;
-use core_mat::kernels::{dot, matrix_vector_add, norm};
+use core_mat::kernels::{add_scaled, dot, matrix_vector_add, norm};
 use decomp::internal::matrix;
 
 use super::inverse::invert;
 use super::{Result, zeros};
 
 /// How much larger a residual may be than the one before, and still be built on.
-const GROWTH: f64 = 2.0;
+const GROWTH: f64 = 10.0;
+
+/// The steps without mixing that follow a retreat.
+const PAUSE: usize = 5;
 
 /// A ridge on the normal equations for γ, because successive steps are nearly parallel.
 const RIDGE: f64 = 1e-10;
 
 pub(super) struct Anderson {
+    /// How many of the leading entries are mixed, but do not count in a residual.
+    unmeasured: usize,
     /// The latest g(x) that was accepted, its residual, and the norm of that.
-    pub image: Vec<f64>,
+    image: Vec<f64>,
     residual: Vec<f64>,
     pub residual_norm: f64,
     /// ΔG, ΔF and ΔFᵀ·ΔF. The newest step replaces the oldest.
@@ -35,54 +42,60 @@ pub(super) struct Anderson {
     residual_steps: Mat<f64>,
     products: Mat<f64>,
     steps: usize,
-    /// Whether the current x is a mixture, rather than `image`.
-    is_mixed: bool,
+    /// The steps until the next mixture, and those for which momentum has built up.
+    pause: usize,
+    coasted: usize,
+    /// Whether the current x goes beyond `image`.
+    is_extrapolated: bool,
 }
 
 impl Anderson {
-    pub fn new(len: usize) -> Result<Self> {
+    pub fn new(len: usize, unmeasured: usize) -> Result<Self> {
         // A long memory takes fewer passes, but on long vectors it costs more than a pass.
         let depth = ((1 << 19) / len.max(1)).clamp(4, 16);
         Ok(Self {
+            unmeasured,
             image: zeros(len)?,
-            residual: zeros(len)?,
+            residual: zeros(len - unmeasured)?,
             residual_norm: f64::INFINITY,
             image_steps: matrix(len, depth)?,
-            residual_steps: matrix(len, depth)?,
+            residual_steps: matrix(len - unmeasured, depth)?,
             products: Mat::zeros(depth, depth),
             steps: 0,
-            is_mixed: false,
+            pause: 0,
+            coasted: 0,
+            is_extrapolated: false,
         })
     }
 
     /// Replaces `x`, whose image is `image`, by the next point to try.
     pub fn advance(&mut self, x: &mut [f64], image: &[f64]) {
         x.iter_mut().zip(image).for_each(|(x, g)| *x = g - *x);
-        let size = norm(x);
+        let size = norm(&x[self.unmeasured..]);
         let is_acceptable = size <= GROWTH * self.residual_norm;
         if !is_acceptable && self.retreat(x) {
             return;
         }
         if self.residual_norm.is_finite() {
-            self.remember(x, image);
+            self.remember(&x[self.unmeasured..], image);
         }
-        self.residual.copy_from_slice(x);
+        self.residual.copy_from_slice(&x[self.unmeasured..]);
         self.image.copy_from_slice(image);
         self.residual_norm = size;
-        self.is_mixed = self.mix(x);
-        if !self.is_mixed {
-            x.copy_from_slice(image);
-            self.steps = 0;
-        }
+        self.is_extrapolated = (self.pause == 0 && self.mix(x)) || self.coast(x);
+        self.pause = self.pause.saturating_sub(1);
     }
 
-    /// If `x` was a mixture, takes the plain step in its place, and says so.
+    /// If `x` went beyond the plain step, takes that in its place, and says so.
     pub fn retreat(&mut self, x: &mut [f64]) -> bool {
-        if self.is_mixed {
+        if self.is_extrapolated {
             x.copy_from_slice(&self.image);
-            self.steps = 0;
+            if self.pause > 0 {
+                self.coasted = 0;
+            }
+            (self.steps, self.pause) = (0, PAUSE);
         }
-        core::mem::take(&mut self.is_mixed)
+        core::mem::take(&mut self.is_extrapolated)
     }
 
     fn kept(&self) -> usize {
@@ -103,6 +116,19 @@ impl Anderson {
         }
     }
 
+    /// Writes the plain step to `x`, with momentum if that helps, and says whether it did.
+    fn coast(&mut self, x: &mut [f64]) -> bool {
+        x.copy_from_slice(&self.image);
+        let Some(newest) = self.steps.checked_sub(1) else {
+            return false;
+        };
+        let last = self.image_steps.col(newest % self.products.ncols());
+        let is_forward = dot(&last[self.unmeasured..], &self.residual) > 0.0;
+        self.coasted = if is_forward { self.coasted + 1 } else { 0 };
+        add_scaled(x, self.coasted as f64 / (self.coasted + 3) as f64, last);
+        is_forward
+    }
+
     /// Writes the mixture to `x`, and says whether it is one to take.
     fn mix(&self, x: &mut [f64]) -> bool {
         let kept = self.kept();
@@ -115,7 +141,8 @@ impl Anderson {
         matrix_vector_add(&mut gamma, 1.0, inverse.view(), &Vec::from_iter(along));
         x.fill(0.0);
         matrix_vector_add(x, -1.0, self.image_steps.cols(..kept), &gamma);
-        let is_forward = dot(x, &self.residual) > -self.residual_norm * self.residual_norm;
+        let is_forward =
+            dot(&x[self.unmeasured..], &self.residual) > -self.residual_norm * self.residual_norm;
         x.iter_mut().zip(&self.image).for_each(|(x, g)| *x += g);
         is_forward
     }

@@ -102,7 +102,8 @@ fn fold<T: Real>(
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Columns {
     pub all: Vec<Column>,
-    /// The columns that a model sees. Centring leaves nothing of a constant one.
+    /// The columns that a model sees, the best observed first. Centring leaves nothing of a
+    /// constant one.
     pub modelled: Vec<usize>,
     pub standardize: Standardize,
     /// Without scaling, the one power of two that multiplies every column. Otherwise 1.
@@ -118,7 +119,8 @@ impl Columns {
             *column = Column::of(x.col(j));
         });
         let is_modelled = |c: &Column| c.count > 0 && (c.low < c.high || !standardize.center);
-        let modelled: Vec<_> = (0..p).filter(|&j| is_modelled(&all[j])).collect();
+        let mut modelled: Vec<_> = (0..p).filter(|&j| is_modelled(&all[j])).collect();
+        modelled.sort_by_key(|&j| n - all[j].count);
         let units = modelled.iter().map(|&j| all[j].unit);
         let common_unit = units.reduce(f64::min).filter(|_| !standardize.scale);
         for &j in &modelled {

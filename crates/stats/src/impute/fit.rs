@@ -1,11 +1,13 @@
 //! The iteration that every method shares: fit a model, refill, and stop when nothing moves.
 
 use alloc::vec::Vec;
+use core::mem::take;
 
 use super::anderson::Anderson;
-use super::gaussian::{self, Gaussian};
+use super::gaussian::Gaussian;
 use super::imputer::Model;
 use super::low_rank::LowRank;
+use super::subspace::largest_singular_value;
 use super::table::Table;
 use super::{Error, Method, Result, zeros};
 
@@ -13,6 +15,8 @@ use super::{Error, Method, Result, zeros};
 #[derive(Clone, Copy)]
 pub(super) struct Stop {
     pub tolerance: f64,
+    /// The share of the first change that is small enough too.
+    pub reduction: f64,
     /// Whether a change within the rounding error of a pass is small enough too.
     pub allows_rounding: bool,
     pub max_iterations: usize,
@@ -26,7 +30,7 @@ pub(super) struct Run {
 
 /// A method at work on a table. The next method of its family starts where it left off.
 pub(super) struct Fit {
-    /// The fills, and after them whatever else the method iterates on.
+    /// What is iterated on: the fills, or for Gaussian EM the model.
     state: Vec<f64>,
     solver: Solver,
 }
@@ -46,8 +50,11 @@ impl Fit {
         })
     }
 
-    pub fn fills(&self, table: &Table) -> &[f64] {
-        &self.state[..table.gap_count()]
+    pub fn fills(&self) -> &[f64] {
+        match &self.solver {
+            Solver::Gaussian(solver) => &solver.fills,
+            _ => &self.state,
+        }
     }
 
     /// The model that gave the fills.
@@ -68,54 +75,108 @@ impl Fit {
         stop: Stop,
         report: &dyn Fn(usize) -> Result,
     ) -> Result<Run> {
+        let mut run = Run {
+            history: Vec::new(),
+            converged: method == Method::Means,
+        };
+        for stage in self.approach(table, method)? {
+            let rough = Stop {
+                reduction: 0.1,
+                max_iterations: (run.history.len() + 20).min(stop.max_iterations - 1),
+                ..stop
+            };
+            if run.history.len() < rough.max_iterations {
+                self.adopt(table, stage)?;
+                self.iterate(table, rough, &mut run.history, report)?;
+            }
+        }
         self.adopt(table, method)?;
-        let mut history = Vec::new();
-        if method == Method::Means {
-            let converged = true;
-            return Ok(Run { history, converged });
+        if !run.converged {
+            run.converged = self.iterate(table, stop, &mut run.history, report)?;
         }
-        let weights = Vec::from_iter(table.columns.yardsticks().iter().map(|size| 1.0 / size));
-        let mut image = zeros(self.state.len())?;
-        let mut mixer = Anderson::new(self.state.len())?;
-        let mut converged = false;
-        for iteration in 0..stop.max_iterations {
-            report(iteration)?;
-            let is_last = iteration + 1 == stop.max_iterations;
-            if is_last {
-                // What is returned must not come from a mixture that nothing has checked.
-                mixer.retreat(&mut self.state);
-            }
-            let drift = match self.pass(table, &mut image, mixer.residual_norm, stop.tolerance) {
-                Err(Error::SingularCovariance) if mixer.retreat(&mut self.state) => continue,
-                outcome => outcome?,
-            };
-            let change = largest_change(table, &weights, &self.state, &image);
-            history.push(change);
-            let tolerance = match &self.solver {
-                Solver::Gaussian(solver) if stop.allows_rounding => {
-                    stop.tolerance.max(solver.rounding())
-                }
-                _ => stop.tolerance,
-            };
-            converged = change <= tolerance && drift <= tolerance;
-            if converged || is_last {
-                break;
-            }
-            mixer.advance(&mut self.state, &image);
-        }
-        self.state = image;
-        Ok(Run { history, converged })
+        Ok(run)
     }
 
-    fn adopt(&mut self, table: &Table, method: Method) -> Result {
+    /// Heavier shrinkages that lead from the column means to `method`.
+    ///
+    /// A lightly shrunk model can reproduce whatever fills it is given. From the means it would
+    /// creep, in steps so small as to pass for convergence.
+    fn approach(&self, table: &mut Table, method: Method) -> Result<Vec<Method>> {
+        let ladder = |top: f64, bottom: f64| {
+            let rungs = core::iter::successors(Some(0.2 * top), |rung| Some(0.2 * rung));
+            rungs.take(16).take_while(move |&rung| rung > 2.0 * bottom)
+        };
+        Ok(match (&self.solver, method) {
+            (Solver::Means, Method::Gaussian { shrinkage }) if shrinkage > 0.0 => {
+                ladder(1.0, shrinkage)
+                    .map(|shrinkage| Method::Gaussian { shrinkage })
+                    .collect()
+            }
+            (Solver::Means, Method::SoftThreshold { lambda, max_rank }) => {
+                ladder(largest_singular_value(table)?, lambda)
+                    .map(|lambda| Method::SoftThreshold { lambda, max_rank })
+                    .collect()
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    /// Iterates the current solver, adds to the `history`, and says whether it converged.
+    fn iterate(
+        &mut self,
+        table: &mut Table,
+        mut stop: Stop,
+        history: &mut Vec<f64>,
+        report: &dyn Fn(usize) -> Result,
+    ) -> Result<bool> {
+        let unmeasured = match self.solver {
+            Solver::Gaussian(_) => self.state.len() / 2,
+            _ => 0,
+        };
+        let mut image = zeros(self.state.len())?;
+        let mut mixer = Anderson::new(image.len(), unmeasured)?;
+        loop {
+            report(history.len())?;
+            let is_last = history.len() + 1 >= stop.max_iterations;
+            if is_last {
+                // What is returned must not come from an extrapolation that nothing has checked.
+                mixer.retreat(&mut self.state);
+            }
+            let (change, drift) =
+                match self.pass(table, &mut image, mixer.residual_norm, stop.tolerance) {
+                    Err(Error::SingularCovariance) if mixer.retreat(&mut self.state) => continue,
+                    outcome => outcome?,
+                };
+
+            history.push(change);
+            let converged = change.max(drift) <= self.tolerance(stop);
+            if converged || is_last {
+                self.state = image;
+                return Ok(converged);
+            }
+            stop.tolerance = (stop.tolerance).max(take(&mut stop.reduction) * change);
+            mixer.advance(&mut self.state, &image);
+        }
+    }
+
+    fn tolerance(&self, stop: Stop) -> f64 {
+        match &self.solver {
+            Solver::Gaussian(solver) if stop.allows_rounding => {
+                stop.tolerance.max(solver.rounding())
+            }
+            _ => stop.tolerance,
+        }
+    }
+
+    fn adopt(&mut self, table: &mut Table, method: Method) -> Result {
         match (&mut self.solver, method) {
             (_, Method::Means) => *self = Self::new(table)?,
             (Solver::Gaussian(solver), Method::Gaussian { shrinkage }) => {
-                solver.shrinkage = shrinkage;
+                self.state = solver.shrink_by(shrinkage)?;
             }
-            (_, Method::Gaussian { shrinkage }) => {
-                self.solver = Solver::Gaussian(Gaussian::new(table, shrinkage)?);
-                self.state = gaussian::first_state(table, self.fills(table))?;
+            (_, Method::Gaussian { .. }) => {
+                self.solver = Solver::Gaussian(Gaussian::new(table, take(&mut self.state))?);
+                self.adopt(table, method)?;
             }
             (Solver::LowRank(solver), _) => solver.method = method,
             _ => self.solver = Solver::LowRank(LowRank::new(table, method)),
@@ -123,27 +184,37 @@ impl Fit {
         Ok(())
     }
 
-    /// One plain step, from the state to its `image`. Returns the *drift*: how far the model is
-    /// from settled, beyond what the fills show, in standard deviations.
+    /// One plain step, from the state to its `image`. Returns the largest change in a fill, and the
+    /// *drift*: how far the model is from settled beyond that. Both are in standard deviations.
     fn pass(
         &mut self,
         table: &mut Table,
         image: &mut [f64],
         last_step: f64,
         tolerance: f64,
-    ) -> Result<f64> {
-        let (fills, rest) = self.state.split_at(table.gap_count());
-        table.set_fills(fills);
-        match &mut self.solver {
-            Solver::Means => Ok(0.0),
-            Solver::LowRank(solver) => solver.pass(table, fills, image, last_step, tolerance),
-            Solver::Gaussian(solver) => solver.pass(table, rest, image),
-        }
+    ) -> Result<(f64, f64)> {
+        let state = &self.state;
+        Ok(match &mut self.solver {
+            Solver::Means => (0.0, 0.0),
+            Solver::LowRank(solver) => {
+                table.set_fills(state);
+                let drift = solver.pass(table, state, image, last_step, tolerance)?;
+                (largest_change(table, state, image), drift)
+            }
+            Solver::Gaussian(solver) => {
+                let drift = solver.pass(table, state, image)?;
+                (
+                    largest_change(table, &solver.old_fills, &solver.fills),
+                    drift,
+                )
+            }
+        })
     }
 }
 
-/// The largest weighted difference between two sets of fills, or infinity if one is NaN.
-fn largest_change(table: &Table, weights: &[f64], old: &[f64], new: &[f64]) -> f64 {
+/// The largest difference between two sets of fills in standard deviations, or infinity if one is NaN.
+fn largest_change(table: &Table, old: &[f64], new: &[f64]) -> f64 {
+    let weights = Vec::from_iter(table.columns.yardsticks().iter().map(|size| 1.0 / size));
     let mut largest = 0.0;
     for ((&j, old), new) in table.gaps.cols.iter().zip(old).zip(new) {
         let change = (new - old).abs() * weights[j as usize];

@@ -46,8 +46,8 @@ pub(super) struct Fold {
     size: f64,
 }
 
-/// The folds that have cells to hide.
-pub(super) fn folds(whole: &Table, seed: u64) -> Result<Vec<Fold>> {
+/// The folds that have cells to hide, but no more than `most`.
+pub(super) fn folds(whole: &Table, most: usize, seed: u64) -> Result<Vec<Fold>> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     let (n, observed) = (whole.shape().0 as f64, whole.observed_count().max(1));
     let per_row = observed as f64 / n;
@@ -56,7 +56,10 @@ pub(super) fn folds(whole: &Table, seed: u64) -> Result<Vec<Fold>> {
         (SAMPLE_CELLS as f64 / per_row).max(100.0 * whole.shape().1 as f64 / complete_pairs);
     let share = if wanted < n { wanted / n } else { 1.0 };
     let rows = Vec::from_iter((0..whole.shape().0).filter(|_| random.random_bool(share)));
-    let count = (FOLDS * ENOUGH_CELLS).div_ceil(observed).min(FOLDS);
+    let count = (FOLDS * ENOUGH_CELLS)
+        .div_ceil(observed)
+        .min(most)
+        .min(FOLDS);
     let mut folds = Vec::new();
     for label in 0..count {
         let fold = Fold::new(whole, &rows, label, random.clone())?;
@@ -115,7 +118,7 @@ impl Fold {
         let method = method.rescaled(self.size).within(self.table.full_rank());
         self.fit.run(&mut self.table, method, stop, report)?;
         (self.hidden.iter()).for_each(|cell| self.cells[(cell.row, cell.col)] = f64::NAN);
-        (self.table).write_back(self.fit.fills(&self.table), &mut self.cells)?;
+        (self.table).write_back(self.fit.fills(), &mut self.cells)?;
         Ok(self.hidden.iter().map(|cell| {
             let error = (self.cells[(cell.row, cell.col)] - cell.value) * cell.weight;
             error * error
@@ -124,7 +127,6 @@ impl Fold {
 
     /// Roughly the largest singular value of the whole table, with the means in its gaps.
     pub fn largest_singular_value(&mut self) -> Result<f64> {
-        self.table.set_fills(&self.table.mean_fills()?);
-        Ok(largest_singular_value(&self.table)? / self.size)
+        Ok(largest_singular_value(&mut self.table)? / self.size)
     }
 }

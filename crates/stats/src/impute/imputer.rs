@@ -5,7 +5,7 @@ use decomp::internal::matrix;
 
 use super::columns::Columns;
 use super::components::Components;
-use super::gaussian::Normal;
+use super::normal::Normal;
 use super::table::Table;
 use super::{Error, Result};
 

@@ -6,14 +6,15 @@
 
 use alloc::vec::Vec;
 
+use core_mat::kernels::multiply_upper_triangular;
 use core_mat::simd::{Kernel, Lanes, MAX_LANES};
 use core_mat::{Mat, MatMut, Real};
-use decomp::internal::matrix;
+use decomp::internal::{cholesky, invert_lower, matrix};
 
 use super::{Error, Result, zeros};
 
 /// The order from which a blocked factorization is faster.
-const BLOCKED_ORDER: usize = 96;
+const BLOCKED_ORDER: usize = 64;
 
 /// A pivot under this share of its diagonal entry is rounding error.
 const LEAST_PIVOT: f64 = 1e-13;
@@ -49,7 +50,11 @@ impl Inverse {
             }
         }
         if order >= BLOCKED_ORDER {
-            return blocked(MatMut::from_col_stride(entries, order, order, stride));
+            let part = MatMut::from_col_stride(entries, order, order, stride);
+            let mut l = factor(part.view().to_mat())?;
+            invert_lower(l.view_mut());
+            inverse_from(&l, part);
+            return Ok(());
         }
         for (k, &j) in picked.iter().enumerate() {
             if entries[k * stride + k] > LEAST_PIVOT * a[(j as usize, j as usize)] {
@@ -99,17 +104,17 @@ fn sweep<V: Lanes<f64>>(a: &mut [f64], k: usize, pivot_col: &mut [f64]) {
     }
 }
 
-fn blocked(mut a: MatMut<'_, f64>) -> Result {
-    let e = decomp::SymmetricEigen::options()
-        .triangle(decomp::Triangle::Lower)
-        .compute(a.view())?;
-    let n = a.nrows();
-    if e.values[n - 1] <= LEAST_PIVOT * e.values[0] {
-        return Err(Error::SingularCovariance);
-    }
-    let scaled = Mat::from_fn(n, n, |i, j| e.vectors[(i, j)] / e.values[j]);
-    core_mat::kernels::multiply(a.reborrow(), scaled.view(), e.vectors.t());
-    Ok(())
+/// The L of A = L·Lᵀ, in place of the lower triangle.
+pub(super) fn factor(mut a: Mat<f64>) -> Result<Mat<f64>> {
+    let least = Vec::from_iter((0..a.nrows()).map(|k| LEAST_PIVOT * a[(k, k)]));
+    let is_sound =
+        cholesky(a.view_mut()).is_ok() && (0..a.nrows()).all(|k| a[(k, k)] * a[(k, k)] > least[k]);
+    is_sound.then_some(a).ok_or(Error::SingularCovariance)
+}
+
+/// Writes A⁻¹ = L⁻ᵀ·L⁻¹, given L⁻¹.
+pub(super) fn inverse_from(whitener: &Mat<f64>, inverse: MatMut<'_, f64>) {
+    multiply_upper_triangular(inverse, whitener.t(), whitener.view());
 }
 
 /// A⁻¹, for an A with both its triangles.

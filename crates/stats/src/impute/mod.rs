@@ -31,6 +31,7 @@ mod imputer;
 mod inverse;
 mod low_rank;
 mod method;
+mod normal;
 mod options;
 mod search;
 mod subspace;

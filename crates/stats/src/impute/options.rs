@@ -159,6 +159,7 @@ impl<'a> ImputeOptions<'a> {
             0 => Err(invalid("limit on iterations", 0.0, "at least 1")),
             max_iterations if (0.0..f64::INFINITY).contains(&tolerance) => Ok(Stop {
                 tolerance,
+                reduction: 0.0,
                 allows_rounding: self.tolerance.is_none(),
                 max_iterations,
             }),
@@ -202,7 +203,7 @@ fn fit<T: Real>(options: ImputeOptions<'_>, x: MatRef<'_, T>) -> Result<Imputati
     let mut fit = Fit::new(&table)?;
     let run = fit.run(&mut table, working, stop, &report)?;
 
-    let out_of_range = table.write_back(fit.fills(&table), &mut filled)?;
+    let out_of_range = table.write_back(fit.fills(), &mut filled)?;
     let gaps = table.columns.all.iter().map(|c| x.nrows() - c.count).sum();
     Ok(Imputation {
         filled,

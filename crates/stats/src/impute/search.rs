@@ -11,7 +11,7 @@ use decomp::Monitor;
 
 use super::fit::Stop;
 use super::folds::{Fold, folds};
-use super::gaussian::cubic_work;
+use super::gaussian::pass_work;
 use super::table::Table;
 use super::{Family, HeldOut, Method, Result};
 
@@ -24,6 +24,10 @@ const MOST_RANK: usize = 100;
 
 /// The share of the best error by which a method must improve on it, to be worth its slower fit.
 const GAIN: f64 = 1e-3;
+
+/// The work of a pass up to which Gaussian EM is always tried: some tens of milliseconds. On a
+/// large table it may take what a pass of rank 500 would.
+const GAUSSIAN_WORK: usize = 1 << 29;
 
 /// What to try.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,7 +61,7 @@ pub(super) fn search(
     seed: u64,
     monitor: Monitor<'_>,
 ) -> Result<Option<(Method, HeldOut)>> {
-    let mut folds = folds(table, seed)?;
+    let mut folds = folds(table, most_folds(table, candidates), seed)?;
     let Some(first) = folds.first_mut() else {
         return Ok(None);
     };
@@ -90,14 +94,23 @@ pub(super) fn search(
     Ok(Some((best.method, held_out)))
 }
 
+/// On a wide table Gaussian EM is slow however few the cells, so it gets fewer folds.
+fn most_folds(table: &Table, candidates: Candidates) -> usize {
+    let work = pass_work(table).max(1);
+    match candidates {
+        Candidates::All if work <= GAUSSIAN_WORK => (GAUSSIAN_WORK / 16 / work).max(1),
+        Candidates::Family(Family::Gaussian) => (GAUSSIAN_WORK / work).max(1),
+        _ => usize::MAX,
+    }
+}
+
 fn paths(table: &Table, fold: &mut Fold, candidates: Candidates) -> Result<Vec<Vec<Method>>> {
     let families = match candidates {
         Candidates::One(method) => return Ok(vec![vec![method]]),
         Candidates::Family(family) => vec![family],
         Candidates::All => {
-            // Gaussian EM may take some tens of milliseconds a pass, or what rank 500 would.
-            let budget = threads::work([fold.table.rows.as_slice().len(), 1000]).max(1 << 29);
-            let suits = table.columns.standardize.center && cubic_work(&fold.table) <= budget;
+            let budget = threads::work([fold.table.rows.as_slice().len(), 1000]).max(GAUSSIAN_WORK);
+            let suits = table.columns.standardize.center && pass_work(&fold.table) <= budget;
             let others = [Family::Regularized, Family::SoftThreshold];
             Vec::from_iter(suits.then_some(Family::Gaussian).into_iter().chain(others))
         }
@@ -149,6 +162,7 @@ impl Search<'_> {
         let (mut best, mut least, mut misses) = (None, f64::INFINITY, 0);
         let stop = |error: f64| Stop {
             tolerance: 0.02 * error.clamp(1e-4, 1.0),
+            reduction: 0.0,
             allows_rounding: true,
             max_iterations: 30,
         };

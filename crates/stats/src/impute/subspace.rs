@@ -159,8 +159,9 @@ pub(super) fn resized(v: &Mat<f64>, width: usize) -> Result<Mat<f64>> {
     Ok(decomp::qr(&wider)?.q)
 }
 
-/// The largest singular value of the table as it lies, to about a digit.
-pub(super) fn largest_singular_value(table: &Table) -> Result<f64> {
+/// The largest singular value of the table with the means in its gaps, to about a digit.
+pub(super) fn largest_singular_value(table: &mut Table) -> Result<f64> {
+    table.set_fills(&table.mean_fills()?);
     let (n, p) = table.shape();
     let (mean, scale) = (&vec![0.0; p], &vec![1.0; p]);
     let z = Standardized { table, mean, scale };

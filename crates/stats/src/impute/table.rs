@@ -185,6 +185,7 @@ impl Table {
                 left.for_each(|x| *x = T::from_f64(column.mean));
             }
         }
+        outside.sort_unstable();
         Ok(outside)
     }
 }

@@ -1,0 +1,231 @@
+//! A normal distribution, conditioned on the observed cells of each row.
+//!
+//! For a centred row z with gaps m and observed cells o, and P = Σ⁻¹, the conditional mean and
+//! covariance of the gaps come either way:
+//!
+//! ```text
+//!               mean                    covariance
+//! few gaps      zₘ − Pₘₘ⁻¹·(P·z)ₘ       Pₘₘ⁻¹
+//! many gaps     Σₘₒ·Σₒₒ⁻¹·zₒ            Σ − Σ.ₒ·Σₒₒ⁻¹·Σₒ.
+//! ```
+//!
+//! so a row costs the cube of the smaller of m and o.
+
+use alloc::{vec, vec::Vec};
+use core::ops::Range;
+
+use core_mat::kernels::vector::dot_in;
+use core_mat::kernels::{add_scaled, mirror_lower, multiply, multiply_add};
+use core_mat::simd::{Kernel, Lanes};
+use core_mat::{Mat, Real, threads};
+use decomp::internal::matrix;
+
+use super::Result;
+use super::inverse::Inverse;
+use super::table::Table;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Normal {
+    pub mean: Vec<f64>,
+    pub covariance: Mat<f64>,
+    pub precision: Mat<f64>,
+}
+
+/// The multiply-adds of the rows' inverses.
+pub(super) fn inversion_work(table: &Table) -> usize {
+    let (n, p) = table.shape();
+    let orders = (0..n).map(|i| table.gaps.of_row(i).len());
+    let cubes = orders.map(|m| threads::work([m.min(p - m); 3]));
+    cubes.fold(0, usize::saturating_add)
+}
+
+/// Lower triangles of sums over rows, from which their conditional covariances follow.
+pub(super) struct Sums {
+    /// Of Pₘₘ⁻¹, over the rows with few gaps.
+    of_gaps: Mat<f64>,
+    /// Of Σₒₒ⁻¹, over the others, and their number.
+    of_observed: Mat<f64>,
+    sparse_rows: usize,
+}
+
+impl Sums {
+    fn new(p: usize) -> Result<Self> {
+        Ok(Self {
+            of_gaps: matrix(p, p)?,
+            of_observed: matrix(p, p)?,
+            sparse_rows: 0,
+        })
+    }
+
+    fn add(&mut self, other: &Self) {
+        add_scaled(self.of_gaps.as_mut_slice(), 1.0, other.of_gaps.as_slice());
+        if other.sparse_rows > 0 {
+            let sum = self.of_observed.as_mut_slice();
+            add_scaled(sum, 1.0, other.of_observed.as_slice());
+            self.sparse_rows += other.sparse_rows;
+        }
+    }
+}
+
+impl Normal {
+    /// Writes the conditional mean of each gap to `fills`. The table's own can be anything finite.
+    pub fn condition(&self, table: &Table, fills: &mut [f64]) -> Result<Sums> {
+        let (n, p) = table.shape();
+        let work = inversion_work(table).saturating_add(table.work(4));
+        // Each part has sums of its own, which must not outweigh its work or fill the memory.
+        let parts = (work >> 20).clamp(1, ((1 << 20) / (p * p)).clamp(2, 32));
+        let mut sums = (0..parts)
+            .map(|_| Sums::new(p))
+            .collect::<Result<Vec<_>>>()?;
+        let runs = table.gaps.runs(n.div_ceil(parts).max(1), fills);
+        threads::try_for_each(work, runs.zip(&mut sums), |((rows, fills), sums)| {
+            f64::dispatch(Conditioning {
+                normal: self,
+                table,
+                rows,
+                fills,
+                sums,
+            })
+        })?;
+        let mut total = sums.remove(0);
+        sums.iter().for_each(|part| total.add(part));
+        Ok(total)
+    }
+
+    /// The lower triangle of the sum of the rows' conditional covariances.
+    pub fn conditional_covariance(&self, mut sums: Sums) -> Result<Mat<f64>> {
+        if sums.sparse_rows > 0 {
+            let (p, sigma) = (self.mean.len(), &self.covariance);
+            let mut half = matrix(p, p)?;
+            mirror_lower(sums.of_observed.view_mut());
+            multiply(half.view_mut(), sums.of_observed.view(), sigma.view());
+            let count = sums.sparse_rows as f64;
+            (0..p).for_each(|j| half[(j, j)] -= count);
+            multiply_add(sums.of_gaps.view_mut(), -1.0, sigma.view(), half.view());
+        }
+        Ok(sums.of_gaps)
+    }
+}
+
+/// The expectation step on some rows.
+struct Conditioning<'a> {
+    normal: &'a Normal,
+    table: &'a Table,
+    rows: Range<usize>,
+    fills: &'a mut [f64],
+    sums: &'a mut Sums,
+}
+
+impl Kernel<f64> for Conditioning<'_> {
+    type Output = Result;
+
+    #[inline(always)]
+    fn run<V: Lanes<f64>>(mut self) -> Result {
+        let (Normal { mean, .. }, table) = (self.normal, self.table);
+        let p = mean.len();
+        let mut row = Row {
+            z: vec![0.0; p],
+            work: vec![0.0; p],
+            observed: Vec::new(),
+            inverse: Inverse::new(p / 2 + SLACK)?,
+        };
+        let mut previous: &[u32] = &[];
+        for i in self.rows {
+            let gaps = table.gaps.of_row(i);
+            if gaps.is_empty() {
+                continue;
+            }
+            for ((z, x), mean) in row.z.iter_mut().zip(table.rows.col(i)).zip(mean) {
+                *z = x - mean;
+            }
+            let fills = self.fills.split_off_mut(..gaps.len()).unwrap_or_default();
+            // Gaps often come in runs of rows, which share an inverse.
+            let is_new = !gaps.iter().eq(core::mem::replace(&mut previous, gaps));
+            if gaps.len() <= p / 2 + SLACK {
+                row.with_few_gaps::<V>(self.normal, gaps, is_new, fills)?;
+                row.add_inverse(gaps, &mut self.sums.of_gaps);
+            } else {
+                row.with_many_gaps::<V>(self.normal, gaps, is_new, fills)?;
+                row.add_inverse(&row.observed, &mut self.sums.of_observed);
+                self.sums.sparse_rows += 1;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How many gaps beyond half a row still count as few. That way rounds less.
+const SLACK: usize = 8;
+
+/// One centred row, and room to condition on it.
+struct Row {
+    z: Vec<f64>,
+    work: Vec<f64>,
+    observed: Vec<u32>,
+    inverse: Inverse,
+}
+
+impl Row {
+    #[inline(always)]
+    fn with_few_gaps<V: Lanes<f64>>(
+        &mut self,
+        normal: &Normal,
+        gaps: &[u32],
+        is_new: bool,
+        fills: &mut [f64],
+    ) -> Result {
+        if is_new {
+            self.inverse.of_part::<V>(&normal.precision, gaps)?;
+        }
+        let pulls = &mut self.work[..gaps.len()];
+        for (pull, &j) in pulls.iter_mut().zip(gaps) {
+            *pull = dot_in::<f64, V>(normal.precision.col(j as usize), &self.z);
+        }
+        for (k, (fill, &j)) in fills.iter_mut().zip(gaps).enumerate() {
+            let step = dot_in::<f64, V>(self.inverse.col(k), pulls);
+            *fill = normal.mean[j as usize] + (self.z[j as usize] - step);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn with_many_gaps<V: Lanes<f64>>(
+        &mut self,
+        normal: &Normal,
+        gaps: &[u32],
+        is_new: bool,
+        fills: &mut [f64],
+    ) -> Result {
+        if is_new {
+            let mut gaps = gaps.iter().peekable();
+            let observed = (0..self.z.len() as u32).filter(|j| gaps.next_if_eq(&j).is_none());
+            self.observed.clear();
+            self.observed.extend(observed);
+            (self.inverse).of_part::<V>(&normal.covariance, &self.observed)?;
+        }
+        let known = &mut self.work[..self.observed.len()];
+        for (known, &j) in known.iter_mut().zip(&self.observed) {
+            *known = self.z[j as usize];
+        }
+        self.z.fill(0.0);
+        for (k, &j) in self.observed.iter().enumerate() {
+            self.z[j as usize] = dot_in::<f64, V>(self.inverse.col(k), known);
+        }
+        for (fill, &j) in fills.iter_mut().zip(gaps) {
+            let j = j as usize;
+            *fill = normal.mean[j] + dot_in::<f64, V>(normal.covariance.col(j), &self.z);
+        }
+        Ok(())
+    }
+
+    /// Adds the lower triangle of the inverse to the rows and columns `picked` of `sum`.
+    #[inline(always)]
+    fn add_inverse(&self, picked: &[u32], sum: &mut Mat<f64>) {
+        for (k, &j) in picked.iter().enumerate() {
+            let sum = sum.col_mut(j as usize);
+            for (&i, x) in picked[k..].iter().zip(&self.inverse.col(k)[k..]) {
+                sum[i as usize] += x;
+            }
+        }
+    }
+}
