@@ -75,6 +75,13 @@ fn what_does_not_fit_the_type_or_the_memory_is_an_error() {
 }
 
 #[test]
+fn a_table_with_no_cells_takes_no_memory() {
+    let (tall, wide) = (Mat::<f64>::zeros(1 << 30, 0), Mat::<f64>::zeros(0, 1 << 30));
+    assert_eq!(impute(&tall).unwrap().filled.shape(), tall.shape());
+    assert_eq!(impute(&wide), Err(Error::EmptyColumn { col: 0 }));
+}
+
+#[test]
 fn progress_is_reported_and_can_cancel() {
     let (x, seen) = (sample(), RefCell::new(Vec::new()));
     let watch = |progress: Progress| {

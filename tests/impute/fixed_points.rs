@@ -90,16 +90,20 @@ fn a_subspace_grows_to_hold_every_value_over_the_threshold() {
 
 #[test]
 fn gaussian_em_matches_a_plain_loop() {
-    // Few gaps; rows on either side of half empty; and orders that are inverted in blocks.
-    for (shape, percent, shrinkage) in [
-        ((80, 7), 20, 0.0),
-        ((80, 7), 20, 1.0),
-        ((60, 30), 75, 0.4),
-        ((6, 130), 10, 0.5),
-    ] {
+    // The last has rows on either side of half empty.
+    for (shape, percent, shrinkage) in [((80, 7), 20, 0.0), ((80, 7), 20, 1.0), ((60, 30), 75, 0.4)]
+    {
         let x = with_gaps(&table(shape, 3, 0.5, 6), percent, 6);
         assert_plain(&x, Method::Gaussian { shrinkage }, true);
     }
+}
+
+#[test]
+fn rows_that_are_inverted_in_blocks_match_a_plain_loop() {
+    let mut x = table((8, 150), 3, 0.5, 14);
+    (0..70).for_each(|j| x[(0, j)] = f64::NAN);
+    (65..150).for_each(|j| x[(1, j)] = f64::NAN);
+    assert_plain(&x, Method::Gaussian { shrinkage: 0.8 }, true);
 }
 
 #[test]

@@ -68,13 +68,13 @@ fn expected(x: &Mat<f64>, z: &Mat<f64>, a: f64, c: &mut Mat<f64>) -> Mat<f64> {
     let z = Mat::from_fn(n, p, |i, j| z[(i, j)] - mean[j]);
     let sigma = (z.t() * &z + &*c) * ((1.0 - a) / n as f64) + Mat::identity(p, p) * a;
     let mut fit = Mat::zeros(n, p);
-    *c = &sigma * n as f64;
-    for i in 0..n {
+    *c = Mat::zeros(p, p);
+    for i in (0..n).filter(|&i| x.rows(i..=i).entries().any(f64::is_nan)) {
         let seen = Vec::from_iter((0..p).filter(|&j| !x[(i, j)].is_nan()));
         let across = Mat::from_fn(p, seen.len(), |j, k| sigma[(j, seen[k])]);
         let within = Mat::from_fn(seen.len(), seen.len(), |j, k| across[(seen[j], k)]);
         let slopes = &across * &inverse(within);
-        *c = &*c - &slopes * across.t();
+        *c = &*c + &sigma - &slopes * across.t();
         for j in 0..p {
             let terms = seen
                 .iter()

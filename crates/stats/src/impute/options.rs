@@ -194,6 +194,9 @@ impl<'a> ImputeOptions<'a> {
 
 fn fit<T: Real>(options: ImputeOptions<'_>, x: MatRef<'_, T>) -> Result<Imputation<T>> {
     let stop = options.stop::<T>()?;
+    if x.nrows() == 0 && x.ncols() > 0 {
+        return Err(Error::EmptyColumn { col: 0 });
+    }
     let mut filled = checked_copy(x)?;
     let mut table = options.admit(&filled)?;
     let (method, held_out) = options.choose(&table, stop)?;

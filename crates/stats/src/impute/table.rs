@@ -61,13 +61,13 @@ impl Table {
     /// The working form of `x`, with NaN still in its gaps.
     pub fn new<T: Real>(x: &Mat<T>, columns: Columns) -> Result<Self> {
         let p = columns.modelled.len();
-        let mut counts = vec![0u32; x.nrows()];
+        let mut counts = vec![0u32; if p == 0 { 0 } else { x.nrows() }];
         for &j in &columns.modelled {
             for (count, x) in counts.iter_mut().zip(x.col(j)) {
                 *count += u32::from(x.to_f64().is_nan());
             }
         }
-        let origins: Vec<_> = (0..x.nrows())
+        let origins: Vec<_> = (0..counts.len())
             .filter(|&i| (counts[i] as usize) < p)
             .collect();
         let mut starts = vec![0; origins.len() + 1];
