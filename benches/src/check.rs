@@ -42,7 +42,7 @@ impl Errors {
         Ok(())
     }
 
-    fn residual(residual: f64) -> Self {
+    pub(crate) fn residual(residual: f64) -> Self {
         let orthogonality = None;
         Self {
             residual,
@@ -76,6 +76,9 @@ impl<'a, T: Number> Checker<'a, T> {
     /// The errors of an answer to the problem of this index.
     pub fn errors(&mut self, case: Case, index: usize, answer: &Answer<T>) -> Result<Errors> {
         let problem = &self.problems[index];
+        if case.data.is_some() && case.op != Op::Pca {
+            return crate::tasks::errors(case, problem, answer, &mut self.proved[index]);
+        }
         let (a, Answer { values, u, v, .. }) = (matrix(problem), answer);
         let (m, n, k) = (problem.rows, problem.cols, value_count(case));
         ensure!(values.len() == k, "{} values in place of {k}", values.len());
@@ -107,8 +110,14 @@ impl<'a, T: Number> Checker<'a, T> {
     }
 
     fn prove(&mut self, case: Case, index: usize) -> Result<()> {
-        let case = case.with_vectors();
-        let (answer, _) = scree::contender(case, Solver::Auto).answer(&self.problems[index])?;
+        let (case, problem) = (
+            Case {
+                data: None,
+                ..case.with_vectors()
+            },
+            &self.problems[index],
+        );
+        let (answer, _) = scree::contender(case, Solver::Auto, problem).answer(problem)?;
         self.errors(case, index, &answer)?.accept()
     }
 }
@@ -123,7 +132,7 @@ fn value_count(case: Case) -> usize {
     }
 }
 
-fn factor<T: Number>(entries: &[T], rows: usize, cols: usize) -> Result<MatRef<'_, T>> {
+pub(crate) fn factor<T: Number>(entries: &[T], rows: usize, cols: usize) -> Result<MatRef<'_, T>> {
     ensure!(
         entries.len() == rows * cols,
         "a factor is not {rows}x{cols}"
@@ -131,7 +140,7 @@ fn factor<T: Number>(entries: &[T], rows: usize, cols: usize) -> Result<MatRef<'
     Ok(MatRef::from_col_major(entries, rows, cols))
 }
 
-fn descending<T: Number>(values: &[T]) -> Vec<T> {
+pub(crate) fn descending<T: Number>(values: &[T]) -> Vec<T> {
     let mut sorted = values.to_vec();
     sorted.sort_by(|a, b| b.to_f64().total_cmp(&a.to_f64()));
     sorted

@@ -1,31 +1,39 @@
 //! The matrices of a trial.
 
 use crate::Number;
+use anyhow::Result;
 use core_mat::{Mat, MatRef};
 use scree_bench_harness::cases::{Shape, Suite, Trial};
 use scree_bench_harness::options::Input;
 use scree_bench_peers::{Layout, Op, Problem};
 use scree_tests::matrices::{Kind, Spectrum, rounded};
 use scree_tests::random::Random;
+use std::path::Path;
 
 /// Small trials rotate through about this many entries, more than a branch predictor can learn.
 const ROTATED_ENTRIES: usize = 1 << 15;
 
 pub(crate) const MOST_PROBLEMS: usize = 1024;
 
-/// One problem, or several different ones if they are small.
+/// One problem, or several different ones if they are small. `data` is the directory that holds MED.
 ///
 /// Trials that differ only in whether vectors are wanted get the same problems.
-pub fn problems<T: Number>(trial: Trial, seed: u64) -> Vec<Problem<T>> {
+pub fn problems<T: Number>(
+    trial: Trial,
+    seed: u64,
+    data: Option<&Path>,
+) -> Result<Vec<Problem<T>>> {
+    if trial.case.data.is_some() {
+        return Ok(vec![crate::tasks::problem(trial, seed, data)?]);
+    }
     let Shape { rows, cols } = trial.case.shape;
     let count = match trial.case.op {
         Op::Pca => 1,
         _ if trial.case.suite == Suite::Batch => MOST_PROBLEMS,
         _ => (ROTATED_ENTRIES / (rows * cols)).clamp(1, MOST_PROBLEMS),
     };
-    (0..count as u64)
-        .map(|i| problem(trial, seed.wrapping_add(2 * i)))
-        .collect()
+    let seeds = (0..count as u64).map(|i| seed.wrapping_add(2 * i));
+    Ok(seeds.map(|seed| problem(trial, seed)).collect())
 }
 
 /// The matrix of a problem.
@@ -38,19 +46,29 @@ pub fn right_factor<T: Number>(problem: &Problem<T>) -> MatRef<'_, T> {
     view(&problem.b, problem.cols, problem.cols, problem.layout)
 }
 
-fn view<T: Number>(data: &[T], rows: usize, cols: usize, layout: Layout) -> MatRef<'_, T> {
+pub(crate) fn view<T: Number>(
+    data: &[T],
+    rows: usize,
+    cols: usize,
+    layout: Layout,
+) -> MatRef<'_, T> {
     match layout {
         Layout::ColumnMajor => MatRef::from_col_major(data, rows, cols),
         Layout::RowMajor => MatRef::from_row_major(data, rows, cols),
     }
 }
 
-fn problem<T: Number>(trial: Trial, seed: u64) -> Problem<T> {
-    let (Shape { rows, cols }, op, layout) = (trial.case.shape, trial.case.op, trial.layout);
-    let stored = |a: Mat<T>| match layout {
+/// The entries in the order of `layout`.
+pub(crate) fn stored<T: Number>(a: Mat<T>, layout: Layout) -> Vec<T> {
+    match layout {
         Layout::ColumnMajor => a.as_slice().to_vec(),
         Layout::RowMajor => a.t().to_mat().as_slice().to_vec(),
-    };
+    }
+}
+
+fn problem<T: Number>(trial: Trial, seed: u64) -> Problem<T> {
+    let (Shape { rows, cols }, op, layout) = (trial.case.shape, trial.case.op, trial.layout);
+    let stored = |a| stored(a, layout);
     let kind = trial.input.map(kind);
     let a = stored(match kind {
         None => observations(rows, cols, seed),
@@ -60,13 +78,9 @@ fn problem<T: Number>(trial: Trial, seed: u64) -> Problem<T> {
     let b = kind
         .filter(|_| op == Op::Multiply)
         .map(|kind| stored(kind.matrix(cols, cols, seed ^ 1)));
-    let b = b.unwrap_or_default();
     Problem {
-        a,
-        b,
-        rows,
-        cols,
-        layout,
+        b: b.unwrap_or_default(),
+        ..Problem::dense(a, rows, cols, layout)
     }
 }
 
@@ -80,7 +94,7 @@ fn kind(input: Input) -> Kind {
 }
 
 /// G₁·diag(0.9ʲ, j < 50)·G₂ + 0.5·G₃ + 10, each G standard normal: fading factors, noise and a mean.
-fn observations<T: Number>(rows: usize, cols: usize, seed: u64) -> Mat<T> {
+pub(crate) fn observations<T: Number>(rows: usize, cols: usize, seed: u64) -> Mat<T> {
     const FACTORS: usize = 50;
     let mut random = Random::new(seed);
     let (g1, g2) = (

@@ -9,6 +9,7 @@ pub mod input;
 pub mod memory;
 pub mod phases;
 pub mod scree;
+pub mod tasks;
 pub mod worker;
 
 /// f32 or f64, as both Scree and the peers know it.

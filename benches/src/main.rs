@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use clap::Parser;
 use scree_bench_harness::options::Options;
+use scree_bench_harness::process;
 use scree_bench_harness::report::Report;
 use scree_bench_harness::workers::{Plan, measure};
 use scree_benches::memory::CountingAllocator;
@@ -11,6 +12,9 @@ use scree_benches::memory::CountingAllocator;
 static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 fn main() -> Result<()> {
+    if let Some(command) = process::inherited_command()? {
+        return process::launch(&command);
+    }
     if let Some(plan) = Plan::inherited()? {
         return scree_benches::worker::run(&plan);
     }

@@ -74,6 +74,7 @@ impl Path<'_> {
         };
         let factors = if symmetric { 1.0 } else { 2.0 };
         Some(match (phase, self.method) {
+            _ if self.case.data.is_some() => return None,
             // With no more rows than columns, a PCA does not go through the covariance.
             _ if self.case.op == Op::Pca && self.case.shape.rows <= self.case.shape.cols => {
                 return None;

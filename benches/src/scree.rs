@@ -11,8 +11,11 @@ use scree_bench_peers::{Answer, Contender, Op, Problem};
 use stats::{Keep, Pca};
 use std::fmt::Debug;
 
-/// One of Scree's solvers on a case.
-pub fn contender<T: Number>(case: Case, solver: Solver) -> Contender<T> {
+/// One of Scree's solvers on a case. A task's contender serves only the problem that is given here.
+pub fn contender<T: Number>(case: Case, solver: Solver, problem: &Problem<T>) -> Contender<T> {
+    if case.data.is_some() {
+        return crate::tasks::contender(case, problem);
+    }
     if matches!(case.suite, Suite::Array | Suite::Batch) {
         return crate::arrays::contender(case);
     }
@@ -35,7 +38,7 @@ pub fn contender<T: Number>(case: Case, solver: Solver) -> Contender<T> {
         match case.op {
             Op::Multiply => {
                 core_mat::kernels::multiply(c.view_mut(), a, right_factor(problem));
-                sink.deliver(&c, |c| Answer::product(entries(c)));
+                sink.deliver(&c, |c| Answer::matrix(entries(c)));
             }
             Op::Svd => sink.deliver(&svd.compute(a)?, |f| {
                 Answer::factors(f.s.clone(), entries(&f.u), entries(&f.v)).by(label(f.method))
@@ -57,6 +60,7 @@ pub fn contender<T: Number>(case: Case, solver: Solver) -> Contender<T> {
                     entries(&f.loadings().to_mat()),
                 )
             }),
+            op => anyhow::bail!("{} is a task", name(&op)),
         }
         Ok(())
     })
@@ -71,7 +75,7 @@ fn methods(solver: Solver) -> (SvdMethod, EigenMethod) {
     }
 }
 
-fn entries<T: Number>(a: &Mat<T>) -> Vec<T> {
+pub(crate) fn entries<T: Number>(a: &Mat<T>) -> Vec<T> {
     a.as_slice().to_vec()
 }
 

@@ -8,11 +8,13 @@ use core_mat::InstructionSet;
 use scree_bench_harness::cases::{Case, Shape, Solver, Suite, Trial, trials};
 use scree_bench_harness::name;
 use scree_bench_harness::options::{Input, Isa, Precision};
-use scree_bench_harness::peers::Field;
+use scree_bench_harness::peers::{Field, Peer};
 use scree_bench_harness::race::{Entrant, Track};
 use scree_bench_harness::report::{PeerResult, Row};
-use scree_bench_harness::workers::{Event, Plan, absence};
+use scree_bench_harness::tasks::lacks_data;
+use scree_bench_harness::workers::{Event, Plan, absence, with_deadline};
 use scree_bench_peers::{Layout, Op, Problem};
+use std::time::Duration;
 
 /// The order at which the rate of matrix multiply is measured.
 const RATE_ORDER: usize = 1024;
@@ -34,7 +36,10 @@ pub fn run(plan: &Plan) -> Result<()> {
         field,
         track: Track::new(plan.threads),
     };
-    for trials in trials(&plan.options, plan.seed).chunk_by(|a, b| a.precision == b.precision) {
+    let mut trials = trials(&plan.options, plan.seed);
+    trials.retain(|trial| !lacks_data(trial.case, &plan.options));
+    let resumed = trials.iter().position(|&trial| plan.stuck == Some(trial));
+    for trials in trials[resumed.unwrap_or(0)..].chunk_by(|a, b| a.precision == b.precision) {
         match trials[0].precision {
             Precision::F64 => worker.measure_all::<f64>(trials)?,
             Precision::F32 => worker.measure_all::<f32>(trials)?,
@@ -84,7 +89,8 @@ impl Worker<'_> {
             ..*trial
         };
         for same_input in trials.chunk_by(|a, b| full(a) == full(b)) {
-            let problems = problems::<T>(same_input[0], self.plan.seed);
+            let data = self.plan.options.data_directory();
+            let problems = problems::<T>(same_input[0], self.plan.seed, data.as_deref())?;
             let mut checker = Checker::new(&problems);
             for &trial in same_input {
                 Event::Started(trial).send()?;
@@ -108,9 +114,23 @@ impl Worker<'_> {
         let solvers = case.solvers(&self.plan.options);
         let ours = solvers
             .iter()
-            .map(|&solver| Entrant::new(None, scree::contender(case, solver)));
+            .map(|&solver| Entrant::new(None, scree::contender(case, solver, &problems[0])));
         let mut entrants: Vec<_> = ours.chain(self.field.entrants(trial)).collect();
-        let qualify = |entrant| self.qualify(entrant, case, problems, checker);
+        entrants
+            .retain(|entrant| self.plan.stuck != Some(trial) || entrant.peer != Some(Peer::Faer));
+        let mut patience = Duration::from_secs(20);
+        let qualify = |entrant: &mut Entrant<T>| {
+            if (entrant.peer, case.suite) == (Some(Peer::Faer), Suite::Truncated) {
+                return with_deadline(trial, patience, || {
+                    self.qualify(entrant, case, problems, checker)
+                });
+            }
+            let findings = self.qualify(entrant, case, problems, checker);
+            if entrant.peer.is_none() {
+                patience += Duration::from_secs_f64(30.0 * entrant.seconds().unwrap_or(0.0));
+            }
+            findings
+        };
         let findings: Vec<Findings> = entrants.iter_mut().map(qualify).collect();
         self.track
             .race(&mut entrants, problems, self.plan.options.budget);
@@ -134,7 +154,10 @@ impl Worker<'_> {
                 )
             };
             let phases = rate.filter(|_| passed).map(profile).transpose()?;
-            let bytes = passed.then(|| peak_bytes(case, solver, &problems[..1], threads));
+            let bytes = passed.then(|| match entrant.resident_bytes {
+                Some(bytes) => Ok(bytes),
+                None => peak_bytes(case, solver, &problems[..1], threads),
+            });
             rows.push(Row {
                 trial,
                 threads,
@@ -181,15 +204,13 @@ impl Worker<'_> {
             input: Some(Input::Uniform),
             layout: Layout::ColumnMajor,
         };
+        let problems = problems::<T>(trial, self.plan.seed, None)?;
         let mut entrants = [Entrant::new(
             None,
-            scree::contender::<T>(case, Solver::Auto),
+            scree::contender(case, Solver::Auto, &problems[0]),
         )];
-        self.track.race(
-            &mut entrants,
-            &problems(trial, self.plan.seed),
-            self.plan.options.budget,
-        );
+        self.track
+            .race(&mut entrants, &problems, self.plan.options.budget);
         let rate =
             2.0 * (RATE_ORDER as f64).powi(3) / entrants[0].seconds().context("multiply failed")?;
         let (precision, threads) = (name(&precision), self.plan.threads);
@@ -209,7 +230,7 @@ fn peak_bytes<T: Number>(
     threads: usize,
 ) -> Result<usize> {
     memory::peak(threads, || {
-        let mut contender = scree::contender(case, solver);
+        let mut contender = scree::contender(case, solver, &problem[0]);
         move || contender.time(problem, 1).map(drop)
     })
 }

@@ -12,12 +12,11 @@ fn parts<T>(answer: &mut Answer<T>) -> [&mut Vec<T>; 3] {
     [&mut answer.values, &mut answer.u, &mut answer.v]
 }
 
-fn damage_is_found<T: Number>() {
-    let ops = "--op=multiply,svd,singular-values,eigen,eigenvalues,pca";
-    let options = Options::parse_from(["bench", ops, "--size=12,30x7,7x30", "--layout=column,row"]);
+fn damage_is_found<T: Number>(selection: &str, sizes: &str) {
+    let options = Options::parse_from(["bench", selection, sizes, "--layout=column,row"]);
     for trial in trials(&options, 0) {
-        let (case, problems) = (trial.case, problems::<T>(trial, 0));
-        let (right, _) = scree::contender(case, Solver::Auto)
+        let (case, problems) = (trial.case, problems::<T>(trial, 0, None).unwrap());
+        let (right, _) = scree::contender(case, Solver::Auto, &problems[0])
             .answer(&problems[0])
             .unwrap();
         let verdict =
@@ -42,6 +41,23 @@ fn damage_is_found<T: Number>() {
 
 #[test]
 fn damage_to_any_part_of_any_answer_is_found() {
-    damage_is_found::<f64>();
-    damage_is_found::<f32>();
+    let ops = "--op=multiply,svd,singular-values,eigen,eigenvalues,pca";
+    damage_is_found::<f64>(ops, "--size=12,30x7,7x30");
+    damage_is_found::<f32>(ops, "--size=12,30x7,7x30");
+}
+
+#[test]
+fn damage_to_the_answer_of_a_task_is_found() {
+    for suites in [
+        "--suite=truncated,least-squares,solve",
+        "--suite=impute,regression",
+    ] {
+        let sizes = if suites.contains("impute") {
+            "--size=600x40"
+        } else {
+            "--size=40,90x30,30x90"
+        };
+        damage_is_found::<f64>(suites, sizes);
+        damage_is_found::<f32>(suites, sizes);
+    }
 }

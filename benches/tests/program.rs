@@ -54,6 +54,13 @@ fn a_failure_is_shown_and_sets_the_exit_status() {
 }
 
 #[test]
+fn rows_on_med_need_its_directory() {
+    let output = bench("--suite text --data no-such-directory");
+    assert!(!output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("MED.ALL"));
+}
+
+#[test]
 fn filters_that_leave_nothing_are_an_error() {
     let output = bench("--size 9x4 --op eigen");
     assert!(!output.status.success());

@@ -2,6 +2,7 @@
 
 use crate::name;
 use crate::options::{Input, Options, Precision, allows};
+use crate::tasks::{self, Data};
 use clap::ValueEnum;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -33,6 +34,20 @@ pub enum Suite {
     Array,
     /// Batches of arrays of order 3 to 8, for each matrix, against a loop.
     Batch,
+    /// The largest singular values or eigenvalues, against ARPACK, PROPACK and faer.
+    Truncated,
+    /// Least squares, against gelsd and gelsy.
+    LeastSquares,
+    /// What else an SVD gives, against NumPy and SciPy.
+    Solve,
+    /// Filling gaps, against a NumPy loop and scikit-learn.
+    Impute,
+    /// Principal-component regression, against scikit-learn.
+    Regression,
+    /// Models of text, against scikit-learn.
+    Text,
+    /// `scree pca` on a CSV file as a whole process, against pandas with scikit-learn.
+    Program,
 }
 
 /// One of Scree's methods.
@@ -70,8 +85,10 @@ pub struct Case {
     /// The size of the input.
     #[serde(flatten)]
     pub shape: Shape,
-    /// How many principal components are kept, if not all.
+    /// How many components are kept, if not all.
     pub keep: Option<usize>,
+    /// Its own input, if it is one of the [`tasks`].
+    pub data: Option<Data>,
 }
 
 /// A case with everything else that decides its input.
@@ -83,7 +100,7 @@ pub struct Trial {
     /// The scalar type.
     #[serde(rename = "type")]
     pub precision: Precision,
-    /// The kind of matrix. A PCA has none: it has its own data.
+    /// The kind of matrix. A PCA or a task has none: it has its own data.
     pub input: Option<Input>,
     /// The layout.
     pub layout: Layout,
@@ -104,6 +121,7 @@ const PCA: [(usize, usize, Option<usize>); 5] = [
 ];
 
 impl Suite {
+    /// The operations that run on each of its shapes. A suite of [`tasks`] has a list instead.
     fn ops(self) -> &'static [Op] {
         match self {
             Self::Multiply => &[Op::Multiply],
@@ -114,6 +132,7 @@ impl Suite {
             Self::Tall => &[Op::Svd, Op::SingularValues],
             Self::Jacobi => &[Op::Svd],
             Self::Pca => &[Op::Pca],
+            _ => &[],
         }
     }
 
@@ -163,6 +182,7 @@ impl Suite {
             }
             Self::Array => squares(&[2, 3, 4]),
             Self::Batch => squares(&[3, 4, 5, 6, 8]),
+            _ => Vec::new(),
         }
     }
 
@@ -171,10 +191,10 @@ impl Suite {
         match self {
             Self::Multiply => ops.contains(&Op::Multiply),
             Self::Pca => ops.contains(&Op::Pca),
-            Self::Classic | Self::Jacobi | Self::Array | Self::Batch => false,
             Self::Tall => shape.rows != shape.cols,
             Self::Square => shape.rows == shape.cols && shape.rows > LARGEST_SMALL,
             Self::Small => shape.rows == shape.cols && shape.rows <= LARGEST_SMALL,
+            _ => false,
         }
     }
 }
@@ -212,6 +232,7 @@ impl Case {
             op,
             shape,
             keep,
+            data: None,
         }
     }
 
@@ -243,19 +264,24 @@ impl Case {
             [] => *solver == own || (compares && self.shape.min() <= solver.reach(self.op)),
             chosen => chosen.contains(solver),
         };
-        let has_choice = own == Solver::Auto && !matches!(self.suite, Suite::Array | Suite::Batch);
+        let has_choice = own == Solver::Auto
+            && self.data.is_none()
+            && !matches!(self.suite, Suite::Array | Suite::Batch);
         let all = Solver::value_variants().iter().copied();
         // The peers of a suite about one method are not the fastest peers of any other.
         let fits = |solver: &Solver| solver.solves(self.op) && (has_choice || own == *solver);
         all.filter(fits).filter(wanted).collect()
     }
 
-    /// The size, with the number of components if it is limited.
+    /// The size, with the number of components if it is limited, and the input if it has a name.
     pub fn size(self) -> String {
-        match self.keep {
-            Some(k) => format!("{} k={k}", self.shape),
-            None => self.shape.to_string(),
-        }
+        let data = self.data.and_then(Data::label).map(str::to_owned);
+        let parts = [
+            data,
+            Some(self.shape.to_string()),
+            self.keep.map(|k| format!("k={k}")),
+        ];
+        Vec::from_iter(parts.into_iter().flatten()).join(" ")
     }
 }
 
@@ -281,6 +307,7 @@ pub fn cases(options: &Options, seed: u64) -> Vec<Case> {
             cases.extend(suite.ops().iter().map(|&op| Case::new(suite, op, shape)));
         }
     }
+    cases.extend(tasks::cases(options, is_plain));
     cases.retain(|case| {
         allows(&options.suite, &case.suite)
             && allows(&options.op, &case.op)
@@ -296,6 +323,9 @@ pub fn trials(options: &Options, seed: u64) -> Vec<Trial> {
     let mut trials = Vec::new();
     for &precision in &options.precision {
         for suite in cases.chunk_by(|a, b| a.suite == b.suite) {
+            if suite[0].suite == Suite::Program && precision != Precision::F64 {
+                continue;
+            }
             for (input, layout) in forms(suite[0].suite, options) {
                 trials.extend(suite.iter().map(|&case| Trial {
                     case,
@@ -311,7 +341,13 @@ pub fn trials(options: &Options, seed: u64) -> Vec<Trial> {
 
 fn forms(suite: Suite, options: &Options) -> Vec<(Option<Input>, Layout)> {
     let (inputs, usual) = match suite {
-        Suite::Pca => (vec![None], Layout::RowMajor),
+        Suite::Pca
+        | Suite::Truncated
+        | Suite::Impute
+        | Suite::Regression
+        | Suite::Text
+        | Suite::Program => (vec![None], Layout::RowMajor),
+        Suite::LeastSquares | Suite::Solve => (vec![None], Layout::ColumnMajor),
         _ => (
             options.input.iter().copied().map(Some).collect(),
             Layout::ColumnMajor,

@@ -6,8 +6,10 @@
 pub mod cases;
 pub mod options;
 pub mod peers;
+pub mod process;
 pub mod race;
 pub mod report;
+pub mod tasks;
 pub mod workers;
 
 /// The name by which the command line knows a choice.

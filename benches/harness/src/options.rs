@@ -44,13 +44,17 @@ pub struct Options {
     #[arg(long, value_delimiter = ',')]
     pub threads: Vec<NonZeroUsize>,
 
-    /// Kinds of matrix (the pca suite has its own)
+    /// Kinds of matrix (the pca suite and those from truncated on have their own)
     #[arg(long, value_delimiter = ',', default_value = "uniform")]
     pub input: Vec<Input>,
 
-    /// Layouts of the input [default: column-major; row-major for pca]
+    /// Layouts of the input [default: column-major; row-major for truncated and for statistics]
     #[arg(long, value_delimiter = ',')]
     pub layout: Vec<Layout>,
+
+    /// The directory that holds text/med/MED.ALL [default: $SCREE_DATA]
+    #[arg(long, value_name = "DIR")]
+    pub data: Option<PathBuf>,
 
     /// Force Scree's instruction set; avx2 also holds MKL and OpenBLAS to it
     #[arg(long)]
@@ -90,7 +94,7 @@ pub struct Options {
 }
 
 /// The options that mean nothing unless something is measured.
-const MEASURING: [&str; 13] = [
+const MEASURING: [&str; 14] = [
     "suite",
     "op",
     "solver",
@@ -99,6 +103,7 @@ const MEASURING: [&str; 13] = [
     "threads",
     "input",
     "layout",
+    "data",
     "isa",
     "seed",
     "budget",
@@ -107,6 +112,12 @@ const MEASURING: [&str; 13] = [
 ];
 
 impl Options {
+    /// Where other people's data is, if anywhere.
+    pub fn data_directory(&self) -> Option<PathBuf> {
+        let inherited = || std::env::var_os("SCREE_DATA").map(PathBuf::from);
+        self.data.clone().or_else(inherited)
+    }
+
     /// The peers asked for.
     pub fn chosen_peers(&self) -> Vec<Peer> {
         let all = Peer::value_variants().iter().copied();

@@ -31,6 +31,8 @@ pub struct Entrant<T> {
     pub contender: Contender<T>,
     /// Why it is out, if it is.
     pub failure: Option<String>,
+    /// Its peak resident memory, if it is a whole process.
+    pub resident_bytes: Option<usize>,
     best: Option<f64>,
     checked: Duration,
     spent: Duration,
@@ -43,6 +45,7 @@ impl<T: Default> Entrant<T> {
             peer,
             contender,
             failure: None,
+            resident_bytes: None,
             best: None,
             checked: Duration::ZERO,
             spent: Duration::ZERO,
@@ -59,6 +62,7 @@ impl<T: Default> Entrant<T> {
         let outcome = problems.iter().enumerate().try_for_each(|(i, problem)| {
             let (answer, time) = self.contender.answer(problem)?;
             self.checked += time;
+            self.resident_bytes = answer.resident_bytes;
             judge(i, answer)
         });
         self.note(outcome);

@@ -66,6 +66,30 @@ fn any_size_runs_in_the_suite_of_its_shape() {
 }
 
 #[test]
+fn a_task_takes_any_size_but_med_does_not() {
+    assert_eq!(
+        names("--size 400x40 --op truncated-svd"),
+        [
+            "truncated-svd 400x40 k=10",
+            "truncated-svd flat 400x40 k=10",
+            "truncated-svd Zipf 400x40 k=10"
+        ]
+    );
+    assert_eq!(
+        names("--size 90x13 --suite least-squares"),
+        ["least-squares 90x13"]
+    );
+    assert_eq!(names("--size 90x13 --suite text"), [""; 0]);
+}
+
+#[test]
+fn the_plain_run_leaves_out_the_long_tasks() {
+    let has = |line, row: &str| names(line).iter().any(|name| name == row);
+    assert!(has("", "least-squares 100000x50") && !has("", "impute 100000x50"));
+    assert!(has("--peers", "impute 100000x50") && has("--suite impute", "impute 100000x50"));
+}
+
+#[test]
 fn bad_values_are_refused() {
     for line in [
         "--size 0",
@@ -97,7 +121,7 @@ fn solvers_are_compared_with_each_other_or_one_with_the_peers() {
 fn peers_are_none_all_or_some() {
     let peers = |line| options(line).unwrap().chosen_peers();
     assert_eq!(peers(""), []);
-    assert_eq!(peers("--peers").len(), 5);
+    assert_eq!(peers("--peers").len(), 7);
     assert_eq!(peers("--peers=faer,mkl"), [Peer::Mkl, Peer::Faer]);
 }
 

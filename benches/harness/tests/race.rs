@@ -20,13 +20,7 @@ type Claim = (Option<Peer>, u64, f64);
 
 /// The entrants after a race, and how often each was called.
 fn race(claims: &[Claim]) -> (Vec<Entrant<f64>>, Vec<usize>) {
-    let problems = [Problem {
-        a: vec![1.0],
-        b: vec![],
-        rows: 1,
-        cols: 1,
-        layout: Layout::ColumnMajor,
-    }];
+    let problems = [Problem::dense(vec![1.0], 1, 1, Layout::ColumnMajor)];
     let counters: Vec<Rc<Cell<usize>>> = claims.iter().map(|_| Rc::default()).collect();
     let enter = |(&(peer, millis, value), calls): (&Claim, Rc<Cell<usize>>)| {
         let contender = Contender::new(format!("takes {millis}"), move |_, sink| {

@@ -22,12 +22,53 @@ pub enum Op {
     Eigenvalues,
     /// Principal components of centred data.
     Pca,
+    /// The k largest singular values and their vectors.
+    TruncatedSvd,
+    /// The k largest eigenvalues and their vectors.
+    TruncatedEigen,
+    /// The x that minimises ‖Ax − b‖.
+    LeastSquares,
+    /// The best approximation of rank k, as its factors.
+    LowRank,
+    /// The numerical rank.
+    Rank,
+    /// The largest singular value over the smallest.
+    ConditionNumber,
+    /// The largest singular value.
+    SpectralNorm,
+    /// The sum of the singular values.
+    NuclearNorm,
+    /// An orthonormal basis of the null space.
+    NullSpace,
+    /// An orthonormal basis of the range.
+    Range,
+    /// The Moore-Penrose inverse.
+    PseudoInverse,
+    /// A = UH, with U orthonormal and H positive semidefinite.
+    Polar,
+    /// The rotation nearest to a square matrix.
+    NearestRotation,
+    /// Ax = λBx, with A symmetric and B positive definite.
+    GeneralizedEigen,
+    /// Gaps filled from the approximation of rank k, to a fixed point.
+    ImputeLowRank,
+    /// Gaps filled with no settings.
+    Impute,
+    /// Least squares on k principal components.
+    Regression,
+    /// Latent semantic analysis, from text.
+    Lsa,
+    /// Latent Dirichlet allocation, from text.
+    Lda,
 }
 
 impl Op {
     /// Whether the input is symmetric.
     pub fn is_symmetric(self) -> bool {
-        matches!(self, Self::Eigen | Self::Eigenvalues)
+        matches!(
+            self,
+            Self::Eigen | Self::Eigenvalues | Self::TruncatedEigen | Self::GeneralizedEigen
+        )
     }
 
     /// Whether the answer is a list of values with no vectors.
@@ -51,9 +92,10 @@ pub enum Layout {
 /// One input.
 #[derive(Clone, Debug)]
 pub struct Problem<T> {
-    /// The `rows`×`cols` matrix.
+    /// The `rows`×`cols` matrix, or its non-zeros if it has a `pattern`.
     pub a: Vec<T>,
-    /// The `cols`×`cols` right factor of a product, and otherwise empty.
+    /// The second operand, if there is one: the `cols`×`cols` right factor of a product, the B of
+    /// Ax = λBx, a right-hand side, or a table as it was before its gaps were made.
     pub b: Vec<T>,
     /// The rows of `a`.
     pub rows: usize,
@@ -61,19 +103,61 @@ pub struct Problem<T> {
     pub cols: usize,
     /// The layout of `a` and `b`.
     pub layout: Layout,
+    /// Where the non-zeros of a sparse matrix are.
+    pub pattern: Option<Pattern>,
+    /// The text, if the problem starts from text.
+    pub documents: Vec<String>,
+    /// What an iteration is asked to reach.
+    pub accuracy: Accuracy,
+}
+
+/// The places of the non-zeros, in compressed rows.
+#[derive(Clone, Debug, Default)]
+pub struct Pattern {
+    /// Where each row starts, and where the last ends.
+    pub offsets: Vec<u32>,
+    /// The column of each non-zero.
+    pub columns: Vec<u32>,
+}
+
+/// One tolerance, in the two forms in which libraries take it.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Accuracy {
+    /// The largest residual, or the largest change of a fill.
+    pub absolute: f64,
+    /// The same over the smallest wanted value, or over a column's standard deviation.
+    pub relative: f64,
+}
+
+impl<T> Problem<T> {
+    /// A problem that is one dense matrix.
+    pub fn dense(a: Vec<T>, rows: usize, cols: usize, layout: Layout) -> Self {
+        Self {
+            a,
+            b: Vec::new(),
+            rows,
+            cols,
+            layout,
+            pattern: None,
+            documents: Vec::new(),
+            accuracy: Accuracy::default(),
+        }
+    }
 }
 
 /// A result in the form that the checks read. Matrices are column-major; what is not computed is empty.
 #[derive(Clone, Debug, Default)]
 pub struct Answer<T> {
-    /// Singular values, eigenvalues or variances.
+    /// Singular values, eigenvalues, variances, coefficients, or one number.
     pub values: Vec<T>,
-    /// The left singular vectors, the eigenvectors or the product.
+    /// The left singular vectors, the eigenvectors, or the one matrix that was asked for.
     pub u: Vec<T>,
-    /// The right singular vectors or the principal axes.
+    /// The right singular vectors, the principal axes, or the H of a polar decomposition.
     pub v: Vec<T>,
     /// The method that ran, from a library that chooses one.
     pub method: Option<String>,
+    /// The peak resident memory, from a contender that is a whole process.
+    pub resident_bytes: Option<usize>,
 }
 
 impl<T: Default> Answer<T> {
@@ -82,19 +166,19 @@ impl<T: Default> Answer<T> {
         Self::factors(values, Vec::new(), Vec::new())
     }
 
-    /// An answer that is a product.
-    pub fn product(c: Vec<T>) -> Self {
+    /// An answer that is one matrix.
+    pub fn matrix(c: Vec<T>) -> Self {
         Self::factors(Vec::new(), c, Vec::new())
     }
 
     /// An answer with vectors.
     pub fn factors(values: Vec<T>, u: Vec<T>, v: Vec<T>) -> Self {
-        let method = None;
         Self {
             values,
             u,
             v,
-            method,
+            method: None,
+            resident_bytes: None,
         }
     }
 

@@ -1,14 +1,22 @@
 //! faer as a contender.
 
-use crate::{Answer, Contender, Layout, Op, Problem, Sink};
-use anyhow::{Result, anyhow};
+use crate::{Answer, Contender, Layout, Op, Pattern, Problem, Sink};
+use anyhow::{Result, anyhow, ensure};
 use faer::diag::DiagRef;
+use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::matmul::matmul;
+use faer::matrix_free::BiLinOp;
+use faer::matrix_free::eigen::{
+    PartialEigenParams, partial_self_adjoint_eigen, partial_self_adjoint_eigen_scratch,
+    partial_svd, partial_svd_scratch,
+};
+use faer::sparse::{SparseRowMatRef, SymbolicSparseRowMatRef};
 use faer::traits::RealField;
-use faer::{Accum, Mat, MatRef, Par, Side};
+use faer::traits::math_utils::from_f64;
+use faer::{Accum, Col, Mat, MatRef, Par, Side};
 use std::fmt::Debug;
 
-pub fn contender<T>(op: Op, threads: usize) -> Option<Contender<T>>
+pub fn contender<T>(op: Op, keep: Option<usize>, threads: usize) -> Option<Contender<T>>
 where
     T: RealField + Copy + Default + 'static,
 {
@@ -22,17 +30,103 @@ where
         Op::SingularValues => singular_values,
         Op::Eigen => eigen,
         Op::Eigenvalues => eigenvalues,
-        Op::Pca => return None,
+        Op::TruncatedSvd | Op::TruncatedEigen => return Some(partial(routine, op, keep?, par)),
+        _ => return None,
     };
     Some(Contender::new(routine, move |p, sink| {
         faer::set_global_parallelism(par);
         let a = view(p, &p.a, p.rows);
-        match par {
-            Par::Seq => solve(a, sink),
-            // faer forks many times in a call, and each fork is cheaper from inside the pool.
-            Par::Rayon(_) => rayon::scope(|_| solve(a, sink)),
-        }
+        inside_pool(par, || solve(a, sink))
     }))
+}
+
+/// faer forks many times in a call, and each fork is cheaper from inside the pool.
+fn inside_pool(par: Par, call: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+    match par {
+        Par::Seq => call(),
+        Par::Rayon(_) => rayon::scope(|_| call()),
+    }
+}
+
+fn partial<T: RealField + Copy + Default + 'static>(
+    routine: &str,
+    op: Op,
+    k: usize,
+    par: Par,
+) -> Contender<T> {
+    Contender::new(routine, move |p: &Problem<T>, sink| {
+        ensure!(
+            p.rows.min(p.cols) > (2 * k).max(64),
+            "the matrix is too small for it"
+        );
+        let tolerance = from_f64(p.accuracy.absolute);
+        inside_pool(par, || match &p.pattern {
+            None => restarted_lanczos(op, &view(p, &p.a, p.rows), k, tolerance, par, sink),
+            Some(Pattern { offsets, columns }) => {
+                let pattern =
+                    SymbolicSparseRowMatRef::new_checked(p.rows, p.cols, offsets, None, columns);
+                restarted_lanczos(
+                    op,
+                    &SparseRowMatRef::new(pattern, &p.a),
+                    k,
+                    tolerance,
+                    par,
+                    sink,
+                )
+            }
+        })
+    })
+}
+
+fn restarted_lanczos<T: RealField + Copy + Default>(
+    op: Op,
+    a: &dyn BiLinOp<T>,
+    k: usize,
+    tolerance: T,
+    par: Par,
+    sink: &mut Sink<T>,
+) -> Result<()> {
+    let start = Col::<T>::from_fn(a.ncols(), |i| from_f64((i as f64 * i as f64).cos()));
+    let (mut values, mut u) = (vec![T::default(); k], Mat::zeros(a.nrows(), k));
+    let mut v = Mat::zeros(a.ncols(), if op.is_symmetric() { 0 } else { k });
+    let params = PartialEigenParams::default();
+    let info = if op.is_symmetric() {
+        let mut memory = MemBuffer::new(partial_self_adjoint_eigen_scratch(a, k, par, params));
+        let stack = MemStack::new(&mut memory);
+        partial_self_adjoint_eigen(
+            u.as_mut(),
+            &mut values,
+            a,
+            start.as_ref(),
+            tolerance,
+            par,
+            stack,
+            params,
+        )
+    } else {
+        let mut memory = MemBuffer::new(partial_svd_scratch(a, k, par, params));
+        let stack = MemStack::new(&mut memory);
+        partial_svd(
+            u.as_mut(),
+            v.as_mut(),
+            &mut values,
+            a,
+            start.as_ref(),
+            tolerance,
+            par,
+            stack,
+            params,
+        )
+    };
+    ensure!(
+        info.n_converged_eigen == k,
+        "{} of {k} converged",
+        info.n_converged_eigen
+    );
+    sink.deliver(&values, |values| {
+        Answer::factors(values.clone(), entries(u.as_ref()), entries(v.as_ref()))
+    });
+    Ok(())
 }
 
 fn multiply<T: RealField + Copy + Default + 'static>(routine: &str, par: Par) -> Contender<T> {
@@ -41,7 +135,7 @@ fn multiply<T: RealField + Copy + Default + 'static>(routine: &str, par: Par) ->
         c.resize_with(p.rows, p.cols, |_, _| T::default());
         let (a, b) = (view(p, &p.a, p.rows), view(p, &p.b, p.cols));
         matmul(&mut c, Accum::Replace, a, b, T::one_impl(), par);
-        sink.deliver(&c, |c| Answer::product(entries(c.as_ref())));
+        sink.deliver(&c, |c| Answer::matrix(entries(c.as_ref())));
         Ok(())
     })
 }

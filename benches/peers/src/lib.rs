@@ -9,7 +9,7 @@ mod faer;
 #[cfg(feature = "nalgebra")]
 mod nalgebra;
 
-pub use contender::{Answer, Contender, Layout, Op, Problem, Sink};
+pub use contender::{Accuracy, Answer, Contender, Layout, Op, Pattern, Problem, Sink};
 
 /// Whether faer is compiled in.
 pub const HAS_FAER: bool = cfg!(feature = "faer");
@@ -26,7 +26,7 @@ pub trait Scalar: bytemuck::Pod + Default + Into<f64> {
     fn nearest(x: f64) -> Self;
 
     /// faer, run sequentially (one thread) or on this many threads of the rayon pool.
-    fn faer(op: Op, threads: usize) -> Option<Contender<Self>>;
+    fn faer(op: Op, keep: Option<usize>, threads: usize) -> Option<Contender<Self>>;
 
     /// nalgebra on the heap, and on its fixed-size type if one of this shape is compiled in.
     fn nalgebra(op: Op, rows: usize, cols: usize) -> Vec<Contender<Self>>;
@@ -46,9 +46,9 @@ macro_rules! scalar {
             }
 
             #[inline(never)]
-            fn faer(op: Op, threads: usize) -> Option<Contender<Self>> {
+            fn faer(op: Op, keep: Option<usize>, threads: usize) -> Option<Contender<Self>> {
                 #[cfg(feature = "faer")]
-                return faer::contender(op, threads);
+                return faer::contender(op, keep, threads);
                 #[cfg(not(feature = "faer"))]
                 None
             }

@@ -49,9 +49,9 @@ pub fn contenders<T: RealField + Copy + Default>(
     cols: usize,
 ) -> Vec<Contender<T>> {
     match op {
-        Op::Pca => return Vec::new(),
         Op::Multiply => return vec![multiply(rows, cols)],
-        _ => {}
+        Op::Svd | Op::SingularValues | Op::Eigen | Op::Eigenvalues => {}
+        _ => return Vec::new(),
     }
     let mut all = vec![decomposer!("dynamic", op, dynamic)];
     macro_rules! sizes {
@@ -72,11 +72,11 @@ fn multiply<T: RealField + Copy + Default>(m: usize, n: usize) -> Contender<T> {
         let b = DMatrixView::from_slice(&p.b, n, n);
         if p.layout == Layout::ColumnMajor {
             DMatrixView::from_slice(&p.a, m, n).mul_to(&b, &mut c);
-            sink.deliver(&c, |c| Answer::product(c.as_slice().to_vec()));
+            sink.deliver(&c, |c| Answer::matrix(c.as_slice().to_vec()));
         } else {
             b.mul_to(&DMatrixView::from_slice(&p.a, n, m), &mut c_transposed);
             sink.deliver(&c_transposed, |c| {
-                Answer::product(c.transpose().as_slice().to_vec())
+                Answer::matrix(c.transpose().as_slice().to_vec())
             });
         }
         Ok(())

@@ -1,8 +1,8 @@
 //! The other libraries: which are at hand, and what each enters in a case.
 
-mod install;
+pub(crate) mod install;
 mod lapack;
-mod scikit;
+mod python;
 
 use crate::cases::{Case, Suite, Trial};
 use crate::name;
@@ -35,17 +35,28 @@ pub enum Peer {
     Faer,
     /// The nalgebra crate.
     Nalgebra,
-    /// scikit-learn's PCA.
+    /// SciPy and NumPy.
+    Scipy,
+    /// scikit-learn.
     #[value(alias = "sklearn")]
     ScikitLearn,
+    /// A script that reads a file with pandas and fits it with scikit-learn.
+    Pandas,
 }
 
 impl Peer {
     /// Whether it has anything to enter in a case.
     pub fn competes_in(self, case: Case) -> bool {
         match (self, case.suite) {
-            (Self::ScikitLearn, suite) => suite == Suite::Pca,
-            (_, Suite::Pca) => false,
+            (Self::Pandas, _) | (_, Suite::Program) => {
+                self == Self::Pandas && case.suite == Suite::Program
+            }
+            (Self::Scipy | Self::ScikitLearn, _) => !python::routines(self, case.op).is_empty(),
+            (_, Suite::Truncated) => self == Self::Faer,
+            (_, Suite::LeastSquares) => matches!(self, Self::Mkl | Self::Openblas),
+            (_, Suite::Pca | Suite::Solve | Suite::Impute | Suite::Regression | Suite::Text) => {
+                false
+            }
             (Self::Mkl | Self::Openblas, _) => true,
             (_, Suite::Classic | Suite::Jacobi) => false,
             (Self::Faer, _) => true,
@@ -74,7 +85,11 @@ impl Peer {
             Self::Openblas => install::shared_library("scipy", "libscipy_openblas"),
             Self::Faer => compiled(HAS_FAER),
             Self::Nalgebra => compiled(HAS_NALGEBRA),
+            Self::Scipy => install::python_with("scipy"),
             Self::ScikitLearn => install::python_with("scikit-learn"),
+            Self::Pandas => {
+                install::python_with("scikit-learn").and_then(|_| install::python_with("pandas"))
+            }
         }
     }
 }
@@ -120,7 +135,7 @@ enum Loaded {
     Lapack(&'static Lapack),
     Faer,
     Nalgebra,
-    ScikitLearn(PathBuf),
+    Python(PathBuf),
 }
 
 /// The peers that are ready to run.
@@ -156,7 +171,9 @@ impl Field {
                     "one thread; left out of decompositions with m·n·min(m, n) over 256³{unheld}"
                 ),
             )),
-            Peer::ScikitLearn => Ok((Loaded::ScikitLearn(path.into()), scikit::describe(path)?)),
+            Peer::Scipy | Peer::ScikitLearn | Peer::Pandas => {
+                Ok((Loaded::Python(path.into()), python::describe(path, peer)?))
+            }
         };
         let (loaded, description) = loaded?;
         self.loaded.push((peer, loaded));
@@ -192,16 +209,18 @@ impl Field {
         loaded: &Loaded,
         trial: Trial,
     ) -> Vec<Contender<T>> {
-        let Case { op, shape, .. } = trial.case;
+        let Case {
+            op, shape, keep, ..
+        } = trial.case;
         let also_sequential = self.threads > 1 && shape.min() <= peer.sequential_reach();
         let counts = std::iter::once(self.threads).chain(also_sequential.then_some(1));
         match loaded {
             Loaded::Lapack(library) => counts
                 .flat_map(|n| lapack::contenders(library, trial, n))
                 .collect(),
-            Loaded::Faer => counts.filter_map(|n| T::faer(op, n)).collect(),
+            Loaded::Faer => counts.filter_map(|n| T::faer(op, keep, n)).collect(),
             Loaded::Nalgebra => T::nalgebra(op, shape.rows, shape.cols),
-            Loaded::ScikitLearn(python) => vec![scikit::contender(python.clone(), trial)],
+            Loaded::Python(path) => python::contenders(path, peer, trial.case),
         }
     }
 }

@@ -9,20 +9,27 @@ use plotters::coord::combinators::{LogCoord, WithKeyPoints};
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use scree_bench_peers::Op;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 const FONT: (&str, u32) = ("sans-serif", 15);
 const LINE_HEIGHT: u32 = 34;
 
-/// One for each operation, from Okabe and Ito's palette for colour-blind readers.
-const COLOURS: [RGBColor; 6] = [
+/// One for each of the first operations, from Okabe and Ito's palette for colour-blind readers, and
+/// grey for the rest.
+const COLOURS: [RGBColor; 7] = [
     RGBColor(204, 121, 167),
     RGBColor(0, 114, 178),
     RGBColor(86, 180, 233),
     RGBColor(213, 94, 0),
     RGBColor(230, 159, 0),
     RGBColor(0, 158, 115),
+    RGBColor(110, 110, 110),
 ];
+
+fn colour(op: Op) -> usize {
+    (op as usize).min(COLOURS.len() - 1)
+}
 
 type Chart<'a, 'b> =
     ChartContext<'a, SVGBackend<'b>, Cartesian2d<WithKeyPoints<LogCoord<f64>>, RangedCoordf64>>;
@@ -100,7 +107,7 @@ fn draw_group(chart: &mut Chart, group: &Group, y: f64) -> Result<()> {
         Circle::new(
             (ratio, y),
             5,
-            COLOURS[row.trial.case.op as usize].mix(0.75).filled(),
+            COLOURS[colour(row.trial.case.op)].mix(0.75).filled(),
         )
     }))?;
     let bar = |mean| PathElement::new([(mean, y - 0.35), (mean, y + 0.35)], BLACK.stroke_width(3));
@@ -114,13 +121,12 @@ fn draw_legend(
     mut x: i32,
 ) -> Result<()> {
     let rows = || groups.iter().flat_map(|group| &group.rows);
-    for op in Op::value_variants()
-        .iter()
-        .filter(|&&op| rows().any(|row| row.trial.case.op == op))
-    {
-        root.draw(&Circle::new((x, 22), 5, COLOURS[*op as usize].filled()))?;
-        root.draw(&Text::new(name(op), (x + 10, 16), FONT))?;
-        x += 40 + 6 * name(op).len() as i32;
+    for used in BTreeSet::from_iter(rows().map(|row| colour(row.trial.case.op))) {
+        let named = Op::value_variants()[..COLOURS.len() - 1].get(used);
+        let label = named.map_or("other".to_owned(), name);
+        root.draw(&Circle::new((x, 22), 5, COLOURS[used].filled()))?;
+        root.draw(&Text::new(label.as_str(), (x + 10, 16), FONT))?;
+        x += 40 + 6 * label.len() as i32;
     }
     Ok(())
 }

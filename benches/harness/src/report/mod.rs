@@ -41,7 +41,7 @@ pub struct Row {
     pub residual: Option<f64>,
     /// The loss of orthogonality, in units of rounding error.
     pub orthogonality: Option<f64>,
-    /// The peak of the heap during a first call, results included.
+    /// The peak of the heap during a first call, results included; or a process's resident memory.
     pub bytes: Option<usize>,
     /// The same for gesdd or syevd.
     pub lapack_bytes: Option<usize>,
@@ -60,6 +60,8 @@ pub struct PeerResult {
     pub routine: Option<String>,
     /// The time of that routine.
     pub seconds: Option<f64>,
+    /// Its peak resident memory, if it is a whole process.
+    pub bytes: Option<usize>,
     /// Its routines that were wrong, and how.
     pub failures: Vec<String>,
 }
@@ -89,6 +91,7 @@ impl PeerResult {
                 peer: team[0].peer?,
                 routine: best.map(|(_, routine)| routine.clone()),
                 seconds: best.map(|(seconds, _)| seconds),
+                bytes: team[0].resident_bytes,
                 failures: team.iter().filter_map(failure).collect(),
             })
         };

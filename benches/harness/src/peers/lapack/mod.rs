@@ -5,6 +5,7 @@
 //! while making the copy that it needs anyway.
 
 mod drivers;
+mod least_squares;
 mod library;
 
 pub use library::Lapack;
@@ -46,6 +47,16 @@ pub fn contenders<T: Scalar>(
         let name = format!("gemm{suffix}");
         return vec![or_failing(&name, multiply(&name, library, trial, threads))];
     }
+    if trial.case.op == Op::LeastSquares {
+        let enter = |routine: &str| {
+            let name = format!("{routine}{suffix}");
+            or_failing(
+                &name,
+                least_squares::contender(&name, library, routine, trial.case.shape, threads),
+            )
+        };
+        return vec![enter("gelsd"), enter("gelsy")];
+    }
     let (m, n) = stored_shape(trial);
     let mut contenders = Vec::new();
     for &routine in routines(trial.case) {
@@ -70,7 +81,7 @@ pub fn footprint<T: Scalar>(library: &'static Lapack, trial: Trial) -> Option<us
     let routine = match op {
         Op::Svd | Op::SingularValues => Routine::Gesdd,
         Op::Eigen | Op::Eigenvalues => Routine::Syevd,
-        Op::Multiply | Op::Pca => return None,
+        _ => return None,
     };
     let driver = Driver::<T>::new(library, routine, stored_shape(trial), !op.is_values_only());
     Some(driver.ok()?.footprint())
@@ -185,7 +196,7 @@ fn multiply<T: Scalar>(
             )
         };
         sink.deliver(&c, |c| {
-            Answer::product(if row_major {
+            Answer::matrix(if row_major {
                 transpose(c, rows, cols)
             } else {
                 c.clone()

@@ -1,0 +1,117 @@
+//! The tasks: cases beyond the plain decompositions, each with one size and an input of its own.
+
+use crate::cases::{Case, Shape, Suite};
+use crate::options::Options;
+use scree_bench_peers::Op;
+use serde::{Deserialize, Serialize};
+
+/// The input of a task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Data {
+    /// The input of the PCA suite: fading factors, noise and a mean.
+    Factors,
+    /// Standard normal entries, whose largest singular values crowd together.
+    Flat,
+    /// Entries uniform between −1 and 1.
+    Uniform,
+    /// A tenth of full rank.
+    Deficient,
+    /// k factors of one size, and noise.
+    RankK,
+    /// Sparse: 50 non-zeros a row, in column j with a chance proportional to 1/j.
+    Zipf,
+    /// The MED collection of abstracts, or its tf-idf matrix.
+    Med,
+    /// Ten times as many documents, spliced from those of MED.
+    MedTimesTen,
+}
+
+impl Data {
+    pub(crate) fn label(self) -> Option<&'static str> {
+        match self {
+            Self::Flat => Some("flat"),
+            Self::Zipf => Some("Zipf"),
+            Self::Med => Some("MED"),
+            Self::MedTimesTen => Some("10·MED"),
+            _ => None,
+        }
+    }
+
+    fn is_med(self) -> bool {
+        matches!(self, Self::Med | Self::MedTimesTen)
+    }
+}
+
+/// Whether a task is short enough for the plain run.
+#[derive(Clone, Copy, PartialEq)]
+enum Length {
+    Short,
+    Long,
+}
+
+type Task = (Suite, Op, (usize, usize), Option<usize>, Data, Length);
+
+#[rustfmt::skip]
+const TASKS: &[Task] = {
+    use {Data::*, Length::*};
+    &[
+        (Suite::Truncated,    Op::TruncatedSvd,     (10_000, 5_000),   Some(20),  Factors,     Long),
+        (Suite::Truncated,    Op::TruncatedSvd,     (10_000, 5_000),   Some(20),  Flat,        Long),
+        (Suite::Truncated,    Op::TruncatedSvd,     (1_033, 13_265),   Some(100), Med,         Short),
+        (Suite::Truncated,    Op::TruncatedSvd,     (200_000, 50_000), Some(100), Zipf,        Long),
+        (Suite::Truncated,    Op::TruncatedEigen,   (4_000, 4_000),    Some(20),  Factors,     Long),
+        (Suite::LeastSquares, Op::LeastSquares,     (100_000, 50),     None,      Uniform,     Short),
+        (Suite::LeastSquares, Op::LeastSquares,     (5_000, 500),      None,      Uniform,     Short),
+        (Suite::Solve,        Op::LowRank,          (2_000, 1_000),    Some(20),  Factors,     Short),
+        (Suite::Solve,        Op::Rank,             (1_000, 400),      None,      Deficient,   Short),
+        (Suite::Solve,        Op::ConditionNumber,  (1_000, 400),      None,      Uniform,     Short),
+        (Suite::Solve,        Op::SpectralNorm,     (1_000, 500),      None,      Uniform,     Short),
+        (Suite::Solve,        Op::NuclearNorm,      (1_000, 400),      None,      Uniform,     Short),
+        (Suite::Solve,        Op::NullSpace,        (400, 600),        None,      Deficient,   Short),
+        (Suite::Solve,        Op::Range,            (1_000, 400),      None,      Deficient,   Short),
+        (Suite::Solve,        Op::PseudoInverse,    (1_000, 400),      None,      Uniform,     Short),
+        (Suite::Solve,        Op::Polar,            (400, 400),        None,      Uniform,     Short),
+        (Suite::Solve,        Op::NearestRotation,  (100, 100),        None,      Uniform,     Short),
+        (Suite::Solve,        Op::GeneralizedEigen, (500, 500),        None,      Uniform,     Short),
+        (Suite::Impute,       Op::ImputeLowRank,    (5_000, 200),      Some(10),  RankK,       Short),
+        (Suite::Impute,       Op::Impute,           (100_000, 50),     None,      Factors,     Long),
+        (Suite::Regression,   Op::Regression,       (100_000, 50),     Some(10),  Factors,     Short),
+        (Suite::Text,         Op::Lsa,              (1_033, 13_265),   Some(100), Med,         Short),
+        (Suite::Text,         Op::Lsa,              (10_330, 40_000),  Some(100), MedTimesTen, Long),
+        (Suite::Text,         Op::Lda,              (1_033, 13_265),   Some(10),  Med,         Short),
+        (Suite::Program,      Op::Pca,              (1_000_000, 20),   None,      Factors,     Long),
+    ]
+};
+
+/// Whether a case must be skipped because its data is not at hand.
+pub fn lacks_data(case: Case, options: &Options) -> bool {
+    case.data.is_some_and(Data::is_med) && options.data_directory().is_none()
+}
+
+/// The tasks at their own sizes; or at the sizes asked for, if their suite or operation was named.
+pub(crate) fn cases(options: &Options, is_plain: bool) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for &(suite, op, (rows, cols), keep, data, length) in TASKS {
+        let at = |shape: Shape| Case {
+            suite,
+            op,
+            shape,
+            keep: keep.map(|k| k.min(shape.min().div_ceil(4))),
+            data: Some(data),
+        };
+        let named = options.suite.contains(&suite) || (options.op.contains(&op) && op != Op::Pca);
+        if options.size.is_empty() && (!is_plain || length == Length::Short) {
+            cases.push(at(Shape::new(rows, cols)));
+        } else if named && !data.is_med() {
+            let fits = |shape: &&Shape| match op {
+                Op::NearestRotation => shape.rows == shape.cols,
+                Op::Polar => shape.rows >= shape.cols,
+                _ => true,
+            };
+            let resized = options.size.iter().filter(fits).map(|&shape| at(shape));
+            cases.extend(Vec::from_iter(resized.filter(|case| !cases.contains(case))));
+        }
+    }
+    cases
+}
