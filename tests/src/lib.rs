@@ -4,6 +4,7 @@
 pub mod matrices;
 pub mod med;
 pub mod random;
+pub mod soak;
 pub mod solvers;
 pub mod sturm;
 pub mod yardstick;

@@ -8,6 +8,7 @@ mod sweep;
 
 mod kernels;
 mod layouts;
+mod properties;
 
 use core_mat::Real;
 use scree_tests::matrices::Kind;

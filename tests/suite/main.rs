@@ -15,6 +15,7 @@ mod layouts;
 mod matrix;
 mod pca;
 mod pca_accuracy;
+mod properties;
 mod qr;
 mod relative;
 mod scratch;

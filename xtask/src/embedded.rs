@@ -12,12 +12,13 @@ const TARGET: &str = "thumbv7em-none-eabihf";
 /// The firmware's profiles, and their optimisation levels.
 const PROFILES: [(&str, &str); 2] = [("release", "s"), ("fast", "3")];
 
-const PROGRAMS: [&str; 6] = [
+const PROGRAMS: [&str; 7] = [
     "golub-kahan",
     "one-sided-jacobi",
     "fixed-svd",
     "implicit-qr",
     "fixed-eigen",
+    "least-squares",
     "magnetometer",
 ];
 const PEERS: [&str; 2] = ["nalgebra-svd", "nalgebra-eigen"];

@@ -4,6 +4,7 @@ mod bench;
 mod conformance;
 mod cross;
 mod embedded;
+mod soak;
 mod toolchain;
 
 use clap::Parser;
@@ -28,6 +29,15 @@ enum Task {
         #[arg(value_parser = conformance::parts())]
         parts: Vec<String>,
     },
+    /// Check properties of the solvers on many structured matrices
+    Soak {
+        /// The first seed
+        #[arg(long, default_value_t = 0)]
+        from: u64,
+        /// The number of matrices
+        #[arg(long, default_value_t = 1_000_000)]
+        count: u64,
+    },
     /// Run the firmware on an emulated Cortex-M4F, and print its flash, stack and instructions
     Embedded {
         /// Also measure nalgebra
@@ -46,6 +56,9 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Bench { arguments } => bench::run(&arguments),
         Task::Conformance { dir, parts } => {
             conformance::run(&dir, &parts).map(|()| ExitCode::SUCCESS)
+        }
+        Task::Soak { from, count } => {
+            soak::run(from..from.saturating_add(count)).map(|()| ExitCode::SUCCESS)
         }
         Task::Embedded { peers } => embedded::run(peers).map(|()| ExitCode::SUCCESS),
         Task::Cross { targets } => cross::run(&targets).map(|()| ExitCode::SUCCESS),

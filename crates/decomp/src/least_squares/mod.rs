@@ -28,6 +28,7 @@
 pub(crate) mod owned;
 mod refine;
 mod root;
+mod shortest;
 mod system;
 
 use core_mat::scratch::{self, matrix_len, vector_len};

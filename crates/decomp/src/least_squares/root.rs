@@ -1,17 +1,15 @@
 //! P from an SVD, for any shape and rank.
 //!
 //! With D the lengths of the columns, A·D⁻¹ = U·Σ·Vᵀ. Keeping the r values above the cut-off,
-//! P = D⁻¹·V·Σ⁻¹ makes A·P = U orthonormal, so P·Pᵀ·Aᵀ·b is a least-squares solution. If r < n it is
-//! the shortest only in the scaled units. Taking out of P its part in the null space, as measured in
-//! the caller's units, leaves A·P as it is and makes the solution the shortest in those.
+//! P = D⁻¹·V·Σ⁻¹ makes A·P = U orthonormal, so P·Pᵀ·Aᵀ·b is a least-squares solution.
 
-use core_mat::kernels::{add_scaled, multiply, multiply_add, norm, scale};
+use core_mat::kernels::{norm, scale};
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
 use core_mat::{MatMut, MatRef, Real};
 
+use super::shortest::{self, scale_rows};
 use super::system::System;
 use crate::error::Result;
-use crate::qr;
 use crate::svd::driver::sides;
 
 /// Finds the singular values and right vectors of a matrix.
@@ -30,11 +28,9 @@ pub(super) const fn stack_height(rows: usize, cols: usize) -> usize {
 pub(super) const fn scratch_len(rows: usize, cols: usize) -> usize {
     let k = sides(rows, cols).1;
     scratch::total(&[
-        vector_len(cols).saturating_mul(3),
-        matrix_len(cols, k).saturating_mul(2),
-        matrix_len(k, k),
-        vector_len(k),
-        qr::pivoted::scratch_len(k),
+        vector_len(cols).saturating_mul(2),
+        matrix_len(cols, k),
+        shortest::scratch_len(cols, k),
     ])
 }
 
@@ -73,106 +69,18 @@ pub(super) fn by_svd<T: Real>(
     let mut p = p.block_mut(.., ..rank);
     p.copy_from(v.view().cols(..rank));
     (0..rank).for_each(|j| scale(p.col_mut(j), T::ONE / s[j]));
-    scale_rows(p.reborrow(), |i| reciprocal(lengths[i]));
     if rank > 0 && rank < n && !is_wide_ridge {
-        let noise = T::from_usize(16) * T::EPSILON * s[0] / s[rank - 1];
-        shorten(p, v, system.factors, lengths, noise, scratch);
+        let mut rows = v.into_block(.., ..rank);
+        (0..rank).for_each(|j| scale(rows.col_mut(j), s[j]));
+        // The columns' lengths in the caller's units, but for a common factor.
+        let least = system.factors.iter().copied().fold(T::MAX, T::min);
+        let unit = |i: usize| lengths[i] * (least / system.factors[i]);
+        shortest::shorten(p.reborrow(), rows.view(), &unit, scratch);
     }
+    scale_rows(p, |i| reciprocal(lengths[i]));
     Ok(rank)
 }
 
 fn reciprocal<T: Real>(x: T) -> T {
     if x == T::ZERO { x } else { T::ONE / x }
-}
-
-fn scale_rows<T: Real>(mut a: MatMut<'_, T>, factor: impl Fn(usize) -> T) {
-    for j in 0..a.ncols() {
-        (a.col_mut(j).iter_mut().enumerate()).for_each(|(i, x)| *x *= factor(i));
-    }
-}
-
-/// Takes out of P its part in the null space. A wide matrix has no basis for that in `v`, so P is
-/// projected on the row space, which is the rest.
-fn shorten<T: Real>(
-    mut p: MatMut<'_, T>,
-    v: MatMut<'_, T>,
-    factors: &[T],
-    lengths: &[T],
-    noise: T,
-    mut scratch: Scratch<'_, T>,
-) {
-    let ((n, rank), is_wide) = (p.shape(), v.ncols() < v.nrows());
-    // What turns the safe units into the caller's, short of a common factor and of underflow.
-    let (weights, most) = (scratch.vector(n), MatRef::from(factors).norm_max());
-    (0..n).for_each(|i| weights[i] = (factors[i] / most).max(T::TINY.sqrt()));
-    let mut span = if is_wide {
-        v.into_block(.., ..rank)
-    } else {
-        v.into_block(.., rank..)
-    };
-    if is_wide {
-        scale_rows(span.reborrow(), |i| lengths[i] / weights[i]);
-    } else {
-        separate(span.reborrow(), noise.min(T::EPSILON.sqrt()));
-        scale_rows(span.reborrow(), |i| weights[i] / lengths[i].max(T::ONE));
-    }
-    let is_graded = weights
-        .iter()
-        .any(|&weight| T::from_usize(16) * weight < T::ONE);
-    let z = orthonormal_basis(span, is_graded, &mut scratch);
-
-    scale_rows(p.reborrow(), |i| weights[i]);
-    let mut along = scratch.matrix(z.ncols(), rank);
-    multiply(along.reborrow(), z.t(), p.view());
-    if is_wide {
-        multiply(p.reborrow(), z, along.view());
-    } else {
-        multiply_add(p.reborrow(), -T::ONE, z, along.view());
-    }
-    scale_rows(p, |i| {
-        if lengths[i] > T::ZERO {
-            T::ONE / weights[i]
-        } else {
-            T::ZERO
-        }
-    });
-}
-
-/// Recombines null vectors so that each names one dependency among the columns, and clears what is
-/// then only `noise`. The caller's units could make that as large as the entries that matter.
-fn separate<T: Real>(mut null: MatMut<'_, T>, noise: T) {
-    for j in 0..null.ncols() {
-        let pivot = qr::pivoted::position_of_largest(null.col(j));
-        let factor = T::ONE / null[(pivot, j)];
-        scale(null.col_mut(j), factor);
-        for other in (0..null.ncols()).filter(|&other| other != j) {
-            let (col, other) = null.two_cols_mut(j, other);
-            add_scaled(other, -other[pivot], col);
-        }
-    }
-    for j in 0..null.ncols() {
-        (null.col_mut(j).iter_mut().filter(|x| x.abs() <= noise)).for_each(|x| *x = T::ZERO);
-    }
-}
-
-/// The Q of `a`, which is overwritten. If its rows differ much in size, pivoting keeps the small
-/// ones accurate.
-fn orthonormal_basis<'s, T: Real>(
-    mut a: MatMut<'_, T>,
-    is_graded: bool,
-    scratch: &mut Scratch<'s, T>,
-) -> MatRef<'s, T> {
-    let (n, k) = a.shape();
-    let mut q = scratch.matrix(n, k);
-    q.set_identity();
-    let mut scratch = scratch.reborrow();
-    let (tau, r) = (scratch.vector(k), scratch.matrix(k, k));
-    if is_graded {
-        qr::pivoted::factor(a, tau, r, &mut scratch, qr::pivoted::step).apply_q(q.reborrow());
-    } else {
-        qr::factor(a.reborrow(), tau, r, qr::Skip::NOTHING);
-        let (v, offset) = (a.view(), 0);
-        crate::reflect::Reflectors { v, tau, offset }.apply(q.reborrow(), &mut []);
-    }
-    q.into_view()
 }

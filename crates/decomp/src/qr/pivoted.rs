@@ -127,7 +127,7 @@ fn update<T: Real, V: Lanes<T>>(
     }
 }
 
-pub(crate) fn position_of_largest<T: Real>(x: &[T]) -> usize {
+fn position_of_largest<T: Real>(x: &[T]) -> usize {
     let largest = dispatch!(largest_in(x: &'a [T]) -> T);
     x.iter().position(|x| x.abs() == largest).unwrap_or(0)
 }
