@@ -52,6 +52,25 @@ fn assert_close(found: &Value, expected: &[f64]) {
 }
 
 #[test]
+fn regressions_equal_r() {
+    for (flags, expected) in [
+        (&["--components", "4", "--scale"][..], 0.678306),
+        (&[], 0.706735),
+    ] {
+        let output = Command::new(env!("CARGO_BIN_EXE_scree"))
+            .args(["regress", SWISS, "--response", "Fertility", "--json"])
+            .args(flags)
+            .output()
+            .unwrap();
+        let result: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert!(
+            (result["r_squared"].as_f64().unwrap() - expected).abs() < 5e-7,
+            "{result}"
+        );
+    }
+}
+
+#[test]
 fn json_equals_r() {
     let result = pca_json(&[]);
     let columns = [

@@ -162,15 +162,16 @@ fn dense(a: MatRef<f64>, args: &Args) -> Result<Found> {
         factors,
     };
     progress::waiting("decomposing", || {
-        Ok(if args.left.is_some() || args.right.is_some() {
+        if args.left.is_some() {
             let f = options.compute(a)?;
             let conditioning = Conditioning::new(f.rank(), f.condition_number());
-            found(f.method, conditioning, f.s, [Some(f.u), Some(f.v)])
-        } else {
-            let f = options.values(a)?;
-            let conditioning = Conditioning::new(f.rank(), f.condition_number());
-            found(f.method, conditioning, f.s, [None, None])
-        })
+            return Ok(found(f.method, conditioning, f.s, [Some(f.u), Some(f.v)]));
+        }
+        let f = options.values(a)?;
+        let conditioning = Conditioning::new(f.rank(), f.condition_number());
+        let right = args.right.as_ref().map(|_| options.right_vectors(a));
+        let v = right.transpose()?.map(|right| right.v);
+        Ok(found(f.method, conditioning, f.s, [None, v]))
     })
 }
 

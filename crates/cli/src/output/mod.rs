@@ -167,8 +167,8 @@ impl<'a> Outputs<'a> {
     }
 
     fn target(&mut self, path: &Path) -> io::Result<Target> {
-        if path == Path::new("-") {
-            self.take(path)?;
+        if path == Path::new("-") || path == Path::new("/dev/stdout") {
+            self.take(Path::new("-"))?;
             return Ok(Target::Standard);
         }
         let place = match fs::metadata(path) {
@@ -188,7 +188,8 @@ impl<'a> Outputs<'a> {
                 fs::canonicalize(path)?
             }
             Err(cause) => {
-                let name = path.file_name().ok_or(cause)?;
+                let is_folder = path.to_string_lossy().ends_with(std::path::is_separator);
+                let name = path.file_name().filter(|_| !is_folder).ok_or(cause)?;
                 fs::canonicalize(folder(&std::path::absolute(path)?))?.join(name)
             }
         };

@@ -82,13 +82,11 @@ impl<'a> Sheet<'a> {
         match self {
             Self::Text(writer, is_standard) => {
                 for label in labels {
-                    let label = inert(label.as_ref());
+                    let mut label = inert(label.as_ref());
                     if *is_standard {
-                        let text = String::from_utf8_lossy(&label);
-                        writer.write_field(printable(&text)).map_err(unwrapped)?;
-                    } else {
-                        writer.write_field(label).map_err(unwrapped)?;
+                        label = without_controls(&label).into();
                     }
+                    writer.write_field(label).map_err(unwrapped)?;
                 }
                 let mut digits = ryu::Buffer::new();
                 for x in numbers {
@@ -131,6 +129,16 @@ fn inert(label: &[u8]) -> Cow<'_, [u8]> {
     }
     let guard = |piece| [if is_formula(piece) { &b"'"[..] } else { b"" }, piece];
     pieces.flat_map(guard).flatten().copied().collect()
+}
+
+/// `label` made safe for a terminal. Bytes that are not UTF-8 stay, as they may be Latin-1.
+fn without_controls(label: &[u8]) -> Vec<u8> {
+    let mut safe = Vec::new();
+    for chunk in label.utf8_chunks() {
+        safe.extend(printable(chunk.valid()).bytes());
+        safe.extend(chunk.invalid());
+    }
+    safe
 }
 
 /// The failure of the file itself, so that a closed pipe is still known as one.

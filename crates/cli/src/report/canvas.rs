@@ -215,7 +215,7 @@ impl<'a, 'b> Frame<'a, 'b> {
     /// The same round a square, so that angles are true.
     pub fn square(area: &'a Area<'b>, x: Axis, y: Axis) -> Drawn<Self> {
         let (width, height) = area.dim_in_pixel();
-        Self::with_margin(area, x, y, (width as i32 - height as i32 - 34) / 2)
+        Self::with_margin(area, x, y, (width as i32 - height as i32 - 28) / 2)
     }
 
     fn with_margin(area: &'a Area<'b>, x: Axis, y: Axis, margin: i32) -> Drawn<Self> {
@@ -226,6 +226,7 @@ impl<'a, 'b> Frame<'a, 'b> {
             .filter(|&room| room as f64 * x.range.end > width as f64);
         let mut chart = ChartBuilder::on(area)
             .margin_top(8)
+            .margin_bottom(6)
             .margin_left(margin)
             .margin_right(margin + 24)
             .x_label_area_size(upright.or(x.name_room().map(|_| 24)).unwrap_or(44))

@@ -78,12 +78,21 @@ impl<'a, 'b> Labels<'a, 'b> {
         }
     }
 
-    /// Names a dot, if there is room right beside it.
+    /// Names a dot, if there is room right beside it and away from any dot it could be taken for.
     pub fn dot(&mut self, at: Pixel, name: &str) -> Drawn {
         let name = shortened(name, LONGEST);
-        let found = self
-            .places(at, 0.0, &name, &[6])
-            .find(|(_, patch)| self.is_clear(patch));
+        let is_unmistakable = |&(end, patch): &(Pixel, Patch)| {
+            let near = Patch {
+                centre: end,
+                half: (7, 7),
+            };
+            self.is_clear(&patch)
+                && !self
+                    .marks
+                    .iter()
+                    .any(|mark| mark.centre != at && mark.meets(&near))
+        };
+        let found = self.places(at, 0.0, &name, &[6]).find(is_unmistakable);
         found.map_or(Ok(()), |(_, patch)| self.write(&name, patch, FAINT))
     }
 

@@ -1,11 +1,14 @@
 //! Turns the rows of a table into numbers, a block at a time.
 //!
-//! While one block is counted and handed on, the next is split into fields, and every free thread
-//! joins in reading its cells. The two are reused, so the memory taken does not grow with the file.
+//! A few threads each take a block through three steps: splitting it into fields, reading its
+//! cells, and counting it and handing it on. The first and last go in the file's order, so the
+//! threads take turns at them. A block never leaves its thread's cache, and each thread reuses
+//! one, so the memory taken does not grow with the file.
 
 use std::io::Read;
+use std::sync::{Mutex, mpsc};
+use std::{mem, panic, thread};
 
-use rayon::prelude::*;
 use stats::MatRef;
 
 use super::Error;
@@ -17,9 +20,9 @@ use crate::Result;
 use crate::formats::Array;
 
 /// A block of this many fields stays in cache, and takes far longer than a change of threads.
-const BLOCK_FIELDS: usize = 1 << 16;
-/// A thread reads the cells of a block this many at a time.
-const TASK_FIELDS: usize = 1 << 11;
+const BLOCK_FIELDS: usize = 1 << 15;
+/// Splitting is a third of the work, so more threads than this would only wait for their turn.
+const MOST_THREADS: usize = 4;
 
 /// Some rows of the body, of which there is at least one.
 pub struct Block<'a> {
@@ -59,26 +62,64 @@ pub struct Census {
 
 /// Gives `visit` each block of rows of a text.
 pub fn read(
-    mut records: Records<impl Read + Send>,
+    records: Records<impl Read + Send>,
     layout: &Layout,
     mut visit: impl FnMut(Block) -> Result + Send,
 ) -> Result<Census> {
     let mut census = Census::new(layout);
-    let (mut current, mut next, mut values) = (Batch::default(), Batch::default(), Vec::new());
-    current.fill(&mut records, layout)?;
-    while !current.records.is_empty() {
-        let (filled, visited) = rayon::join(
-            || next.fill(&mut records, layout),
-            || match &census.count(&current, layout, &mut values)?[..] {
-                [] => Ok(()),
-                rows => visit(census.block(&values, Cells::Text(rows), rows.len())),
-            },
-        );
-        visited?;
-        filled?;
-        std::mem::swap(&mut current, &mut next);
-    }
+    let mut hand_on =
+        |batch: &Batch, values: &mut Vec<f64>| match &census.count(batch, layout, values)?[..] {
+            [] => Ok(()),
+            rows => visit(census.block(values, Cells::Text(rows), rows.len())),
+        };
+    let (start, turn) = mpsc::channel::<HandOn>();
+    start.send(&mut hand_on).expect("the receiver is at hand");
+    let queue = Mutex::new(Some((records, turn)));
+    thread::scope(|scope| {
+        let helpers = 1..rayon::current_num_threads().min(MOST_THREADS);
+        let helpers = Vec::from_iter(helpers.map(|_| scope.spawn(|| take_turns(&queue, layout))));
+        let own = take_turns(&queue, layout);
+        let join = |helper: thread::ScopedJoinHandle<Result>| {
+            helper
+                .join()
+                .unwrap_or_else(|cause| panic::resume_unwind(cause))
+        };
+        helpers.into_iter().map(join).fold(own, Result::and)
+    })?;
+    drop((start, queue));
     Ok(census)
+}
+
+/// The last step for a block. It passes like a baton from each block's thread to the next one's.
+type HandOn<'a> = &'a mut (dyn FnMut(&Batch, &mut Vec<f64>) -> Result + Send);
+
+/// The records still to split, and where the baton will arrive for the next block of them.
+type Queue<'a, R> = Mutex<Option<(Records<R>, mpsc::Receiver<HandOn<'a>>)>>;
+
+/// Takes blocks until the text ends. A thread that fails drops the baton, which stops the others.
+fn take_turns(queue: &Queue<impl Read>, layout: &Layout) -> Result {
+    let (mut batch, mut values) = (Batch::default(), Vec::new());
+    while let Ok(mut rest) = queue.lock() {
+        let Some((records, last)) = &mut *rest else {
+            break;
+        };
+        let goes_on = batch.split(records, layout);
+        let (next, turn) = mpsc::channel();
+        let turn = mem::replace(last, turn);
+        if !matches!(goes_on, Ok(true)) {
+            *rest = None;
+        }
+        drop(rest);
+
+        batch.read_cells(layout);
+        let Ok(hand_on) = turn.recv() else { break };
+        hand_on(&batch, &mut values)?;
+        goes_on?;
+        if next.send(hand_on).is_err() {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// Gives `visit` each block of rows of an array.
@@ -123,29 +164,27 @@ struct Batch {
 }
 
 impl Batch {
-    /// Takes the next records in place of the last.
-    fn fill(&mut self, records: &mut Records<impl Read>, layout: &Layout) -> Result<(), Error> {
+    /// Takes the next records in place of the last, and says whether more may follow.
+    fn split(&mut self, records: &mut Records<impl Read>, layout: &Layout) -> Result<bool, Error> {
         for i in 0..BLOCK_FIELDS.div_ceil(layout.columns.len()) {
             if i == self.records.len() {
                 self.records.push(Record::default());
             }
-            if !records.read(&mut self.records[i])? {
+            let found = records.read(&mut self.records[i]);
+            if !matches!(found, Ok(true)) {
                 self.records.truncate(i);
-                break;
+                return found;
             }
         }
-        let wanted = &layout.selection.wanted;
-        let width = wanted.len().max(1);
-        self.cells
-            .resize(self.records.len() * wanted.len(), Cell::Gap);
-        let rows = self.cells.par_chunks_mut(width).zip(&self.records);
-        rows.with_max_len(TASK_FIELDS.div_ceil(width))
-            .for_each(|(cells, record)| {
-                for (cell, &j) in cells.iter_mut().zip(wanted) {
-                    *cell = layout.cells.read(record.fields.get(j).unwrap_or_default());
-                }
-            });
-        Ok(())
+        Ok(true)
+    }
+
+    fn read_cells(&mut self, layout: &Layout) {
+        self.cells.clear();
+        for Record { fields, .. } in &self.records {
+            let cell = |&j: &usize| layout.cells.read(fields.get(j).unwrap_or_default());
+            self.cells.extend(layout.selection.wanted.iter().map(cell));
+        }
     }
 }
 

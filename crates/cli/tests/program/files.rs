@@ -40,6 +40,9 @@ fn a_failure_leaves_no_file_and_keeps_an_old_one() {
         .run("pca a.csv --scores new.xlsx")
         .fails(".csv, .tsv, .npy or .mtx");
     folder.run("pca a.csv --scores .").fails("it is a folder");
+    folder
+        .run("pca a.csv --scores absent/")
+        .fails("cannot write absent/");
     if cfg!(target_os = "linux") {
         folder
             .run("pca a.csv --scores old.csv --report /dev/full")
@@ -83,6 +86,19 @@ fn scores_come_with_labels_and_the_numbers_of_the_rows_kept() {
         folder.text("s.csv"),
         "row,id,site,PC1\n1,7,\"North, far\",-2.0\n3,9,East,2.0\n"
     );
+}
+
+#[test]
+fn labels_keep_their_bytes() {
+    let folder = Folder::with("a.csv", b"site,x\nGab\xe8s,1\nKef,3\n");
+    let printed = folder
+        .command("pca a.csv --scores -")
+        .output()
+        .unwrap()
+        .stdout;
+    assert_eq!(printed, b"site,PC1\nGab\xe8s,-1.0\nKef,1.0\n");
+    folder.json("pca a.csv --scores s.csv");
+    assert_eq!(folder.bytes("s.csv"), printed);
 }
 
 #[test]

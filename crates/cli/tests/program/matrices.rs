@@ -223,6 +223,12 @@ fn each_svd_method_gives_factors_that_rebuild_the_matrix() {
             assert_eq!(found["method"], method);
         }
     }
+    folder.json("svd a -v alone");
+    assert_near(
+        &folder.matrix("alone").concat(),
+        &folder.matrix("v").concat(),
+        1e-14,
+    );
     let first = folder.json("svd a --rank 1 --method jacobi -u u");
     assert_near(&numbers(&first["singular_values"]), &[45f64.sqrt()], 1e-13);
     assert_eq!(folder.matrix("u")[0].len(), 1);

@@ -109,3 +109,20 @@ fn a_long_pipe_can_be_read_twice() {
         1e-12 * of_scores[0],
     );
 }
+
+#[test]
+fn the_first_of_several_late_faults_is_named_on_any_threads() {
+    let faulty = |i, j| match (i, j) {
+        (50_000 | 62_000, 0) => "1,2".into(),
+        (75_000, 0) => "\"".into(),
+        _ => cell(i, j).to_string(),
+    };
+    let folder = Folder::with("a", lines(ROWS, 3, faulty));
+    for threads in ["1", "4"] {
+        let run = folder
+            .command("pca a")
+            .env("RAYON_NUM_THREADS", threads)
+            .output();
+        Run::from(run.unwrap()).fails("line 50001 has 4 fields");
+    }
+}

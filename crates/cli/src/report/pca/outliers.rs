@@ -88,7 +88,7 @@ fn list(page: &mut Page, found: &Findings) {
         };
     }
     caption += &format!(
-        "About {:.0}% of normal data would be.",
+        "By chance, about {:.0}% of rows are over each.",
         100.0 * (1.0 - CONFIDENCE)
     );
     let row = |(excess, point): &(f64, Point)| {
