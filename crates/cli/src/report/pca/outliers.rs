@@ -60,12 +60,16 @@ pub fn draw(page: &mut Page, found: &Findings) -> Result {
         over.iter()
             .try_for_each(|(_, point)| labels.dot(pixel(point), &point.name))
     })?;
-    let caption = format!(
+    let mut caption = format!(
         "Against a model of {}. A high T² is an extreme case of the usual patterns, and a high Q \
          breaks them. The lines are {:.0}% limits for normal data.",
         count(found.distances.pca.components(), "component"),
         100.0 * CONFIDENCE
     );
+    if marks.len() > sample.points.len() {
+        caption += " The most unusual of all the rows are added to the sample, so the space \
+                    before them may not be empty.";
+    }
     page.figure("Outliers", &caption, figure, &found.groups.legend);
     list(page, found);
     Ok(())
