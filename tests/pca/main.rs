@@ -9,6 +9,7 @@ mod sweep;
 mod common;
 mod large;
 mod limits;
+mod memory;
 mod options;
 mod reference;
 mod regression;

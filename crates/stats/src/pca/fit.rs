@@ -2,7 +2,7 @@
 //!
 //! | Route | Suits | Cost in multiply-adds |
 //! |---|---|---|
-//! | `truncated` | a few components of a large table | some 20·n·p·k |
+//! | `truncated` | a few components of a large table | some 10·n·p·k |
 //! | `gram` | variances that do not span too wide a range | n·p·min(n, p)/2 |
 //! | `factor` | anything | n·p·min(n, p), at a lower rate |
 
@@ -56,7 +56,7 @@ impl<'a> Job<'a> {
     pub fn all_axes<T: Real>(self, deviations: Vec<f64>, loadings: Mat<T>) -> Axes<T> {
         let shape = (self.sample.free_rows(), loadings.nrows());
         Axes {
-            noise: noise_of_svd(f64::EPSILON, deviations[0], shape),
+            noise: noise_of_svd(deviations[0], shape),
             deviations,
             complete: true,
             loadings,
@@ -90,7 +90,7 @@ fn of_dense<T: Real>(job: Job<'_>, x: Table<'_, T>) -> Result<(Columns, Axes<T>)
     #[cfg(feature = "rand")]
     if let Some(search) = super::truncated::Search::of_dense(job, (n, p)) {
         let columns = dense_columns::<T, f64>(job, x, false)?.0;
-        if let Some(axes) = search.run(&x.standardized::<T>(&columns.by), &columns)? {
+        if let Some(axes) = search.run(&x.standardized::<f64>(&columns.by), &columns)? {
             return Ok((columns, axes));
         }
     }

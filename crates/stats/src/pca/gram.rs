@@ -10,11 +10,11 @@ use core_mat::buffer::Buffer;
 use core_mat::kernels::{self, multiply, multiply_add, multiply_add_lower};
 use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, Real, threads, tuning};
-use decomp::internal::matrix;
+use decomp::internal::{cholesky, matrix};
 use decomp::{SymmetricEigen, Triangle};
 
 use super::Keep;
-use super::columns::Columns;
+use super::columns::{Columns, scale_both_sides};
 use super::fit::Job;
 use super::model::Axes;
 use super::moments::sum_in_stages;
@@ -95,6 +95,29 @@ pub(super) fn of_columns<T: Real, W>(
     drop(gram);
     let loadings = converted(found.vectors.cols(..found.kept))?;
     Ok(Some(job.all_axes(found.deviations, loadings)))
+}
+
+/// The upper triangular R for which RᵀR is the lower triangle `gram` with each row and column times
+/// its entry of `factors`, if the variance in *every* direction is accurate in it. Such a relative
+/// error stays as small when other rows are added, and when the columns are scaled.
+pub(super) fn factor(mut gram: Mat<f64>, factors: &[f64]) -> Option<Mat<f64>> {
+    let p = gram.ncols();
+    let lengths = Vec::from_iter((0..p).map(|j| Real::sqrt(gram[(j, j)])));
+    scale_both_sides(&mut gram, &Vec::from_iter(lengths.iter().map(|x| 1.0 / x)));
+    // The eigenvalues now add up to p. A constant column has become NaN, and fails too.
+    let mut shifted = gram.clone();
+    (0..p).for_each(|j| shifted[(j, j)] -= GRAM_ERROR * p as f64 / tolerance::<f64>());
+    cholesky(shifted.view_mut())
+        .and(cholesky(gram.view_mut()))
+        .ok()?;
+    let entry = |i, j| {
+        if i <= j {
+            gram[(j, i)] * lengths[j] * factors[j]
+        } else {
+            0.0
+        }
+    };
+    Some(Mat::from_fn(p, p, entry))
 }
 
 /// The axes of wide data, if they are accurate: with Z·Zᵀ = U·Σ²·Uᵀ, they are Zᵀ·U·Σ⁻¹.

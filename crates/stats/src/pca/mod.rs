@@ -109,7 +109,7 @@ impl<T: Real> Pca<T> {
     }
 
     /// The variances of the components that are not kept, for a scree plot. Their sum is good to
-    /// three digits at least, but one that is tiny beside it may have none.
+    /// three digits, or as good as an SVD makes it; one that is tiny beside it may have none.
     ///
     /// `None` if they were never computed, which is how a few components of a table with over 500
     /// rows and columns are found quickly. To be sure of them, fit all and call

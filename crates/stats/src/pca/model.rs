@@ -24,11 +24,9 @@ pub(super) struct Axes<T: Real> {
     pub loadings: Mat<T>,
 }
 
-/// The singular value that rounding can leave where there is none, after an SVD in a type with
-/// this ε.
-pub(crate) fn noise_of_svd(epsilon: f64, largest: f64, (rows, cols): (usize, usize)) -> f64 {
-    let long_sums = Real::sqrt(rows.max(cols) as f64) * f64::EPSILON;
-    8.0 * largest * epsilon.max(long_sums)
+/// The singular value that rounding can leave where there is none, after an SVD in `f64`.
+pub(crate) fn noise_of_svd(largest: f64, (rows, cols): (usize, usize)) -> f64 {
+    8.0 * largest * Real::sqrt(rows.max(cols) as f64) * f64::EPSILON
 }
 
 /// The basic numbers of a model. Deviations are those of the data after any scaling.

@@ -20,7 +20,7 @@ use super::table::{Standardized, Table, pieces, tile_height};
 use crate::Error;
 
 /// The rows whose products are added up in the working type, in multiples of a product's depth.
-const RUN: usize = 16;
+const RUN: usize = 32;
 
 /// What a pass is to find.
 #[derive(Clone, Copy)]

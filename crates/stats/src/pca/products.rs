@@ -94,9 +94,11 @@ impl<W: Real> Products<W> {
         let (p, Layout { lanes, panels }) = (totals.nrows(), self.layout);
         let add = |to: &mut [f64], from: &[W], panel: usize, first: usize| {
             let start = register_start(panel, lanes, p);
-            for i in first.max(panel * lanes)..p.min(start + lanes) {
-                to[i] += from[i - start].to_f64();
-            }
+            let first = first.max(panel * lanes).min(p);
+            let pairs = to[first..]
+                .iter_mut()
+                .zip(from[..lanes].iter().skip(first - start));
+            pairs.for_each(|(to, x)| *to += x.to_f64());
         };
         for (strip, block) in self.layout.strips() {
             for j in 0..p.min(strip.end * lanes) {
@@ -231,6 +233,14 @@ impl<W: Real, const L: usize> Product<'_, W, L> {
             left[r] = &self.left[r * self.stride..][..count];
         }
         for sliver in 0..L / N {
+            for r in (0..N * self.height).step_by(2) {
+                V::prefetch(
+                    self.out
+                        .as_ptr()
+                        .wrapping_add(sliver * N * self.height + r)
+                        .cast(),
+                );
+            }
             let mut sums = [[V::zero(); M]; N];
             for i in 0..count {
                 let mut b = [V::zero(); N];

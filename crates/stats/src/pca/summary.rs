@@ -11,11 +11,12 @@
 //! the first set's R
 //! ```
 //!
-//! Means are kept in two parts, so that d is accurate when they dwarf it.
+//! Means are kept in two parts, so that d is accurate when they dwarf it. A large block that proves
+//! well conditioned gets its R from its sums of products, which is several times as fast.
 
 use alloc::{vec, vec::Vec};
 
-use core_mat::{Mat, MatMut, MatRef, Real};
+use core_mat::{Mat, MatMut, MatRef, Real, tuning};
 use decomp::internal::matrix;
 
 use super::columns::Columns;
@@ -23,7 +24,7 @@ use super::fit::Job;
 use super::moments::{Moments, Pass};
 use super::standardize::{Standardizer, exact_sum};
 use super::table::{Data, Table, Weights};
-use super::{Pca, PcaOptions, factor, finite};
+use super::{Pca, PcaOptions, factor, finite, gram};
 use crate::Error;
 
 #[derive(Clone, Debug)]
@@ -59,17 +60,24 @@ impl Summary {
             return data.check_finite().map(|()| self.clone());
         }
         let x = Table { data, weights };
-        let mut by = Moments::of::<T, f64>(x, Pass::new(Pca::options(), false))?.centring;
+        let tall = n >= (4 * p).max(4 * tuning::get().multiply_depth);
+        let Moments {
+            centring: mut by,
+            products,
+            ..
+        } = Moments::of::<T, f64>(x, Pass::new(Pca::options(), tall))?;
         let root = Real::sqrt(weights.unit);
         by.after = by.before.iter().map(|before| root / before).collect();
+        let quick = tall.then(|| gram::factor(products, &by.after)).flatten();
+        let unfactored = if quick.is_some() { 0 } else { n };
         let added = Self {
             rows: weights.rows as u64,
             weight: weights.total,
             mean: (0..p).map(|j| by.mean(j)).collect(),
-            factor: Mat::zeros(0, p),
+            factor: quick.unwrap_or(Mat::zeros(0, p)),
         };
         let z = x.standardized::<f64>(&by);
-        self.joined(&added, n, &|first, out| z.write_rows(first, out))
+        self.joined(&added, unfactored, &|first, out| z.write_rows(first, out))
     }
 
     /// The summary of these rows and those of `other`.

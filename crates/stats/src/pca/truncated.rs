@@ -1,10 +1,12 @@
 //! The route for a few components of a large table: a truncated SVD, which only multiplies by Z.
 //!
-//! Dense data is centred tile by tile *before* each product, so large means cost no accuracy. How
-//! many products it takes depends on gaps in the spectrum that are not known beforehand, so the
+//! Dense data is centred tile by tile *before* each product, so large means cost no accuracy. The
+//! products are in `f64`, since in `f32` their rounding errors slow the search down by more than
+//! is gained.
+//!
+//! How many products it takes depends on gaps in the spectrum that are not known beforehand, so the
 //! search is given up once it has cost as much as the Gram matrix would.
 
-use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ops::ControlFlow;
 
@@ -22,7 +24,11 @@ use super::{Keep, gram};
 use crate::Error;
 
 /// The products with a block of vectors that a search takes when the spectrum decays.
-const USUAL_PRODUCTS: f64 = 16.0;
+const USUAL_PRODUCTS: f64 = 8.0;
+
+/// What a multiply-add costs in a product with a few vectors, which waits for memory, beside one in
+/// the Gram matrix.
+const STREAMED_WORK: f64 = 3.0;
 
 /// The count that is tried first for a share of the variance. It then triples until it is enough.
 const FIRST_COUNT: usize = 16;
@@ -44,7 +50,7 @@ impl<'a> Search<'a> {
         Self::new(
             job,
             (n, p),
-            1.5 * n as f64 * p as f64,
+            STREAMED_WORK * n as f64 * p as f64,
             dense_gram_work(n, p),
         )
     }
@@ -95,9 +101,9 @@ impl<'a> Search<'a> {
     }
 
     /// The axes, unless they proved too dear or too inaccurate to find this way.
-    pub fn run<T: Real, W: Real>(
+    pub fn run<T: Real>(
         &self,
-        z: &dyn Operator<W>,
+        z: &dyn Operator<f64>,
         columns: &Columns,
     ) -> Result<Option<Axes<T>>, Error> {
         let (keep, total) = (self.job.options.keep, Real::sqrt(columns.total()));
@@ -108,13 +114,13 @@ impl<'a> Search<'a> {
                 per_vector: self.per_vector(count),
                 spent: &spent,
             };
-            let Some(found) = self.leading::<T, W>(&z, count)? else {
+            let Some(found) = self.leading::<T>(&z, count)? else {
                 return Ok(None);
             };
-            let deviations = Vec::from_iter(found.s.iter().map(|s| s.to_f64()));
+            let deviations = found.s;
             if let Some(kept) = keep.count_in_leading::<T>(&deviations, total) {
                 return Ok(Some(Axes {
-                    noise: noise_of_svd(W::EPSILON.to_f64(), deviations[0], self.shape),
+                    noise: noise_of_svd(deviations[0], self.shape),
                     deviations,
                     complete: false,
                     loadings: converted(found.v.cols(..kept))?,
@@ -128,11 +134,11 @@ impl<'a> Search<'a> {
     }
 
     /// The first `count` singular triplets, each accurate enough for data of the type `T`.
-    fn leading<T: Real, W: Real>(
+    fn leading<T: Real>(
         &self,
-        z: &Metered<'_, W>,
+        z: &Metered<'_>,
         count: usize,
-    ) -> Result<Option<TruncatedSvd<W>>, Error> {
+    ) -> Result<Option<TruncatedSvd<f64>>, Error> {
         let cancelled = Cell::new(false);
         let watch = |at: Progress| {
             let told = self.job.options.monitor.report(at.phase, at.done, at.total);
@@ -144,16 +150,15 @@ impl<'a> Search<'a> {
         };
         // A singular value is within its residual of a true one. Those far below the first need
         // residuals as small as an SVD's.
-        let finest = 32.0 * W::EPSILON.to_f64();
-        let tolerance = finest.max(1e-3 * gram::tolerance::<T>());
+        let finest = 32.0 * f64::EPSILON;
+        let tolerance = 1e-3 * gram::tolerance::<T>();
         let options = || TruncatedSvd::options().progress(&watch);
         let found = options()
             .tolerance(tolerance)
             .compute(z, count)
             .and_then(|found| {
-                let proved =
-                    |(r, s): (&W, &W)| 2.0 * r.to_f64() <= gram::tolerance::<T>() * s.to_f64();
-                if tolerance == finest || found.residuals.iter().zip(&found.s).all(proved) {
+                let proved = |(r, s): (&f64, &f64)| 2.0 * r <= gram::tolerance::<T>() * s;
+                if found.residuals.iter().zip(&found.s).all(proved) {
                     return Ok(found);
                 }
                 options()
@@ -171,24 +176,24 @@ impl<'a> Search<'a> {
 }
 
 /// An operator that adds up what its products cost.
-struct Metered<'a, W: Real> {
-    z: &'a dyn Operator<W>,
+struct Metered<'a> {
+    z: &'a dyn Operator<f64>,
     per_vector: f64,
     spent: &'a Cell<f64>,
 }
 
-impl<W: Real> Operator<W> for Metered<'_, W> {
+impl Operator<f64> for Metered<'_> {
     fn shape(&self) -> (usize, usize) {
         self.z.shape()
     }
 
-    fn apply(&self, y: MatMut<'_, W>, x: MatRef<'_, W>) {
+    fn apply(&self, y: MatMut<'_, f64>, x: MatRef<'_, f64>) {
         self.spent
             .update(|spent| spent + self.per_vector * x.ncols() as f64);
         self.z.apply(y, x);
     }
 
-    fn apply_transposed(&self, y: MatMut<'_, W>, x: MatRef<'_, W>) {
+    fn apply_transposed(&self, y: MatMut<'_, f64>, x: MatRef<'_, f64>) {
         self.spent
             .update(|spent| spent + self.per_vector * x.ncols() as f64);
         self.z.apply_transposed(y, x);
@@ -196,19 +201,19 @@ impl<W: Real> Operator<W> for Metered<'_, W> {
 }
 
 /// The observations and variables in a tile that stays in the second-level cache.
-fn tile_shape<W>() -> (usize, usize) {
+fn tile_shape() -> (usize, usize) {
     let depth = tuning::get().multiply_depth;
-    ((depth * 3 / 16).max(1), depth * 16 / size_of::<W>())
+    ((depth * 3 / 16).max(1), 2 * depth)
 }
 
 /// Both products are formed transposed. The tile is then the operand that is read where it lies.
-impl<T: Real, W: Real> Operator<W> for Standardized<'_, T, W> {
+impl<T: Real> Operator<f64> for Standardized<'_, T, f64> {
     fn shape(&self) -> (usize, usize) {
         self.table.shape()
     }
 
-    fn apply(&self, y: MatMut<'_, W>, x: MatRef<'_, W>) {
-        let ((height, width), p) = (tile_shape::<W>(), x.nrows());
+    fn apply(&self, y: MatMut<'_, f64>, x: MatRef<'_, f64>) {
+        let ((height, width), p) = (tile_shape(), x.nrows());
         transposed_product(y, x, 4 * height, &|top, mut sum, x| {
             for cols in pieces(0..p, width) {
                 self.for_tiles(
@@ -216,22 +221,22 @@ impl<T: Real, W: Real> Operator<W> for Standardized<'_, T, W> {
                     height,
                     &mut |rows, tile| {
                         let sum = sum.block_mut(.., rows.start - top..rows.end - top);
-                        multiply_add(sum, W::ONE, x.cols(cols.clone()), tile.view());
+                        multiply_add(sum, 1.0, x.cols(cols.clone()), tile.view());
                     },
                 );
             }
         });
     }
 
-    fn apply_transposed(&self, y: MatMut<'_, W>, x: MatRef<'_, W>) {
-        let ((height, width), (n, p)) = (tile_shape::<W>(), self.shape());
+    fn apply_transposed(&self, y: MatMut<'_, f64>, x: MatRef<'_, f64>) {
+        let ((height, width), (n, p)) = (tile_shape(), self.shape());
         let width = p.div_ceil(p.div_ceil(width).next_multiple_of(2));
         transposed_product(y, x, width, &|first, mut sum, x| {
             self.for_tiles(
                 (0..n, first..first + sum.ncols()),
                 height,
                 &mut |rows, tile| {
-                    multiply_add(sum.reborrow(), W::ONE, x.cols(rows), tile.view().t());
+                    multiply_add(sum.reborrow(), 1.0, x.cols(rows), tile.view().t());
                 },
             );
         });
@@ -239,15 +244,10 @@ impl<T: Real, W: Real> Operator<W> for Standardized<'_, T, W> {
 }
 
 /// Adds to the transpose of the rows of a product from the given one on, given Xᵀ.
-type AddStrip<'a, W> = &'a (dyn Fn(usize, MatMut<'_, W>, MatRef<'_, W>) + Sync);
+type AddStrip<'a> = &'a (dyn Fn(usize, MatMut<'_, f64>, MatRef<'_, f64>) + Sync);
 
 /// Sets Y to the product with X that `add` forms, in strips of this height.
-fn transposed_product<W: Real>(
-    y: MatMut<'_, W>,
-    x: MatRef<'_, W>,
-    height: usize,
-    add: AddStrip<'_, W>,
-) {
+fn transposed_product(y: MatMut<'_, f64>, x: MatRef<'_, f64>, height: usize, add: AddStrip<'_>) {
     let (len, count) = x.shape();
     let mut memory = Buffer::for_matrix(count, len);
     let mut transposed = memory.matrix(count, len);
@@ -259,7 +259,7 @@ fn transposed_product<W: Real>(
     threads::for_each(work, y.row_strips(height), |(top, mut strip)| {
         let mut memory = Buffer::for_matrix(count, strip.nrows());
         let mut sum = memory.matrix(count, strip.nrows());
-        sum.fill(W::ZERO);
+        sum.fill(0.0);
         add(top, sum.reborrow(), x);
         strip.copy_from(sum.view().t());
     });

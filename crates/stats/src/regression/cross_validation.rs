@@ -161,7 +161,7 @@ impl Judge {
         let mut scores = matrix(held.nrows(), known)?;
         multiply(scores.view_mut(), held.cols(..p), found.v.cols(..known));
 
-        let noise = crate::pca::noise_of_svd(f64::EPSILON, found.s[0], (training.rows as usize, p));
+        let noise = crate::pca::noise_of_svd(found.s[0], (training.rows as usize, p));
         let residual = held.col_mut(p);
         for (count, squares) in self.squares.iter_mut().enumerate() {
             if let Some(k) = count.checked_sub(1)
