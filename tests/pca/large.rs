@@ -128,3 +128,27 @@ fn threads_change_no_bit() {
     });
     assert!(one == three);
 }
+
+/// Threads share the columns of these, and the widths leave a part of a register at the end.
+#[test]
+fn many_columns_and_few_rows_on_every_instruction_set() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(3)
+            .build()
+            .unwrap();
+        for n in sweep.pick(vec![515], vec![15, 17, 33, 49, 101]) {
+            let x = factors::<T>((sweep.pick(2100, 300), n), (3, 0.7), 1.0, 3.0);
+            let z = crate::common::centred(x.view());
+            let covariance = pool.install(|| stats::covariance(&x)).unwrap();
+            crate::common::agree(
+                &mut sweep.report,
+                "covariance",
+                covariance.view(),
+                (z.t() * &z).view(),
+            );
+            check!(sweep.report, covariance == stats::covariance(&x).unwrap());
+        }
+    }
+    sweep!(crate::sweep::everywhere(), check);
+}

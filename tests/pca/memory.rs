@@ -5,10 +5,22 @@ use core_mat::Mat;
 use scree_tests::random::Random;
 use stats::{Accumulator, Pca};
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
-static HELD: AtomicUsize = AtomicUsize::new(0);
-static PEAK: AtomicUsize = AtomicUsize::new(0);
+static HELD: AtomicIsize = AtomicIsize::new(0);
+static PEAK: AtomicIsize = AtomicIsize::new(0);
+
+thread_local! {
+    /// Other tests start and end meanwhile, so only this test's own threads count.
+    static COUNTS: Cell<bool> = const { Cell::new(false) };
+}
+
+fn count(bytes: isize) {
+    if COUNTS.get() {
+        PEAK.fetch_max(HELD.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+    }
+}
 
 struct Counting;
 
@@ -18,36 +30,31 @@ static ALLOCATOR: Counting = Counting;
 // SAFETY: every call goes on to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        PEAK.fetch_max(
-            HELD.fetch_add(layout.size(), Relaxed) + layout.size(),
-            Relaxed,
-        );
+        count(layout.size() as isize);
         // SAFETY: the caller's promises are passed on.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, address: *mut u8, layout: Layout) {
-        HELD.fetch_sub(layout.size(), Relaxed);
+        count(-(layout.size() as isize));
         // SAFETY: as above.
         unsafe { System.dealloc(address, layout) }
     }
 }
 
-/// The most bytes that `work` holds at once, on two threads.
-fn peak(work: impl FnOnce() + Send) -> usize {
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(2)
-        .build()
-        .unwrap();
+/// The most bytes that `work` holds at once.
+fn peak(pool: &rayon::ThreadPool, work: impl FnOnce() + Send) -> usize {
     let before = HELD.load(Relaxed);
     PEAK.store(before, Relaxed);
     pool.install(work);
-    PEAK.load(Relaxed) - before
+    (PEAK.load(Relaxed) - before) as usize
 }
 
 #[test]
 fn memory_is_a_small_part_of_a_tall_table() {
     let _switches = hold_switches();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2);
+    let pool = pool.start_handler(|_| COUNTS.set(true)).build().unwrap();
     let (m, n) = (200_000, 12);
     let noise = Random::new(1).uniform_matrix(m, n);
     // The small spread of the last column rules out the Gram matrix.
@@ -56,9 +63,9 @@ fn memory_is_a_small_part_of_a_tall_table() {
             5.0 + noise[(i, j)] * if j == n - 1 { last } else { 1.0 }
         });
         let bytes = size_of_val(x.as_slice());
-        assert!(peak(|| drop(std::hint::black_box(x.clone()))) >= bytes);
-        let batch = peak(|| drop(Pca::options().fit(&x).unwrap()));
-        let streamed = peak(|| {
+        assert!(peak(&pool, || drop(std::hint::black_box(x.clone()))) >= bytes);
+        let batch = peak(&pool, || drop(Pca::options().fit(&x).unwrap()));
+        let streamed = peak(&pool, || {
             let mut rows = Accumulator::new(n);
             (0..m).for_each(|i| rows.push(x.rows(i..=i)).unwrap());
         });

@@ -60,7 +60,7 @@ pub(super) fn axes<T: Real>(
         return of_rows(job, copy.view(), columns);
     }
     let mut r = matrix(0, p)?;
-    for stage in stages(n, (p, p)) {
+    for stage in stages(n, (p, p), 128 * p) {
         job.options.monitor.report("factor", stage.start, Some(n))?;
         let rows = |first: usize, out: MatMut<'_, f64>| z.write_rows(stage.start + first, out);
         r = phase("qr", || stacked(stage.len(), &rows, &[r.view()], p))?;

@@ -12,7 +12,7 @@ use core::ops::Range;
 use core_mat::simd::{self, Kernel, Lanes};
 use core_mat::{Mat, MatMut, Real, tuning};
 use decomp::Monitor;
-use decomp::internal::sum_over_rows;
+use decomp::internal::{matrix, sum_over_rows};
 
 use super::products::Products;
 use super::standardize::{Standardizer, Tile, register_start};
@@ -137,32 +137,44 @@ impl Moments {
 }
 
 /// The stages into which a pass over `n` rows is cut, to report progress between them. Each takes
-/// a fraction of a second, unless a matrix of this shape is itself slow to decompose.
-pub(super) fn stages(n: usize, (rows, cols): (usize, usize)) -> impl Iterator<Item = Range<usize>> {
+/// a fraction of a second, unless that is under `least` rows.
+pub(super) fn stages(
+    n: usize,
+    (rows, cols): (usize, usize),
+    least: usize,
+) -> impl Iterator<Item = Range<usize>> {
     let work = rows.max(1).saturating_mul(cols + 32);
-    pieces(0..n, ((1 << 31) / work).saturating_mul(8).max(128 * cols))
+    pieces(0..n, ((1 << 31) / work).saturating_mul(8).max(least))
 }
 
-/// [`sum_over_rows`], with reports of progress.
+/// [`sum_over_rows`], with reports of progress. Threads take rows and a sum each, unless the sum is
+/// large and there are rows for under four: then `add` shares out the entries of one sum.
 pub(super) fn sum_in_stages(
     n: usize,
-    shape: (usize, usize),
+    (rows, cols): (usize, usize),
     monitor: Monitor<'_>,
     add: &(dyn Fn(Range<usize>, MatMut<'_, f64>) + Sync),
 ) -> Result<Mat<f64>, Error> {
-    let mut total: Option<Mat<f64>> = None;
-    for Range { start, end } in stages(n, shape) {
+    let depth = tuning::get().multiply_depth;
+    let shared = cols > 2 * depth && n < 64 * cols;
+    let mut total = matrix(rows, cols)?;
+    for Range { start, end } in stages(
+        n,
+        (rows, cols),
+        if shared { 16 * depth } else { 128 * cols },
+    ) {
         monitor.report("sums", start, Some(n))?;
-        let mut sum = sum_over_rows(end - start, shape, &|rows, sum| {
+        if shared {
+            add(start..end, total.view_mut());
+            continue;
+        }
+        let sum = sum_over_rows(end - start, (rows, cols), &|rows, sum| {
             add(start + rows.start..start + rows.end, sum)
         })?;
-        if let Some(earlier) = total {
-            core_mat::kernels::add_scaled(sum.as_mut_slice(), 1.0, earlier.as_slice());
-        }
-        total = Some(sum);
+        core_mat::kernels::add_scaled(total.as_mut_slice(), 1.0, sum.as_slice());
     }
     monitor.report("sums", n, Some(n))?;
-    total.ok_or(Error::TooFewRows { rows: 0 })
+    Ok(total)
 }
 
 /// Adds the products of some rows of Z to `totals`, and their sums to its last column.

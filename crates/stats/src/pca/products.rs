@@ -15,11 +15,12 @@
 //!
 //! Only the first strip may be short, since a short strip is slow and the first has least to do.
 
+use alloc::vec::Vec;
 use core::ops::Range;
 
 use core_mat::buffer::Buffer;
 use core_mat::simd::{self, Kernel, Lanes};
-use core_mat::{MatMut, Real, tuning};
+use core_mat::{MatMut, Real, threads, tuning};
 
 use super::standardize::{Tile, register_start};
 use super::table::Standardized;
@@ -81,12 +82,49 @@ impl<W: Real> Products<W> {
 
     pub fn add<T: Real>(&mut self, z: &Standardized<'_, T, W>, rows: Range<usize>) {
         z.for_sources((rows, 0..z.table.shape().1), depth(), &mut |_, tile| {
-            W::dispatch(Pack { tile, to: self });
-            W::dispatch(Multiply {
-                count: tile.from.ncols(),
-                of: self,
-            });
+            self.pack(tile);
+            self.multiply(tile.from.ncols());
         });
+    }
+
+    /// Each thread takes a run of panels. The last run has two or more, as its last may overlap.
+    fn pack<T: Real>(&mut self, tile: Tile<'_, T, W>) {
+        let (Layout { lanes, panels }, (p, count)) = (self.layout, tile.from.shape());
+        let (stride, work) = (
+            panel_stride(count, lanes),
+            threads::work([p, count, 2 * threads::PASS]),
+        );
+        let run = panels.div_ceil(threads::count(work)).max(2);
+        let packed = self.packed[..panels * stride].rchunks_mut(run * stride);
+        let runs = packed.zip(self.sums.rchunks_mut(run * lanes)).enumerate();
+        threads::for_each(work, runs, |(k, (packed, sums))| {
+            let end = (panels - k * run) * lanes;
+            let first = end - sums.len();
+            let from = tile.from.rows(first..end.min(p));
+            let tile = Tile {
+                first,
+                from,
+                ..tile
+            };
+            W::dispatch(Pack { tile, packed, sums })
+        });
+    }
+
+    /// Strips are dealt out to the threads from the longest down, so that they finish together.
+    fn multiply(&mut self, count: usize) {
+        let side = self.sums.len();
+        let work = threads::work([side, side / 2, count]);
+        let (packed, mut rest): (&[W], &mut [W]) = (&self.packed, &mut self.products);
+        let mut strips = Vec::from_iter(self.layout.strips().map(|(strip, block)| Multiply {
+            packed,
+            count,
+            strip,
+            block: rest.split_off_mut(..block.len()).unwrap_or_default(),
+        }));
+        let threads = threads::count(work);
+        strips.reverse();
+        strips.sort_by_key(|of| (self.layout.panels - of.strip.end) / STRIP % threads);
+        threads::for_each(work, strips, W::dispatch);
     }
 
     /// Moves the products into the lower triangle of `totals`, and the sums into its last column.
@@ -123,7 +161,8 @@ fn panel_stride(count: usize, lanes: usize) -> usize {
 
 struct Pack<'a, T: Real, W: Real> {
     tile: Tile<'a, T, W>,
-    to: &'a mut Products<W>,
+    packed: &'a mut [W],
+    sums: &'a mut [W],
 }
 
 impl<T: Real, W: Real> Kernel<W> for Pack<'_, T, W> {
@@ -132,7 +171,7 @@ impl<T: Real, W: Real> Kernel<W> for Pack<'_, T, W> {
     #[inline(always)]
     fn run<V: Lanes<W>>(self) {
         let stride = panel_stride(self.tile.from.ncols(), V::LEN);
-        let (packed, sums): (&mut [W], &mut [W]) = (&mut self.to.packed, &mut self.to.sums);
+        let (packed, sums) = (self.packed, self.sums);
         self.tile.for_groups::<V>(
             #[inline(always)]
             |panel, top, z, roots| {
@@ -150,9 +189,11 @@ impl<T: Real, W: Real> Kernel<W> for Pack<'_, T, W> {
 }
 
 struct Multiply<'a, W: Real> {
+    packed: &'a [W],
     /// The rows that are packed.
     count: usize,
-    of: &'a mut Products<W>,
+    strip: Range<usize>,
+    block: &'a mut [W],
 }
 
 impl<W: Real> Kernel<W> for Multiply<'_, W> {
@@ -161,43 +202,37 @@ impl<W: Real> Kernel<W> for Multiply<'_, W> {
     #[inline(always)]
     fn run<V: Lanes<W>>(self) {
         match V::LEN {
-            16 => self.in_strips::<V, 16>(),
-            8 => self.in_strips::<V, 8>(),
-            4 => self.in_strips::<V, 4>(),
-            2 => self.in_strips::<V, 2>(),
-            _ => self.in_strips::<V, 1>(),
+            16 => self.in_panels::<V, 16>(),
+            8 => self.in_panels::<V, 8>(),
+            4 => self.in_panels::<V, 4>(),
+            2 => self.in_panels::<V, 2>(),
+            _ => self.in_panels::<V, 1>(),
         }
     }
 }
 
 impl<W: Real> Multiply<'_, W> {
-    /// Multiplies each strip by each panel up to its diagonal. `L` is the number of lanes.
+    /// Multiplies the strip by each panel up to its diagonal. `L` is the number of lanes.
     #[inline(always)]
-    fn in_strips<V: Lanes<W>, const L: usize>(self) {
-        let (stride, packed) = (
-            panel_stride(self.count, 1),
-            self.of.packed.as_chunks::<L>().0,
-        );
-        let products: &mut [W] = &mut self.of.products;
-        for (strip, block) in self.of.layout.strips() {
-            let block = products[block].as_chunks_mut::<L>().0;
-            for panel in 0..strip.end {
-                let first = strip.start.max(panel);
-                let mut product = Product {
-                    left: &packed[first * stride..],
-                    stride,
-                    right: &packed[panel * stride..][..self.count],
-                    out: &mut block[panel * L * strip.len() + first - strip.start..],
-                    height: strip.len(),
-                };
-                match strip.end - first {
-                    6 => product.add::<V, 6>(),
-                    5 => product.add::<V, 5>(),
-                    4 => product.add::<V, 4>(),
-                    3 => product.add::<V, 3>(),
-                    2 => product.add::<V, 2>(),
-                    _ => product.add::<V, 1>(),
-                }
+    fn in_panels<V: Lanes<W>, const L: usize>(self) {
+        let (stride, packed) = (panel_stride(self.count, 1), self.packed.as_chunks::<L>().0);
+        let (strip, block) = (self.strip, self.block.as_chunks_mut::<L>().0);
+        for panel in 0..strip.end {
+            let first = strip.start.max(panel);
+            let mut product = Product {
+                left: &packed[first * stride..],
+                stride,
+                right: &packed[panel * stride..][..self.count],
+                out: &mut block[panel * L * strip.len() + first - strip.start..],
+                height: strip.len(),
+            };
+            match strip.end - first {
+                6 => product.add::<V, 6>(),
+                5 => product.add::<V, 5>(),
+                4 => product.add::<V, 4>(),
+                3 => product.add::<V, 3>(),
+                2 => product.add::<V, 2>(),
+                _ => product.add::<V, 1>(),
             }
         }
     }

@@ -157,6 +157,11 @@ impl<T: Real, W: Real> Tile<'_, T, W> {
                 .roots
                 .map_or(W::ONE, |roots| W::from_f64(roots[top + i]));
         }
+        // Rows are too short for the CPU to see the next group coming.
+        let ahead = N * rows[1 % N]
+            .as_ptr()
+            .addr()
+            .saturating_sub(rows[0].as_ptr().addr());
         for k in 0..p.div_ceil(V::LEN) {
             let start = register_start(k, V::LEN, p);
             let at = start..if FULL { start + V::LEN } else { p };
@@ -167,6 +172,13 @@ impl<T: Real, W: Real> Tile<'_, T, W> {
             let after: V = converted(&by.after[of]);
             let mut z = [V::zero(); N];
             for i in 0..if N == 1 && roots[0] == W::ZERO { 0 } else { N } {
+                V::prefetch(
+                    rows[i]
+                        .as_ptr()
+                        .wrapping_add(start)
+                        .wrapping_byte_add(ahead)
+                        .cast(),
+                );
                 let x: V = converted(&rows[i][at.clone()]);
                 z[i] = (x * before - shift - remainder) * after * V::splat(roots[i]);
             }
