@@ -158,7 +158,22 @@ fn bad_input_is_named() {
 }
 
 #[test]
-fn a_fit_can_be_cancelled() {
+fn an_iteration_can_be_cancelled() {
+    let chain = (0..3000).map(|i| format!("w{i} w{} w{}", i / 2, i / 7));
+    let after_weighting = |progress: decomp::Progress| match progress.phase {
+        "weighting terms" => ControlFlow::Continue(()),
+        _ => ControlFlow::Break(()),
+    };
+    let options = Lsa::options().progress(&after_weighting);
+    let result = options.fit(&counted::<f64>(&Vec::from_iter(chain)), 4);
+    assert_eq!(
+        result.err(),
+        Some(Error::Decomposition(decomp::Error::Cancelled))
+    );
+}
+
+#[test]
+fn a_small_fit_can_be_cancelled() {
     let counts = counted::<f64>(&planted(1500, 40, 5));
     let result = Lsa::options()
         .progress(&|_| ControlFlow::Break(()))

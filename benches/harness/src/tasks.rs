@@ -78,7 +78,7 @@ const TASKS: &[Task] = {
         (Suite::Impute,       Op::Impute,           (100_000, 50),     None,      Factors,     Long),
         (Suite::Regression,   Op::Regression,       (100_000, 50),     Some(10),  Factors,     Short),
         (Suite::Text,         Op::Lsa,              (1_033, 13_265),   Some(100), Med,         Short),
-        (Suite::Text,         Op::Lsa,              (10_330, 40_000),  Some(100), MedTimesTen, Long),
+        (Suite::Text,         Op::Lsa,              (10_330, 57_923),  Some(100), MedTimesTen, Long),
         (Suite::Text,         Op::Lda,              (1_033, 13_265),   Some(10),  Med,         Short),
         (Suite::Program,      Op::Pca,              (1_000_000, 20),   None,      Factors,     Long),
     ]

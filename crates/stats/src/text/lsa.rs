@@ -216,6 +216,8 @@ fn fit<T: Real>(options: LsaOptions<'_>, counts: &Counts<T>, k: usize) -> Result
     if total == T::ZERO {
         return Err(Error::NoTerms);
     }
+    // A small matrix is decomposed in one step, which reports nothing.
+    options.monitor.report("weighting terms", 1, Some(1))?;
     let solver = TruncatedSvd::options().monitor(options.monitor);
     let mut svd = solver.compute(&*x, k).map_err(decomp::Error::from)?;
     clear_missed(&x, &mut svd.u, &mut svd.v);
