@@ -55,8 +55,8 @@ pub(super) fn shorten<T: Real>(
     let noise = T::from_usize(16) * T::EPSILON * norm(rows.col(0));
     let allowed = T::EPSILON
         .sqrt()
-        .max(noise * p.view().norm_max())
-        .min(T::HALF * T::HALF);
+        .max(noise * p.view().norm_frobenius())
+        .min(T::ONE / T::from_usize(16));
     loop {
         let is_graded = units.iter().any(|&unit| T::from_usize(16) * unit < T::ONE);
         new.copy_from(rows);
@@ -81,7 +81,8 @@ pub(super) fn shorten<T: Real>(
         // Σ·Vᵀ·P should still be the identity, and A differs from that by some rounding errors.
         small.set_identity();
         multiply_add(small.reborrow(), -T::ONE, rows.t(), new.view());
-        let error = small.view().norm_max() + noise / T::from_usize(16) * new.view().norm_max();
+        let error =
+            small.view().norm_frobenius() + noise / T::from_usize(16) * new.view().norm_frobenius();
         if error <= allowed {
             return p.copy_from(new.view());
         } else if !is_graded {
