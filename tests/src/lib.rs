@@ -29,3 +29,14 @@ pub fn run_cases<C: Sync, R: Send>(
     };
     cases.par_iter().with_max_len(1).map(guarded).collect()
 }
+
+/// The code in the manual runs as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/embedded.md")]
+    struct Embedded;
+    #[doc = include_str!("../../docs/solving.md")]
+    struct Solving;
+}

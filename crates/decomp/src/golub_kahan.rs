@@ -1,8 +1,8 @@
 //! The Golub-Kahan SVD, in memory that the caller lends.
 //!
 //! It reduces A to a bidiagonal matrix, after a QR factorization if A is tall, and iterates on
-//! that with [`Bidiagonal::step`](crate::Bidiagonal::step). It is the smallest solver, and the
-//! fastest for small matrices. Values are accurate to a few ε of the largest, or of themselves if
+//! that with [`Bidiagonal::step`](crate::Bidiagonal::step). It is the smallest solver.
+//! Values are accurate to a few ε of the largest, or of themselves if
 //! A is already upper bidiagonal.
 //!
 //! ```

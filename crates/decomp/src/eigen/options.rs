@@ -16,11 +16,13 @@ use core_mat::profile::phase;
 #[non_exhaustive]
 pub enum EigenMethod {
     /// The fastest for the matrix. If that one fails, another is tried.
+    ///
+    /// Its values are accurate to a few ε of the largest, even when the result names Jacobi.
     #[default]
     Auto,
-    /// [Tridiagonal QR iteration](crate::implicit_qr). The fastest for small matrices.
+    /// [Tridiagonal QR iteration](crate::implicit_qr). The least code and memory.
     ImplicitQr,
-    /// [Divide and conquer](crate::divide_conquer). The fastest for the rest.
+    /// [Divide and conquer](crate::divide_conquer). The fastest for all but small matrices.
     DivideConquer,
     /// [Jacobi rotations](crate::two_sided_jacobi). Slow, but even tiny eigenvalues of a badly
     /// scaled positive definite matrix are accurate.

@@ -111,6 +111,14 @@ pub(super) fn solve<T: Real>(
     })?;
 
     x.copy_from(solution.view().cols(..q));
+    to_callers_units(system, x, residual)
+}
+
+fn to_callers_units<T: Real>(
+    system: &System<'_, T>,
+    mut x: MatMut<'_, T>,
+    mut residual: MatMut<'_, T>,
+) -> Result {
     for (j, &b_factor) in system.b_factors.iter().enumerate() {
         unscale(residual.col_mut(j), T::ONE / b_factor)?;
         for (x, &factor) in x.col_mut(j).iter_mut().zip(system.factors) {

@@ -192,13 +192,21 @@ fn cut<T: Real>(mut f: LowRank<T>, rule: Rank, is_whole: bool) -> Result<LowRank
     Ok(f)
 }
 
-/// ‖A − Aₖ‖. For a sparse matrix it is √(‖A‖² − Σσ²), unless that would lose half of the digits.
+/// ‖A − Aₖ‖. It is √(‖A‖² − Σσ²) unless that cancels. Subtracting Aₖ itself costs a sparse matrix far
+/// more than a dense one, so there up to half of the digits may go.
 fn distance<T: Real>(a: Source<'_, T>, f: &LowRank<T>) -> Result<T> {
-    if let Some(sparse) = a.plain_sparse() {
-        let square = |x: &T| x.to_f64() * x.to_f64();
-        let total: f64 = sparse.values().iter().map(square).sum();
+    let square = |x: &T| x.to_f64() * x.to_f64();
+    let shortcut = match (a.plain_sparse(), a.dense()) {
+        (Some(a), _) => Some((
+            a.values().iter().map(square).sum(),
+            T::EPSILON.sqrt().to_f64(),
+        )),
+        (_, Some(dense)) if a.unit == T::ONE => Some((square(&dense.norm_frobenius()), 1e-3)),
+        _ => None,
+    };
+    if let Some((total, least_share)) = shortcut {
         let rest = total - f.s.iter().map(square).sum::<f64>();
-        if rest >= total * T::EPSILON.sqrt().to_f64() {
+        if rest >= total * least_share {
             return Ok(T::from_f64(Real::sqrt(rest)));
         }
     }

@@ -14,11 +14,14 @@ use crate::output::Factors;
 #[non_exhaustive]
 pub enum SvdMethod {
     /// The fastest for the matrix. If that one fails, another is tried.
+    ///
+    /// Its values are accurate to a few ε of the largest, whichever solver the result names. It has
+    /// a Jacobi of its own for small matrices, and may give a solver the Gram matrix of a tall one.
     #[default]
     Auto,
-    /// [Bidiagonal QR iteration](crate::golub_kahan). The fastest for small matrices.
+    /// [Bidiagonal QR iteration](crate::golub_kahan). The least code and memory.
     GolubKahan,
-    /// [Divide and conquer](crate::divide_conquer). The fastest for the rest.
+    /// [Divide and conquer](crate::divide_conquer). The fastest for all but small matrices.
     DivideConquer,
     /// [One-sided Jacobi](crate::one_sided_jacobi). Slower, but even tiny singular values of a
     /// badly scaled matrix are accurate.
