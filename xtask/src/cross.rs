@@ -32,12 +32,7 @@ pub fn run(targets: &[Target]) -> Result<()> {
         targets
     } {
         let mut cargo = target.cargo_test()?;
-        toolchain::run(cargo.args([
-            "--quiet",
-            "--locked",
-            "--package=scree-tests",
-            "--test=emulated",
-        ]))?;
+        toolchain::run(cargo.args(["--quiet", "--locked", "--test=emulated"]))?;
         println!("{target:?}: passed");
     }
     Ok(())
@@ -47,7 +42,7 @@ impl Target {
     fn cargo_test(self) -> Result<Command> {
         let for_target = |target: &str| -> Result<Command> {
             let mut cargo = cargo_for(target)?;
-            cargo.args(["test", "--target", target]);
+            cargo.args(["test", "--package=scree-tests", "--target", target]);
             Ok(cargo)
         };
         let mut command;
@@ -78,7 +73,8 @@ impl Target {
             Self::OldX86 => {
                 require("qemu-x86_64", "qemu-user")?;
                 command = cargo();
-                command.arg("test").env(
+                // With the whole workspace's features, the libraries are usually built already.
+                command.args(["test", "--workspace"]).env(
                     "CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER",
                     "qemu-x86_64 -cpu Nehalem",
                 );

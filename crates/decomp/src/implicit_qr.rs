@@ -1,7 +1,7 @@
 //! Symmetric eigenvalues by implicit QR iteration, in memory that the caller lends.
 //!
 //! It reduces A to a tridiagonal matrix, and iterates on that with
-//! [`Tridiagonal::step`](crate::Tridiagonal::step). It is the fastest solver for small matrices.
+//! [`Tridiagonal::step`](crate::Tridiagonal::step). It is the smallest eigen solver.
 //! Values are accurate to a few ε of the largest in magnitude.
 //!
 //! ```

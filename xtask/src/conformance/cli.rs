@@ -13,12 +13,13 @@ use crate::toolchain::cargo;
 /// Of the largest variance.
 const TOLERANCE: f64 = 1e-12;
 
-/// Checks each table that `reference/tables.json`, beside `dir`, has answers for.
+/// Checks each table that `reference/tables.json`, beside `dir`, has answers for. The program is
+/// the one at `SCREE_PROGRAM`, or else is built.
 pub fn run(dir: &Path) -> Result<()> {
     let reference = read(&dir.join("../reference/tables.json"))?;
     let reference: serde_json::Map<String, Value> = serde_json::from_str(&reference)?;
     ensure!(!reference.is_empty(), "tables.json lists no table");
-    let program = build()?;
+    let program = std::env::var("SCREE_PROGRAM").or_else(|_| build())?;
     println!(
         "{:24}{:>7}{:>9}{:>7}{:>16}",
         "table", "rows", "columns", "gaps", "variance error"
