@@ -275,16 +275,18 @@ fn extreme_scales_of_any_storage() {
 #[test]
 fn a_start_saves_time_and_cannot_mislead() {
     let _switches = hold_switches();
-    for (m, n) in both_ways(&[(400, 300)]) {
-        let a = with_singular_values::<f64>(m, n, &geometric(300, 1e-2), 1);
-        let all = decomp::svd(&a).unwrap();
+    // Large enough that convergence is looked for every few steps.
+    for (m, n) in both_ways(&[(6100, 6000)]) {
+        let value = |j: usize| 0.01 + 0.98_f64.powi(j as i32);
+        let a = SparseMat::from_triplets(m, n, (0..6000).map(|j| (j, j, value(j)))).unwrap();
+        let all_but_the_first = Mat::from_fn(n, 40, |i, j| f64::from(i == j + 1));
         for method in [Lanczos, Randomized] {
             let options = TruncatedSvd::options().method(method);
             let cold = options.compute(&a, 16).unwrap();
             assert!(options.start(&cold.v).compute(&a, 16).unwrap().iterations < cold.iterations);
             assert!(options.tolerance(1e-3).compute(&a, 16).unwrap().iterations < cold.iterations);
-            let misled = options.start(all.v.cols(1..41)).compute(&a, 16).unwrap();
-            assert!((0..16).all(|j| (misled.s[j] - all.s[j]).abs() < 1e-12));
+            let misled = options.start(&all_but_the_first).compute(&a, 16).unwrap();
+            assert!((0..16).all(|j| (misled.s[j] - value(j)).abs() < 1e-12));
         }
     }
 }

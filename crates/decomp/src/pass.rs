@@ -54,19 +54,17 @@ pub(crate) fn cut(
 pub(crate) fn with_sums<T: Real>(single: &mut [T], parts: usize, body: impl FnOnce(MatMut<'_, T>)) {
     let rows = single.len();
     #[cfg(feature = "alloc")]
-    let mut memory = (parts > 1).then(|| core_mat::buffer::Buffer::for_matrix(rows, parts));
-    #[cfg(feature = "alloc")]
-    let several = memory.as_mut().map(|memory| memory.matrix(rows, parts));
-    #[cfg(not(feature = "alloc"))]
-    let several: Option<MatMut<'_, T>> = None;
-    body(several.unwrap_or_else(|| MatMut::from_col_major(single, rows, parts)));
+    if parts > 1 {
+        return body(core_mat::buffer::Buffer::for_matrix(rows, parts).matrix(rows, parts));
+    }
+    body(MatMut::from_col_major(single, rows, parts));
 }
 
 /// Adds up the columns of `sums` from row `start` down, into the first, which it returns.
 #[inline(always)]
 pub(crate) fn total<T: Real, V: Lanes<T>>(sums: MatMut<'_, T>, start: usize) -> &mut [T] {
     let (total, others) = sums.split_first_col();
-    for part in 0..others.ncols().min(MOST_PARTS - 1) {
+    for part in 0..if MOST_PARTS > 1 { others.ncols() } else { 0 } {
         add_scaled_in::<T, V>(&mut total[start..], T::ONE, &others.col(part)[start..]);
     }
     total

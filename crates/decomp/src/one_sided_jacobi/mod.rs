@@ -179,7 +179,7 @@ fn solve_tall<T: Real>(
         pivoted::factor(a, tau, r.reborrow(), &mut scratch, step)
     });
 
-    // R·V = X. Every later step multiplies both by the same orthogonal matrix.
+    // With Rᵀ = Q₂·Xᵀ and V = Q₂, R·V = X. That stays true as the sweeps rotate both V and X.
     phase("precondition", || {
         x.copy_from(r.view().t());
         crate::qr::factor(x.reborrow(), s, r.reborrow(), Skip::NOTHING);

@@ -93,6 +93,7 @@ impl<'a, T: Real> Settings<'a, T> {
                 return Ok((result, converged, (method, iterations)));
             }
         }
+        self.monitor.report("decompose", 0, Some(1))?;
         let (vectors, norm) = a.with_dense(dense)?;
         let (result, converged) = finish(vectors.view(), norm)?;
         Ok((result, converged, (Dense, iterations)))

@@ -180,7 +180,7 @@ impl<'a, T: Real, R> TruncatedOptions<'a, T, R> {
         self
     }
 
-    /// Calls `callback` before each iteration. It cancels by returning `Break`.
+    /// Calls `callback` before each iteration, or before the dense solver. It cancels by returning `Break`.
     pub fn progress(self, callback: &'a dyn Fn(Progress) -> ControlFlow<()>) -> Self {
         self.monitor(Monitor::new(callback))
     }
