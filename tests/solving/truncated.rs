@@ -76,6 +76,7 @@ fn examine_svd<T: Real>(
                 report,
                 f.s.len() == k && (method == Auto || f.method == method) && f.method != Auto
             );
+            check!(report, f.iterations < 2000, "{} iterations", f.iterations);
             let exact = decomp::singular_values(&widened(a.view())).unwrap();
             examine(report, a, (&f.u, &f.s, &f.v, &f.residuals), &exact);
         }
@@ -93,6 +94,7 @@ fn examine_eigen<T: Real>(
     match TruncatedEigen::options().method(method).compute(given, k) {
         Ok(e) => {
             check!(report, e.values.len() == k);
+            check!(report, e.iterations < 2000, "{} iterations", e.iterations);
             let lower = decomp::SymmetricEigen::options().triangle(decomp::Triangle::Lower);
             let exact = lower.values(&widened(a.view())).unwrap().values;
             examine(

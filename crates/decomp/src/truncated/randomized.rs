@@ -17,7 +17,7 @@ use super::search::{Round, Search, Verdict};
 use crate::error::Result;
 use crate::memory::matrix;
 use crate::products::{inner_products, multiply_in_place};
-use crate::{SymmetricEigen, Triangle};
+use crate::{SymmetricEigen, Triangle, qr};
 
 /// Iterates from the block at the end of the basis.
 pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
@@ -50,6 +50,8 @@ pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
             scale(col, T::ONE / norm(col).max(T::MIN_POSITIVE));
         }
         search.basis.truncate(block.start);
-        search.basis.extend(w.view())?;
+        let r = search.basis.extend(w.view())?;
+        // Unmixed, each vector's product has errors in proportion to its own value, not the largest.
+        search.basis.combine(block.start, qr(&r)?.q.view());
     }
 }
