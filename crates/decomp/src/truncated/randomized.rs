@@ -36,7 +36,9 @@ pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
         let x = search.basis.cols(block.clone());
         (0..x.ncols()).for_each(|j| add_scaled(w.col_mut(j), -ritz.values[j], x.col(j)));
         let residuals: Vec<T> = (0..x.ncols()).map(|j| norm(w.col(j))).collect();
-        let round = search.judge(&ritz.values, |i| residuals[i], block.len());
+        // Unlike an estimate, a measured residual never falls below its own rounding errors.
+        let rounding = |i: usize| T::from_usize(16) * T::EPSILON * ritz.values[i].abs();
+        let round = search.judge(&ritz.values, |i| residuals[i] - rounding(i), block.len());
         if round.verdict != Verdict::Unfinished {
             return Ok(round);
         }
