@@ -272,15 +272,17 @@ fn tile<T: Real, V: Lanes<T>, const H: usize, const W: usize>(
     let ahead = b.start.wrapping_add(128 / size_of::<T>());
     let mut sums = [[V::zero(); H]; W];
     for l in 0..k {
-        V::prefetch(ahead.wrapping_offset(l as isize * b.row_stride));
+        // Wrapping arithmetic has no checks for a debug build to pay for.
+        let b_row = (l as isize).wrapping_mul(b.row_stride);
+        V::prefetch(ahead.wrapping_offset(b_row));
         let mut a_col = [V::zero(); H];
         for r in 0..H {
             // SAFETY: column l of `a` is H contiguous registers.
-            a_col[r] = unsafe { V::read(a.address(0, l).add(r * V::LEN)) };
+            a_col[r] = unsafe { V::read(a.address(0, l).wrapping_add(r * V::LEN)) };
         }
         for c in 0..W {
             // SAFETY: this is row l of a column of `b`.
-            let b_entry = V::splat(unsafe { *b_cols[c].offset(l as isize * b.row_stride) });
+            let b_entry = V::splat(unsafe { *b_cols[c].wrapping_offset(b_row) });
             for r in 0..H {
                 sums[c][r] = a_col[r].mul_add(b_entry, sums[c][r]);
             }

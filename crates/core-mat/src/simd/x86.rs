@@ -27,12 +27,17 @@ macro_rules! intrinsics {
     )*};
 }
 
+/// A register in memory of any alignment. The intrinsics for that check their pointers for overlap
+/// in a debug build, which would cost more than the arithmetic.
+#[repr(C, packed)]
+struct Unaligned<R>(R);
+
 /// A register type, from the intrinsics that differ only in name and the methods that do not.
 macro_rules! register {
     (
         $name:ident($raw:ty): [$type:ty; $len:literal] * $registers:literal,
         [$add:ident $sub:ident $mul:ident $div:ident $fmadd:ident $fnmadd:ident
-         $sqrt:ident $max:ident $andnot:ident $splat:ident $load:ident $store:ident]
+         $sqrt:ident $max:ident $andnot:ident $splat:ident]
         $($rest:tt)*
     ) => {
         #[derive(Clone, Copy)]
@@ -53,8 +58,8 @@ macro_rules! register {
                 fn sqrt(self) -> Self = Self($sqrt(self.0));
                 fn max(self, other: Self) -> Self = Self($max(self.0, other.0));
                 fn prefetch(address: *const $type) = _mm_prefetch::<_MM_HINT_T0>(address.cast());
-                @unsafe fn read(from: *const $type) -> Self = Self($load(from));
-                @unsafe fn write(self, to: *mut $type) = $store(to, self.0);
+                @unsafe fn read(from: *const $type) -> Self = Self((*from.cast::<Unaligned<$raw>>()).0);
+                @unsafe fn write(self, to: *mut $type) = (*to.cast::<Unaligned<$raw>>()).0 = self.0;
                 $($rest)*
             }
         }
@@ -80,7 +85,7 @@ intrinsics! {
 register! {
     F64x8(__m512d): [f64; 8] * 32,
     [_mm512_add_pd _mm512_sub_pd _mm512_mul_pd _mm512_div_pd _mm512_fmadd_pd _mm512_fnmadd_pd
-     _mm512_sqrt_pd _mm512_max_pd _mm512_andnot_pd _mm512_set1_pd _mm512_loadu_pd _mm512_storeu_pd]
+     _mm512_sqrt_pd _mm512_max_pd _mm512_andnot_pd _mm512_set1_pd]
     fn less(self, other: Self) -> Mask = _mm512_cmp_pd_mask::<_CMP_LT_OQ>(self.0, other.0).into();
     fn select(self, mask: Mask, other: Self) -> Self =
         Self(_mm512_mask_blend_pd(mask as u8, other.0, self.0));
@@ -105,7 +110,7 @@ register! {
 register! {
     F32x16(__m512): [f32; 16] * 32,
     [_mm512_add_ps _mm512_sub_ps _mm512_mul_ps _mm512_div_ps _mm512_fmadd_ps _mm512_fnmadd_ps
-     _mm512_sqrt_ps _mm512_max_ps _mm512_andnot_ps _mm512_set1_ps _mm512_loadu_ps _mm512_storeu_ps]
+     _mm512_sqrt_ps _mm512_max_ps _mm512_andnot_ps _mm512_set1_ps]
     fn less(self, other: Self) -> Mask = _mm512_cmp_ps_mask::<_CMP_LT_OQ>(self.0, other.0).into();
     fn select(self, mask: Mask, other: Self) -> Self =
         Self(_mm512_mask_blend_ps(mask as u16, other.0, self.0));
@@ -143,7 +148,7 @@ intrinsics! {
 register! {
     F64x4(__m256d): [f64; 4] * 16,
     [_mm256_add_pd _mm256_sub_pd _mm256_mul_pd _mm256_div_pd _mm256_fmadd_pd _mm256_fnmadd_pd
-     _mm256_sqrt_pd _mm256_max_pd _mm256_andnot_pd _mm256_set1_pd _mm256_loadu_pd _mm256_storeu_pd]
+     _mm256_sqrt_pd _mm256_max_pd _mm256_andnot_pd _mm256_set1_pd]
     fn less(self, other: Self) -> Mask =
         _mm256_movemask_pd(_mm256_cmp_pd::<_CMP_LT_OQ>(self.0, other.0)) as Mask;
     fn select(self, mask: Mask, other: Self) -> Self =
@@ -171,7 +176,7 @@ register! {
 register! {
     F32x8(__m256): [f32; 8] * 16,
     [_mm256_add_ps _mm256_sub_ps _mm256_mul_ps _mm256_div_ps _mm256_fmadd_ps _mm256_fnmadd_ps
-     _mm256_sqrt_ps _mm256_max_ps _mm256_andnot_ps _mm256_set1_ps _mm256_loadu_ps _mm256_storeu_ps]
+     _mm256_sqrt_ps _mm256_max_ps _mm256_andnot_ps _mm256_set1_ps]
     fn less(self, other: Self) -> Mask =
         _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_LT_OQ>(self.0, other.0)) as Mask;
     fn select(self, mask: Mask, other: Self) -> Self =
