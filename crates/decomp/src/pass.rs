@@ -64,8 +64,11 @@ pub(crate) fn with_sums<T: Real>(single: &mut [T], parts: usize, body: impl FnOn
 #[inline(always)]
 pub(crate) fn total<T: Real, V: Lanes<T>>(sums: MatMut<'_, T>, start: usize) -> &mut [T] {
     let (total, others) = sums.split_first_col();
-    for part in 0..if MOST_PARTS > 1 { others.ncols() } else { 0 } {
-        add_scaled_in::<T, V>(&mut total[start..], T::ONE, &others.col(part)[start..]);
+    // Without an allocator there is one part, and firmware should not pay for the loop.
+    if cfg!(feature = "alloc") {
+        for part in 0..others.ncols() {
+            add_scaled_in::<T, V>(&mut total[start..], T::ONE, &others.col(part)[start..]);
+        }
     }
     total
 }
