@@ -4,6 +4,7 @@ mod bench;
 mod conformance;
 mod cross;
 mod embedded;
+mod installs;
 mod soak;
 mod toolchain;
 
@@ -49,6 +50,8 @@ enum Task {
         /// Only these; by default all
         targets: Vec<cross::Target>,
     },
+    /// Install the program and use the library outside the checkout, from git and from packages
+    Installs,
 }
 
 fn main() -> anyhow::Result<ExitCode> {
@@ -61,6 +64,7 @@ fn main() -> anyhow::Result<ExitCode> {
             soak::run(from..from.saturating_add(count)).map(|()| ExitCode::SUCCESS)
         }
         Task::Embedded { peers } => embedded::run(peers).map(|()| ExitCode::SUCCESS),
+        Task::Installs => installs::run().map(|()| ExitCode::SUCCESS),
         Task::Cross { targets } => cross::run(&targets).map(|()| ExitCode::SUCCESS),
     }
 }
