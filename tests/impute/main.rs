@@ -5,7 +5,10 @@ mod choice;
 mod errors;
 mod fixed_points;
 mod plain;
+mod properties;
 mod reference;
+#[path = "../pca/structured.rs"]
+mod structured;
 
 use core_mat::{Mat, Real};
 use scree_tests::random::Random;

@@ -145,14 +145,27 @@ pub fn centred<T: Real>(x: MatRef<T>) -> Mat<f64> {
 
 /// Centred data and its singular values, to judge unscaled models by.
 pub struct Truth {
-    z: Mat<f64>,
+    pub z: Mat<f64>,
     pub s: Vec<f64>,
 }
 
 impl Truth {
     pub fn of<T: Real>(x: MatRef<T>) -> Self {
-        let z = centred(x);
-        let small = x.nrows().min(x.ncols()) < 100;
+        Self::of_standardized(centred(x))
+    }
+
+    /// The same with the columns scaled, to judge scaled models by. `None` if one is constant.
+    pub fn of_scaled<T: Real>(x: MatRef<T>) -> Option<Self> {
+        let mut z = centred(x);
+        for j in 0..z.ncols() {
+            let length = Some(z.cols(j..=j).norm_frobenius()).filter(|&length| length > 0.0)?;
+            z.col_mut(j).iter_mut().for_each(|x| *x /= length);
+        }
+        Some(Self::of_standardized(z))
+    }
+
+    fn of_standardized(z: Mat<f64>) -> Self {
+        let small = z.nrows().min(z.ncols()) < 100;
         let method = if small {
             SvdMethod::Jacobi
         } else {

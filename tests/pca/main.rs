@@ -7,12 +7,15 @@
 mod sweep;
 
 mod common;
+mod fuzz;
 mod large;
 mod limits;
 mod memory;
 mod options;
+mod properties;
 mod reference;
 mod regression;
 mod sparse;
 mod stored;
 mod streaming;
+mod structured;

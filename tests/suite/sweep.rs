@@ -163,6 +163,17 @@ impl Report {
         );
     }
 
+    /// Makes some checks whose failures are labelled.
+    #[allow(
+        dead_code,
+        reason = "not every test program that shares this module needs it"
+    )]
+    pub fn within(&mut self, label: &str, checks: impl FnOnce(&mut Self)) {
+        let mut report = Self::default();
+        checks(&mut report);
+        self.absorb(label, report);
+    }
+
     /// Checks everything about the solver's answer to each job.
     pub fn examine<T: Real>(&mut self, solver: Solver, a: MatRef<T>, jobs: &[Job], known: &Known) {
         for (job, verdict) in solver.examine(a, jobs, known) {

@@ -15,5 +15,9 @@ macro_rules! both_types {
 
 mod corpus;
 mod counts;
+mod fuzz;
 mod lda;
 mod lsa;
+#[path = "../pca/structured.rs"]
+#[allow(dead_code, reason = "only its seeds are used")]
+mod structured;

@@ -93,9 +93,26 @@ pub enum Error {
     Decomposition(decomp::Error),
 }
 
-impl From<decomp::Error> for Error {
-    fn from(error: decomp::Error) -> Self {
-        Self::Decomposition(error)
+/// Makes `$error` an error type whose variant `Decomposition` holds the errors of `decomp`.
+macro_rules! wraps_decomp_error {
+    ($error:ty) => {
+        impl From<decomp::Error> for $error {
+            fn from(error: decomp::Error) -> Self {
+                Self::Decomposition(error)
+            }
+        }
+
+        impl core::error::Error for $error {}
+    };
+}
+
+wraps_decomp_error!(Error);
+
+pub(crate) fn check_columns(expected: usize, given: usize) -> Result<(), Error> {
+    if expected == given {
+        Ok(())
+    } else {
+        Err(Error::WrongColumns { expected, given })
     }
 }
 
@@ -167,5 +184,3 @@ impl fmt::Display for Error {
         }
     }
 }
-
-impl core::error::Error for Error {}

@@ -31,11 +31,14 @@
 #[cfg(feature = "alloc")]
 extern crate alloc;
 
+#[macro_use]
 mod error;
 #[cfg(feature = "serde")]
 mod format;
 #[cfg(feature = "rand")]
 pub mod impute;
+#[cfg(feature = "alloc")]
+mod numbers;
 #[cfg(feature = "alloc")]
 mod pca;
 mod projection;

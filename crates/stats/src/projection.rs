@@ -3,6 +3,7 @@
 use core_mat::{MatRef, Real};
 
 use crate::Error;
+use crate::error::check_columns;
 
 /// A fitted PCA that borrows its numbers, so it can live in flash. It takes one row at a time.
 ///
@@ -39,8 +40,8 @@ impl<'a, T: Real> Projection<'a, T> {
         scale: Option<&'a [T]>,
         loadings: MatRef<'a, T>,
     ) -> Result<Self, Error> {
-        check_len(mean, loadings.nrows())?;
-        check_len(scale.unwrap_or(mean), loadings.nrows())?;
+        check_columns(loadings.nrows(), mean.len())?;
+        check_columns(loadings.nrows(), scale.unwrap_or(mean).len())?;
         Ok(Self {
             mean,
             scale,
@@ -55,7 +56,7 @@ impl<'a, T: Real> Projection<'a, T> {
     /// # Errors
     /// Unless there is an entry for each component.
     pub fn whitened(self, deviations: &'a [T]) -> Result<Self, Error> {
-        check_len(deviations, self.loadings.ncols())?;
+        check_columns(self.loadings.ncols(), deviations.len())?;
         let whitening = Some(deviations);
         Ok(Self { whitening, ..self })
     }
@@ -105,20 +106,9 @@ impl<'a, T: Real> Projection<'a, T> {
     }
 }
 
-fn check_len<T>(values: &[T], expected: usize) -> Result<(), Error> {
-    if values.len() == expected {
-        Ok(())
-    } else {
-        Err(Error::WrongColumns {
-            expected,
-            given: values.len(),
-        })
-    }
-}
-
 fn check<T: Real>(input: &[T], output: &[T], (from, to): (usize, usize)) -> Result<(), Error> {
-    check_len(input, from)?;
-    check_len(output, to)?;
+    check_columns(from, input.len())?;
+    check_columns(to, output.len())?;
     input
         .iter()
         .position(|x| !x.is_finite())

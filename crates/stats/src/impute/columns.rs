@@ -6,6 +6,8 @@ use alloc::{vec, vec::Vec};
 
 use core_mat::{Mat, Real, threads};
 
+use crate::Pca;
+
 /// Whether to centre and to scale.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Standardize {
@@ -56,6 +58,20 @@ impl Column {
             unit,
             shift: mean,
             scale: 1.0,
+        }
+    }
+
+    /// A column of which only the mean and the scale are known.
+    fn known(mean: f64, scale: f64) -> Self {
+        Self {
+            low: f64::MIN,
+            high: f64::MAX,
+            mean,
+            spread: 1.0,
+            unit: 1.0,
+            shift: mean,
+            scale,
+            ..Self::default()
         }
     }
 
@@ -143,6 +159,20 @@ impl Columns {
             modelled,
             standardize,
             common_unit: common_unit.unwrap_or(1.0),
+        }
+    }
+
+    /// The columns as `pca` standardizes them.
+    pub fn of_pca<T: Real>(pca: &Pca<T>) -> Self {
+        let column = |j| Column::known(pca.precise_mean(j), pca.scale_of(j).to_f64());
+        Self {
+            all: (0..pca.ncols()).map(column).collect(),
+            modelled: (0..pca.ncols()).collect(),
+            standardize: Standardize {
+                center: true,
+                scale: pca.scale().is_some(),
+            },
+            common_unit: 1.0,
         }
     }
 

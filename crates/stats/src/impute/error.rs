@@ -54,11 +54,7 @@ pub enum Error {
     Decomposition(decomp::Error),
 }
 
-impl From<decomp::Error> for Error {
-    fn from(error: decomp::Error) -> Self {
-        Self::Decomposition(error)
-    }
-}
+wraps_decomp_error!(Error);
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -90,5 +86,3 @@ impl fmt::Display for Error {
         }
     }
 }
-
-impl core::error::Error for Error {}

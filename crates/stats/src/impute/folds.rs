@@ -107,22 +107,23 @@ impl Fold {
         })
     }
 
-    /// Runs `method` from where the last one left off, and returns its squared error on each
-    /// hidden cell. The next family must start with [`Method::Means`].
-    pub fn errors(
-        &mut self,
-        method: Method,
-        stop: Stop,
-        report: &dyn Fn(usize) -> Result,
-    ) -> Result<impl Iterator<Item = f64>> {
+    /// Runs `method` from where the last one left off. The next family must start with
+    /// [`Method::Means`].
+    pub fn run(&mut self, method: Method, stop: Stop, report: &dyn Fn(usize) -> Result) -> Result {
         let method = method.rescaled(self.size).within(self.table.full_rank());
         self.fit.run(&mut self.table, method, stop, report)?;
         (self.hidden.iter()).for_each(|cell| self.cells[(cell.row, cell.col)] = f64::NAN);
-        (self.table).write_back(self.fit.fills(), &mut self.cells)?;
-        Ok(self.hidden.iter().map(|cell| {
+        self.table
+            .write_back(self.fit.fills(), &mut self.cells)
+            .map(drop)
+    }
+
+    /// The last run's squared error on each hidden cell.
+    pub fn errors(&self) -> impl Iterator<Item = f64> {
+        self.hidden.iter().map(|cell| {
             let error = (self.cells[(cell.row, cell.col)] - cell.value) * cell.weight;
             error * error
-        }))
+        })
     }
 
     /// Roughly the largest singular value of the whole table, with the means in its gaps.

@@ -8,8 +8,10 @@ use super::components::Components;
 use super::normal::Normal;
 use super::table::Table;
 use super::{Error, Result};
+use crate::Pca;
 
-/// A model of a table's rows, from [`Imputation::imputer`](super::Imputation::imputer).
+/// A model of a table's rows, from [`Imputation::imputer`](super::Imputation::imputer) or
+/// [`from_pca`](Self::from_pca).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Imputer {
     pub(super) columns: Columns,
@@ -24,6 +26,37 @@ pub(super) enum Model {
 }
 
 impl Imputer {
+    /// Fills rows from a fitted PCA, so that they can be transformed. A fill is its conditional
+    /// mean, if rows are normal and the discarded variance is spread evenly over the directions
+    /// that were not kept (Tipping and Bishop's probabilistic PCA).
+    ///
+    /// ```
+    /// use stats::{Pca, impute::Imputer};
+    ///
+    /// let pca = Pca::options().fit(&[[1.0, 10.0], [2.0, 20.0], [4.0, 40.0]])?;
+    /// let filled = Imputer::from_pca(&pca)?.fill(&[[3.0, f64::NAN]])?;
+    /// assert!(f64::abs(filled[(0, 1)] - 30.0) < 1e-4);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn from_pca<T: Real>(pca: &Pca<T>) -> Result<Self> {
+        let (p, k) = pca.loadings().shape();
+        let axes = Mat::from_fn(p, k, |j, k| pca.loadings()[(j, k)].to_f64());
+        let components = Components {
+            mean: alloc::vec![0.0; p],
+            scale: alloc::vec![1.0; p],
+            // The fills rest on I − V·D·Vᵀ, so V must be orthonormal to the last digits of `f64`.
+            axes: decomp::qr(&axes)?.q,
+            shares: pca.signal_shares(),
+        };
+        Ok(Self {
+            columns: Columns::of_pca(pca),
+            model: Model::LowRank(components),
+        })
+    }
+
     /// The number of columns that it takes.
     pub fn ncols(&self) -> usize {
         self.columns.all.len()

@@ -118,7 +118,8 @@ impl LowRank {
                 continue;
             }
             steps += 1;
-            if drift <= slack || steps == MOST_STEPS {
+            // With no component yet, nothing drifts, though σ₁ may still be rising from its random start.
+            if (drift <= slack && rank > 0) || steps == MOST_STEPS {
                 return Ok((factors, drift));
             }
         }

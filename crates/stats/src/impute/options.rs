@@ -109,8 +109,8 @@ impl<'a> ImputeOptions<'a> {
         self
     }
 
-    /// Calls `callback` before each iteration, and stops if it breaks. The phase `"search"` counts
-    /// methods, and `"impute"` counts iterations.
+    /// Calls `callback` before each iteration, or in the search of a small table each method, and
+    /// stops if it breaks. The phase `"search"` counts methods, and `"impute"` counts iterations.
     pub fn progress(mut self, callback: &'a dyn Fn(Progress) -> ControlFlow<()>) -> Self {
         self.monitor = Monitor::new(callback);
         self

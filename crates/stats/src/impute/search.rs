@@ -29,6 +29,13 @@ const GAIN: f64 = 1e-3;
 /// large table it may take what a pass of rank 500 would.
 const GAUSSIAN_WORK: usize = 1 << 29;
 
+/// The same with more columns than rows. The covariance is then of low rank but for its shrinkage,
+/// so the other families fit nearly the same model for far less.
+const WIDE_GAUSSIAN_WORK: usize = 1 << 26;
+
+/// The hidden cells from which a path's errors are smooth enough for one clear rise to end it.
+const SMOOTH_CELLS: usize = 30_000;
+
 /// What to try.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Candidates {
@@ -94,11 +101,22 @@ pub(super) fn search(
     Ok(Some((best.method, held_out)))
 }
 
+/// Whether a search of all families includes Gaussian EM.
+fn suits_gaussian(table: &Table) -> bool {
+    let (n, p) = table.shape();
+    let always = if p > n {
+        WIDE_GAUSSIAN_WORK
+    } else {
+        GAUSSIAN_WORK
+    };
+    table.columns.standardize.center && pass_work(table) <= threads::work([n, p, 1000]).max(always)
+}
+
 /// On a wide table Gaussian EM is slow however few the cells, so it gets fewer folds.
 fn most_folds(table: &Table, candidates: Candidates) -> usize {
     let work = pass_work(table).max(1);
     match candidates {
-        Candidates::All if work <= GAUSSIAN_WORK => (GAUSSIAN_WORK / 16 / work).max(1),
+        Candidates::All if suits_gaussian(table) => (GAUSSIAN_WORK / 16 / work).max(1),
         Candidates::Family(Family::Gaussian) => (GAUSSIAN_WORK / work).max(1),
         _ => usize::MAX,
     }
@@ -109,8 +127,7 @@ fn paths(table: &Table, fold: &mut Fold, candidates: Candidates) -> Result<Vec<V
         Candidates::One(method) => return Ok(vec![vec![method]]),
         Candidates::Family(family) => vec![family],
         Candidates::All => {
-            let budget = threads::work([fold.table.rows.as_slice().len(), 1000]).max(GAUSSIAN_WORK);
-            let suits = table.columns.standardize.center && pass_work(&fold.table) <= budget;
+            let suits = suits_gaussian(&fold.table);
             let others = [Family::Regularized, Family::SoftThreshold];
             Vec::from_iter(suits.then_some(Family::Gaussian).into_iter().chain(others))
         }
@@ -171,13 +188,15 @@ impl Search<'_> {
             let trial = self.trial(method, stop(least))?;
             self.done += 1;
             self.trials.push((method, trial.error));
+            let has_risen =
+                trial.squares.len() >= SMOOTH_CELLS && trial.error > (1.0 + 3.0 * GAIN) * least;
             if trial.error < (1.0 - GAIN) * least {
                 (least, misses) = (trial.error, 0);
                 best = Some(trial);
             } else {
                 misses += 1;
             }
-            if misses == 3 {
+            if misses == 3 || has_risen {
                 break;
             }
         }
@@ -186,10 +205,17 @@ impl Search<'_> {
 
     fn trial(&mut self, method: Method, stop: Stop) -> Result<Trial> {
         let report = |_| Ok(self.monitor.report("search", self.done, Some(self.total))?);
-        let mut squares = Vec::new();
-        for fold in &mut self.folds {
-            squares.extend(fold.errors(method, stop, &report)?);
+        if let [fold] = &mut self.folds[..] {
+            fold.run(method, stop, &report)?;
+        } else {
+            // Only a small table has several folds, so threads take one each, between two reports.
+            report(0)?;
+            let work = self.folds.iter().map(|fold| fold.table.work(256)).sum();
+            threads::try_for_each(work, &mut self.folds, |fold| {
+                fold.run(method, stop, &|_| Ok(()))
+            })?;
         }
+        let squares = Vec::from_iter(self.folds.iter().flat_map(Fold::errors));
         let error = Real::sqrt(squares.iter().sum::<f64>() / squares.len() as f64);
         Ok(Trial {
             method,

@@ -9,10 +9,10 @@ use alloc::vec::Vec;
 use core_mat::{MatRef, Real, precompiled, tuning};
 use decomp::internal::unit_of;
 
-use super::check_columns;
 use super::summary::Summary;
 use super::table::check_weights;
 use crate::Error;
+use crate::error::check_columns;
 
 /// What a PCA needs to know of any number of rows, in memory that depends only on the columns.
 ///

@@ -4,10 +4,10 @@ use alloc::vec::Vec;
 
 use core_mat::{Mat, Real};
 
-use super::moments::Moments;
 use super::standardize::Standardizer;
 use super::{Divisor, PcaOptions};
 use crate::Error;
+use crate::numbers::finite;
 
 /// The rows behind a model, as they enter its formulas.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,7 +92,7 @@ impl Columns {
                 scale: Some(deviations),
             });
         }
-        let largest = super::finite(deviations.iter().copied().fold(0.0, f64::max))?;
+        let largest = finite(deviations.iter().copied().fold(0.0, f64::max))?;
         if largest == 0.0 {
             return Err(Error::NoVariance);
         }
@@ -111,18 +111,6 @@ impl Columns {
             deviations,
             scale: None,
         })
-    }
-
-    /// The columns that these moments describe, and the lower triangle of ZᵀZ if they hold it.
-    pub fn with_products(
-        moments: Moments,
-        denominator: f64,
-        scale: bool,
-    ) -> Result<(Self, Mat<f64>), Error> {
-        let columns = Self::new(moments.centring, &moments.squares, denominator, scale)?;
-        let mut products = moments.products;
-        scale_both_sides(&mut products, &columns.by.after);
-        Ok((columns, products))
     }
 
     /// The sum of the squares of Z.

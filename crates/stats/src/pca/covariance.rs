@@ -3,16 +3,19 @@
 use alloc::vec::Vec;
 
 use core_mat::kernels::mirror_lower;
-use core_mat::{Mat, MatRef, Real};
-use decomp::internal::unit_of;
+use core_mat::{Mat, MatRef, Real, threads};
+use decomp::internal::{matrix, unit_of};
 
 use super::columns::{Columns, Sample, scale_both_sides};
+use super::fit::suits_single;
 use super::model::Axes;
 use super::moments::{Moments, Pass};
 use super::standardize::Standardizer;
 use super::table::{Data, Table, Weights, converted};
-use super::{Pca, PcaOptions, check_columns, finite};
+use super::{Pca, PcaOptions};
 use crate::Error;
+use crate::error::check_columns;
+use crate::numbers::finite;
 
 /// The covariances of the columns of `x`, with the divisor n − 1. Large means cost no accuracy.
 /// [`PcaOptions::covariance`] has weights and the other settings.
@@ -50,26 +53,43 @@ pub(super) fn of<T: Real>(options: PcaOptions<'_>, x: MatRef<'_, T>) -> Result<M
         return Ok(Mat::zeros(0, 0));
     }
     let (data, pass) = (Data::Dense(x), Pass::new(options, true));
-    let moments = Moments::of::<T, f64>(Table { data, weights }, pass)?;
-    let denominator = sample.denominator() / weights.unit;
-    let mut c = if options.scale {
-        let (_, mut c) = Columns::with_products(moments, denominator, true)?;
-        c.as_mut_slice()
-            .iter_mut()
-            .for_each(|r| *r = r.clamp(-1.0, 1.0));
-        (0..c.ncols()).for_each(|j| c[(j, j)] = 1.0);
-        c
-    } else {
-        let (before, mut c) = (moments.centring.before, moments.products);
-        c.as_mut_slice()
-            .iter_mut()
-            .for_each(|sum| *sum /= denominator);
-        scale_both_sides(&mut c, &Vec::from_iter(before.iter().map(|b| 1.0 / b)));
-        c
+    let moments = match suits_single::<T>(x.shape()) {
+        true => Moments::of::<T, T>(Table { data, weights }, pass)?,
+        false => Moments::of::<T, f64>(Table { data, weights }, pass)?,
     };
+    let denominator = sample.denominator() / weights.unit;
+    if options.scale {
+        let columns = Columns::new(moments.centring, &moments.squares, denominator, true)?;
+        let factors = &columns.by.after;
+        let cosine =
+            |sum: f64, i: usize, j: usize| (sum * factors[j] * factors[i]).clamp(-1.0, 1.0);
+        symmetric(&moments.products, |sum, i, j| {
+            if i == j { 1.0 } else { cosine(sum, i, j) }
+        })
+    } else {
+        let units = Vec::from_iter(moments.centring.before.iter().map(|before| 1.0 / before));
+        symmetric(&moments.products, |sum, i, j| {
+            sum / denominator * units[j] * units[i]
+        })
+    }
+}
+
+/// The symmetric matrix that `entry` makes of each number in a lower triangle and its place.
+fn symmetric<T: Real>(
+    lower: &Mat<f64>,
+    entry: impl Fn(f64, usize, usize) -> f64 + Sync,
+) -> Result<Mat<T>, Error> {
+    let p = lower.ncols();
+    let mut c = matrix(p, p)?;
+    let columns = c.as_mut_slice().chunks_exact_mut(p).enumerate();
+    threads::try_for_each(threads::work([p, p, threads::PASS]), columns, |(j, col)| {
+        for (i, (to, &sum)) in (j..p).zip(col[j..].iter_mut().zip(&lower.col(j)[j..])) {
+            *to = T::from_f64(entry(sum, i, j));
+        }
+        finite(MatRef::from(&col[j..]).norm_max()).map(drop)
+    })?;
     mirror_lower(c.view_mut());
-    let c = converted::<f64, T>(c.view())?;
-    finite(c.norm_max()).map(|_| c)
+    Ok(c)
 }
 
 pub(super) fn fit<T: Real>(

@@ -4,13 +4,17 @@
 //! the kept components, and Q = ‖z − V·t‖² how far it lies outside them.
 
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use core_mat::buffer::Buffer;
 use core_mat::kernels::{self, multiply, multiply_add};
 use core_mat::{Mat, MatMut, MatRef, Real, precompiled};
+use decomp::internal::{matrix, unit_of};
 
 use super::Pca;
+use super::table::Standardized;
 use crate::Error;
+use crate::error::check_columns;
 
 impl<T: Real> Pca<T> {
     /// The correlation of each variable (row) with each component (column). It is zero for a
@@ -134,52 +138,76 @@ enum Measure {
 }
 
 fn measured<T: Real>(pca: &Pca<T>, x: MatRef<'_, T>, measure: Measure) -> Result<Mat<T>, Error> {
-    let width = match measure {
-        Measure::Cos2 | Measure::Contribution => pca.components(),
-        Measure::TSquared | Measure::Q => 1,
-    };
-    pca.map_standardized(x, width, &|z, out| {
-        let mut memory = Buffer::for_matrix(pca.components(), z.ncols());
-        let mut scores = memory.matrix(pca.components(), z.ncols());
-        multiply(scores.reborrow(), pca.loadings().t(), z.view());
-        measure.apply(pca, z, scores.view(), out);
-    })
+    let k = pca.components();
+    match measure {
+        Measure::Cos2 => pca.map_standardized(x, k, &|z, top, out| cos2(pca, z, top, out)),
+        Measure::Contribution => pca.map_standardized(x, k, &|z, top, mut out| {
+            relative_squares(pca, z, top, out.reborrow());
+            let share = T::from_f64(1.0 / pca.parts.sample.denominator());
+            (0..k).for_each(|k| kernels::scale(out.col_mut(k), share));
+        }),
+        Measure::TSquared => pca.map_standardized(x, 1, &|z, top, out| t_squared(pca, z, top, out)),
+        Measure::Q if k == pca.ncols() => {
+            check_columns(k, x.ncols())?;
+            Ok(unit_of(x).and(matrix(x.nrows(), 1))?)
+        }
+        Measure::Q => pca.map_standardized(x, 1, &|z, top, out| q(pca, z, top, out)),
+    }
 }
 
-impl Measure {
-    /// Fills a row of `out`, which is zero, from each column of `z` and of its `scores`.
-    fn apply<T: Real>(
-        self,
-        pca: &Pca<T>,
-        mut z: MatMut<'_, T>,
-        scores: MatRef<'_, T>,
-        mut out: MatMut<'_, T>,
-    ) {
-        let denominator = T::from_f64(pca.parts.sample.denominator());
-        if let Self::Q = self {
-            if pca.components() == pca.ncols() {
-                return;
-            }
-            // ‖z‖² − ‖t‖² would cancel for the rows that fit well.
-            multiply_add(z.reborrow(), -T::ONE, pca.loadings(), scores);
-        }
-        for i in 0..z.ncols() {
-            let (z, t) = (z.col(i), scores.col(i).iter());
-            let relative = t.clone().zip(pca.standard_deviation());
-            let relative = relative.map(|(&t, &deviation)| square(t / deviation));
-            match self {
-                Self::Q => out[(i, 0)] = kernels::dot(z, z),
-                Self::TSquared => out[(i, 0)] = relative.sum(),
-                Self::Contribution => (0..)
-                    .zip(relative)
-                    .for_each(|(k, x)| out[(i, k)] = x / denominator),
-                Self::Cos2 => {
-                    let length = kernels::norm(z).max(T::MIN_POSITIVE);
-                    (0..)
-                        .zip(t)
-                        .for_each(|(k, &t)| out[(i, k)] = square(t / length).min(T::ONE))
-                }
-            }
-        }
+/// The standardized rows that are measured. Each function below fills `out`, which is zero, from as
+/// many of them as it has, starting at `top`.
+type Rows<'a, T> = &'a Standardized<'a, T, T>;
+
+/// Each squared score over its component's variance.
+fn relative_squares<T: Real>(pca: &Pca<T>, z: Rows<'_, T>, top: usize, mut out: MatMut<'_, T>) {
+    z.add_product(top, pca.loadings(), out.reborrow());
+    for (k, &deviation) in pca.standard_deviation().iter().enumerate() {
+        out.col_mut(k)
+            .iter_mut()
+            .for_each(|t| *t = square(*t / deviation));
     }
+}
+
+fn t_squared<T: Real>(pca: &Pca<T>, z: Rows<'_, T>, top: usize, mut out: MatMut<'_, T>) {
+    let mut memory = Buffer::for_matrix(out.nrows(), pca.components());
+    let mut terms = memory.matrix(out.nrows(), pca.components());
+    terms.fill(T::ZERO);
+    relative_squares(pca, z, top, terms.reborrow());
+    (0..terms.ncols()).for_each(|k| kernels::add_scaled(out.col_mut(0), T::ONE, terms.col(k)));
+}
+
+fn cos2<T: Real>(pca: &Pca<T>, z: Rows<'_, T>, top: usize, mut out: MatMut<'_, T>) {
+    with_scores(pca, z, top..top + out.nrows(), &mut |z, scores| {
+        for i in 0..z.ncols() {
+            let length = kernels::norm(z.col(i)).max(T::MIN_POSITIVE);
+            for (k, &t) in scores.col(i).iter().enumerate() {
+                out[(i, k)] = square(t / length).min(T::ONE);
+            }
+        }
+    });
+}
+
+fn q<T: Real>(pca: &Pca<T>, z: Rows<'_, T>, top: usize, mut out: MatMut<'_, T>) {
+    with_scores(pca, z, top..top + out.nrows(), &mut |mut z, scores| {
+        // ‖z‖² − ‖t‖² would cancel for the rows that fit well.
+        multiply_add(z.reborrow(), -T::ONE, pca.loadings(), scores);
+        (0..z.ncols()).for_each(|i| out[(i, 0)] = kernels::dot(z.col(i), z.col(i)));
+    });
+}
+
+/// Lends some rows and their scores, both transposed.
+fn with_scores<T: Real>(
+    pca: &Pca<T>,
+    z: Rows<'_, T>,
+    rows: Range<usize>,
+    take: &mut dyn FnMut(MatMut<'_, T>, MatRef<'_, T>),
+) {
+    let count = rows.len();
+    let mut memory = Buffer::for_matrix(pca.components(), count);
+    let mut scores = memory.matrix(pca.components(), count);
+    z.for_tiles((rows, 0..pca.ncols()), count, &mut |_, tile| {
+        multiply(scores.reborrow(), pca.loadings().t(), tile.view());
+        take(tile, scores.view());
+    });
 }

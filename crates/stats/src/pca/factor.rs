@@ -14,6 +14,7 @@ use super::model::Axes;
 use super::moments::stages;
 use super::table::{Table, converted};
 use crate::Error;
+use crate::numbers::finite;
 
 /// The upper triangular factor of `count` rows that `rows` writes, with those of `others` below
 /// them. It has no more rows than they do.
@@ -43,7 +44,7 @@ pub(super) fn stacked(
     }
     let mut copy = matrix(height, p)?;
     stack(0, copy.view_mut());
-    super::finite(copy.norm_max())?;
+    finite(copy.norm_max())?;
     Ok(decomp::qr(&copy)?.r)
 }
 
@@ -56,13 +57,14 @@ pub(super) fn axes<T: Real>(
     let z = x.standardized::<f64>(&columns.by);
     if n <= p {
         let mut copy = matrix(n, p)?;
-        z.write_rows(0, copy.view_mut());
+        z.write_block((0, 0), copy.view_mut());
         return of_rows(job, copy.view(), columns);
     }
     let mut r = matrix(0, p)?;
     for stage in stages(n, (p, p), 128 * p) {
         job.options.monitor.report("factor", stage.start, Some(n))?;
-        let rows = |first: usize, out: MatMut<'_, f64>| z.write_rows(stage.start + first, out);
+        let rows =
+            |first: usize, out: MatMut<'_, f64>| z.write_block((stage.start + first, 0), out);
         r = phase("qr", || stacked(stage.len(), &rows, &[r.view()], p))?;
     }
     job.options.monitor.report("factor", n, Some(n))?;

@@ -9,16 +9,16 @@ use alloc::vec::Vec;
 use core_mat::buffer::Buffer;
 use core_mat::kernels::{self, multiply, multiply_add, multiply_add_lower};
 use core_mat::profile::phase;
-use core_mat::{Mat, MatMut, Real, threads, tuning};
-use decomp::internal::{cholesky, matrix};
-use decomp::{SymmetricEigen, Triangle};
+use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
+use decomp::internal::matrix;
+use decomp::{Monitor, SymmetricEigen, Triangle};
 
 use super::Keep;
-use super::columns::{Columns, scale_both_sides};
+use super::columns::Columns;
 use super::fit::Job;
 use super::model::Axes;
 use super::moments::sum_in_stages;
-use super::table::{Standardized, Table, convert, converted, pieces};
+use super::table::{Standardized, convert, converted, pieces};
 use crate::Error;
 
 /// A generous bound on the error of an eigenvalue in `f64`, as a multiple of their sum.
@@ -27,7 +27,7 @@ pub(super) const GRAM_ERROR: f64 = 64.0 * f64::EPSILON;
 /// The same for products formed in `f32`, as a multiple of Σ vⱼ²·Gⱼⱼ for the eigenvector v. Only the
 /// entries of G are that coarse, each in proportion to √(Gᵢᵢ·Gⱼⱼ), and their errors have no common
 /// sign; the sums of runs and the eigenvalues are in `f64`.
-const SINGLE_ERROR: f64 = 16.0 * f32::EPSILON as f64;
+pub(super) const SINGLE_ERROR: f64 = 16.0 * f32::EPSILON as f64;
 
 /// The relative error that is allowed in a kept variance.
 pub(super) fn tolerance<T>() -> f64 {
@@ -36,6 +36,19 @@ pub(super) fn tolerance<T>() -> f64 {
 
 /// The same for the discarded variances together, which the limit of Q rests on.
 const DISCARDED_TOLERANCE: f64 = 1e-3;
+
+/// Whether the last variance that is wanted is sure, or nearly sure, to be too small for this route.
+///
+/// It is at most that of any column. And even white noise has one of only (1 − √γ)² times the mean,
+/// where γ is the ratio of the sides (Marchenko and Pastur).
+pub(super) fn is_hopeless<T>(job: Job<'_>, columns: &Columns) -> bool {
+    let (n, p) = (job.sample.free_rows(), columns.deviations.len());
+    let least = GRAM_ERROR / tolerance::<T>() * columns.total();
+    let edge = 1.0 - Real::sqrt(n.min(p) as f64 / (n.max(p) + 1) as f64);
+    let of_noise = edge * edge * columns.total() / job.available as f64;
+    let has_short_column = n >= p && columns.deviations.iter().any(|x| x * x < least);
+    job.options.keep == Keep::All && (has_short_column || of_noise < 8.0 * least)
+}
 
 /// The standard deviations along all axes, and the eigenvectors.
 struct Solution {
@@ -51,6 +64,9 @@ fn solve<T: Real, W>(
     gram: &Mat<f64>,
     columns: &Columns,
 ) -> Result<Option<Solution>, Error> {
+    if is_hopeless::<T>(job, columns) {
+        return Ok(None);
+    }
     job.options.monitor.report("axes", 0, Some(1))?;
     let options = SymmetricEigen::options().triangle(Triangle::Lower);
     let SymmetricEigen {
@@ -86,56 +102,35 @@ fn solve<T: Real, W>(
 /// The axes from the lower triangle of ZᵀZ, formed in the type `W`, if they are accurate.
 pub(super) fn of_columns<T: Real, W>(
     job: Job<'_>,
-    gram: Mat<f64>,
+    gram: &Mat<f64>,
     columns: &Columns,
 ) -> Result<Option<Axes<T>>, Error> {
-    let Some(found) = solve::<T, W>(job, &gram, columns)? else {
+    let Some(found) = solve::<T, W>(job, gram, columns)? else {
         return Ok(None);
     };
-    drop(gram);
     let loadings = converted(found.vectors.cols(..found.kept))?;
     Ok(Some(job.all_axes(found.deviations, loadings)))
 }
 
-/// The upper triangular R for which RᵀR is the lower triangle `gram` with each row and column times
-/// its entry of `factors`, if the variance in *every* direction is accurate in it. Such a relative
-/// error stays as small when other rows are added, and when the columns are scaled.
-pub(super) fn factor(mut gram: Mat<f64>, factors: &[f64]) -> Option<Mat<f64>> {
-    let p = gram.ncols();
-    let lengths = Vec::from_iter((0..p).map(|j| Real::sqrt(gram[(j, j)])));
-    scale_both_sides(&mut gram, &Vec::from_iter(lengths.iter().map(|x| 1.0 / x)));
-    // The eigenvalues now add up to p. A constant column has become NaN, and fails too.
-    let mut shifted = gram.clone();
-    (0..p).for_each(|j| shifted[(j, j)] -= GRAM_ERROR * p as f64 / tolerance::<f64>());
-    cholesky(shifted.view_mut())
-        .and(cholesky(gram.view_mut()))
-        .ok()?;
-    let entry = |i, j| {
-        if i <= j {
-            gram[(j, i)] * lengths[j] * factors[j]
-        } else {
-            0.0
-        }
-    };
-    Some(Mat::from_fn(p, p, entry))
+/// A wide Z, by the two products that [`of_rows`] takes.
+pub(super) trait Wide<T: Real> {
+    /// The lower triangle of Z·Zᵀ.
+    fn gram_of_rows(&self, monitor: Monitor<'_>) -> Result<Mat<f64>, Error>;
+
+    /// Zᵀ·U.
+    fn expand(&self, u: MatRef<'_, f64>) -> Result<Mat<T>, Error>;
 }
 
 /// The axes of wide data, if they are accurate: with Z·Zᵀ = U·Σ²·Uᵀ, they are Zᵀ·U·Σ⁻¹.
 pub(super) fn of_rows<T: Real>(
     job: Job<'_>,
-    x: Table<'_, T>,
+    z: &dyn Wide<T>,
     columns: &Columns,
 ) -> Result<Option<Axes<T>>, Error> {
-    let ((n, p), z) = (x.shape(), x.standardized::<f64>(&columns.by));
-    let gram = phase("gram", || {
-        sum_in_stages(p, (n, n), job.options.monitor, &|cols, mut sum| {
-            for cols in pieces(cols, tuning::get().multiply_depth) {
-                z.for_tiles((0..n, cols), n, &mut |_, tile| {
-                    multiply_add_lower(sum.reborrow(), 1.0, tile.view().t(), tile.view())
-                });
-            }
-        })
-    })?;
+    if is_hopeless::<T>(job, columns) {
+        return Ok(None);
+    }
+    let gram = phase("gram", || z.gram_of_rows(job.options.monitor))?;
     let Some(mut found) = solve::<T, f64>(job, &gram, columns)? else {
         return Ok(None);
     };
@@ -143,8 +138,8 @@ pub(super) fn of_rows<T: Real>(
     for (k, deviation) in kept.iter().enumerate() {
         kernels::scale(found.vectors.col_mut(k), 1.0 / deviation);
     }
-    let mut loadings = matrix(p, kept.len())?;
-    phase("expand", || expand(&z, &found.vectors, loadings.view_mut()));
+    let mut loadings = phase("expand", || z.expand(found.vectors.cols(..kept.len())))?;
+    let p = loadings.nrows();
 
     // Axes i and j miss a right angle by about ε·σ₁²/(σᵢ·σⱼ). An SVD's may miss it by p·ε in all.
     let spread = kept.last().map_or(0.0, |last| kept[0] / last);
@@ -155,19 +150,32 @@ pub(super) fn of_rows<T: Real>(
     Ok(Some(job.all_axes(found.deviations, loadings)))
 }
 
-/// Sets `out` to Zᵀ times the first columns of `u`.
-fn expand<T: Real>(z: &Standardized<'_, T, f64>, u: &Mat<f64>, out: MatMut<'_, T>) {
-    let (n, (p, k)) = (u.nrows(), out.shape());
-    let work = threads::work([p, n, k + threads::PASS]);
-    let strips = out.row_strips(tuning::get().diagonal_block);
-    threads::for_each(work, strips, |(top, mut strip)| {
-        let mut memory = Buffer::for_matrix(strip.nrows(), k);
-        let mut product = memory.matrix(strip.nrows(), k);
-        z.for_tiles((0..n, top..top + strip.nrows()), n, &mut |_, tile| {
-            multiply(product.reborrow(), tile.view(), u.cols(..k))
+impl<T: Real> Wide<T> for Standardized<'_, T, f64> {
+    fn gram_of_rows(&self, monitor: Monitor<'_>) -> Result<Mat<f64>, Error> {
+        let (n, p) = self.table.shape();
+        sum_in_stages(p, (n, n), monitor, &|cols, mut sum| {
+            for cols in pieces(cols, tuning::get().multiply_depth) {
+                self.for_tiles((0..n, cols), n, &mut |_, tile| {
+                    multiply_add_lower(sum.reborrow(), 1.0, tile.view().t(), tile.view())
+                });
+            }
+        })
+    }
+
+    fn expand(&self, u: MatRef<'_, f64>) -> Result<Mat<T>, Error> {
+        let ((n, p), k) = (self.table.shape(), u.ncols());
+        let (mut out, work) = (matrix(p, k)?, threads::work([p, n, k + threads::PASS]));
+        let strips = out.view_mut().row_strips(tuning::get().diagonal_block);
+        threads::for_each(work, strips, |(top, strip): (_, MatMut<'_, T>)| {
+            let mut memory = Buffer::for_matrix(strip.nrows(), k);
+            let mut product = memory.matrix(strip.nrows(), k);
+            self.for_tiles((0..n, top..top + strip.nrows()), n, &mut |_, tile| {
+                multiply(product.reborrow(), tile.view(), u)
+            });
+            convert(strip, product.view());
         });
-        convert(strip.reborrow(), product.view());
-    });
+        Ok(out)
+    }
 }
 
 /// Makes nearly orthonormal columns so, each by taking off a little of those before it. With

@@ -5,8 +5,9 @@
 
 use core_mat::Real;
 
-use super::{Pca, finite};
+use super::Pca;
 use crate::Error;
+use crate::numbers::finite;
 use crate::quantiles::{beta_odds, chi_squared, normal};
 
 /// A formula for the limit of Hotelling's T², with n rows and k components.

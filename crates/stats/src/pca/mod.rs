@@ -7,11 +7,12 @@
 //! |---|---|
 //! | read the data without copying it | `table`, `standardize`, `sparse` |
 //! | find the means and the scaling | `moments`, `products`, `columns` |
-//! | find the axes | `fit`, which chooses among `gram`, `factor` and `truncated` |
+//! | find the axes | `fit`, which chooses among `truncated`, `gram`, `cholesky` and `factor` |
 //! | do so from other than a table | `accumulator`, `summary`, `covariance` |
 //! | use a model | `transform`, `diagnostics`, `limits`, `stored` |
 
 mod accumulator;
+mod cholesky;
 mod columns;
 mod covariance;
 mod diagnostics;
@@ -25,7 +26,7 @@ mod moments;
 mod options;
 mod products;
 mod sparse;
-pub(crate) mod standardize;
+mod standardize;
 #[cfg(feature = "serde")]
 mod stored;
 pub(crate) mod summary;
@@ -46,6 +47,7 @@ pub use self::limits::{QLimit, TSquaredLimit};
 use self::model::Parts;
 pub(crate) use self::model::noise_of_svd;
 pub use self::options::{Divisor, PcaOptions};
+use self::standardize::Standardizer;
 use crate::{Error, Projection};
 
 /// A fitted principal component analysis.
@@ -72,6 +74,10 @@ pub struct Pca<T: Real = f64> {
     variance_ratio: Vec<T>,
     cumulative_variance_ratio: Vec<T>,
     standard_deviation: Vec<T>,
+    /// What is done to a row before it meets the loadings.
+    standardizer: Standardizer<T>,
+    /// The first kept component that is only rounding error.
+    first_empty: Option<usize>,
 }
 
 impl<T: Real> Pca<T> {
@@ -102,6 +108,7 @@ impl<T: Real> Pca<T> {
     }
 
     /// The singular values of the centred, and perhaps scaled, data: one for each kept component.
+    /// They grow with the root of the weights, and are infinite if those are too large for the type.
     pub fn singular_values(&self) -> Vec<T> {
         let root = Real::sqrt(self.parts.sample.denominator());
         let kept = &self.parts.deviations[..self.components()];
@@ -198,27 +205,5 @@ impl<T: Real> Pca<T> {
             loadings: self.loadings(),
             whitening: self.whitening(),
         }
-    }
-}
-
-/// `x`, unless it has overflowed.
-pub(crate) fn finite<T: Real>(x: T) -> Result<T, Error> {
-    if x.is_finite() {
-        Ok(x)
-    } else {
-        Err(decomp::Error::Overflow.into())
-    }
-}
-
-/// `values` in the data's type, unless one overflows it.
-pub(crate) fn rounded<T: Real>(values: impl Iterator<Item = f64>) -> Result<Vec<T>, Error> {
-    values.map(T::from_f64).map(finite).collect()
-}
-
-fn check_columns(expected: usize, given: usize) -> Result<(), Error> {
-    if expected == given {
-        Ok(())
-    } else {
-        Err(Error::WrongColumns { expected, given })
     }
 }

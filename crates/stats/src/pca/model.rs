@@ -8,9 +8,10 @@ use alloc::vec::Vec;
 use core_mat::{Mat, Real};
 
 use super::columns::{Columns, Sample};
-use super::standardize::split;
-use super::{Pca, PcaOptions, finite, rounded};
+use super::standardize::Standardizer;
+use super::{Pca, PcaOptions};
 use crate::Error;
+use crate::numbers::{finite, rounded, split};
 
 /// What a solver finds, in the unit of its [`Columns`].
 pub(super) struct Axes<T: Real> {
@@ -45,6 +46,24 @@ pub(super) struct Parts<T: Real> {
     pub complete: bool,
     pub noise: f64,
     pub loadings: Mat<T>,
+}
+
+impl<T: Real> Parts<T> {
+    /// The map from a row to its standardized form.
+    pub fn standardizer(&self) -> Standardizer<f64> {
+        let widened = |values: &[T]| values.iter().map(|x| x.to_f64()).collect();
+        let reciprocals = |scale: &Vec<T>| scale.iter().map(|x| 1.0 / x.to_f64()).collect();
+        let ones = alloc::vec![1.0; self.mean.len()];
+        Standardizer {
+            shift: widened(&self.mean),
+            remainder: widened(&self.mean_remainder),
+            after: self
+                .scale
+                .as_ref()
+                .map_or_else(|| ones.clone(), reciprocals),
+            before: ones,
+        }
+    }
 }
 
 impl<T: Real> Pca<T> {
@@ -90,14 +109,25 @@ impl<T: Real> Pca<T> {
             *sum += share;
             Some(f64::min(*sum, 1.0))
         });
-        let pca = Self {
+        let mut pca = Self {
             variance: rounded(parts.deviations.iter().map(|x| x * x))?,
             total_variance: finite(T::from_f64(total * total))?,
             variance_ratio: rounded(shares.map(|share| share.min(1.0)))?,
             cumulative_variance_ratio: rounded(running)?,
             standard_deviation: rounded(kept.iter().copied())?,
+            standardizer: parts.standardizer().rounded(),
+            first_empty: None,
             parts,
         };
+        // Most components stand clear of every column's rounding, whatever their direction.
+        let coarsest = (0..pca.ncols())
+            .map(|j| pca.rounding_of(j))
+            .fold(0.0, f64::max);
+        let clear = (2.0 * coarsest)
+            .max(pca.parts.noise)
+            .max(T::MIN_POSITIVE.to_f64());
+        let mut doubtful = (0..pca.components()).filter(|&k| pca.parts.deviations[k] <= clear);
+        pca.first_empty = doubtful.find(|&k| pca.is_empty_component(k));
         if pca.parts.whiten {
             pca.check_none_empty()?;
         }
@@ -128,8 +158,28 @@ impl<T: Real> Pca<T> {
 
     /// Checks that the scores can be divided by their standard deviations.
     pub(super) fn check_none_empty(&self) -> Result<(), Error> {
-        let empty = (0..self.components()).find(|&k| self.is_empty_component(k));
-        empty.map_or(Ok(()), |component| Err(Error::EmptyComponent { component }))
+        self.first_empty
+            .map_or(Ok(()), |component| Err(Error::EmptyComponent { component }))
+    }
+
+    /// For each kept component, the share of its variance that stands above the noise: the mean
+    /// variance of the other directions, or if there are none the least. The noise is taken as at
+    /// least 10⁻⁹ of the first variance, so that no two components both seem exact.
+    #[cfg(feature = "rand")]
+    pub(crate) fn signal_shares(&self) -> Vec<f64> {
+        let (parts, (p, k)) = (&self.parts, self.loadings().shape());
+        let total = core_mat::kernels::norm(&parts.column_deviations);
+        let shares = Vec::from_iter(parts.deviations.iter().map(|x| (x / total) * (x / total)));
+        let noise = match parts.complete {
+            _ if k == p => shares[k - 1],
+            true => shares[k..].iter().sum::<f64>() / (p - k) as f64,
+            false => (1.0 - shares[..k].iter().sum::<f64>()) / (p - k) as f64,
+        };
+        let noise = noise.max(1e-9 * shares[0]);
+        shares[..k]
+            .iter()
+            .map(|share| f64::max(1.0 - noise / share, 0.0))
+            .collect()
     }
 
     /// What is subtracted from column `j`, with all the digits that `f64` holds.

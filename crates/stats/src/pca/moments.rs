@@ -9,6 +9,8 @@
 use alloc::{vec, vec::Vec};
 use core::ops::Range;
 
+use core_mat::buffer::Buffer;
+use core_mat::kernels::{add_scaled, multiply_add_lower};
 use core_mat::simd::{self, Kernel, Lanes};
 use core_mat::{Mat, MatMut, Real, tuning};
 use decomp::Monitor;
@@ -16,8 +18,9 @@ use decomp::internal::{matrix, sum_over_rows};
 
 use super::products::Products;
 use super::standardize::{Standardizer, Tile, register_start};
-use super::table::{Standardized, Table, pieces, tile_height};
+use super::table::{NARROW, Standardized, Table, pieces, tile_height};
 use crate::Error;
+use crate::numbers::position_of_largest;
 
 /// The rows whose products are added up in the working type, in multiples of a product's depth.
 const RUN: usize = 32;
@@ -97,13 +100,16 @@ impl Moments {
         let z = x.standardized::<W>(&centring);
         // The products, or else the squares, and then a column for the sums.
         let width = if pass.products { p } else { 1 };
-        let mut totals = sum_in_stages(n, (p, width + 1), pass.monitor, &|rows, totals| {
-            if pass.products {
-                add_products(&z, rows, totals)
-            } else {
-                add_squares(&z, rows, totals)
-            }
-        })?
+        let mut totals = sum_in_stages(
+            n,
+            (p, width + 1),
+            pass.monitor,
+            &|rows, totals| match pass.products {
+                true if p < NARROW => add_few_products(&z, rows, totals),
+                true => add_products(&z, rows, totals),
+                false => add_squares(&z, rows, totals),
+            },
+        )?
         .into_vec();
         let sums = totals.split_off(p * width);
         let mut products = Mat::from_col_major(totals, p, width);
@@ -171,7 +177,7 @@ pub(super) fn sum_in_stages(
         let sum = sum_over_rows(end - start, (rows, cols), &|rows, sum| {
             add(start + rows.start..start + rows.end, sum)
         })?;
-        core_mat::kernels::add_scaled(total.as_mut_slice(), 1.0, sum.as_slice());
+        add_scaled(total.as_mut_slice(), 1.0, sum.as_slice());
     }
     monitor.report("sums", n, Some(n))?;
     Ok(total)
@@ -187,6 +193,36 @@ fn add_products<T: Real, W: Real>(
     for rows in pieces(rows, RUN * tuning::get().multiply_depth) {
         run.add(z, rows);
         run.drain(totals.reborrow());
+    }
+}
+
+/// The same for a few variables, as dot products of columns. The sums are those with the roots of
+/// the weights.
+fn add_few_products<T: Real, W: Real>(
+    z: &Standardized<'_, T, W>,
+    rows: Range<usize>,
+    mut totals: MatMut<'_, f64>,
+) {
+    let (p, depth) = (totals.nrows(), tuning::get().multiply_depth);
+    let height = rows.len().min(2 * depth);
+    let (mut memory, mut run) = (Buffer::for_matrix(height, p + 1), Mat::zeros(p + 1, p));
+    let mut block = memory.matrix(height, p + 1);
+    block.col_mut(p).fill(W::ONE);
+    for rows in pieces(rows, RUN * depth) {
+        for rows in pieces(rows, height) {
+            if let Some(roots) = &z.table.weights.roots {
+                let pairs = block.col_mut(p).iter_mut().zip(&roots[rows.clone()]);
+                pairs.for_each(|(to, &root)| *to = W::from_f64(root));
+            }
+            z.write_block((rows.start, 0), block.block_mut(..rows.len(), ..p));
+            let block = block.view().rows(..rows.len());
+            multiply_add_lower(run.view_mut(), W::ONE, block.t(), block.cols(..p));
+        }
+        for j in 0..p {
+            (j..p).for_each(|i| totals[(i, j)] += run[(i, j)].to_f64());
+            totals[(j, p)] += run[(p, j)].to_f64();
+        }
+        run.as_mut_slice().fill(W::ZERO);
     }
 }
 
@@ -261,9 +297,7 @@ fn reciprocal_units<T: Real>(x: Table<'_, T>) -> Result<Vec<f64>, Error> {
 fn sampled_mean<T: Real, W: Real>(x: Table<'_, T>, before: &[f64]) -> Vec<f64> {
     const SAMPLE: usize = 64;
     let (n, p) = x.shape();
-    let heaviest = x.weights.roots.as_ref().map_or(0, |roots| {
-        (0..n).fold(0, |best, i| if roots[i] > roots[best] { i } else { best })
-    });
+    let heaviest = position_of_largest(x.weights.roots.iter().flatten().copied());
     let mut origin = Vec::new();
     x.data.with_tile(heaviest..heaviest + 1, 0..p, |row| {
         origin.extend(row.col(0).iter().zip(before).map(|(x, b)| x.to_f64() * b));

@@ -102,8 +102,8 @@ impl<'o> PcaOptions<'o> {
     /// Fits the model to the rows of `x`.
     ///
     /// Each kept variance is within 10⁻⁹ of itself (in `f32`, 10⁻⁴), or else as accurate as an SVD
-    /// of the centred data would make it, however large the means are. Data with more rows than
-    /// columns is not copied.
+    /// of the centred data would make it, however large the means are. Data with at least twice
+    /// as many rows as columns is not copied.
     ///
     /// # Errors
     /// If an entry is not finite, there are under two rows, nothing varies, a constant column is

@@ -1,9 +1,10 @@
 //! ZᵀZ, with the centring and scaling done while packing.
 //!
-//! A general product would copy a standardized tile twice more, once for each operand. Here the
-//! tile is written once, as *panels* that are one register of variables wide, and the same panels
-//! serve on both sides. A strip of a few panels stays in the first-level cache while the others
-//! stream past it, a few variables at a time.
+//! This is a second product kernel beside core-mat's, for the pass that most fits spend their time
+//! in. A general product would copy a standardized tile twice more, once for each operand, and
+//! needs another pass for the sums. Here the tile is written once, as *panels* that are one
+//! register of variables wide, and the same panels serve on both sides. A strip of a few panels
+//! stays in the first-level cache while the others stream past it, a few variables at a time.
 //!
 //! ```text
 //! first strip     ■

@@ -13,28 +13,58 @@ use decomp::Monitor;
 use decomp::internal::matrix;
 
 use super::columns::Columns;
+use super::gram::Wide;
 use super::moments::Moments;
-use super::standardize::{Standardizer, Total};
-use super::table::Weights;
+use super::standardize::Standardizer;
+use super::table::{Weights, converted};
 use crate::Error;
+use crate::numbers::Total;
 
 /// What a multiply-add with a sparse entry costs, beside one in a dense product.
-pub(super) const ENTRY_WORK: f64 = 16.0;
+const ENTRY_WORK: f64 = 16.0;
 
-pub(super) fn transposed<T: Real>(x: &SparseMat<T>) -> Result<SparseMat<T>, Error> {
+fn transposed<T: Real>(x: &SparseMat<T>) -> Result<SparseMat<T>, Error> {
     x.transpose().or(Err(decomp::Error::OutOfMemory.into()))
 }
 
-/// The means and sums of squares of the data, from its transpose.
+/// The means and sums of squares of the data.
 pub(super) fn moments<T: Real>(
-    transposed: &SparseMat<T>,
+    x: &SparseMat<T>,
     weights: &Weights,
     center: bool,
-) -> Moments {
-    let p = transposed.nrows();
-    let (mut by, mut squares) = (Standardizer::identity(p), vec![0.0; p]);
-    for j in 0..p {
-        let (rows, values) = transposed.row(j);
+) -> Result<Moments, Error> {
+    const RUN: usize = 16;
+    let (columns, mut all) = (transposed(x)?, vec![Column::default(); x.ncols()]);
+    let work = threads::work([x.nnz(), 16 * ENTRY_WORK as usize]);
+    threads::for_each(work, all.chunks_mut(RUN).enumerate(), |(k, run)| {
+        for (j, column) in (k * RUN..).zip(run) {
+            *column = Column::of(columns.row(j), weights, center);
+        }
+    });
+    let list = |field: fn(&Column) -> f64| all.iter().map(field).collect();
+    Ok(Moments {
+        centring: Standardizer {
+            before: list(|column| column.before),
+            shift: list(|column| column.shift),
+            remainder: list(|column| column.remainder),
+            after: vec![1.0; all.len()],
+        },
+        squares: list(|column| column.squares),
+        products: Mat::zeros(0, 0),
+    })
+}
+
+/// One column's part of the [`Moments`].
+#[derive(Clone, Default)]
+struct Column {
+    before: f64,
+    shift: f64,
+    remainder: f64,
+    squares: f64,
+}
+
+impl Column {
+    fn of<T: Real>((rows, values): (&[u32], &[T]), weights: &Weights, center: bool) -> Self {
         let weight = |&i: &u32| weights.root(i as usize) * weights.root(i as usize);
         let entries = rows
             .iter()
@@ -51,168 +81,218 @@ pub(super) fn moments<T: Real>(
         let entries = entries.chain([(absent.max(0.0), 0.0)]);
         let about = |shift: f64| entries.clone().map(move |(w, x)| (w, x * before - shift));
         let offset = |shift| Total::of(about(shift).map(|(w, x)| w * x)) / weights.mass();
+        let (mut shift, mut remainder) = (0.0, 0.0);
         if center {
             // The second step makes a constant column's shift that constant exactly.
-            let rough = offset(0.0);
-            by.shift[j] = rough + offset(rough);
-            by.remainder[j] = offset(by.shift[j]);
+            shift = offset(0.0);
+            shift += offset(shift);
+            remainder = offset(shift);
         }
-        let centred = about(by.shift[j]).map(|(w, x)| (w, x - by.remainder[j]));
-        squares[j] = Total::of(centred.map(|(w, x)| w * x * x));
-        by.before[j] = before;
-    }
-    Moments {
-        centring: by,
-        squares,
-        products: Mat::zeros(0, 0),
+        let squares = about(shift).map(|(w, x)| w * (x - remainder) * (x - remainder));
+        Self {
+            before,
+            shift,
+            remainder,
+            squares: Total::of(squares),
+        }
     }
 }
 
 /// The matrix Z of sparse data.
 pub(super) struct Centred<W: Real> {
-    /// S, and its transpose.
-    rows: SparseMat<W>,
-    columns: SparseMat<W>,
+    s: SparseMat<W>,
     roots: Vec<W>,
     means: Vec<W>,
 }
 
 impl<W: Real> Centred<W> {
-    /// The Z of a fit, from the transpose of the data.
+    /// From the data, and its standard deviations after `by` has mapped it.
+    pub fn new<T: Real>(
+        x: &SparseMat<T>,
+        weights: &Weights,
+        by: &Standardizer<f64>,
+        deviations: &[f64],
+    ) -> Result<Self, Error> {
+        let (n, p) = x.shape();
+        let mean = |j: usize| (by.shift[j] + by.remainder[j]) * by.after[j];
+        let full = Vec::from_iter((0..p).filter(|&j| mean(j).abs() > deviations[j]));
+        let mut means = Vec::from_iter((0..p).map(|j| W::from_f64(mean(j))));
+        full.iter().for_each(|&j| means[j] = W::ZERO);
+
+        let (mut offsets, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
+        let most = x.nnz().saturating_add(n.saturating_mul(full.len()));
+        let reserved = indices
+            .try_reserve_exact(most)
+            .and(values.try_reserve_exact(most));
+        reserved.or(Err(decomp::Error::OutOfMemory))?;
+        for i in 0..n {
+            let root = weights.root(i);
+            for_each_entry(x.row(i), &full, |j, x, is_full| {
+                let x = x.to_f64() * by.before[j];
+                let x = if is_full {
+                    x - by.shift[j] - by.remainder[j]
+                } else {
+                    x
+                };
+                if root > 0.0 && by.after[j] > 0.0 {
+                    indices.push(j as u32);
+                    values.push(W::from_f64(x * by.after[j] * root));
+                }
+            });
+            offsets.push(indices.len());
+        }
+        let s = SparseMat::from_csr(n, p, offsets, indices, values);
+        Ok(Self {
+            s: s.or(Err(decomp::Error::OutOfMemory))?,
+            roots: (0..n).map(|i| W::from_f64(weights.root(i))).collect(),
+            means,
+        })
+    }
+}
+
+/// Visits in order the entries of a row that are stored or lie in the `full` columns, and says
+/// whether they lie there.
+fn for_each_entry<T: Real>(
+    (cols, values): (&[u32], &[T]),
+    full: &[usize],
+    mut visit: impl FnMut(usize, T, bool),
+) {
+    let mut full = full.iter().copied().peekable();
+    for (j, &x) in cols.iter().map(|&j| j as usize).zip(values) {
+        while let Some(absent) = full.next_if(|&other| other < j) {
+            visit(absent, T::ZERO, true);
+        }
+        visit(j, x, full.next_if_eq(&j).is_some());
+    }
+    full.for_each(|absent| visit(absent, T::ZERO, true));
+}
+
+impl Centred<f64> {
+    /// The Z of a fit.
     pub fn of_columns<T: Real>(
-        transposed: &SparseMat<T>,
+        x: &SparseMat<T>,
         weights: &Weights,
         columns: &Columns,
     ) -> Result<Self, Error> {
         let root = Real::sqrt(weights.mass());
         let deviations = Vec::from_iter(columns.deviations.iter().map(|length| length / root));
-        Self::new(transposed, weights, &columns.by, &deviations)
-    }
-
-    /// From the transpose of the data, and its standard deviations after `by` has mapped it.
-    pub fn new<T: Real>(
-        transposed: &SparseMat<T>,
-        weights: &Weights,
-        by: &Standardizer<f64>,
-        deviations: &[f64],
-    ) -> Result<Self, Error> {
-        let (p, n) = transposed.shape();
-        let (mut offsets, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
-        let mut means = vec![W::ZERO; p];
-        for j in 0..p {
-            let (rows, entries) = transposed.row(j);
-            let mut push = |i: u32, x: f64| {
-                if weights.root(i as usize) > 0.0 && by.after[j] > 0.0 {
-                    indices.push(i);
-                    values.push(W::from_f64(x * by.after[j] * weights.root(i as usize)));
-                }
-            };
-            let entries = entries.iter().map(|x| x.to_f64() * by.before[j]);
-            let mut entries = rows.iter().copied().zip(entries).peekable();
-            let mean = (by.shift[j] + by.remainder[j]) * by.after[j];
-            if mean.abs() > deviations[j] {
-                for i in (0..n).map(|i| i as u32) {
-                    let x = entries
-                        .next_if(|entry| entry.0 == i)
-                        .map_or(0.0, |entry| entry.1);
-                    push(i, x - by.shift[j] - by.remainder[j]);
-                }
-            } else {
-                entries.for_each(|(i, x)| push(i, x));
-                means[j] = W::from_f64(mean);
-            }
-            offsets.push(indices.len());
-        }
-        let columns = SparseMat::from_csr(p, n, offsets, indices, values);
-        let columns = columns.or(Err(decomp::Error::OutOfMemory))?;
-        Ok(Self {
-            rows: self::transposed(&columns)?,
-            columns,
-            roots: (0..n).map(|i| W::from_f64(weights.root(i))).collect(),
-            means,
-        })
+        Self::new(x, weights, &columns.by, &deviations)
     }
 
     /// What a product with one vector costs, in dense multiply-adds.
     #[cfg(feature = "rand")]
     pub fn product_work(&self) -> f64 {
-        ENTRY_WORK * self.rows.nnz() as f64
+        ENTRY_WORK * self.s.nnz() as f64
     }
 
-    /// What [`gram`](Self::gram) costs, in dense multiply-adds.
+    /// What the smaller Gram matrix costs, in dense multiply-adds.
     pub fn gram_work(&self) -> f64 {
-        let lengths = (0..self.rows.nrows()).map(|i| self.rows.row(i).0.len() as f64);
-        ENTRY_WORK * lengths.map(|length| length * length).sum::<f64>()
-    }
-}
-
-impl Centred<f64> {
-    /// The lower triangle of ZᵀZ = SᵀS − c·mᵀ − m·cᵀ + rᵀr·m·mᵀ, where c = Sᵀ·r. Each column of Z
-    /// adds up to zero or has no m, so c = rᵀr·m and the last three terms are one.
-    pub fn gram(&self, monitor: Monitor<'_>) -> Result<Mat<f64>, Error> {
-        const STAGES: usize = 16;
-        let p = self.means.len();
-        let mass = Total::of(self.roots.iter().map(|root| root * root));
-        let mut gram = matrix(p, p)?;
-        for (first, stage) in gram.view_mut().col_strips(p.div_ceil(STAGES)) {
-            monitor.report("products", first, Some(p))?;
-            let work = threads::work([self.rows.nnz(), ENTRY_WORK as usize]);
-            threads::for_each(work, stage.col_strips(1), |(k, out)| {
-                let (j, out) = (first + k, out.into_col(0));
-                self.products_with_column(j, &mut out[j..]);
-                add_scaled(&mut out[j..], -mass * self.means[j], &self.means[j..]);
-            });
-        }
-        Ok(gram)
-    }
-
-    /// Sets `out` to the products of column `j` of S with itself and with those after it.
-    fn products_with_column(&self, j: usize, out: &mut [f64]) {
-        const RUN: usize = 128;
-        let (rows, entries) = self.columns.row(j);
-        let mut totals = vec![Total::default(); out.len()];
-        for (rows, entries) in rows.chunks(RUN).zip(entries.chunks(RUN)) {
-            for (&i, entry) in rows.iter().zip(entries) {
-                let (cols, values) = self.rows.row(i as usize);
-                let after = cols.iter().zip(values).rev();
-                for (&col, value) in after.take_while(|&(&col, _)| col as usize >= j) {
-                    out[col as usize - j] += entry * value;
-                }
+        let (n, p) = self.s.shape();
+        let mut lengths = vec![0.0; n.max(p)];
+        for i in 0..n {
+            match self.s.row(i).0 {
+                cols if n > p => lengths[i] = cols.len() as f64,
+                cols => cols.iter().for_each(|&j| lengths[j as usize] += 1.0),
             }
-            let runs = totals.iter_mut().zip(&mut *out);
-            runs.for_each(|(total, run)| total.add(core::mem::take(run)));
         }
-        out.iter_mut()
-            .zip(totals)
-            .for_each(|(out, total)| *out = total.value());
+        ENTRY_WORK * core_mat::kernels::dot(&lengths, &lengths)
+    }
+
+    /// The lower triangle of ZᵀZ.
+    pub fn gram_of_columns(&self, monitor: Monitor<'_>) -> Result<Mat<f64>, Error> {
+        gram(
+            [&self.s, &transposed(&self.s)?],
+            [&self.roots, &self.means],
+            monitor,
+        )
     }
 }
 
-/// Y ← (S − left·rightᵀ)·X.
-fn product<W: Real>(
-    mut y: MatMut<'_, W>,
-    s: &SparseMat<W>,
-    [left, right]: [&[W]; 2],
-    x: MatRef<'_, W>,
-) {
-    s.apply(y.reborrow(), x);
+impl<T: Real> Wide<T> for Centred<f64> {
+    fn gram_of_rows(&self, monitor: Monitor<'_>) -> Result<Mat<f64>, Error> {
+        gram(
+            [&transposed(&self.s)?, &self.s],
+            [&self.means, &self.roots],
+            monitor,
+        )
+    }
+
+    fn expand(&self, u: MatRef<'_, f64>) -> Result<Mat<T>, Error> {
+        let mut product = matrix(self.s.ncols(), u.ncols())?;
+        self.apply_transposed(product.view_mut(), u);
+        converted(product.view())
+    }
+}
+
+/// The lower triangle of the Gram matrix of A − a·bᵀ, given A and its transpose. It is
+/// AᵀA − d·bᵀ − b·dᵀ, where d = Aᵀ·a − ½·aᵀa·b.
+fn gram(
+    [rows, columns]: [&SparseMat<f64>; 2],
+    [a, b]: [&[f64]; 2],
+    monitor: Monitor<'_>,
+) -> Result<Mat<f64>, Error> {
+    const STAGES: usize = 16;
+    let (p, half_square) = (b.len(), 0.5 * Total::of(a.iter().map(|x| x * x)));
+    let d = Vec::from_iter((0..p).map(|j| {
+        let (places, values) = columns.row(j);
+        Total::of(places.iter().zip(values).map(|(&i, x)| x * a[i as usize])) - half_square * b[j]
+    }));
+    let mut gram = matrix(p, p)?;
+    for (first, stage) in gram.view_mut().col_strips(p.div_ceil(STAGES)) {
+        monitor.report("products", first, Some(p))?;
+        let work = threads::work([rows.nnz(), ENTRY_WORK as usize]);
+        threads::for_each(work, stage.col_strips(1), |(k, out)| {
+            let j = first + k;
+            let out = &mut out.into_col(0)[j..];
+            products_with_column(rows, columns.row(j), j, out);
+            add_scaled(out, -b[j], &d[j..]);
+            add_scaled(out, -d[j], &b[j..]);
+        });
+    }
+    Ok(gram)
+}
+
+/// Sets `out` to the products of `column`, which is column `j` of `a`, with those from `j` on.
+fn products_with_column(a: &SparseMat<f64>, column: (&[u32], &[f64]), j: usize, out: &mut [f64]) {
+    const RUN: usize = 128;
+    let mut totals = vec![Total::default(); out.len()];
+    for (rows, entries) in column.0.chunks(RUN).zip(column.1.chunks(RUN)) {
+        for (&i, entry) in rows.iter().zip(entries) {
+            let (cols, values) = a.row(i as usize);
+            let after = cols.iter().zip(values).rev();
+            for (&col, value) in after.take_while(|&(&col, _)| col as usize >= j) {
+                out[col as usize - j] += entry * value;
+            }
+        }
+        let runs = totals.iter_mut().zip(&mut *out);
+        runs.for_each(|(total, run)| total.add(core::mem::take(run)));
+    }
+    out.iter_mut()
+        .zip(totals)
+        .for_each(|(out, total)| *out = total.value());
+}
+
+/// Y ← Y − a·bᵀ·X.
+fn subtract_outer<W: Real>(mut y: MatMut<'_, W>, [a, b]: [&[W]; 2], x: MatRef<'_, W>) {
     let mut along = vec![W::ZERO; x.ncols()];
-    matrix_vector_add(&mut along, W::ONE, x.t(), right);
+    matrix_vector_add(&mut along, W::ONE, x.t(), b);
     for (k, &along) in along.iter().enumerate() {
-        add_scaled(y.col_mut(k), -along, left);
+        add_scaled(y.col_mut(k), -along, a);
     }
 }
 
 impl<W: Real> Operator<W> for Centred<W> {
     fn shape(&self) -> (usize, usize) {
-        self.rows.shape()
+        self.s.shape()
     }
 
-    fn apply(&self, y: MatMut<'_, W>, x: MatRef<'_, W>) {
-        product(y, &self.rows, [&self.roots, &self.means], x);
+    fn apply(&self, mut y: MatMut<'_, W>, x: MatRef<'_, W>) {
+        self.s.apply(y.reborrow(), x);
+        subtract_outer(y, [&self.roots, &self.means], x);
     }
 
-    fn apply_transposed(&self, y: MatMut<'_, W>, x: MatRef<'_, W>) {
-        product(y, &self.columns, [&self.means, &self.roots], x);
+    fn apply_transposed(&self, mut y: MatMut<'_, W>, x: MatRef<'_, W>) {
+        self.s.apply_transposed(y.reborrow(), x);
+        subtract_outer(y, [&self.means, &self.roots], x);
     }
 }

@@ -1,57 +1,26 @@
 //! Centring and scaling a tile of the data on its way into a product, so the data is never copied.
 //!
 //! A tile is held transposed, one observation to a column. SIMD lanes then run over variables,
-//! and row-major data, the usual kind, is read as it lies.
+//! and row-major data, the usual kind, is read as it lies. Where that would leave lanes idle, or
+//! mean transposing, a [`Block`] takes one variable at a time instead.
 
 use alloc::{vec, vec::Vec};
 
 use core_mat::simd::{Kernel, Lanes, MAX_LANES};
 use core_mat::{MatMut, MatRef, Real};
 
+use crate::numbers::split;
+
 /// x ↦ ((x·before − shift) − remainder)·after, for each variable.
 ///
 /// `before` is a power of two that keeps squares in range. `shift` is close to the mean, so that
 /// subtracting it is exact when the mean dwarfs the spread, and `remainder` is the rest.
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Standardizer<W> {
     pub before: Vec<W>,
     pub shift: Vec<W>,
     pub remainder: Vec<W>,
     pub after: Vec<W>,
-}
-
-/// a + b, and what rounding left out of it (Knuth).
-pub(super) fn exact_sum(a: f64, b: f64) -> (f64, f64) {
-    let sum = a + b;
-    let from_b = sum - a;
-    (sum, (a - (sum - from_b)) + (b - from_b))
-}
-
-/// The nearest `W` to `value + remainder`, and the nearest to what that leaves out.
-pub(super) fn split<W: Real>(value: f64, remainder: f64) -> (W, W) {
-    let nearest = W::from_f64(value + remainder);
-    (nearest, W::from_f64(value - nearest.to_f64() + remainder))
-}
-
-/// A sum that carries its rounding errors along, so they do not grow with the number of terms.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Total(f64, f64);
-
-impl Total {
-    pub fn add(&mut self, term: f64) {
-        let (sum, lost) = exact_sum(self.0, term);
-        *self = Self(sum, self.1 + lost);
-    }
-
-    pub fn value(self) -> f64 {
-        self.0 + self.1
-    }
-
-    pub fn of(terms: impl Iterator<Item = f64>) -> f64 {
-        let mut total = Self::default();
-        terms.for_each(|term| total.add(term));
-        total.value()
-    }
 }
 
 impl Standardizer<f64> {
@@ -216,6 +185,42 @@ impl<T: Real, W: Real> Kernel<W> for Write<'_, T, W> {
                 }
             },
         );
+    }
+}
+
+/// A part of the data to standardize as it stands, one observation to a row.
+pub(super) struct Block<'a, T: Real, W: Real> {
+    pub by: &'a Standardizer<W>,
+    /// The variable in the first column.
+    pub first: usize,
+    /// A factor for each observation, if they are weighted.
+    pub roots: Option<&'a [f64]>,
+    /// Has contiguous columns.
+    pub from: MatRef<'a, T>,
+    pub to: MatMut<'a, W>,
+}
+
+impl<T: Real, W: Real> Kernel<W> for Block<'_, T, W> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<W>>(mut self) {
+        for (k, j) in (self.first..self.first + self.from.ncols()).enumerate() {
+            let (before, shift) = (self.by.before[j], self.by.shift[j]);
+            let (remainder, after) = (self.by.remainder[j], self.by.after[j]);
+            let to = self.to.col_mut(k);
+            for (z, x) in to.iter_mut().zip(self.from.col(k)) {
+                *z = (W::from_f64(x.to_f64()) * before - shift - remainder) * after;
+            }
+            // A row without weight is zero, even if it overflows.
+            for (z, &root) in to.iter_mut().zip(self.roots.unwrap_or_default()) {
+                *z = if root > 0.0 {
+                    *z * W::from_f64(root)
+                } else {
+                    W::ZERO
+                };
+            }
+        }
     }
 }
 

@@ -12,11 +12,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use super::columns::Sample;
 use super::model::Parts;
-use super::standardize::split;
 use super::summary::Summary;
 use super::table::converted;
-use super::{Accumulator, Divisor, Pca, rounded};
+use super::{Accumulator, Divisor, Pca};
 use crate::format::{Format, Name, Version1, are_finite, invalid, require, widened};
+use crate::numbers::{rounded, split};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Pca")]
@@ -167,8 +167,10 @@ impl Model {
             deviations.is_sorted_by(|a, b| a >= b) && deviations.iter().all(|&x| x >= 0.0),
             "`deviations` must descend, and not be negative",
         )?;
-        let held = norm(deviations) / norm(&self.column_deviations);
-        let slack = Real::sqrt(epsilon) * Real::sqrt(p as f64) * 4.0;
+        let total = norm(&self.column_deviations);
+        let held = norm(deviations) / total;
+        // Subnormal numbers have fewer digits than their type.
+        let slack = 4.0 * Real::sqrt(p as f64) * (Real::sqrt(epsilon) + f64::from_bits(1) / total);
         require(
             held <= 1.0 + slack && (!self.complete || held >= 1.0 - slack),
             "the variances of the components do not add up to those of the columns",

@@ -11,21 +11,24 @@
 //! the first set's R
 //! ```
 //!
-//! Means are kept in two parts, so that d is accurate when they dwarf it. A large block that proves
-//! well conditioned gets its R from its sums of products, which is several times as fast.
+//! Means are kept in two parts, so that d is accurate when they dwarf it. A large block gets its R
+//! from its sums of products if that proves accurate, which is several times as fast.
 
 use alloc::{vec, vec::Vec};
 
-use core_mat::{Mat, MatMut, MatRef, Real, tuning};
+use core_mat::{Mat, MatMut, MatRef, Real, kernels, tuning};
+use decomp::Monitor;
 use decomp::internal::matrix;
 
+use super::cholesky::Cosines;
 use super::columns::Columns;
 use super::fit::Job;
 use super::moments::{Moments, Pass};
-use super::standardize::{Standardizer, exact_sum};
+use super::standardize::Standardizer;
 use super::table::{Data, Table, Weights};
-use super::{Pca, PcaOptions, factor, finite, gram};
+use super::{Pca, PcaOptions, factor};
 use crate::Error;
+use crate::numbers::{exact_sum, finite};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Summary {
@@ -59,16 +62,21 @@ impl Summary {
         if weights.rows == 0 {
             return data.check_finite().map(|()| self.clone());
         }
-        let x = Table { data, weights };
+        let table = Table { data, weights };
         let tall = n >= (4 * p).max(4 * tuning::get().multiply_depth);
-        let Moments {
-            centring: mut by,
-            products,
-            ..
-        } = Moments::of::<T, f64>(x, Pass::new(Pca::options(), tall))?;
+        let moments = Moments::of::<T, f64>(table, Pass::new(Pca::options(), tall))?;
+        let (mut by, mut quick) = (moments.centring, None);
+        // A column whose squares underflowed seems constant, and may yet be scaled up.
+        let is_seen = |j| moments.squares[j] > 0.0 || (1..n).all(|i| x[(i, j)] == x[(0, j)]);
+        if tall && (0..p).all(is_seen) {
+            let cosines = Cosines::new::<f64, f64>(moments.products);
+            quick = cosines.refined_factor(table, &by, Monitor::default())?;
+        }
         let root = Real::sqrt(weights.unit);
         by.after = by.before.iter().map(|before| root / before).collect();
-        let quick = tall.then(|| gram::factor(products, &by.after)).flatten();
+        if let Some(r) = &mut quick {
+            (0..p).for_each(|j| kernels::scale(r.col_mut(j), by.after[j]));
+        }
         let unfactored = if quick.is_some() { 0 } else { n };
         let added = Self {
             rows: weights.rows as u64,
@@ -76,8 +84,10 @@ impl Summary {
             mean: (0..p).map(|j| by.mean(j)).collect(),
             factor: quick.unwrap_or(Mat::zeros(0, p)),
         };
-        let z = x.standardized::<f64>(&by);
-        self.joined(&added, unfactored, &|first, out| z.write_rows(first, out))
+        let z = table.standardized::<f64>(&by);
+        self.joined(&added, unfactored, &|first, out| {
+            z.write_block((first, 0), out)
+        })
     }
 
     /// The summary of these rows and those of `other`.
@@ -89,7 +99,8 @@ impl Summary {
         }
     }
 
-    /// Joins `other`, whose factor lacks the `count` centred rows that `rows` writes.
+    /// Joins `other`, whose factor need not be triangular, and lacks the `count` centred rows that
+    /// `rows` writes.
     fn joined(
         &self,
         other: &Self,
@@ -155,14 +166,14 @@ impl Summary {
                 .fold(1e-200 * mean.abs(), |most, x| x.abs().max(most));
             let before = 1.0 / largest.binade();
             column.iter_mut().for_each(|x| *x *= before);
-            (by.before[j], squares[j]) = (before, core_mat::kernels::dot(column, column));
+            (by.before[j], squares[j]) = (before, kernels::dot(column, column));
             if options.center {
                 (by.shift[j], by.remainder[j]) = (mean * before, remainder * before);
             }
         }
         let columns = Columns::new(by, &squares, job.sample.denominator(), options.scale)?;
         for (j, &after) in columns.by.after.iter().enumerate() {
-            core_mat::kernels::scale(rows.col_mut(j), after);
+            kernels::scale(rows.col_mut(j), after);
         }
         let axes = factor::of_rows(job, rows.view(), &columns)?;
         Pca::new(options, job.sample, columns, axes)

@@ -1,14 +1,20 @@
 //! The data as the solvers see it: dense or sparse, weighted, and standardized a tile at a time.
 
+use alloc::borrow::Cow;
 use alloc::vec::Vec;
 use core::ops::Range;
 
 use core_mat::buffer::Buffer;
+use core_mat::kernels::multiply_add;
 use core_mat::{Mat, MatMut, MatRef, Real, SparseMat, tuning};
 use decomp::internal::{cached_rows, matrix, unit_of};
 
-use super::standardize::{Standardizer, Tile, Total};
+use super::standardize::{Block, Standardizer, Tile};
 use crate::Error;
+use crate::numbers::{Total, finite};
+
+/// Under this many variables, SIMD lanes run over the observations.
+pub(super) const NARROW: usize = 12;
 
 /// The observations in a tile of `p` variables: enough for an efficient product, and otherwise
 /// few enough to stay in cache.
@@ -90,6 +96,23 @@ impl<T: Real> Data<'_, T> {
         }
         take(tile.view())
     }
+
+    /// Lends a block of the data as it stands, with contiguous columns.
+    fn with_block(self, rows: Range<usize>, cols: Range<usize>, take: impl FnOnce(MatRef<T>)) {
+        let lend = |block: MatRef<T>| {
+            if block.is_col_major() {
+                return take(block);
+            }
+            let mut memory = Buffer::for_matrix(block.nrows(), block.ncols());
+            let mut copy = memory.matrix(block.nrows(), block.ncols());
+            copy.copy_from(block);
+            take(copy.view())
+        };
+        match self {
+            Self::Dense(x) => lend(x.block(rows, cols)),
+            Self::Sparse(_) => self.with_tile(rows, cols, |tile| lend(tile.t())),
+        }
+    }
 }
 
 /// How much each row counts.
@@ -149,7 +172,7 @@ pub(super) fn check_weights(weights: &[f64], rows: usize) -> Result<f64, Error> 
     if let Some(row) = weights.iter().position(|w| !(0.0..=f64::MAX).contains(w)) {
         return Err(Error::InvalidWeight { row });
     }
-    super::finite(Total::of(weights.iter().copied()))
+    finite(Total::of(weights.iter().copied()))
 }
 
 /// The data and its weights.
@@ -167,7 +190,7 @@ impl<'a, T: Real> Table<'a, T> {
     pub fn standardized<W: Real>(self, by: &Standardizer<f64>) -> Standardized<'a, T, W> {
         Standardized {
             table: self,
-            by: by.rounded(),
+            by: Cow::Owned(by.rounded()),
         }
     }
 }
@@ -176,7 +199,7 @@ impl<'a, T: Real> Table<'a, T> {
 /// weights. It is in the working type `W`, and is never held whole.
 pub(super) struct Standardized<'a, T: Real, W: Real> {
     pub table: Table<'a, T>,
-    by: Standardizer<W>,
+    pub by: Cow<'a, Standardizer<W>>,
 }
 
 impl<T: Real, W: Real> Standardized<'_, T, W> {
@@ -217,15 +240,50 @@ impl<T: Real, W: Real> Standardized<'_, T, W> {
         }
     }
 
-    /// Fills `out` with the rows of Z from `first` on.
-    pub fn write_rows(&self, first: usize, mut out: MatMut<'_, W>) {
-        let (n, p) = out.shape();
-        for cols in pieces(0..p, 4 * tuning::get().multiply_depth) {
-            let (block, height) = ((first..first + n, cols.clone()), tile_height::<W>(p));
-            self.for_tiles(block, height, &mut |rows, tile| {
-                out.block_mut(rows.start - first..rows.end - first, cols.clone())
-                    .copy_from(tile.view().t());
-            });
+    /// Fills `out` with the block of Z that starts in row `top` and column `first`.
+    pub fn write_block(&self, (top, first): (usize, usize), out: MatMut<'_, W>) {
+        let Table { data, weights } = self.table;
+        let depth = tuning::get().multiply_depth;
+        let height = if out.ncols() < NARROW {
+            2 * depth
+        } else {
+            tile_height::<W>(out.ncols())
+        };
+        for (i, strip) in out.row_strips(height) {
+            let rows = top + i..top + i + strip.nrows();
+            for (j, mut to) in strip.col_strips(depth) {
+                let cols = first + j..first + j + to.ncols();
+                data.with_block(rows.clone(), cols, |from| {
+                    W::dispatch(Block {
+                        by: &self.by,
+                        first: first + j,
+                        roots: weights.roots.as_ref().map(|roots| &roots[rows.clone()]),
+                        from,
+                        to: to.reborrow(),
+                    })
+                });
+            }
+        }
+    }
+
+    /// Adds Z·V to `out`, for as many rows of Z as it has from `top` on.
+    pub fn add_product(&self, top: usize, v: MatRef<'_, W>, mut out: MatMut<'_, W>) {
+        let (n, p) = (out.nrows(), v.nrows());
+        let is_col_major = matches!(self.table.data, Data::Dense(x) if x.is_col_major());
+        let by_variables = n > 1 && (p < NARROW || is_col_major);
+        let width = cached_rows::<W>(n.max(1)).max(tuning::get().multiply_depth);
+        for cols in pieces(0..p, width) {
+            let v = v.rows(cols.clone());
+            if by_variables {
+                let mut memory = Buffer::for_matrix(n, cols.len());
+                let mut block = memory.matrix(n, cols.len());
+                self.write_block((top, cols.start), block.reborrow());
+                multiply_add(out.reborrow(), W::ONE, block.view(), v);
+            } else {
+                self.for_tiles((top..top + n, cols), n, &mut |_, tile| {
+                    multiply_add(out.reborrow(), W::ONE, tile.view().t(), v)
+                });
+            }
         }
     }
 }

@@ -1,14 +1,22 @@
 //! Between rows and scores, a tile of rows at a time.
 
-use core_mat::kernels::{self, multiply};
-use core_mat::{Mat, MatMut, MatRef, Real, SparseMat, precompiled, threads};
+use alloc::borrow::Cow;
+use alloc::vec::Vec;
+
+use core_mat::buffer::Buffer;
+use core_mat::kernels::{self, matrix_vector_add, multiply};
+use core_mat::{Mat, MatMut, MatRef, Real, SparseMat, precompiled, threads, tuning};
 use decomp::internal::{matrix, unit_of};
 
-use super::sparse::{Centred, transposed};
-use super::standardize::Standardizer;
-use super::table::{Data, Table, Weights, tile_height};
-use super::{Pca, check_columns, finite};
+use super::Pca;
+use super::sparse::Centred;
+use super::table::{Data, NARROW, Standardized, Table, Weights, tile_height};
 use crate::Error;
+use crate::error::check_columns;
+use crate::numbers::finite;
+
+/// Fills the rows of a result from the given one on, which are zero, from the same rows of Z.
+type RowMap<'a, T> = &'a (dyn Fn(&Standardized<'_, T, T>, usize, MatMut<'_, T>) + Sync);
 
 impl<T: Real> Pca<T> {
     /// The scores of the rows of `x`: one column for each component.
@@ -58,37 +66,39 @@ impl<T: Real> Pca<T> {
         self.inverse_transform(&self.transform(x)?)
     }
 
-    fn standardizer(&self) -> Standardizer<f64> {
-        let widened = |values: &[T]| values.iter().map(|x| x.to_f64()).collect();
-        let after = |j| 1.0 / self.scale_of(j).to_f64();
-        Standardizer {
-            shift: widened(&self.parts.mean),
-            remainder: widened(&self.parts.mean_remainder),
-            after: (0..self.ncols()).map(after).collect(),
-            ..Standardizer::identity(self.ncols())
-        }
+    /// `offset` plus the product of each standardized row of `x` with `direction`.
+    pub(crate) fn along(
+        &self,
+        x: MatRef<'_, T>,
+        direction: &[T],
+        offset: T,
+    ) -> Result<Vec<T>, Error> {
+        let direction = MatRef::from_col_major(direction, direction.len(), 1);
+        let products = self.map_standardized(x, 1, &|z, top, mut out| {
+            z.add_product(top, direction, out.reborrow());
+            out.into_col(0).iter_mut().for_each(|x| *x += offset);
+        });
+        products.map(Mat::into_vec)
     }
 
-    /// A matrix with a row of `width` numbers for each row of `x`. For each tile, `map` gets the
-    /// standardized rows as columns, which it may overwrite, and those rows of the result.
-    pub(crate) fn map_standardized(
+    /// A matrix with a row of `width` numbers for each row of `x`.
+    pub(super) fn map_standardized(
         &self,
         x: MatRef<'_, T>,
         width: usize,
-        map: &(dyn Fn(MatMut<'_, T>, MatMut<'_, T>) + Sync),
+        map: RowMap<'_, T>,
     ) -> Result<Mat<T>, Error> {
         let (data, weights) = (Data::Dense(x), &Weights::equal(x.nrows()));
-        let z = Table { data, weights }.standardized::<T>(&self.standardizer());
-        self.map_rows(x, (self.ncols(), width), &|top, mut out| {
-            let (rows, height) = (top..top + out.nrows(), out.nrows());
-            z.for_tiles((rows, 0..x.ncols()), height, &mut |_, tile| {
-                map(tile, out.reborrow())
-            });
-        })
+        let (table, by) = (Table { data, weights }, Cow::Borrowed(&self.standardizer));
+        let z = Standardized { table, by };
+        self.map_rows(x, (self.ncols(), width), &|top, out| map(&z, top, out))
     }
 
     /// Maps rows of `from` columns to rows of `to` columns, and checks both ends. `map` gets the
     /// index of a block's first row.
+    ///
+    /// An entry that is not finite spoils its row of the result, so the input is searched for one
+    /// only then, or if there is no component for it to spoil.
     fn map_rows(
         &self,
         input: MatRef<'_, T>,
@@ -96,18 +106,23 @@ impl<T: Real> Pca<T> {
         map: &(dyn Fn(usize, MatMut<'_, T>) + Sync),
     ) -> Result<Mat<T>, Error> {
         check_columns(from, input.ncols())?;
-        unit_of(input)?;
-        let mut output = matrix(input.nrows(), to)?;
-        let each = self.components() + 2 * threads::PASS;
-        threads::try_for_each(
-            threads::work([input.nrows(), self.ncols(), each]),
-            output.view_mut().row_strips(tile_height::<T>(self.ncols())),
+        let (n, mut output) = (input.nrows(), matrix(input.nrows(), to)?);
+        let height = match self.ncols() {
+            p if p < NARROW => 2 * tuning::get().multiply_depth,
+            p => tile_height::<T>(p).min(n.div_ceil(4).next_multiple_of(24).max(1)),
+        };
+        let outcome = threads::try_for_each(
+            threads::work([n, self.ncols(), self.components() + 2 * threads::PASS]),
+            output.view_mut().row_strips(height),
             |(top, mut block)| {
                 map(top, block.reborrow());
                 finite(block.view().norm_max()).map(drop)
             },
-        )?;
-        Ok(output)
+        );
+        if outcome.is_err() || self.components() == 0 {
+            unit_of(input)?;
+        }
+        outcome.map(|()| output)
     }
 
     fn whiten(&self, mut scores: MatMut<'_, T>) {
@@ -118,8 +133,8 @@ impl<T: Real> Pca<T> {
 }
 
 fn transform<T: Real>(pca: &Pca<T>, x: MatRef<'_, T>) -> Result<Mat<T>, Error> {
-    pca.map_standardized(x, pca.components(), &|z, mut scores| {
-        multiply(scores.reborrow(), z.view().t(), pca.loadings());
+    pca.map_standardized(x, pca.components(), &|z, top, mut scores| {
+        z.add_product(top, pca.loadings(), scores.reborrow());
         pca.whiten(scores);
     })
 }
@@ -128,7 +143,7 @@ fn of_sparse<T: Real>(pca: &Pca<T>, x: &SparseMat<T>) -> Result<Mat<T>, Error> {
     check_columns(pca.ncols(), x.ncols())?;
     Data::Sparse(x).check_finite()?;
     let (weights, deviations) = (Weights::equal(x.nrows()), &pca.parts.column_deviations);
-    let z = Centred::<T>::new(&transposed(x)?, &weights, &pca.standardizer(), deviations)?;
+    let z = Centred::<T>::new(x, &weights, &pca.parts.standardizer(), deviations)?;
     let mut scores = matrix(x.nrows(), pca.components())?;
     core_mat::Operator::apply(&z, scores.view_mut(), pca.loadings());
     pca.whiten(scores.view_mut());
@@ -136,16 +151,31 @@ fn of_sparse<T: Real>(pca: &Pca<T>, x: &SparseMat<T>) -> Result<Mat<T>, Error> {
 }
 
 fn restore<T: Real>(pca: &Pca<T>, scores: MatRef<'_, T>) -> Result<Mat<T>, Error> {
-    let unwhitened = pca.whitening().map(|_| pca.variable_coordinates());
-    let axes = unwhitened.as_ref().map_or(pca.loadings(), Mat::view).t();
-    pca.map_rows(scores, axes.shape(), &|top, mut x| {
-        let scores = scores.rows(top..top + x.nrows());
-        multiply(x.reborrow(), scores, axes);
-        for j in 0..x.ncols() {
-            let scale = pca.scale_of(j);
-            let (mean, remainder) = (pca.parts.mean[j], pca.parts.mean_remainder[j]);
-            let column = x.col_mut(j).iter_mut();
-            column.for_each(|x| *x = *x * scale + remainder + mean);
+    let ((p, k), parts) = (pca.loadings().shape(), &pca.parts);
+    let original = |z: T, j: usize| z * pca.scale_of(j) + parts.mean_remainder[j] + parts.mean[j];
+    pca.map_rows(scores, (k, p), &|top, mut x| {
+        let mut memory = Buffer::for_matrix(x.nrows(), k);
+        let mut plain = memory.matrix(x.nrows(), k);
+        plain.copy_from(scores.rows(top..top + x.nrows()));
+        for (k, &deviation) in pca.whitening().into_iter().flatten().enumerate() {
+            kernels::scale(plain.col_mut(k), deviation);
+        }
+        if x.nrows() == 1 {
+            // SIMD lanes run down the columns of a product, so one row is formed as a column.
+            let (mut z, plain) = (
+                alloc::vec![T::ZERO; p],
+                Vec::from_iter(plain.view().entries()),
+            );
+            matrix_vector_add(&mut z, T::ONE, pca.loadings(), &plain);
+            return (0..p).for_each(|j| x[(0, j)] = original(z[j], j));
+        }
+        multiply(x.reborrow(), plain.view(), pca.loadings().t());
+        for j in 0..p {
+            let (scale, remainder, mean) =
+                (pca.scale_of(j), parts.mean_remainder[j], parts.mean[j]);
+            x.col_mut(j)
+                .iter_mut()
+                .for_each(|z| *z = *z * scale + remainder + mean);
         }
     })
 }

@@ -2,7 +2,8 @@
 //!
 //! Dense data is centred tile by tile *before* each product, so large means cost no accuracy. The
 //! products are in `f64`, since in `f32` their rounding errors slow the search down by more than
-//! is gained.
+//! is gained. A table that is neither tall nor huge is centred once, into a copy, which then serves
+//! both products of a step in one reading.
 //!
 //! How many products it takes depends on gaps in the spectrum that are not known beforehand, so the
 //! search is given up once it has cost as much as the Gram matrix would.
@@ -12,8 +13,9 @@ use core::ops::ControlFlow;
 
 use core_mat::buffer::Buffer;
 use core_mat::kernels::multiply_add;
-use core_mat::{MatMut, MatRef, Operator, Real, threads, tuning};
-use decomp::{Progress, TruncatedSvd};
+use core_mat::{MatMut, MatRef, Operator, Real, Storage, threads, tuning};
+use decomp::internal::matrix;
+use decomp::{Progress, TruncatedMethod, TruncatedSvd};
 
 use super::columns::Columns;
 use super::fit::{Job, dense_gram_work};
@@ -29,6 +31,16 @@ const USUAL_PRODUCTS: f64 = 8.0;
 /// What a multiply-add costs in a product with a few vectors, which waits for memory, beside one in
 /// the Gram matrix.
 const STREAMED_WORK: f64 = 3.0;
+
+/// The same in a product with a copy.
+const COPIED_WORK: f64 = 2.0;
+
+/// The most entries that are copied: 256 MB.
+const MOST_COPIED: usize = 1 << 25;
+
+fn is_copied((n, p): (usize, usize)) -> bool {
+    n < 2 * p && n.saturating_mul(p) <= MOST_COPIED
+}
 
 /// The count that is tried first for a share of the variance. It then triples until it is enough.
 const FIRST_COUNT: usize = 16;
@@ -47,10 +59,15 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     /// The search, if it is likely to pay.
     pub fn of_dense(job: Job<'a>, (n, p): (usize, usize)) -> Option<Self> {
+        let work = if is_copied((n, p)) {
+            COPIED_WORK
+        } else {
+            STREAMED_WORK
+        };
         Self::new(
             job,
             (n, p),
-            STREAMED_WORK * n as f64 * p as f64,
+            work * n as f64 * p as f64,
             dense_gram_work(n, p),
         )
     }
@@ -58,12 +75,11 @@ impl<'a> Search<'a> {
     /// The same for sparse data.
     pub fn of_sparse(job: Job<'a>, z: &Centred<f64>) -> Option<Self> {
         let (n, p) = z.shape();
-        let sparse_gram = if n > p { z.gram_work() } else { f64::MAX };
         Self::new(
             job,
             (n, p),
             z.product_work(),
-            dense_gram_work(n, p).min(sparse_gram),
+            dense_gram_work(n, p).min(z.gram_work()),
         )
     }
 
@@ -100,6 +116,29 @@ impl<'a> Search<'a> {
         count < self.job.available && margin * usual < self.budget
     }
 
+    /// [`run`](Self::run) on dense data, or on a copy of it.
+    pub fn run_dense<T: Real>(
+        &self,
+        z: &Standardized<'_, T, f64>,
+        columns: &Columns,
+    ) -> Result<Option<Axes<T>>, Error> {
+        let (n, p) = self.shape;
+        if !is_copied(self.shape) {
+            return self.run(z, columns);
+        }
+        let mut copy = matrix(p, n)?;
+        let strips = copy.view_mut().col_strips(tile_shape().0);
+        threads::for_each(
+            threads::work([n, p, threads::PASS]),
+            strips,
+            |(top, mut strip)| {
+                let rows = top..top + strip.ncols();
+                z.for_sources((rows, 0..p), n, &mut |_, tile| tile.write(strip.reborrow()));
+            },
+        );
+        self.run(&copy.t(), columns)
+    }
+
     /// The axes, unless they proved too dear or too inaccurate to find this way.
     pub fn run<T: Real>(
         &self,
@@ -109,12 +148,7 @@ impl<'a> Search<'a> {
         let (keep, total) = (self.job.options.keep, Real::sqrt(columns.total()));
         let (mut count, spent) = (self.first_count, Cell::new(0.0));
         loop {
-            let z = Metered {
-                z,
-                per_vector: self.per_vector(count),
-                spent: &spent,
-            };
-            let Some(found) = self.leading::<T>(&z, count)? else {
+            let Some(found) = self.leading::<T>(z, count, &spent)? else {
                 return Ok(None);
             };
             let deviations = found.s;
@@ -136,14 +170,22 @@ impl<'a> Search<'a> {
     /// The first `count` singular triplets, each accurate enough for data of the type `T`.
     fn leading<T: Real>(
         &self,
-        z: &Metered<'_>,
+        z: &dyn Operator<f64>,
         count: usize,
+        spent: &Cell<f64>,
     ) -> Result<Option<TruncatedSvd<f64>>, Error> {
+        // Each step is reported, and multiplies a block of vectors by Z and by Zᵀ.
+        let width = if let Storage::Dense(_) = z.storage() {
+            4.0
+        } else {
+            8.0
+        };
         let cancelled = Cell::new(false);
         let watch = |at: Progress| {
+            spent.update(|spent| spent + 2.0 * width * self.per_vector(count));
             let told = self.job.options.monitor.report(at.phase, at.done, at.total);
             cancelled.set(told.is_err());
-            match told.is_err() || z.spent.get() > self.budget {
+            match told.is_err() || spent.get() > self.budget {
                 true => ControlFlow::Break(()),
                 false => ControlFlow::Continue(()),
             }
@@ -152,7 +194,11 @@ impl<'a> Search<'a> {
         // residuals as small as an SVD's.
         let finest = 32.0 * f64::EPSILON;
         let tolerance = 1e-3 * gram::tolerance::<T>();
-        let options = || TruncatedSvd::options().progress(&watch);
+        let options = || {
+            TruncatedSvd::options()
+                .method(TruncatedMethod::Lanczos)
+                .progress(&watch)
+        };
         let found = options()
             .tolerance(tolerance)
             .compute(z, count)
@@ -172,31 +218,6 @@ impl<'a> Search<'a> {
             }
             found => Ok(Some(found?)),
         }
-    }
-}
-
-/// An operator that adds up what its products cost.
-struct Metered<'a> {
-    z: &'a dyn Operator<f64>,
-    per_vector: f64,
-    spent: &'a Cell<f64>,
-}
-
-impl Operator<f64> for Metered<'_> {
-    fn shape(&self) -> (usize, usize) {
-        self.z.shape()
-    }
-
-    fn apply(&self, y: MatMut<'_, f64>, x: MatRef<'_, f64>) {
-        self.spent
-            .update(|spent| spent + self.per_vector * x.ncols() as f64);
-        self.z.apply(y, x);
-    }
-
-    fn apply_transposed(&self, y: MatMut<'_, f64>, x: MatRef<'_, f64>) {
-        self.spent
-            .update(|spent| spent + self.per_vector * x.ncols() as f64);
-        self.z.apply_transposed(y, x);
     }
 }
 

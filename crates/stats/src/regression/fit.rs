@@ -8,8 +8,7 @@ use decomp::internal::matrix;
 use decomp::least_squares;
 
 use super::{Pcr, PcrOptions, cross_validation};
-use crate::pca::standardize::Total;
-use crate::pca::{finite, rounded};
+use crate::numbers::{Total, finite, position_of_largest, rounded};
 use crate::{Error, Keep, Pca};
 
 /// A solution, in the original units.
@@ -40,8 +39,7 @@ pub(super) fn fit<T: Real>(
     if let Some(folds) = folds {
         let found =
             cross_validation::errors(&pca, x, &response.centred, folds, options.pca.monitor)?;
-        let best =
-            (0..found.len()).fold(0, |best, k| if found[k] < found[best] { k } else { best });
+        let best = position_of_largest(found.iter().map(|error| -error));
         pca = pca.truncated(Keep::Count(best))?;
         errors = Some(rounded(found.into_iter())?);
     }

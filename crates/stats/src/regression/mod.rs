@@ -12,8 +12,7 @@ mod stored;
 use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
-use core_mat::kernels::matrix_vector_add;
-use core_mat::{Mat, MatRef, Real, precompiled};
+use core_mat::{MatRef, Real, precompiled};
 use decomp::Progress;
 
 pub use self::cross_validation::Folds;
@@ -174,10 +173,5 @@ impl<T: Real> Pcr<T> {
 fn predict<T: Real>(pcr: &Pcr<T>, x: MatRef<'_, T>) -> Result<Vec<T>, Error> {
     let coefficients = pcr.coefficients.iter().enumerate();
     let standardized = Vec::from_iter(coefficients.map(|(j, &b)| b * pcr.pca.scale_of(j)));
-    let predicted = pcr.pca.map_standardized(x, 1, &|z, out| {
-        let out = out.into_col(0);
-        out.fill(pcr.response_mean);
-        matrix_vector_add(out, T::ONE, z.view().t(), &standardized);
-    });
-    predicted.map(Mat::into_vec)
+    pcr.pca.along(x, &standardized, pcr.response_mean)
 }

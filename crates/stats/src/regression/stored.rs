@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::Pcr;
 use crate::Pca;
 use crate::format::{Format, Name, Version1, are_finite, invalid, require, widened};
-use crate::pca::{finite, rounded};
+use crate::numbers::{finite, rounded};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Pcr", bound = "")]

@@ -17,7 +17,7 @@ use decomp::{Monitor, Progress, TruncatedSvd};
 
 use super::counts::validate;
 use super::islands::clear_missed;
-use super::ranking::{closest, top_terms};
+use super::ranking::{Points, top_terms};
 use super::{Counts, Error, Match, TfIdf, Vocabulary};
 
 /// What is decomposed.
@@ -83,8 +83,9 @@ pub struct Lsa<T: Real = f64> {
     weights: Option<TfIdf<T>>,
     singular_values: Vec<T>,
     energy_ratio: Vec<T>,
-    documents: Mat<T>,
-    axes: Mat<T>,
+    /// The rows of U·Σ, and those of V.
+    documents: Points<T>,
+    terms: Points<T>,
 }
 
 impl Lsa {
@@ -115,25 +116,25 @@ impl<T: Real> Lsa<T> {
 
     /// The coordinates of the fitted documents, U·Σ: one row for each.
     pub fn documents(&self) -> MatRef<'_, T> {
-        self.documents.view()
+        self.documents.rows.view()
     }
 
     /// V: one row for each term and one orthonormal column for each component. The largest entry
     /// of each is positive.
     pub fn axes(&self) -> MatRef<'_, T> {
-        self.axes.view()
+        self.terms.rows.view()
     }
 
     /// The coordinates of the terms, V·Σ: one row for each.
     pub fn term_coordinates(&self) -> Mat<T> {
-        scaled_columns(self.axes.clone(), &self.singular_values)
+        scaled_columns(self.terms.rows.clone(), &self.singular_values)
     }
 
     /// The `count` terms that weigh most in a component, whatever their sign, with their weights.
     /// Panics if the component is out of range.
     #[track_caller]
     pub fn top_terms(&self, component: usize, count: usize) -> Vec<(&str, T)> {
-        top_terms(&self.vocabulary, self.axes.col(component), count)
+        top_terms(&self.vocabulary, self.axes().col(component), count)
     }
 
     /// Folds in new documents: their coordinates, one row for each. Unknown words are ignored.
@@ -168,37 +169,14 @@ impl<T: Real> Lsa<T> {
     /// it lies at the origin. Panics if it is out of range.
     #[track_caller]
     pub fn similar_documents(&self, i: usize, count: usize) -> Vec<Match<T>> {
-        self.like_row(self.documents(), &self.document_scales(), i, count)
+        self.documents.like(i, count)
     }
 
     /// The `count` terms that are most like term `j`, which is among them. Empty if it lies at the
     /// origin. Panics if it is out of range.
     #[track_caller]
     pub fn similar_terms(&self, j: usize, count: usize) -> Vec<Match<T>> {
-        let s = &self.singular_values;
-        self.like_row(
-            self.axes(),
-            &Vec::from_iter(s.iter().map(|&x| x / s[0])),
-            j,
-            count,
-        )
-    }
-
-    fn document_scales(&self) -> Vec<T> {
-        vec![T::ONE / self.singular_values[0]; self.singular_values.len()]
-    }
-
-    #[track_caller]
-    fn like_row(
-        &self,
-        points: MatRef<'_, T>,
-        scales: &[T],
-        i: usize,
-        count: usize,
-    ) -> Vec<Match<T>> {
-        let row = points.rows(i..=i).entries().zip(scales);
-        let query = Vec::from_iter(row.map(|(x, &scale)| x * scale));
-        closest(points, scales, &query, count)
+        self.terms.like(j, count)
     }
 
     fn weigh<'a>(&self, counts: &'a SparseMat<T>) -> Result<Cow<'a, SparseMat<T>>, Error> {
@@ -221,13 +199,14 @@ fn fit<T: Real>(options: LsaOptions<'_>, counts: &Counts<T>, k: usize) -> Result
     let solver = TruncatedSvd::options().monitor(options.monitor);
     let mut svd = solver.compute(&*x, k).map_err(decomp::Error::from)?;
     clear_missed(&x, &mut svd.u, &mut svd.v);
+    let first = svd.s[0].max(T::MIN_POSITIVE);
     Ok(Lsa {
         vocabulary: counts.vocabulary().clone(),
         weights,
         energy_ratio: svd.s.iter().map(|&s| (s / total) * (s / total)).collect(),
-        documents: scaled_columns(svd.u, &svd.s),
+        documents: Points::new(scaled_columns(svd.u, &svd.s), vec![T::ONE / first; k]),
+        terms: Points::new(svd.v, svd.s.iter().map(|&s| s / first).collect()),
         singular_values: svd.s,
-        axes: svd.v,
     })
 }
 
@@ -258,7 +237,7 @@ fn scaled_columns<T: Real>(mut a: Mat<T>, scales: &[T]) -> Mat<T> {
 }
 
 fn fold_in<T: Real>(lsa: &Lsa<T>, counts: &SparseMat<T>) -> Result<Mat<T>, Error> {
-    let mut coordinates = matrix(counts.nrows(), lsa.axes.ncols())?;
+    let mut coordinates = matrix(counts.nrows(), lsa.axes().ncols())?;
     lsa.weigh(counts)?.apply(coordinates.view_mut(), lsa.axes());
     if !coordinates.view().norm_max().is_finite() {
         return Err(decomp::Error::Overflow.into());
@@ -270,18 +249,13 @@ fn search<T: Real>(lsa: &Lsa<T>, query: &str, count: usize) -> Result<Vec<Match<
     let counts = lsa.vocabulary.count(&[query])?;
     let weighted = lsa.weigh(&counts)?;
     let (terms, weights) = weighted.row(0);
-    let (mut point, length) = (vec![T::ZERO; lsa.axes.ncols()], norm(weights));
+    let (mut point, length) = (vec![T::ZERO; lsa.axes().ncols()], norm(weights));
     for (&j, &weight) in terms.iter().zip(weights) {
-        let axes = lsa.axes.rows(j as usize..=j as usize).entries();
+        let axes = lsa.axes().rows(j as usize..=j as usize).entries();
         point
             .iter_mut()
             .zip(axes)
             .for_each(|(x, v)| *x += weight / length * v);
     }
-    Ok(closest(
-        lsa.documents(),
-        &lsa.document_scales(),
-        &point,
-        count,
-    ))
+    Ok(lsa.documents.closest(&point, count))
 }

@@ -3,7 +3,8 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use core_mat::{MatRef, Real};
+use core_mat::kernels::{matrix_vector_add, norm};
+use core_mat::{Mat, Real};
 
 use super::Vocabulary;
 
@@ -20,12 +21,19 @@ pub struct Match<T = f64> {
 /// The positions of the `count` largest keys, largest first. Ties go to the lower position.
 fn largest(len: usize, count: usize, key: impl Fn(usize) -> f64) -> Vec<usize> {
     let order = |a: &usize, b: &usize| key(*b).total_cmp(&key(*a)).then(a.cmp(b));
-    let mut positions = Vec::from_iter(0..len);
-    if count < len {
-        positions.select_nth_unstable_by(count, order);
-        positions.truncate(count);
+    // Candidates are cut back to the best `count` now and then, and few later ones pass that bar.
+    let (mut positions, mut bar) = (Vec::new(), None);
+    for position in 0..len {
+        if bar.is_none_or(|bar| order(&position, &bar).is_lt()) {
+            positions.push(position);
+        }
+        if positions.len() > count.saturating_mul(2) {
+            bar = Some(*positions.select_nth_unstable_by(count, order).1);
+            positions.truncate(count);
+        }
     }
     positions.sort_unstable_by(order);
+    positions.truncate(count);
     positions
 }
 
@@ -39,37 +47,67 @@ pub(super) fn top_terms<'a, T: Real>(
     Vec::from_iter(top.into_iter().map(|j| (vocabulary.term(j), weights[j])))
 }
 
-/// The `count` rows of `points`·diag(`scales`) that are closest in angle to `query`.
-///
-/// The origin has no direction. As a row it scores zero, and as a query it finds nothing.
-pub(super) fn closest<T: Real>(
-    points: MatRef<'_, T>,
-    scales: &[T],
-    query: &[T],
-    count: usize,
-) -> Vec<Match<T>> {
-    let query_length = core_mat::kernels::norm(query);
-    if query_length == T::ZERO {
-        return Vec::new();
-    }
-    // Each row's product with the unit query, and its squared length.
-    let mut sums = vec![(T::ZERO, T::ZERO); points.nrows()];
-    for (j, (&scale, &q)) in scales.iter().zip(query).enumerate() {
-        let q = q / query_length;
-        for ((product, square), &x) in sums.iter_mut().zip(points.col(j)) {
-            *product += (x * scale) * q;
-            *square += (x * scale) * (x * scale);
+/// Points that are searched by angle: the rows of `rows`·diag(`scales`).
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Points<T: Real> {
+    pub rows: Mat<T>,
+    scales: Vec<T>,
+    lengths: Vec<T>,
+}
+
+impl<T: Real> Points<T> {
+    /// The `scales` must leave no coordinate much above 1.
+    pub fn new(rows: Mat<T>, scales: Vec<T>) -> Self {
+        let mut lengths = vec![T::ZERO; rows.nrows()];
+        for (j, &scale) in scales.iter().enumerate() {
+            let pairs = lengths.iter_mut().zip(rows.col(j));
+            pairs.for_each(|(square, &x)| *square += (x * scale) * (x * scale));
+        }
+        lengths
+            .iter_mut()
+            .for_each(|square| *square = square.sqrt());
+        Self {
+            rows,
+            scales,
+            lengths,
         }
     }
-    let cosine = |&(product, square): &(T, T)| match square.sqrt() {
-        length if length > T::ZERO => (product / length).max(-T::ONE).min(T::ONE),
-        _ => T::ZERO,
-    };
-    let cosines = Vec::from_iter(sums.iter().map(cosine));
-    let found = |index| Match {
-        index,
-        similarity: cosines[index],
-    };
-    let best = largest(cosines.len(), count, |i| cosines[i].to_f64());
-    best.into_iter().map(found).collect()
+
+    /// The `count` points that are closest in angle to point `i`.
+    #[track_caller]
+    pub fn like(&self, i: usize, count: usize) -> Vec<Match<T>> {
+        let row = self.rows.rows(i..=i).entries().zip(&self.scales);
+        self.closest(&Vec::from_iter(row.map(|(x, &scale)| x * scale)), count)
+    }
+
+    /// The `count` points that are closest in angle to `query`.
+    ///
+    /// The origin has no direction. As a point it scores zero, and as a query it finds nothing.
+    pub fn closest(&self, query: &[T], count: usize) -> Vec<Match<T>> {
+        let query_length = norm(query);
+        if query_length == T::ZERO {
+            return Vec::new();
+        }
+        let scaled = query
+            .iter()
+            .zip(&self.scales)
+            .map(|(&q, &scale)| q / query_length * scale);
+        let mut cosines = vec![T::ZERO; self.lengths.len()];
+        matrix_vector_add(
+            &mut cosines,
+            T::ONE,
+            self.rows.view(),
+            &Vec::from_iter(scaled),
+        );
+        for (product, &length) in cosines.iter_mut().zip(&self.lengths) {
+            let cosine = (*product / length).max(-T::ONE).min(T::ONE);
+            *product = if length > T::ZERO { cosine } else { T::ZERO };
+        }
+        let found = |index| Match {
+            index,
+            similarity: cosines[index],
+        };
+        let best = largest(cosines.len(), count, |i| cosines[i].to_f64());
+        best.into_iter().map(found).collect()
+    }
 }

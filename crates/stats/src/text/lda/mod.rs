@@ -9,6 +9,7 @@
 mod dirichlet;
 mod fit;
 mod inference;
+mod posterior;
 
 use alloc::vec::Vec;
 use core::ops::ControlFlow;
@@ -16,7 +17,7 @@ use core::ops::ControlFlow;
 use core_mat::{Mat, MatRef, Real, SparseMat, precompiled};
 use decomp::{Monitor, Progress};
 
-use self::fit::{fit, infer};
+use self::fit::{fit, held_out_bound, transform};
 use super::ranking::top_terms;
 use super::{Counts, Error, Vocabulary};
 
@@ -94,6 +95,8 @@ pub struct Lda<T: Real = f64> {
     vocabulary: Vocabulary,
     priors: Priors,
     lambda: Mat<T>,
+    /// The sum of each column of λ.
+    totals: Vec<f64>,
     documents: Mat<T>,
     perplexity: f64,
 }
@@ -169,7 +172,8 @@ impl<T: Real> Lda<T> {
     /// Unless there is a column for each term, and every count is finite and not negative; or if
     /// the result overflows or does not fit in memory.
     pub fn transform_counts(&self, counts: &SparseMat<T>) -> Result<Mat<T>, Error> {
-        Ok(self.infer(counts)?.0.t().to_mat())
+        let lda = self;
+        precompiled!(transform(lda: &'a Lda<T>, counts: &'a SparseMat<T>) -> Result<Mat<T>, Error>)
     }
 
     /// The perplexity of other documents, for choosing the number of topics. It leaves out the
@@ -178,11 +182,8 @@ impl<T: Real> Lda<T> {
     /// # Errors
     /// As [`transform_counts`](Self::transform_counts), and if every count is zero.
     pub fn held_out_perplexity(&self, counts: &SparseMat<T>) -> Result<f64, Error> {
-        fit::perplexity(self.infer(counts)?.1, fit::tokens(counts)?)
-    }
-
-    fn infer(&self, counts: &SparseMat<T>) -> Result<(Mat<T>, f64), Error> {
         let lda = self;
-        precompiled!(infer(lda: &'a Lda<T>, counts: &'a SparseMat<T>) -> Result<(Mat<T>, f64), Error>)
+        let bound = precompiled!(held_out_bound(lda: &'a Lda<T>, counts: &'a SparseMat<T>) -> Result<f64, Error>);
+        fit::perplexity(bound?, fit::tokens(counts)?)
     }
 }

@@ -1,0 +1,65 @@
+//! Small steps on numbers that the models share: sums that keep their digits, and checked rounding.
+
+use alloc::vec::Vec;
+
+use core_mat::Real;
+
+use crate::Error;
+
+/// a + b, and what rounding left out of it (Knuth).
+pub(crate) fn exact_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let from_b = sum - a;
+    (sum, (a - (sum - from_b)) + (b - from_b))
+}
+
+/// The nearest `W` to `value + remainder`, and the nearest to what that leaves out.
+pub(crate) fn split<W: Real>(value: f64, remainder: f64) -> (W, W) {
+    let nearest = W::from_f64(value + remainder);
+    (nearest, W::from_f64(value - nearest.to_f64() + remainder))
+}
+
+/// A sum that carries its rounding errors along, so they do not grow with the number of terms.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Total(f64, f64);
+
+impl Total {
+    pub fn add(&mut self, term: f64) {
+        let (sum, lost) = exact_sum(self.0, term);
+        *self = Self(sum, self.1 + lost);
+    }
+
+    pub fn value(self) -> f64 {
+        self.0 + self.1
+    }
+
+    pub fn of(terms: impl Iterator<Item = f64>) -> f64 {
+        let mut total = Self::default();
+        terms.for_each(|term| total.add(term));
+        total.value()
+    }
+}
+
+/// `x`, unless it has overflowed.
+pub(crate) fn finite<T: Real>(x: T) -> Result<T, Error> {
+    if x.is_finite() {
+        Ok(x)
+    } else {
+        Err(decomp::Error::Overflow.into())
+    }
+}
+
+/// `values` in the data's type, unless one overflows it.
+pub(crate) fn rounded<T: Real>(values: impl Iterator<Item = f64>) -> Result<Vec<T>, Error> {
+    values.map(T::from_f64).map(finite).collect()
+}
+
+/// The position of the first of the largest values, or 0 if there is none.
+pub(crate) fn position_of_largest(values: impl IntoIterator<Item = f64>) -> usize {
+    let larger = |best: (usize, f64), next: (usize, f64)| if next.1 > best.1 { next } else { best };
+    values
+        .into_iter()
+        .enumerate()
+        .reduce(larger)
+        .map_or(0, |best| best.0)
+}
