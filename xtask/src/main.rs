@@ -4,6 +4,7 @@ mod bench;
 mod conformance;
 mod cross;
 mod embedded;
+mod fuzz;
 mod installs;
 mod soak;
 mod toolchain;
@@ -39,6 +40,15 @@ enum Task {
         #[arg(long, default_value_t = 1_000_000)]
         count: u64,
     },
+    /// Run the program on many damaged files, under caps on time and memory
+    Fuzz {
+        /// The first seed
+        #[arg(long, default_value_t = 0)]
+        from: u64,
+        /// The number of files
+        #[arg(long, default_value_t = 100_000)]
+        count: u64,
+    },
     /// Run the firmware on an emulated Cortex-M4F, and print its flash, stack and instructions
     Embedded {
         /// Also measure nalgebra
@@ -64,6 +74,7 @@ fn main() -> anyhow::Result<ExitCode> {
             soak::run(from..from.saturating_add(count)).map(|()| ExitCode::SUCCESS)
         }
         Task::Embedded { peers } => embedded::run(peers).map(|()| ExitCode::SUCCESS),
+        Task::Fuzz { from, count } => fuzz::run(from, count).map(|()| ExitCode::SUCCESS),
         Task::Installs => installs::run().map(|()| ExitCode::SUCCESS),
         Task::Cross { targets } => cross::run(&targets).map(|()| ExitCode::SUCCESS),
     }

@@ -2,7 +2,7 @@
 
 use stats::{Keep, MatRef, Pca, QLimit, TSquaredLimit};
 
-use crate::Result;
+use crate::{Error, Result};
 
 /// The share of ordinary rows that each limit lets through.
 pub const CONFIDENCE: f64 = 0.95;
@@ -22,6 +22,7 @@ impl Distances {
     pub fn new(pca: &Pca, formula: TSquaredLimit) -> Result<Self> {
         let centre = MatRef::from_row_major(pca.mean(), 1, pca.ncols());
         let pca = match pca.t_squared(centre) {
+            Err(stats::Error::EmptyComponent { component: 0 }) => return Err(Error::Underflow),
             Err(stats::Error::EmptyComponent { component }) => {
                 pca.truncated(Keep::Count(component))?
             }

@@ -45,6 +45,9 @@ pub enum Error {
     /// A variance is beyond the range of an `f64`.
     #[error("the variances are too large to represent; give --scale, or use larger units")]
     Overflow,
+    /// Even the first variance is too small for an `f64`.
+    #[error("the variances are too small to represent; give --scale, or use smaller units")]
+    Underflow,
     /// `scree eigen` was given a matrix that is not symmetric.
     #[error(
         "the matrix is not symmetric: row {row}, column {col} differs from row {col}, \

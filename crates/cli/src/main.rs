@@ -39,11 +39,15 @@ const USAGE: u8 = 2;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+
+    /// Print the result as one JSON object, at full precision
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::try_parse() {
-        Ok(cli) => cli.command.run(),
+        Ok(cli) => cli.command.run(cli.json),
         Err(mistake) if mistake.use_stderr() => {
             terminal::usage(&mistake.to_string());
             return ExitCode::from(USAGE);

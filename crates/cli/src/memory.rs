@@ -3,16 +3,21 @@
 //! Asking the allocator is not enough: it may promise memory that is not there, and the process
 //! is then killed halfway.
 
+use std::sync::LazyLock;
+
 use indicatif::DecimalBytes;
 use sysinfo::{MemoryRefreshKind, System};
 
 /// This much is taken for granted.
 const SURE_BYTES: f64 = 256e6;
 
+/// A line of text may be all separators, and each then takes this many bytes once it is split.
+const BYTES_PER_FIELD: u64 = 48;
+
 /// Something needs more memory than there is.
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "{what} would take {} of memory, and this machine has {}",
+    "{what} would take {} of memory, and only {} can be had",
     DecimalBytes(*.needed), DecimalBytes(*.present)
 )]
 pub struct TooLarge {
@@ -38,11 +43,38 @@ pub fn require(shapes: &[(usize, usize)], what: impl FnOnce() -> String) -> Resu
     }
 }
 
-/// The memory of the machine, or of the container if that is less.
+/// The most bytes of text that may be held and split into fields at once.
+pub fn longest_text() -> u64 {
+    static LONGEST: LazyLock<u64> =
+        LazyLock::new(|| present().unwrap_or(u64::MAX) / BYTES_PER_FIELD);
+    *LONGEST
+}
+
+/// The shape of what an iteration holds while it finds `k` vectors on each side of a matrix.
+pub fn basis((m, n): (usize, usize), k: usize) -> (usize, usize) {
+    (
+        m + n,
+        k.saturating_add(10).saturating_mul(4).min(2 * m.min(n)),
+    )
+}
+
+/// The memory of the machine, or what its container or `ulimit` allows if that is less.
 fn present() -> Option<u64> {
     let mut system = System::new();
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let machine = Some(system.total_memory()).filter(|&bytes| bytes > 0)?;
+    let machine = Some(system.total_memory()).filter(|&bytes| bytes > 0);
     let container = system.cgroup_limits().map(|limits| limits.total_memory);
-    Some(container.map_or(machine, |bytes| bytes.min(machine)))
+    [machine, container, ulimit()].into_iter().flatten().min()
+}
+
+#[cfg(unix)]
+fn ulimit() -> Option<u64> {
+    use rustix::process::{Resource, getrlimit};
+    let limits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+    limits.into_iter().flatten().min()
+}
+
+#[cfg(not(unix))]
+fn ulimit() -> Option<u64> {
+    None
 }

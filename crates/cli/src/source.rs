@@ -1,6 +1,6 @@
 //! A command's input, which can be read from its start any number of times.
 //!
-//! A file is read where it lies. A pipe is first copied: to memory if it is short, and otherwise
+//! A file is read where it lies, even as standard input. A pipe is first copied: to memory if it is short, and otherwise
 //! to a temporary file that has no name, so that nothing is left behind.
 
 use std::fs::File;
@@ -42,17 +42,15 @@ impl Source {
                 "nothing to read; name a file, or pipe one in",
             ));
         }
-        let (store, identity) = match named(path) {
-            None => (spool(io::stdin())?, Handle::stdin().ok()),
-            Some(path) => {
-                let file = File::open(path)?;
-                let identity = Handle::from_file(file.try_clone()?).ok();
-                if file.metadata()?.is_file() {
-                    (Store::File(file), identity)
-                } else {
-                    (spool(file)?, identity)
-                }
-            }
+        let opened = named(path).map(File::open).transpose()?;
+        let identity = match &opened {
+            Some(file) => Handle::from_file(file.try_clone()?).ok(),
+            None => Handle::stdin().ok(),
+        };
+        let store = match opened.as_ref().or(identity.as_ref().map(Handle::as_file)) {
+            Some(file) if is_whole_file(file) => Store::File(file.try_clone()?),
+            Some(pipe) if opened.is_some() => spool(pipe)?,
+            _ => spool(io::stdin())?,
         };
         let length = match &store {
             Store::Memory(bytes) => bytes.len() as u64,
@@ -116,6 +114,11 @@ pub fn parse_encoding(label: &str) -> Result<&'static Encoding, &'static str> {
 
 fn named(path: Option<&Path>) -> Option<&Path> {
     path.filter(|path| *path != Path::new("-"))
+}
+
+/// Whether `file` is on a disk, with none of it read yet.
+fn is_whole_file(mut file: &File) -> bool {
+    file.metadata().is_ok_and(|found| found.is_file()) && matches!(file.stream_position(), Ok(0))
 }
 
 fn spool(mut pipe: impl Read) -> io::Result<Store> {

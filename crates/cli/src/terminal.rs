@@ -4,19 +4,37 @@
 //! the cursor, start an escape sequence or reorder a line is written out as `\uXXXX`. That is
 //! also JSON's own escape, so a program that parses the JSON gets the original name back.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use comfy_table::{CellAlignment, Table, presets};
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
 
-/// Prints each line of a result.
-pub fn print(lines: &[String]) -> io::Result<()> {
-    write_lines(io::stdout().lock(), lines)
+/// The most that a cell of a grid is padded to.
+const WIDEST_COLUMN: usize = 100;
+
+/// Writes `result` as one line of JSON.
+pub fn write_json(out: impl Write, result: &impl Serialize) -> io::Result<()> {
+    let mut out = io::BufWriter::with_capacity(1 << 16, out);
+    result.serialize(&mut serde_json::Serializer::with_formatter(
+        &mut out,
+        PrintableJson,
+    ))?;
+    writeln!(out)?;
+    out.flush()
 }
 
-/// Prints a result for which standard output is not free.
-pub fn aside(lines: &[String]) {
-    complain(lines);
+struct PrintableJson;
+
+impl serde_json::ser::Formatter for PrintableJson {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        out.write_all(printable(text).as_bytes())
+    }
 }
 
 /// Tells the user of something that was decided for them.
@@ -37,20 +55,22 @@ pub fn usage(message: &str) {
 /// Lines up a heading and rows, with the first column to the left and the others to the right.
 pub fn grid(heading: &[impl AsRef<str>], rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
     let heading = heading.iter().map(|cell| cell.as_ref().into()).collect();
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING);
-    for row in std::iter::once(heading).chain(rows) {
-        table.add_row(row.iter().map(|cell| printable(cell)));
-    }
-    for (j, column) in table.column_iter_mut().enumerate() {
-        if j == 0 {
-            column.set_padding((0, 0));
-        } else {
-            column.set_padding((2, 0));
-            column.set_cell_alignment(CellAlignment::Right);
+    let rows = Vec::from_iter(std::iter::once(heading).chain(rows));
+    let widest = |j: usize| rows.iter().map(|row| printable(&row[j]).width()).max();
+    let widths = Vec::from_iter((0..rows[0].len()).filter_map(widest));
+    let line = |row: &Vec<String>| {
+        let mut line = String::new();
+        for (j, cell) in row.iter().map(|cell| printable(cell)).enumerate() {
+            // One absurd name must not widen every line.
+            let padding = " ".repeat(widths[j].min(WIDEST_COLUMN).saturating_sub(cell.width()));
+            match j {
+                0 => line.extend([&*cell, &padding]),
+                _ => line.extend(["  ", &padding, &cell]),
+            }
         }
-    }
-    table.lines().collect()
+        line
+    };
+    rows.iter().map(line).collect()
 }
 
 fn complain(lines: impl IntoIterator<Item: AsRef<str>>) {
@@ -58,7 +78,8 @@ fn complain(lines: impl IntoIterator<Item: AsRef<str>>) {
     let _ = write_lines(io::stderr().lock(), lines);
 }
 
-fn write_lines(out: impl Write, lines: impl IntoIterator<Item: AsRef<str>>) -> io::Result<()> {
+/// Writes each of `lines`.
+pub fn write_lines(out: impl Write, lines: impl IntoIterator<Item: AsRef<str>>) -> io::Result<()> {
     let mut out = io::BufWriter::new(out);
     for line in lines {
         writeln!(out, "{}", printable(line.as_ref()))?;
@@ -67,15 +88,19 @@ fn write_lines(out: impl Write, lines: impl IntoIterator<Item: AsRef<str>>) -> i
 }
 
 /// `text` with its control characters spelled out.
-pub fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        let breaks_or_reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if c.is_control() || breaks_or_reorders {
+        if is_unsafe(c) {
             shown.push_str(&format!("\\u{:04x}", u32::from(c)));
         } else {
             shown.push(c);
         }
     }
-    shown
+    shown.into()
 }

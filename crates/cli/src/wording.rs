@@ -34,11 +34,11 @@ pub fn component(k: usize) -> String {
 }
 
 /// The first few items, and how many follow.
-pub fn list(items: &[String]) -> String {
+pub fn list(items: &[impl ToString]) -> String {
     const LONGEST: usize = 20;
-    if items.len() <= LONGEST {
-        return items.join(", ");
+    let first = Vec::from_iter(items.iter().take(LONGEST).map(ToString::to_string)).join(", ");
+    match items.len().saturating_sub(LONGEST) {
+        0 => first,
+        more => format!("{first} and {more} more"),
     }
-    let more = items.len() - LONGEST;
-    format!("{} and {more} more", items[..LONGEST].join(", "))
 }

@@ -8,12 +8,13 @@ use stats::decomp::{self, LowRank, Rank};
 
 use super::extent::Extent;
 use super::input::{Input, Missing};
+use super::spectrum::check_rank;
 use super::{parse_count, parse_share};
 use crate::formats::Format;
 use crate::formats::image::Image;
 use crate::output::{Kind, Output, Outputs, Printed};
 use crate::source::Source;
-use crate::table::Change;
+use crate::table::{Change, Reader};
 use crate::wording::{magnitude, percent};
 use crate::{Error, Result, memory, progress};
 
@@ -43,10 +44,6 @@ pub struct Args {
     #[arg(long, value_name = "F", value_parser = parse_share)]
     energy: Option<f64>,
 
-    /// Print one JSON object, at full precision
-    #[arg(long)]
-    json: bool,
-
     #[command(flatten)]
     missing: Missing,
 
@@ -69,20 +66,26 @@ struct Summary<'a> {
 }
 
 /// Reads the input, approximates it and writes it back.
-pub fn run(args: &Args, source: &Source) -> Result {
-    let mut outputs = Outputs::new(&[source]);
+pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
     let output = outputs.claim(&args.output)?;
     let (found, extent) = if Format::of(source)? == Format::Png {
         check_image_request(args, &output)?;
         let image = Image::read(source)?;
-        let found = approximate(image.samples.view(), args)?;
+        let (m, n) = image.shape();
+        let mut samples = vec![0.0; m * n];
+        image.read_rows(0..m, &mut samples);
+        let found = approximate(MatRef::from_row_major(&samples, m, n), args)?;
+        drop(samples);
         let samples = found.to_dense()?;
         outputs.write(&output, |out| Ok(image.write_with(samples.view(), out)?))?;
         (found, None)
     } else {
         Kind::of(&output)?;
-        let (table, values) = args.missing.read(source, &args.input.options)?;
+        let (table, values) = args
+            .missing
+            .read(Reader::open(source, &args.input.options)?)?;
         let found = approximate(values.view(), args)?;
+        drop(values);
         table.rewrite(&mut outputs, &output, found.to_dense()?.view(), Change::All)?;
         (found, Some(Extent::of(&table)))
     };
@@ -96,7 +99,7 @@ pub fn run(args: &Args, source: &Source) -> Result {
         dense_storage: found.dense_storage(),
         singular_values: &found.s,
     };
-    outputs.finish(&summary, args.json)
+    outputs.finish(&summary)
 }
 
 fn check_image_request(args: &Args, output: &Output) -> Result {
@@ -112,12 +115,8 @@ fn check_image_request(args: &Args, output: &Output) -> Result {
 }
 
 fn approximate(a: MatRef<f64>, args: &Args) -> Result<LowRank<f64>> {
-    let (m, n) = a.shape();
+    let (m, n) = check_rank(a.shape(), args.rank.unwrap_or(0))?;
     let rule = match (args.rank, args.energy) {
-        (Some(asked), _) if asked > m.min(n) => {
-            let most = m.min(n);
-            return Err(Error::RankTooHigh { asked, most });
-        }
         (Some(k), _) => Rank::Count(k),
         (None, Some(share)) => Rank::Energy(share),
         (None, None) => Rank::GavishDonoho,

@@ -37,8 +37,7 @@ impl Extent {
     pub fn under(&self, title: String) -> Vec<String> {
         let mut lines = vec![title, format!("Used: {}", list(&self.columns))];
         if !self.unused_columns.is_empty() {
-            let unused: Vec<_> = self.unused_columns.iter().map(Unused::to_string).collect();
-            lines.push(format!("Not used: {}", list(&unused)));
+            lines.push(format!("Not used: {}", list(&self.unused_columns)));
         }
         lines
     }

@@ -11,10 +11,10 @@ use super::input::Input;
 use super::parse_count;
 use crate::output::{Kind, Outputs, Printed};
 use crate::source::{self, Source};
-use crate::table::{self, Change, Gaps, Table, Values};
+use crate::table::{Change, Gaps, Reader, Table, Values};
 use crate::terminal::{self, grid};
 use crate::wording::count;
-use crate::{Error, Result, progress, report};
+use crate::{Error, Result, memory, progress, report};
 
 /// The end of `--help`.
 pub const EXAMPLES: &str = "\
@@ -40,10 +40,6 @@ pub struct Args {
     /// Draw the gaps and the errors on one self-contained HTML page
     #[arg(long, value_name = "OUT.html")]
     report: Option<PathBuf>,
-
-    /// Print one JSON object, at full precision
-    #[arg(long)]
-    json: bool,
 
     #[command(flatten)]
     pub input: Input,
@@ -76,16 +72,17 @@ struct Summary<'a> {
 }
 
 /// Reads the table, fills it and writes it back.
-pub fn run(args: &Args, source: &Source) -> Result {
+pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
     let options = options(args)?;
-    let mut outputs = Outputs::new(&[source]);
     let (output, page) = (
         outputs.claim(&args.output)?,
         outputs.claim_any(&args.report)?,
     );
     Kind::of(&output)?;
 
-    let (table, values) = table::read::<Values>(source, &args.input.options, Gaps::Keep)?;
+    let reader = Reader::open(source, &args.input.options)?;
+    reader.require_room()?;
+    let (table, values) = reader.read::<Values>(Gaps::Keep)?;
     let x = values.view();
     let found = (table.kept_gaps() > 0)
         .then(|| fill(options, &table, x))
@@ -100,11 +97,12 @@ pub fn run(args: &Args, source: &Source) -> Result {
         let page = report::imputation(page, &table, x, found.as_ref())?;
         outputs.write(&output, |out| Ok(page.write(out)?))?;
     }
-    outputs.finish(&summary, args.json)
+    outputs.finish(&summary)
 }
 
 /// Fills the gaps of `x`, and says if the fills had not settled.
 pub fn fill(options: ImputeOptions, table: &Table, x: MatRef<f64>) -> Result<Imputation<f64>> {
+    memory::require(&[x.shape(); 4], || "filling the gaps".into())?;
     let found = progress::following(|bar| options.progress(bar).fit(x));
     let found = found.map_err(|error| Error::of_imputation(error, table))?;
     if !found.converged {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use stats::impute::Imputer;
 
 use super::impute;
-use crate::source::Source;
-use crate::table::{self, Gaps, Options, Sink, Table, Values};
+use crate::formats::copy_by_rows;
+use crate::table::{self, Gaps, Options, Reader, Sink, Table, Values};
 use crate::wording::count;
 use crate::{Result, terminal};
 
@@ -44,8 +44,9 @@ enum Action {
 
 impl Missing {
     /// Reads a table into memory. It has no gaps left.
-    pub fn read<'a>(self, source: &'a Source, options: &'a Options) -> Result<(Table<'a>, Values)> {
-        let (table, mut values) = table::read::<Values>(source, options, self.gaps())?;
+    pub fn read(self, reader: Reader) -> Result<(Table, Values)> {
+        reader.require_room()?;
+        let (table, mut values) = reader.read::<Values>(self.gaps(Gaps::Keep))?;
         if table.kept_gaps() > 0 {
             let found = impute::fill(Imputer::options(), &table, values.view())?;
             terminal::note(format_args!(
@@ -54,34 +55,38 @@ impl Missing {
                 found.method,
                 impute::accuracy(&found).map_or(String::new(), |words| format!("; {words}")),
             ));
-            let filled = found.filled.t().entries();
-            let cells = values.as_mut_slice().iter_mut().zip(filled);
-            cells.for_each(|(cell, x)| *cell = x);
+            copy_by_rows(
+                found.filled.view(),
+                values.as_mut_slice(),
+                table.names().len(),
+            );
         }
         Ok((table, values))
     }
 
     /// Reads a table into a sink. Only filling gaps needs it in memory, and it is then returned too.
-    pub fn stream<'a, S: Sink>(
-        self,
-        source: &'a Source,
-        options: &'a Options,
-    ) -> Result<(Table<'a>, S, Option<Values>)> {
+    pub fn stream<S: Sink>(self, reader: Reader) -> Result<(Table, S, Option<Values>)> {
         if self.missing != Action::Impute {
-            let (table, sink) = table::read(source, options, self.gaps())?;
+            let (table, sink) = reader.read(self.gaps(Gaps::Keep))?;
             return Ok((table, sink, None));
         }
-        let (table, values) = self.read(source, options)?;
+        let (table, values) = self.read(reader)?;
         let mut sink = S::new(table.names().len());
         sink.push(values.as_slice())?;
         Ok((table, sink, Some(values)))
     }
 
-    fn gaps(self) -> Gaps {
+    /// The table of a sparse input, which has no gaps.
+    pub fn sparse(self, reader: Reader) -> Result<Table> {
+        Ok(reader.into_sparse_table(self.gaps(Gaps::Keep))?)
+    }
+
+    /// What the reader is to do with gaps: `to_fill` if they are to be filled.
+    pub fn gaps(self, to_fill: Gaps) -> Gaps {
         match self.missing {
             Action::Stop => Gaps::Refuse,
             Action::Drop => Gaps::Drop,
-            Action::Impute => Gaps::Keep,
+            Action::Impute => to_fill,
         }
     }
 }

@@ -52,10 +52,6 @@ pub struct Args {
     /// The encoding of a file with no byte-order mark, such as latin1 [default: utf-8]
     #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
     encoding: Option<&'static Encoding>,
-
-    /// Print one JSON object, at full precision
-    #[arg(long)]
-    json: bool,
 }
 
 /// What `scree lsa` found. The field names are the keys of `--json`.
@@ -85,7 +81,7 @@ struct Match<'a> {
 }
 
 /// Reads the documents, fits them, and prints the components or the answer to the query.
-pub fn run(args: &Args, source: &Source) -> Result {
+pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
     let text = read(source, args.encoding)?;
     let numbered = text.split('\n').zip(1..);
     let (documents, lines): (Vec<_>, Vec<usize>) =
@@ -121,11 +117,15 @@ pub fn run(args: &Args, source: &Source) -> Result {
         matches: args.query.as_ref().map(search).transpose()?,
         shown: args.components.unwrap_or(SHOWN.min(k)),
     };
-    Outputs::new(&[]).finish(&summary, args.json)
+    outputs.finish(&summary)
 }
 
 /// The whole text, with `\n` for every line end.
 fn read(source: &Source, encoding: Option<&'static Encoding>) -> Result<String, table::Error> {
+    // With its copies and its counts, the text takes about 8 times its length.
+    memory::require(&[(source.length() as usize, 1)], || {
+        "these documents".into()
+    })?;
     let mut bytes = Vec::new();
     decode(source.pass()?, encoding).read_to_end(&mut bytes)?;
     if bytes.contains(&0) {

@@ -17,8 +17,9 @@ mod svd;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
+use crate::output::Outputs;
 use crate::source::{self, Source};
-use crate::{Error, Result, table};
+use crate::{Result, table};
 
 /// What the user asked for.
 #[derive(clap::Subcommand)]
@@ -50,26 +51,38 @@ pub enum Command {
 }
 
 impl Command {
-    /// Runs the command and prints its result.
-    pub fn run(&self) -> Result {
+    /// Runs the command and prints its result. An error about its input names that input.
+    pub fn run(&self, json: bool) -> Result {
+        let source = Source::open(self.input()).map_err(|cause| table::Error::Io(cause).into());
+        let outcome = source.and_then(|source| self.run_on(&source, Outputs::new(&source, json)));
+        outcome.map_err(|error| error.about(source::name(self.input())))
+    }
+
+    fn input(&self) -> Option<&Path> {
         match self {
-            Self::Pca(args) => on(args.input.path(), |source| pca::run(args, source)),
-            Self::Project(args) => on(args.input.path(), |source| project::run(args, source)),
-            Self::Svd(args) => on(args.input.path(), |source| svd::run(args, source)),
-            Self::Eigen(args) => on(args.input.path(), |source| eigen::run(args, source)),
-            Self::Impute(args) => on(args.input.path(), |source| impute::run(args, source)),
-            Self::Regress(args) => on(args.input.path(), |source| regress::run(args, source)),
-            Self::Approx(args) => on(args.input.path(), |source| approx::run(args, source)),
-            Self::Lsa(args) => on(args.file.as_deref(), |source| lsa::run(args, source)),
+            Self::Pca(args) => args.input.path(),
+            Self::Project(args) => args.input.path(),
+            Self::Svd(args) => args.request.input.path(),
+            Self::Eigen(args) => args.request.input.path(),
+            Self::Impute(args) => args.input.path(),
+            Self::Regress(args) => args.input.path(),
+            Self::Approx(args) => args.input.path(),
+            Self::Lsa(args) => args.file.as_deref(),
         }
     }
-}
 
-/// Opens an input for `work`, and names it in any error about it.
-fn on<R>(path: Option<&Path>, work: impl FnOnce(&Source) -> Result<R>) -> Result<R> {
-    let source = Source::open(path).map_err(|cause| table::Error::Io(cause).into());
-    let outcome = source.and_then(|source| work(&source));
-    outcome.map_err(|error: Error| error.about(source::name(path)))
+    fn run_on(&self, source: &Source, outputs: Outputs) -> Result {
+        match self {
+            Self::Pca(args) => pca::run(args, source, outputs),
+            Self::Project(args) => project::run(args, source, outputs),
+            Self::Svd(args) => svd::run(args, source, outputs),
+            Self::Eigen(args) => eigen::run(args, source, outputs),
+            Self::Impute(args) => impute::run(args, source, outputs),
+            Self::Regress(args) => regress::run(args, source, outputs),
+            Self::Approx(args) => approx::run(args, source, outputs),
+            Self::Lsa(args) => lsa::run(args, source, outputs),
+        }
+    }
 }
 
 fn parse_count(text: &str) -> Result<usize, &'static str> {

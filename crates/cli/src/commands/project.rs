@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use stats::{Mat, MatRef, TSquaredLimit};
+use stats::impute::Imputer;
+use stats::{Mat, MatRef, Pca, TSquaredLimit};
 
 use super::extent::Extent;
 use super::input::{Input, Missing};
@@ -12,9 +13,9 @@ use super::scores;
 use crate::distances::{CONFIDENCE, Distances};
 use crate::output::{Outputs, Printed};
 use crate::source::Source;
-use crate::table::{Options, Values};
+use crate::table::{Gaps, Options, Reader, Table};
 use crate::wording::{component, count, list, magnitude};
-use crate::{Error, Result, terminal};
+use crate::{Error, Result, memory, terminal};
 
 /// The end of `--help`.
 pub const EXAMPLES: &str = "\
@@ -34,10 +35,6 @@ pub struct Args {
     /// Write the rows to a .csv, .tsv, .npy or .mtx [default: CSV on standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-
-    /// Print one JSON object, at full precision
-    #[arg(long)]
-    json: bool,
 
     #[command(flatten)]
     missing: Missing,
@@ -62,47 +59,45 @@ struct Summary {
 }
 
 /// Checks the whole table, and then scores it.
-pub fn run(args: &Args, source: &Source) -> Result {
+pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
     let saved = Source::open(Some(&args.model));
     let saved =
         saved.map_err(|cause| Error::other(format_args!("{}: {cause}", args.model.display())))?;
     let model = Model::load(&saved, &args.model)?;
-    let mut outputs = Outputs::new(&[source, &saved]);
-    let by_default = (!args.json).then(|| Path::new("-").into());
+    let mut outputs = outputs.sparing(&saved);
+    let json = outputs.json;
+    let by_default = (!json).then(|| Path::new("-").into());
     let output = outputs.claim_sheet(&args.output.clone().or(by_default))?;
 
     let options = options_for(&model, &args.input.options);
-    let (table, (), filled) = args.missing.stream(source, &options)?;
-    if table.names().len() != model.columns.len() {
-        return Err(Error::other(format_args!(
-            "the model takes {} ({}), not {}",
-            count(model.columns.len(), "column"),
-            list(&model.columns),
-            table.names().len()
-        )));
+    let (table, ()) = Reader::open(source, &options)?.read(args.missing.gaps(Gaps::KeepColumns))?;
+    let scorer = Scorer::new(&model, &table)?;
+    let k = model.pca.components();
+    if json {
+        memory::require(&[(table.nrows(), k + 8)], || "the JSON".into())?;
     }
-    let (k, distances) = (model.pca.components(), distances_from(&model)?);
-    let mut summary = Summary::new(Extent::of(&table), k, &distances);
+    let mut summary = Summary::new(Extent::of(&table), k, &scorer.distances);
     let mut compute = |x: MatRef<f64>| {
-        let (scores, far) = (model.pca.transform(x)?, distances.of(x)?);
-        distances.count_over(&far, &mut summary.over);
-        if args.json {
+        let (scores, far) = scorer.score(x)?;
+        scorer.distances.count_over(&far, &mut summary.over);
+        if json {
             summary.add(&scores, &far);
         }
-        let entry = |i: usize, j: usize| if j < k { scores[(i, j)] } else { far[i][j - k] };
-        Ok(Mat::from_fn(x.nrows(), k + 2, entry))
+        let mut all = scores.into_vec();
+        all.extend(
+            [0, 1]
+                .into_iter()
+                .flat_map(|j| far.iter().map(move |row| row[j])),
+        );
+        Ok(Mat::from_col_major(all, x.nrows(), k + 2))
     };
-    let filled = filled.as_ref().map(Values::view);
     if let Some(output) = output {
-        let names: Vec<_> = (0..k)
-            .map(component)
-            .chain(["T2".into(), "Q".into()])
-            .collect();
-        scores::write(&mut outputs, &output, (&table, filled), &names, compute)?;
+        let names = Vec::from_iter((0..k).map(component).chain(["T2".into(), "Q".into()]));
+        scores::write(&mut outputs, &output, (&table, None), &names, compute)?;
     } else {
-        table.rows(filled, |rows| compute(rows.values).map(drop))?;
+        table.rows(None, |rows| compute(rows.values).map(drop))?;
     }
-    outputs.finish(&summary, args.json)
+    outputs.finish(&summary)
 }
 
 /// The user's options, with the model's columns and its marks for gaps.
@@ -115,16 +110,55 @@ fn options_for(model: &Model, given: &Options) -> Options {
     options
 }
 
-fn distances_from(model: &Model) -> Result<Distances> {
-    let distances = Distances::new(&model.pca, TSquaredLimit::NewRow)?;
-    let used = distances.pca.components();
-    if used < model.pca.components() {
-        terminal::note(format_args!(
-            "T² and Q go by the first {}, since the others had no variance",
-            count(used, "component")
-        ));
+/// Scores each row from the model and that row alone.
+struct Scorer<'a> {
+    pca: &'a Pca,
+    distances: Distances,
+    /// If there are gaps to fill.
+    imputer: Option<Imputer>,
+}
+
+impl<'a> Scorer<'a> {
+    fn new(model: &'a Model, table: &Table) -> Result<Self> {
+        let Model { pca, columns, .. } = model;
+        if table.names().len() != columns.len() {
+            return Err(Error::other(format_args!(
+                "the model takes {} ({}), not {}",
+                count(columns.len(), "column"),
+                list(columns),
+                table.names().len()
+            )));
+        }
+        let distances = Distances::new(pca, TSquaredLimit::NewRow)?;
+        let used = distances.pca.components();
+        if used < pca.components() {
+            terminal::note(format_args!(
+                "T² and Q go by the first {}, since the others had no variance",
+                count(used, "component")
+            ));
+        }
+        let mut imputer = None;
+        if table.kept_gaps() > 0 {
+            imputer = Some(Imputer::from_pca(pca).map_err(Error::other)?);
+            terminal::note(format_args!(
+                "filled {} from the model",
+                count(table.kept_gaps(), "gap")
+            ));
+        }
+        Ok(Self {
+            pca,
+            distances,
+            imputer,
+        })
     }
-    Ok(distances)
+
+    /// The scores of the rows of `x`, and their T² and Q.
+    fn score(&self, x: MatRef<f64>) -> Result<(Mat<f64>, Vec<[f64; 2]>)> {
+        let filled = self.imputer.as_ref().map(|imputer| imputer.fill(x));
+        let filled = filled.transpose().map_err(Error::other)?;
+        let x = filled.as_ref().map_or(x, Mat::view);
+        Ok((self.pca.transform(x)?, self.distances.of(x)?))
+    }
 }
 
 impl Summary {

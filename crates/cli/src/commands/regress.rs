@@ -1,13 +1,14 @@
 //! `scree regress`: one column as a linear function of the others.
 
 use serde::Serialize;
-use stats::{Keep, MatRef, Pcr};
+use stats::{Keep, Pcr};
 
 use super::extent::Extent;
 use super::input::{Input, Missing};
 use super::parse_count;
 use crate::output::{Outputs, Printed};
 use crate::source::Source;
+use crate::table::{Reader, Table, Values};
 use crate::terminal::{self, grid};
 use crate::wording::{count, quoted};
 use crate::{Error, Result, progress};
@@ -33,10 +34,6 @@ pub struct Args {
     #[arg(long)]
     scale: bool,
 
-    /// Print one JSON object, at full precision
-    #[arg(long)]
-    json: bool,
-
     #[command(flatten)]
     missing: Missing,
 
@@ -57,48 +54,23 @@ struct Summary<'a> {
 }
 
 /// Reads the table, fits it and prints the coefficients.
-pub fn run(args: &Args, source: &Source) -> Result {
+pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
     let mut options = args.input.options.clone();
     if !options.columns.is_empty() {
         options.columns.push(args.response.clone());
     }
-    let (table, mut values) = args.missing.read(source, &options)?;
+    let (table, mut values) = args.missing.read(Reader::open(source, &options)?)?;
     let at = table.find(&args.response)?;
     let mut extent = Extent::of(&table);
     let response = extent.columns.remove(at);
-    let (n, p) = (extent.rows, extent.columns.len());
-    if p == 0 {
+    if extent.columns.is_empty() {
         return Err(Error::other(format_args!(
             "there is no numeric column to predict {} from",
             quoted(&response)
         )));
     }
-    if table.gaps()[at] > 0 && table.kept_gaps() > 0 {
-        terminal::note(format_args!(
-            "{} of the response came from the other columns, so R² is too high; \
-             --missing drop avoids that",
-            count(table.gaps()[at], "value")
-        ));
-    }
-
-    for row in values.as_mut_slice().chunks_exact_mut(p + 1) {
-        row[at..].rotate_left(1);
-    }
-    let all = MatRef::from_row_major(values.as_slice(), n, p + 1);
-    let y: Vec<_> = all.cols(p..).entries().collect();
-    let keep = args.components.map_or(Keep::All, Keep::Count);
-    let options = Pcr::options().scale(args.scale).keep(keep);
-    let fit = progress::waiting("fitting", || options.fit(all.cols(..p), &y));
-    let fit = fit.map_err(|error| Error::of_fit(error, &extent.columns))?;
-
-    if fit.rank() < args.components.unwrap_or(p) {
-        terminal::note(format_args!(
-            "the predictors have rank {} only, so the coefficients are not unique; \
-             these are the smallest that fit",
-            fit.rank()
-        ));
-    }
-
+    note_filled_response(&table, at);
+    let fit = fit(&mut values, at, args).map_err(|error| Error::of_fit(error, &extent.columns))?;
     let summary = Summary {
         extent,
         response,
@@ -107,7 +79,41 @@ pub fn run(args: &Args, source: &Source) -> Result {
         coefficients: fit.coefficients(),
         r_squared: fit.r_squared(),
     };
-    Outputs::new(&[]).finish(&summary, args.json)
+    outputs.finish(&summary)
+}
+
+/// Fits column `at` to the others, after moving it to the end of each row.
+fn fit(values: &mut Values, at: usize, args: &Args) -> Result<Pcr, stats::Error> {
+    let p = values.view().ncols() - 1;
+    for row in values.as_mut_slice().chunks_exact_mut(p + 1) {
+        row[at..].rotate_left(1);
+    }
+    let (x, y) = (
+        values.view().cols(..p),
+        Vec::from_iter(values.view().cols(p..).entries()),
+    );
+    let keep = args.components.map_or(Keep::All, Keep::Count);
+    let options = Pcr::options().scale(args.scale).keep(keep);
+    let fit = progress::waiting("fitting", || options.fit(x, &y))?;
+    if fit.rank() < args.components.unwrap_or(p) {
+        terminal::note(format_args!(
+            "the predictors have rank {} only, so the coefficients are not unique; \
+             these are the smallest that fit",
+            fit.rank()
+        ));
+    }
+    Ok(fit)
+}
+
+fn note_filled_response(table: &Table, at: usize) {
+    let gaps = table.gaps()[at];
+    if gaps > 0 && table.kept_gaps() > 0 {
+        terminal::note(format_args!(
+            "{} of the response came from the other columns, so R² is too high; \
+             --missing drop avoids that",
+            count(gaps, "value")
+        ));
+    }
 }
 
 impl Printed for Summary<'_> {

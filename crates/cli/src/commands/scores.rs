@@ -18,21 +18,18 @@ pub fn write(
     outputs.write(output, |out| {
         let mut sheet = Sheet::new(out, output, (table.nrows(), names.len()))?;
         let numbered = table.drops_rows().then_some("row");
-        let heading = numbered
+        let label_names = numbered
             .into_iter()
             .chain(labels.iter().map(|&(_, name)| name));
-        sheet.row(heading.chain(names.iter().map(String::as_str)), [])?;
+        sheet.heading(label_names.chain(names.iter().map(String::as_str)))?;
         table.rows(filled, |rows| {
-            let numbers = compute(rows.values)?;
-            for i in 0..numbers.nrows() {
+            let (rows, numbers) = (&rows, compute(rows.values)?);
+            Ok(sheet.rows(numbers.view(), |i| {
                 let number = numbered.map(|_| rows.number(i).to_string().into_bytes().into());
-                let cells = labels.iter().map(|&(j, _)| rows.cell(i, j));
-                sheet.row(
-                    number.into_iter().chain(cells),
-                    numbers.rows(i..=i).entries(),
-                )?;
-            }
-            Ok(())
+                number
+                    .into_iter()
+                    .chain(labels.iter().map(move |&(j, _)| rows.cell(i, j)))
+            })?)
         })?;
         Ok(sheet.finish()?)
     })

@@ -1,147 +1,211 @@
-//! What `scree svd` and `scree eigen` share: their matrix, and how their values are shown.
+//! What `scree svd` and `scree eigen` share: everything but the call of the solver.
+
+use std::collections::BTreeMap;
 
 use serde::Serialize;
-use stats::MatRef;
-use stats::core_mat::SparseMat;
+use stats::core_mat::Operator;
+use stats::{Mat, MatRef};
 
-use super::input::Missing;
-use crate::formats::{Format, Matrix, market};
+use super::input::{Input, Missing};
+use super::parse_count;
+use crate::output::{Output, Outputs, Printed};
 use crate::source::Source;
-use crate::table::{Options, Unused, Values};
+use crate::table::{Reader, Table, Unused};
 use crate::terminal::grid;
 use crate::wording::list;
-use crate::{Error, Result, memory};
+use crate::{Error, Result, memory, progress};
 
 /// A longer list of values is shown by its two ends.
 const LONGEST: usize = 30;
-/// An iteration for k vectors holds about this many times k + 10 on each side.
-const BASIS: usize = 4;
 
-/// A matrix to decompose.
-pub enum Operand {
-    /// Every entry.
-    Dense(Values),
-    /// The entries that are not zero.
-    Sparse(SparseMat<f64>),
+/// The arguments that both commands have.
+#[derive(clap::Args)]
+pub struct Request {
+    /// Find only the K largest values; a sparse file then stays sparse
+    #[arg(long, value_name = "K", value_parser = parse_count, conflicts_with = "full")]
+    rank: Option<usize>,
+
+    #[command(flatten)]
+    missing: Missing,
+
+    #[command(flatten)]
+    pub input: Input,
 }
 
-/// The size of a matrix, and what of its file is not in it. The field names are keys of `--json`.
+/// A decomposition, as its command's other arguments describe it.
+pub trait Problem {
+    /// The title of the result, the heading of its values, and their key in JSON.
+    const WORDS: [&str; 3];
+
+    /// Whether the choice of method is open, so that a few values may be found by iteration.
+    fn may_iterate(&self) -> bool;
+
+    /// Whether a long list of values is to be printed whole.
+    fn lists_all(&self) -> bool {
+        false
+    }
+
+    /// The whole spectrum, with only the factors that are to be written.
+    fn dense(&self, a: MatRef<f64>) -> Result<Found>;
+
+    /// The `k` largest values, and their vectors.
+    fn leading(a: &dyn Operator<f64>, k: usize) -> Result<Found>;
+}
+
+/// What a solver gives.
+pub struct Found {
+    /// Its name, as `--method` has it.
+    pub method: String,
+    /// In descending order.
+    pub values: Vec<f64>,
+    /// The rank and the condition number, which only the whole spectrum can tell.
+    pub conditioning: Option<(usize, f64)>,
+    /// The vectors, in the order of their files.
+    pub factors: Vec<Option<Mat<f64>>>,
+}
+
+impl Found {
+    /// What an iteration gives.
+    pub fn leading(values: Vec<f64>, factors: impl IntoIterator<Item = Mat<f64>>) -> Self {
+        Self {
+            method: "truncated".into(),
+            values,
+            conditioning: None,
+            factors: factors.into_iter().map(Some).collect(),
+        }
+    }
+}
+
+/// The field names are the keys of `--json`.
 #[derive(Serialize)]
-pub struct Size {
-    pub shape: (usize, usize),
+struct Summary<'a> {
+    shape: (usize, usize),
     dropped_rows: usize,
     imputed_cells: usize,
     unused_columns: Vec<Unused>,
+    method: &'a str,
+    rank: Option<usize>,
+    /// JSON has `null` for infinity too.
+    condition_number: Option<f64>,
+    #[serde(flatten)]
+    values: BTreeMap<&'static str, &'a [f64]>,
+    #[serde(skip)]
+    words: [&'static str; 3],
+    #[serde(skip)]
+    lists_all: bool,
 }
 
-/// Reads a matrix. It stays sparse if its file is, and if an iteration is to find `leading` values.
-pub fn read(
-    source: &Source,
-    options: &Options,
-    missing: Missing,
-    leading: Option<usize>,
-) -> Result<(Operand, Size)> {
-    let may_be_sparse = leading.is_some() && options.take_everything();
-    let (a, size) = if may_be_sparse
-        && Format::of(source)? == Format::Market
-        && let Matrix::Sparse(a) = market::read(source)?
-    {
-        let size = Size {
-            shape: a.shape(),
-            dropped_rows: 0,
-            imputed_cells: 0,
-            unused_columns: Vec::new(),
-        };
-        (Operand::Sparse(a), size)
-    } else {
-        let (table, values) = missing.read(source, options)?;
-        let size = Size {
-            shape: values.view().shape(),
+impl Request {
+    /// Reads the matrix, decomposes it, writes the `values` and `factors` that have a file, and prints.
+    pub fn run<P: Problem>(
+        &self,
+        problem: &P,
+        source: &Source,
+        mut outputs: Outputs,
+        values: Option<Output>,
+        factors: &[Option<Output>],
+    ) -> Result {
+        let (table, mut found) = self.solve(problem, Reader::open(source, &self.input.options)?)?;
+        found.values.truncate(self.rank.unwrap_or(usize::MAX));
+        for (file, factor) in factors.iter().zip(&found.factors) {
+            if let Some(all) = factor {
+                outputs
+                    .write_matrix(file.as_ref(), all.cols(..self.rank.unwrap_or(all.ncols())))?;
+            }
+        }
+        outputs.write_matrix(values.as_ref(), found.values[..].into())?;
+        outputs.finish(&Summary {
+            shape: (table.nrows(), table.names().len()),
             dropped_rows: table.dropped_rows(),
             imputed_cells: table.kept_gaps(),
             unused_columns: table.unused(),
-        };
-        (Operand::Dense(values), size)
-    };
-    if let Some(k) = leading {
-        let (m, n) = size.shape;
-        size.check_rank(k)?;
-        let basis = (BASIS * (k + 10)).min(m.min(n));
-        memory::require(&[(m + n, basis)], || {
-            format!("--rank {k} of a {m}×{n} matrix")
-        })?;
+            method: &found.method,
+            rank: found.conditioning.map(|(rank, _)| rank),
+            condition_number: found.conditioning.map(|(_, condition)| condition),
+            values: [(P::WORDS[2], &found.values[..])].into(),
+            words: P::WORDS,
+            lists_all: self.rank.is_some() || problem.lists_all(),
+        })
     }
-    Ok((a, size))
+
+    fn solve<'a, P: Problem>(&self, problem: &P, reader: Reader<'a>) -> Result<(Table<'a>, Found)> {
+        let iterate = |a: &dyn Operator<f64>, k| {
+            let (m, n) = check_rank(a.shape(), k)?;
+            memory::require(&[memory::basis((m, n), k)], || {
+                format!("--rank {k} of a {m}×{n} matrix")
+            })?;
+            P::leading(a, k)
+        };
+        let leading = self.rank.filter(|_| problem.may_iterate());
+        if let Some(k) = leading.filter(|_| reader.is_sparse()) {
+            let table = self.missing.sparse(reader)?;
+            let found = iterate(&*table.sparse()?, k)?;
+            return Ok((table, found));
+        }
+        let (table, values) = self.missing.read(reader)?;
+        let a = values.view();
+        let found = match leading {
+            Some(k) => iterate(&a, k)?,
+            None => {
+                check_rank(a.shape(), self.rank.unwrap_or(0))?;
+                progress::waiting("decomposing", || problem.dense(a))?
+            }
+        };
+        Ok((table, found))
+    }
 }
 
-impl Size {
-    /// Checks that the matrix has `asked` values.
-    pub fn check_rank(&self, asked: usize) -> Result {
-        let most = self.shape.0.min(self.shape.1);
-        if asked > most {
-            return Err(Error::RankTooHigh { asked, most });
-        }
-        Ok(())
+/// `shape`, if a matrix of it has `asked` values.
+pub fn check_rank(shape: (usize, usize), asked: usize) -> Result<(usize, usize)> {
+    let most = shape.0.min(shape.1);
+    if asked > most {
+        return Err(Error::RankTooHigh { asked, most });
     }
+    Ok(shape)
+}
 
-    /// The first lines of a result.
-    pub fn heading(&self, what: &str, method: &str) -> Vec<String> {
-        let (m, n) = self.shape;
+/// The name that `--method` has for the one of `M` that stands for `method`.
+pub fn name_of<M, S>(method: S) -> String
+where
+    M: clap::ValueEnum + Copy + Into<S>,
+    S: PartialEq,
+{
+    let found = M::value_variants()
+        .iter()
+        .find(|&&choice| choice.into() == method);
+    let value = found.and_then(M::to_possible_value);
+    value.map_or("auto".into(), |value| value.get_name().into())
+}
+
+impl Printed for Summary<'_> {
+    fn text(&self) -> Vec<String> {
+        let ([title, heading, key], (m, n)) = (self.words, self.shape);
         let mut lines = vec![format!(
-            "{what} of a {m}×{n} matrix, by the {method} method"
+            "{title} of a {m}×{n} matrix, by the {} method",
+            self.method
         )];
         if !self.unused_columns.is_empty() {
-            let unused: Vec<_> = self.unused_columns.iter().map(Unused::to_string).collect();
-            lines.push(format!("Not used: {}", list(&unused)));
+            lines.push(format!("Not used: {}", list(&self.unused_columns)));
         }
-        lines
-    }
-}
-
-/// What only the whole spectrum can tell. The field names are keys of `--json`.
-#[derive(Default, Serialize)]
-pub struct Conditioning {
-    /// The number of values above the default cut-off.
-    pub rank: Option<usize>,
-    /// The largest magnitude over the smallest. JSON has `null` for infinity too.
-    pub condition_number: Option<f64>,
-}
-
-impl Conditioning {
-    /// That of a whole spectrum.
-    pub fn new(rank: usize, condition_number: f64) -> Self {
-        Self {
-            rank: Some(rank),
-            condition_number: Some(condition_number),
+        if let Some((rank, condition)) = self.rank.zip(self.condition_number) {
+            lines.push(format!("Rank {rank}, condition number {condition:.4e}"));
         }
-    }
-
-    /// A line that gives it, if it is known.
-    pub fn line(&self) -> Option<String> {
-        let (rank, condition) = (self.rank?, self.condition_number?);
-        Some(format!("Rank {rank}, condition number {condition:.4e}"))
+        [lines, listing(heading, self.values[key], self.lists_all)].join(&String::new())
     }
 }
 
-/// The values, numbered. A long list is cut short unless it is what was `chosen`.
-pub fn listing(name: &str, values: &[f64], chosen: bool) -> Vec<String> {
+/// The values, numbered. A long list is cut short unless `all` are wanted.
+fn listing(heading: &str, values: &[f64], all: bool) -> Vec<String> {
     let n = values.len();
     let row = |k: usize| vec![(k + 1).to_string(), format!("{:.9e}", values[k])];
-    if chosen || n <= LONGEST {
-        return grid(&["", name], (0..n).map(row));
+    if all || n <= LONGEST {
+        return grid(&["", heading], (0..n).map(row));
     }
-    let ends = (0..LONGEST - 10)
-        .map(row)
-        .chain([vec!["...".into(), "...".into()]]);
-    let mut lines = grid(&["", name], ends.chain((n - 10..n).map(row)));
+    let first = (0..LONGEST - 10).map(row).chain([vec!["...".into(); 2]]);
+    let mut lines = grid(&["", heading], first.chain((n - 10..n).map(row)));
     lines.extend([
         String::new(),
         "--values OUT or --json gives them all.".into(),
     ]);
     lines
-}
-
-/// `values` as a matrix to write.
-pub fn column(values: &[f64]) -> MatRef<'_, f64> {
-    MatRef::from_col_major(values, values.len(), 1)
 }

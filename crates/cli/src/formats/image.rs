@@ -9,20 +9,19 @@
 //! of the matrix, and is written back as it was.
 
 use std::io::{self, BufReader, Write};
+use std::ops::Range;
 
 use png::{BitDepth, ColorType, Decoder, Encoder, Info, Transformations};
-use stats::{Mat, MatRef};
+use stats::MatRef;
 
-use super::{Error, require_dense, require_length, shape};
+use super::{Error, copy_by_rows, require_dense, shape};
 use crate::source::Source;
 
 /// Deflate packs at most 1032 bytes into one, and a byte holds at most 8 pixels.
 const PIXELS_PER_BYTE: u64 = 1032 * 8;
 
-/// A decoded image.
+/// A decoded image. Its samples go from 0 to 255, or to 65535 if it has 16 bits.
 pub struct Image {
-    /// The samples, from 0 to 255, or to 65535 in a 16-bit image.
-    pub samples: Mat<f64>,
     /// Its size, type and colour space.
     info: Info<'static>,
     bytes: Vec<u8>,
@@ -36,7 +35,7 @@ impl Image {
         let (width, height) = decoder.read_header_info()?.size();
         let (m, n) = shape(height.into(), width.into())?;
         let pixels = u64::from(height) * u64::from(width);
-        if require_length(source, pixels / PIXELS_PER_BYTE, 1).is_err() {
+        if pixels / PIXELS_PER_BYTE > source.length() {
             return Err(Error::TooShort {
                 entries: pixels,
                 bytes: source.length(),
@@ -48,25 +47,41 @@ impl Image {
 
         let mut bytes = vec![0; m * n * info.bytes_per_pixel()];
         reader.next_frame(&mut bytes)?;
-        let samples = Mat::from_fn(m, n * colours(&info), |i, j| {
-            let digits = bytes[sample_at(&info, i, j)].iter();
-            digits.fold(0.0, |sum, &byte| 256.0 * sum + f64::from(byte))
-        });
-        Ok(Self {
-            samples,
-            info,
-            bytes,
-        })
+        Ok(Self { info, bytes })
+    }
+
+    /// The numbers of rows and columns of its matrix.
+    pub fn shape(&self) -> (usize, usize) {
+        let (width, height) = self.info.size();
+        (height as usize, width as usize * colours(&self.info))
+    }
+
+    /// Puts `rows` of its matrix into `out`, one after another.
+    pub fn read_rows(&self, rows: Range<usize>, out: &mut [f64]) {
+        for (i, out) in rows.zip(out.chunks_exact_mut(self.shape().1)) {
+            for (to, at) in out.iter_mut().zip(samples_of_row(&self.info, i)) {
+                let digits = self.bytes[at].iter();
+                *to = digits
+                    .fold(0, |sum, &byte| sum << 8 | u32::from(byte))
+                    .into();
+            }
+        }
     }
 
     /// Writes the image with other samples, each rounded to the nearest that it can hold.
     pub fn write_with(mut self, samples: MatRef<f64>, out: impl Write) -> io::Result<()> {
-        for j in 0..samples.ncols() {
-            for i in 0..samples.nrows() {
-                let level = samples[(i, j)].round();
-                match &mut self.bytes[sample_at(&self.info, i, j)] {
-                    [byte] => *byte = level as u8,
-                    pair => pair.copy_from_slice(&(level as u16).to_be_bytes()),
+        const BAND: usize = 16;
+        let (m, n) = samples.shape();
+        let mut band = vec![0.0; BAND.min(m) * n];
+        for top in (0..m).step_by(BAND) {
+            let rows = top..m.min(top + BAND);
+            copy_by_rows(samples.rows(rows.clone()), &mut band, n);
+            for (i, row) in rows.zip(band.chunks_exact(n)) {
+                for (level, at) in row.iter().zip(samples_of_row(&self.info, i)) {
+                    match &mut self.bytes[at] {
+                        [byte] => *byte = (level + 0.5) as u8,
+                        pair => pair.copy_from_slice(&((level + 0.5) as u16).to_be_bytes()),
+                    }
                 }
             }
         }
@@ -106,9 +121,12 @@ fn colours(info: &Info) -> usize {
     }
 }
 
-/// Where the bytes of an entry of the matrix are among those of the image.
-fn sample_at(info: &Info, i: usize, j: usize) -> std::ops::Range<usize> {
+/// Where the bytes of each entry in row `i` of the matrix are among those of the image.
+fn samples_of_row(info: &Info, i: usize) -> impl Iterator<Item = Range<usize>> + use<> {
     let (width, size) = (info.width as usize, info.bit_depth as usize / 8);
-    let start = (i * width + j % width) * info.bytes_per_pixel() + j / width * size;
-    start..start + size
+    let pixel = info.bytes_per_pixel();
+    let starts = (0..colours(info)).flat_map(move |colour| {
+        (i * width..(i + 1) * width).map(move |k| k * pixel + colour * size)
+    });
+    starts.map(move |start| start..start + size)
 }

@@ -7,10 +7,13 @@ pub mod market;
 pub mod npy;
 
 use std::io::{self, Read};
+use std::ops::Range;
 
-use stats::Mat;
-use stats::core_mat::SparseMat;
+use stats::core_mat::{MatMut, SparseMat};
+use stats::{Mat, MatRef};
 
+use self::image::Image;
+use self::npy::Npy;
 use crate::memory::{self, TooLarge};
 use crate::source::{Source, decode};
 
@@ -41,6 +44,9 @@ pub enum Error {
     /// The entries do not make a sparse matrix.
     #[error(transparent)]
     Sparse(#[from] stats::core_mat::SparseError),
+    /// The start of a NumPy file is damaged.
+    #[error("its .npy header is damaged")]
+    NpyHeader,
     /// A NumPy array is not a matrix.
     #[error("the array has {0} dimensions; reshape it to 1 or 2")]
     Dimensions(usize),
@@ -80,36 +86,16 @@ impl Format {
     }
 }
 
-/// A matrix as its file stores it.
-pub enum Matrix {
-    /// Every entry.
+/// A matrix as its file stores it. Neither side is zero.
+pub enum Array<'a> {
+    /// Every entry of a Matrix Market file.
     Dense(Mat<f64>),
     /// The entries that are not zero.
     Sparse(SparseMat<f64>),
-}
-
-impl Matrix {
-    /// Every entry, if they fit in memory.
-    pub fn into_dense(self) -> Result<Mat<f64>, Error> {
-        match self {
-            Self::Dense(a) => Ok(a),
-            Self::Sparse(a) => {
-                require_dense(a.shape())?;
-                Ok(a.to_dense())
-            }
-        }
-    }
-}
-
-/// The entries of a matrix, one after another.
-pub type Entries<'a> = Box<dyn Iterator<Item = io::Result<f64>> + 'a>;
-
-/// A dense matrix to read by rows.
-pub enum Array<'a> {
-    /// One whose file is not in that order.
-    Held(Mat<f64>),
-    /// A NumPy array in C's order, which stays on disk.
-    OnDisk(&'a Source, (usize, usize)),
+    /// NumPy's.
+    Npy(Npy<'a>),
+    /// The samples of a PNG.
+    Image(Box<Image>),
 }
 
 impl<'a> Array<'a> {
@@ -117,27 +103,59 @@ impl<'a> Array<'a> {
     pub fn open(source: &'a Source) -> Result<Option<Self>, Error> {
         Ok(Some(match Format::of(source)? {
             Format::Text => return Ok(None),
-            Format::Market => Self::Held(market::read(source)?.into_dense()?),
-            Format::Npy => npy::open(source)?,
-            Format::Png => Self::Held(image::Image::read(source)?.samples),
+            Format::Market => market::read(source)?,
+            Format::Npy => Self::Npy(Npy::open(source)?),
+            Format::Png => Self::Image(Box::new(Image::read(source)?)),
         }))
     }
 
-    /// The numbers of rows and columns, neither of which is zero.
+    /// The numbers of rows and columns.
     pub fn shape(&self) -> (usize, usize) {
         match self {
-            Self::Held(a) => a.shape(),
-            Self::OnDisk(_, shape) => *shape,
+            Self::Dense(a) => a.shape(),
+            Self::Sparse(a) => a.shape(),
+            Self::Npy(file) => file.shape,
+            Self::Image(image) => image.shape(),
         }
     }
 
-    /// The entries, row after row.
-    pub fn entries(&self) -> Result<Entries<'_>, Error> {
-        match self {
-            Self::Held(a) => Ok(Box::new(a.t().entries().map(Ok))),
-            Self::OnDisk(source, _) => npy::entries(source),
-        }
+    /// How many rows to read at a time, for one who would like `rows`.
+    ///
+    /// A short file can claim a sparse matrix with more zeros than any pass could get through, so
+    /// that is refused if its dense form would not fit in memory.
+    pub fn block_height(&self, rows: usize) -> Result<usize, Error> {
+        let (m, n) = self.shape();
+        let height = match self {
+            Self::Sparse(_) => require_dense((m, n)).map(|()| rows)?,
+            Self::Npy(file) => rows.max(file.fewest_rows()),
+            _ => rows,
+        };
+        require_dense((height.min(m), n))?;
+        Ok(height.min(m))
     }
+
+    /// Puts `rows` into `out`, one after another.
+    pub fn read_rows(&self, rows: Range<usize>, out: &mut [f64]) -> Result<(), Error> {
+        match self {
+            Self::Dense(a) => copy_by_rows(a.rows(rows), out, a.ncols()),
+            Self::Sparse(a) => {
+                out.fill(0.0);
+                for (i, out) in rows.zip(out.chunks_exact_mut(a.ncols())) {
+                    let (columns, values) = a.row(i);
+                    let entries = columns.iter().zip(values);
+                    entries.for_each(|(&j, &x)| out[j as usize] = x);
+                }
+            }
+            Self::Npy(file) => file.read_rows(rows, out)?,
+            Self::Image(image) => image.read_rows(rows, out),
+        }
+        Ok(())
+    }
+}
+
+/// Copies the rows of `a` into `out`, where they begin `stride` apart.
+pub fn copy_by_rows(a: MatRef<f64>, out: &mut [f64], stride: usize) {
+    MatMut::from_col_stride(out, a.ncols(), a.nrows(), stride).copy_from(a.t());
 }
 
 /// The shape that a header claims, if it is within the limits.
@@ -159,6 +177,7 @@ fn require_length(source: &Source, entries: u64, bytes_each: u64) -> Result<(), 
     Ok(())
 }
 
-fn require_dense((m, n): (usize, usize)) -> Result<(), TooLarge> {
+/// Checks that a matrix of this shape fits in memory.
+pub fn require_dense((m, n): (usize, usize)) -> Result<(), TooLarge> {
     memory::require(&[(m, n)], || format!("a dense {m}×{n} matrix"))
 }

@@ -63,19 +63,28 @@ impl Output {
 
 /// The outputs of one command.
 pub struct Outputs<'a> {
+    /// Whether the result is to be printed as JSON.
+    pub json: bool,
     inputs: Vec<&'a Source>,
     claimed: Vec<PathBuf>,
     complete: Vec<(NamedTempFile, PathBuf)>,
 }
 
 impl<'a> Outputs<'a> {
-    /// Outputs that must be none of `inputs`.
-    pub fn new(inputs: &[&'a Source]) -> Self {
+    /// Outputs that must not be `input`.
+    pub fn new(input: &'a Source, json: bool) -> Self {
         Self {
-            inputs: inputs.to_vec(),
+            json,
+            inputs: vec![input],
             claimed: Vec::new(),
             complete: Vec::new(),
         }
+    }
+
+    /// The same, with one more input to keep.
+    pub fn sparing(mut self, input: &'a Source) -> Self {
+        self.inputs.push(input);
+        self
     }
 
     /// Checks that `path` can be written. `-` is standard output.
@@ -133,15 +142,13 @@ impl<'a> Outputs<'a> {
         let Some(output) = output else { return Ok(()) };
         self.write(output, |out| {
             let mut sheet = Sheet::new(out, output, a.shape())?;
-            for i in 0..a.nrows() {
-                sheet.row(std::iter::empty::<&[u8]>(), a.rows(i..=i).entries())?;
-            }
+            sheet.rows(a, |_| std::iter::empty::<&[u8]>())?;
             Ok(sheet.finish()?)
         })
     }
 
     /// Puts the files in their places.
-    pub fn commit(&mut self) -> Result<(), Error> {
+    fn commit(&mut self) -> Result<(), Error> {
         for (file, place) in self.complete.drain(..) {
             file.persist(&place).map_err(|failure| Error::File {
                 path: place.display().to_string(),
@@ -152,18 +159,18 @@ impl<'a> Outputs<'a> {
     }
 
     /// Commits, and prints the result: on standard error if an output has taken standard output.
-    pub fn finish(mut self, result: &impl Printed, json: bool) -> Result<(), Error> {
+    pub fn finish(mut self, result: &impl Printed) -> Result<(), Error> {
         self.commit()?;
-        let lines = if json {
-            vec![serde_json::to_string(result).map_err(io::Error::from)?]
-        } else {
-            result.text()
+        let print = |out: &mut dyn Write| match self.json {
+            true => terminal::write_json(out, result),
+            false => terminal::write_lines(out, result.text()),
         };
         if self.claimed.iter().any(|path| path == Path::new("-")) {
-            terminal::aside(&lines);
+            // If standard error is closed, there is nowhere left to say so.
+            let _ = print(&mut io::stderr().lock());
             return Ok(());
         }
-        Ok(terminal::print(&lines)?)
+        Ok(print(&mut io::stdout().lock())?)
     }
 
     fn target(&mut self, path: &Path) -> io::Result<Target> {

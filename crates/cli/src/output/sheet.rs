@@ -10,7 +10,7 @@ use stats::MatRef;
 
 use super::{Output, Writer};
 use crate::error::Error;
-use crate::formats::{market, npy};
+use crate::formats::{copy_by_rows, market, npy, require_dense};
 use crate::terminal::printable;
 
 /// Extensions that promise something other than the text that would be written.
@@ -18,6 +18,9 @@ const UNWRITTEN: [&str; 13] = [
     "xlsx", "xls", "ods", "npz", "parquet", "json", "html", "png", "jpg", "jpeg", "pdf", "gz",
     "zip",
 ];
+
+/// Numbers are turned from columns into rows about this many at a time.
+const BAND: usize = 1 << 15;
 
 /// A format for rows of numbers.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,39 +72,44 @@ impl<'a> Sheet<'a> {
                 npy::write_header(&mut *out, shape)?;
                 Self::Npy(out)
             }
-            Kind::Market => Self::Market(out, Vec::new(), shape),
+            Kind::Market => {
+                require_dense(shape)?;
+                Self::Market(out, Vec::with_capacity(shape.0 * shape.1), shape)
+            }
         })
     }
 
-    /// Adds a row, or a heading if there are no numbers.
-    pub fn row(
-        &mut self,
-        labels: impl IntoIterator<Item: AsRef<[u8]>>,
-        numbers: impl IntoIterator<Item = f64>,
-    ) -> io::Result<()> {
+    /// Names the columns, if the format can.
+    pub fn heading<'n>(&mut self, names: impl Iterator<Item = &'n str>) -> io::Result<()> {
         match self {
-            Self::Text(writer, is_standard) => {
-                for label in labels {
-                    let mut label = inert(label.as_ref());
-                    if *is_standard {
-                        label = without_controls(&label).into();
-                    }
-                    writer.write_field(label).map_err(unwrapped)?;
+            Self::Text(writer, is_standard) => write_line(writer, *is_standard, names, &[]),
+            _ => Ok(()),
+        }
+    }
+
+    /// Adds the rows of `numbers`, each after its `labels` if the format has room for them.
+    pub fn rows<L: IntoIterator<Item: AsRef<[u8]>>>(
+        &mut self,
+        numbers: MatRef<f64>,
+        labels: impl Fn(usize) -> L,
+    ) -> io::Result<()> {
+        let (m, n) = numbers.shape();
+        let height = (BAND / n.max(1)).max(8).min(m);
+        let mut band = vec![0.0; height * n];
+        for top in (0..m).step_by(height.max(1)) {
+            let band = &mut band[..height.min(m - top) * n];
+            copy_by_rows(numbers.rows(top..m.min(top + height)), band, n);
+            match self {
+                Self::Text(writer, is_standard) => (band.chunks(n.max(1)).zip(top..))
+                    .try_for_each(|(row, i)| write_line(writer, *is_standard, labels(i), row))?,
+                Self::Npy(out) => {
+                    let bytes = Vec::from_iter(band.iter().map(|x| x.to_le_bytes()));
+                    out.write_all(bytes.as_flattened())?;
                 }
-                let mut digits = ryu::Buffer::new();
-                for x in numbers {
-                    writer.write_field(digits.format(x)).map_err(unwrapped)?;
-                }
-                writer.write_record(None::<&[u8]>).map_err(unwrapped)
-            }
-            Self::Npy(out) => numbers
-                .into_iter()
-                .try_for_each(|x| out.write_all(&x.to_le_bytes())),
-            Self::Market(_, held, _) => {
-                held.extend(numbers);
-                Ok(())
+                Self::Market(_, held, _) => held.extend_from_slice(band),
             }
         }
+        Ok(())
     }
 
     /// Writes whatever is still held.
@@ -114,6 +122,26 @@ impl<'a> Sheet<'a> {
             }
         }
     }
+}
+
+fn write_line(
+    writer: &mut csv::Writer<Writer>,
+    is_standard: bool,
+    labels: impl IntoIterator<Item: AsRef<[u8]>>,
+    numbers: &[f64],
+) -> io::Result<()> {
+    for label in labels {
+        let mut label = inert(label.as_ref());
+        if is_standard {
+            label = without_controls(&label).into();
+        }
+        writer.write_field(label).map_err(unwrapped)?;
+    }
+    let mut digits = ryu::Buffer::new();
+    for &x in numbers {
+        writer.write_field(digits.format(x)).map_err(unwrapped)?;
+    }
+    writer.write_record(None::<&[u8]>).map_err(unwrapped)
 }
 
 /// `label` in a form that no spreadsheet evaluates, whether it splits at commas, semicolons or tabs.

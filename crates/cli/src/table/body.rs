@@ -1,4 +1,4 @@
-//! Turns the rows of a table into numbers, a block at a time.
+//! Turns the rows of a text into numbers, a block at a time.
 //!
 //! A few threads each take a block through three steps: splitting it into fields, reading its
 //! cells, and counting it and handing it on. The first and last go in the file's order, so the
@@ -10,6 +10,7 @@ use std::sync::{Mutex, mpsc};
 use std::{mem, panic, thread};
 
 use stats::MatRef;
+use stats::core_mat::SparseMat;
 
 use super::Error;
 use super::cell::Cell;
@@ -17,7 +18,6 @@ use super::layout::Layout;
 use super::records::{Record, Records};
 use super::tally::Tally;
 use crate::Result;
-use crate::formats::Array;
 
 /// A block of this many fields stays in cache, and takes far longer than a change of threads.
 const BLOCK_FIELDS: usize = 1 << 15;
@@ -43,6 +43,8 @@ pub enum Cells<'a> {
     Text(&'a [&'a Record]),
     /// Those of an array.
     Numbers(MatRef<'a, f64>),
+    /// All those of a sparse array.
+    Sparse(&'a SparseMat<f64>),
 }
 
 /// What a pass over the body saw besides the numbers.
@@ -122,41 +124,13 @@ fn take_turns(queue: &Queue<impl Read>, layout: &Layout) -> Result {
     Ok(())
 }
 
-/// Gives `visit` each block of rows of an array.
-pub fn read_array(
-    array: &Array,
-    layout: &Layout,
-    mut visit: impl FnMut(Block) -> Result,
-) -> Result<Census> {
-    let mut census = Census::new(layout);
-    let ((m, n), mut entries) = (array.shape(), array.entries()?);
-    let (mut whole, mut values) = (Vec::new(), Vec::new());
-    while census.rows < m {
-        let rows = BLOCK_FIELDS.div_ceil(n).min(m - census.rows);
-        whole.clear();
-        for _ in 0..rows * n {
-            whole.push(entries.next().ok_or(Error::Changed)?.map_err(Error::Io)?);
-        }
-        values.clear();
-        for (row, line) in whole.chunks_exact(n).zip(census.rows as u64 + 1..) {
-            for (&j, tally) in layout.selection.wanted.iter().zip(&mut census.tallies) {
-                if row[j].is_infinite() {
-                    let (place, text) = (
-                        layout.place(line, &layout.columns[j].name),
-                        row[j].to_string(),
-                    );
-                    return Err(Error::NotFinite { place, text }.into());
-                }
-                values.push(tally.add(layout.cells.number_or_gap(row[j]), || b"", line));
-            }
-        }
-        let cells = Cells::Numbers(MatRef::from_row_major(&whole, rows, n));
-        visit(census.block(&values, cells, rows))?;
-    }
-    Ok(census)
+/// How many rows of `width` make a block. Those of a wide table are several all the same, since
+/// whatever takes a block has some work to do for each column.
+pub fn block_height(fields: usize, width: usize) -> usize {
+    fields.div_ceil(width).max((32 * fields / width).min(16))
 }
 
-/// Records, and the meaning of each cell that was asked for.
+/// Records, and the meaning of each cell that was asked for in those that are rows of data.
 #[derive(Default)]
 struct Batch {
     records: Vec<Record>,
@@ -166,7 +140,7 @@ struct Batch {
 impl Batch {
     /// Takes the next records in place of the last, and says whether more may follow.
     fn split(&mut self, records: &mut Records<impl Read>, layout: &Layout) -> Result<bool, Error> {
-        for i in 0..BLOCK_FIELDS.div_ceil(layout.columns.len()) {
+        for i in 0..block_height(BLOCK_FIELDS, layout.columns.len()) {
             if i == self.records.len() {
                 self.records.push(Record::default());
             }
@@ -181,7 +155,7 @@ impl Batch {
 
     fn read_cells(&mut self, layout: &Layout) {
         self.cells.clear();
-        for Record { fields, .. } in &self.records {
+        for Record { fields, .. } in self.records.iter().filter(|record| layout.fits(record)) {
             let cell = |&j: &usize| layout.cells.read(fields.get(j).unwrap_or_default());
             self.cells.extend(layout.selection.wanted.iter().map(cell));
         }
@@ -189,15 +163,23 @@ impl Batch {
 }
 
 impl Census {
-    fn new(layout: &Layout) -> Self {
+    /// Before any row is seen.
+    pub fn new(layout: &Layout) -> Self {
         Self {
             tallies: vec![Tally::default(); layout.selection.wanted.len()],
             ..Self::default()
         }
     }
 
+    /// Tallies `rows` that have a number in every cell.
+    pub fn add_numbers(&mut self, rows: usize) {
+        self.tallies
+            .iter_mut()
+            .for_each(|tally| tally.numbers += rows);
+    }
+
     /// Counts `rows` more, and returns them as a block.
-    fn block<'a>(&'a mut self, values: &'a [f64], cells: Cells<'a>, rows: usize) -> Block<'a> {
+    pub fn block<'a>(&'a mut self, values: &'a [f64], cells: Cells<'a>, rows: usize) -> Block<'a> {
         self.rows += rows;
         Block {
             values,
@@ -217,7 +199,7 @@ impl Census {
         values.clear();
         let mut rows = Vec::with_capacity(batch.records.len());
         let wanted = &layout.selection.wanted;
-        for (i, record) in batch.records.iter().enumerate() {
+        for record in &batch.records {
             if !layout.fits(record) {
                 self.pass_over(record, layout)?;
                 continue;
@@ -228,7 +210,7 @@ impl Census {
             if record.last_line > record.line {
                 self.long_row.get_or_insert((record.line, record.last_line));
             }
-            let cells = batch.cells[i * wanted.len()..].iter().zip(wanted);
+            let cells = batch.cells[rows.len() * wanted.len()..].iter().zip(wanted);
             values.extend(
                 cells
                     .zip(&mut self.tallies)

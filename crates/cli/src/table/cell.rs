@@ -83,6 +83,13 @@ impl<'a> CellReader<'a> {
         self.notation.mark.unwrap_or(Mark::Point)
     }
 
+    /// Whether `values` are all finite, and none marks a gap.
+    pub fn are_all_numbers(&self, values: &[f64]) -> bool {
+        // Looking at every value lets this run in SIMD registers.
+        let are_finite = values.iter().fold(true, |all, x| all & x.is_finite());
+        are_finite && !self.gap_values.iter().any(|gap| values.contains(gap))
+    }
+
     /// The meaning of a value that is not infinite.
     #[inline]
     pub fn number_or_gap(&self, value: f64) -> Cell {

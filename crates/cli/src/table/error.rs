@@ -3,8 +3,10 @@
 use std::collections::TryReserveError;
 use std::fmt;
 
-use super::layout::WIDEST_ARRAY;
+use indicatif::DecimalBytes;
+
 use super::number::Mark;
+use crate::memory;
 use crate::wording::{count, list, quoted};
 
 /// One cell, as the user would look for it.
@@ -42,9 +44,9 @@ pub enum Error {
     /// An array could not be read.
     #[error(transparent)]
     Array(#[from] crate::formats::Error),
-    /// An array is too wide to have a name and a tally for each column.
-    #[error("the array has {0} columns, and the limit is {WIDEST_ARRAY}; transpose it")]
-    TooWide(usize),
+    /// What must be held of the file does not fit in memory.
+    #[error(transparent)]
+    TooLarge(#[from] memory::TooLarge),
     /// Two passes gave different rows.
     #[error("it changed while it was being read")]
     Changed,
@@ -88,6 +90,13 @@ pub enum Error {
     /// A quoted cell runs to the end of the file.
     #[error("line {0} opens a quote (\") that is never closed")]
     UnclosedQuote(u64),
+    /// A row, or the first few together, cannot be split in the memory that there is.
+    #[error(
+        "the rows from line {0} on are too long for the memory that can be had, which allows {most}; \
+         look for a quote (\") that is never closed, or save a wide table as .npy",
+        most = DecimalBytes(memory::longest_text())
+    )]
+    LongRow(u64),
     /// `--columns` or `--drop` names a column that is not there.
     #[error("there is no column {}; the columns are {}", quoted(.name), list(.known))]
     UnknownColumn { name: String, known: Vec<String> },
@@ -99,7 +108,7 @@ pub enum Error {
     NotUsed(super::Unused),
     /// Every column is left out.
     #[error("no numeric column is left to use: {}", list(.0))]
-    NoColumns(Vec<String>),
+    NoColumns(Vec<super::Unused>),
     /// A column of numbers has a word in it.
     #[error(
         "{place}: {} is not a number, unlike {} in that column; correct it, \

@@ -16,7 +16,8 @@ use super::number;
 use super::records::Record;
 use super::sample::{Kind, Row, Sample};
 use super::separator::Separator;
-use super::{Error, Notes, Options};
+use super::{Error, Options};
+use crate::terminal::note;
 use crate::wording::count;
 
 /// The top of a table.
@@ -65,7 +66,7 @@ impl<'a> Shape<'a> {
     }
 
     /// Finds the header and the start of the data.
-    pub fn top(&self, options: &Options, notes: Notes) -> Result<Top, Error> {
+    pub fn top(&self, options: &Options) -> Result<Top, Error> {
         let rows = &self.sample.rows;
         let first_data = self.first_data_row();
         let found = if options.no_header {
@@ -78,12 +79,12 @@ impl<'a> Shape<'a> {
                 .or_else(|| self.header_with_numbers(first_data))
         };
         let Some((i, header)) = found else {
-            return self.top_without_header(first_data, options, notes);
+            return self.top_without_header(first_data, options);
         };
 
-        note_titles(&rows[..i], notes);
+        note_titles(&rows[..i]);
         if header.has(Kind::Number) && !options.header {
-            notes(format!(
+            note(format_args!(
                 "line {} is taken as the header although it has numbers; \
                  --no-header reads it as data",
                 header.record.line
@@ -91,7 +92,7 @@ impl<'a> Shape<'a> {
         }
         let units = rows.get(i + 1).filter(|row| self.is_units(row));
         if let Some(units) = units {
-            notes(format!(
+            note(format_args!(
                 "skipped line {}, which has words under the column names",
                 units.record.line
             ));
@@ -111,9 +112,13 @@ impl<'a> Shape<'a> {
 
     /// Records what the first cells of each column are like.
     pub fn describe(&self, columns: &mut [Column]) {
+        let mut numeric = self.numeric.iter().peekable();
         for (j, column) in columns.iter_mut().enumerate() {
-            if self.numeric.binary_search(&j).is_err() {
-                let cells = self.data.iter().map(|row| row.record.cell(j));
+            let cells = self.data.iter().map(|row| row.record.cell(j));
+            if numeric.next_if_eq(&&j).is_some() {
+                column.starts_as_dates = column.is_named_as_dates()
+                    && cells.filter_map(number::with_any_mark).all(is_date);
+            } else {
                 column.starts_as_text = self.data.iter().any(|row| row.kind(j) == Kind::Word);
                 column.starts_distinct =
                     4 * HashSet::<_>::from_iter(cells).len() >= 3 * self.data.len();
@@ -225,12 +230,7 @@ impl<'a> Shape<'a> {
         self.fits(&row.record) && !row.has(Kind::Number) && words >= 2
     }
 
-    fn top_without_header(
-        &self,
-        first_data: usize,
-        options: &Options,
-        notes: Notes,
-    ) -> Result<Top, Error> {
+    fn top_without_header(&self, first_data: usize, options: &Options) -> Result<Top, Error> {
         let rows = &self.sample.rows;
         let is_title = |row: &&Row| {
             let is_lone_word = row.record.filled() == 1 && row.kind(0) == Kind::Word;
@@ -242,10 +242,10 @@ impl<'a> Shape<'a> {
         if !options.no_header {
             self.refuse_misfit_header(titles)?;
         }
-        note_titles(titles, notes);
+        note_titles(titles);
         let first_line = rows[titles.len()].record.line;
         if !options.no_header {
-            notes(format!(
+            note(format_args!(
                 "found no header, so the columns are V1, V2 and so on; \
                  --header takes line {first_line} as their names"
             ));
@@ -272,14 +272,19 @@ impl<'a> Shape<'a> {
     }
 }
 
-fn note_titles(titles: &[Row], notes: Notes) {
+fn note_titles(titles: &[Row]) {
     if let Some(first) = titles.first() {
         let lines = count(titles.len(), "line");
-        notes(format!(
+        note(format_args!(
             "skipped {lines} of text above the table, from line {}",
             first.record.line
         ));
     }
+}
+
+/// Whether `x` could be a spreadsheet's day from 1927 to 2119, digits like 20240131, or Unix time.
+fn is_date(x: f64) -> bool {
+    (1e4..8e4).contains(&x) || (1.8e7..2.2e7).contains(&x) || x >= 1e8
 }
 
 /// Whether `values` are years in order, positions from zero, or ten or more at even steps.

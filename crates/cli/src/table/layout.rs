@@ -10,10 +10,15 @@ use super::records::Record;
 use super::sample::Sample;
 use super::separator::{self, Separator};
 use super::text::Text;
-use super::{Error, Notes, Options};
+use super::{Error, Options};
+use crate::memory;
+use crate::terminal::note;
 
-/// The most columns that an array may have.
-pub const WIDEST_ARRAY: usize = 10_000_000;
+/// A column's names and tally take as much memory as this many numbers.
+const COLUMN_COST: usize = 40;
+
+/// How many empty fields a row may leave off its end. A limit keeps the work in step with the file.
+const MOST_LEFT_OFF: usize = 100;
 
 /// How to read the body of a table.
 pub struct Layout<'a> {
@@ -36,15 +41,16 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     /// Works out whatever `options` leaves open.
-    pub fn of<R>(text: &Text<R>, options: &'a Options, notes: Notes) -> Result<Self, Error> {
-        let separators = options
-            .separator
-            .as_ref()
-            .map_or(&Separator::USUAL[..], std::slice::from_ref);
+    pub fn of<R>(text: &Text<R>, options: &'a Options) -> Result<Self, Error> {
+        let separators = match options.separator {
+            Some(separator) => vec![separator],
+            None => Separator::candidates(&text.head),
+        };
         let split = |&separator| Sample::split(&text.head, text.first_line, separator, &options.na);
         let (sample, width) = separator::choose(separators.iter().map(split))?;
+        require_columns(width)?;
         let shape = Shape::of(&sample, width);
-        let top = shape.top(options, notes)?;
+        let top = shape.top(options)?;
 
         let header = top.header.as_ref();
         let fewest_fields = shape.filled.max(header.map_or(0, Record::filled));
@@ -54,7 +60,7 @@ impl<'a> Layout<'a> {
             .iter()
             .any(|column| column.name.contains(char::REPLACEMENT_CHARACTER))
         {
-            notes("the column names are not UTF-8; try --encoding latin1".into());
+            note("the column names are not UTF-8; try --encoding latin1");
         }
         let row_names = header
             .map(|_| shape.first_column())
@@ -62,39 +68,28 @@ impl<'a> Layout<'a> {
         let selection = Selection::new(&columns, row_names, options)?;
 
         let notation = options.decimal.map(Notation::stated).unwrap_or_else(|| {
-            let used = || {
-                shape
-                    .numeric
-                    .iter()
-                    .filter(|&&j| selection.left_out[j].is_none())
-            };
-            let body = sample
-                .rows
+            let used = shape
+                .numeric
                 .iter()
-                .filter(|row| row.record.line >= top.first_line);
-            let cells = body.flat_map(|row| used().map(|&j| row.record.cell(j)));
-            Notation::of(cells, sample.separator)
+                .copied()
+                .filter(|&j| selection.left_out[j].is_none());
+            guess_notation(&sample, top.first_line, &Vec::from_iter(used))
         });
-        if options.decimal.is_none() && notation.mark == Some(Mark::Comma) {
-            notes("numbers are read with a decimal comma".into());
-        }
         Ok(Self {
             separator: sample.separator,
             first_line: top.first_line,
             has_header: header.is_some(),
+            fewest_fields: fewest_fields.max(columns.len().saturating_sub(MOST_LEFT_OFF)),
             columns,
             selection,
             cells: CellReader::new(notation, &options.na),
-            fewest_fields,
             unit: "line",
         })
     }
 
     /// The layout of an array, which is that of a text with numbers alone.
     pub fn of_array(width: usize, options: &'a Options) -> Result<Self, Error> {
-        if width > WIDEST_ARRAY {
-            return Err(Error::TooWide(width));
-        }
+        require_columns(width)?;
         let columns = names::columns(None, width);
         Ok(Self {
             separator: Separator::SPACE,
@@ -122,4 +117,26 @@ impl<'a> Layout<'a> {
         let width = self.columns.len();
         record.width() == width || record.width() >= self.fewest_fields && record.filled() <= width
     }
+}
+
+fn require_columns(width: usize) -> Result<(), memory::TooLarge> {
+    memory::require(&[(width, COLUMN_COST)], || {
+        format!("the names of {width} columns")
+    })
+}
+
+/// The notation of the cells in `columns`, which ascend, from `first_line` on.
+fn guess_notation(sample: &Sample, first_line: u64, columns: &[usize]) -> Notation {
+    let records = sample.rows.iter().map(|row| &row.record);
+    let cells = records
+        .filter(|record| record.line >= first_line)
+        .flat_map(|record| {
+            let present = columns.iter().take_while(|&&j| j < record.width());
+            present.map(|&j| record.cell(j))
+        });
+    let notation = Notation::of(cells, sample.separator);
+    if notation.mark == Some(Mark::Comma) {
+        note("numbers are read with a decimal comma");
+    }
+    notation
 }

@@ -9,11 +9,13 @@
 //!    column holds numbers or labels is settled at the end, by a [`tally`] of all its cells.
 //!
 //! The result is a [`survey`] of the table, which can read its [`rows`] again with their labels,
-//! or [`rewrite`] the file. An array from [`crate::formats`] is a table with no header.
+//! or [`rewrite`] the file. An [`array`](mod@array) from [`crate::formats`] is a table with no header,
+//! and a [`sparse`] one can be taken whole, with no pass at all.
 //!
 //! A guess that changes the result is either reported in a note or refused with an [`Error`]
 //! that names the flag which settles it.
 
+mod array;
 mod body;
 mod cell;
 mod error;
@@ -30,6 +32,8 @@ mod rows;
 mod sample;
 mod separator;
 mod sieve;
+mod sink;
+mod sparse;
 mod survey;
 mod tally;
 mod text;
@@ -38,24 +42,9 @@ mod totals;
 pub use self::error::Error;
 pub use self::names::Unused;
 pub use self::options::{COLUMNS, Options};
-pub use self::reader::{Sink, Values};
+pub use self::reader::Reader;
 pub use self::rewrite::Change;
 pub use self::rows::Rows;
 pub use self::sieve::Gaps;
+pub use self::sink::{Sink, Values};
 pub use self::survey::Table;
-
-use self::reader::Reader;
-use crate::source::Source;
-
-/// Receives each note as it arises, so that the notes are seen even if reading then fails.
-type Notes<'a> = &'a mut dyn FnMut(String);
-
-/// Reads the numeric columns of a table into a sink. There is at least one, and one row.
-pub fn read<'a, S: Sink>(
-    source: &'a Source,
-    options: &'a Options,
-    gaps: Gaps,
-) -> crate::Result<(Table<'a>, S)> {
-    let notes = &mut crate::terminal::note;
-    Reader::open(source, options, notes)?.read(gaps, notes)
-}

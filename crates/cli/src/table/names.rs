@@ -1,11 +1,11 @@
 //! The names of the columns, and which of them the user wants.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use serde::Serialize;
 
-use super::cell::to_text;
 use super::records::Record;
 use super::{Error, Options};
 
@@ -19,20 +19,27 @@ pub struct Column {
     pub starts_as_text: bool,
     /// Whether its first cells nearly all differ.
     pub starts_distinct: bool,
+    /// Whether its name and its first cells both say that its numbers are dates.
+    pub starts_as_dates: bool,
 }
 
 impl Column {
-    /// Why this column, although it holds numbers, may not be a measurement.
-    pub fn doubt(&self, has_header: bool) -> Option<&'static str> {
-        let name = self.name.to_lowercase();
-        let mut words = name.split(|c: char| !c.is_alphabetic());
-        if has_header && (!self.is_named || name.starts_with("unnamed: ")) {
+    /// Why this column of a table with a header, although it holds numbers, may not be a measurement.
+    pub fn doubt(&self) -> Option<&'static str> {
+        if !self.is_named || self.name.starts_with("Unnamed: ") {
             Some("has no name in the header")
-        } else if words.any(|word| matches!(word, "date" | "timestamp")) {
+        } else if self.is_named_as_dates() {
             Some("may hold dates")
         } else {
             None
         }
+    }
+
+    /// Whether a word of its name is "date" or "timestamp".
+    pub fn is_named_as_dates(&self) -> bool {
+        let mut words = self.name.split(|c: char| !c.is_alphabetic());
+        words
+            .any(|word| word.eq_ignore_ascii_case("date") || word.eq_ignore_ascii_case("timestamp"))
     }
 }
 
@@ -42,6 +49,8 @@ impl Column {
 pub enum Reason {
     /// It holds words or dates.
     Text,
+    /// It holds dates that are written as numbers.
+    Dates,
     /// It comes first, under an empty header cell.
     RowNames,
     /// It holds only gaps.
@@ -67,6 +76,7 @@ impl fmt::Display for Unused {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let reason = match self.reason {
             Reason::Text => "text",
+            Reason::Dates => "dates",
             Reason::RowNames => "row names",
             Reason::Empty => "empty",
             Reason::Dropped => "dropped",
@@ -79,35 +89,41 @@ impl fmt::Display for Unused {
 
 /// Names `width` columns. One with no name is `V` and its position; a repeat gets `_2`, `_3`...
 pub fn columns(header: Option<&Record>, width: usize) -> Vec<Column> {
-    let given = |j| {
-        header
-            .map(|header| to_text(header.cell(j)))
-            .unwrap_or_default()
-    };
-    let mut taken: HashSet<_> = (0..width).map(given).collect();
-    let mut seen = HashSet::new();
+    let given = Vec::from_iter(
+        (0..width).map(|j| String::from_utf8_lossy(header.map_or(&[], |header| header.cell(j)))),
+    );
+    let mut taken = HashSet::with_capacity(header.map_or(0, |_| width));
+    let is_new = Vec::from_iter(
+        given
+            .iter()
+            .map(|name| !name.is_empty() && taken.insert(&**name)),
+    );
     let mut copies = HashMap::new();
-    let column = |j| {
-        let mut name = given(j);
-        let is_named = !name.is_empty();
-        if !is_named || !seen.insert(name.clone()) {
-            let stem = if is_named {
-                name
-            } else {
-                format!("V{}", j + 1)
-            };
-            name = stem.clone();
+    let column = |j: usize| {
+        let is_named = !given[j].is_empty();
+        let stem = if is_named {
+            given[j].to_string()
+        } else {
+            format!("V{}", j + 1)
+        };
+        let name = if is_new[j] || !taken.contains(&*stem) {
+            stem
+        } else {
             let copy = copies.entry(stem.clone()).or_insert(1);
-            while !taken.insert(name.clone()) {
+            loop {
                 *copy += 1;
-                name = format!("{stem}_{copy}");
+                let name = format!("{stem}_{copy}");
+                if !taken.contains(&*name) {
+                    break name;
+                }
             }
-        }
+        };
         Column {
             name,
             is_named,
             starts_as_text: false,
             starts_distinct: false,
+            starts_as_dates: false,
         }
     };
     (0..width).map(column).collect()
@@ -124,7 +140,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Applies `--columns` and `--drop`. Row names and groups are read only if `--columns` asks.
+    /// Applies `--columns` and `--drop`. Row names, groups and dates are read only if `--columns` asks.
     pub fn new(
         columns: &[Column],
         row_names: Option<usize>,
@@ -133,19 +149,19 @@ impl Selection {
         let group = options
             .group
             .as_ref()
-            .map(|name| find(columns, name))
+            .map(|name| Index::of(columns).find(name))
             .transpose()?;
+        let set_aside = |j: usize| match j {
+            _ if Some(j) == row_names => Some(Reason::RowNames),
+            _ if Some(j) == group => Some(Reason::Groups),
+            _ => columns[j].starts_as_dates.then_some(Reason::Dates),
+        };
         let mut wanted = find_all(columns, &options.columns)?;
         if wanted.is_empty() {
-            wanted.extend((0..columns.len()).filter(|&j| ![row_names, group].contains(&Some(j))));
+            wanted.extend((0..columns.len()).filter(|&j| set_aside(j).is_none()));
         }
-        let mut left_out = vec![Some(Reason::NotSelected); columns.len()];
-        if let Some(j) = group {
-            left_out[j] = Some(Reason::Groups);
-        }
-        if let Some(j) = row_names {
-            left_out[j] = Some(Reason::RowNames);
-        }
+        let reason = |j| set_aside(j).or(Some(Reason::NotSelected));
+        let mut left_out = Vec::from_iter((0..columns.len()).map(reason));
         wanted.retain(|&j| left_out[j].take().is_some());
         for j in find_all(columns, &options.drop)? {
             left_out[j] = Some(Reason::Dropped);
@@ -161,39 +177,69 @@ impl Selection {
 
 /// The positions that `arguments` name. Each is one name or, failing that, a list with commas.
 fn find_all(columns: &[Column], arguments: &[String]) -> Result<Vec<usize>, Error> {
-    let names = columns.iter().map(|column| column.name.as_str());
-    let exact: HashMap<_, _> = names.zip(0..).collect();
-    let find = |columns, name: &str| {
-        exact
-            .get(name)
-            .map_or_else(|| find(columns, name), |&j| Ok(j))
-    };
+    if arguments.is_empty() {
+        return Ok(Vec::new());
+    }
+    let index = Index::of(columns);
     let mut found = Vec::new();
     for argument in arguments {
-        if let Ok(j) = find(columns, argument) {
+        if let Some(j) = index.get(argument) {
             found.push(j);
             continue;
         }
         for name in argument.split(',') {
-            found.push(find(columns, name)?);
+            found.push(index.find(name)?);
         }
     }
     Ok(found)
 }
 
-/// The column with this name, or else the only one with this name in another letter case.
-pub fn find(columns: &[Column], name: &str) -> Result<usize, Error> {
-    let name = name.trim();
-    if let Some(j) = columns.iter().position(|column| column.name == name) {
-        return Ok(j);
+/// Finds columns by name.
+pub struct Index<'a> {
+    columns: &'a [Column],
+    exact: HashMap<&'a str, usize>,
+    /// By the name in lower case; `None` if several have it.
+    alike: OnceCell<HashMap<String, Option<usize>>>,
+}
+
+impl<'a> Index<'a> {
+    /// That of `columns`.
+    pub fn of(columns: &'a [Column]) -> Self {
+        Self {
+            columns,
+            exact: columns
+                .iter()
+                .map(|column| &*column.name)
+                .zip(0..)
+                .collect(),
+            alike: OnceCell::new(),
+        }
     }
-    let lower = name.to_lowercase();
-    let mut alike = (0..columns.len()).filter(|&j| columns[j].name.to_lowercase() == lower);
-    match (alike.next(), alike.next()) {
-        (Some(j), None) => Ok(j),
-        _ => Err(Error::UnknownColumn {
-            name: name.into(),
-            known: columns.iter().map(|column| column.name.clone()).collect(),
-        }),
+
+    /// The column with this name, or else the only one with this name in another letter case.
+    pub fn find(&self, name: &str) -> Result<usize, Error> {
+        self.get(name).ok_or_else(|| Error::UnknownColumn {
+            name: name.trim().into(),
+            known: self
+                .columns
+                .iter()
+                .map(|column| column.name.clone())
+                .collect(),
+        })
+    }
+
+    fn get(&self, name: &str) -> Option<usize> {
+        let exact = self.exact.get(name).or(self.exact.get(name.trim()));
+        exact.copied().or_else(|| {
+            let alike = self.alike.get_or_init(|| {
+                let mut alike = HashMap::new();
+                for (j, column) in self.columns.iter().enumerate() {
+                    let entry = alike.entry(column.name.to_lowercase());
+                    entry.and_modify(|only| *only = None).or_insert(Some(j));
+                }
+                alike
+            });
+            *alike.get(&name.trim().to_lowercase())?
+        })
     }
 }

@@ -80,6 +80,9 @@ pub fn plain_with_comma(cell: &[u8]) -> Option<f64> {
 
 /// Reads a finite number with either decimal mark, trying the point first.
 pub fn with_any_mark(cell: &[u8]) -> Option<f64> {
+    if let Some(value) = plain(cell).filter(|value| value.is_finite()) {
+        return Some(value);
+    }
     let reading = parse(cell, Mark::Point).or_else(|| parse(cell, Mark::Comma))?;
     Some(reading.value)
 }

@@ -1,12 +1,13 @@
 //! Splits text into records of fields, and keeps the line on which each began.
 
-use std::io::{self, Chain, Read};
+use std::io::{self, Chain, Read, Take};
 
 use csv::{ByteRecord, ReaderBuilder};
 
 use super::Error;
 use super::cell::trim;
 use super::separator::Separator;
+use crate::memory;
 
 const BUFFER_BYTES: usize = 1 << 16;
 const LINE_FEED: &[u8] = b"\n";
@@ -55,7 +56,7 @@ impl Record {
 
 /// The records of a text, less the blank ones.
 pub struct Records<R> {
-    reader: csv::Reader<Terminated<R>>,
+    reader: csv::Reader<Take<Terminated<R>>>,
     separator: Separator,
     lines_before: u64,
     spare: ByteRecord,
@@ -69,7 +70,7 @@ impl<R: Read> Records<R> {
             .has_headers(false)
             .flexible(true)
             .buffer_capacity(BUFFER_BYTES)
-            .from_reader(text.chain(LINE_FEED).chain(LINE_FEED));
+            .from_reader(text.chain(LINE_FEED).chain(LINE_FEED).take(0));
         Self {
             reader,
             separator,
@@ -93,7 +94,11 @@ impl<R: Read> Records<R> {
 
     fn read_any(&mut self, record: &mut Record) -> Result<bool, Error> {
         let before = self.next_line();
+        self.reader.get_mut().set_limit(memory::longest_text());
         let found = self.reader.read_byte_record(&mut record.fields);
+        if self.reader.get_ref().limit() == 0 {
+            return Err(Error::LongRow(before));
+        }
         if !found.map_err(io::Error::from)? {
             return Ok(false);
         }
@@ -102,7 +107,7 @@ impl<R: Read> Records<R> {
         if record.last_line > before {
             record.line -= memchr::memchr_iter(b'\n', record.fields.as_slice()).count() as u64;
         }
-        let (_, second_line_feed) = self.reader.get_ref().get_ref();
+        let (_, second_line_feed) = self.reader.get_ref().get_ref().get_ref();
         if second_line_feed.is_empty() {
             return Err(Error::UnclosedQuote(record.line + 1));
         }

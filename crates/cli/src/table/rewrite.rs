@@ -15,9 +15,9 @@ use super::Error;
 use super::number::Mark;
 use super::separator::Separator;
 use super::survey::Table;
-use crate::Result;
 use crate::formats::Array;
 use crate::output::{Kind, Output, Outputs, Writer};
+use crate::{Result, memory};
 
 /// Which cells get new numbers.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,24 +38,24 @@ impl Table<'_> {
         change: Change,
     ) -> Result {
         match (&self.reader.array, Kind::of(output)?) {
-            (Some(array), _) => {
+            (Some(array), _)
+                if new.nrows() < array.shape().0 || !self.positions().eq(0..array.shape().1) =>
+            {
                 outputs.write_matrix(Some(output), self.changed_array(array, new)?.t())
             }
             (None, Kind::Text(_)) => {
                 outputs.write(output, |out| self.rewrite_text(out, new, change))
             }
-            (None, _) => outputs.write_matrix(Some(output), new),
+            _ => outputs.write_matrix(Some(output), new),
         }
     }
 
     /// The transpose of the whole array, with its new numbers.
     fn changed_array(&self, array: &Array, new: MatRef<f64>) -> Result<Mat<f64>> {
         let (m, n) = array.shape();
-        crate::memory::require(&[(m, n), new.shape()], || "the new array".into())?;
+        memory::require(&[(m, n), new.shape()], || "the new array".into())?;
         let mut all = Mat::zeros(n, m);
-        for (to, x) in all.as_mut_slice().iter_mut().zip(array.entries()?) {
-            *to = x.map_err(Error::Io)?;
-        }
+        array.read_rows(0..m, all.as_mut_slice())?;
         self.rows(Some(new), |rows| {
             for i in 0..rows.values.nrows() {
                 for (k, j) in self.positions().enumerate() {

@@ -20,13 +20,24 @@ impl Separator {
     /// Any run of spaces and tabs.
     pub const SPACE: Self = Self(b' ');
     /// The separators that need no flag. The first wins a tie.
-    pub const USUAL: [Self; 5] = [
+    const USUAL: [Self; 5] = [
         Self(b'\t'),
         Self::SEMICOLON,
         Self(b'|'),
         Self(b','),
         Self::SPACE,
     ];
+
+    /// The usual separators that would each split `text` differently: of those absent, only one.
+    pub fn candidates(text: &[u8]) -> Vec<Self> {
+        let is_absent = |separator: &Self| match *separator {
+            Self::SPACE => memchr::memchr2(b' ', b'\t', text).is_none(),
+            Self(byte) => memchr::memchr(byte, text).is_none(),
+        };
+        let first_absent = Self::USUAL.into_iter().find(is_absent);
+        let differs = |separator: &Self| Some(*separator) == first_absent || !is_absent(separator);
+        Self::USUAL.into_iter().filter(differs).collect()
+    }
 
     /// The character, which is ASCII.
     pub fn byte(self) -> u8 {

@@ -9,9 +9,28 @@ pub enum Gaps {
     Drop,
     /// It is kept, with NaN in the gap.
     Keep,
+    /// The same, and a column is used even if it has nothing but gaps.
+    KeepColumns,
 }
 
-/// A choice of columns, and the rows that last came through it.
+impl Gaps {
+    /// Whether the row stays.
+    pub fn are_kept(self) -> bool {
+        matches!(self, Self::Keep | Self::KeepColumns)
+    }
+}
+
+/// What came through of some rows.
+pub struct Sifted<'a> {
+    /// Their numbers, row after row.
+    pub values: &'a [f64],
+    /// Which of the rows they are.
+    pub kept: &'a [usize],
+    /// How many came through before them.
+    pub first: usize,
+}
+
+/// A choice of columns, and room for the rows that come through it.
 pub struct Sieve {
     width: usize,
     columns: Vec<usize>,
@@ -34,43 +53,42 @@ impl Sieve {
         }
     }
 
-    /// Takes the next rows in place of the last.
-    pub fn sift(&mut self, rows: &[f64]) {
+    /// Takes the next rows. They are copied only if something is to be left out.
+    pub fn sift<'a>(&'a mut self, rows: &'a [f64]) -> Sifted<'a> {
         self.values.clear();
         self.kept.clear();
-        if self.columns.is_empty() {
-            return;
-        }
-        for (i, row) in rows.chunks_exact(self.width).enumerate() {
-            let start = self.values.len();
-            if self.columns.len() == self.width {
-                self.values.extend_from_slice(row);
-            } else {
+        let passes = |cells: &[f64]| {
+            self.gaps.are_kept() || !cells.iter().fold(false, |any, x| any | x.is_nan())
+        };
+        let values = if self.columns.is_empty() {
+            &[]
+        } else if self.columns.len() == self.width && passes(rows) {
+            self.kept.extend(0..rows.len() / self.width);
+            rows
+        } else {
+            for (i, row) in rows.chunks_exact(self.width).enumerate() {
+                let start = self.values.len();
                 self.values.extend(self.columns.iter().map(|&k| row[k]));
+                if passes(&self.values[start..]) {
+                    self.kept.push(i);
+                } else {
+                    self.values.truncate(start);
+                }
             }
-            let has_gap = |row: &[f64]| row.iter().fold(false, |any, x| any | x.is_nan());
-            if self.gaps != Gaps::Keep && has_gap(&self.values[start..]) {
-                self.values.truncate(start);
-            } else {
-                self.kept.push(i);
-            }
-        }
+            &self.values[..]
+        };
+        let first = self.passed;
         self.passed += self.kept.len();
+        Sifted {
+            values,
+            kept: &self.kept,
+            first,
+        }
     }
 
     /// The columns that are kept.
     pub fn columns(&self) -> &[usize] {
         &self.columns
-    }
-
-    /// What came through of the last rows, row after row.
-    pub fn values(&self) -> &[f64] {
-        &self.values
-    }
-
-    /// Which of the last rows came through.
-    pub fn kept(&self) -> &[usize] {
-        &self.kept
     }
 
     /// How many rows have come through in all.

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 
 use super::body::Census;
 use super::layout::Layout;
-use super::names::{self, Reason, Unused};
+use super::names::{Index, Reason, Unused};
 use super::reader::Reader;
 use super::sieve::Gaps;
 use super::tally::Tally;
-use super::{Error, Notes, Options};
+use super::{Error, Options};
+use crate::terminal::note;
 use crate::wording::{count, quoted};
 
 /// A table that has been read once. It holds no numbers, but can read them again.
@@ -53,9 +54,9 @@ impl<'a> Table<'a> {
 
     /// How many gaps there are in the rows in use.
     pub fn kept_gaps(&self) -> usize {
-        match self.policy {
-            Gaps::Keep => self.gaps().iter().sum(),
-            _ => 0,
+        match self.policy.are_kept() {
+            true => self.tallies.iter().map(|tally| tally.gaps).sum(),
+            false => 0,
         }
     }
 
@@ -114,7 +115,7 @@ impl<'a> Table<'a> {
     /// The place of a column among those in use.
     pub fn find(&self, name: &str) -> Result<usize, Error> {
         let columns = &self.reader.layout.columns;
-        let j = names::find(columns, name)?;
+        let j = Index::of(columns).find(name)?;
         let found = self.positions().position(|used| used == j);
         found.ok_or_else(|| {
             Error::NotUsed(Unused {
@@ -135,17 +136,18 @@ impl<'a> Table<'a> {
         reader: Reader<'a>,
         census: Census,
         policy: Gaps,
-        notes: Notes,
     ) -> Result<Self, Error> {
-        note_oddities(&census, notes);
+        note_oddities(&census);
         let layout = &reader.layout;
-        let left_out = judge_columns(layout, &census, reader.options, notes)?;
+        let left_out = judge_columns(layout, &census, reader.options, policy)?;
         let wanted = &layout.selection.wanted;
         let numeric = Vec::from_iter((0..wanted.len()).filter(|&k| left_out[wanted[k]].is_none()));
         let name = |&k: &usize| layout.columns[wanted[k]].name.clone();
+        let (mut tallies, mut read) = (census.tallies, wanted.iter());
+        tallies.retain(|_| read.next().is_some_and(|&j| left_out[j].is_none()));
         let table = Self {
             names: numeric.iter().map(name).collect(),
-            tallies: numeric.iter().map(|&k| census.tallies[k].clone()).collect(),
+            tallies,
             rows: census.rows,
             all_rows: census.rows,
             reader,
@@ -154,16 +156,13 @@ impl<'a> Table<'a> {
             left_out,
         };
         if table.names.is_empty() {
-            let unused = table.unused();
-            return Err(Error::NoColumns(
-                unused.iter().map(Unused::to_string).collect(),
-            ));
+            return Err(Error::NoColumns(table.unused()));
         }
         Ok(table)
     }
 
     /// Takes note that only `rows` came through, and fails if that is not what the user wants.
-    pub(super) fn settle_gaps(&mut self, rows: usize, notes: Notes) -> Result<(), Error> {
+    pub(super) fn settle_gaps(&mut self, rows: usize) -> Result<(), Error> {
         self.rows = rows;
         let first_gaps = self.tallies.iter().zip(&self.names);
         let first_gaps = first_gaps.filter_map(|(tally, name)| Some((tally.first_gap?, name)));
@@ -172,7 +171,7 @@ impl<'a> Table<'a> {
         };
         let (gaps, incomplete) = (self.gaps().iter().sum(), self.dropped_rows());
         match self.policy {
-            Gaps::Keep => Ok(()),
+            Gaps::Keep | Gaps::KeepColumns => Ok(()),
             _ if rows == 0 => Err(Error::NoCompleteRows(gaps, self.emptiest_first())),
             Gaps::Refuse => Err(Error::Gaps {
                 gaps,
@@ -182,7 +181,7 @@ impl<'a> Table<'a> {
                 by_column: self.emptiest_first(),
             }),
             Gaps::Drop => {
-                notes(format!(
+                note(format_args!(
                     "left out {incomplete} of {}, with {}",
                     count(self.all_rows, "row"),
                     count(gaps, "gap")
@@ -201,14 +200,14 @@ impl<'a> Table<'a> {
     }
 }
 
-fn note_oddities(census: &Census, notes: Notes) {
+fn note_oddities(census: &Census) {
     if let Some((first, last)) = census.long_row {
-        notes(format!(
+        note(format_args!(
             "lines {first} to {last} are read as one row, because a quoted cell spans them"
         ));
     }
     if let Some(footer) = &census.footer {
-        notes(format!(
+        note(format_args!(
             "skipped the text under the table, from line {}",
             footer.line
         ));
@@ -220,28 +219,30 @@ fn judge_columns(
     layout: &Layout,
     census: &Census,
     options: &Options,
-    notes: Notes,
+    gaps: Gaps,
 ) -> Result<Vec<Option<Reason>>, Error> {
     let mut left_out = layout.selection.left_out.clone();
     let was_asked_for = !options.columns.is_empty();
     for (&j, tally) in layout.selection.wanted.iter().zip(&census.tallies) {
         let column = &layout.columns[j];
-        left_out[j] = match tally.verdict(&column.name)? {
+        left_out[j] = match tally.verdict(&column.name, gaps)? {
             Some(reason) if was_asked_for => {
                 let name = column.name.clone();
                 return Err(Error::NotNumeric(Unused { name, reason }));
             }
             verdict => verdict,
         };
-        let name = quoted(&column.name);
+        let name = || quoted(&column.name);
         if let Some(word) = tally.suspect_word() {
-            notes(format!("column {name} is taken as text: {word}"));
-        } else if let Some(doubt) = column.doubt(layout.has_header)
+            note(format_args!("column {} is taken as text: {word}", name()));
+        } else if layout.has_header
             && left_out[j].is_none()
             && !was_asked_for
+            && let Some(doubt) = column.doubt()
         {
-            notes(format!(
-                "column {name} is used, but {doubt}; --drop leaves it out"
+            note(format_args!(
+                "column {} is used, but {doubt}; --drop leaves it out",
+                name()
             ));
         }
     }

@@ -9,6 +9,7 @@ use super::cell::{Cell, to_text};
 use super::error::Place;
 use super::names::Reason;
 use super::number::{self, Mark};
+use super::sieve::Gaps;
 use crate::wording::quoted;
 
 /// A cell kept for a message.
@@ -21,11 +22,12 @@ struct Example {
 /// What has been seen in one column.
 #[derive(Clone, Default)]
 pub struct Tally {
-    numbers: usize,
+    /// The number of cells that are numbers.
+    pub numbers: usize,
     words: usize,
     words_vary: bool,
-    first_word: Option<Example>,
-    first_doubtful: Option<Example>,
+    first_word: Option<Box<Example>>,
+    first_doubtful: Option<Box<Example>>,
     /// The line of the first gap.
     pub first_gap: Option<u64>,
     last_gap: u64,
@@ -37,9 +39,11 @@ impl Tally {
     /// Counts a cell and returns its value, which is NaN unless it is a number.
     #[inline]
     pub fn add<'a>(&mut self, cell: Cell, text: impl Fn() -> &'a [u8], line: u64) -> f64 {
-        let example = || Example {
-            line,
-            text: text().to_vec(),
+        let example = || {
+            Box::new(Example {
+                line,
+                text: text().to_vec(),
+            })
         };
         match cell {
             Cell::Number(value) => {
@@ -79,17 +83,17 @@ impl Tally {
     }
 
     /// Why the column is of no use, unless it is meant as numbers.
-    pub fn reason_to_leave(&self) -> Option<Reason> {
+    pub fn reason_to_leave(&self, gaps: Gaps) -> Option<Reason> {
         if self.numbers + self.words == 0 {
-            return Some(Reason::Empty);
+            return (gaps != Gaps::KeepColumns).then_some(Reason::Empty);
         }
         let one_word_among_numbers = !self.words_vary && self.numbers >= 2;
         (self.numbers < self.words && !one_word_among_numbers).then_some(Reason::Text)
     }
 
     /// The same, once every cell is counted; a column of numbers must then hold nothing else.
-    pub fn verdict(&self, column: &str) -> Result<Option<Reason>, Error> {
-        if let Some(reason) = self.reason_to_leave() {
+    pub fn verdict(&self, column: &str, gaps: Gaps) -> Result<Option<Reason>, Error> {
+        if let Some(reason) = self.reason_to_leave(gaps) {
             return Ok(Some(reason));
         }
         match (&self.first_word, &self.first_doubtful) {

@@ -8,13 +8,14 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use encoding_rs_io::DecodeReaderBytes;
 
 use super::{Error, Options};
+use crate::memory;
 use crate::source::decode;
 
 /// The layout is judged by this many lines.
 const HEAD_LINES: usize = 1000;
-/// A very wide table is judged by fewer: this many bytes, or [`FEWEST_LINES`] if that is more.
+/// A wide table is judged by fewer: this many bytes, and [`MORE_LINES`] after them.
 const HEAD_BYTES: usize = 1 << 20;
-const FEWEST_LINES: usize = 30;
+const MORE_LINES: usize = 5;
 /// This much of the first line shows whether the file is text at all.
 const SIGNATURE_BYTES: u64 = 1024;
 
@@ -40,23 +41,15 @@ impl<R: Read> Text<R> {
                 break;
             }
         }
-        let mut head = Vec::new();
-        rest.by_ref()
-            .take(SIGNATURE_BYTES)
-            .read_until(b'\n', &mut head)?;
-        // Workbooks, archives and binary arrays all have a zero among their first bytes.
-        if head.contains(&0) {
-            return Err(Error::NotText);
-        }
-        for lines in 0..HEAD_LINES {
-            let enough = lines >= FEWEST_LINES && head.len() >= HEAD_BYTES;
-            if enough || rest.read_until(b'\n', &mut head)? == 0 {
-                break;
-            }
+        let first_line = u64::from(skip) + 1;
+        let mut within_reach = rest.by_ref().take(memory::longest_text());
+        let head = read_head(&mut within_reach)?;
+        if within_reach.limit() == 0 {
+            return Err(Error::LongRow(first_line));
         }
         Ok(Self {
             head,
-            first_line: u64::from(skip) + 1,
+            first_line,
             rest,
         })
     }
@@ -68,6 +61,29 @@ impl<R: Read> Text<R> {
         let start = passed.map(<[u8]>::len).sum();
         Cursor::new(self.head.split_off(start)).chain(self.rest)
     }
+}
+
+/// The lines by which the layout is judged. Blank ones do not count.
+fn read_head(text: &mut impl BufRead) -> Result<Vec<u8>, Error> {
+    let mut head = Vec::new();
+    text.by_ref()
+        .take(SIGNATURE_BYTES)
+        .read_until(b'\n', &mut head)?;
+    // Workbooks, archives and binary arrays all have a zero among their first bytes.
+    if head.contains(&0) {
+        return Err(Error::NotText);
+    }
+    let (mut lines, mut more) = (0, 0);
+    while lines < HEAD_LINES && more < MORE_LINES {
+        let start = head.len();
+        if text.read_until(b'\n', &mut head)? == 0 {
+            break;
+        } else if !head[start..].trim_ascii().is_empty() {
+            lines += 1;
+            more += usize::from(start >= HEAD_BYTES);
+        }
+    }
+    Ok(head)
 }
 
 /// Turns `\r\n` and `\r` into `\n`. The field splitter accepts all three but counts only `\n`,

@@ -4,10 +4,10 @@
 //! A row with both is left out. A row with one is kept, because a company may be called Total
 //! and a matrix may have a dependent row, and the user is told.
 
-use super::Notes;
 use super::body::Census;
 use super::cell::to_text;
 use crate::Result;
+use crate::terminal::note;
 
 const LABELS: [&str; 12] = [
     "total", "totals", "totale", "totaal", "totaux", "sum", "summe", "gesamt", "mean", "average",
@@ -55,7 +55,7 @@ impl LastRow {
     }
 
     /// Takes the row out of `census` if it is one of totals, and says whether it is.
-    pub fn leave_out_totals(&self, census: &mut Census, notes: Notes) -> bool {
+    pub fn leave_out_totals(&self, census: &mut Census) -> bool {
         let Some(record) = &census.last_row else {
             return false;
         };
@@ -65,7 +65,7 @@ impl LastRow {
 
         let (line, labelled) = (record.line, record.fields.iter().any(is_label));
         if labelled && matches > 0 && 2 * matches >= filled {
-            notes(format!(
+            note(format_args!(
                 "left out line {line}, which holds the totals of the rows above"
             ));
             census.rows -= 1;
@@ -76,7 +76,7 @@ impl LastRow {
             return true;
         }
         if labelled || matches == filled.max(2) && census.rows > FEWEST_ROWS {
-            notes(format!(
+            note(format_args!(
                 "line {line} is used as data, but may be a total or a mean; if so, remove it"
             ));
         }

@@ -1,9 +1,9 @@
 //! Arguments, streams and exit statuses.
 
-use std::io::Write;
+use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
 
-use crate::run::{PLAIN, Run, json, pca, scree};
+use crate::run::{Folder, PLAIN, Run, json, pca, scree};
 
 fn piped(command: &mut Command, input: &str) -> Run {
     let mut child = command
@@ -47,6 +47,16 @@ fn an_unscaled_table_gives_the_variances_known_by_hand() {
 fn standard_input_is_read_like_a_file() {
     for flags in [&["pca", "--json"][..], &["pca", "-", "--json"]] {
         piped(scree().args(flags).stdout(Stdio::piped()), PLAIN).reads_as_plain();
+    }
+}
+
+#[test]
+fn a_redirected_file_is_read_from_where_it_stands() {
+    for title in ["", "9,9,9,9\n"] {
+        let folder = Folder::with("a", format!("{title}{PLAIN}"));
+        let mut file = std::fs::File::open(folder.path("a")).unwrap();
+        file.seek_relative(title.len() as i64).unwrap();
+        Run::from(folder.command("pca --json").stdin(file).output().unwrap()).reads_as_plain();
     }
 }
 

@@ -23,7 +23,7 @@ fn every_column_is_used_or_accounted_for() {
 
 #[test]
 fn numbers_that_may_not_be_measurements_are_used_and_noted() {
-    let text = "x,start_date,\n1,45000,1\n4,45002,2\n";
+    let text = "x,start_date,\n1,120,1\n4,135,2\n";
     json(text, &[])
         .uses(&["x", "start_date", "V3"])
         .says("\"start_date\" is used, but may hold dates")
@@ -70,4 +70,18 @@ fn library_errors_use_the_names_in_the_file() {
     json(PLAIN, &["--components", "4"]).fails("this table has 3 components");
     json("a,b\n1,2\n", &[]).fails("1 row to analyse");
     json("a,b\n1e308,1\n-1e308,2\n", &[]).fails("--scale");
+}
+
+#[test]
+fn dates_that_are_written_as_numbers_are_labels() {
+    for (first, second) in [
+        ("45296", "45333.5"),
+        ("20240105", "20240211"),
+        ("1704412800", "1707609600"),
+    ] {
+        let text = format!("Date,x,pay\n{first},1,{second}\n{second},4,{first}\n");
+        let found = json(&text, &[]).uses(&["x", "pay"]).result();
+        assert_eq!(found["unused_columns"][0]["reason"], "dates");
+        json(&text, &["--columns", "date,x"]).uses(&["Date", "x"]);
+    }
 }

@@ -5,11 +5,11 @@ use crate::run::{Folder, assert_near, lines, noise, numbers};
 /// Its singular values are √45 and √5.
 const SMALL: &str = "3,0\n4,5\n0,0\n";
 
-fn market(rest: &str) -> Folder {
+pub fn market(rest: &str) -> Folder {
     Folder::with("a", format!("%%MatrixMarket matrix {rest}"))
 }
 
-fn npy(kind: &str, fortran: &str, shape: &str, data: &[u8]) -> Folder {
+pub fn npy(kind: &str, fortran: &str, shape: &str, data: &[u8]) -> Folder {
     let header =
         format!("{{'descr': '{kind}', 'fortran_order': {fortran}, 'shape': ({shape}), }}\n");
     let length = (header.len() as u16).to_le_bytes();
@@ -305,4 +305,61 @@ fn a_sparse_file_too_large_to_be_dense_gives_its_leading_values() {
         &[60.0, 15.0],
         1e-10,
     );
+}
+
+#[test]
+fn a_long_array_is_the_same_in_either_order() {
+    // Several blocks of rows, and of columns in Fortran's order.
+    let (m, n) = (9000, 70);
+    let bytes = |cell: &dyn Fn(usize) -> f64| {
+        Vec::from_iter((0..m * n).flat_map(|k| cell(k).to_le_bytes()))
+    };
+    let by_rows = bytes(&|k| noise(k / n, k % n));
+    let by_columns = bytes(&|k| noise(k % m, k / m));
+    for (fortran, data) in [("False", &by_rows), ("True", &by_columns)] {
+        let folder = npy("<f8", fortran, "9000, 70", data);
+        folder.json("impute a -o b.npy");
+        assert!(folder.bytes("b.npy").ends_with(&by_rows));
+    }
+}
+
+#[test]
+fn a_late_gap_in_an_array_is_found_among_the_columns_in_use() {
+    let cell = |k: usize| {
+        if k == 3 * 99_000 + 1 {
+            f64::NAN
+        } else {
+            noise(k, 0)
+        }
+    };
+    let data = Vec::from_iter((0..300_000).flat_map(|k| cell(k).to_le_bytes()));
+    let folder = npy("<f8", "False", "100000, 3", &data);
+    folder
+        .run("pca a")
+        .fails("1 gap in 1 of 100000 rows, the first at row 99001, column \"V2\"");
+    assert_eq!(folder.json("pca a --missing drop")["rows"], 99_999);
+    let mean = |j: usize| (0..100_000).map(|i| cell(3 * i + j)).sum::<f64>() / 1e5;
+    assert_near(
+        &numbers(&folder.json("pca a --columns V3,V1")["mean"]),
+        &[mean(2), mean(0)],
+        1e-14,
+    );
+}
+
+#[test]
+fn the_first_fault_in_a_long_matrix_market_file_has_its_line() {
+    let with = |faults: &[(usize, &str)]| {
+        let line = |k: usize| match faults.iter().find(|&&(at, _)| at == k) {
+            Some((_, text)) => text,
+            None if k.is_multiple_of(1000) => "% note\n",
+            None => "1 1 0.25\n",
+        };
+        let body: String = (3..=400_000).map(line).collect();
+        market(&format!("coordinate real general\n1 1 399598\n{body}")).run("svd a --json")
+    };
+    assert_eq!(with(&[]).result()["singular_values"][0], 399_598.0 / 4.0);
+    with(&[(300_001, "1 2 1\n"), (350_001, "x\n")]).fails("line 300001: row 1, column 2");
+    with(&[(290_001, "1 1x 1\n"), (300_001, "1 2 1\n")]).fails("line 290001: expected");
+    with(&[(5000, "1 1 1\n")]).fails("line 399999: there are more");
+    with(&[(5001, "\n")]).fails("line 400001: the file ends");
 }

@@ -60,6 +60,24 @@ fn a_model_remembers_its_marks_for_gaps() {
 }
 
 #[test]
+fn a_gap_is_filled_from_the_model_and_its_own_row() {
+    // The variance of x is 104/3 and its covariance with y is 24, so x = 23 predicts y = 29.
+    for flags in ["--components 1", "--components 2"] {
+        let expected = with_model(flags, "x,y\n23,29\n").json("project model new");
+        for others in ["", "0,0\n1,100\n,7\n5,-3\n"] {
+            let folder = with_model(flags, &format!("x,y\n23,\n{others}"));
+            let run = folder.run("project model new --missing impute --json");
+            let found = run.says("from the model").result();
+            assert_near(
+                &numbers(&found["scores"][0]),
+                &numbers(&expected["scores"][0]),
+                1e-9,
+            );
+        }
+    }
+}
+
+#[test]
 fn components_without_variance_do_not_stop_a_projection() {
     let folder = Folder::with("a", "x,y,sum\n1,2,3\n4,1,5\n2,7,9\n0,3,3\n5,5,10\n");
     folder.json("pca a --save model");

@@ -1,65 +1,78 @@
 //! Where the rows of `scree pca` go: into memory while they are few, and then into an accumulator,
 //! whose size depends on the columns alone.
+//!
+//! An accumulator takes a QR decomposition of the rows. With few columns that costs less than
+//! reading them. With many, rows in memory are fitted several times sooner, and a few components
+//! sooner still, so many more are held.
 
-use stats::{Accumulator, Pca, PcaOptions};
+use stats::{Accumulator, MatRef, Pca, PcaOptions};
 
 use crate::table::{Sink, Values};
 use crate::{Result, memory};
 
-/// A table of fewer numbers is fitted where it lies.
-const LONG: usize = 1 << 18;
+/// A table of up to this many columns is narrow.
+const NARROW: usize = 100;
+/// How many numbers are held of a narrow table, and of any other if there is ample room for them.
+const HELD_IF_NARROW: usize = 1 << 18;
+const HELD: usize = 1 << 26;
 /// An accumulator for p columns takes as much room as some p rows, so fewer than this many times p
 /// are better held as they are.
 const TALL: usize = 4;
 
 /// The rows so far.
-pub struct Collector {
-    held: Values,
-    earlier: Option<Accumulator<f64>>,
+pub enum Collector {
+    /// All of them, and how many may be held.
+    Held(Values, usize),
+    /// Their summary.
+    Accumulated(Accumulator<f64>),
 }
 
 impl Sink for Collector {
     fn new(width: usize) -> Self {
-        Self {
-            held: Values::new(width),
-            earlier: None,
-        }
+        let holds_many = width > NARROW && memory::require(&[(HELD, 4)], String::new).is_ok();
+        let numbers = if holds_many { HELD } else { HELD_IF_NARROW };
+        Self::Held(
+            Values::new(width),
+            (numbers / width.max(1)).max(TALL * width),
+        )
     }
 
     fn push(&mut self, rows: &[f64]) -> Result {
-        self.held.push(rows)?;
-        let (n, p) = self.held.view().shape();
-        if n >= TALL * p && (n * p >= LONG || self.earlier.is_some()) {
-            self.earlier.get_or_insert_with(|| Accumulator::new(p));
-            self.hand_on()?;
+        match self {
+            Self::Held(held, most) => {
+                held.push(rows)?;
+                let (n, p) = held.view().shape();
+                if n >= *most {
+                    let mut accumulator = Accumulator::new(p);
+                    accumulator.push(held.view())?;
+                    *self = Self::Accumulated(accumulator);
+                }
+            }
+            Self::Accumulated(accumulator) => {
+                let p = accumulator.ncols();
+                accumulator.push(MatRef::from_row_major(rows, rows.len() / p, p))?;
+            }
         }
         Ok(())
     }
 }
 
 impl Collector {
-    /// Hands on the last rows, and checks that a fit has room.
-    pub fn finish(&mut self) -> Result {
-        self.hand_on()?;
-        let (n, p) = self.held.view().shape();
-        Ok(memory::require(&[(n, p); 2], || {
+    /// Checks that a fit has room.
+    pub fn require_room(&self) -> Result {
+        let Self::Held(held, _) = self else {
+            return Ok(());
+        };
+        Ok(memory::require(&[held.view().shape(); 3], || {
             "a PCA of this table".into()
         })?)
     }
 
     /// Fits all the rows.
     pub fn fit(&self, options: PcaOptions) -> Result<Pca, stats::Error> {
-        match &self.earlier {
-            Some(accumulator) => options.fit_accumulated(accumulator),
-            None => options.fit(self.held.view()),
+        match self {
+            Self::Held(held, _) => options.fit(held.view()),
+            Self::Accumulated(accumulator) => options.fit_accumulated(accumulator),
         }
-    }
-
-    fn hand_on(&mut self) -> Result {
-        if let Some(accumulator) = &mut self.earlier {
-            accumulator.push(self.held.view())?;
-            self.held.clear();
-        }
-        Ok(())
     }
 }

@@ -5,18 +5,17 @@ mod summary;
 
 use std::path::PathBuf;
 
-use stats::{Keep, Pca};
+use stats::{Keep, MatRef, Pca};
 
 use self::collector::Collector;
 use self::summary::Summary;
 use super::input::{Input, Missing};
-use super::model::Model;
-use super::{parse_count, parse_share, scores};
-use crate::output::Outputs;
+use super::{model, parse_count, parse_share, scores};
+use crate::output::{Output, Outputs};
 use crate::source::{self, Source};
-use crate::table::{Options, Values};
+use crate::table::{Options, Reader, Table, Values};
 use crate::wording::component;
-use crate::{Error, Result, progress, report};
+use crate::{Error, Result, memory, progress, report, terminal};
 
 /// The end of `--help`.
 pub const EXAMPLES: &str = "\
@@ -57,10 +56,6 @@ pub struct Args {
     #[arg(long, alias = "colour-by", value_name = "COL")]
     color_by: Option<String>,
 
-    /// Print one JSON object, at full precision
-    #[arg(long)]
-    json: bool,
-
     #[command(flatten)]
     missing: Missing,
 
@@ -69,53 +64,119 @@ pub struct Args {
 }
 
 /// Reads the table, fits it, writes the files and prints the result.
-pub fn run(args: &Args, source: &Source) -> Result {
-    let mut outputs = Outputs::new(&[source]);
+pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
     let scores = outputs.claim_sheet(&args.scores)?;
-    let (save, page) = (
-        outputs.claim_any(&args.save)?,
-        outputs.claim_any(&args.report)?,
-    );
+    let save = outputs.claim_any(&args.save)?;
+    let page = outputs.claim_any(&args.report)?;
 
     let options = Options {
         group: args.color_by.clone(),
         ..args.input.options.clone()
     };
-    let (table, mut rows, filled) = args.missing.stream::<Collector>(source, &options)?;
-    let data = (&table, filled.as_ref().map(Values::view));
-    rows.finish()?;
-    let fit = |keep| {
-        let options = Pca::options().scale(args.scale).keep(keep);
-        let fitted = progress::waiting("fitting", || rows.fit(options));
-        fitted.map_err(|error| Error::of_fit(error, table.names()))
-    };
+    let data = Data::read(Reader::open(source, &options)?, args)?;
     let keep = (args.components.map(Keep::Count)).or(args.variance.map(Keep::Variance));
-    let model = Model {
-        pca: fit(keep.unwrap_or(Keep::All))?,
-        columns: table.names().to_vec(),
-        na: options.na.clone(),
-    };
-    let pca = &model.pca;
-    let summary = Summary::new(&table, pca, keep.is_some());
+    let pca = data.fit(args.scale, keep.unwrap_or(Keep::All))?;
+    if pca.total_variance() < f64::MIN_POSITIVE {
+        // The shares and the loadings are right all the same.
+        terminal::note(Error::Underflow);
+    }
+    let summary = Summary::new(&data.table, &pca, keep.is_some());
 
     if let Some(output) = scores {
-        let names: Vec<_> = (0..pca.components()).map(component).collect();
-        scores::write(&mut outputs, &output, data, &names, |x| {
-            Ok(pca.transform(x)?)
-        })?;
+        data.write_scores(&pca, &mut outputs, &output)?;
     }
     if let Some(output) = save {
-        outputs.write(&output, |out| model.save(out))?;
+        outputs.write(&output, |out| {
+            model::save(out, &pca, data.table.names(), &options.na)
+        })?;
     }
     if let Some(output) = page {
-        let whole = keep.map(|_| fit(Keep::All)).transpose()?;
-        let page = report::Page::new(
-            "PCA",
-            &source::name(args.input.path()),
-            &summary.description(),
-        );
-        let page = report::pca(page, data, whole.as_ref().unwrap_or(pca), pca.components())?;
+        let whole = keep.map(|_| data.fit(args.scale, Keep::All)).transpose()?;
+        let name = source::name(args.input.path());
+        let page = report::Page::new("PCA", &name, &summary.description());
+        let page = report::pca(
+            page,
+            data.again(),
+            whole.as_ref().unwrap_or(&pca),
+            pca.components(),
+        )?;
         outputs.write(&output, |out| Ok(page.write(out)?))?;
     }
-    outputs.finish(&summary, args.json)
+    outputs.finish(&summary)
+}
+
+/// A table that is ready to be fitted.
+struct Data<'a> {
+    table: Table<'a>,
+    /// Its rows, unless it stays sparse.
+    rows: Option<Collector>,
+    /// Its numbers, if it had gaps to fill.
+    filled: Option<Values>,
+}
+
+impl<'a> Data<'a> {
+    /// A sparse file stays sparse, except for a report, which looks at every cell.
+    fn read(reader: Reader<'a>, args: &Args) -> Result<Self> {
+        if reader.is_sparse() && args.report.is_none() {
+            let table = args.missing.sparse(reader)?;
+            require_sparse_room((table.nrows(), table.names().len()), args.components)?;
+            return Ok(Self {
+                table,
+                rows: None,
+                filled: None,
+            });
+        }
+        let (table, rows, filled) = args.missing.stream::<Collector>(reader)?;
+        rows.require_room()?;
+        Ok(Self {
+            table,
+            rows: Some(rows),
+            filled,
+        })
+    }
+
+    fn fit(&self, scale: bool, keep: Keep) -> Result<Pca> {
+        let options = Pca::options().scale(scale).keep(keep);
+        let fitted = progress::waiting("fitting", || -> Result<_> {
+            Ok(match &self.rows {
+                Some(rows) => rows.fit(options),
+                None => options.fit_sparse(&*self.table.sparse()?),
+            })
+        });
+        fitted?.map_err(|error| Error::of_fit(error, self.table.names()))
+    }
+
+    fn write_scores(&self, pca: &Pca, outputs: &mut Outputs, output: &Output) -> Result {
+        let names = Vec::from_iter((0..pca.components()).map(component));
+        if self.rows.is_some() {
+            return scores::write(outputs, output, self.again(), &names, |x| {
+                Ok(pca.transform(x)?)
+            });
+        }
+        memory::require(&[(self.table.nrows(), names.len() + 1); 3], || {
+            "the scores".into()
+        })?;
+        let all = pca.transform_sparse(&*self.table.sparse()?)?;
+        scores::write(
+            outputs,
+            output,
+            (&self.table, Some(all.view())),
+            &names,
+            |z| Ok(z.to_mat()),
+        )
+    }
+
+    /// What another pass over the rows needs.
+    fn again(&self) -> (&Table<'a>, Option<MatRef<'_, f64>>) {
+        (&self.table, self.filled.as_ref().map(Values::view))
+    }
+}
+
+/// A few components take a few vectors, and all of them take dense squares and dense loadings.
+fn require_sparse_room((m, n): (usize, usize), components: Option<usize>) -> Result {
+    let what = |advice| move || format!("{advice} of a {m}×{n} matrix");
+    Ok(match components {
+        Some(k) => memory::require(&[memory::basis((m, n), k)], what("these components")),
+        None => memory::require(&[(n, m.min(n)); 4], what("without --components, a PCA")),
+    }?)
 }

@@ -1,10 +1,11 @@
 //! The result of `scree pca`, as JSON and as text.
 
+use std::collections::BTreeSet;
 use std::iter::once;
 use std::ops::Range;
 
-use serde::Serialize;
-use stats::Pca;
+use serde::{Serialize, Serializer};
+use stats::{MatRef, Pca};
 
 use crate::commands::extent::Extent;
 use crate::output::Printed;
@@ -14,6 +15,9 @@ use crate::wording::{component, magnitude, percent};
 
 /// How many components' loadings fit side by side in a terminal.
 const PANEL: usize = 8;
+/// Of more columns than this, the text has only the few that weigh most in each component.
+const LISTED: usize = 1000;
+const HEAVIEST: usize = 5;
 
 /// What `scree pca` found. The field names are the keys of `--json`.
 #[derive(Serialize)]
@@ -23,7 +27,8 @@ pub struct Summary<'a> {
     variance: &'a [f64],
     variance_ratio: &'a [f64],
     cumulative_variance_ratio: &'a [f64],
-    loadings: Vec<Vec<f64>>,
+    #[serde(serialize_with = "by_rows")]
+    loadings: MatRef<'a, f64>,
     mean: &'a [f64],
     scale: Option<&'a [f64]>,
     /// How many components have their loadings in the text.
@@ -35,8 +40,6 @@ impl<'a> Summary<'a> {
     /// Puts a fit together with the names of its table. Unless its components were `chosen`, the
     /// text has only as many loadings as fit side by side.
     pub fn new(table: &Table, pca: &'a Pca, chosen: bool) -> Self {
-        let loadings = pca.loadings();
-        let row = |i| (0..loadings.ncols()).map(|k| loadings[(i, k)]).collect();
         Self {
             extent: Extent::of(table),
             shown: pca
@@ -45,7 +48,7 @@ impl<'a> Summary<'a> {
             variance: pca.variance(),
             variance_ratio: pca.variance_ratio(),
             cumulative_variance_ratio: pca.cumulative_variance_ratio(),
-            loadings: (0..loadings.nrows()).map(row).collect(),
+            loadings: pca.loadings(),
             mean: pca.mean(),
             scale: pca.scale(),
         }
@@ -73,17 +76,36 @@ impl<'a> Summary<'a> {
 
     fn panel(&self, components: Range<usize>) -> Vec<String> {
         let heading = once("Loadings".into()).chain(components.clone().map(component));
-        let rows = self
-            .extent
-            .columns
-            .iter()
-            .zip(&self.loadings)
-            .map(|(name, row)| {
-                let weights = row[components.clone()].iter().map(|x| format!("{x:.4}"));
-                once(name.clone()).chain(weights).collect()
-            });
-        grid(&heading.collect::<Vec<_>>(), rows)
+        let row = |j: usize| {
+            let weights = components
+                .clone()
+                .map(|k| format!("{:.4}", self.loadings[(j, k)]));
+            once(self.extent.columns[j].clone())
+                .chain(weights)
+                .collect()
+        };
+        let listed = self.listed(components.clone()).into_iter();
+        grid(&heading.collect::<Vec<_>>(), listed.map(row))
     }
+
+    /// The columns whose loadings are shown beside `components`.
+    fn listed(&self, components: Range<usize>) -> BTreeSet<usize> {
+        let all = 0..self.loadings.nrows();
+        if all.len() <= LISTED {
+            return all.collect();
+        }
+        let heaviest = |k: usize| {
+            let weight = |j: usize| self.loadings[(j, k)].abs();
+            let mut columns = Vec::from_iter(all.clone());
+            columns.select_nth_unstable_by(HEAVIEST, |&a, &b| weight(b).total_cmp(&weight(a)));
+            columns.into_iter().take(HEAVIEST)
+        };
+        components.flat_map(heaviest).collect()
+    }
+}
+
+fn by_rows<S: Serializer>(a: &MatRef<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq((0..a.nrows()).map(|i| Vec::from_iter(a.rows(i..=i).entries())))
 }
 
 impl Printed for Summary<'_> {
@@ -95,6 +117,11 @@ impl Printed for Summary<'_> {
         if shown < kept {
             sections.push(vec![format!(
                 "Loadings of {shown} of {kept} components are shown; --components K or --json gives more."
+            )]);
+        }
+        if self.loadings.nrows() > LISTED {
+            sections.push(vec![format!(
+                "The {HEAVIEST} columns that weigh most in each component are shown; --json gives them all."
             )]);
         }
         sections.join(&String::new())

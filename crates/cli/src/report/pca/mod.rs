@@ -12,10 +12,10 @@ use stats::{Keep, MatRef, Pca, TSquaredLimit};
 use self::groups::Groups;
 use self::sample::Sample;
 use super::page::Page;
-use crate::Result;
 use crate::distances::Distances;
 use crate::table::Table;
 use crate::wording::count;
+use crate::{Result, memory};
 
 /// Outliers need some variance to be left out. If none is, they go by this share of it.
 const OUTLIER_SHARE: f64 = 0.8;
@@ -42,6 +42,10 @@ pub fn pca(
     kept: usize,
 ) -> Result<Page> {
     let table = data.0;
+    let p = pca.ncols();
+    memory::require(&[(p, 50), (p, 5 * pca.components())], || {
+        format!("a report on {p} columns")
+    })?;
     let leading = pca.truncated(Keep::Count(pca.components().min(3)))?;
     let leading = Distances::new(&leading, TSquaredLimit::FittedRow)?.pca;
     let distances = Distances::new(&for_outliers(pca, kept)?, TSquaredLimit::FittedRow)?;

@@ -4,7 +4,7 @@ use super::Findings;
 use super::sample::Point;
 use crate::Result;
 use crate::distances::CONFIDENCE;
-use crate::report::canvas::{Axis, Frame, HALF, dots, svg};
+use crate::report::canvas::{Area, Axis, Drawn, Frame, HALF, dots, svg};
 use crate::report::colours::ORANGE;
 use crate::report::labels::{Labels, shortened};
 use crate::report::page::Page;
@@ -12,54 +12,13 @@ use crate::wording::{count, magnitude};
 
 /// Adds both.
 pub fn draw(page: &mut Page, found: &Findings) -> Result {
-    let (sample, limits) = (&found.sample, found.distances.limits());
-    let over = Vec::from_iter(sample.farthest.iter().filter(|(excess, _)| *excess > 1.0));
-    let is_dotted = |point: &Point| {
-        sample
-            .points
-            .binary_search_by_key(&point.number, |dot| dot.number)
-            .is_ok()
-    };
-    let others = over
-        .iter()
-        .map(|(_, point)| point)
-        .filter(|point| !is_dotted(point));
+    let sample = &found.sample;
+    let over = sample.farthest.iter().filter(|(excess, _)| *excess > 1.0);
+    let over = Vec::from_iter(over.map(|(_, point)| point));
+    let is_dotted = |point: &Point| sample.points.iter().any(|dot| dot.number == point.number);
+    let others = over.iter().copied().filter(|point| !is_dotted(point));
     let marks = Vec::from_iter(sample.points.iter().chain(others));
-
-    // With no limit, Q is rounding error alone.
-    let place = |point: &Point| {
-        [
-            point.distances[0],
-            limits[1].map_or(0.0, |_| point.distances[1]),
-        ]
-    };
-    let axis = |k: usize, title| {
-        Axis::around(
-            title,
-            marks.iter().map(|point| place(point)[k]).chain(limits[k]),
-        )
-    };
-    let figure = svg(HALF, |area| {
-        let frame = Frame::new(
-            area,
-            axis(0, "T², distance within the model"),
-            axis(1, "Q, distance from the model"),
-        )?;
-        limits[0].map_or(Ok(()), |limit| frame.upright(limit, ORANGE))?;
-        limits[1].map_or(Ok(()), |limit| frame.level(limit, ORANGE))?;
-        let pixel = |point: &Point| frame.at(place(point)[0], place(point)[1]);
-        dots(
-            area,
-            &Vec::from_iter(
-                marks
-                    .iter()
-                    .map(|point| (pixel(point), found.groups.colour(point))),
-            ),
-        )?;
-        let mut labels = Labels::new(&frame, marks.iter().map(|point| pixel(point)));
-        over.iter()
-            .try_for_each(|(_, point)| labels.dot(pixel(point), &point.name))
-    })?;
+    let figure = svg(HALF, |area| plot(area, found, &marks, &over))?;
     let mut caption = format!(
         "Against a model of {}. A high T² is an extreme case of the usual patterns, and a high Q \
          breaks them. The lines are {:.0}% limits for normal data.",
@@ -73,6 +32,36 @@ pub fn draw(page: &mut Page, found: &Findings) -> Result {
     page.figure("Outliers", &caption, figure, &found.groups.legend);
     list(page, found);
     Ok(())
+}
+
+/// Q against T² for each of `marks`, with the limits, and a label for each of `named`.
+fn plot(area: &Area, found: &Findings, marks: &[&Point], named: &[&Point]) -> Drawn {
+    let limits = found.distances.limits();
+    // With no limit, Q is rounding error alone.
+    let place = |point: &Point| {
+        [
+            point.distances[0],
+            limits[1].map_or(0.0, |_| point.distances[1]),
+        ]
+    };
+    let axis = |k: usize, title| {
+        let values = marks.iter().map(|point| place(point)[k]);
+        Axis::around(title, values.chain(limits[k]))
+    };
+    let (x, y) = (
+        axis(0, "T², distance within the model"),
+        axis(1, "Q, distance from the model"),
+    );
+    let frame = Frame::new(area, x, y)?;
+    limits[0].map_or(Ok(()), |limit| frame.upright(limit, ORANGE))?;
+    limits[1].map_or(Ok(()), |limit| frame.level(limit, ORANGE))?;
+    let pixel = |point: &Point| frame.at(place(point)[0], place(point)[1]);
+    let dot = |point: &&Point| (pixel(point), found.groups.colour(point));
+    dots(area, &Vec::from_iter(marks.iter().map(dot)))?;
+    let mut labels = Labels::new(&frame, marks.iter().map(|point| pixel(point)));
+    named
+        .iter()
+        .try_for_each(|point| labels.dot(pixel(point), &point.name))
 }
 
 fn list(page: &mut Page, found: &Findings) {

@@ -6,7 +6,7 @@ use plotters::style::text_anchor::HPos;
 use super::Findings;
 use super::sample::Point;
 use crate::Result;
-use crate::report::canvas::{Area, Axis, Drawn, Frame, HALF, dots, font, svg};
+use crate::report::canvas::{Area, Axis, Drawn, Frame, HALF, Pixel, dots, font, svg};
 use crate::report::colours::{BLUE, FAINT, INK, ORANGE, RULE};
 use crate::report::labels::Labels;
 use crate::report::page::Page;
@@ -33,7 +33,7 @@ pub fn heat_map(page: &mut Page, found: &Findings) -> Result {
             .map(standardized),
     );
     let mut sizes = Vec::from_iter(cells.iter().map(|x| x.abs()).filter(|&x| x > 0.0));
-    sizes.sort_by(f64::total_cmp);
+    sizes.sort_unstable_by(f64::total_cmp);
     let full = sizes
         .get((UNSATURATED * sizes.len() as f64) as usize)
         .map_or(1.0, |&x| x);
@@ -43,6 +43,21 @@ pub fn heat_map(page: &mut Page, found: &Findings) -> Result {
         let x = cells[i * names.len() + j];
         (if x < 0.0 { BLUE } else { ORANGE }, x.abs() / full)
     })?;
+    let rounded = if (1.0..1e5).contains(&full) {
+        format!("{full:.1}")
+    } else {
+        magnitude(full)
+    };
+    let legend = [
+        (BLUE, format!("{rounded} or more below")),
+        (ORANGE, format!("{rounded} or more above")),
+    ];
+    page.figure("The data", &heat_map_caption(found), figure, &legend);
+    Ok(())
+}
+
+fn heat_map_caption(found: &Findings) -> String {
+    let (sample, pca) = (&found.sample, found.pca);
     let mut caption = String::from(match pca.scale() {
         Some(_) => "Each cell's distance from its column's mean, in standard deviations.",
         None => {
@@ -57,24 +72,14 @@ pub fn heat_map(page: &mut Page, found: &Findings) -> Result {
             pca.nrows()
         );
     }
-    if names.len() < found.names.len() {
+    if sample.map_columns.len() < found.names.len() {
         caption += &format!(
             " {} of the {} columns are shown.",
-            names.len(),
+            sample.map_columns.len(),
             found.names.len()
         );
     }
-    let rounded = if (1.0..1e5).contains(&full) {
-        format!("{full:.1}")
-    } else {
-        magnitude(full)
-    };
-    let legend = [
-        (BLUE, format!("{rounded} or more below")),
-        (ORANGE, format!("{rounded} or more above")),
-    ];
-    page.figure("The data", &caption, figure, &legend);
-    Ok(())
+    caption
 }
 
 /// The first two scores against each other.
@@ -164,26 +169,7 @@ fn in_a_box(area: &Area, found: &Findings, turn: f64) -> Drawn {
             |k: usize| 0.04 + 0.92 * (point.scores[k] - ends[k].0) / (ends[k].1 - ends[k].0);
         (share(0), share(1), share(2))
     };
-    let mut chart = ChartBuilder::on(area).build_cartesian_3d(0.0..1.0, 0.0..1.0, 0.0..1.0)?;
-    chart.with_projection(|mut view| {
-        (view.yaw, view.pitch, view.scale) = (turn, 0.3, 0.86);
-        view.into_matrix()
-    });
-    let blank = |_: &f64| String::new();
-    chart
-        .configure_axes()
-        .tick_size(0)
-        .max_light_lines(0)
-        .bold_grid_style(RULE)
-        .axis_panel_style(FAINT.mix(0.05))
-        .x_labels(6)
-        .y_labels(6)
-        .z_labels(6)
-        .x_formatter(&blank)
-        .y_formatter(&blank)
-        .z_formatter(&blank)
-        .draw()?;
-    let pixel = |at: (f64, f64, f64)| chart.plotting_area().map_coordinate(&at);
+    let pixel = unit_box(area, turn)?;
     if points.len() <= ALL_NAMED {
         for (x, y, z) in points.iter().map(inside) {
             area.draw(&PathElement::new(
@@ -208,6 +194,30 @@ fn in_a_box(area: &Area, found: &Findings, turn: f64) -> Drawn {
         )?;
     }
     Ok(())
+}
+
+/// Draws the walls of a box with sides of 1, and returns where a point inside it appears.
+fn unit_box(area: &Area, turn: f64) -> Drawn<impl Fn((f64, f64, f64)) -> Pixel> {
+    let mut chart = ChartBuilder::on(area).build_cartesian_3d(0.0..1.0, 0.0..1.0, 0.0..1.0)?;
+    chart.with_projection(|mut view| {
+        (view.yaw, view.pitch, view.scale) = (turn, 0.3, 0.86);
+        view.into_matrix()
+    });
+    let blank = |_: &f64| String::new();
+    chart
+        .configure_axes()
+        .tick_size(0)
+        .max_light_lines(0)
+        .bold_grid_style(RULE)
+        .axis_panel_style(FAINT.mix(0.05))
+        .x_labels(6)
+        .y_labels(6)
+        .z_labels(6)
+        .x_formatter(&blank)
+        .y_formatter(&blank)
+        .z_formatter(&blank)
+        .draw()?;
+    Ok(move |at| chart.plotting_area().map_coordinate(&at))
 }
 
 /// Draws each row at its `place`, and returns the space that is left for names.

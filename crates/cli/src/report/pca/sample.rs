@@ -1,6 +1,6 @@
 //! The rows that a report shows: a spread of them, and the farthest from the model.
 
-use stats::{MatRef, Pca};
+use stats::{Mat, MatRef, Pca};
 
 use crate::Result;
 use crate::distances::Distances;
@@ -25,6 +25,28 @@ pub struct Point {
     pub scores: [f64; 3],
     /// Its T² and Q.
     pub distances: [f64; 2],
+}
+
+impl Point {
+    /// Row `i`. `names` and `group` are the positions of those columns in the file.
+    fn of(
+        rows: &Rows,
+        i: usize,
+        (names, group): (Option<usize>, Option<usize>),
+        scores: &Mat<f64>,
+        distances: [f64; 2],
+    ) -> Self {
+        let text = |j| String::from_utf8_lossy(&rows.cell(i, j)).into_owned();
+        let name = names.map(text).filter(|name| !name.is_empty());
+        let mut scores = scores.rows(i..=i).entries();
+        Self {
+            number: rows.number(i),
+            name: name.unwrap_or_else(|| format!("row {}", rows.number(i))),
+            group: group.map(text).unwrap_or_default(),
+            scores: std::array::from_fn(|_| scores.next().unwrap_or(0.0)),
+            distances,
+        }
+    }
 }
 
 /// What one pass over the table gathered.
@@ -53,44 +75,21 @@ impl Sample {
         leading: &Pca,
         distances: &Distances,
     ) -> Result<Self> {
-        let (names, group) = (table.row_names(), table.group().map(|(j, _)| j));
         let mut sample = Self {
-            has_names: names.is_some(),
+            has_names: table.row_names().is_some(),
             map_columns: spread(table.names().len(), raster::COLUMNS),
             ..Self::default()
         };
-        let (dotted, mapped) = (
-            spread(table.nrows(), POINTS),
-            spread(table.nrows(), raster::ROWS),
-        );
+        let labels = (table.row_names(), table.group().map(|(j, _)| j));
+        let [dotted, mapped] = [POINTS, raster::ROWS].map(|most| spread(table.nrows(), most));
         table.rows(filled, |rows| {
             let (scores, far) = (leading.transform(rows.values)?, distances.of(rows.values)?);
-            let text =
-                |i, j: Option<usize>| Some(String::from_utf8_lossy(&rows.cell(i, j?)).into_owned());
-            let name = |i| {
-                text(i, names)
-                    .filter(|name| !name.is_empty())
-                    .unwrap_or_else(|| format!("row {}", rows.number(i)))
-            };
-            let point = |i| Point {
-                number: rows.number(i),
-                name: name(i),
-                group: text(i, group).unwrap_or_default(),
-                scores: std::array::from_fn(|k| {
-                    if k < scores.ncols() {
-                        scores[(i, k)]
-                    } else {
-                        0.0
-                    }
-                }),
-                distances: far[i],
-            };
+            let point = |i| Point::of(&rows, i, labels, &scores, far[i]);
             sample.points.extend(within(&dotted, &rows).map(point));
             for i in within(&mapped, &rows) {
-                sample.map_rows.push(name(i));
-                sample
-                    .map
-                    .extend(sample.map_columns.iter().map(|&j| rows.values[(i, j)]));
+                let cells = sample.map_columns.iter().map(|&j| rows.values[(i, j)]);
+                sample.map.extend(cells);
+                sample.map_rows.push(point(i).name);
             }
             distances.count_over(&far, &mut sample.over);
             for (i, &row) in far.iter().enumerate() {

@@ -1,5 +1,6 @@
 //! The figures of components and variables.
 
+use std::cmp::Reverse;
 use std::f64::consts::TAU;
 
 use plotters::style::Color;
@@ -184,7 +185,8 @@ fn longest<'a>(coordinates: &Mat<f64>, names: &'a [String]) -> Vec<((f64, f64), 
     };
     let length = |(x, y): (f64, f64)| x.hypot(y);
     let mut arrows: Vec<_> = (0..names.len()).map(arrow).collect();
-    arrows.sort_by(|a, b| length(b.0).total_cmp(&length(a.0)));
+    // The bits of numbers that are not negative are in their order.
+    arrows.sort_by_cached_key(|&(to, _)| Reverse(length(to).to_bits()));
     if arrows.len() > ARROWS {
         let (least, mut taken) = (SHORTEST * length(arrows[0].0), Vec::new());
         arrows.retain(|&((x, y), _)| {

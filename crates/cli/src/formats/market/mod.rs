@@ -11,12 +11,16 @@
 //! An `array` lists values alone, column after column. A symmetric matrix stores one triangle, and
 //! a `pattern` has no values, so each entry is 1. Entries that repeat are added.
 
+mod lines;
+
 use std::io::{self, BufRead, BufReader, Write};
 
 use stats::core_mat::SparseMat;
 use stats::{Mat, MatRef};
 
-use super::{Error, Matrix, require_dense, require_length, shape};
+use self::lines::{Lines, Words};
+use super::{Array, Error, require_dense, require_length, shape};
+use crate::memory;
 use crate::source::{Source, decode};
 use crate::wording::quoted;
 
@@ -60,35 +64,31 @@ struct Banner {
 }
 
 /// Reads a whole file.
-pub fn read(source: &Source) -> Result<Matrix, Error> {
-    let mut lines = Lines {
-        reader: BufReader::new(decode(source.pass()?, None)),
-        text: Vec::new(),
-        line: 0,
-    };
-    lines.advance()?;
-    let banner = Banner::parse(&lines.text).map_err(|fault| lines.blame(fault))?;
-    let [rows, cols, entries] = if banner.is_sparse {
-        lines.fields("rows, columns and entries", 3, false)?.0
+pub fn read(source: &Source) -> Result<Array<'static>, Error> {
+    let mut lines = Lines::new(BufReader::new(decode(source.pass()?, None)));
+    let banner = Banner::parse(&lines.advance()?).map_err(|fault| lines.blame(fault))?;
+    let sides = |words: &mut Words| Some((words.whole()?, words.whole()?));
+    let ((rows, cols), listed) = if banner.is_sparse {
+        let size = |words: &mut Words| Some((sides(words)?, Some(words.whole()?)));
+        lines.one("rows, columns and entries", size)?
     } else {
-        lines.fields("rows and columns", 2, false)?.0
+        (lines.one("rows and columns", sides)?, None)
     };
     let shape = shape(rows, cols)?;
     if banner.mirror.is_some() && rows != cols {
         return Err(lines.blame(Fault::NotSquare));
     }
-    let matrix = if banner.is_sparse {
+    if let Some(entries) = listed {
         require_length(source, entries, 4)?;
-        Matrix::Sparse(coordinates(&mut lines, &banner, shape, entries)?)
-    } else {
-        let least = banner.mirror.map_or(rows * cols, |_| rows * (rows - 1) / 2);
-        require_length(source, least, 2)?;
-        Matrix::Dense(array(&mut lines, &banner, shape)?)
-    };
-    if lines.advance_to_data()? {
-        return Err(lines.blame(Fault::Surplus));
+        return Ok(Array::Sparse(coordinates(lines, &banner, shape, entries)?));
     }
-    Ok(matrix)
+    let entries = match banner.mirror {
+        None => rows * cols,
+        Some(sign) if sign < 0.0 => rows * (rows - 1) / 2,
+        Some(_) => rows * (rows + 1) / 2,
+    };
+    require_length(source, entries, 2)?;
+    Ok(Array::Dense(array(lines, &banner, shape, entries)?))
 }
 
 /// Writes `a` as a general array.
@@ -129,122 +129,73 @@ impl Banner {
 }
 
 fn coordinates(
-    lines: &mut Lines<impl BufRead>,
+    lines: Lines<impl BufRead>,
     banner: &Banner,
     (m, n): (usize, usize),
     entries: u64,
 ) -> Result<SparseMat<f64>, Error> {
+    let stored = entries as usize * banner.mirror.map_or(1, |_| 2);
+    memory::require(&[(m + n, 2), (stored, 6)], || {
+        format!("a sparse {m}×{n} matrix")
+    })?;
     let expected = if banner.is_pattern {
         "a row and a column"
     } else {
         "a row, a column and a finite number"
     };
-    let mut triplets = Vec::new();
+    let parse = |words: &mut Words| {
+        let (row, col) = (words.whole()?, words.whole()?);
+        Some((
+            row,
+            col,
+            if banner.is_pattern {
+                1.0
+            } else {
+                words.value()?
+            },
+        ))
+    };
+    let mut triplets = Vec::with_capacity(stored);
     let mut is_lower = None;
-    for _ in 0..entries {
-        let ([row, col, _], x) = lines.fields(expected, 2, !banner.is_pattern)?;
+    lines.rest(entries, expected, parse, |(row, col, x)| {
         if !(1..=m as u64).contains(&row) || !(1..=n as u64).contains(&col) {
-            return Err(lines.blame(Fault::Outside(row, col)));
+            return Err(Fault::Outside(row, col));
         }
         let (i, j) = (row as u32 - 1, col as u32 - 1);
         triplets.push((i, j, x));
         match banner.mirror {
-            Some(sign) if i == j && sign < 0.0 && x != 0.0 => {
-                return Err(lines.blame(Fault::SkewDiagonal));
-            }
+            Some(sign) if i == j && sign < 0.0 && x != 0.0 => return Err(Fault::SkewDiagonal),
             Some(_) if i != j && *is_lower.get_or_insert(i > j) != (i > j) => {
-                return Err(lines.blame(Fault::BothTriangles));
+                return Err(Fault::BothTriangles);
             }
             Some(sign) if i != j => triplets.push((j, i, sign * x)),
             _ => {}
         }
-    }
+        Ok(())
+    })?;
     let triplets = triplets.into_iter();
     let widened = triplets.map(|(i, j, x)| (i as usize, j as usize, x));
     Ok(SparseMat::from_triplets(m, n, widened)?)
 }
 
 fn array(
-    lines: &mut Lines<impl BufRead>,
+    lines: Lines<impl BufRead>,
     banner: &Banner,
     (m, n): (usize, usize),
+    entries: u64,
 ) -> Result<Mat<f64>, Error> {
     require_dense((m, n))?;
     let mut a = Mat::zeros(m, n);
-    for j in 0..n {
-        let first = banner.mirror.map_or(0, |sign| j + usize::from(sign < 0.0));
-        for i in first..m {
-            a[(i, j)] = lines.fields("one finite number", 0, true)?.1;
-            if let Some(sign) = banner.mirror {
-                a[(j, i)] = sign * a[(i, j)];
-            }
+    let top = |j| banner.mirror.map_or(0, |sign| j + usize::from(sign < 0.0));
+    let mut places = (0..n).flat_map(|j| (top(j)..m).map(move |i| (i, j)));
+    let parse = |words: &mut Words| words.value();
+    lines.rest(entries, "one finite number", parse, |x| {
+        let (i, j) = places.next().ok_or(Fault::Surplus)?;
+        a[(i, j)] = x;
+        if let Some(sign) = banner.mirror {
+            a[(j, i)] = sign * x;
         }
-    }
+        Ok(())
+    })?;
     Ok(a)
-}
-
-/// A file, and the line that was last read from it.
-struct Lines<R> {
-    reader: R,
-    text: Vec<u8>,
-    line: u64,
-}
-
-impl<R: BufRead> Lines<R> {
-    /// Returns false at the end.
-    fn advance(&mut self) -> io::Result<bool> {
-        self.text.clear();
-        self.line += 1;
-        Ok(self.reader.read_until(b'\n', &mut self.text)? > 0)
-    }
-
-    /// The same, passing over blank lines and comments.
-    fn advance_to_data(&mut self) -> io::Result<bool> {
-        while self.advance()? {
-            if !matches!(self.text.trim_ascii_start(), [] | [b'%', ..]) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Reads a line of up to three whole numbers and then perhaps a value, which is otherwise 1.
-    fn fields(
-        &mut self,
-        expected: &'static str,
-        counts: usize,
-        has_value: bool,
-    ) -> Result<([u64; 3], f64), Error> {
-        if !self.advance_to_data()? {
-            return Err(self.blame(Fault::Ended(expected)));
-        }
-        let parse = || {
-            let mut words = str::from_utf8(&self.text).ok()?.split_ascii_whitespace();
-            let mut whole = [0; 3];
-            for count in &mut whole[..counts] {
-                *count = words.next()?.parse().ok()?;
-            }
-            let x = if has_value {
-                value(words.next()?)?
-            } else {
-                1.0
-            };
-            words.next().is_none().then_some((whole, x))
-        };
-        parse().ok_or_else(|| {
-            let text = String::from_utf8_lossy(self.text.trim_ascii()).into();
-            self.blame(Fault::Fields { expected, text })
-        })
-    }
-
-    fn blame(&self, fault: Fault) -> Error {
-        let line = self.line;
-        Error::Market { line, fault }
-    }
-}
-
-/// A finite number, or NaN for a gap. Fortran writes a `D` before the exponent.
-fn value(word: &str) -> Option<f64> {
-    let x = fast_float2::parse(word).or_else(|_| fast_float2::parse(word.replace(['D', 'd'], "e")));
-    x.ok().filter(|x: &f64| !x.is_infinite())
 }

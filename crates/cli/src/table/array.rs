@@ -1,0 +1,75 @@
+//! Passes over an array, whose cells are numbers already.
+//!
+//! A block with no gap and no infinity, which is nearly every block, is handed on as it was read.
+
+use stats::MatRef;
+
+use super::Error;
+use super::body::{Block, Cells, Census, block_height};
+use super::layout::Layout;
+use super::tally::Tally;
+use crate::formats::Array;
+use crate::{Result, progress};
+
+/// A block of this many numbers stays in the last cache, and is worth the libraries' threads.
+const BLOCK_NUMBERS: usize = 1 << 18;
+
+/// Gives `visit` each block of rows.
+pub fn read(
+    array: &Array,
+    layout: &Layout,
+    mut visit: impl FnMut(Block) -> Result,
+) -> Result<Census> {
+    let (m, n) = array.shape();
+    let height = array.block_height(block_height(BLOCK_NUMBERS, n))?;
+    let (mut census, wanted) = (Census::new(layout), &layout.selection.wanted);
+    let is_whole = wanted.iter().copied().eq(0..n);
+    let (mut all, mut chosen) = (vec![0.0; height * n], Vec::new());
+    let bar = progress::reading((m * n * size_of::<f64>()) as u64);
+    for top in (0..m).step_by(height) {
+        let rows = height.min(m - top);
+        let all = &mut all[..rows * n];
+        array.read_rows(top..top + rows, all)?;
+        bar.inc(size_of_val(all) as u64);
+
+        let is_plain = layout.cells.are_all_numbers(all);
+        let values = if is_whole && is_plain {
+            &*all
+        } else {
+            chosen.clear();
+            for row in all.chunks_exact(n) {
+                chosen.extend(wanted.iter().map(|&j| row[j]));
+            }
+            if !is_plain {
+                count_cells(&mut chosen, top, layout, &mut census.tallies)?;
+            }
+            &chosen
+        };
+        if is_plain {
+            census.add_numbers(rows);
+        }
+        let cells = Cells::Numbers(MatRef::from_row_major(all, rows, n));
+        visit(census.block(values, cells, rows))?;
+    }
+    Ok(census)
+}
+
+/// Tallies `values`, which follow `top` other rows, and puts NaN in their gaps.
+fn count_cells(
+    values: &mut [f64],
+    top: usize,
+    layout: &Layout,
+    tallies: &mut [Tally],
+) -> Result<(), Error> {
+    let wanted = &layout.selection.wanted;
+    for (row, line) in values.chunks_mut(wanted.len().max(1)).zip(top as u64 + 1..) {
+        for ((x, &j), tally) in row.iter_mut().zip(wanted).zip(&mut *tallies) {
+            if x.is_infinite() {
+                let (place, text) = (layout.place(line, &layout.columns[j].name), x.to_string());
+                return Err(Error::NotFinite { place, text });
+            }
+            *x = tally.add(layout.cells.number_or_gap(*x), || b"", line);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! A sparse array as a table, with no pass over its zeros.
+
+use std::borrow::Cow;
+
+use stats::core_mat::SparseMat;
+
+use super::Error;
+use super::body::Census;
+use super::reader::Reader;
+use super::sieve::Gaps;
+use super::survey::Table;
+use crate::formats::{self, Array};
+
+impl<'a> Reader<'a> {
+    /// Whether the input is sparse, and every cell is a number.
+    pub fn is_sparse(&self) -> bool {
+        self.sparse().is_some()
+    }
+
+    /// The table of an input that [`is_sparse`](Self::is_sparse). Its numbers are [`Table::sparse`].
+    pub fn into_sparse_table(self, gaps: Gaps) -> Result<Table<'a>, Error> {
+        let mut census = Census::new(&self.layout);
+        census.rows = self.sparse().ok_or(Error::NoRows)?.nrows();
+        census.add_numbers(census.rows);
+        Table::assemble(self, census, gaps)
+    }
+
+    pub(super) fn sparse(&self) -> Option<&SparseMat<f64>> {
+        let Some(Array::Sparse(a)) = &self.array else {
+            return None;
+        };
+        let are_numbers = |values| self.layout.cells.are_all_numbers(values);
+        (are_numbers(&[0.0]) && are_numbers(a.values())).then_some(a)
+    }
+}
+
+impl Table<'_> {
+    /// The columns in use of a table from [`Reader::into_sparse_table`].
+    pub fn sparse(&self) -> Result<Cow<'_, SparseMat<f64>>, Error> {
+        let a = self.reader.sparse().ok_or(Error::NoRows)?;
+        if self.positions().eq(0..a.ncols()) {
+            return Ok(Cow::Borrowed(a));
+        }
+        let mut places = vec![None; a.ncols()];
+        for (k, j) in self.positions().enumerate() {
+            places[j] = Some(k);
+        }
+        let used = a.entries().filter_map(|(i, j, x)| Some((i, places[j]?, x)));
+        let chosen = SparseMat::from_triplets(a.nrows(), self.names().len(), used);
+        Ok(Cow::Owned(chosen.map_err(formats::Error::from)?))
+    }
+}
