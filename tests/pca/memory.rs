@@ -57,10 +57,10 @@ fn memory_is_a_small_part_of_a_tall_table() {
     let pool = pool.start_handler(|_| COUNTS.set(true)).build().unwrap();
     let (m, n) = (200_000, 12);
     let noise = Random::new(1).uniform_matrix(m, n);
-    // The small spread of the last column rules out the Gram matrix.
-    for last in [1.0, 1e-9] {
+    // Nearly equal columns call for a second pass if they are few, and for QR if they are many.
+    for (equal, apart) in [(1, 1.0), (1, 1e-9), (11, 1e-4)] {
         let x = Mat::from_fn(m, n, |i, j| {
-            5.0 + noise[(i, j)] * if j == n - 1 { last } else { 1.0 }
+            5.0 + noise[(i, 0)] + noise[(i, j)] * if j <= equal { apart } else { 1.0 }
         });
         let bytes = size_of_val(x.as_slice());
         assert!(peak(&pool, || drop(std::hint::black_box(x.clone()))) >= bytes);

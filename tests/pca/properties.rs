@@ -1,13 +1,13 @@
 //! What must hold of every table: each route to a PCA keeps the promise of accuracy, and
 //! permutations and powers of two change it as the mathematics says. A failure names its seed.
 
-use crate::common::{Truth, by_type};
+use crate::common::{Truth, by_type, centred, column};
 use crate::structured::{power_of_two, seeds, structured};
 use crate::sweep::{Report, Sweep, Tuning, distance};
 use core_mat::{InstructionSet, Mat, MatRef, Real, SparseMat};
 use scree_tests::random::Random;
 use scree_tests::yardstick::{LIMIT, widened};
-use stats::{Accumulator, Error, Keep, Pca, PcaOptions};
+use stats::{Accumulator, Error, Folds, Keep, Pca, PcaOptions, Pcr};
 
 /// A table, and what to ask of it.
 struct Case<T: Real> {
@@ -244,6 +244,18 @@ fn scores_are_the_standardized_rows_times_the_axes_in_any_layout() {
                     allowed,
                 );
             }
+            let mut alone = Mat::zeros(pca.components(), 1);
+            pca.projection()
+                .project(transposed.col(i), alone.col_mut(0))
+                .unwrap();
+            // A projection has only the rounded mean.
+            let mean = (0..p).map(|j| (pca.mean()[j] / pca.scale().map_or(T::ONE, |s| s[j])).abs());
+            let coarser = allowed + (T::EPSILON * mean.sum()).to_f64();
+            report.under(
+                "projection",
+                distance(alone.t(), exact.rows(i..=i)),
+                coarser,
+            );
             let one = pca.transform(case.x.rows(i..=i)).unwrap();
             report.under("one row", distance(one.view(), exact.rows(i..=i)), allowed);
 
@@ -264,6 +276,39 @@ fn scores_are_the_standardized_rows_times_the_axes_in_any_layout() {
                         error == named || matches!(error, Some(Error::EmptyComponent { .. }))
                     );
                 }
+            }
+        });
+    }
+    sweep!(settings(), check);
+}
+
+#[test]
+fn a_regression_explains_what_its_predictions_do() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let tuning = sweep.tuning;
+        sweep.each(seeds(300), |&seed, report| {
+            let mut case = Case::<T>::new(seed, tuning);
+            let n = case.x.nrows();
+            let y = Vec::from_iter((0..n).map(|i| T::from_usize(i % 2 + 2 * case.random.below(3))));
+            let options = Pcr::options().scale(case.scale).keep(case.keep);
+            let folds = Folds::Interleaved(2 + case.random.below(n.min(6) - 1));
+            for options in [options, options.cross_validate(folds)] {
+                let Ok(pcr) = options.fit(&case.x, &y) else {
+                    return check!(report, case.truth(case.x.view()).is_none());
+                };
+                // Rounding a coefficient to the type moves a prediction by ε times its term.
+                let z = centred(case.x.view());
+                let term = |j: usize| {
+                    pcr.coefficients()[j].to_f64().abs() * z.cols(j..=j).norm_frobenius()
+                };
+                let spread = centred(column(&y)).norm_frobenius();
+                let terms = (0..z.ncols()).map(term).sum::<f64>() / spread;
+                let residual =
+                    (column(&pcr.predict(&case.x).unwrap()) - column(&y)).norm_frobenius();
+                let unexplained = residual.to_f64() / spread / ((n - 1) as f64).sqrt();
+                let error = (1.0 - unexplained * unexplained - pcr.r_squared().to_f64()).abs();
+                let moved = LIMIT * T::EPSILON.to_f64() * (1.0 + terms);
+                report.under("R²", error, moved * (2.0 + moved));
             }
         });
     }

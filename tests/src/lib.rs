@@ -39,4 +39,10 @@ mod manual {
     struct Embedded;
     #[doc = include_str!("../../docs/solving.md")]
     struct Solving;
+    #[doc = include_str!("../../docs/statistics.md")]
+    struct Statistics;
+    #[doc = include_str!("../../docs/imputation.md")]
+    struct Imputation;
+    #[doc = include_str!("../../docs/text.md")]
+    struct Text;
 }

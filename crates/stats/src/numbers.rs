@@ -1,4 +1,4 @@
-//! Small steps on numbers that the models share: sums that keep their digits, and checked rounding.
+//! Small steps that the models share: sums that keep their digits, and checked rounding and room.
 
 use alloc::vec::Vec;
 
@@ -62,4 +62,12 @@ pub(crate) fn position_of_largest(values: impl IntoIterator<Item = f64>) -> usiz
         .enumerate()
         .reduce(larger)
         .map_or(0, |best| best.0)
+}
+
+/// An empty list with room for `len` items.
+pub(crate) fn with_room<I>(len: usize) -> Result<Vec<I>, decomp::Error> {
+    let mut list = Vec::new();
+    let reserved = list.try_reserve_exact(len);
+    reserved.map_err(|_| decomp::Error::OutOfMemory)?;
+    Ok(list)
 }

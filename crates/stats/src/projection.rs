@@ -1,5 +1,6 @@
 //! Applying a fitted PCA without an allocator.
 
+use core_mat::kernels::matrix_vector_add;
 use core_mat::{MatRef, Real};
 
 use crate::Error;
@@ -67,14 +68,9 @@ impl<'a, T: Real> Projection<'a, T> {
     /// If a length is not the model's, an entry is not finite, or a score is not.
     pub fn project(&self, row: &[T], scores: &mut [T]) -> Result<(), Error> {
         check(row, scores, self.loadings.shape())?;
-        scores.fill(T::ZERO);
-        for (i, &x) in row.iter().enumerate() {
-            let standardized = (x - self.mean[i]) / self.scale_of(i);
-            scores
-                .iter_mut()
-                .enumerate()
-                .for_each(|(k, score)| *score += standardized * self.loadings[(i, k)]);
-        }
+        multiply(scores, self.loadings.t(), |i| {
+            (row[i] - self.mean[i]) / self.scale_of(i)
+        });
         let whitened = scores.iter_mut().zip(self.whitening.unwrap_or(&[]));
         whitened.for_each(|(score, &deviation)| *score /= deviation);
         check_result(scores)
@@ -86,13 +82,9 @@ impl<'a, T: Real> Projection<'a, T> {
     /// If a length is not the model's, a score is not finite, or a result is not.
     pub fn reconstruct(&self, scores: &[T], row: &mut [T]) -> Result<(), Error> {
         check(scores, row, self.loadings.t().shape())?;
+        multiply(row, self.loadings, |k| scores[k] * self.deviation_of(k));
         for (i, x) in row.iter_mut().enumerate() {
-            let standardized: T = scores
-                .iter()
-                .enumerate()
-                .map(|(k, &score)| score * self.deviation_of(k) * self.loadings[(i, k)])
-                .sum();
-            *x = standardized * self.scale_of(i) + self.mean[i];
+            *x = *x * self.scale_of(i) + self.mean[i];
         }
         check_result(row)
     }
@@ -103,6 +95,23 @@ impl<'a, T: Real> Projection<'a, T> {
 
     fn scale_of(&self, i: usize) -> T {
         self.scale.map_or(T::ONE, |scale| scale[i])
+    }
+}
+
+/// y ← A·x, in blocks that fit on the stack and are too small to be handed to threads.
+fn multiply<T: Real>(y: &mut [T], a: MatRef<'_, T>, x: impl Fn(usize) -> T) {
+    const BLOCK: usize = if core_mat::simd::HAS_SIMD { 128 } else { 8 };
+    y.fill(T::ZERO);
+    for first in (0..a.ncols()).step_by(BLOCK) {
+        let (a, mut part) = (
+            a.cols(first..a.ncols().min(first + BLOCK)),
+            [T::ZERO; BLOCK],
+        );
+        let part = &mut part[..a.ncols()];
+        (first..).zip(&mut *part).for_each(|(j, to)| *to = x(j));
+        for (top, y) in (0..).step_by(BLOCK).zip(y.chunks_mut(BLOCK)) {
+            matrix_vector_add(y, T::ONE, a.rows(top..top + y.len()), part);
+        }
     }
 }
 

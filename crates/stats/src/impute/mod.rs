@@ -101,11 +101,3 @@ pub struct HeldOut {
 fn zeros(len: usize) -> Result<Vec<f64>> {
     Ok(decomp::internal::matrix(len, 1)?.into_vec())
 }
-
-/// An empty list with room for `len` items.
-fn with_room<I>(len: usize) -> Result<Vec<I>> {
-    let mut list = Vec::new();
-    let reserved = list.try_reserve_exact(len);
-    reserved.map_err(|_| decomp::Error::OutOfMemory)?;
-    Ok(list)
-}

@@ -9,8 +9,9 @@ use core::ops::Range;
 use core_mat::{Mat, MatMut, MatRef, Real, threads};
 use decomp::internal::matrix;
 
+use super::Result;
 use super::columns::Columns;
-use super::{Result, with_room};
+use crate::numbers::with_room;
 
 /// Where the gaps are.
 pub(super) struct Gaps {

@@ -7,10 +7,9 @@ use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
 use core_mat::{MatRef, Real, precompiled, tuning};
-use decomp::internal::unit_of;
 
 use super::summary::Summary;
-use super::table::check_weights;
+use super::table::{Data, check_weights};
 use crate::Error;
 use crate::error::check_columns;
 
@@ -133,30 +132,43 @@ fn push<T: Real>(
     let (n, p) = x.shape();
     check_columns(to.ncols(), p)?;
     let block = (4 * p).max(8 * tuning::get().multiply_depth);
-    if n >= block {
-        to.joined = to.joined.with_rows(x, weights)?;
-        return Ok(());
+    if n < block && weights.map_or(Ok(1.0), |weights| check_weights(weights, n))? <= 1e100 {
+        if to.weights.len() >= block {
+            to.joined = to.summary()?.into_owned();
+            to.waiting.clear();
+            to.weights.clear();
+        }
+        to.waiting
+            .try_reserve(n * p)
+            .or(Err(decomp::Error::OutOfMemory))?;
+        let mut is_waiting = false;
+        Data::Dense(x).with_tile(0..n, 0..p, |rows| is_waiting = wait(to, rows, weights));
+        if is_waiting {
+            return Ok(());
+        }
     }
-    let weight = weights.map_or(Ok(1.0), |weights| check_weights(weights, n))?;
-    let largest = unit_of(x)?.to_f64();
-    if weight > 1e100 || largest > 1e200 {
-        // Rows that might overflow do not wait, so that the error is this push's own.
-        to.joined = to.joined.with_rows(x, weights)?;
-        return Ok(());
+    to.joined = to.joined.with_rows(x, weights)?;
+    Ok(())
+}
+
+/// Adds the columns of `rows` to those that wait, and says so. Rows that are not finite or might
+/// overflow do not wait, so that the error is their own push's.
+fn wait<T: Real>(to: &mut Accumulator<T>, rows: MatRef<'_, T>, weights: Option<&[f64]>) -> bool {
+    let most = T::from_f64(1e200).min(T::MAX);
+    let is_safe = |i| {
+        rows.col(i)
+            .iter()
+            .fold(true, |all, x| all & (x.abs() <= most))
+    };
+    if !(0..rows.ncols()).all(is_safe) {
+        return false;
     }
-    if to.weights.len() >= block {
-        to.joined = to.summary()?.into_owned();
-        to.waiting.clear();
-        to.weights.clear();
-    }
-    let full = decomp::Error::OutOfMemory;
-    to.waiting.try_reserve(n * p).or(Err(full))?;
-    for i in 0..n {
+    for i in 0..rows.ncols() {
         let weight = weights.map_or(1.0, |weights| weights[i]);
         if weight > 0.0 {
-            to.waiting.extend((0..p).map(|j| x[(i, j)]));
+            to.waiting.extend_from_slice(rows.col(i));
             to.weights.push(weight);
         }
     }
-    Ok(())
+    true
 }

@@ -14,6 +14,7 @@
 //!
 //! This is Cholesky QR twice, but the second time only for the weak columns. If they are few, as
 //! when a column is a total or dummy variables add up to 1, that costs little more than reading Z.
+//! For `f32` data there is no second pass: what squaring loses in `f64`, an SVD in `f32` loses too.
 
 use alloc::vec::Vec;
 
@@ -91,6 +92,24 @@ impl Cosines {
         Some(self.unscaled(&l, &Vec::from_iter(0..l.ncols())))
     }
 
+    /// R to the accuracy of an SVD in `f32`, unless QR is better for these columns. It lacks what is
+    /// left of the columns when the pivots run out.
+    pub fn coarse_factor(&self, rows: usize) -> Result<Option<Mat<f64>>, Error> {
+        let plain = self.factor();
+        if plain.is_some() || !self.repays_pivoting(rows) {
+            return Ok(plain);
+        }
+        let (order, l) = pivoted_cholesky(self)?;
+        let (p, rank) = l.shape();
+        let left = |k: usize| 1.0 - l.rows(k..=k).entries().map(|x| x * x).sum::<f64>();
+        let square = |k: usize| self.lengths[order[k]] * self.lengths[order[k]];
+        let lost: f64 = (rank..p).map(|k| left(k) * square(k)).sum();
+        // The first σ² is at least the mean of them.
+        let first = (0..p).map(square).sum::<f64>() / rank as f64;
+        let allowed = 16.0 * f64::from(f32::EPSILON);
+        Ok((lost <= allowed * allowed * first).then(|| self.unscaled(&l, &order)))
+    }
+
     /// R, by a second pass over Z = `by`(`x`) if it takes one; unless QR is better for these columns.
     pub fn refined_factor<T: Real>(
         &self,
@@ -99,7 +118,7 @@ impl Cosines {
         monitor: Monitor<'_>,
     ) -> Result<Option<Mat<f64>>, Error> {
         let ((n, p), plain) = (x.shape(), self.factor());
-        if plain.is_some() || n < 4 * p {
+        if plain.is_some() || !self.repays_pivoting(n) {
             return Ok(plain);
         }
         let Some(split) = Elimination::of(self)? else {
@@ -123,6 +142,12 @@ impl Cosines {
         Ok(Some(self.unscaled(&whole, &split.order)))
     }
 
+    /// Whether QR of this many rows would take far longer than pivoting, which is not blocked.
+    fn repays_pivoting(&self, rows: usize) -> bool {
+        let p = self.lengths.len();
+        rows / p.max(1) >= 4 + p / 100
+    }
+
     fn entry(&self, i: usize, j: usize) -> f64 {
         self.lower[(i.max(j), i.min(j))]
     }
@@ -140,7 +165,7 @@ impl Cosines {
         cholesky(products.view_mut()).ok().map(|()| products)
     }
 
-    /// R, from its transpose for the scaled columns in this `order`.
+    /// R, from the first columns of its transpose for the scaled columns in this `order`.
     fn unscaled(&self, transposed: &Mat<f64>, order: &[usize]) -> Mat<f64> {
         let mut r = Mat::zeros(order.len(), order.len());
         for (k, &j) in order.iter().enumerate() {

@@ -71,7 +71,7 @@ pub(super) struct Columns {
 impl Columns {
     /// The columns whose sums of squares, as `by` maps them, are `squares`.
     pub fn new(
-        mut by: Standardizer<f64>,
+        by: Standardizer<f64>,
         squares: &[f64],
         denominator: f64,
         scale: bool,
@@ -79,19 +79,37 @@ impl Columns {
         let root = Real::sqrt(denominator);
         let lengths = Vec::from_iter(squares.iter().map(|x| Real::sqrt(x.max(0.0))));
         let in_data = |(length, before): (&f64, &f64)| length / root / before;
-        let mut deviations = Vec::from_iter(lengths.iter().zip(&by.before).map(in_data));
+        let deviations = Vec::from_iter(lengths.iter().zip(&by.before).map(in_data));
         if scale {
-            if let Some(col) = lengths.iter().position(|&length| length == 0.0) {
-                return Err(Error::ConstantColumn { col });
-            }
-            by.after = lengths.iter().map(|length| 1.0 / length).collect();
-            return Ok(Self {
-                by,
-                unit: 1.0,
-                deviations: alloc::vec![1.0; lengths.len()],
-                scale: Some(deviations),
-            });
+            Self::scaled(by, &lengths, deviations)
+        } else {
+            Self::in_one_unit(by, root, deviations)
         }
+    }
+
+    fn scaled(
+        mut by: Standardizer<f64>,
+        lengths: &[f64],
+        deviations: Vec<f64>,
+    ) -> Result<Self, Error> {
+        if let Some(col) = lengths.iter().position(|&length| length == 0.0) {
+            return Err(Error::ConstantColumn { col });
+        }
+        by.after = lengths.iter().map(|length| 1.0 / length).collect();
+        Ok(Self {
+            by,
+            unit: 1.0,
+            deviations: alloc::vec![1.0; lengths.len()],
+            scale: Some(deviations),
+        })
+    }
+
+    /// `root` is that of the denominator.
+    fn in_one_unit(
+        mut by: Standardizer<f64>,
+        root: f64,
+        mut deviations: Vec<f64>,
+    ) -> Result<Self, Error> {
         let largest = finite(deviations.iter().copied().fold(0.0, f64::max))?;
         if largest == 0.0 {
             return Err(Error::NoVariance);

@@ -200,7 +200,11 @@ fn of_tall<T: Real>(
     if let Some(axes) = gram::of_columns::<T, f64>(job, &products, columns)? {
         return Ok(axes);
     }
-    let r = Cosines::new::<T, f64>(products).refined_factor(x, &columns.by, job.options.monitor)?;
+    let cosines = Cosines::new::<T, f64>(products);
+    let r = match size_of::<T>() {
+        4 => cosines.coarse_factor(x.shape().0)?,
+        _ => cosines.refined_factor(x, &columns.by, job.options.monitor)?,
+    };
     match r {
         Some(r) => factor::of_rows(job, r.view(), columns),
         None => factor::axes(job, x, columns),

@@ -65,20 +65,16 @@ impl Moments {
             // The pass does not read rows without weight.
             x.data.check_finite()?;
         }
-        let first_pass = |before| {
-            let mut by = Standardizer {
-                before,
-                ..Standardizer::identity(p)
-            };
-            if pass.center {
-                by.shift = sampled_mean::<T, W>(x, &by.before);
-            }
-            Self::about::<T, W>(x, by, pass)
-        };
-        let mut moments = first_pass(vec![1.0; p])?;
-        if !moments.is_in_range::<W>(pass.scale) {
-            moments = first_pass(reciprocal_units(x)?)?;
+        // A pass in the data's own units is not tried if one row shows that it would fail.
+        let mut moments = None;
+        if seems_in_range::<T, W>(x) {
+            let found = Self::about_sample::<T, W>(x, vec![1.0; p], pass)?;
+            moments = Some(found).filter(|found| found.is_in_range::<W>(pass.scale));
         }
+        let mut moments = match moments {
+            Some(moments) => moments,
+            None => Self::about_sample::<T, W>(x, reciprocal_units(x)?, pass)?,
+        };
         let by = &mut moments.centring;
         let far = |(off, squares): (&f64, &f64)| x.weights.mass() * off * off > *squares;
         if by.remainder.iter().zip(&moments.squares).any(far) {
@@ -90,39 +86,37 @@ impl Moments {
         Ok(moments)
     }
 
+    /// One pass over the data times `before`, about the mean of a sample.
+    fn about_sample<T: Real, W: Real>(
+        x: Table<'_, T>,
+        before: Vec<f64>,
+        pass: Pass<'_>,
+    ) -> Result<Self, Error> {
+        let mut by = Standardizer::identity(before.len());
+        if pass.center {
+            by.shift = sampled_mean::<T, W>(x, &before);
+        }
+        Self::about::<T, W>(x, Standardizer { before, ..by }, pass)
+    }
+
     /// One pass, about the shift of `centring`. The results are then moved to the mean, if asked.
     fn about<T: Real, W: Real>(
         x: Table<'_, T>,
         mut centring: Standardizer<f64>,
         pass: Pass<'_>,
     ) -> Result<Self, Error> {
-        let (n, p) = x.shape();
-        let z = x.standardized::<W>(&centring);
-        // The products, or else the squares, and then a column for the sums.
-        let width = if pass.products { p } else { 1 };
-        let mut totals = sum_in_stages(
-            n,
-            (p, width + 1),
-            pass.monitor,
-            &|rows, totals| match pass.products {
-                true if p < NARROW => add_few_products(&z, rows, totals),
-                true => add_products(&z, rows, totals),
-                false => add_squares(&z, rows, totals),
-            },
-        )?
-        .into_vec();
-        let sums = totals.split_off(p * width);
-        let mut products = Mat::from_col_major(totals, p, width);
+        let (mut products, sums) = sums(&x.standardized::<W>(&centring), pass)?;
         if pass.center {
             centring.remainder = sums.iter().map(|sum| sum / x.weights.mass()).collect();
         }
         let off = &centring.remainder;
-        let squares = (0..p)
-            .map(|j| products[(j, j.min(width - 1))] - off[j] * sums[j])
-            .collect();
-        for j in 0..if pass.products { p } else { 0 } {
-            let below = products.col_mut(j).iter_mut().zip(off).skip(j);
-            below.for_each(|(product, off)| *product -= off * sums[j]);
+        let square = |j| products[(j, if pass.products { j } else { 0 })] - off[j] * sums[j];
+        let squares = (0..sums.len()).map(square).collect();
+        if pass.products {
+            for (j, sum) in sums.iter().enumerate() {
+                let below = products.col_mut(j)[j..].iter_mut().zip(&off[j..]);
+                below.for_each(|(product, off)| *product -= off * sum);
+            }
         }
         Ok(Self {
             centring,
@@ -134,12 +128,47 @@ impl Moments {
     /// Whether nothing overflowed `W`, and nothing that matters underflowed. A column that seems
     /// constant is taken to be so, unless all do or it is to be scaled.
     fn is_in_range<W: Real>(&self, scale: bool) -> bool {
-        let most = if size_of::<W>() == 4 { 1e20 } else { 1e200 };
-        let safe = |squares: &f64| (1.0 / most..most).contains(squares);
+        let safe = |squares: &f64| safe_squares::<W>().contains(squares);
         let mut columns = self.squares.iter().zip(&self.centring.remainder);
         self.squares.iter().any(safe)
             && columns.all(|(sum, &off)| safe(sum) || (!scale && *sum == 0.0 && off == 0.0))
     }
+}
+
+/// The sums of squares that leave room on both sides in the type `W`.
+fn safe_squares<W>() -> Range<f64> {
+    if size_of::<W>() == 4 {
+        1e-20..1e20
+    } else {
+        1e-200..1e200
+    }
+}
+
+/// Whether the entries of the first row have squares that are safe, or are zero.
+fn seems_in_range<T: Real, W: Real>(x: Table<'_, T>) -> bool {
+    let mut seems = true;
+    x.data.with_tile(0..1, 0..x.shape().1, |row| {
+        let safe = |x: f64| x == 0.0 || safe_squares::<W>().contains(&(x * x));
+        seems = row.col(0).iter().all(|x| safe(x.to_f64()));
+    });
+    seems
+}
+
+/// The lower triangle of ZᵀZ, or else a column with its diagonal; and the weighted sums of Z.
+fn sums<T: Real, W: Real>(
+    z: &Standardized<'_, T, W>,
+    pass: Pass<'_>,
+) -> Result<(Mat<f64>, Vec<f64>), Error> {
+    let (n, p) = z.table.shape();
+    let width = if pass.products { p } else { 1 };
+    let add = |rows, totals: MatMut<'_, f64>| match pass.products {
+        true if p < NARROW => add_few_products(z, rows, totals),
+        true => add_products(z, rows, totals),
+        false => add_squares(z, rows, totals),
+    };
+    let mut totals = sum_in_stages(n, (p, width + 1), pass.monitor, &add)?.into_vec();
+    let sums = totals.split_off(p * width);
+    Ok((Mat::from_col_major(totals, p, width), sums))
 }
 
 /// The stages into which a pass over `n` rows is cut, to report progress between them. Each takes

@@ -129,26 +129,40 @@ impl<W: Real> Products<W> {
     }
 
     /// Moves the products into the lower triangle of `totals`, and the sums into its last column.
-    pub fn drain(&mut self, mut totals: MatMut<'_, f64>) {
+    pub fn drain(&mut self, totals: MatMut<'_, f64>) {
         let (p, Layout { lanes, panels }) = (totals.nrows(), self.layout);
+        // Adds a panel's register to the variables from `first` on that are in no earlier panel.
         let add = |to: &mut [f64], from: &[W], panel: usize, first: usize| {
             let start = register_start(panel, lanes, p);
             let first = first.max(panel * lanes).min(p);
-            let pairs = to[first..]
-                .iter_mut()
-                .zip(from[..lanes].iter().skip(first - start));
+            let pairs = to[first..].iter_mut().zip(&from[first - start..lanes]);
             pairs.for_each(|(to, x)| *to += x.to_f64());
         };
-        for (strip, block) in self.layout.strips() {
-            for j in 0..p.min(strip.end * lanes) {
-                let column = j / lanes * lanes + j - register_start(j / lanes, lanes, p);
-                let from = &self.products[block.start + column * strip.len() * lanes..];
-                for (k, panel) in strip.clone().enumerate() {
-                    add(totals.col_mut(j), &from[k * lanes..], panel, j);
+        let (products, sums) = totals.split_cols(p);
+        let work = threads::work([p, p, threads::PASS]);
+        threads::for_each(
+            work,
+            products.col_strips(lanes).enumerate(),
+            |(own, (left, mut to))| {
+                let skipped = left - register_start(own, lanes, p);
+                for (strip, block) in self.layout.strips().filter(|(strip, _)| own < strip.end) {
+                    for j in 0..to.ncols() {
+                        let from = &self.products
+                            [block.start + (left + skipped + j) * strip.len() * lanes..];
+                        for panel in strip.start.max(own)..strip.end {
+                            add(
+                                to.col_mut(j),
+                                &from[(panel - strip.start) * lanes..],
+                                panel,
+                                left + j,
+                            );
+                        }
+                    }
                 }
-            }
-        }
-        (0..panels).for_each(|k| add(totals.col_mut(p), &self.sums[k * lanes..], k, 0));
+            },
+        );
+        let sums = sums.into_col(0);
+        (0..panels).for_each(|k| add(sums, &self.sums[k * lanes..], k, 0));
         self.products.fill(W::ZERO);
         self.sums.fill(W::ZERO);
     }

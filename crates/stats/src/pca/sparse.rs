@@ -18,7 +18,7 @@ use super::moments::Moments;
 use super::standardize::Standardizer;
 use super::table::{Weights, converted};
 use crate::Error;
-use crate::numbers::Total;
+use crate::numbers::{Total, with_room};
 
 /// What a multiply-add with a sparse entry costs, beside one in a dense product.
 const ENTRY_WORK: f64 = 16.0;
@@ -119,12 +119,8 @@ impl<W: Real> Centred<W> {
         let mut means = Vec::from_iter((0..p).map(|j| W::from_f64(mean(j))));
         full.iter().for_each(|&j| means[j] = W::ZERO);
 
-        let (mut offsets, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
         let most = x.nnz().saturating_add(n.saturating_mul(full.len()));
-        let reserved = indices
-            .try_reserve_exact(most)
-            .and(values.try_reserve_exact(most));
-        reserved.or(Err(decomp::Error::OutOfMemory))?;
+        let (mut offsets, mut indices, mut values) = (vec![0], with_room(most)?, with_room(most)?);
         for i in 0..n {
             let root = weights.root(i);
             for_each_entry(x.row(i), &full, |j, x, is_full| {

@@ -68,7 +68,7 @@ impl Summary {
         let (mut by, mut quick) = (moments.centring, None);
         // A column whose squares underflowed seems constant, and may yet be scaled up.
         let is_seen = |j| moments.squares[j] > 0.0 || (1..n).all(|i| x[(i, j)] == x[(0, j)]);
-        if tall && (0..p).all(is_seen) {
+        if tall && p > 0 && (0..p).all(is_seen) {
             let cosines = Cosines::new::<f64, f64>(moments.products);
             quick = cosines.refined_factor(table, &by, Monitor::default())?;
         }

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use core_mat::buffer::Buffer;
-use core_mat::kernels::multiply_add;
+use core_mat::kernels::{matrix_vector_add, multiply_add};
 use core_mat::{Mat, MatMut, MatRef, Real, SparseMat, tuning};
 use decomp::internal::{cached_rows, matrix, unit_of};
 
@@ -63,6 +63,7 @@ impl<T: Real> Data<'_, T> {
     pub fn check_finite(self) -> Result<(), Error> {
         match self {
             Self::Dense(x) => Ok(unit_of(x).map(drop)?),
+            Self::Sparse(x) if MatRef::from(x.values()).norm_max().is_finite() => Ok(()),
             Self::Sparse(x) => (0..x.nrows()).try_for_each(|row| {
                 let (cols, values) = x.row(row);
                 let bad = values.iter().position(|x| !x.is_finite());
@@ -270,11 +271,13 @@ impl<T: Real, W: Real> Standardized<'_, T, W> {
     pub fn add_product(&self, top: usize, v: MatRef<'_, W>, mut out: MatMut<'_, W>) {
         let (n, p) = (out.nrows(), v.nrows());
         let is_col_major = matches!(self.table.data, Data::Dense(x) if x.is_col_major());
-        let by_variables = n > 1 && (p < NARROW || is_col_major);
+        if n == 1 {
+            return self.add_row_product(top, v, out);
+        }
         let width = cached_rows::<W>(n.max(1)).max(tuning::get().multiply_depth);
         for cols in pieces(0..p, width) {
             let v = v.rows(cols.clone());
-            if by_variables {
+            if p < NARROW || is_col_major {
                 let mut memory = Buffer::for_matrix(n, cols.len());
                 let mut block = memory.matrix(n, cols.len());
                 self.write_block((top, cols.start), block.reborrow());
@@ -285,5 +288,15 @@ impl<T: Real, W: Real> Standardized<'_, T, W> {
                 });
             }
         }
+    }
+
+    /// The same for one row, which would leave most of a product's register tile empty.
+    fn add_row_product(&self, row: usize, v: MatRef<'_, W>, mut out: MatMut<'_, W>) {
+        let mut sums = Buffer::new(v.ncols());
+        sums.fill(W::ZERO);
+        self.for_tiles((row..row + 1, 0..v.nrows()), 1, &mut |_, z| {
+            matrix_vector_add(&mut sums, W::ONE, v.t(), z.col(0))
+        });
+        (0..v.ncols()).for_each(|k| out[(0, k)] += sums[k]);
     }
 }

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use core_mat::buffer::Buffer;
 use core_mat::kernels::{self, matrix_vector_add, multiply};
-use core_mat::{Mat, MatMut, MatRef, Real, SparseMat, precompiled, threads, tuning};
+use core_mat::{Mat, MatMut, MatRef, Operator, Real, SparseMat, precompiled, threads, tuning};
 use decomp::internal::{matrix, unit_of};
 
 use super::Pca;
@@ -142,10 +142,23 @@ fn transform<T: Real>(pca: &Pca<T>, x: MatRef<'_, T>) -> Result<Mat<T>, Error> {
 fn of_sparse<T: Real>(pca: &Pca<T>, x: &SparseMat<T>) -> Result<Mat<T>, Error> {
     check_columns(pca.ncols(), x.ncols())?;
     Data::Sparse(x).check_finite()?;
-    let (weights, deviations) = (Weights::equal(x.nrows()), &pca.parts.column_deviations);
-    let z = Centred::<T>::new(x, &weights, &pca.parts.standardizer(), deviations)?;
-    let mut scores = matrix(x.nrows(), pca.components())?;
-    core_mat::Operator::apply(&z, scores.view_mut(), pca.loadings());
+    let (deviations, mut scores) = (
+        &pca.parts.column_deviations,
+        matrix(x.nrows(), pca.components())?,
+    );
+    // If no mean dwarfs its spread and no scale is extreme, the data is read where it lies.
+    let is_mild = |j: usize| {
+        let (scale, mean) = (pca.scale_of(j), pca.mean()[j].abs());
+        (T::TINY..T::ONE / T::TINY).contains(&scale)
+            && (mean / scale).to_f64() <= 4.0 * deviations[j]
+    };
+    if (0..x.ncols()).all(is_mild) {
+        let z = core_mat::Standardized::new(x, Some(pca.mean()), pca.scale());
+        z.apply(scores.view_mut(), pca.loadings());
+    } else {
+        let (weights, by) = (Weights::equal(x.nrows()), pca.parts.standardizer());
+        Centred::new(x, &weights, &by, deviations)?.apply(scores.view_mut(), pca.loadings());
+    }
     pca.whiten(scores.view_mut());
     finite(scores.norm_max()).map(|_| scores)
 }

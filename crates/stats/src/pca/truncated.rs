@@ -190,35 +190,39 @@ impl<'a> Search<'a> {
                 false => ControlFlow::Continue(()),
             }
         };
-        // A singular value is within its residual of a true one. Those far below the first need
-        // residuals as small as an SVD's.
-        let finest = 32.0 * f64::EPSILON;
-        let tolerance = 1e-3 * gram::tolerance::<T>();
-        let options = || {
-            TruncatedSvd::options()
-                .method(TruncatedMethod::Lanczos)
-                .progress(&watch)
-        };
-        let found = options()
-            .tolerance(tolerance)
-            .compute(z, count)
-            .and_then(|found| {
-                let proved = |(r, s): (&f64, &f64)| 2.0 * r <= gram::tolerance::<T>() * s;
-                if found.residuals.iter().zip(&found.s).all(proved) {
-                    return Ok(found);
-                }
-                options()
-                    .tolerance(finest)
-                    .start(found.v.view())
-                    .compute(z, count)
-            });
-        match found.map_err(decomp::Error::from) {
+        match accurate_svd::<T>(z, count, &watch) {
             Err(decomp::Error::Cancelled | decomp::Error::NoConvergence) if !cancelled.get() => {
                 Ok(None)
             }
             found => Ok(Some(found?)),
         }
     }
+}
+
+/// A singular value is within its residual of a true one. Those far below the first need residuals
+/// as small as an SVD's, and the search then goes on to reach them.
+fn accurate_svd<T: Real>(
+    z: &dyn Operator<f64>,
+    count: usize,
+    watch: &dyn Fn(Progress) -> ControlFlow<()>,
+) -> Result<TruncatedSvd<f64>, decomp::Error> {
+    let tolerance = gram::tolerance::<T>();
+    let options = || {
+        TruncatedSvd::options()
+            .method(TruncatedMethod::Lanczos)
+            .progress(watch)
+    };
+    let found = options().tolerance(1e-3 * tolerance).compute(z, count)?;
+    if found
+        .residuals
+        .iter()
+        .zip(&found.s)
+        .all(|(r, s)| 2.0 * r <= tolerance * s)
+    {
+        return Ok(found);
+    }
+    let finest = options().tolerance(32.0 * f64::EPSILON);
+    Ok(finest.start(found.v.view()).compute(z, count)?)
 }
 
 /// The observations and variables in a tile that stays in the second-level cache.

@@ -73,16 +73,7 @@ pub(super) fn errors<T: Real>(
     folds: Partition,
     monitor: Monitor<'_>,
 ) -> Result<Vec<f64>, Error> {
-    // Node i has the children 2i and 2i + 1, and the folds come last.
-    let (count, empty) = (folds.count, Summary::empty(x.ncols() + 1));
-    let mut nodes = vec![empty.clone(); 2 * count];
-    for node in (2..2 * count).rev() {
-        monitor.report("folds", 2 * count - 1 - node, Some(2 * count - 2))?;
-        nodes[node] = match node.checked_sub(count) {
-            Some(fold) => summary_of(x, y, &folds.rows(fold))?,
-            None => nodes[2 * node].merged(&nodes[2 * node + 1])?,
-        };
-    }
+    let (count, nodes) = (folds.count, tree(x, y, folds, monitor)?);
     let mut judge = Judge {
         scale: pca.scale().is_some(),
         used: (0..pca.components())
@@ -91,7 +82,7 @@ pub(super) fn errors<T: Real>(
         unit: norm(y),
         squares: vec![0.0; pca.components() + 1],
     };
-    let (mut pending, mut done) = (vec![(1, empty)], 0);
+    let (mut pending, mut done) = (vec![(1, Summary::empty(x.ncols() + 1))], 0);
     while let Some((node, outside)) = pending.pop() {
         if node >= count {
             monitor.report("validation", done, Some(count))?;
@@ -105,6 +96,26 @@ pub(super) fn errors<T: Real>(
     }
     let root_mean = |squares: &f64| judge.unit * Real::sqrt(squares / y.len() as f64);
     Ok(judge.squares.iter().map(root_mean).collect())
+}
+
+/// The summaries of the tree. Node i has the children 2i and 2i + 1, and the folds come last. The
+/// root, node 1, is not needed and is left empty.
+fn tree<T: Real>(
+    x: MatRef<'_, T>,
+    y: &[f64],
+    folds: Partition,
+    monitor: Monitor<'_>,
+) -> Result<Vec<Summary>, Error> {
+    let count = folds.count;
+    let mut nodes = vec![Summary::empty(x.ncols() + 1); 2 * count];
+    for node in (2..2 * count).rev() {
+        monitor.report("folds", 2 * count - 1 - node, Some(2 * count - 2))?;
+        nodes[node] = match node.checked_sub(count) {
+            Some(fold) => summary_of(x, y, &folds.rows(fold))?,
+            None => nodes[2 * node].merged(&nodes[2 * node + 1])?,
+        };
+    }
+    Ok(nodes)
 }
 
 /// The summary of some rows of `x`, with the response as one more column.
@@ -141,16 +152,8 @@ impl Judge {
     fn add(&mut self, training: &Summary, fold: &Summary) -> Result<(), Error> {
         let p = training.factor.ncols() - 1;
         let (mut fitted, mut held) = (training.factor.clone(), fold.about(&training.mean)?);
-        for j in 0..if self.scale { p } else { 0 } {
-            // A variable that is constant without this fold says nothing.
-            let length = norm(fitted.col(j));
-            let factor = if length >= f64::MIN_POSITIVE {
-                1.0 / length
-            } else {
-                0.0
-            };
-            kernels::scale(fitted.col_mut(j), factor);
-            kernels::scale(held.col_mut(j), factor);
+        if self.scale {
+            (0..p).for_each(|j| scale_alike(fitted.col_mut(j), held.col_mut(j)));
         }
         let found = decomp::svd(fitted.cols(..p))?;
         let known = self
@@ -177,4 +180,16 @@ impl Judge {
         }
         Ok(())
     }
+}
+
+/// Divides a variable by its length in the `fitted` rows. If it is constant there, it says nothing.
+fn scale_alike(fitted: &mut [f64], held: &mut [f64]) {
+    let length = norm(fitted);
+    let factor = if length >= f64::MIN_POSITIVE {
+        1.0 / length
+    } else {
+        0.0
+    };
+    kernels::scale(fitted, factor);
+    kernels::scale(held, factor);
 }

@@ -24,28 +24,12 @@ pub(super) fn fit<T: Real>(
     counts: &Counts<T>,
     topics: usize,
 ) -> Result<Lda<T>, Error> {
-    let (x, passes) = (counts.matrix(), options.passes);
+    let x = counts.matrix();
     // λ and b have a column for each term until the end.
     let mut lambda = starting_topics(topics, x.ncols(), options.seed)?;
     let tokens = tokens(x)?;
     let priors = priors(options, topics)?;
-    for pass in 0..passes {
-        let stage = if pass < passes - passes.div_ceil(5) {
-            Stage::Loose
-        } else {
-            Stage::Exact
-        };
-        let b = Topics {
-            lambda: &lambda,
-            totals: &topic_totals(&lambda),
-        }
-        .weights(stage)?;
-        let posterior = Posterior::of(x, &b, &priors.alpha, stage)?;
-        posterior.update(lambda.view_mut(), x, b.view(), T::from_f64(priors.eta));
-        options
-            .monitor
-            .report("fitting topics", pass + 1, Some(passes))?;
-    }
+    improve(&mut lambda, x, &priors, options)?;
     let totals = topic_totals(&lambda);
     let fitted = Topics {
         lambda: &lambda,
@@ -63,6 +47,34 @@ pub(super) fn fit<T: Real>(
         totals,
         documents: mixtures(gamma),
     })
+}
+
+/// Takes λ through all the passes.
+fn improve<T: Real>(
+    lambda: &mut Mat<T>,
+    x: &SparseMat<T>,
+    priors: &Priors,
+    options: LdaOptions<'_>,
+) -> Result<(), Error> {
+    let passes = options.passes;
+    for pass in 0..passes {
+        let stage = if pass < passes - passes.div_ceil(5) {
+            Stage::Loose
+        } else {
+            Stage::Exact
+        };
+        let b = Topics {
+            lambda,
+            totals: &topic_totals(lambda),
+        }
+        .weights(stage)?;
+        let posterior = Posterior::of(x, &b, &priors.alpha, stage)?;
+        posterior.update(lambda.view_mut(), x, b.view(), T::from_f64(priors.eta));
+        options
+            .monitor
+            .report("fitting topics", pass + 1, Some(passes))?;
+    }
+    Ok(())
 }
 
 /// A row with each document's mixture.
