@@ -189,7 +189,8 @@ fn use_and_save<T: Real>(report: &mut Report, pca: &Pca<T>) {
     check!(
         report,
         again.as_ref().is_ok_and(|again| again == pca),
-        "saved again: {again:?}"
+        "saved again: {:?}",
+        again.as_ref().err()
     );
 }
 

@@ -152,3 +152,29 @@ fn many_columns_and_few_rows_on_every_instruction_set() {
     }
     sweep!(crate::sweep::everywhere(), check);
 }
+
+#[test]
+fn columns_that_nearly_depend_on_others_keep_their_small_variances() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let cases = crate::sweep::pairs(
+            [(3, 5), (60, 3), (10, 50)],
+            [1e-1, 1e-3, 1e-5, 1e-8, 1e-12, 0.0],
+        );
+        sweep.each(cases, |&((free, dependent), apart), report| {
+            let mut random = scree_tests::random::Random::new(free as u64);
+            let base = factors::<f64>((3000, free), (2, 0.5), 0.3, 0.0);
+            let mixed = &base * &random.normal_matrix(free, dependent);
+            let x = Mat::from_fn(3000, free + dependent, |i, j| {
+                T::from_f64(match j.checked_sub(dependent) {
+                    Some(j) => base[(i, j)],
+                    None => mixed[(i, j)] + apart * random.normal(),
+                })
+            });
+            let (truth, mut rows) = (Truth::of(x.view()), stats::Accumulator::new(x.ncols()));
+            rows.push(&x).unwrap();
+            truth.check(report, &Pca::options().fit(&x).unwrap());
+            truth.check(report, &Pca::options().fit_accumulated(&rows).unwrap());
+        });
+    }
+    sweep!(crate::sweep::default_setting(), check);
+}

@@ -326,3 +326,26 @@ fn every_fit_reports_progress_and_stops_at_any_report() {
         }
     }
 }
+
+#[test]
+fn a_scaled_model_of_subnormal_data_gives_scores() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let least = T::MIN_POSITIVE * T::EPSILON;
+        let whole = Mat::from_fn(30, 3, |i, j| {
+            T::from_usize(((i * i + 7 * i * j + j) % 23) << 14)
+        });
+        let tiny = Mat::from_fn(30, 3, |i, j| whole[(i, j)] * least);
+        let scores = |x: &Mat<T>| {
+            Pca::options()
+                .scale(true)
+                .fit(x)
+                .unwrap()
+                .transform(x)
+                .unwrap()
+        };
+        // The mean and the scale have only 17 bits down there.
+        let error = (scores(&tiny) - scores(&whole)).norm_max().to_f64();
+        sweep.report.under("scores", error, 1e-4);
+    }
+    sweep!(crate::sweep::default_setting(), check);
+}

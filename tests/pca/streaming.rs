@@ -172,3 +172,18 @@ fn too_little_to_fit_is_an_error() {
         Err(Error::NoVariance)
     );
 }
+
+#[test]
+fn a_column_too_small_to_square_is_not_taken_for_constant() {
+    let _switches = crate::sweep::hold_switches();
+    let sign = |i: usize| if i.is_multiple_of(2) { 1.0 } else { -1.0 };
+    let x = Mat::from_fn(4096, 2, |i, j| [sign(i), 1e-170 * sign(i / 2)][j]);
+    let mut rows = Accumulator::new(2);
+    rows.push(&x).unwrap();
+    let pca = Pca::options().scale(true).fit_accumulated(&rows).unwrap();
+    assert!(
+        pca.variance()
+            .iter()
+            .all(|variance| (variance - 1.0).abs() < 1e-12)
+    );
+}

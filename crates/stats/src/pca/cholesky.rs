@@ -72,7 +72,8 @@ impl Cosines {
         let lengths = Vec::from_iter((0..p).map(|j| length(lower[(j, j)])));
         scale_both_sides(&mut lower, &reciprocals(&lengths));
         (0..p).for_each(|j| lower[(j, j)] = 1.0);
-        let error = GRAM_ERROR * p as f64
+        // The errors of the entries have no common sign, so their norm grows as √p.
+        let error = GRAM_ERROR * Real::sqrt(p as f64)
             + if size_of::<W>() == 4 {
                 SINGLE_ERROR
             } else {

@@ -65,7 +65,7 @@ use crate::{Error, Projection};
 /// ```
 ///
 /// With the `serde` feature it can be saved. Either scalar type loads what the other saved.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Pca<T: Real = f64> {
     parts: Parts<T>,
     /// Along every axis that is known, the kept ones first.

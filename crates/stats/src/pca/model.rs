@@ -51,18 +51,28 @@ pub(super) struct Parts<T: Real> {
 impl<T: Real> Parts<T> {
     /// The map from a row to its standardized form.
     pub fn standardizer(&self) -> Standardizer<f64> {
-        let widened = |values: &[T]| values.iter().map(|x| x.to_f64()).collect();
-        let reciprocals = |scale: &Vec<T>| scale.iter().map(|x| 1.0 / x.to_f64()).collect();
-        let ones = alloc::vec![1.0; self.mean.len()];
-        Standardizer {
-            shift: widened(&self.mean),
-            remainder: widened(&self.mean_remainder),
-            after: self
-                .scale
-                .as_ref()
-                .map_or_else(|| ones.clone(), reciprocals),
-            before: ones,
+        let mut by = Standardizer::identity(self.mean.len());
+        for (j, scale) in self.scale.iter().flatten().map(|x| x.to_f64()).enumerate() {
+            // The reciprocal of a subnormal scale overflows, so it is taken in two steps.
+            by.before[j] = if scale.is_normal() {
+                1.0
+            } else {
+                1.0 / f64::EPSILON
+            };
+            by.after[j] = 1.0 / (scale * by.before[j]);
         }
+        for (j, before) in by.before.iter().enumerate() {
+            by.shift[j] = self.mean[j].to_f64() * before;
+            by.remainder[j] = self.mean_remainder[j].to_f64() * before;
+        }
+        by
+    }
+}
+
+/// The rest of a model follows from its parts.
+impl<T: Real> PartialEq for Pca<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.parts == other.parts
     }
 }
 

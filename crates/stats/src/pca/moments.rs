@@ -18,12 +18,16 @@ use decomp::internal::{matrix, sum_over_rows};
 
 use super::products::Products;
 use super::standardize::{Standardizer, Tile, register_start};
-use super::table::{NARROW, Standardized, Table, pieces, tile_height};
+use super::table::{Standardized, Table, pieces, tile_height};
 use crate::Error;
 use crate::numbers::position_of_largest;
 
 /// The rows whose products are added up in the working type, in multiples of a product's depth.
 const RUN: usize = 32;
+
+/// Fewer variables than this may not fill a register of `f64`. Their products are dot products of
+/// columns, and are always found.
+const FEW: usize = simd::MAX_LANES / 2;
 
 /// What a pass is to find.
 #[derive(Clone, Copy)]
@@ -61,6 +65,8 @@ impl Moments {
     /// The moments of dense data, with products formed in the type `W`.
     pub fn of<T: Real, W: Real>(x: Table<'_, T>, pass: Pass<'_>) -> Result<Self, Error> {
         let (n, p) = x.shape();
+        let products = pass.products || p < FEW;
+        let pass = Pass { products, ..pass };
         if x.weights.rows < n {
             // The pass does not read rows without weight.
             x.data.check_finite()?;
@@ -162,7 +168,7 @@ fn sums<T: Real, W: Real>(
     let (n, p) = z.table.shape();
     let width = if pass.products { p } else { 1 };
     let add = |rows, totals: MatMut<'_, f64>| match pass.products {
-        true if p < NARROW => add_few_products(z, rows, totals),
+        true if p < FEW => add_few_products(z, rows, totals),
         true => add_products(z, rows, totals),
         false => add_squares(z, rows, totals),
     };

@@ -15,7 +15,7 @@ use crate::numbers::split;
 ///
 /// `before` is a power of two that keeps squares in range. `shift` is close to the mean, so that
 /// subtracting it is exact when the mean dwarfs the spread, and `remainder` is the rest.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(super) struct Standardizer<W> {
     pub before: Vec<W>,
     pub shift: Vec<W>,
@@ -66,10 +66,10 @@ impl Standardizer<f64> {
 const GROUP: usize = 8;
 
 /// The first variable in register `k` of `p` variables. The last register overlaps the one before
-/// it, so that all are full unless there is only one.
+/// it, so that all are full.
 #[inline(always)]
 pub(super) fn register_start(k: usize, lanes: usize, p: usize) -> usize {
-    (k * lanes).min(p.saturating_sub(lanes))
+    (k * lanes).min(p - lanes)
 }
 
 /// One tile to standardize: data of type `T` into the working type `W`.
@@ -80,7 +80,7 @@ pub(super) struct Tile<'a, T: Real, W: Real> {
     pub first: usize,
     /// A factor for each observation, if they are weighted.
     pub roots: Option<&'a [f64]>,
-    /// Has contiguous columns.
+    /// Has contiguous columns, each at least a register long.
     pub from: MatRef<'a, T>,
 }
 
@@ -89,23 +89,16 @@ impl<T: Real, W: Real> Tile<'_, T, W> {
     /// of the register, the first observation, their standardized values, and their roots.
     #[inline(always)]
     pub fn for_groups<V: Lanes<W>>(self, mut take: impl FnMut(usize, usize, &[V], &[W])) {
-        let (p, count) = self.from.shape();
-        if p < V::LEN {
-            return (0..count).for_each(
-                #[inline(always)]
-                |top| self.group::<V, 1, false>(top, &mut take),
-            );
-        }
-        let mut top = 0;
+        let (mut top, count) = (0, self.from.ncols());
         while top < count {
             let roots = self
                 .roots
                 .map_or(&[][..], |roots| &roots[top..count.min(top + GROUP)]);
             if top + GROUP <= count && !roots.contains(&0.0) {
-                self.group::<V, GROUP, true>(top, &mut take);
+                self.group::<V, GROUP>(top, &mut take);
                 top += GROUP;
             } else {
-                self.group::<V, 1, true>(top, &mut take);
+                self.group::<V, 1>(top, &mut take);
                 top += 1;
             }
         }
@@ -113,7 +106,7 @@ impl<T: Real, W: Real> Tile<'_, T, W> {
 
     /// Standardizes `N` observations. A single one without weight is zero, even if it overflows.
     #[inline(always)]
-    fn group<V: Lanes<W>, const N: usize, const FULL: bool>(
+    fn group<V: Lanes<W>, const N: usize>(
         self,
         top: usize,
         take: &mut impl FnMut(usize, usize, &[V], &[W]),
@@ -133,12 +126,9 @@ impl<T: Real, W: Real> Tile<'_, T, W> {
             .saturating_sub(rows[0].as_ptr().addr());
         for k in 0..p.div_ceil(V::LEN) {
             let start = register_start(k, V::LEN, p);
-            let at = start..if FULL { start + V::LEN } else { p };
-            let of = self.first + at.start..self.first + at.end;
-            let before: V = converted(&by.before[of.clone()]);
-            let shift: V = converted(&by.shift[of.clone()]);
-            let remainder: V = converted(&by.remainder[of.clone()]);
-            let after: V = converted(&by.after[of]);
+            let of = self.first + start;
+            let (before, shift) = (V::load(&by.before[of..]), V::load(&by.shift[of..]));
+            let (remainder, after) = (V::load(&by.remainder[of..]), V::load(&by.after[of..]));
             let mut z = [V::zero(); N];
             for i in 0..if N == 1 && roots[0] == W::ZERO { 0 } else { N } {
                 V::prefetch(
@@ -148,7 +138,7 @@ impl<T: Real, W: Real> Tile<'_, T, W> {
                         .wrapping_byte_add(ahead)
                         .cast(),
                 );
-                let x: V = converted(&rows[i][at.clone()]);
+                let x: V = converted(&rows[i][start..start + V::LEN]);
                 z[i] = (x * before - shift - remainder) * after * V::splat(roots[i]);
             }
             take(k, top, &z, &roots);
@@ -176,12 +166,7 @@ impl<T: Real, W: Real> Kernel<W> for Write<'_, T, W> {
             #[inline(always)]
             |k, top, z, _| {
                 for (i, z) in z.iter().enumerate() {
-                    let to = &mut self.to.col_mut(top + i)[register_start(k, V::LEN, p)..];
-                    if p < V::LEN {
-                        z.store_partial(to)
-                    } else {
-                        z.store(to)
-                    }
+                    z.store(&mut self.to.col_mut(top + i)[register_start(k, V::LEN, p)..]);
                 }
             },
         );
@@ -224,11 +209,11 @@ impl<T: Real, W: Real> Kernel<W> for Block<'_, T, W> {
     }
 }
 
-/// At most a register's worth of numbers, in another type and followed by zeros.
+/// A register's worth of numbers, in another type.
 #[inline(always)]
 fn converted<T: Real, W: Real, V: Lanes<W>>(from: &[T]) -> V {
     let mut lanes = [W::ZERO; MAX_LANES];
-    for lane in 0..V::LEN.min(from.len()) {
+    for lane in 0..V::LEN {
         lanes[lane] = W::from_f64(from[lane].to_f64());
     }
     V::load(&lanes)

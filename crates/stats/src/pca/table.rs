@@ -6,6 +6,7 @@ use core::ops::Range;
 
 use core_mat::buffer::Buffer;
 use core_mat::kernels::{matrix_vector_add, multiply_add};
+use core_mat::simd::{self, MAX_LANES};
 use core_mat::{Mat, MatMut, MatRef, Real, SparseMat, tuning};
 use decomp::internal::{cached_rows, matrix, unit_of};
 
@@ -13,8 +14,8 @@ use super::standardize::{Block, Standardizer, Tile};
 use crate::Error;
 use crate::numbers::{Total, finite};
 
-/// Under this many variables, SIMD lanes run over the observations.
-pub(super) const NARROW: usize = 12;
+/// Fewer variables than this may not fill a register, so SIMD lanes run over the observations.
+pub(super) const NARROW: usize = MAX_LANES;
 
 /// The observations in a tile of `p` variables: enough for an efficient product, and otherwise
 /// few enough to stay in cache.
@@ -213,6 +214,16 @@ impl<T: Real, W: Real> Standardized<'_, T, W> {
         take: &mut dyn FnMut(Range<usize>, MatMut<'_, W>),
     ) {
         let mut memory = Buffer::for_matrix(cols.len(), height.min(rows.len()));
+        if cols.len() < simd::lanes::<W>() {
+            let mut upright = Buffer::for_matrix(height.min(rows.len()), cols.len());
+            return pieces(rows, height).for_each(|rows| {
+                let mut block = upright.matrix(rows.len(), cols.len());
+                let mut tile = memory.matrix(cols.len(), rows.len());
+                self.write_block((rows.start, cols.start), block.reborrow());
+                tile.copy_from(block.view().t());
+                take(rows, tile);
+            });
+        }
         self.for_sources((rows, cols.clone()), height, &mut |rows, source| {
             let mut tile = memory.matrix(cols.len(), rows.len());
             source.write(tile.reborrow());
@@ -220,7 +231,7 @@ impl<T: Real, W: Real> Standardized<'_, T, W> {
         });
     }
 
-    /// The same, with tiles that are yet to be standardized.
+    /// The same, with tiles that are yet to be standardized. `cols` must fill a register.
     pub fn for_sources(
         &self,
         (rows, cols): (Range<usize>, Range<usize>),
