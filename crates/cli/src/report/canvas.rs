@@ -164,7 +164,7 @@ impl Axis {
     }
 
     /// The room that the widest name takes, if the axis has names.
-    fn name_room(&self) -> Option<i32> {
+    pub fn name_room(&self) -> Option<i32> {
         let Ticks::Names(names) = &self.ticks else {
             return None;
         };

@@ -36,19 +36,16 @@ pub fn heat_map(
     let mut png = Vec::new();
     write_rgba(&mut png, columns.len(), &pixels)?;
 
-    let mut place = (0..0, 0..0);
-    let height = if rows.len() <= NAMED_ROWS {
-        14 * rows.len().max(10) as u32 + 160
-    } else {
-        WIDE.1
+    let (x, y) = (Axis::names(columns, LONGEST), Axis::names(rows, LONGEST));
+    // The names of the columns may stand upright under the cells.
+    let room = x.name_room().unwrap_or(0).max(146) as u32 + 14;
+    let height = match rows.len() {
+        ..=NAMED_ROWS => 14 * rows.len().max(10) as u32 + room,
+        _ => WIDE.1,
     };
+    let mut place = (0..0, 0..0);
     let mut figure = svg((WIDE.0, height), |area| {
-        place = Frame::new(
-            area,
-            Axis::names(columns, LONGEST),
-            Axis::names(rows, LONGEST),
-        )?
-        .pixels;
+        place = Frame::new(area, x, y)?.pixels;
         Ok(())
     })?;
     let image = format!(

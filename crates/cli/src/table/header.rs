@@ -155,7 +155,8 @@ impl<'a> Shape<'a> {
             let names: Vec<_> = cells.filter(|cell| !cell.is_empty()).collect();
             let is_header =
                 2 * names.len() > self.numeric.len() && row.count(Kind::Word, &self.numeric) > 0;
-            let distinct = HashSet::<_>::from_iter(names).len();
+            let has_rivals = first_data > 1;
+            let distinct = has_rivals.then(|| HashSet::<_>::from_iter(names).len());
             is_header.then_some(((distinct, is_plain), i, row))
         };
         let above = self.sample.rows[..first_data].iter().enumerate();

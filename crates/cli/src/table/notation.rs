@@ -8,6 +8,9 @@
 use super::number::{self, Mark};
 use super::separator::Separator;
 
+/// So many votes are enough. A later cell that disagrees is an error, like one further down.
+const ENOUGH_VOTES: usize = 100_000;
+
 /// How a table writes its numbers.
 #[derive(Clone, Copy)]
 pub struct Notation {
@@ -47,6 +50,9 @@ impl Notation {
                     in_doubt |= point.grouped || comma.grouped && separator == Separator::SEMICOLON;
                 }
                 (None, None) => {}
+            }
+            if points + commas == ENOUGH_VOTES {
+                break;
             }
         }
         let mark = if commas > points {

@@ -85,7 +85,12 @@ impl<R: Read> Records<R> {
             if self.separator == Separator::SPACE {
                 self.merge_blanks(&mut record.fields);
             }
-            if record.filled() > 0 {
+            let ends_in_digit = record
+                .fields
+                .as_slice()
+                .last()
+                .is_some_and(u8::is_ascii_digit);
+            if ends_in_digit || record.filled() > 0 {
                 return Ok(true);
             }
         }
@@ -120,11 +125,16 @@ impl<R: Read> Records<R> {
 
     /// Makes any run of spaces and tabs count as one separator.
     fn merge_blanks(&mut self, fields: &mut ByteRecord) {
-        let words = fields
-            .iter()
-            .flat_map(|field| field.split(|&byte| byte == b'\t'));
+        let is_word = |word: &&[u8]| !word.is_empty();
         self.spare.clear();
-        self.spare.extend(words.filter(|word| !word.is_empty()));
+        if memchr::memchr(b'\t', fields.as_slice()).is_some() {
+            let words = fields
+                .iter()
+                .flat_map(|field| field.split(|&byte| byte == b'\t'));
+            self.spare.extend(words.filter(is_word));
+        } else {
+            self.spare.extend(fields.iter().filter(is_word));
+        }
         std::mem::swap(fields, &mut self.spare);
     }
 }

@@ -132,3 +132,13 @@ fn the_smallest_and_most_extreme_tables_can_be_drawn() {
         assert!(titles(&page(text, "pca")).contains(&"Scree plot"), "{text}");
     }
 }
+
+#[test]
+fn long_names_in_wide_letters_leave_room_for_the_heat_map() {
+    let names = lines(1, 8, |_, j| format!("{}{j}", "深".repeat(30)));
+    let page = page(names + &lines(5, 8, noise), "pca");
+    let (_, image) = page.split_once("<image ").unwrap();
+    let (_, height) = image.split_once("height=\"").unwrap();
+    let height: u32 = height.split('"').next().unwrap().parse().unwrap();
+    assert!(height >= 100, "{height}");
+}
