@@ -31,6 +31,7 @@ fn products_equal_dense_ones() {
             (9, 600),
             (70, 70),
             (530, 401),
+            (3, 2500),
         ];
         sweep.each(pairs(shapes, [0, 1, 8, 21]), |&((m, n), width), report| {
             let (a, mut random) = (scattered::<T>((m, n), 2000, 1), Random::new(2));

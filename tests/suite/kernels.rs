@@ -110,6 +110,7 @@ fn products_across_cache_blocks_and_threads() {
             [40, 1100, 30],
             [23, 25, 5003],
             [3001, 1, 70],
+            [2501, 7, 99],
         ];
         let (cols, rows) = (Layout::PaddedColumns, Layout::PaddedRows);
         check_products::<T>(

@@ -117,6 +117,7 @@ fn arithmetic_matches_plain_loops() {
             check!(report, view * two == exact(&|_, b| b * two));
             check!(report, &a / two == exact(&|a, _| a / two));
             check!(report, a.t() * view == plain_product(a.t(), b.view()));
+            check!(report, view.t() * view == plain_product(b.t(), b.view()));
             let mut c = a.clone();
             c += view;
             c *= two;
@@ -134,9 +135,17 @@ fn norms<T: Real>(a: MatRef<T>) -> [T; 4] {
 #[test]
 fn norms_hold_at_any_scale() {
     fn check<T: Real>(sweep: &mut Sweep) {
-        let units = [T::ONE, T::MIN_POSITIVE, T::MAX / T::from_f64(1024.0)];
+        let units = [T::ONE, T::MIN_POSITIVE, T::MAX / T::from_f64(16384.0)];
         let cases = pairs(
-            [(0, 0), (0, 3), (3, 1), (70, 9), (2, 67)],
+            [
+                (0, 0),
+                (0, 3),
+                (3, 1),
+                (70, 9),
+                (2, 67),
+                (5, 600),
+                (4200, 17),
+            ],
             pairs(units, LAYOUTS),
         );
         sweep.each(cases, |&((m, n), (unit, layout)), report| {

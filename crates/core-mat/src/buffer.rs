@@ -5,7 +5,7 @@
 //! allocations ask Linux for huge pages.
 
 #[cfg(feature = "alloc")]
-pub use heap::{Buffer, try_zeros};
+pub use heap::{Buffer, try_with_capacity, try_zeros};
 
 pub use bytemuck::Zeroable;
 
@@ -109,6 +109,14 @@ mod heap {
         let mut zeros = bytemuck::allocation::try_zeroed_vec(len).ok()?;
         prefer_huge_pages(&mut zeros);
         Some(zeros)
+    }
+
+    /// An empty vector with room for `len` items, or `None` if they do not fit in memory.
+    pub fn try_with_capacity<Z>(len: usize) -> Option<Vec<Z>> {
+        let mut empty = Vec::new();
+        empty.try_reserve_exact(len).ok()?;
+        prefer_huge_pages(empty.spare_capacity_mut());
+        Some(empty)
     }
 
     #[cfg(all(feature = "std", target_os = "linux", not(miri)))]

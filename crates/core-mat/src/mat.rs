@@ -39,6 +39,14 @@ impl<T: Real> Mat<T> {
         Some(Self { data, rows, cols })
     }
 
+    /// The matrix whose entries `fill` appends. Its memory is not cleared first.
+    pub(crate) fn filled((rows, cols): (usize, usize), fill: impl FnOnce(&mut Vec<T>)) -> Self {
+        let mut data = buffer::try_with_capacity(rows.saturating_mul(cols))
+            .expect("the matrix does not fit in memory");
+        fill(&mut data);
+        Self::from_col_major(data, rows, cols)
+    }
+
     /// Ones on the diagonal and zeros elsewhere.
     pub fn identity(rows: usize, cols: usize) -> Self {
         let mut a = Self::zeros(rows, cols);
@@ -117,6 +125,16 @@ impl<T: Real> Mat<T> {
         self.view().cols(range)
     }
 
+    /// A view of the given rows of the given columns. Panics if either is out of range.
+    #[track_caller]
+    pub fn block(
+        &self,
+        rows: impl RangeBounds<usize>,
+        cols: impl RangeBounds<usize>,
+    ) -> MatRef<'_, T> {
+        self.view().block(rows, cols)
+    }
+
     /// Column `j`. Panics if it is out of range.
     #[inline]
     #[track_caller]
@@ -152,6 +170,9 @@ impl<T: Real> Mat<T> {
 impl<T: Real> MatRef<'_, T> {
     /// A copy that owns its entries.
     pub fn to_mat(self) -> Mat<T> {
+        if let Some(entries) = self.as_slice() {
+            return Mat::filled(self.shape(), |data| data.extend_from_slice(entries));
+        }
         let mut copy = Mat::zeros(self.rows, self.cols);
         copy.view_mut().copy_from(self);
         copy

@@ -1,8 +1,9 @@
 //! Matrix norms. Each is NaN if an entry is, and overflows only if its true value does.
 
-use crate::kernels::vector;
-use crate::simd::Lanes;
-use crate::{MatRef, Real, dispatch, precompiled, threads};
+use crate::buffer::STACK_LEN;
+use crate::kernels::{Measure, measure_columns};
+use crate::simd::HAS_SIMD;
+use crate::{MatRef, Real, precompiled, threads, tuning};
 
 impl<T: Real> MatRef<'_, T> {
     /// The largest magnitude of an entry.
@@ -13,8 +14,8 @@ impl<T: Real> MatRef<'_, T> {
 
     /// The largest sum of magnitudes in a column.
     pub fn norm_1(self) -> T {
-        let col_sum = |j| self.cols(j..=j).entries().map(T::abs).sum();
-        (0..self.ncols()).map(col_sum).fold(T::ZERO, larger)
+        let a = self;
+        precompiled!(largest_column_sum(a: MatRef<'a, T>) -> T)
     }
 
     /// The largest sum of magnitudes in a row.
@@ -24,27 +25,8 @@ impl<T: Real> MatRef<'_, T> {
 
     /// The square root of the sum of the squared entries.
     pub fn norm_frobenius(self) -> T {
-        let largest = self.norm_max();
-        if !largest.is_finite() || largest == T::ZERO {
-            return largest;
-        }
-        let (a, unit) = (self.along_memory(), largest.binade());
-        let inverse = T::ONE / unit;
-        let squares = |j| match a.is_col_major() {
-            true => vector::scaled_squares(a.col(j), inverse),
-            false => a
-                .cols(j..=j)
-                .entries()
-                .map(|x| (x * inverse) * (x * inverse))
-                .sum(),
-        };
-        let sum: f64 = (0..a.ncols()).map(|j| squares(j).to_f64()).sum();
-        T::from_f64(sum).sqrt() * unit
-    }
-
-    /// This matrix or its transpose, whichever has contiguous columns.
-    fn along_memory(self) -> Self {
-        if self.row_stride == 1 { self } else { self.t() }
+        let a = self;
+        precompiled!(root_of_squares(a: MatRef<'a, T>) -> T)
     }
 }
 
@@ -83,12 +65,11 @@ fn larger<T: Real>(a: T, b: T) -> T {
 }
 
 fn largest_entry<T: Real>(a: MatRef<'_, T>) -> T {
-    let a = a.along_memory();
     if a.is_empty() {
         return T::ZERO;
     }
-    if crate::simd::HAS_SIMD && a.is_col_major() {
-        let largest = largest_in_parts(a);
+    if HAS_SIMD {
+        let largest = T::from_f64(in_parts(Measure::Largest, a));
         if largest.is_finite() {
             return largest;
         }
@@ -102,58 +83,55 @@ fn largest_entry<T: Real>(a: MatRef<'_, T>) -> T {
     largest
 }
 
-/// [`largest_if_finite`], shared between threads.
-fn largest_in_parts<T: Real>(a: MatRef<'_, T>) -> T {
-    const MOST_PARTS: usize = 16;
-    // Short columns that follow one another in memory are read as one long column.
-    let a = match a.nrows().checked_mul(a.ncols()) {
-        Some(rows) if a.col_stride == a.nrows() as isize => MatRef {
-            rows,
-            cols: 1,
-            row_stride: 1,
-            ..a
-        },
-        _ => a,
-    };
-    let scan = |a: MatRef<'_, T>| dispatch!(largest_if_finite(a: MatRef<'a, T>) -> T);
-    let work = threads::work([a.nrows(), a.ncols(), threads::PASS / 2]);
-    let parts = threads::count(work).min(MOST_PARTS);
-    if parts == 1 {
-        return scan(a);
-    }
-    let mut largest = [T::ZERO; MOST_PARTS];
-    threads::for_each(
-        work,
-        largest[..parts].iter_mut().enumerate(),
-        |(k, largest)| {
-            let share = |len: usize| {
-                (len.div_ceil(parts) * k).min(len)..(len.div_ceil(parts) * (k + 1)).min(len)
-            };
-            *largest = scan(if a.nrows() > a.ncols() {
-                a.rows(share(a.nrows()))
-            } else {
-                a.cols(share(a.ncols()))
-            });
-        },
+fn largest_column_sum<T: Real>(a: MatRef<'_, T>) -> T {
+    let (n, mut sums) = (
+        if a.is_empty() { 0 } else { a.ncols() },
+        [T::ZERO; STACK_LEN],
     );
-    largest.into_iter().fold(T::ZERO, larger)
+    (0..n).step_by(STACK_LEN).fold(T::ZERO, |largest, first| {
+        let sums = &mut sums[..STACK_LEN.min(n - first)];
+        measure_columns(sums, Measure::Sum, a.cols(first..first + sums.len()));
+        larger(largest, largest_entry(MatRef::from(&*sums)))
+    })
 }
 
-/// The largest magnitude, or NaN if an entry is infinite or NaN.
-#[inline(always)]
-fn largest_if_finite<T: Real, V: Lanes<T>>(a: MatRef<'_, T>) -> T {
-    let (mut largest, mut poison) = ([V::zero(); 4], [V::zero(); 4]);
-    for j in 0..a.ncols() {
-        let col = a.col(j);
-        vector::for_chunks_by_four::<T, V>(
-            col.len(),
-            #[inline(always)]
-            |k, at| {
-                let x: V = at.load(col);
-                largest[k] = largest[k].max(x.abs());
-                poison[k] = x.mul_add(V::zero(), poison[k]);
-            },
-        );
+/// The plain sum of squares serves unless it underflows or overflows.
+fn root_of_squares<T: Real>(a: MatRef<'_, T>) -> T {
+    let squares = |unit: T| T::from_f64(in_parts(Measure::Squares(T::ONE / unit), a));
+    let plain = if a.is_empty() {
+        T::ZERO
+    } else {
+        squares(T::ONE)
+    };
+    if plain >= T::TINY.sqrt() && plain <= T::MAX {
+        return plain.sqrt();
     }
-    vector::largest_lane(largest) + vector::total(poison)
+    match largest_entry(a) {
+        largest if !largest.is_finite() || largest == T::ZERO => largest,
+        largest => squares(largest.binade()).sqrt() * largest.binade(),
+    }
+}
+
+/// The measure of all the entries, of which threads take parts.
+fn in_parts<T: Real>(measure: Measure<T>, a: MatRef<'_, T>) -> f64 {
+    const MOST_PARTS: usize = 16;
+    let a = a.along_memory();
+    let entries = threads::work([a.nrows(), a.ncols()]);
+    if !HAS_SIMD || entries < 2 * tuning::get().pass_part_entries {
+        return measure.of(a);
+    }
+    let parts = 1
+        << (entries / tuning::get().pass_part_entries)
+            .min(MOST_PARTS)
+            .ilog2();
+    let mut found = [0.0; MOST_PARTS];
+    let work = threads::work([entries, threads::PASS / 2]);
+    threads::for_each(work, found[..parts].iter_mut().enumerate(), |(k, found)| {
+        let start = |len: usize, k: usize| (len.div_ceil(parts) * k).min(len);
+        *found = measure.of(match a.shape() {
+            (m, n) if n < parts => a.rows(start(m, k)..start(m, k + 1)),
+            (_, n) => a.cols(start(n, k)..start(n, k + 1)),
+        });
+    });
+    found.into_iter().fold(0.0, |a, b| measure.join(a, b))
 }

@@ -42,6 +42,7 @@ pub trait Real:
     const MIN_POSITIVE: Self;
     /// The smallest number that is safe to add up: terms that underflow are lost below its
     /// last digit. It is `MIN_POSITIVE / EPSILON`.
+    #[doc(hidden)]
     const TINY: Self;
     /// The largest finite number.
     const MAX: Self;
@@ -62,6 +63,7 @@ pub trait Real:
     fn is_finite(self) -> bool;
     /// The power of two at or below the magnitude of a finite number, but at least
     /// `MIN_POSITIVE`. Dividing by it is exact, and so is its reciprocal.
+    #[doc(hidden)]
     fn binade(self) -> Self;
 
     /// The larger of two numbers, or `self` if either is NaN.

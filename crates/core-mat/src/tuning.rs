@@ -29,7 +29,8 @@ table! {
     /// this one keeps a sliver of B in the first-level cache.
     multiply_depth: if HEAP { 256 } else { STACK_LEN / 16 }, 7;
     /// The same when A has only a few rows and the rows of B are far apart. B is then used too
-    /// little to repay packing, and this many of its rows stream at once.
+    /// little to repay packing, and this many of its rows stream at once. When B has only a few
+    /// columns, half as many of A's do.
     streamed_depth: if HEAP { 48 } else { STACK_LEN / 16 }, 5;
     /// The bytes of A that a product packs at a time, for each byte of a SIMD register: 384 kB
     /// with AVX-512, whose CPUs have at least 1 MB of second-level cache, and 192 kB with AVX2.
@@ -90,12 +91,12 @@ table! {
     /// part has a whole result of its own to clear and add up.
     sparse_part_depth: 24, 1;
     /// The shortest side of a matrix that is multiplied by a few vectors where it lies, unpacked.
-    thin_order: 400, 3;
+    thin_order: 64, 3;
     /// The most vectors in a Lanczos block, which otherwise holds as many as take no longer to
     /// multiply than the matrix takes to read.
     lanczos_width: 16, 2;
-    /// The fewest blocks that a Lanczos basis holds besides the wanted vectors. Restarting sooner
-    /// saves memory, and slows the convergence.
+    /// The blocks that a Lanczos basis holds besides the wanted vectors, or down to half as many if
+    /// products are cheap beside keeping those orthogonal. Restarting sooner slows the convergence.
     lanczos_blocks: 30, 5;
 }
 

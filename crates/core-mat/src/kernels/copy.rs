@@ -67,7 +67,8 @@ pub fn copy_scaled_in<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: M
     } else {
         for j in 0..n {
             for (i, to) in b.col_mut(j).iter_mut().enumerate() {
-                *to = alpha * a[(i, j)];
+                // SAFETY: `a` has the shape of `b`.
+                *to = alpha * unsafe { *a.address(i, j) };
             }
         }
     }
@@ -107,7 +108,7 @@ fn transpose_square<T: Real, V: Lanes<T>, const WHOLE: bool>(
     for j in 0..V::LEN {
         // SAFETY: only entries within the shape of `b` are written.
         unsafe {
-            if WHOLE {
+            if WHOLE || (j < n && m >= V::LEN) {
                 square[j].write(b.address(0, j));
             } else if j < n {
                 square[j].write_masked(b.address(0, j), lanes_below(m));

@@ -1,6 +1,7 @@
 //! Matrix-vector products. They are bound by memory, so they read A once, in storage order.
 
-use super::vector::{add_scaled_in, dot_in};
+use super::vector::{add_scaled, add_scaled_in};
+use crate::buffer::with_buffer;
 use crate::simd::{Lanes, for_chunks};
 use crate::{MatRef, Real, dispatch, precompiled, threads};
 
@@ -15,56 +16,136 @@ pub fn matrix_vector_add<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[
     precompiled!(in_strips(y: &'a mut [T], alpha: T, a: MatRef<'a, T>, x: &'a [T]) -> ())
 }
 
+/// A very long sum is added up in runs of this many terms. If the terms are alike their rounding
+/// errors are too, and would otherwise grow in proportion to their number.
+const RUN: usize = 2048;
+
+/// How the product goes through A. It depends on the whole of A, and not on a thread's part.
+#[derive(Clone, Copy)]
+enum Walk {
+    /// Add the columns to y, a few in each pass.
+    Columns,
+    /// The same when y is so short that it can stay in registers.
+    ShortColumns,
+    /// Take the dot product of each row with x.
+    Rows,
+    /// The same when nothing is contiguous.
+    Entries,
+}
+
 fn in_strips<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
     if a.is_empty() {
         return;
     }
-    let by_columns = a.row_stride == 1 && (a.nrows() > 1 || a.col_stride != 1);
+    let walk = match a.row_stride == 1 && (a.nrows() > 1 || a.col_stride != 1) {
+        true if a.nrows() * size_of::<T>() <= 128 && a.ncols() >= 16 => Walk::ShortColumns,
+        true => Walk::Columns,
+        false if a.t().is_col_major() => Walk::Rows,
+        false => Walk::Entries,
+    };
     let work = threads::work([a.nrows(), a.ncols(), threads::PASS]);
     let height = a
         .nrows()
         .div_ceil(threads::count(work))
         .next_multiple_of(16);
+    let add = |y: &mut [T], a: MatRef<'_, T>, x: &[T]| dispatch!(strip(y: &'a mut [T], alpha: T, a: MatRef<'a, T>, x: &'a [T], walk: Walk));
     threads::for_each(work, y.chunks_mut(height).enumerate(), |(k, y)| {
         let a = a.rows(k * height..k * height + y.len());
-        dispatch!(strip(y: &'a mut [T], alpha: T, a: MatRef<'a, T>, x: &'a [T], by_columns: bool))
+        if !cfg!(feature = "alloc") || x.len() <= 4 * RUN {
+            return add(y, a, x);
+        }
+        with_buffer(y.len(), |sum| {
+            for (first, x) in (0..).step_by(RUN).zip(x.chunks(RUN)) {
+                sum.fill(T::ZERO);
+                add(sum, a.cols(first..first + x.len()), x);
+                add_scaled(y, T::ONE, sum);
+            }
+        });
     });
 }
 
 #[inline(always)]
-fn strip<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T], by_columns: bool) {
-    if by_columns {
-        // Four columns for each pass over y.
-        let (fours, rest) = x.as_chunks::<4>();
-        for (k, x) in fours.iter().enumerate() {
-            let cols = [
-                a.col(4 * k),
-                a.col(4 * k + 1),
-                a.col(4 * k + 2),
-                a.col(4 * k + 3),
-            ];
-            for_chunks::<T, V>(
-                y.len(),
-                #[inline(always)]
-                |at| {
-                    let mut sum = at.load(y);
-                    for c in 0..4 {
-                        sum = V::splat(alpha * x[c]).mul_add(at.load(cols[c]), sum);
-                    }
-                    at.store(y, sum);
-                },
-            );
+fn strip<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T], walk: Walk) {
+    match walk {
+        Walk::Columns => by_columns::<T, V>(y, alpha, a, x),
+        Walk::ShortColumns => by_short_columns::<T, V>(y, alpha, a, x),
+        Walk::Rows => by_rows::<T, V>(y, alpha, a.t(), x),
+        Walk::Entries => {
+            // A band of rows at a time, so that either stride may be the short one.
+            for (top, y) in (0..).step_by(32).zip(y.chunks_mut(32)) {
+                for (j, &x) in x.iter().enumerate() {
+                    (0..y.len()).for_each(|i| y[i] += alpha * x * a[(top + i, j)]);
+                }
+            }
         }
-        for (j, &x) in (4 * fours.len()..).zip(rest) {
-            add_scaled_in::<T, V>(y, alpha * x, a.col(j));
+    }
+}
+
+#[inline(always)]
+fn by_columns<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
+    const AT_ONCE: usize = 8;
+    let (groups, rest) = x.as_chunks::<AT_ONCE>();
+    for (k, x) in groups.iter().enumerate() {
+        let (mut cols, mut factors) = ([&[][..]; AT_ONCE], [V::zero(); AT_ONCE]);
+        for c in 0..AT_ONCE {
+            (cols[c], factors[c]) = (&a.col(AT_ONCE * k + c)[..y.len()], V::splat(alpha * x[c]));
         }
-    } else {
-        for (i, y) in y.iter_mut().enumerate() {
-            *y += alpha
-                * match a.t().is_col_major() {
-                    true => dot_in::<T, V>(a.t().col(i), x),
-                    false => (0..x.len()).map(|j| a[(i, j)] * x[j]).sum(),
-                };
+        for_chunks::<T, V>(
+            y.len(),
+            #[inline(always)]
+            |at| {
+                let mut sum = at.load(y);
+                for c in 0..AT_ONCE {
+                    sum = factors[c].mul_add(at.load(cols[c]), sum);
+                }
+                at.store(y, sum);
+            },
+        );
+    }
+    for (j, &x) in (AT_ONCE * groups.len()..).zip(rest) {
+        add_scaled_in::<T, V>(y, alpha * x, a.col(j));
+    }
+}
+
+#[inline(always)]
+fn by_short_columns<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
+    for_chunks::<T, V>(
+        y.len(),
+        #[inline(always)]
+        |at| {
+            // Four sums take turns, so that additions overlap.
+            let mut sums = [V::zero(); 4];
+            for (j, &x) in x.iter().enumerate() {
+                let sum = V::splat(x).mul_add(at.load(a.col(j)), sums[0]);
+                sums = [sums[1], sums[2], sums[3], sum];
+            }
+            let sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+            at.store(y, V::splat(alpha).mul_add(sum, at.load(y)));
+        },
+    );
+}
+
+/// The `rows` are given as columns. A few share each load of x; past the end, the last is repeated.
+#[inline(always)]
+fn by_rows<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, rows: MatRef<'_, T>, x: &[T]) {
+    const AT_ONCE: usize = 4;
+    for (top, y) in (0..).step_by(AT_ONCE).zip(y.chunks_mut(AT_ONCE)) {
+        let (mut row, mut sums) = ([x; AT_ONCE], [V::zero(); AT_ONCE]);
+        for r in 0..AT_ONCE {
+            row[r] = &rows.col(top + r.min(y.len() - 1))[..x.len()];
+        }
+        for_chunks::<T, V>(
+            x.len(),
+            #[inline(always)]
+            |at| {
+                let x: V = at.load(x);
+                for r in 0..AT_ONCE {
+                    sums[r] = x.mul_add(at.load(row[r]), sums[r]);
+                }
+            },
+        );
+        for (y, sum) in y.iter_mut().zip(sums) {
+            *y += alpha * sum.sum();
         }
     }
 }

@@ -14,6 +14,7 @@
 
 mod copy;
 mod dot_tiles;
+mod magnitudes;
 mod matrix_vector;
 mod outer_tiles;
 mod product;
@@ -24,9 +25,10 @@ mod thin;
 #[doc(hidden)]
 pub mod vector;
 
-pub use copy::copy_scaled;
 #[doc(hidden)]
-pub use copy::{copy_scaled_in, mirror_lower};
+pub use copy::{copy_scaled, copy_scaled_in, mirror_lower};
+#[doc(hidden)]
+pub use magnitudes::{Measure, measure_columns};
 pub use matrix_vector::matrix_vector_add;
 pub use product::{multiply, multiply_add, multiply_add_lower};
 pub use rotations::{ColumnRotation, rotate_columns};

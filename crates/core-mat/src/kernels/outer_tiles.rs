@@ -35,6 +35,29 @@ fn tile_height<T, V: Lanes<T>>() -> usize {
     V::REGISTERS / 8 * V::LEN
 }
 
+/// An operand that is used too little to repay packing. It is read where it lies, a few columns of
+/// A or rows of B at a time.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Streamed {
+    Neither,
+    A,
+    B,
+}
+
+impl Streamed {
+    /// The choice for a whole product, before it is cut up for threads.
+    pub fn of<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Self {
+        let is_far = |stride: isize| stride.unsigned_abs() > 64;
+        if a.nrows() <= 32 && b.col_stride == 1 && is_far(b.row_stride) {
+            Self::B
+        } else if b.ncols() <= 2 * WIDTH && a.row_stride == 1 && is_far(a.col_stride) {
+            Self::A
+        } else {
+            Self::Neither
+        }
+    }
+}
+
 /// The blocks in which one product is computed.
 #[derive(Clone, Copy)]
 struct Plan {
@@ -45,15 +68,15 @@ struct Plan {
 }
 
 #[inline(always)]
-fn plan<T: Real, V: Lanes<T>>(a: MatRef<'_, T>, b: MatRef<'_, T>, streamed: bool) -> Plan {
+fn plan<T: Real, V: Lanes<T>>(a: MatRef<'_, T>, b: MatRef<'_, T>, streamed: Streamed) -> Plan {
     let ((m, k), tuning, tile) = (a.shape(), tuning::get(), tile_height::<T, V>());
     let even_share = |len: usize, most: usize| len.div_ceil(len.div_ceil(most));
     let depth = even_share(
         k,
-        if streamed {
-            tuning.streamed_depth
-        } else {
-            tuning.multiply_depth
+        match streamed {
+            Streamed::Neither => tuning.multiply_depth,
+            Streamed::A => tuning.streamed_depth / 2,
+            Streamed::B => tuning.streamed_depth,
         },
     );
     let most_rows = (tuning.multiply_block * V::LEN / depth / tile).max(1) * tile;
@@ -66,18 +89,18 @@ fn plan<T: Real, V: Lanes<T>>(a: MatRef<'_, T>, b: MatRef<'_, T>, streamed: bool
     Plan {
         depth,
         height: even_share(m, most_rows).next_multiple_of(tile),
-        pack_a: a.row_stride != 1 || (span(a.col_stride) > COMPACT_BYTES && !nearly_packed),
+        pack_a: a.row_stride != 1
+            || (span(a.col_stride) > COMPACT_BYTES && !nearly_packed && streamed != Streamed::A),
         pack_b: cfg!(feature = "alloc")
-            && !streamed
+            && streamed == Streamed::Neither
             && b.col_stride == 1
             && span(b.row_stride) > 4 * COMPACT_BYTES,
     }
 }
 
-/// A `streamed` B is row-major, and is read where it lies, a few rows at a time.
-pub(super) fn multiply<T: Real>(p: Product<'_, T>, streamed: bool) {
+pub(super) fn multiply<T: Real>(p: Product<'_, T>, streamed: Streamed) {
     let (a, b) = (p.a, p.b);
-    let plan = dispatch!(plan(a: MatRef<'a, T>, b: MatRef<'a, T>, streamed: bool) -> Plan);
+    let plan = dispatch!(plan(a: MatRef<'a, T>, b: MatRef<'a, T>, streamed: Streamed) -> Plan);
     // An A that is not packed still has its ragged last panel copied, to pad it.
     let a_len = plan.depth
         * if plan.pack_a {
@@ -255,10 +278,8 @@ fn tile<T: Real, V: Lanes<T>, const H: usize, const W: usize>(
     a: MatRef<'_, T>,
     b: MatRef<'_, T>,
 ) {
-    let ((k, width), (m, n)) = (b.shape(), p.c.shape());
-    assert!(
-        a.shape() == (H * V::LEN, k) && a.row_stride == 1 && width > 0 && i < m && j + width <= n
-    );
+    let (k, width) = b.shape();
+    assert!(a.shape() == (H * V::LEN, k) && a.row_stride == 1 && width > 0);
     // Columns past the end of B repeat its last one, and are not stored.
     let mut b_cols = [b.start; W];
     for c in 0..W {
@@ -288,8 +309,19 @@ fn tile<T: Real, V: Lanes<T>, const H: usize, const W: usize>(
             }
         }
     }
+    add_tile(p, (i, j), width, sums);
+}
 
-    let (alpha, overwrite) = (V::splat(p.alpha), p.overwrite);
+/// Adds the first `width` columns of a tile to C at (i, j), as far as they lie within it.
+#[inline(always)]
+fn add_tile<T: Real, V: Lanes<T>, const H: usize, const W: usize>(
+    p: &mut Product<'_, T>,
+    (i, j): (usize, usize),
+    width: usize,
+    sums: [[V; H]; W],
+) {
+    let ((m, n), alpha, overwrite) = (p.c.shape(), V::splat(p.alpha), p.overwrite);
+    assert!(i < m && j + width <= n);
     let whole = width == W && i + H * V::LEN <= m && p.first_row(j + W - 1) <= i;
     for c in 0..W {
         let first = p.first_row(j + c);

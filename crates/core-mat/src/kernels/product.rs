@@ -112,7 +112,7 @@ fn share<T: Real>(mut p: Product<'_, T>) {
     }
     let along_depth = p.a.col_stride == 1 && p.b.row_stride == 1;
     let as_dots = along_depth && m.min(n) <= tuning::get().dot_product_width && k >= 4 * m.min(n);
-    let streamed = m <= 32 && p.b.col_stride == 1 && p.b.row_stride.unsigned_abs() > 64;
+    let streamed = outer_tiles::Streamed::of(p.a, p.b);
     let kernel = |p: Product<'_, T>| {
         if as_dots {
             dot_tiles::multiply(p)

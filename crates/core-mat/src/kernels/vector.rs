@@ -2,8 +2,9 @@
 //!
 //! Each comes as `name_in`, for use inside another kernel, and as `name`, which dispatches.
 
+use super::Measure;
 use crate::simd::{Chunk, Lanes, for_chunks};
-use crate::{Real, dispatch, precompiled};
+use crate::{MatRef, Real, dispatch};
 
 /// Like [`for_chunks`], but `body` is also told which of four accumulators to use. One
 /// accumulator would wait out the latency of every addition.
@@ -114,28 +115,7 @@ fn rescaled_norm<T: Real>(x: &[T], squares: T) -> T {
     // to lift the smallest subnormal number clear of underflow when it is squared.
     let up = (T::TWO / (T::TINY.sqrt() * T::EPSILON)).binade();
     let factor = if squares < T::ONE { up } else { T::ONE / up };
-    scaled_squares(x, factor).sqrt() / factor
-}
-
-/// Σ(α·xᵢ)².
-pub(crate) fn scaled_squares<T: Real>(x: &[T], alpha: T) -> T {
-    #[inline(always)]
-    fn kernel<T: Real, V: Lanes<T>>(x: &[T], alpha: T) -> T {
-        let mut sums = [V::zero(); 4];
-        for_chunks_by_four::<T, V>(
-            x.len(),
-            #[inline(always)]
-            |k, at| {
-                let x = V::splat(alpha) * at.load(x);
-                sums[k] = x.mul_add(x, sums[k]);
-            },
-        );
-        total(sums)
-    }
-    fn run<T: Real>(x: &[T], alpha: T) -> T {
-        dispatch!(kernel(x: &'a [T], alpha: T) -> T)
-    }
-    precompiled!(run(x: &'a [T], alpha: T) -> T)
+    T::from_f64(Measure::Squares(factor).of(MatRef::from(x))).sqrt() / factor
 }
 
 /// The dot product xᵀy.

@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 
 pub use error::SparseError;
 
-use crate::buffer::try_zeros;
+use crate::buffer::{try_with_capacity, try_zeros};
 use crate::{Mat, MatRef, Real};
 
 /// A matrix that stores only some of its entries. The rest are zero.
@@ -45,16 +45,16 @@ impl<T: Real> SparseMat<T> {
         entries: impl IntoIterator<Item = (usize, usize, T)>,
     ) -> Result<Self, SparseError> {
         check_size(rows, cols)?;
-        let checked = entries.into_iter().map(|(row, col, value)| {
-            if row < rows && col < cols {
-                Ok((row as u32, col as u32, value))
-            } else {
+        let (entries, too_large) = (entries.into_iter(), SparseError::TooLarge { rows, cols });
+        let mut checked = try_with_capacity(entries.size_hint().0).ok_or(too_large)?;
+        for (row, col, value) in entries {
+            if row >= rows || col >= cols {
                 let shape = (rows, cols);
-                Err(SparseError::OutOfRange { row, col, shape })
+                return Err(SparseError::OutOfRange { row, col, shape });
             }
-        });
-        let entries: Vec<_> = checked.collect::<Result<_, _>>()?;
-        let mut a = Self::by_rows((rows, cols), entries.iter().copied())?;
+            checked.push((row as u32, col as u32, value));
+        }
+        let mut a = Self::by_rows((rows, cols), checked.iter().copied())?;
         a.sort_rows();
         Ok(a)
     }

@@ -70,6 +70,11 @@ impl<T: Real> SparseMat<T> {
 }
 
 fn by_lines<T: Real>(a: &SparseMat<T>, product: Product, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+    // Laying the vectors side by side does not pay for one, or if most of their entries go unread.
+    if x.is_col_major() && (x.ncols() == 1 || (product == Product::Plain && a.nnz() < x.nrows())) {
+        return (y.col_strips(1))
+            .for_each(|(j, y)| with_one_vector(a, product, y.into_col(0), x.col(j)));
+    }
     let mut lines = Buffer::new(x.nrows() * line::<T>());
     for (first, y) in y.col_strips(line::<T>()) {
         let (mut used, mut spare) =
@@ -83,6 +88,31 @@ fn by_lines<T: Real>(a: &SparseMat<T>, product: Product, y: MatMut<'_, T>, x: Ma
             _ => scatter(a, product, y, &lines),
         }
     }
+}
+
+/// The plain loops.
+fn with_one_vector<T: Real>(a: &SparseMat<T>, product: Product, y: &mut [T], x: &[T]) {
+    let entries = |i: usize| {
+        let (indices, values) = a.row(i);
+        indices.iter().map(|&j| j as usize).zip(values)
+    };
+    let row_times = |i: usize| entries(i).fold(T::ZERO, |sum, (j, &value)| sum + value * x[j]);
+    if product == Product::Plain {
+        return threads::for_each(a.work(), y.chunks_mut(256).enumerate(), |(k, y)| {
+            (y.iter_mut().zip(256 * k..)).for_each(|(y, i)| *y = row_times(i));
+        });
+    }
+    let sum = sum_of_parts(a, 1, |rows, sum| {
+        for i in rows {
+            let factor = if product == Product::Gram {
+                row_times(i)
+            } else {
+                x[i]
+            };
+            entries(i).for_each(|(j, &value)| sum[j] += value * factor);
+        }
+    });
+    y.copy_from_slice(&sum);
 }
 
 /// Copies vectors that lie side by side into the columns of `y`.
@@ -101,26 +131,47 @@ fn gather<T: Real>(a: &SparseMat<T>, y: MatMut<'_, T>, x: &[T]) {
 }
 
 fn scatter<T: Real>(a: &SparseMat<T>, product: Product, y: MatMut<'_, T>, x: &[T]) {
-    let len = a.cols * line::<T>();
-    let most = a.nnz() / (tuning::get().sparse_part_depth * a.cols).max(1);
+    let sum = sum_of_parts(
+        a,
+        line::<T>(),
+        |rows, sum| dispatch!(scatter_rows(a: &'a SparseMat<T>, product: Product, rows: Range<usize>, sum: &'a mut [T], x: &'a [T])),
+    );
+    unpack(y, &sum);
+}
+
+/// The sum of what `add` makes of each part of the rows. It gets `width` zeros for each column.
+fn sum_of_parts<T: Real>(
+    a: &SparseMat<T>,
+    width: usize,
+    add: impl Fn(Range<usize>, &mut [T]) + Sync,
+) -> Buffer<T> {
+    const STRIP: usize = 2048;
+    let most = a.nnz() * line::<T>() / (tuning::get().sparse_part_depth * a.cols * width).max(1);
     let count = 1 << most.clamp(1, 16).ilog2();
-    let mut sums: Vec<Buffer<T>> = (0..count).map(|_| Buffer::new(len)).collect();
+    let mut sums: Vec<Buffer<T>> = (0..count).map(|_| Buffer::new(a.cols * width)).collect();
     threads::for_each(a.work(), a.parts(count).zip(&mut sums), |(rows, sum)| {
-        let sum = &mut **sum;
+        // Like terms have like rounding errors, so long sums are added up in runs.
+        let entries = a.offsets[rows.end] - a.offsets[rows.start];
+        let runs = (entries / (64 * a.cols).max(2048)).clamp(1, rows.len().max(1));
         sum.fill(T::ZERO);
-        dispatch!(scatter_rows(a: &'a SparseMat<T>, product: Product, rows: Range<usize>, sum: &'a mut [T], x: &'a [T]));
-    });
-    let (total, rest) = sums.split_at_mut(1);
-    let strips = y
-        .row_strips(256)
-        .zip(total[0].chunks_mut(256 * line::<T>()));
-    let work = threads::work([count, len, threads::PASS]);
-    threads::for_each(work, strips, |((top, y), total)| {
-        for sum in &*rest {
-            add_scaled(total, T::ONE, &sum[top * line::<T>()..][..total.len()]);
+        if runs == 1 {
+            return add(rows, sum);
         }
-        unpack(y, total);
+        let (mut run, height) = (Buffer::new(sum.len()), rows.len().div_ceil(runs));
+        for top in rows.clone().step_by(height) {
+            run.fill(T::ZERO);
+            add(top..rows.end.min(top + height), &mut run);
+            add_scaled(sum, T::ONE, &run);
+        }
     });
+    let mut total = sums.remove(0);
+    let work = threads::work([count - 1, total.len(), threads::PASS]);
+    threads::for_each(work, total.chunks_mut(STRIP).enumerate(), |(k, total)| {
+        for sum in &sums {
+            add_scaled(total, T::ONE, &sum[k * STRIP..][..total.len()]);
+        }
+    });
+    total
 }
 
 /// A cache line in registers. Only the first [`registers`] are used.

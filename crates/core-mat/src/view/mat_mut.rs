@@ -144,6 +144,7 @@ impl<'a, T: Real> MatMut<'a, T> {
     }
 
     /// Splits off the first `count` columns, and keeps the rest. Panics if there are fewer.
+    #[doc(hidden)]
     #[inline(always)]
     #[track_caller]
     pub fn take_cols(&mut self, count: usize) -> Self {
@@ -215,6 +216,7 @@ impl<'a, T: Real> MatMut<'a, T> {
     }
 
     /// [`cols_mut`](Self::cols_mut) for two columns, which is short even when optimising for size.
+    #[doc(hidden)]
     #[inline(always)]
     #[track_caller]
     pub fn two_cols_mut(&mut self, p: usize, q: usize) -> (&mut [T], &mut [T]) {

@@ -192,6 +192,45 @@ impl<'a, T: Real> MatRef<'a, T> {
         (0..cols).flat_map(move |j| (0..self.rows).map(move |i| self[(i, j)]))
     }
 
+    /// The entries, column by column, if that is how they lie in memory, with no gaps.
+    #[inline]
+    pub(crate) fn as_slice(self) -> Option<&'a [T]> {
+        let rows = self.rows.checked_mul(self.cols)?;
+        let is_dense =
+            self.is_col_major() && (self.cols <= 1 || self.col_stride == self.rows as isize);
+        let (cols, row_stride) = (1, 1);
+        is_dense.then(|| {
+            Self {
+                rows,
+                cols,
+                row_stride,
+                ..self
+            }
+            .col(0)
+        })
+    }
+
+    /// The same entries in another shape, whose columns are as long and as near to contiguous as
+    /// the layout allows.
+    #[inline]
+    pub(crate) fn along_memory(self) -> Self {
+        let by_rows =
+            self.cols > 1 && self.col_stride.unsigned_abs() < self.row_stride.unsigned_abs();
+        let a = if by_rows || self.rows == 1 {
+            self.t()
+        } else {
+            self
+        };
+        a.as_slice().map_or(a, Self::from)
+    }
+
+    /// Whether `other` views the same memory in the same way.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn is_same_view(self, other: Self) -> bool {
+        let parts = |a: Self| (a.start, a.shape(), a.row_stride, a.col_stride);
+        parts(self) == parts(other)
+    }
+
     /// Where entry (i, j) is, or would be.
     #[inline(always)]
     pub(crate) fn address(self, i: usize, j: usize) -> *const T {
