@@ -3,7 +3,6 @@
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
-use stats::decomp::Bidiagonal;
 use stats::{Mat, MatRef};
 
 /// The outcome of an example.
@@ -46,15 +45,6 @@ pub fn assert_close<'a, 'b>(
             .all(|x| x.abs() <= limit),
         "found\n{found}\nexpected\n{expected}"
     );
-}
-
-/// A bidiagonal matrix with its zeros written out.
-pub fn dense(b: &Bidiagonal<'_, f64>) -> Mat<f64> {
-    let mut full = Mat::from_diagonal(b.d);
-    for (k, &e) in b.e.iter().enumerate() {
-        full[(k, k + 1)] = e;
-    }
-    full
 }
 
 /// A matrix of standard normal numbers, the same for the same seed.

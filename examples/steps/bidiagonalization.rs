@@ -4,7 +4,7 @@
 //! row, but spares the entry next to the diagonal: to clear that too, it would have to mix in the
 //! column that has just been cleared.
 
-use scree_examples::{Result, assert_close, dense, show, show_row};
+use scree_examples::{Result, assert_close, show, show_row};
 use stats::decomp::{self, Bidiagonalization, Mat, Reflector};
 
 fn main() -> Result {
@@ -38,7 +38,7 @@ fn main() -> Result {
     // The library finds the same reflectors, but reads the matrix only once for each pair.
     let mut scratch = vec![0.0; Bidiagonalization::<f64>::scratch_len(a.nrows(), n)];
     let mut reduced = Bidiagonalization::of(&a, &mut scratch)?;
-    let fused = dense(&reduced.bidiagonal());
+    let fused = reduced.bidiagonal().to_dense();
     show("B from `Bidiagonalization::of`", &fused);
     assert_close(b.rows(..n), &fused);
 
@@ -60,7 +60,7 @@ fn clear_column(b: &mut Mat<f64>, k: usize) {
 
 /// Zeroes row k beyond the entry next to the diagonal.
 fn clear_row(b: &mut Mat<f64>, k: usize) {
-    let mut x: Vec<f64> = b.view().block(k..=k, k + 1..).entries().collect();
+    let mut x: Vec<f64> = b.block(k..=k, k + 1..).entries().collect();
     let (h, _) = Reflector::annihilate(&mut x);
     h.apply_right(b.view_mut().into_block(k.., k + 1..));
 }

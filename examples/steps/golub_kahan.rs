@@ -4,8 +4,8 @@
 //! leading zeros. When it is negligible a singular value has split off, and the steps go on with
 //! the block before it.
 
-use scree_examples::{Result, assert_close, dense, show, show_row};
-use stats::decomp::{self, Bidiagonal, Mat, Rotation};
+use scree_examples::{Result, assert_close, show, show_row};
+use stats::decomp::{self, Bidiagonal};
 
 fn main() -> Result {
     let (mut d, mut e) = ([4.0, 3.0, 2.0, 1.0], [2.0, 2.0, 2.0]);
@@ -13,8 +13,8 @@ fn main() -> Result {
         d: &mut d,
         e: &mut e,
     };
-    let expected = decomp::singular_values(&dense(&b))?;
-    show("B", &dense(&b));
+    let expected = decomp::singular_values(&b.to_dense())?;
+    show("B", &b.to_dense());
 
     chase_the_bulge(&mut b);
     let steps = 1 + iterate(&mut b);
@@ -32,21 +32,14 @@ fn main() -> Result {
 
 /// One step. It stores only two diagonals, so its rotations are replayed on a full matrix.
 fn chase_the_bulge(b: &mut Bidiagonal<'_, f64>) {
-    let mut full = dense(b);
+    let mut full = b.to_dense();
     b.step(b.shift(), |k, left, right| {
         right.apply_to_columns(full.view_mut(), k, k + 1);
         show(&format!("Step 1: rotate columns {k} and {}", k + 1), &full);
-        rotate_rows(&mut full, left, k);
+        left.apply_to_rows(full.view_mut(), k, k + 1);
         show(&format!("Step 1: rotate rows {k} and {}", k + 1), &full);
     });
-    assert_close(&full, &dense(b));
-}
-
-/// Rotates rows k and k + 1.
-fn rotate_rows(a: &mut Mat<f64>, rotation: Rotation<f64>, k: usize) {
-    for j in 0..a.ncols() {
-        (a[(k, j)], a[(k + 1, j)]) = rotation.apply(a[(k, j)], a[(k + 1, j)]);
-    }
+    assert_close(&full, &b.to_dense());
 }
 
 /// Steps until B is diagonal, and returns how many steps that took.
@@ -62,7 +55,7 @@ fn iterate(b: &mut Bidiagonal<'_, f64>) -> usize {
             block.step(shift, |_, _, _| {});
             steps += 1;
             let title = format!("Step {}, with shift {shift:.6}", steps + 1);
-            show(&title, &dense(b));
+            show(&title, &b.to_dense());
         }
         println!("σ = {:.6} splits off", b.d[last].abs());
     }

@@ -47,7 +47,7 @@ fn each_entry<T: Real>(report: &mut Report, what: &str, x: &Mat<T>, exact: &Mat<
 #[test]
 fn any_shape_rank_and_ridge_agree_with_the_svd() {
     fn check<T: Real>(sweep: &mut Sweep) {
-        let shapes = both_ways(&[(0, 3), (1, 1), (7, 7), (30, 22), (2100, 9)]);
+        let shapes = both_ways(&[(0, 3), (1, 1), (7, 7), (30, 22), (41, 40), (2100, 9)]);
         sweep.each(
             pairs(pairs(shapes, [0, 1, 2]), [0.0, 0.3]),
             |&(((m, n), halves), ridge), report| {
@@ -57,7 +57,7 @@ fn any_shape_rank_and_ridge_agree_with_the_svd() {
                 let a = with_singular_values::<T>(m, n, &values, 1);
                 let b = rounded::<T>(
                     Random::new(2)
-                        .normal_matrix(m, [3, 0, 1][(m + halves) % 3])
+                        .normal_matrix(m, [3, 0, 1, 53][(m + halves) % 4])
                         .view(),
                 );
                 let (wide_a, wide_b) = (widened(a.view()), widened(b.view()));
@@ -121,6 +121,42 @@ fn ill_conditioned_fits_with_large_residuals_are_exact() {
                 }
             },
         );
+    }
+    sweep!(everywhere(), check);
+}
+
+#[test]
+fn wide_solutions_are_exact() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        sweep.each([(1, 3000), (5, 12), (20, 700)], |&(m, n), report| {
+            // A whole-numbered x in the row space is the shortest solution of A·x = b.
+            let mut random = Random::new(1);
+            let a = Mat::from_fn(m, n, |_, _| random.below(7) as f64 - 3.0);
+            let exact = a.t() * Mat::from_fn(m, 2, |_, _| 1.0 + random.below(5) as f64);
+            let b = rounded::<T>((&a * &exact).view());
+            let fit = least_squares(&rounded::<T>(a.view()), &b).unwrap();
+            check!(report, fit.rank == m && fit.residual.norm_max() == T::ZERO);
+            let error = distance(fit.x.view(), exact.view());
+            report.under("x", error, eps::<T>() * exact.norm_max());
+        });
+    }
+    sweep!(everywhere(), check);
+}
+
+#[test]
+fn both_ways_of_summing_give_the_rounded_solution() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        // Columns that share more of a common part are worse conditioned.
+        let cases = pairs([(900, 30), (260, 200)], [0.0, 0.3, 1.0, 3.0]);
+        sweep.each(cases, |&((m, n), shared), report| {
+            let mut random = Random::new(1);
+            let a = rounded::<T>(Mat::from_fn(m, n, |_, _| shared + random.normal()).view());
+            let b = rounded::<T>(random.normal_matrix(m, 2).view());
+            let [(quick, ..), _, (careful, ..)] = every_way(LeastSquares::options(), &a, &b);
+            let careful = widened(careful.view());
+            let error = distance(quick.view(), careful.view());
+            report.under("x", error, 1.5 * eps::<T>() * careful.norm_max());
+        });
     }
     sweep!(everywhere(), check);
 }
@@ -235,4 +271,6 @@ fn the_threads_change_nothing() {
     let [easy, hard] =
         [0.1, 1e-10].map(|last| with_singular_values::<f64>(6000, 40, &geometric(40, last), 1));
     assert_same_on_any_threads(|| [&easy, &hard].map(|a| least_squares(a, &b).unwrap()));
+    assert_same_on_any_threads(|| least_squares(easy.t(), b.rows(..40)).unwrap());
+    assert_same_on_any_threads(|| least_squares(&easy, &hard).unwrap());
 }

@@ -427,3 +427,22 @@ fn the_threads_change_nothing() {
     let _switches = hold_switches();
     assert_ne!(options.compute(&a, 3), options.seed(2).compute(&a, 3));
 }
+
+#[test]
+fn very_long_indicator_matrices_converge() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        // The rows take turns between (c, c, 0) and (0, 0, 1), so each sum has only like terms.
+        let (m, c) = (2_000_000, T::HALF.sqrt());
+        let row = |i: usize| [(i, 0, c), (i, 1, c), (i + 1, 2, T::ONE)];
+        let sparse = SparseMat::from_triplets(m, 3, (0..m).step_by(2).flat_map(row)).unwrap();
+        let by_columns = sparse.to_dense();
+        let by_rows = by_columns.t().to_mat();
+        let given: [&(dyn Operator<T> + Sync); 3] = [&sparse, &by_columns, &by_rows.t()];
+        sweep.each(pairs(0..3, [1, 3]), |&(storage, k), report| {
+            let found = truncated_svd(given[storage], k).map(|f| f.s[0].to_f64());
+            let error = found.map_or(f64::NAN, |s| (s / 1000.0 - 1.0).abs());
+            report.under("σ₁", error, tolerance::<T>((m, 3)));
+        });
+    }
+    sweep!(default_setting(), check);
+}

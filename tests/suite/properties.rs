@@ -2,10 +2,13 @@
 
 use crate::sweep::{Sweep, everywhere, run};
 
+/// A least-squares problem with no gap at its cut-off, and vectors on the very edge of a tie.
+const HARD: [u64; 5] = [144_909, 311_002, 711_816, 830_008, 950_610];
+
 #[test]
 fn structured_matrices_have_every_property() {
     fn check(sweep: &mut Sweep) {
-        sweep.each(0..400, |&seed, report| {
+        sweep.each((0..400).chain(HARD), |&seed, report| {
             let verdict = scree_tests::soak::check(seed);
             check!(report, verdict.is_ok(), "{verdict:?}");
         });

@@ -103,6 +103,16 @@ impl<T: Real, V: Lanes<T>> Doubled<T, V> {
         )
     }
 
+    /// [`plus_product`](Self::plus_product) when the product changes `high` by less than a factor of
+    /// two. The change is then an exact difference, and what it lacks is the error. It needs a fused
+    /// multiply-add.
+    #[inline(always)]
+    pub fn plus_smaller_product(self, a: V, b: Self) -> Self {
+        let high = a.mul_add(b.high, self.high);
+        let error = a.mul_add(b.high, self.high - high);
+        Self::new(high, self.low + a.mul_add(b.low, error))
+    }
+
     /// `self`·`factor`, which is exact for ± a power of two.
     #[inline(always)]
     pub fn scaled(self, factor: T) -> Self {
@@ -137,6 +147,20 @@ impl<T: Real, V: Lanes<T>> Doubled<T, V> {
                 .high
                 / (rough + rough),
         )
+    }
+
+    /// The sum of the lanes of `sums[i]` in lane i, as in [`Lanes::sums_of`].
+    #[inline(always)]
+    pub fn totals(sums: &mut [Self]) -> Self {
+        for level in 1..V::LEN.ilog2() + 1 {
+            let half = V::LEN >> level;
+            for i in 0..half {
+                let (x, y) = (sums[i], sums[i + half]);
+                let (high, low) = (x.high.interleave(y.high), x.low.interleave(y.low));
+                sums[i] = Self::new(high.0, low.0).plus(Self::new(high.1, low.1));
+            }
+        }
+        sums[0]
     }
 
     /// The sum of the lanes, in every lane.

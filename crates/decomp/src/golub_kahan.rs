@@ -44,15 +44,7 @@ pub fn svd_into<'a, T: Real>(
     v: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<(), Error> {
-    solve(
-        a.into(),
-        s,
-        Factors {
-            u: Some(u),
-            v: Some(v),
-        },
-        scratch,
-    )
+    solve(a.into(), s, Factors::both(u, v), scratch)
 }
 
 /// The singular values alone, with the arguments and errors of [`svd_into`].

@@ -69,11 +69,12 @@ pub(crate) fn solve<T: Real>(
         scratch: &mut [T],
     ) -> Result {
         let needed = scratch_len(a.nrows());
+        let count = vectors.as_ref().map_or(0, MatMut::ncols);
         driver::through_tridiagonal(
             a,
             triangle,
             values,
-            vectors,
+            (vectors, count),
             (scratch, needed),
             |mut t, z, scratch| t.diagonalize(z, scratch),
         )

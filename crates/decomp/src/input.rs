@@ -153,28 +153,56 @@ pub(crate) fn asymmetry_tolerance<T: Real>(n: usize) -> T {
     T::from_usize(8) * T::from_usize(n).sqrt() * T::EPSILON
 }
 
+/// The columns that are compared with their mirror images at a time.
+const STRIP: usize = 32;
+
 /// Sets the lower triangle of `copy` to (A + Aᵀ)/2 in units of `unit`, if the two are close.
 fn average_triangles<T: Real>(a: MatRef<'_, T>, unit: T, copy: MatMut<'_, T>) -> Result {
-    let n = a.ncols();
+    let work = threads::work([a.nrows(), a.ncols(), threads::PASS]);
+    threads::try_for_each(work, copy.col_strips(STRIP), |(first, strip)| {
+        average_strip(a, unit, first, strip.into_block(first.., ..))
+    })
+}
+
+/// Fails as [`load_symmetric`] would on a square matrix with this `unit`, but makes no copy.
+#[cfg(feature = "rand")]
+pub(crate) fn check_symmetric<T: Real>(a: MatRef<'_, T>, unit: T) -> Result {
+    let (n, work) = (
+        a.ncols(),
+        threads::work([a.nrows(), a.ncols(), threads::PASS]),
+    );
+    threads::try_for_each(work, (0..n).step_by(STRIP), |first| {
+        let mut memory = core_mat::buffer::Buffer::for_matrix(n, STRIP);
+        average_strip(
+            a,
+            unit,
+            first,
+            memory.matrix(n - first, STRIP.min(n - first)),
+        )
+    })
+}
+
+/// Sets `sum` to the average's columns from `first` on, from that row down.
+fn average_strip<T: Real>(
+    a: MatRef<'_, T>,
+    unit: T,
+    first: usize,
+    mut sum: MatMut<'_, T>,
+) -> Result {
+    let (n, cols) = (a.ncols(), first..first + sum.ncols());
     let a = if a.is_col_major() { a } else { a.t() };
     // Halves, so that the sum cannot overflow and a symmetric pair is copied exactly.
-    let half = T::HALF / unit;
-    let tolerance = asymmetry_tolerance(n);
-    let work = threads::work([n, n, threads::PASS]);
-    threads::try_for_each(work, copy.col_strips(32), |(first, strip)| {
-        let cols = first..first + strip.ncols();
-        let mut sum = strip.into_block(first.., ..);
-        copy_scaled(sum.reborrow(), half, a.t().block(first.., cols.clone()));
-        let part = a.block(first.., cols.clone());
-        if dispatch!(add_if_close(sum: MatMut<'a, T>, half: T, part: MatRef<'a, T>, tolerance: T) -> bool)
-        {
-            return Ok(());
-        }
-        let differs =
-            |&(i, j): &(usize, usize)| (half * a[(i, j)] - half * a[(j, i)]).abs() > tolerance;
-        let place = cols.flat_map(|j| (j..n).map(move |i| (i, j))).find(differs);
-        place.map_or(Ok(()), |(row, col)| Err(Error::NotSymmetric { row, col }))
-    })
+    let (half, tolerance) = (T::HALF / unit, asymmetry_tolerance(n));
+    copy_scaled(sum.reborrow(), half, a.t().block(first.., cols.clone()));
+    let part = a.block(first.., cols.clone());
+    if dispatch!(add_if_close(sum: MatMut<'a, T>, half: T, part: MatRef<'a, T>, tolerance: T) -> bool)
+    {
+        return Ok(());
+    }
+    let differs =
+        |&(i, j): &(usize, usize)| (half * a[(i, j)] - half * a[(j, i)]).abs() > tolerance;
+    let place = cols.flat_map(|j| (j..n).map(move |i| (i, j))).find(differs);
+    place.map_or(Ok(()), |(row, col)| Err(Error::NotSymmetric { row, col }))
 }
 
 /// Adds α·A to `sum` on and below the diagonal. Says whether the terms were all close.

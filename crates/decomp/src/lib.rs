@@ -129,6 +129,7 @@ pub use {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cholesky::{cholesky, invert_lower};
+    pub use crate::eigen::options::leading_eigen;
     pub use crate::input::unit_of;
     pub use crate::low_rank::rank::Spectrum;
     pub use crate::memory::matrix;

@@ -2,7 +2,7 @@
 //! each vector is positive.
 
 use core_mat::kernels::vector::{largest_in, scale_in};
-use core_mat::simd::{Lanes, MAX_LANES, for_chunks};
+use core_mat::simd::{Lanes, MAX_LANES, for_chunks, lanes_below};
 use core_mat::{MatMut, Real, dispatch, threads};
 
 /// The vectors that go with a list of values, as far as they are wanted. Eigenvectors are `v`.
@@ -15,6 +15,19 @@ impl<'a, T: Real> Factors<'a, T> {
     /// Values alone.
     pub const NONE: Self = Self { u: None, v: None };
 
+    /// U and V.
+    pub fn both(u: MatMut<'a, T>, v: MatMut<'a, T>) -> Self {
+        let (u, v) = (Some(u), Some(v));
+        Self { u, v }
+    }
+
+    /// V alone, or eigenvectors, if they are wanted.
+    pub fn right(v: impl Into<Option<MatMut<'a, T>>>) -> Self {
+        let (u, v) = (None, v.into());
+        Self { u, v }
+    }
+
+    #[cfg(feature = "alloc")]
     pub fn any(&self) -> bool {
         self.u.is_some() || self.v.is_some()
     }
@@ -192,7 +205,8 @@ fn leading_entry<T: Real, V: Lanes<T>>(x: &[T]) -> T {
     let (slack, largest) = (V::splat(largest * T::EPSILON.sqrt()), V::splat(largest));
     let mut start = 0;
     while start < x.len() {
-        let reached = (largest - V::load_partial(&x[start..]).abs()).less(slack);
+        let reached =
+            !slack.less(largest - V::load_partial(&x[start..]).abs()) & lanes_below(V::LEN);
         if reached != 0 {
             return x[start + reached.trailing_zeros() as usize];
         }
@@ -204,11 +218,5 @@ fn leading_entry<T: Real, V: Lanes<T>>(x: &[T]) -> T {
 /// Applies the sign convention to the columns of `v`.
 #[cfg(feature = "alloc")]
 pub fn fix_column_signs<T: Real>(v: MatMut<'_, T>) {
-    fix_signs(
-        Factors {
-            u: None,
-            v: Some(v),
-        },
-        0,
-    );
+    fix_signs(Factors::right(v), 0);
 }

@@ -1,11 +1,12 @@
 //! Matrix products that find their own memory.
 
 use core_mat::buffer::Buffer;
-use core_mat::kernels::multiply;
+use core_mat::kernels::{Measure, matrix_vector_add, measure_columns, multiply, norm};
 use core_mat::{Mat, MatMut, MatRef, Real, threads};
 
 use crate::error::Result;
-use crate::memory::matrix;
+use crate::memory::{copy, matrix, vector};
+use crate::qr::pivoted::position_of_largest;
 use crate::svd::gram::sum_over_rows;
 
 /// A·B.
@@ -34,4 +35,18 @@ pub(crate) fn multiply_in_place<T: Real>(a: MatMut<'_, T>, b: MatRef<'_, T>) {
         multiply(new.reborrow(), strip.view(), b);
         strip.into_block(.., ..b.ncols()).copy_from(new.view());
     });
+}
+
+/// A lower bound on ‖A‖₂, from a few steps of the power method. It is seldom 20% short.
+pub(crate) fn norm_from_below<T: Real>(mut a: MatRef<'_, T>) -> Result<T> {
+    let mut lengths = vector(a.ncols())?;
+    measure_columns(&mut lengths, Measure::Squares(T::ONE), a);
+    let mut x = copy(a.cols(position_of_largest(&lengths)..).cols(..1))?.into_vec();
+    for _ in 0..4 {
+        a = a.t();
+        let mut y = vector(a.nrows())?;
+        matrix_vector_add(&mut y, T::ONE / norm(&x).max(T::TINY), a, &x);
+        x = y;
+    }
+    Ok(norm(&x))
 }

@@ -86,6 +86,14 @@ impl<T: Real> Rotation<T> {
         }
     }
 
+    /// Rotates rows `x` and `y` of `a`. Panics if they are out of range or the same.
+    pub fn apply_to_rows(self, mut a: MatMut<'_, T>, x: usize, y: usize) {
+        assert!(x != y, "a row is named twice");
+        for j in 0..a.ncols() {
+            (a[(x, j)], a[(y, j)]) = self.apply(a[(x, j)], a[(y, j)]);
+        }
+    }
+
     /// The plain loop, for targets without SIMD.
     #[inline(never)]
     fn rotate_entries(self, a: &mut MatMut<'_, T>, x: usize, y: usize) {

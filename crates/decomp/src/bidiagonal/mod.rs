@@ -34,6 +34,16 @@ pub struct Bidiagonal<'a, T> {
     pub e: &'a mut [T],
 }
 
+#[cfg(feature = "alloc")]
+impl<T: Real> Bidiagonal<'_, T> {
+    /// The same matrix with its zeros written out.
+    pub fn to_dense(&self) -> core_mat::Mat<T> {
+        let mut dense = core_mat::Mat::from_diagonal(self.d);
+        (0..self.e.len()).for_each(|k| dense[(k, k + 1)] = self.e[k]);
+        dense
+    }
+}
+
 /// A = Q·B·Pᵀ, with B upper bidiagonal and Q and P orthogonal, for A with m ≥ n.
 ///
 /// ```
@@ -141,11 +151,7 @@ impl<'a, T: Real> Bidiagonalization<'a, T> {
         Ok(Self {
             d,
             e,
-            q: Reflectors {
-                v: a,
-                tau: tau_q,
-                offset: 0,
-            },
+            q: Reflectors::of_qr(a, tau_q),
             p: Reflectors {
                 v: a.t(),
                 tau: &tau_p[..n.saturating_sub(width)],

@@ -49,18 +49,12 @@ pub(super) fn reduce<T: Real>(
         let (mut y, mut v_transposed) = yv.reborrow().split_rows(width);
         left.coefficients(y.reborrow(), trailing.view());
 
-        // The panel of rows takes its update now, and is factored as a panel of columns.
+        // The panel of rows takes its update now.
         let (mut top, below) = trailing.split_rows(width);
-        let mut panel = scratch.matrix(cols, width);
         multiply_add(top.reborrow(), -T::ONE, left.v.rows(..width), y.view());
-        panel.copy_from(top.view().t());
-        let right = BlockReflector::of_panel(
-            panel,
-            &mut tau_p[k - width..][..next],
-            band.squares(k - width).1,
-        );
+        let (tau, l) = (&mut tau_p[k - width..][..next], band.squares(k - width).1);
+        let right = factor_rows(top, scratch.matrix(cols, width), tau, l);
         v_transposed.copy_from(right.v.t());
-        top.block_mut(..next, ..).copy_from(v_transposed.view());
 
         ux.block_mut(.., ..width).copy_from(left.v.rows(width..));
         find_x(ux.reborrow(), below.view(), yv.view(), right.t())?;
@@ -85,6 +79,19 @@ pub(super) fn reduce<T: Real>(
         );
     }
     Ok(band)
+}
+
+/// Factors a panel of `rows` as the columns of `panel`, and stores the reflectors in those rows too.
+fn factor_rows<'a, T: Real>(
+    rows: MatMut<'_, T>,
+    mut panel: MatMut<'a, T>,
+    tau: &mut [T],
+    r: MatMut<'_, T>,
+) -> BlockReflector<'a, T> {
+    panel.copy_from(rows.view().t());
+    let right = BlockReflector::of_panel(panel, tau, r);
+    rows.into_block(..tau.len(), ..).copy_from(right.v.t());
+    right
 }
 
 /// Completes [U X] with X = (A − U·Y)·V·T′, given [Y; Vᵀ].

@@ -10,6 +10,7 @@ use alloc::vec::Vec;
 use core_mat::Real;
 use core_mat::kernels::ColumnRotation;
 
+use super::merge::Coupled;
 use crate::output::rank_descending;
 use crate::rotation::Rotation;
 
@@ -30,18 +31,16 @@ pub(super) struct Deflation<T> {
     pub rotations: [Vec<ColumnRotation<T>>; 2],
 }
 
-/// Deflates the values `d`, of which the first `half` come from the top, with weights `rho`·z².
+/// Deflates a matrix whose first `half` values come from the top.
 ///
-/// Changes of size `tolerance` are free. The `joint` of a bidiagonal merge has value zero and is
+/// Changes of size `tolerance` are free. The joint of a bidiagonal merge has value zero and is
 /// always kept, first.
 pub(super) fn deflate<T: Real>(
-    d: &mut [T],
-    z: &mut [T],
-    rho: T,
+    whole: &mut Coupled<'_, T>,
     tolerance: T,
     half: usize,
-    joint: Option<usize>,
 ) -> Deflation<T> {
+    let (d, z, rho, joint) = (&mut *whole.d, &mut *whole.z, whole.rho, whole.joint);
     let support = (0..d.len())
         .map(|j| {
             if j < half {

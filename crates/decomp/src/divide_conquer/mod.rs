@@ -21,11 +21,13 @@
 //! The functions here work in a workspace that the caller can reuse. Unlike the other solvers
 //! they also allocate temporaries, of up to about n² numbers.
 
+mod basis_change;
 mod deflation;
 mod merge;
 mod secular;
 mod tree;
 
+use core_mat::scratch::Scratch;
 use core_mat::{MatMut, MatRef, Real, precompiled};
 
 use crate::error::{Error, Result};
@@ -52,15 +54,7 @@ pub fn svd_into<'a, T: Real>(
     v: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<(), Error> {
-    solve_svd(
-        a.into(),
-        s,
-        Factors {
-            u: Some(u),
-            v: Some(v),
-        },
-        scratch,
-    )
+    solve_svd(a.into(), s, Factors::both(u, v), scratch)
 }
 
 /// A = Z·diag(values)·Zᵀ, with the arguments and errors of [`implicit_qr::eigen_into`](crate::implicit_qr::eigen_into).
@@ -72,7 +66,8 @@ pub fn eigen_into<'a, T: Real>(
     vectors: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<(), Error> {
-    solve_eigen(a.into(), triangle, values, Some(vectors), scratch)
+    let count = vectors.ncols();
+    solve_eigen(a.into(), triangle, values, (Some(vectors), count), scratch)
 }
 
 pub(crate) fn solve_svd<T: Real>(
@@ -95,18 +90,19 @@ pub(crate) fn solve_svd<T: Real>(
     precompiled!(run(a: MatRef<'a, T>, s: &'a mut [T], factors: Factors<'a, T>, scratch: &'a mut [T]) -> Result)
 }
 
+/// `vectors` come with the number of them that are wanted.
 pub(crate) fn solve_eigen<T: Real>(
     a: MatRef<'_, T>,
     triangle: Triangle,
     values: &mut [T],
-    vectors: Option<MatMut<'_, T>>,
+    vectors: (Option<MatMut<'_, T>>, usize),
     scratch: &mut [T],
 ) -> Result {
     fn run<T: Real>(
         a: MatRef<'_, T>,
         triangle: Triangle,
         values: &mut [T],
-        vectors: Option<MatMut<'_, T>>,
+        vectors: (Option<MatMut<'_, T>>, usize),
         scratch: &mut [T],
     ) -> Result {
         let needed = eigen_scratch_len(a.nrows());
@@ -116,10 +112,10 @@ pub(crate) fn solve_eigen<T: Real>(
             values,
             vectors,
             (scratch, needed),
-            |t, v, _| tree::solve(Problem::Eigen, t.d, t.e, Factors { u: None, v }),
+            |t, v, _| tree::solve(Problem::Eigen, t.d, t.e, Factors::right(v)),
         )
     }
-    precompiled!(run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T], vectors: Option<MatMut<'a, T>>, scratch: &'a mut [T]) -> Result)
+    precompiled!(run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T], vectors: (Option<MatMut<'a, T>>, usize), scratch: &'a mut [T]) -> Result)
 }
 
 /// Which of the two problems is being solved.
@@ -129,4 +125,18 @@ enum Problem {
     Eigen,
     /// The singular values of a bidiagonal one.
     Singular,
+}
+
+/// `value(j)` for each j of `indices`, in `scratch`.
+fn pick<'a, T: Real>(
+    scratch: &mut Scratch<'a, T>,
+    indices: &[usize],
+    value: impl Fn(usize) -> T,
+) -> &'a mut [T] {
+    let picked = scratch.vector(indices.len());
+    picked
+        .iter_mut()
+        .zip(indices)
+        .for_each(|(slot, &j)| *slot = value(j));
+    picked
 }

@@ -50,26 +50,19 @@ pub(crate) fn around<T: Real>(
         vectors.as_mut().map(MatMut::reborrow),
         scratch,
     )?;
-    phase("finish", || {
-        fix_signs(
-            Factors {
-                u: None,
-                v: vectors,
-            },
-            0,
-        )
-    });
+    phase("finish", || fix_signs(Factors::right(vectors), 0));
     unscale(values, unit)
 }
 
 /// The eigendecomposition by way of a tridiagonal matrix. `solve` leaves the values of that in
-/// its diagonal, and turns an identity into its vectors.
+/// its diagonal, and turns an identity into its vectors. Only the first `count` of those are then
+/// turned into vectors of A.
 #[inline]
 pub(crate) fn through_tridiagonal<T: Real>(
     a: MatRef<'_, T>,
     triangle: Triangle,
     values: &mut [T],
-    vectors: Option<MatMut<'_, T>>,
+    (vectors, count): (Option<MatMut<'_, T>>, usize),
     scratch: (&mut [T], usize),
     solve: impl FnOnce(Tridiagonal<'_, T>, Option<MatMut<'_, T>>, Scratch<'_, T>) -> Result,
 ) -> Result {
@@ -80,12 +73,9 @@ pub(crate) fn through_tridiagonal<T: Real>(
         vectors,
         scratch,
         |a, values, vectors, mut scratch| {
-            let mut factors = Factors {
-                u: None,
-                v: vectors,
-            };
+            let mut factors = Factors::right(vectors);
             // A = Q·T·Qᵀ
-            let mut reduced = Tridiagonalization::in_place(a, factors.any(), &mut scratch)?;
+            let mut reduced = Tridiagonalization::in_place(a, count, &mut scratch)?;
             // T = Z·Λ·Zᵀ
             phase("solve", || {
                 solve(
@@ -99,7 +89,9 @@ pub(crate) fn through_tridiagonal<T: Real>(
                 sort_descending(values, factors.reborrow(), scratch.indices(values.len()))
             });
             phase("back-transform", || {
-                factors.each().for_each(|z| reduced.apply_q(z))
+                factors
+                    .each()
+                    .for_each(|z| reduced.apply_q(z.into_block(.., ..count)))
             });
             Ok(())
         },

@@ -6,8 +6,8 @@ use core_mat::{Mat, MatMut, MatRef, Real, tuning};
 
 use crate::error::{Error, first_that_converges};
 use crate::input::{Triangle, order_of};
-use crate::memory::{buffer, matrix, vector};
-use crate::small::{self, single};
+use crate::memory::{buffer, copy, matrix, vector};
+use crate::small::single;
 use crate::{divide_conquer, implicit_qr, two_sided_jacobi};
 use core_mat::profile::phase;
 
@@ -46,7 +46,7 @@ pub struct SymmetricEigen<T: Real = f64> {
 /// The eigenvalues alone.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Eigenvalues<T: Real> {
+pub struct Eigenvalues<T: Real = f64> {
     /// The eigenvalues, in descending order.
     pub values: Vec<T>,
     /// The solver that ran.
@@ -101,7 +101,7 @@ impl EigenOptions {
         let a = a.into();
         let n = order_of(a)?;
         let (mut vectors, mut values) = (matrix(n, n)?, vector(n)?);
-        let method = self.solve(a, &mut values, Some(vectors.view_mut()))?;
+        let method = self.solve(a, &mut values, Some(vectors.view_mut()), n)?;
         Ok(SymmetricEigen {
             values,
             vectors,
@@ -116,20 +116,21 @@ impl EigenOptions {
     pub fn values<'a, T: Real>(self, a: impl Into<MatRef<'a, T>>) -> Result<Eigenvalues<T>, Error> {
         let a = a.into();
         let mut values = vector(order_of(a)?)?;
-        let method = self.solve(a, &mut values, None)?;
+        let method = self.solve(a, &mut values, None, 0)?;
         Ok(Eigenvalues { values, method })
     }
 
-    /// Runs the method. `Auto` tries each solver in turn until one converges.
+    /// Runs the method, for at least the first `count` vectors. `Auto` tries each solver in turn until one converges.
     fn solve<T: Real>(
         self,
         a: MatRef<'_, T>,
         values: &mut [T],
         mut vectors: Option<MatMut<'_, T>>,
+        count: usize,
     ) -> Result<EigenMethod, Error> {
         use EigenMethod::{Auto, DivideConquer, ImplicitQr, Jacobi};
         let (n, triangle) = (values.len(), self.triangle);
-        if self.method == Auto && triangle == Triangle::Both && small::suits::<T>(n, n) {
+        if self.method == Auto && triangle == Triangle::Both {
             let z = vectors.as_mut().map(MatMut::reborrow);
             if phase("sweeps", || single::eigen(a, values, z)) {
                 return Ok(Jacobi);
@@ -154,7 +155,7 @@ impl EigenOptions {
                     a,
                     triangle,
                     values,
-                    z,
+                    (z, count),
                     &mut buffer(divide_conquer::eigen_scratch_len(n))?,
                 ),
                 Jacobi => two_sided_jacobi::solve(
@@ -203,4 +204,25 @@ pub fn symmetric_eigenvalues<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result
     SymmetricEigen::options()
         .values(a)
         .map(|found| found.values)
+}
+
+/// All the eigenvalues of the matrix with this lower triangle, and the first `k` eigenvectors.
+///
+/// # Errors
+/// As for [`symmetric_eigen`].
+pub fn leading_eigen<T: Real>(lower: MatRef<'_, T>, k: usize) -> Result<(Vec<T>, Mat<T>), Error> {
+    let (n, options) = (
+        order_of(lower)?,
+        SymmetricEigen::options().triangle(Triangle::Lower),
+    );
+    let (mut vectors, mut values) = (matrix(n, n)?, vector(n)?);
+    options.solve(lower, &mut values, Some(vectors.view_mut()), k)?;
+    Ok((
+        values,
+        if k == n {
+            vectors
+        } else {
+            copy(vectors.cols(..k))?
+        },
+    ))
 }

@@ -24,16 +24,23 @@
 //! # Ok::<(), decomp::Error>(())
 //! ```
 
+mod gradient;
 #[cfg(feature = "alloc")]
 pub(crate) mod owned;
 mod refine;
 mod root;
+#[cfg(feature = "alloc")]
+mod shortcuts;
 mod shortest;
 mod system;
+#[cfg(feature = "alloc")]
+mod wide;
 
 use core_mat::scratch::{self, matrix_len, vector_len};
 use core_mat::{MatMut, MatRef, Real, precompiled};
 
+use self::gradient::Summation;
+use self::refine::Root;
 use self::system::System;
 use crate::error::{Error, Result};
 use crate::golub_kahan;
@@ -119,8 +126,8 @@ fn in_scratch<T: Real>(
     options: LeastSquaresOptions,
     a: MatRef<'_, T>,
     b: MatRef<'_, T>,
-    x: MatMut<'_, T>,
-    residual: MatMut<'_, T>,
+    mut x: MatMut<'_, T>,
+    mut residual: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<usize> {
     let ((m, n), q) = (a.shape(), b.ncols());
@@ -136,17 +143,11 @@ fn in_scratch<T: Real>(
     system.rows(0, stack.reborrow());
     let spare = scratch.vector(solver_len(m, n));
     let mut svd = |a: MatRef<'_, T>, s: &mut [T], v: MatMut<'_, T>| {
-        golub_kahan::solve(
-            a,
-            s,
-            Factors {
-                u: None,
-                v: Some(v),
-            },
-            spare,
-        )
+        golub_kahan::solve(a, s, Factors::right(v), spare)
     };
     let rank = root::by_svd(&system, stack, p.reborrow(), &mut svd, scratch.reborrow())?;
-    refine::solve(&system, p.view().cols(..rank), x, residual, scratch)?;
-    Ok(rank)
+    let (p, summation) = (p.view().cols(..rank), Summation::Exact);
+    let results = (x.reborrow(), residual.reborrow());
+    refine::solve(&system, Root { p, summation }, None, results, scratch)?;
+    system.unscale(x, residual).map(|()| rank)
 }

@@ -1,24 +1,15 @@
-//! Least squares that allocates its result, and takes the fastest route to P.
-//!
-//! If AᵀA + λ = L·Lᵀ, then P = L⁻ᵀ, for half the flops of QR and all in matrix products. Its errors
-//! are κ² times ε, which refinement removes while that is well below 1. P itself shows whether it is.
-//! If not, P comes from an SVD of the R of A = Q·R, whose errors are only κ times ε.
+//! Least squares that allocates its result, and takes the fastest route to P that is safe.
 
-use core_mat::buffer::Buffer;
-use core_mat::kernels::{mirror_lower, multiply_add_lower};
 use core_mat::profile::phase;
-use core_mat::scratch::{self, Scratch};
-use core_mat::{Mat, MatMut, MatRef, Real, precompiled, tuning};
+use core_mat::{Mat, MatMut, MatRef, Real, precompiled, scratch, threads};
 
+use super::gradient::Summation;
+use super::refine::{self, Root};
 use super::system::{self, System};
-use super::{LeastSquaresOptions, refine, root};
-use crate::cholesky::{cholesky, invert_lower};
+use super::{LeastSquaresOptions, root, shortcuts, wide};
 use crate::error::{Error, Result};
 use crate::memory::{buffer, matrix};
-use crate::output::Factors;
-use crate::qr::tall::{Noise, cached_rows, triangular_factor};
-use crate::svd::gram::sum_over_rows;
-use crate::svd::{choose, options::SvdMethod};
+use crate::qr::tall::{Noise, triangular_factor};
 
 /// The solution of A·X ≈ B, for an m×n matrix A and an m×q matrix B.
 #[derive(Clone, Debug, PartialEq)]
@@ -88,92 +79,95 @@ fn solve<T: Real>(
     a: MatRef<'_, T>,
     b: MatRef<'_, T>,
 ) -> Result<LeastSquares<T>> {
-    let ((m, n), q) = (a.shape(), b.ncols());
-    let needed = scratch::total(&[system::scratch_len(n, q), refine::scratch_len(m, n, q)]);
-    let mut memory = buffer(needed)?;
-    let mut scratch = memory.scratch();
-    let system = phase("prepare", || System::new(options, a, b, &mut scratch))?;
-    let (mut x, mut residual) = (matrix(n, q)?, matrix(m, q)?);
-    let mut refine = |p: MatRef<'_, T>, scratch: Scratch<'_, T>| {
-        refine::solve(&system, p, x.view_mut(), residual.view_mut(), scratch).map(|()| p.ncols())
-    };
-    let rank = match by_cholesky(&system)? {
-        Some(inverse) => refine(inverse.t(), scratch)?,
-        None => {
-            let mut p = matrix(n, m.min(n))?;
-            let rank = by_svd(&system, p.view_mut())?;
-            refine(p.cols(..rank), scratch)?
-        }
-    };
-    Ok(LeastSquares { x, residual, rank })
-}
-
-/// L⁻¹, if it is accurate enough and shows that the rank is full.
-fn by_cholesky<T: Real>(system: &System<'_, T>) -> Result<Option<Mat<T>>> {
-    let (m, n) = system.shape();
-    if m < n || n == 0 {
-        return Ok(None);
+    let (m, n) = a.shape();
+    if (1..n).contains(&m)
+        && let Some(fit) = wide::try_solve(options, a, b)?
+    {
+        return Ok(fit);
     }
-    let height = cached_rows::<T>(n).max(tuning::get().multiply_depth).min(m);
-    let mut gram = phase("gram", || {
-        sum_over_rows(m, (n, n), &|rows, mut sum| {
-            let mut memory = Buffer::for_matrix(height, n);
-            for top in rows.clone().step_by(height) {
-                let mut block = memory.matrix(height.min(rows.end - top), n);
-                system.rows(top, block.reborrow());
-                multiply_add_lower(sum.reborrow(), T::ONE, block.view().t(), block.view());
-            }
-        })
+    let mut memory = buffer(scratch::total(&[system::scratch_len(n, b.ncols())]))?;
+    let system = phase("prepare", || {
+        System::new(options, a, b, &mut memory.scratch())
     })?;
-    (0..n).for_each(|j| gram[(j, j)] += system.penalty(j));
-    mirror_lower(gram.view_mut());
+    let finish = |p: MatRef<'_, T>, summation| {
+        let (mut x, mut residual) = refined(&system, Root { p, summation }, None)?;
+        system.unscale(x.view_mut(), residual.view_mut())?;
+        let rank = p.ncols();
+        Ok(LeastSquares { x, residual, rank })
+    };
 
-    // With columns of length 1, ‖AᵀA‖₁ bounds σ₁², and the sum of the squares in P bounds 1/σₙ².
-    let lengths = Mat::from_fn(n, 1, |j, _| gram[(j, j)].sqrt());
-    let reciprocals = Mat::from_fn(n, 1, |j, _| T::ONE / lengths[(j, 0)]);
-    let column_sum = |j: usize| {
-        let terms = gram.col(j).iter().zip(reciprocals.col(0));
-        terms
-            .map(|(x, &reciprocal)| x.abs() * reciprocal)
-            .sum::<T>()
-            / lengths[(j, 0)]
-    };
-    let largest = (0..n).map(column_sum).fold(T::ONE, T::max);
-    if phase("cholesky", || cholesky(gram.view_mut())).is_err() {
-        return Ok(None);
+    // A matrix that is nearly square is seldom well conditioned, and its QR takes no more flops.
+    let is_tall = n > 0 && m >= n;
+    if is_tall
+        && (m - n >= n / 8 || system.ridge > T::ZERO)
+        && let Some((inverse, summation)) = shortcuts::by_cholesky(&system)?
+    {
+        return finish(inverse.t(), summation);
     }
-    phase("cholesky", || invert_lower(gram.view_mut()));
-    let square = |j: usize| {
-        let length = core_mat::kernels::norm(gram.col(j)) * lengths[(j, 0)];
-        length * length
+    let mut stack = stack_of(&system, is_tall)?;
+    if is_tall
+        && let Some(inverse) = phase("invert", || {
+            shortcuts::by_inverse(stack.view(), system.cutoff)
+        })?
+    {
+        return finish(inverse.t(), Summation::Exact);
+    }
+    let (mut p, mut memory) = (
+        matrix(n, m.min(n))?,
+        buffer(root::scratch_len(stack.nrows(), n))?,
+    );
+    let mut svd = |a: MatRef<'_, T>, s: &mut [T], v: MatMut<'_, T>| {
+        shortcuts::leading_svd(a, system.cutoff, s, v)
     };
-    let condition_squared = largest * (0..n).map(square).sum();
-    let limit = (T::from_usize(256) * T::EPSILON).max(system.cutoff * system.cutoff);
-    Ok((condition_squared * limit < T::ONE).then_some(gram))
+    let rank = root::by_svd(
+        &system,
+        stack.view_mut(),
+        p.view_mut(),
+        &mut svd,
+        memory.scratch(),
+    )?;
+    finish(p.cols(..rank), Summation::Exact)
 }
 
-fn by_svd<T: Real>(system: &System<'_, T>, p: MatMut<'_, T>) -> Result<usize> {
-    let (height, n) = (system.height(), p.nrows());
-    let mut stack = if n > 0 && height / 2 >= n {
+/// The system's rows, or their R if it is tall.
+fn stack_of<T: Real>(system: &System<'_, T>, is_tall: bool) -> Result<Mat<T>> {
+    let (height, n) = (system.height(), system.shape().1);
+    if is_tall {
         let rows = |top, block: MatMut<'_, T>| system.rows(top, block);
-        phase("qr", || triangular_factor(height, n, Noise::Keep, &rows))?
-    } else {
-        let mut all = matrix(height, n)?;
-        system.rows(0, all.view_mut());
-        all
+        return phase("qr", || triangular_factor(height, n, Noise::Keep, &rows));
+    }
+    let mut all = matrix(height, n)?;
+    system.rows(0, all.view_mut());
+    Ok(all)
+}
+
+/// The results of [`refine::solve`]. If there are many right-hand sides, threads take a few each.
+pub(super) fn refined<T: Real>(
+    system: &System<'_, T>,
+    root: Root<'_, T>,
+    constant: Option<MatRef<'_, T>>,
+) -> Result<(Mat<T>, Mat<T>)> {
+    let ((m, n), q) = (system.shape(), system.b_factors.len());
+    let (mut x, mut residual) = (matrix(n, q)?, matrix(m, q)?);
+    let (width, work) = match q {
+        ..8 => (8, 0),
+        _ => (
+            q.div_ceil(2 * q.div_ceil(48)),
+            threads::work([m, n, q, 4 * threads::PASS]),
+        ),
     };
-    let mut svd = |a: MatRef<'_, T>, s: &mut [T], v: MatMut<'_, T>| {
-        choose::solve(
-            SvdMethod::Auto,
-            a,
-            s,
-            Factors {
-                u: None,
-                v: Some(v),
-            },
+    let strips = (x.view_mut().col_strips(width)).zip(residual.view_mut().col_strips(width));
+    threads::try_for_each(work, strips, |((first, x), (_, residual))| {
+        let sides = first..first + x.ncols();
+        let mut memory = buffer(refine::scratch_len(m, n, sides.len()))?;
+        let constant = constant.map(|c| c.cols(sides.clone()));
+        refine::solve(
+            &system.sides(sides),
+            root,
+            constant,
+            (x, residual),
+            memory.scratch(),
         )
-        .map(drop)
-    };
-    let mut memory = buffer(root::scratch_len(height, n))?;
-    root::by_svd(system, stack.view_mut(), p, &mut svd, memory.scratch())
+    })?;
+    Ok((x, residual))
 }

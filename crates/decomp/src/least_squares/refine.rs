@@ -4,16 +4,15 @@
 //! One pass over A makes both: each block of rows is used twice while it is in cache. A step gains
 //! as many digits as P has, so for a well-conditioned matrix one such pass is enough.
 
-use core_mat::kernels::{multiply, multiply_add, norm};
+use core_mat::kernels::{add_scaled, matrix_vector_add, multiply, multiply_add, norm};
 use core_mat::profile::phase;
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
-use core_mat::simd::{HAS_SIMD, Lanes, for_chunks};
-use core_mat::{MatMut, MatRef, Real, dispatch};
+use core_mat::simd::HAS_SIMD;
+use core_mat::{MatMut, MatRef, Real};
 
+use super::gradient::{Block, Summation, add_doubled, add_ridge};
 use super::system::System;
-use crate::doubled::Doubled;
 use crate::error::Result;
-use crate::input::{unscale, unscale_by_ratio};
 use crate::svd::driver::sides;
 
 /// Enough for a P that has only a few bits right.
@@ -38,50 +37,37 @@ pub(super) const fn scratch_len(rows: usize, cols: usize, sides: usize) -> usize
     ])
 }
 
-/// A block of rows of the scaled A, with what goes with it.
-struct Block<'a, T> {
-    top: usize,
-    a: MatRef<'a, T>,
-    residual: MatMut<'a, T>,
-    /// As long as a column of `a`.
-    spare: &'a mut [T],
-    /// The sum that the block adds to: the high parts of the gradients, then the low ones.
-    gradient: MatMut<'a, T>,
+/// P, and how carefully the problem that it came from must be summed.
+#[derive(Clone, Copy)]
+pub(super) struct Root<'a, T> {
+    pub p: MatRef<'a, T>,
+    pub summation: Summation,
 }
 
-/// Finds `x` and its `residual`, in the caller's units.
+/// Finds `x` and its `residual`, in the system's units. A `constant` is added to the gradient.
 pub(super) fn solve<T: Real>(
     system: &System<'_, T>,
-    p: MatRef<'_, T>,
-    mut x: MatMut<'_, T>,
-    mut residual: MatMut<'_, T>,
+    Root { p, summation }: Root<'_, T>,
+    constant: Option<MatRef<'_, T>>,
+    (mut x, residual): (MatMut<'_, T>, MatMut<'_, T>),
     mut scratch: Scratch<'_, T>,
 ) -> Result {
     let ((m, n), q) = (system.shape(), x.ncols());
-    let (mut solution, mut gradient) = (scratch.matrix(n, 2 * q), scratch.matrix(n, 2 * q));
-    let (mut step, mut inner) = (scratch.matrix(n, q), scratch.matrix(p.ncols(), q));
-    let (last_steps, mut memory) = (scratch.vector(q), scratch.matrix(block_height(m, n), n + 1));
-    let mut pass = |gradient: MatMut<'_, T>, body: &(dyn Fn(Block<'_, T>) + Sync)| {
-        over_rows(
-            system,
-            residual.reborrow(),
-            gradient,
-            memory.reborrow(),
-            body,
-        )
+    let (mut solution, mut step) = (scratch.matrix(n, 2 * q), scratch.matrix(n, q));
+    let (mut inner, last_steps) = (scratch.matrix(p.ncols(), q), scratch.vector(q));
+    let mut passes = Passes {
+        system,
+        residual,
+        gradient: scratch.matrix(n, 2 * q),
+        memory: scratch.matrix(block_height(m, n), n + 1),
     };
-
-    // At x = 0 nothing cancels yet.
     solution.fill(T::ZERO);
-    pass(gradient.reborrow(), &|mut block| {
-        system.b_rows(block.top, block.residual.reborrow());
-        let high = block.gradient.into_block(.., ..q);
-        multiply_add(high, T::ONE, block.a.t(), block.residual.view());
-    })?;
+    passes.start()?;
     // Steps shrink steadily as measured before the last product with P, which can stretch them so far.
     let reach = p.norm_max();
     for count in 0..=MOST_STEPS {
-        multiply(inner.reborrow(), p.t(), gradient.view().cols(..q));
+        (constant.iter()).for_each(|&c| add_doubled(passes.gradient.reborrow(), c, None));
+        multiply(inner.reborrow(), p.t(), passes.gradient.view().cols(..q));
         multiply(step.reborrow(), p, inner.view());
         add_doubled(solution.reborrow(), step.view(), None);
         let settled = (0..q).filter(|&j| {
@@ -92,40 +78,10 @@ pub(super) fn solve<T: Real>(
         if settled.count() == q || count == MOST_STEPS {
             break;
         }
-        let x = solution.view();
-        phase("refine", || {
-            pass(gradient.reborrow(), &|mut block| {
-                system.b_rows(block.top, block.residual.reborrow());
-                dispatch!(add_gradient(block: Block<'a, T>, x: MatRef<'a, T>))
-            })
-        })?;
-        if system.ridge > T::ZERO {
-            let gradient = gradient.reborrow();
-            dispatch!(add_ridge(gradient: MatMut<'a, T>, x: MatRef<'a, T>, system: &'a System<'a, T>));
-        }
+        phase("refine", || passes.evaluate(solution.view(), summation))?;
     }
-    // The last step is tiny, so the residual follows it in working precision.
-    let step = step.view();
-    pass(gradient, &|block| {
-        multiply_add(block.residual, -T::ONE, block.a, step)
-    })?;
-
     x.copy_from(solution.view().cols(..q));
-    to_callers_units(system, x, residual)
-}
-
-fn to_callers_units<T: Real>(
-    system: &System<'_, T>,
-    mut x: MatMut<'_, T>,
-    mut residual: MatMut<'_, T>,
-) -> Result {
-    for (j, &b_factor) in system.b_factors.iter().enumerate() {
-        unscale(residual.col_mut(j), T::ONE / b_factor)?;
-        for (x, &factor) in x.col_mut(j).iter_mut().zip(system.factors) {
-            unscale_by_ratio(core::slice::from_mut(x), factor, b_factor)?;
-        }
-    }
-    Ok(())
+    passes.follow(step.view())
 }
 
 /// Whether the step after one of this `size` would change no entry of `x`, or the steps have
@@ -138,152 +94,115 @@ fn has_settled<T: Real>(x: &[T], size: T, last: T) -> bool {
         || size > T::from_f64(0.75) * last
 }
 
-/// Runs `body` on each block of rows, and sums what they add into `gradient`.
-fn over_rows<T: Real>(
-    system: &System<'_, T>,
-    residual: MatMut<'_, T>,
-    gradient: MatMut<'_, T>,
-    memory: MatMut<'_, T>,
-    body: &(dyn Fn(Block<'_, T>) + Sync),
-) -> Result {
-    let (height, n) = (memory.nrows().max(1), system.shape().1);
-    let part = |first: usize,
-                residual: MatMut<'_, T>,
-                mut sum: MatMut<'_, T>,
-                mut memory: MatMut<'_, T>| {
-        sum.fill(T::ZERO);
-        for (top, residual) in residual.row_strips(height) {
-            let (mut a, spare) = memory.block_mut(..residual.nrows(), ..).split_cols(n);
-            system.rows(first + top, a.reborrow());
+/// What the passes over A read and write.
+struct Passes<'a, T> {
+    system: &'a System<'a, T>,
+    residual: MatMut<'a, T>,
+    gradient: MatMut<'a, T>,
+    /// Room for a block of A, and one more column.
+    memory: MatMut<'a, T>,
+}
+
+type Body<'a, T> = &'a (dyn Fn(Block<'_, T>) + Sync);
+
+impl<T: Real> Passes<'_, T> {
+    /// The residual and the gradient at x = 0, where nothing cancels yet.
+    fn start(&mut self) -> Result {
+        let (system, q) = (self.system, self.residual.ncols());
+        self.run(&|mut block| {
+            system.b_rows(block.top, block.residual.reborrow());
+            let high = block.gradient.into_block(.., ..q);
+            multiply_add(high, T::ONE, block.a.t(), block.residual.view());
+        })
+    }
+
+    /// The residual and the gradient at `x`.
+    fn evaluate(&mut self, x: MatRef<'_, T>, summation: Summation) -> Result {
+        let system = self.system;
+        self.run(&|mut block| {
+            system.b_rows(block.top, block.residual.reborrow());
+            block.add_gradient(x, summation);
+        })?;
+        if system.ridge > T::ZERO {
+            add_ridge(self.gradient.reborrow(), x, system);
+        }
+        Ok(())
+    }
+
+    /// The last step is tiny, so the residual follows it in working precision.
+    fn follow(&mut self, step: MatRef<'_, T>) -> Result {
+        self.run(&|mut block| {
+            if step.ncols() > 12 {
+                return multiply_add(block.residual, -T::ONE, block.a, step);
+            }
+            // A thin product adds in many small pieces, and each would round the residual again.
+            for k in 0..step.ncols() {
+                block.spare.fill(T::ZERO);
+                matrix_vector_add(block.spare, T::ONE, block.a, step.col(k));
+                add_scaled(block.residual.col_mut(k), -T::ONE, block.spare);
+            }
+        })
+    }
+
+    /// Runs `body` on each block of rows, and sums what they add to the gradient.
+    fn run(&mut self, body: Body<'_, T>) -> Result {
+        #[cfg(feature = "alloc")]
+        if self.residual.nrows() >= 4 * self.memory.nrows().max(1) && self.residual.ncols() > 0 {
+            return self.run_in_parts(body);
+        }
+        self.run_from(0, body);
+        Ok(())
+    }
+
+    /// The same on one thread, for a residual that starts at row `first` of the system.
+    fn run_from(&mut self, first: usize, body: Body<'_, T>) {
+        let (height, n) = (self.memory.nrows().max(1), self.system.shape().1);
+        self.gradient.fill(T::ZERO);
+        for (top, residual) in self.residual.reborrow().row_strips(height) {
+            let (mut a, spare) = self.memory.block_mut(..residual.nrows(), ..).split_cols(n);
+            self.system.rows(first + top, a.reborrow());
             body(Block {
                 top: first + top,
                 a: a.view(),
                 residual,
                 spare: spare.into_col(0),
-                gradient: sum.reborrow(),
+                gradient: self.gradient.reborrow(),
             });
         }
-    };
+    }
+
+    /// Threads take parts of the rows, and each part has a gradient of its own.
     #[cfg(feature = "alloc")]
-    if residual.nrows() >= 4 * height && gradient.ncols() > 0 {
+    fn run_in_parts(&mut self, body: Body<'_, T>) -> Result {
         use core_mat::{buffer::Buffer, threads};
-        let (m, width) = (residual.nrows(), gradient.ncols());
-        let rows = crate::qr::tall::even_height(m, (2 * height).max(m / 16));
-        let mut sums = crate::memory::matrix(n, width * m.div_ceil(rows))?;
-        let parts = residual
-            .row_strips(rows)
-            .zip(sums.view_mut().col_strips(width));
-        let work = threads::work([m, n, width, threads::PASS]);
-        threads::for_each(work, parts, |((top, residual), (_, sum))| {
-            part(
-                top,
+        let (system, height, (m, q)) = (self.system, self.memory.nrows(), self.residual.shape());
+        let (n, rows) = (
+            system.shape().1,
+            crate::qr::tall::even_height(m, (2 * height).max(m / 16)),
+        );
+        let mut sums = crate::memory::matrix(n, 2 * q * m.div_ceil(rows))?;
+        let parts =
+            (self.residual.reborrow().row_strips(rows)).zip(sums.view_mut().col_strips(2 * q));
+        let work = threads::work([m, n, 2 * q, threads::PASS]);
+        threads::for_each(work, parts, |((top, residual), (_, gradient))| {
+            let mut memory = Buffer::for_matrix(height, n + 1);
+            let memory = memory.matrix(height, n + 1);
+            Passes {
+                system,
                 residual,
-                sum,
-                Buffer::for_matrix(height, n + 1).matrix(height, n + 1),
-            )
+                gradient,
+                memory,
+            }
+            .run_from(top, body);
         });
-        let mut gradient = gradient;
-        gradient.fill(T::ZERO);
-        for first in (0..sums.ncols()).step_by(width) {
-            let low = sums.cols(first + width / 2..first + width);
-            add_doubled(
-                gradient.reborrow(),
-                sums.cols(first..first + width / 2),
-                Some(low),
+        self.gradient.fill(T::ZERO);
+        for first in (0..sums.ncols()).step_by(2 * q) {
+            let (high, low) = (
+                sums.cols(first..first + q),
+                sums.cols(first + q..first + 2 * q),
             );
+            add_doubled(self.gradient.reborrow(), high, Some(low));
         }
-        return Ok(());
-    }
-    part(0, residual, gradient, memory);
-    Ok(())
-}
-
-/// Adds `high` + `low` to a matrix whose left half holds high parts and whose right half low ones.
-fn add_doubled<T: Real>(sum: MatMut<'_, T>, high: MatRef<'_, T>, low: Option<MatRef<'_, T>>) {
-    dispatch!(add_doubled_in(sum: MatMut<'a, T>, high: MatRef<'a, T>, low: Option<MatRef<'a, T>>))
-}
-
-#[inline(always)]
-fn add_doubled_in<T: Real, V: Lanes<T>>(
-    mut sum: MatMut<'_, T>,
-    high: MatRef<'_, T>,
-    low: Option<MatRef<'_, T>>,
-) {
-    for j in 0..high.ncols() {
-        let (sum_high, sum_low) = sum.two_cols_mut(j, high.ncols() + j);
-        for_chunks::<T, V>(
-            high.nrows(),
-            #[inline(always)]
-            |at| {
-                let mut term = Doubled::new(at.load(high.col(j)), V::zero());
-                if let Some(low) = low {
-                    term.low = at.load(low.col(j));
-                }
-                let sum = Doubled::load(at, sum_high, sum_low).plus(term);
-                sum.store(at, sum_high, sum_low);
-            },
-        );
-    }
-}
-
-/// Turns the block's rows of b into those of r = b − A·x, and adds Aᵀ·r to its gradient.
-#[inline(always)]
-fn add_gradient<T: Real, V: Lanes<T>>(mut block: Block<'_, T>, x: MatRef<'_, T>) {
-    let ((height, n), q) = (block.a.shape(), block.residual.ncols());
-    for k in 0..q {
-        let (high, low) = (
-            &mut block.residual.col_mut(k)[..height],
-            &mut block.spare[..height],
-        );
-        low.fill(T::ZERO);
-        for j in 0..n {
-            let (a, minus_x) = (
-                &block.a.col(j)[..height],
-                Doubled::splat([-x[(j, k)], -x[(j, q + k)]]),
-            );
-            for_chunks::<T, V>(
-                height,
-                #[inline(always)]
-                |at| {
-                    let r = Doubled::<T, V>::load(at, high, low);
-                    r.plus_product(at.load(a), minus_x).store(at, high, low);
-                },
-            );
-        }
-        for_chunks::<T, V>(
-            height,
-            #[inline(always)]
-            |at| Doubled::<T, V>::sum_of(at.load(high), at.load(low)).store(at, high, low),
-        );
-        let (sum_high, sum_low) = block.gradient.two_cols_mut(k, q + k);
-        for j in 0..n {
-            let a = &block.a.col(j)[..height];
-            let mut sum = Doubled::<T, V>::new(V::zero(), V::zero());
-            for_chunks::<T, V>(
-                height,
-                #[inline(always)]
-                |at| sum = sum.plus_product(at.load(a), Doubled::load(at, high, low)),
-            );
-            let before = Doubled::splat([sum_high[j], sum_low[j]]);
-            [sum_high[j], sum_low[j]] = sum.total().plus(before).first();
-        }
-    }
-}
-
-/// Subtracts λ·x from the gradient.
-#[inline(always)]
-fn add_ridge<T: Real, V: Lanes<T>>(
-    mut gradient: MatMut<'_, T>,
-    x: MatRef<'_, T>,
-    system: &System<'_, T>,
-) {
-    let q = x.ncols() / 2;
-    for k in 0..q {
-        let (high, low) = gradient.two_cols_mut(k, q + k);
-        for j in 0..x.nrows() {
-            let (penalty, x) = ([-system.penalty(j), T::ZERO], [x[(j, k)], x[(j, q + k)]]);
-            let term = Doubled::<T, V>::splat(penalty).times(Doubled::splat(x));
-            [high[j], low[j]] = term.plus(Doubled::splat([high[j], low[j]])).first();
-        }
+        Ok(())
     }
 }

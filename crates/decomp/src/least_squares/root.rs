@@ -4,6 +4,7 @@
 //! P = D⁻¹·V·Σ⁻¹ makes A·P = U orthonormal, so P·Pᵀ·Aᵀ·b is a least-squares solution.
 
 use core_mat::kernels::{norm, scale};
+use core_mat::profile::phase;
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
 use core_mat::{MatMut, MatRef, Real};
 
@@ -75,7 +76,10 @@ pub(super) fn by_svd<T: Real>(
         // The columns' lengths in the caller's units, but for a common factor.
         let least = system.factors.iter().copied().fold(T::MAX, T::min);
         let unit = |i: usize| lengths[i] * (least / system.factors[i]);
-        shortest::shorten(p.reborrow(), rows.view(), &unit, scratch);
+        let dropped = MatRef::from(&s[rank..]).norm_max();
+        phase("shorten", || {
+            shortest::shorten(p.reborrow(), rows.view(), dropped, &unit, scratch)
+        });
     }
     scale_rows(p, |i| reciprocal(lengths[i]));
     Ok(rank)

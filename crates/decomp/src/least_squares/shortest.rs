@@ -8,7 +8,7 @@
 //! Vavasis). The shortest solution may still be one that cancels away half of the digits in A·x.
 //! The fit matters more, so the units are then brought closer together until it does not.
 
-use core_mat::kernels::{multiply, multiply_add, norm};
+use core_mat::kernels::{add_scaled, multiply, multiply_add, norm};
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
 use core_mat::{MatMut, MatRef, Real};
 
@@ -33,16 +33,17 @@ pub(super) fn scale_rows<T: Real>(mut a: MatMut<'_, T>, factor: impl Fn(usize) -
     }
 }
 
-/// Projects P. With columns of length 1, `rows` is V·Σ; and column i really has length `unit(i)`.
+/// Projects P. With columns of length 1, `rows` is V·Σ, and no singular value that was left out is
+/// over `dropped`. Column i really has length `unit(i)`.
 pub(super) fn shorten<T: Real>(
     mut p: MatMut<'_, T>,
     rows: MatRef<'_, T>,
+    dropped: T,
     unit: &dyn Fn(usize) -> T,
     mut scratch: Scratch<'_, T>,
 ) {
     let (n, rank) = p.shape();
     let (units, mut new) = (scratch.vector(n), scratch.matrix(n, rank));
-    let (mut z, mut small) = (scratch.matrix(n, rank), scratch.matrix(rank, rank));
     // A column of zeros can have any unit, and none may be so small that products underflow.
     let largest = (0..n).map(unit).fold(T::ZERO, T::max);
     for (i, to) in units.iter_mut().enumerate() {
@@ -52,44 +53,83 @@ pub(super) fn shorten<T: Real>(
             T::ONE
         };
     }
-    let noise = T::from_usize(16) * T::EPSILON * norm(rows.col(0));
-    let allowed = T::EPSILON
-        .sqrt()
-        .max(noise * p.view().norm_frobenius())
-        .min(T::ONE / T::from_usize(16));
+    let smallest = |units: &[T]| units.iter().copied().fold(T::ONE, T::min);
+    // With no gap at the cut-off, nearly any change to P does harm.
+    let has_gap = T::from_usize(4) * dropped * p.view().norm_frobenius() < T::ONE;
     loop {
-        let is_graded = units.iter().any(|&unit| T::from_usize(16) * unit < T::ONE);
-        new.copy_from(rows);
-        scale_rows(new.reborrow(), |i| units[i]);
-        z.set_identity();
-        match is_graded {
-            true => apply_graded_q(
-                new.reborrow(),
-                units,
-                noise,
-                z.reborrow(),
-                scratch.reborrow(),
-            ),
-            false => apply_q(new.reborrow(), z.reborrow(), scratch.reborrow()),
-        }
-        new.copy_from(p.view());
-        scale_rows(new.reborrow(), |i| T::ONE / units[i]);
-        multiply(small.reborrow(), z.view().t(), new.view());
-        multiply(new.reborrow(), z.view(), small.view());
-        scale_rows(new.reborrow(), |i| units[i]);
-
-        // Σ·Vᵀ·P should still be the identity, and A differs from that by some rounding errors.
-        small.set_identity();
-        multiply_add(small.reborrow(), -T::ONE, rows.t(), new.view());
-        let error =
-            small.view().norm_frobenius() + noise / T::from_usize(16) * new.view().norm_frobenius();
-        if error <= allowed {
+        let is_graded = T::from_usize(16) * smallest(units) < T::ONE;
+        project(
+            new.reborrow(),
+            p.view(),
+            rows,
+            units,
+            is_graded,
+            scratch.reborrow(),
+        );
+        let harm = harm(new.view(), p.view(), rows, dropped, scratch.reborrow());
+        if harm <= T::ONE {
             return p.copy_from(new.view());
-        } else if !is_graded {
+        }
+        // The harm is about in proportion to the spread of the units.
+        let enough = (smallest(units) * harm).max(smallest(units).sqrt());
+        if !(is_graded && has_gap && enough < T::HALF) {
             return;
         }
-        units.iter_mut().for_each(|unit| *unit = unit.sqrt());
+        while smallest(units) < enough {
+            units.iter_mut().for_each(|unit| *unit = unit.sqrt());
+        }
     }
+}
+
+/// The rounding errors of V·Σ.
+fn noise<T: Real>(rows: MatRef<'_, T>) -> T {
+    T::from_usize(16) * T::EPSILON * norm(rows.col(0))
+}
+
+/// Writes to `new` the projection of P on the `rows`, as they are in these `units`.
+fn project<T: Real>(
+    mut new: MatMut<'_, T>,
+    p: MatRef<'_, T>,
+    rows: MatRef<'_, T>,
+    units: &[T],
+    is_graded: bool,
+    mut scratch: Scratch<'_, T>,
+) {
+    let (n, rank) = p.shape();
+    let (mut z, mut along) = (scratch.matrix(n, rank), scratch.matrix(rank, rank));
+    new.copy_from(rows);
+    scale_rows(new.reborrow(), |i| units[i]);
+    z.set_identity();
+    match is_graded {
+        true => apply_graded_q(new.reborrow(), units, noise(rows), z.reborrow(), scratch),
+        false => apply_q(new.reborrow(), z.reborrow(), scratch),
+    }
+    new.copy_from(p);
+    scale_rows(new.reborrow(), |i| T::ONE / units[i]);
+    multiply(along.reborrow(), z.view().t(), new.view());
+    multiply(new.reborrow(), z.view(), along.view());
+    scale_rows(new, |i| units[i]);
+}
+
+/// How far the change from `p` to `new` may have moved A·P, as a multiple of what is allowed.
+fn harm<T: Real>(
+    new: MatRef<'_, T>,
+    p: MatRef<'_, T>,
+    rows: MatRef<'_, T>,
+    dropped: T,
+    mut scratch: Scratch<'_, T>,
+) -> T {
+    let ((n, rank), sixteenth) = (p.shape(), T::ONE / T::from_usize(16));
+    let (mut change, mut error) = (scratch.matrix(n, rank), scratch.matrix(rank, rank));
+    // Σ·Vᵀ·P should still be the identity, and A differs from that by some rounding errors.
+    error.set_identity();
+    multiply_add(error.reborrow(), -T::ONE, rows.t(), new);
+    let error = error.view().norm_frobenius() + sixteenth * noise(rows) * new.norm_frobenius();
+    let allowed = (T::EPSILON.sqrt().max(noise(rows) * p.norm_frobenius())).min(sixteenth);
+    // P has moved along the vectors that were left out, and A does not quite send those to zero.
+    change.copy_from(new);
+    (0..rank).for_each(|j| add_scaled(change.col_mut(j), -T::ONE, p.col(j)));
+    (error / allowed).max(T::TWO * dropped * change.view().norm_frobenius())
 }
 
 /// Multiplies `z` by the Q of `a`, which is overwritten.
@@ -99,8 +139,7 @@ fn apply_q<T: Real>(mut a: MatMut<'_, T>, z: MatMut<'_, T>, mut scratch: Scratch
         scratch.matrix(a.ncols(), a.ncols()),
     );
     qr::factor(a.reborrow(), tau, r, Skip::NOTHING);
-    let (v, offset) = (a.view(), 0);
-    Reflectors { v, tau, offset }.apply(z, &mut []);
+    Reflectors::of_qr(a.view(), tau).apply(z, &mut []);
 }
 
 /// [`apply_q`] for rows that are in different `units`, and have errors of `noise` in those.

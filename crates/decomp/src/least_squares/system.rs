@@ -3,15 +3,15 @@
 //! Each column of A and of B is divided by a power of two that brings its largest entry near 1.
 //! That is exact, and is done as blocks of rows are read, so neither is copied.
 
-use core_mat::kernels::copy_scaled_in;
 use core_mat::kernels::vector::scale_in;
+use core_mat::kernels::{Measure, copy_scaled_in, measure_columns};
 use core_mat::scratch::{Scratch, vector_len};
-use core_mat::simd::{Lanes, for_chunks};
+use core_mat::simd::Lanes;
 use core_mat::{MatMut, MatRef, Real, dispatch, threads};
 
 use super::LeastSquaresOptions;
 use crate::error::{Error, Result};
-use crate::input::{check_argument, check_shape, unit_of};
+use crate::input::{check_argument, check_shape, unit_of, unscale, unscale_by_ratio};
 
 /// A·diag(`factors`) and B·diag(`b_factors`).
 pub(super) struct System<'a, T> {
@@ -76,6 +76,27 @@ impl<'a, T: Real> System<'a, T> {
         })
     }
 
+    /// The same system with only some of its right-hand sides.
+    #[cfg(feature = "alloc")]
+    pub fn sides(&self, range: core::ops::Range<usize>) -> Self {
+        Self {
+            b: self.b.cols(range.clone()),
+            b_factors: &self.b_factors[range],
+            ..*self
+        }
+    }
+
+    /// Takes a solution and its residual back to the caller's units.
+    pub fn unscale(&self, mut x: MatMut<'_, T>, mut residual: MatMut<'_, T>) -> Result {
+        for (j, &b_factor) in self.b_factors.iter().enumerate() {
+            unscale(residual.col_mut(j), T::ONE / b_factor)?;
+            for (x, &factor) in x.col_mut(j).iter_mut().zip(self.factors) {
+                unscale_by_ratio(core::slice::from_mut(x), factor, b_factor)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The shape of A.
     pub fn shape(&self) -> (usize, usize) {
         self.a.shape()
@@ -130,39 +151,16 @@ fn load_in<T: Real, V: Lanes<T>>(mut block: MatMut<'_, T>, a: MatRef<'_, T>, fac
 /// Finds the largest magnitude in each column, and says whether all were finite.
 fn largest_of_columns<T: Real>(a: MatRef<'_, T>, largest: &mut [T]) -> bool {
     let work = threads::work([a.nrows(), a.ncols(), threads::PASS]);
-    let width = a.ncols().div_ceil(threads::count(work)).max(1);
+    // Short rows are not worth cutting.
+    let least = if a.is_col_major() { 1 } else { 16 };
+    let width = a.ncols().div_ceil(threads::count(work)).max(least);
     threads::for_each(
         work,
         largest.chunks_mut(width).enumerate(),
         |(k, largest)| {
             let a = a.cols(k * width..k * width + largest.len());
-            dispatch!(largest_of_columns_in(a: MatRef<'a, T>, largest: &'a mut [T]))
+            measure_columns(largest, Measure::Largest, a);
         },
     );
     largest.iter().all(|x| x.is_finite())
-}
-
-#[inline(always)]
-fn largest_of_columns_in<T: Real, V: Lanes<T>>(a: MatRef<'_, T>, largest: &mut [T]) {
-    if a.is_col_major() || !a.t().is_col_major() {
-        for (j, largest) in largest.iter_mut().enumerate() {
-            *largest = a.cols(j..=j).norm_max();
-        }
-        return;
-    }
-    // A maximum may drop a NaN, but 0·x keeps it.
-    let mut poison = V::zero();
-    largest.fill(T::ZERO);
-    for i in 0..a.nrows() {
-        for_chunks::<T, V>(
-            largest.len(),
-            #[inline(always)]
-            |at| {
-                let x: V = at.load(a.t().col(i));
-                poison = poison + x * V::zero();
-                at.store(largest, x.abs().max(at.load(largest)));
-            },
-        );
-    }
-    largest[0] += poison.sum();
 }

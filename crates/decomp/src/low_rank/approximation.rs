@@ -147,7 +147,9 @@ fn approximate<T: Real>(a: &dyn Operator<T>, rule: Rank) -> Result<LowRank<T>> {
         _ => 8,
     };
     let mut found = loop {
-        if prefers_dense(source, k) {
+        // A count that is known spares the dense solver most of the left vectors.
+        let is_few = rule == Rank::Count(k) && 2 * k < m.min(n) && source.dense().is_some();
+        if prefers_dense(source, k) && !is_few {
             let Svd { u, s, v, .. } = source.with_dense(|a| svd(a))?;
             let error = T::ZERO;
             break cut(LowRank { u, s, v, error }, rule, true)?;

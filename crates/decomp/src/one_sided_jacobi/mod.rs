@@ -67,16 +67,7 @@ pub fn svd_into<'a, T: Real>(
     v: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<(), Error> {
-    solve(
-        a.into(),
-        s,
-        Factors {
-            u: Some(u),
-            v: Some(v),
-        },
-        scratch,
-        None,
-    )
+    solve(a.into(), s, Factors::both(u, v), scratch, None)
 }
 
 /// The singular values alone, with the arguments and errors of [`svd_into`].
@@ -179,21 +170,9 @@ fn solve_tall<T: Real>(
         pivoted::factor(a, tau, r.reborrow(), &mut scratch, step)
     });
 
-    // With Rᵀ = Q₂·Xᵀ and V = Q₂, R·V = X. That stays true as the sweeps rotate both V and X.
+    // R·V = X, which stays true as the sweeps rotate both V and X.
     phase("precondition", || {
-        x.copy_from(r.view().t());
-        crate::qr::factor(x.reborrow(), s, r.reborrow(), Skip::NOTHING);
-        let q = Reflectors {
-            v: x.view(),
-            tau: s,
-            offset: 0,
-        };
-        factors
-            .reborrow()
-            .v
-            .into_iter()
-            .for_each(|v| q.apply(v, &mut []));
-        x.copy_from(r.view().t());
+        turn_to_lower(r.reborrow(), x.reborrow(), factors.reborrow().v, s);
         head_start.map_or(Ok(()), |start| start(x.reborrow(), factors.reborrow().v, r))
     })?;
     let columns = Columns::new(
@@ -215,6 +194,20 @@ fn solve_tall<T: Real>(
         factors.v.into_iter().for_each(|v| qr.apply_column_order(v));
     });
     Ok(())
+}
+
+/// Finds the lower triangular X = R·V from Rᵀ = V·Xᵀ. `v` starts as an identity, and `r` and `tau`
+/// are overwritten.
+fn turn_to_lower<T: Real>(
+    mut r: MatMut<'_, T>,
+    mut x: MatMut<'_, T>,
+    v: Option<MatMut<'_, T>>,
+    tau: &mut [T],
+) {
+    x.copy_from(r.view().t());
+    crate::qr::factor(x.reborrow(), tau, r.reborrow(), Skip::NOTHING);
+    (v.into_iter()).for_each(|v| Reflectors::of_qr(x.view(), tau).apply(v, &mut []));
+    x.copy_from(r.view().t());
 }
 
 /// Replaces the zero columns of a square `x`, whose others are orthonormal, so that all are.

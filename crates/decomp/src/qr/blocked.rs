@@ -1,36 +1,25 @@
 //! Householder QR at the speed of matrix products.
 //!
-//! A panel of columns is factored on its own, and its reflectors then update the rest of the
-//! matrix as one block. Panels are factored the same way with narrower panels, and those by the
-//! plain algorithm.
+//! A panel of columns is factored on its own, and threads then update the rest of the matrix with
+//! its reflectors as one block.
 
 use core_mat::{MatMut, Real, threads, tuning};
 
-use super::{Skip, move_to_r, unblocked};
+use super::{Skip, left_looking, move_to_r, unblocked};
 use crate::look_ahead::{look_ahead, strip_width};
 use crate::reflect::block::BlockReflector;
 
 /// See [`super::factor`]. Writes only the upper triangle of `r`.
 pub(super) fn factor<T: Real>(a: MatMut<'_, T>, tau: &mut [T], r: MatMut<'_, T>, skip: Skip<T>) {
     let (tuning, (m, n)) = (tuning::get(), a.shape());
-    if m * n < tuning.qr_blocked_entries
-        || tau.len() <= tuning.qr_leaf
-        || 2 * n <= 3 * tuning.qr_leaf
-    {
+    if m * n < tuning.qr_blocked_entries || n <= 2 * tuning.qr_leaf {
         unblocked::factor(a, tau, r, skip);
+    } else if n <= 4 * tuning.qr_panel && m * size_of::<T>() <= tuning.tall_block_bytes / 2 {
+        left_looking::factor(a, tau, r, skip);
+    } else if tau.len() > 2 * tuning.qr_panel {
+        by_panels(a, tau, r, skip, tuning.qr_panel);
     } else {
-        let wide = tau.len() > 2 * tuning.qr_panel;
-        by_panels(
-            a,
-            tau,
-            r,
-            skip,
-            if wide {
-                tuning.qr_panel
-            } else {
-                tuning.qr_leaf
-            },
-        );
+        by_panels(a, tau, r, skip, tuning.qr_leaf);
     }
 }
 

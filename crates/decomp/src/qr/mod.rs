@@ -20,6 +20,8 @@
 #[cfg(feature = "alloc")]
 mod blocked;
 #[cfg(feature = "alloc")]
+mod left_looking;
+#[cfg(feature = "alloc")]
 pub(crate) mod owned;
 pub(crate) mod pivoted;
 pub(crate) mod precise;
@@ -65,12 +67,7 @@ pub fn qr_into<'a, T: Real>(
     ) -> Result {
         with_factors(a, q, r, scratch, |mut a, tau, q, r, _| {
             factor(a.reborrow(), tau, r, Skip::NOTHING);
-            Reflectors {
-                v: a.view(),
-                tau,
-                offset: 0,
-            }
-            .apply(q, &mut []);
+            Reflectors::of_qr(a.view(), tau).apply(q, &mut []);
         })
     }
     let a = a.into();

@@ -10,7 +10,7 @@ use crate::memory::{buffer, matrix};
 /// A = Q·R. For an m×n matrix, k = min(m, n).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Qr<T: Real> {
+pub struct Qr<T: Real = f64> {
     /// m×k, with orthonormal columns.
     pub q: Mat<T>,
     /// k×n, upper triangular.
@@ -20,7 +20,7 @@ pub struct Qr<T: Real> {
 /// Q·R = A with its columns reordered. For an m×n matrix, k = min(m, n).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct PivotedQr<T: Real> {
+pub struct PivotedQr<T: Real = f64> {
     /// m×k, with orthonormal columns.
     pub q: Mat<T>,
     /// k×n, upper triangular. Its diagonal descends in magnitude.

@@ -62,11 +62,7 @@ pub(crate) fn factor<'a, 's: 'a, T: Real>(
         (j + 1..steps).for_each(|k| a.col_mut(j).swap(k, row_swaps[k] as usize));
     }
     Pivoted {
-        q: Reflectors {
-            v: a.into_view(),
-            tau,
-            offset: 0,
-        },
+        q: Reflectors::of_qr(a.into_view(), tau),
         row_swaps,
         col_swaps,
     }
@@ -127,7 +123,8 @@ fn update<T: Real, V: Lanes<T>>(
     }
 }
 
-fn position_of_largest<T: Real>(x: &[T]) -> usize {
+/// Where the first of the largest magnitudes is.
+pub(crate) fn position_of_largest<T: Real>(x: &[T]) -> usize {
     let largest = dispatch!(largest_in(x: &'a [T]) -> T);
     x.iter().position(|x| x.abs() == largest).unwrap_or(0)
 }

@@ -11,7 +11,7 @@ use core_mat::kernels::{self, copy_scaled, multiply, multiply_add};
 use core_mat::scratch::matrix_len;
 use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
 
-use super::{Skip, factor};
+use super::{Skip, factor, left_looking};
 use crate::error::Result;
 use crate::memory::{buffer, matrix, vector};
 use crate::reflect::block::times_t_transposed;
@@ -31,21 +31,43 @@ pub enum Noise {
 
 impl Noise {
     /// Factors a block whose entries more than `band` below the diagonal are zero.
-    fn factor<T: Real>(self, a: MatMut<'_, T>, tau: &mut [T], r: MatMut<'_, T>, band: usize) {
+    fn factor<T: Real>(
+        self,
+        a: MatMut<'_, T>,
+        tau: &mut [T],
+        mut r: MatMut<'_, T>,
+        band: usize,
+        share: Share,
+    ) {
         // Any column's length is a safe stand-in for the longest.
         let sampled = (0..a.ncols()).step_by(8).filter(|_| self == Self::Drop);
         let longest = sampled
             .map(|j| kernels::norm(a.col(j)))
             .fold(T::ZERO, T::max);
-        factor(
-            a,
-            tau,
-            r,
-            Skip {
-                band,
-                noise: T::from_usize(8) * T::EPSILON * longest,
-            },
-        );
+        let noise = T::from_usize(8) * T::EPSILON * longest;
+        if share == Share::OneThread && a.ncols() > 2 * tuning::get().qr_leaf {
+            r.fill(T::ZERO);
+            left_looking::factor(a, tau, r, Skip { band, noise });
+        } else {
+            factor(a, tau, r, Skip { band, noise });
+        }
+    }
+}
+
+/// What a block has of the threads.
+#[derive(Clone, Copy, PartialEq)]
+enum Share {
+    OneThread,
+    All,
+}
+
+impl Share {
+    fn among(blocks: usize) -> Self {
+        if blocks > 1 {
+            Self::OneThread
+        } else {
+            Self::All
+        }
     }
 }
 
@@ -94,13 +116,16 @@ pub fn triangular_factor<T: Real>(
     rows: RowSource<'_, T>,
 ) -> Result<Mat<T>> {
     let height = part_height::<T>(m, n);
-    let mut stacked = matrix(m.div_ceil(height) * n, n)?;
+    let (mut stacked, share) = (
+        matrix(m.div_ceil(height) * n, n)?,
+        Share::among(m.div_ceil(height)),
+    );
     threads::try_for_each(
         threads::work([m, n, 2 * n]),
         stacked.view_mut().row_strips(n),
         |(top, r)| {
             let first = top / n * height;
-            absorb(first..m.min(first + height), noise, rows, r)
+            absorb(first..m.min(first + height), noise, rows, r, share)
         },
     )?;
     if stacked.nrows() == n {
@@ -112,6 +137,7 @@ pub fn triangular_factor<T: Real>(
         &mut vector(n)?,
         r.view_mut(),
         usize::MAX,
+        Share::All,
     );
     Ok(r)
 }
@@ -122,6 +148,7 @@ fn absorb<T: Real>(
     noise: Noise,
     rows: RowSource<'_, T>,
     mut r: MatMut<'_, T>,
+    share: Share,
 ) -> Result {
     let n = r.ncols();
     let height = cached_rows::<T>(n).max(n).max(1).min(range.len());
@@ -141,7 +168,7 @@ fn absorb<T: Real>(
         stack
             .block_mut(count.., ..)
             .copy_from(r.view().rows(..below));
-        noise.factor(stack, &mut tau, r.reborrow(), count);
+        noise.factor(stack, &mut tau, r.reborrow(), count, share);
         top += count;
     }
     Ok(())
@@ -199,12 +226,12 @@ impl<'a, T: Real> TallQ<'a, T> {
                 let a = a.rows(top..top + v.nrows());
                 if count == 1 {
                     copy_scaled(v.reborrow(), scale, a);
-                    return noise.factor(v, tau, r, usize::MAX);
+                    return noise.factor(v, tau, r, usize::MAX, Share::All);
                 }
                 let mut memory = Buffer::for_matrix(v.nrows(), n);
                 let mut block = memory.matrix(v.nrows(), n);
                 copy_scaled(block.reborrow(), scale, a);
-                noise.factor(block.reborrow(), tau, r, usize::MAX);
+                noise.factor(block.reborrow(), tau, r, usize::MAX, Share::OneThread);
                 v.copy_from(block.view());
             },
         );

@@ -15,7 +15,12 @@ pub(crate) struct Reflectors<'a, T> {
     pub offset: usize,
 }
 
-impl<T: Real> Reflectors<'_, T> {
+impl<'a, T: Real> Reflectors<'a, T> {
+    /// The Q of a QR factorization, whose vectors start on the diagonal.
+    pub fn of_qr(v: MatRef<'a, T>, tau: &'a [T]) -> Self {
+        Self { v, tau, offset: 0 }
+    }
+
     /// C ← Q·C. If `v` is not column-major, `spare` must hold one of its columns.
     #[doc(alias = "dormqr")]
     pub fn apply(self, mut c: MatMut<'_, T>, spare: &mut [T]) {

@@ -18,7 +18,6 @@
 use core::ops::Range;
 
 use core_mat::buffer::Buffer;
-use core_mat::kernels::copy_scaled;
 use core_mat::simd::Lanes;
 use core_mat::{MatMut, Real, dispatch, threads};
 
@@ -39,11 +38,13 @@ pub(crate) fn apply_sequence<T: Real>(q: Reflectors<'_, T>, c: MatMut<'_, T>) {
     let firsts = (0..count).step_by(GROUP).rev();
     let groups = Groups::new(firsts.map(|k| (k + q.offset..m, k)), |k, rows| {
         let (width, top) = (GROUP.min(count - k), k + q.offset);
-        if width < GROUP {
-            rows.fill([T::ZERO; GROUP]);
+        if q.v.is_col_major() {
+            gather(rows, |j| &q.v.col(k + j.min(width - 1))[top..]);
+        } else {
+            for (i, row) in (top..).zip(&mut *rows) {
+                *row = core::array::from_fn(|j| q.v[(i, k + j.min(width - 1))]);
+            }
         }
-        let transposed = MatMut::from_col_stride(rows.as_flattened_mut(), width, m - top, GROUP);
-        copy_scaled(transposed, T::ONE, q.v.block(top.., k..k + width).t());
         for (i, row) in rows.iter_mut().take(GROUP).enumerate() {
             row[i + 1..].fill(T::ZERO);
         }
@@ -52,47 +53,84 @@ pub(crate) fn apply_sequence<T: Real>(q: Reflectors<'_, T>, c: MatMut<'_, T>) {
     groups.apply(c);
 }
 
+/// Lays the vectors `col(j)` side by side. A place that has no reflector may get any, with τ = 0.
+#[inline]
+pub(crate) fn gather<'a, T: Real>(rows: &mut [Row<T>], col: impl Fn(usize) -> &'a [T]) {
+    let cols: [_; GROUP] = core::array::from_fn(|j| &col(j)[..rows.len()]);
+    for i in 0..rows.len() {
+        (0..GROUP).for_each(|j| rows[i][j] = cols[j][i]);
+    }
+}
+
 /// Groups of reflectors, packed in the order in which they are applied. Within a group the last
 /// comes first.
 pub(crate) struct Groups<T> {
-    /// The first and the end of the rows of C on which each group acts.
-    spans: Buffer<f64>,
+    count: usize,
+    /// The first and the end of the rows of C on which each group acts. A buffer is reused, where a
+    /// `Vec` would allocate.
+    ends: Buffer<f64>,
     /// For each group, a square of coefficients and then its rows.
     data: Buffer<T>,
 }
 
 impl<T: Real> Groups<T> {
+    /// No groups yet, and room for `count` that span so many `rows` in all.
+    pub fn with_room(count: usize, rows: usize) -> Self {
+        Self {
+            count: 0,
+            ends: Buffer::new(2 * count),
+            data: Buffer::new((count * GROUP + rows) * GROUP),
+        }
+    }
+
     /// Packs groups that are given as their span and a key. `fill` writes the rows of the group
     /// with that key, and returns its τ's.
     pub fn new<K: Send>(
         groups: impl Iterator<Item = (Range<usize>, K)> + Clone,
         fill: impl Fn(K, &mut [Row<T>]) -> Row<T> + Sync,
     ) -> Self {
-        let mut spans = Buffer::new(2 * groups.clone().count());
-        let mut len = 0;
-        for (ends, (span, _)) in spans.as_chunks_mut().0.iter_mut().zip(groups.clone()) {
-            *ends = [span.start as f64, span.end as f64];
-            len += (GROUP + span.len()) * GROUP;
-        }
-        let mut data = Buffer::new(len);
-        let mut rest = data.as_chunks_mut::<GROUP>().0;
-        let stores = groups.map(|(span, key)| {
-            (
-                key,
-                rest.split_off_mut(..GROUP + span.len())
-                    .expect("sized above"),
-            )
-        });
-        threads::for_each(
-            threads::work([len, 4 * threads::PASS]),
-            stores,
-            |(key, store)| {
-                let (square, rows) = store.split_at_mut(GROUP);
-                let (tau, rows) = (fill(key, rows), &*rows);
-                dispatch!(couple(square: &'a mut [Row<T>], tau: Row<T>, rows: &'a [Row<T>]));
-            },
+        let spans = groups.clone().map(|(span, _)| span);
+        let mut all = Self::with_room(
+            spans.clone().count(),
+            spans.clone().map(|span| span.len()).sum(),
         );
-        Self { spans, data }
+        spans.for_each(|span| all.push_span(span));
+        let work = threads::work([all.data.len(), 4 * threads::PASS]);
+        let mut rest = all.data.as_chunks_mut::<GROUP>().0;
+        let stores =
+            groups.filter_map(|(span, key)| Some((key, rest.split_off_mut(..GROUP + span.len())?)));
+        threads::for_each(work, stores, |(key, store)| {
+            let tau = fill(key, &mut store[GROUP..]);
+            complete(store, tau);
+        });
+        all
+    }
+
+    /// Appends a group. `fill` writes its rows, and returns its τ's.
+    pub fn push(&mut self, span: Range<usize>, fill: impl FnOnce(&mut [Row<T>]) -> Row<T>) {
+        let used: usize = self.spans().map(|span| GROUP + span.len()).sum();
+        let store = &mut self.data.as_chunks_mut().0[used..][..GROUP + span.len()];
+        let tau = fill(&mut store[GROUP..]);
+        complete(store, tau);
+        self.push_span(span);
+    }
+
+    /// Drops the last group if it starts at this row.
+    pub fn drop_from(&mut self, row: usize) {
+        let last = self.spans().next_back();
+        self.count -= usize::from(last.is_some_and(|last| last.start == row));
+    }
+
+    fn push_span(&mut self, span: Range<usize>) {
+        self.ends.as_chunks_mut().0[self.count] = [span.start as f64, span.end as f64];
+        self.count += 1;
+    }
+
+    #[inline(always)]
+    fn spans(&self) -> impl DoubleEndedIterator<Item = Range<usize>> {
+        let ends = &self.ends.as_chunks().0[..self.count];
+        ends.iter()
+            .map(|&[start, end]| start as usize..end as usize)
     }
 
     /// Applies every group to C.
@@ -118,7 +156,11 @@ impl<T: Real> Groups<T> {
         });
     }
 
-    fn apply_to_strip(&self, mut c: MatMut<'_, T>, buffer: &mut [T], lanes: usize) {
+    /// Applies every group to a few registers' worth of columns, by way of `buffer`.
+    pub fn apply_to_strip(&self, mut c: MatMut<'_, T>, buffer: &mut [T], lanes: usize) {
+        if self.count == 0 {
+            return;
+        }
         let (m, n) = c.shape();
         let width = n.next_multiple_of(lanes);
         let buffer = &mut buffer[..width * m];
@@ -130,6 +172,13 @@ impl<T: Real> Groups<T> {
         dispatch!(reflect_strip(groups: &'a Groups<T>, strip: &'a mut [T], width: usize));
         c.copy_from(MatMut::from_col_stride(buffer, n, m, width).view().t());
     }
+}
+
+/// Fills in the square of a group whose rows are there.
+fn complete<T: Real>(store: &mut [Row<T>], tau: Row<T>) {
+    let (square, rows) = store.split_at_mut(GROUP);
+    let rows = &*rows;
+    dispatch!(couple(square: &'a mut [Row<T>], tau: Row<T>, rows: &'a [Row<T>]))
 }
 
 /// Writes τⱼ at (j, j) of `square`, and τⱼ·vⱼᵀvₗ at (j, l) for l > j.
@@ -155,8 +204,7 @@ fn couple<T: Real, V: Lanes<T>>(square: &mut [Row<T>], tau: Row<T>, rows: &[Row<
 #[inline(always)]
 fn reflect_strip<T: Real, V: Lanes<T>>(groups: &Groups<T>, strip: &mut [T], width: usize) {
     let mut rest = groups.data.as_chunks::<GROUP>().0;
-    for &[start, end] in groups.spans.as_chunks().0 {
-        let span = start as usize..end as usize;
+    for span in groups.spans() {
         let group = rest
             .split_off(..GROUP + span.len())
             .expect("a store for each span");

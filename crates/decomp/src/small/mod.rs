@@ -24,10 +24,10 @@ mod two_by_two;
 
 use crate::svd::driver::sides;
 
-/// Whether this path is the fastest for the shape. Its work grows as n³ for every sweep, so its
+/// Whether this path can be the fastest for the shape. Its work grows as n³ for every sweep, so its
 /// reach depends on how many lanes share that.
 #[inline]
-pub(crate) fn suits<T>(rows: usize, cols: usize) -> bool {
+fn suits<T>(rows: usize, cols: usize) -> bool {
     let ((m, n), lanes) = (sides(rows, cols), core_mat::simd::lanes::<T>());
     let registers = n.div_ceil(lanes).saturating_mul(m.saturating_add(n));
     (2..=tableau::MOST_COLS).contains(&n)

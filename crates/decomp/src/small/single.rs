@@ -1,9 +1,10 @@
-//! One small matrix, with its columns across the lanes.
+//! One small matrix, with its columns across the lanes, if that should be quicker than QR iteration.
 
 use core_mat::buffer::Buffer;
 use core_mat::{MatMut, MatRef, Real};
 
 use super::solve::{Task, solve};
+use super::suits;
 use super::tableau::Layout;
 use crate::output::Factors;
 
@@ -18,13 +19,18 @@ pub(crate) fn svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T
         n: a.ncols(),
         count: 1,
     };
+    let (task, v_rows, weight) = match factors.any() {
+        true => (task, layout.n, 88),
+        false => (Task::Values, 0, 54),
+    };
+    if !(suits::<T>(layout.m, layout.n)
+        && layout.sweeps_cost::<T>(v_rows) < layout.iteration_cost(weight))
+    {
+        return false;
+    }
     let data = &mut *Buffer::new(layout.len());
     layout.write(data, layout.upper()).copy_from(a.t());
-    let solved = solve(
-        if factors.any() { task } else { Task::Values },
-        layout,
-        data,
-    );
+    let solved = solve(task, layout, data);
     if solved {
         s.copy_from_slice(&data[..layout.n]);
         factors
@@ -50,6 +56,13 @@ pub(crate) fn eigen<T: Real>(
         n: a.ncols(),
         count: 1,
     };
+    // The shift that makes the matrix positive definite costs about one more sweep.
+    let weight = if vectors.is_some() { 52 } else { 33 };
+    if !(suits::<T>(layout.m, layout.n)
+        && layout.sweeps_cost::<T>(0) * 6 / 5 < layout.iteration_cost(weight))
+    {
+        return false;
+    }
     let data = &mut *Buffer::new(layout.len());
     layout.write(data, layout.upper()).copy_from(a.t());
     layout.write(data, layout.lower()).copy_from(a);
@@ -64,6 +77,24 @@ pub(crate) fn eigen<T: Real>(
 }
 
 impl Layout {
+    /// About how many nanoseconds the sweeps take, with so many rows of V. Each round waits for a
+    /// square root and a division, and passes over its registers.
+    fn sweeps_cost<T>(self, v_rows: usize) -> usize {
+        let lanes = core_mat::simd::lanes::<T>();
+        let rounds = self.n.next_power_of_two() - 1;
+        let rounds = if (self.n.max(8)..).contains(&lanes) {
+            rounds.min(self.n)
+        } else {
+            rounds
+        };
+        rounds * (200 + 8 * self.n.div_ceil(lanes) * (self.m + v_rows))
+    }
+
+    /// The same for a reduction and QR iteration, which take `weight` for each entry of a square.
+    fn iteration_cost(self, weight: usize) -> usize {
+        900 + weight * self.n * (self.n + (self.m - self.n) / 20)
+    }
+
     /// Some rows of a tableau of one matrix, transposed.
     #[inline]
     fn read<T: Real>(self, data: &[T], rows: core::ops::Range<usize>) -> MatRef<'_, T> {

@@ -222,21 +222,19 @@ impl<T: Real, V: Lanes<T>, const BATCH: bool> Tableau<'_, T, V, BATCH> {
         let stored = self.squares(upper.clone(), at);
         let squares = self.get(0, at) * stored;
         if task != Task::Values {
-            let sign = self.sign(
-                if task == Task::Svd {
-                    lower.clone()
-                } else {
-                    upper.clone()
-                },
-                at,
-            );
-            self.divide(upper, at, sign * stored.sqrt());
+            let one = V::splat(T::ONE);
+            let to_upper = one / stored.sqrt();
+            let to_lower = match task {
+                Task::Eigen => one,
+                _ => one / self.squares(lower.clone(), at).sqrt(),
+            };
+            let sign = match task {
+                Task::Svd => self.sign(lower.clone(), at, to_lower),
+                _ => self.sign(upper.clone(), at, to_upper),
+            };
+            self.multiply(upper, at, sign * to_upper);
             if task != Task::Eigen {
-                self.divide(
-                    lower.clone(),
-                    at,
-                    sign * self.squares(lower.clone(), at).sqrt(),
-                );
+                self.multiply(lower.clone(), at, sign * to_lower);
             }
         }
         let value = if task == Task::Eigen {
@@ -263,24 +261,25 @@ impl<T: Real, V: Lanes<T>, const BATCH: bool> Tableau<'_, T, V, BATCH> {
 
     /// Adding zero turns −0 into +0, whose sign would depend on how long the batch ran.
     #[inline(always)]
-    fn divide(&mut self, rows: Range<usize>, at: usize, divisor: V) {
-        let factor = V::splat(T::ONE) / divisor;
+    fn multiply(&mut self, rows: Range<usize>, at: usize, factor: V) {
         for row in rows {
             self.set(row, at, factor.mul_add(self.get(row, at), V::zero()));
         }
     }
 
-    /// The sign of each column's first entry within a factor 1 − √ε of its largest.
+    /// The sign of each column's first entry within a factor 1 − √ε of its largest. The entries
+    /// are judged as they will be once they are multiplied by `factor`, since rounding can tip a tie.
     #[inline(always)]
-    fn sign(&self, rows: Range<usize>, at: usize) -> V {
+    fn sign(&self, rows: Range<usize>, at: usize, factor: V) -> V {
         let (mut largest, mut leading) = (V::zero(), V::zero());
         for row in rows.clone() {
             largest = largest.max(self.get(row, at).abs());
         }
+        let largest = factor * largest;
         let slack = largest * V::splat(T::EPSILON.sqrt());
         for row in rows.rev() {
-            let x = self.get(row, at);
-            leading = x.select((largest - x.abs()).less(slack), leading);
+            let x = factor * self.get(row, at);
+            leading = leading.select(slack.less(largest - x.abs()), x);
         }
         V::splat(-T::ONE).select(leading.less(V::zero()), V::splat(T::ONE))
     }

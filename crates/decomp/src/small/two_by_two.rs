@@ -33,7 +33,7 @@ fn half_angle<T: Real>(x: T, y: T, length: T) -> [T; 2] {
 /// ±1: the sign of the first entry within a factor 1 − √ε of the larger.
 #[inline(always)]
 fn sign<T: Real>(x: T, y: T) -> T {
-    T::ONE.copysign(if y.abs() - x.abs() < T::EPSILON.sqrt() * y.abs() {
+    T::ONE.copysign(if y.abs() - x.abs() <= T::EPSILON.sqrt() * y.abs() {
         x
     } else {
         y

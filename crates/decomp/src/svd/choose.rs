@@ -14,7 +14,7 @@ use crate::output::{Factors, fix_signs};
 use crate::products::multiply_in_place;
 use crate::qr::precise;
 use crate::qr::tall::{self, Noise};
-use crate::small::{self, single};
+use crate::small::single;
 
 use crate::{divide_conquer, golub_kahan, one_sided_jacobi};
 
@@ -38,7 +38,6 @@ fn route<T: Real>(
     let thin = factors.reborrow().each().all(|factor| factor.ncols() == n);
     if method == SvdMethod::Auto
         && thin
-        && small::suits::<T>(m, n)
         && phase("sweeps", || single::svd(a, s, factors.reborrow()))
     {
         return Ok(SvdMethod::Jacobi);
@@ -104,7 +103,7 @@ fn by_row_blocks<T: Real>(
         let r = phase("qr", || {
             tall::triangular_factor(a.nrows(), a.ncols(), noise, &rows)
         })?;
-        method = with_fallback(method, r.view(), s, Factors { u: None, v })?;
+        method = with_fallback(method, r.view(), s, Factors::right(v))?;
     }
     unscale(s, unit).map(|()| method)
 }
@@ -171,10 +170,7 @@ fn head_start<T: Real>(
             x.block_mut(start.., start..end),
             spare.block_mut(..end - start, ..end - start),
         );
-        let factors = Factors {
-            u: None,
-            v: Some(turn.reborrow()),
-        };
+        let factors = Factors::right(turn.reborrow());
         match route(
             SvdMethod::DivideConquer,
             run.view(),

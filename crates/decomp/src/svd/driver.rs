@@ -109,11 +109,10 @@ pub(crate) fn through_bidiagonal<T: Real>(
                 phase("qr", || {
                     qr::factor(a.reborrow(), tau, r.reborrow(), Skip::NOTHING)
                 });
-                q = Some(Reflectors {
-                    v: core::mem::replace(&mut a, r).into_view(),
+                q = Some(Reflectors::of_qr(
+                    core::mem::replace(&mut a, r).into_view(),
                     tau,
-                    offset: 0,
-                });
+                ));
             }
 
             // A = Q·B·Pᵀ

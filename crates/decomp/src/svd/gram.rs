@@ -8,7 +8,9 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use core_mat::kernels::{self, matrix_vector_add, mirror_lower, multiply, multiply_add_lower};
+use core_mat::kernels::{
+    self, Measure, measure_columns, mirror_lower, multiply, multiply_add_lower,
+};
 use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
 
@@ -20,6 +22,7 @@ use crate::input::Triangle;
 use crate::memory::{matrix, vector};
 use crate::output::Factors;
 use crate::pass::sum_of_parts;
+use crate::products::norm_from_below;
 use crate::qr::tall::{cached_rows, part_height};
 
 /// The largest κ² that is accepted. U then loses at most five bits of orthogonality, which is
@@ -33,6 +36,9 @@ pub(super) fn try_svd<T: Real>(
     Factors { u, v }: Factors<'_, T>,
 ) -> Result<Option<SvdMethod>> {
     let n = a.ncols();
+    if phase("gram", || has_unequal_columns(a))? {
+        return Ok(None);
+    }
     // No set of columns is worse conditioned than all of them, so a few can rule the route out.
     // A few rows are no proof, but if they mislead, only time is lost.
     let trial = if n >= 64 {
@@ -78,6 +84,19 @@ pub(super) fn try_svd<T: Real>(
     }))
 }
 
+/// Whether, to judge by the first rows, the lengths of the columns alone make κ too large.
+fn has_unequal_columns<T: Real>(a: MatRef<'_, T>) -> Result<bool> {
+    let (rows, mut squares) = ((a.nrows() / 32).max(32).min(a.nrows()), vector(a.ncols())?);
+    measure_columns(&mut squares, Measure::Squares(T::ONE), a.rows(..rows));
+    // A sparse column may have nothing in those rows.
+    let least = squares
+        .iter()
+        .copied()
+        .filter(|&x| x > T::ZERO)
+        .fold(T::MAX, T::min);
+    Ok(MatRef::from(&squares).norm_max() / T::from_usize(4 * MOST_CONDITION) > least)
+}
+
 /// AᵀA, unless it is out of range or clearly ill conditioned.
 fn promising_gram<T: Real>(a: MatRef<'_, T>) -> Result<Option<Mat<T>>> {
     let (n, mut gram) = (a.ncols(), of_columns(a)?);
@@ -87,7 +106,7 @@ fn promising_gram<T: Real>(a: MatRef<'_, T>) -> Result<Option<Mat<T>>> {
         return Ok(None);
     }
     mirror_lower(gram.view_mut());
-    let least = largest_from_below(gram.view())? / T::from_usize(MOST_CONDITION);
+    let least = norm_from_below(gram.view())? / T::from_usize(MOST_CONDITION);
     let mut shifted = matrix(n, n)?;
     shifted.view_mut().copy_from(gram.view());
     (0..n).for_each(|j| shifted[(j, j)] -= least);
@@ -126,23 +145,4 @@ pub fn sum_over_rows<T: Real>(
         add,
     )?;
     Ok(sum)
-}
-
-/// A lower bound on the largest eigenvalue of a Gram matrix, from a few steps of the power method.
-fn largest_from_below<T: Real>(gram: MatRef<'_, T>) -> Result<T> {
-    let n = gram.ncols();
-    let longest = (0..n).fold(0, |best, j| {
-        if gram[(j, j)] > gram[(best, best)] {
-            j
-        } else {
-            best
-        }
-    });
-    let (mut x, mut y) = (gram.col(longest).to_vec(), vector(n)?);
-    for _ in 0..4 {
-        y.fill(T::ZERO);
-        matrix_vector_add(&mut y, T::ONE / kernels::norm(&x), gram, &x);
-        core::mem::swap(&mut x, &mut y);
-    }
-    Ok(kernels::norm(&x))
 }

@@ -3,7 +3,7 @@
 
 use core_mat::{Mat, MatRef, Real};
 
-use super::options::{SingularValues, Svd, Vectors, singular_values, svd};
+use super::options::{RightSvd, SingularValues, Svd, Vectors, singular_values, svd};
 use crate::eigen::options::{Eigenvalues, SymmetricEigen};
 use crate::error::Error;
 use crate::memory::copy;
@@ -39,6 +39,7 @@ macro_rules! measures {
 
 measures! {
     Svd: |f| f.s, f.u.nrows().max(f.v.nrows());
+    RightSvd: |f| f.s, f.longer_side;
     SingularValues: |f| f.s, f.longer_side;
     SymmetricEigen: |e| e.values, e.values.len();
     Eigenvalues: |e| e.values, e.values.len();
@@ -87,7 +88,7 @@ pub fn condition_number<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<T, E
 pub fn norm_2<T: Real>(a: impl core_mat::Operator<T>) -> Result<T, Error> {
     let side = a.shape().0.min(a.shape().1);
     let s = match a.storage() {
-        core_mat::Storage::Dense(a) if side <= 400 => singular_values(a)?,
+        core_mat::Storage::Dense(a) if side <= 128 => singular_values(a)?,
         _ => crate::truncated_svd(a, side.min(1))?.s,
     };
     Ok(s.first().copied().unwrap_or(T::ZERO))

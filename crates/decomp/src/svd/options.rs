@@ -57,19 +57,20 @@ pub struct Svd<T: Real = f64> {
 /// The singular values and right singular vectors: an [`Svd`] without U.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct RightSvd<T: Real> {
+pub struct RightSvd<T: Real = f64> {
     /// The singular values, in descending order.
     pub s: Vec<T>,
     /// The right singular vectors, as orthonormal columns.
     pub v: Mat<T>,
     /// The solver that ran.
     pub method: SvdMethod,
+    pub(super) longer_side: usize,
 }
 
 /// The singular values alone.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct SingularValues<T: Real> {
+pub struct SingularValues<T: Real = f64> {
     /// The singular values, in descending order.
     pub s: Vec<T>,
     /// The solver that ran.
@@ -124,10 +125,7 @@ impl SvdOptions {
             self.method,
             a,
             &mut s,
-            Factors {
-                u: Some(u.view_mut()),
-                v: Some(v.view_mut()),
-            },
+            Factors::both(u.view_mut(), v.view_mut()),
         )?;
         Ok(Svd { u, s, v, method })
     }
@@ -142,16 +140,14 @@ impl SvdOptions {
     ) -> Result<RightSvd<T>, Error> {
         let a = a.into();
         let (mut v, mut s) = (self.factor(a.t())?, values_for(a)?);
-        let method = solve(
-            self.method,
-            a,
-            &mut s,
-            Factors {
-                u: None,
-                v: Some(v.view_mut()),
-            },
-        )?;
-        Ok(RightSvd { s, v, method })
+        let method = solve(self.method, a, &mut s, Factors::right(v.view_mut()))?;
+        let longer_side = a.nrows().max(a.ncols());
+        Ok(RightSvd {
+            s,
+            v,
+            method,
+            longer_side,
+        })
     }
 
     /// Computes s alone.

@@ -33,6 +33,22 @@ pub struct Tridiagonal<'a, T> {
     pub e: &'a mut [T],
 }
 
+#[cfg(feature = "alloc")]
+impl<T: Real> Tridiagonal<'_, T> {
+    /// The same matrix with its zeros written out.
+    ///
+    /// ```
+    /// let t = decomp::Tridiagonal { d: &mut [1.0, 2.0], e: &mut [3.0] };
+    /// assert_eq!(t.to_dense(), decomp::Mat::from([[1.0, 3.0], [3.0, 2.0]]));
+    /// ```
+    pub fn to_dense(&self) -> core_mat::Mat<T> {
+        let mut dense = core_mat::Mat::from_diagonal(self.d);
+        (0..self.e.len())
+            .for_each(|k| (dense[(k, k + 1)], dense[(k + 1, k)]) = (self.e[k], self.e[k]));
+        dense
+    }
+}
+
 /// A = Q·T·Qᵀ, with T tridiagonal and Q orthogonal, for a symmetric A.
 ///
 /// ```
@@ -84,21 +100,22 @@ impl<'a, T: Real> Tridiagonalization<'a, T> {
         let mut scratch = check_scratch(scratch, Self::scratch_len(n))?;
         let mut copy = scratch.matrix(n, n);
         let unit = load_symmetric(a, triangle, copy.reborrow())?;
-        let reduced = Self::in_place(copy, true, &mut scratch)?;
+        let reduced = Self::in_place(copy, n, &mut scratch)?;
         unscale(reduced.d, unit)?;
         unscale(reduced.e, unit)?;
         Ok(reduced)
     }
 
     /// Reduces the lower triangle of a scaled matrix, which becomes the store for the reflectors.
+    /// Q will be applied to this many `vectors`.
     pub(crate) fn in_place(
         mut a: MatMut<'a, T>,
-        keep_q: bool,
+        vectors: usize,
         scratch: &mut Scratch<'a, T>,
     ) -> Result<Self> {
         let n = a.ncols();
         let tuning = core_mat::tuning::get();
-        let least = if keep_q {
+        let least = if vectors > n / 4 {
             tuning.two_stage_vectors_bytes
         } else {
             tuning.two_stage_eigenvalues_bytes
@@ -110,7 +127,7 @@ impl<'a, T: Real> Tridiagonalization<'a, T> {
             #[cfg(feature = "alloc")]
             2.. => {
                 let band = phase("band", || to_band::reduce(a.reborrow(), width, tau))?;
-                let [q, _] = phase("chase", || band::chase(band, d, e, [keep_q, false]))?;
+                let [q, _] = phase("chase", || band::chase(band, d, e, [vectors > 0, false]))?;
                 q
             }
             _ => {

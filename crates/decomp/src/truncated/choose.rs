@@ -33,7 +33,7 @@ fn dense_work((m, n): (usize, usize)) -> usize {
 /// Whether the dense solver should be faster than an iteration for `k` values. It must also take no
 /// more memory than the iteration may.
 pub(crate) fn prefers_dense<T: Real>(a: Source<'_, T>, k: usize) -> bool {
-    let (n, (width, work)) = (a.shape().0.min(a.shape().1), a.cost());
+    let (n, (width, work)) = (a.shape().0.min(a.shape().1), a.cost(k));
     let vectors = 4 * k + tuning::get().lanczos_blocks * width;
     let iteration = threads::work([
         vectors,

@@ -9,9 +9,9 @@ use super::choose::{Attempt, default_tolerance};
 use super::options::{Settings, TruncatedEigen, TruncatedMethod};
 use super::search::Problem;
 use super::source::Source;
+use crate::eigen::options::leading_eigen;
 use crate::error::Result;
 use crate::input::unscale;
-use crate::memory::copy;
 use crate::output::fix_column_signs;
 use crate::products::{inner_products, multiply_in_place, product};
 use crate::{SymmetricEigen, Triangle};
@@ -24,7 +24,7 @@ pub(super) fn solve<T: Real>(
 ) -> Result<(TruncatedEigen<T>, bool)> {
     let a = Source::new(a)?;
     a.check_symmetric(default_tolerance::<T>(a.shape()) / 16.0)?;
-    let ((tolerance, start), (width, work)) = (options.check(a.shape(), k)?, a.cost());
+    let ((tolerance, start), (width, work)) = (options.check(a.shape(), k)?, a.cost(k));
     let apply = |y: MatMut<'_, T>, x: MatRef<'_, T>| a.apply(y, x);
     let attempt = Attempt {
         source: a,
@@ -40,9 +40,8 @@ pub(super) fn solve<T: Real>(
         start: start.view(),
     };
     let dense = |a: MatRef<'_, T>| {
-        let all = lower().compute(a)?;
-        let norm = MatRef::from(&all.values).norm_max();
-        Ok((copy(all.vectors.cols(..k))?, norm.to_f64()))
+        let (values, vectors) = leading_eigen(a, k)?;
+        Ok((vectors, MatRef::from(&values).norm_max().to_f64()))
     };
     let finish = |v: MatRef<'_, T>, norm: f64| finish(a, v, tolerance * norm);
     let (mut found, converged, how) = options.run(attempt, dense, finish)?;

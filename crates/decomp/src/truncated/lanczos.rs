@@ -21,7 +21,7 @@ use core_mat::kernels::norm;
 use core_mat::profile::phase;
 use core_mat::{Real, threads, tuning};
 
-use super::search::{Round, Search, Verdict};
+use super::search::{Problem, Round, Search, Verdict};
 use crate::error::Result;
 use crate::memory::matrix;
 use crate::products::product;
@@ -31,8 +31,7 @@ use crate::{SymmetricEigen, Triangle};
 pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
     let (n, first, wanted) = (search.problem.order, search.locked, search.wanted());
     let width = search.basis.len() - first;
-    let spare =
-        (tuning::get().lanczos_blocks * search.problem.width).max(2 * wanted.max(2 * width));
+    let spare = spare_vectors(search.problem).max(2 * wanted.max(2 * width));
     // A cluster that the basis cannot hold converges very slowly, so many restarts enlarge it.
     let capacity = |restarts: usize| (wanted + (spare << (restarts / 16).min(2))).min(n - first);
     search.basis.reserve(capacity(0) + width)?;
@@ -50,8 +49,10 @@ pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
         (coupled, done) = (done, size);
 
         let step = threads::work([width, search.problem.work.saturating_add(4 * n * size)]);
+        // The first blocks can have small residuals before a value near the tolerance has shown.
+        let is_due = schedule.is_due(step, size, width) && size >= wanted.max(3 * width);
         let is_full = r.nrows() == 0 || size + r.nrows() > h.ncols();
-        if !(schedule.is_due(step, size) || is_full || search.is_exhausted()) {
+        if !(is_due || is_full || search.is_exhausted()) {
             continue;
         }
         let upper = SymmetricEigen::options().triangle(Triangle::Upper);
@@ -74,8 +75,15 @@ pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
     }
 }
 
+/// How many vectors the basis should hold besides the wanted ones.
+fn spare_vectors<T>(problem: Problem<'_, T>) -> usize {
+    let most = tuning::get().lanczos_blocks * problem.width;
+    (problem.work / (4 * problem.order)).clamp(most / 2, most)
+}
+
 /// When to look at the Ritz pairs. Solving H can cost more than a step, so it waits until the steps
-/// have cost several times as much, or until the residuals should have converged at their last rate.
+/// have cost several times as much, or have made half of H, or until the residuals should have
+/// converged at their last rate.
 #[derive(Default)]
 struct Schedule {
     steps: usize,
@@ -85,10 +93,11 @@ struct Schedule {
 }
 
 impl Schedule {
-    /// Counts a step that took this `work` and left H of this `order`.
-    fn is_due(&mut self, work: usize, order: usize) -> bool {
+    /// Counts a step of this `width` that took this `work` and left H of this `order`.
+    fn is_due(&mut self, work: usize, order: usize, width: usize) -> bool {
         (self.steps, self.work) = (self.steps + 1, self.work.saturating_add(work));
         self.work >= threads::work([order, order, 16 * order + 6400])
+            || 2 * self.steps * width >= order
             || self.expected_steps == Some(self.steps)
     }
 

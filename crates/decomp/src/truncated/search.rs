@@ -118,7 +118,7 @@ impl<'a, T: Real> Search<'a, T> {
         while self.wanted() > 0 {
             self.basis.truncate(self.locked);
             let round = if method == TruncatedMethod::Randomized {
-                let oversampled = self.wanted() + self.problem.width.max(self.wanted() / 2);
+                let oversampled = self.wanted() + self.problem.width.max(self.wanted() / 2).max(4);
                 (self.basis).seed(oversampled.max(guess.ncols()), guess.view(), noise)?;
                 randomized::round(self)?
             } else {
@@ -169,7 +169,15 @@ impl<'a, T: Real> Search<'a, T> {
     /// The residual ‖Gv − θv‖ at which a Ritz pair has converged.
     fn allowed(&self, value: f64) -> f64 {
         if !self.problem.is_gram {
-            return self.aim * self.norm;
+            // Many values often crowd at zero, and one just above them is slow to stand out.
+            let is_near_zero = value.abs() < 16.0 * self.aim * self.norm;
+            let strict = Real::max(self.aim / 16.0, NOISE * T::EPSILON.to_f64());
+            return self.norm
+                * if is_near_zero {
+                    Real::min(strict, self.aim)
+                } else {
+                    self.aim
+                };
         }
         // With u = Av/σ, the residual Aᵀu − σv is that of G divided by σ.
         let negligible = self.aim * Real::sqrt(self.norm);
@@ -185,7 +193,8 @@ impl<'a, T: Real> Search<'a, T> {
             .fold(self.norm, Real::max);
         let noise = NOISE * T::EPSILON.to_f64() * values[0];
         let is_trusted = |&i: &usize| {
-            !self.problem.is_gram || i >= values.len() || noise <= self.allowed(values[i])
+            let is_clear = |&value: &f64| noise <= self.allowed(value) || 2.0 * value > values[0];
+            !self.problem.is_gram || values.get(i).is_none_or(is_clear)
         };
         let trusted = 1 + (1..self.wanted()).take_while(is_trusted).count();
         let converged = (0..trusted.min(values.len()))
@@ -194,7 +203,8 @@ impl<'a, T: Real> Search<'a, T> {
         let saturated = (0..converged).find_map(|i| {
             let least = values[i] - CLUSTER * self.allowed(values[i]);
             let end = values.partition_point(|&value| value >= least);
-            (end >= i + width && end <= converged && end < self.wanted()).then_some(end)
+            let is_final = end <= converged || converged == trusted;
+            (end >= i + width && is_final && end < self.wanted()).then_some(end.min(converged))
         });
         let verdict = match saturated {
             Some(end) => Verdict::Saturated(end),

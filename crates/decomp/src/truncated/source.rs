@@ -9,7 +9,7 @@ use core_mat::{
 
 use super::basis::Random;
 use crate::error::{Error, Result};
-use crate::input::{asymmetry_tolerance, unit_of};
+use crate::input::{self, asymmetry_tolerance, unit_of};
 use crate::memory::{buffer, copy, matrix};
 
 /// An operator divided by its `unit`, and perhaps transposed.
@@ -80,22 +80,24 @@ impl<'a, T: Real> Source<'a, T> {
             .filter(|a| self.unit == T::ONE && a.t().is_col_major())
     }
 
-    /// The number of vectors that a product takes at full speed, and its work for each.
-    pub fn cost(self) -> (usize, usize) {
+    /// The number of vectors to multiply at once when `k` are wanted, and the work for each. A block
+    /// shares the reading of A, but vectors beyond the wanted ones do little for the convergence.
+    pub fn cost(self, k: usize) -> (usize, usize) {
         let ((m, n), line) = (self.shape(), 64 / size_of::<T>());
         let (width, work) = match self.operator.storage() {
             Storage::Dense(_) => (simd::lanes::<f64>().max(4), threads::work([m, n])),
             Storage::Sparse(a) => (line, threads::work([a.nnz(), 64 / line])),
             Storage::Unknown => (8, threads::work([m + n, m.min(n).min(256)])),
         };
-        (width.min(tuning::get().lanczos_width), work)
+        let useful = if k > 1 { k.next_multiple_of(4) } else { 1 };
+        (width.min(useful).min(tuning::get().lanczos_width), work)
     }
 
     /// Y ← Aᵀ·A·X, in one pass over A if its storage allows.
     pub fn apply_gram(self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
         if let Some(a) = self.plain_sparse() {
             a.apply_gram(y, x);
-        } else if let Some(a) = self.plain_row_major() {
+        } else if let Some(a) = self.plain_row_major().filter(|_| x.ncols() > 1) {
             kernels::gram_product(y, a, x);
         } else {
             let m = self.shape().0;
@@ -177,12 +179,16 @@ impl<'a, T: Real> Source<'a, T> {
         self.times(x.view())
     }
 
-    /// Compares A·x with Aᵀ·x. If they differ by more than `tolerance`, the entries decide.
+    /// Unless A is dense, compares A·x with Aᵀ·x. If they differ by more than `tolerance`, the
+    /// entries decide.
     pub fn check_symmetric(self, tolerance: f64) -> Result {
         let n = match self.shape() {
             (rows, cols) if rows != cols => return Err(Error::NotSquare { rows, cols }),
             (n, _) => n,
         };
+        if let Some(a) = self.dense() {
+            return input::check_symmetric(a, self.size);
+        }
         let (y, mirrored) = (self.probe()?, self.t().probe()?);
         let differs_by = |share: T| (&y - &mirrored).norm_max() > share * y.norm_max();
         if !differs_by(T::from_f64(tolerance)) {
@@ -190,16 +196,13 @@ impl<'a, T: Real> Source<'a, T> {
         }
         let apart = |x: T, y: T| (x - y).abs() / self.size > T::TWO * asymmetry_tolerance(n);
         let place = match self.operator.storage() {
-            Storage::Dense(a) => (0..n)
-                .flat_map(|j| (j..n).map(move |i| (i, j)))
-                .find(|&(i, j)| apart(a[(i, j)], a[(j, i)])),
             Storage::Sparse(a) => (a.entries())
                 .find(|&(i, j, x)| apart(x, a.get(j, i)))
                 .map(|(i, j, _)| (i.max(j), i.min(j))),
             Storage::Unknown if differs_by(T::EPSILON.sqrt()) => {
                 return Err(Error::OperatorNotSymmetric);
             }
-            Storage::Unknown => None,
+            _ => None,
         };
         place.map_or(Ok(()), |(row, col)| Err(Error::NotSymmetric { row, col }))
     }

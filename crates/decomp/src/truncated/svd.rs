@@ -74,7 +74,7 @@ fn search<T: Real>(
     tolerance: f64,
     start: MatRef<'_, T>,
 ) -> Result<(TruncatedSvd<T>, bool)> {
-    let ((width, work), n) = (a.cost(), a.shape().1);
+    let ((width, work), n) = (a.cost(k), a.shape().1);
     let apply = |y: MatMut<'_, T>, x: MatRef<'_, T>| a.apply_gram(y, x);
     let attempt = Attempt {
         source: a,

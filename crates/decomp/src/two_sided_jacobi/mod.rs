@@ -69,10 +69,7 @@ pub(crate) fn solve<T: Real>(
             vectors,
             (scratch, needed),
             |mut a, values, vectors, mut scratch| {
-                let mut factors = Factors {
-                    u: None,
-                    v: vectors,
-                };
+                let mut factors = Factors::right(vectors);
                 mirror_lower(a.reborrow());
                 phase("sweeps", || diagonalize(a.reborrow(), factors.reborrow().v))?;
                 values

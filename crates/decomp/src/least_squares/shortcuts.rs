@@ -1,0 +1,145 @@
+//! Quicker routes to P than an SVD. Each shows by its own result whether it may be used.
+//!
+//! - If AᵀA + λ = L·Lᵀ, then P = L⁻ᵀ, for half the flops of QR and all in matrix products. Its errors
+//!   are κ² times ε, which refinement removes while that is well below 1.
+//! - If A = Q·R, then P = R⁻¹, whose errors are only κ times ε.
+//! - If the rank is far from full, pivoting leaves only a few rows of R for the SVD.
+
+use core_mat::buffer::Buffer;
+use core_mat::kernels::{mirror_lower, multiply_add_lower, multiply_lower_triangular, norm, scale};
+use core_mat::profile::phase;
+use core_mat::{Mat, MatMut, MatRef, Real, scratch, tuning};
+
+use super::gradient::Summation;
+use super::system::System;
+use crate::cholesky::{cholesky, invert_lower};
+use crate::error::Result;
+use crate::memory::{buffer, copy, matrix, vector};
+use crate::output::Factors;
+use crate::products::norm_from_below;
+use crate::qr::pivoted;
+use crate::qr::tall::cached_rows;
+use crate::svd::gram::sum_over_rows;
+use crate::svd::{choose, options::SvdMethod};
+
+/// Pᵀ = L⁻¹, if it is accurate enough and shows that the rank is full, and the summation that
+/// its condition allows.
+pub(super) fn by_cholesky<T: Real>(system: &System<'_, T>) -> Result<Option<(Mat<T>, Summation)>> {
+    let (n, mut gram) = (system.shape().1, phase("gram", || gram_of(system))?);
+
+    // With columns of length 1, ‖AᵀA‖₁ bounds σ₁², and the sum of the squares in P bounds 1/σₙ².
+    let lengths = Mat::from_fn(n, 1, |j, _| gram[(j, j)].sqrt());
+    let reciprocals = Mat::from_fn(n, 1, |j, _| T::ONE / lengths[(j, 0)]);
+    let column_sum = |j: usize| {
+        let terms = gram.col(j).iter().zip(reciprocals.col(0));
+        terms
+            .map(|(x, &reciprocal)| x.abs() * reciprocal)
+            .sum::<T>()
+            / lengths[(j, 0)]
+    };
+    let largest = (0..n).map(column_sum).fold(T::ONE, T::max);
+    if phase("cholesky", || cholesky(gram.view_mut())).is_err() {
+        return Ok(None);
+    }
+    phase("cholesky", || invert_lower(gram.view_mut()));
+    let square = |j: usize| {
+        let length = norm(gram.col(j)) * lengths[(j, 0)];
+        length * length
+    };
+    let condition_squared = largest * (0..n).map(square).sum();
+    let limit = (T::from_usize(256) * T::EPSILON).max(system.cutoff * system.cutoff);
+    let summation = match condition_squared * T::EPSILON * T::from_usize(1 << 17) < T::from_usize(n)
+    {
+        true => Summation::Offset,
+        false => Summation::Exact,
+    };
+    Ok((condition_squared * limit < T::ONE).then_some((gram, summation)))
+}
+
+/// AᵀA + λ.
+fn gram_of<T: Real>(system: &System<'_, T>) -> Result<Mat<T>> {
+    let (m, n) = system.shape();
+    let height = cached_rows::<T>(n).max(tuning::get().multiply_depth).min(m);
+    let mut gram = sum_over_rows(m, (n, n), &|rows, mut sum| {
+        let mut memory = Buffer::for_matrix(height, n);
+        for top in rows.clone().step_by(height) {
+            let mut block = memory.matrix(height.min(rows.end - top), n);
+            system.rows(top, block.reborrow());
+            multiply_add_lower(sum.reborrow(), T::ONE, block.view().t(), block.view());
+        }
+    })?;
+    (0..n).for_each(|j| gram[(j, j)] += system.penalty(j));
+    mirror_lower(gram.view_mut());
+    Ok(gram)
+}
+
+/// Pᵀ = R⁻ᵀ, if it is accurate enough and shows that the rank is full.
+pub(super) fn by_inverse<T: Real>(r: MatRef<'_, T>, cutoff: T) -> Result<Option<Mat<T>>> {
+    let (n, limit) = (r.ncols(), cutoff.max(T::from_usize(16) * T::EPSILON));
+    let (mut balanced, mut lengths) = (copy(r)?, vector(n)?);
+    for j in 0..n {
+        lengths[j] = norm(r.col(j));
+        if r[(j, j)].abs() <= limit * lengths[j] {
+            return Ok(None);
+        }
+        scale(balanced.col_mut(j), T::ONE / lengths[j]);
+    }
+    let mut inverse = copy(balanced.t())?;
+    invert_lower(inverse.view_mut());
+    let largest = T::from_f64(1.25) * norm_from_below(balanced.view())?;
+    let is_full_rank = largest * inverse.norm_frobenius() * limit < T::ONE;
+    if !is_full_rank {
+        return Ok(None);
+    }
+    let mut error = matrix(n, n)?;
+    multiply_lower_triangular(error.view_mut(), inverse.view(), balanced.t());
+    (0..n).for_each(|j| error[(j, j)] -= T::ONE);
+    (0..n).for_each(|j| scale(inverse.col_mut(j), T::ONE / lengths[j]));
+    Ok((error.norm_frobenius() * T::from_usize(64) < T::ONE).then_some(inverse))
+}
+
+/// The singular values and right vectors of a matrix with columns of length 1, or at least all
+/// those above the `cutoff`. The first value that is left out is replaced by a bound on it.
+pub(super) fn leading_svd<T: Real>(
+    a: MatRef<'_, T>,
+    cutoff: T,
+    s: &mut [T],
+    v: MatMut<'_, T>,
+) -> Result {
+    let svd = |a: MatRef<'_, T>, s: &mut [T], v: MatMut<'_, T>| {
+        choose::solve(SvdMethod::Auto, a, s, Factors::right(v)).map(drop)
+    };
+    // A square matrix is an R, whose diagonal hints at its rank.
+    let (m, n) = a.shape();
+    let is_small = |&j: &usize| a[(j, j)].abs() < T::EPSILON.sqrt();
+    if m != n || 3 * (0..n).filter(is_small).count() < n {
+        return svd(a, s, v);
+    }
+    let negligible = cutoff * norm_from_below(a)? / T::from_usize(4);
+    let (mut a, mut tau, mut r) = (copy(a)?, vector(n)?, matrix(n, n)?);
+    let mut memory = buffer(scratch::total(&[pivoted::scratch_len(n)]))?;
+    let (mut rows, mut rest) = (0, T::MAX);
+    let step = |pivot, a: MatMut<'_, T>, lengths: &mut [T]| {
+        if rest <= negligible {
+            return (T::ZERO, T::ZERO);
+        }
+        let reflector = pivoted::step(pivot, a, lengths);
+        (rows, rest) = (rows + 1, norm(lengths));
+        reflector
+    };
+    let order = phase("pivot", || {
+        pivoted::factor(
+            a.view_mut(),
+            &mut tau,
+            r.view_mut(),
+            &mut memory.scratch(),
+            step,
+        )
+    });
+    let (mut v, (found, left_out)) = (v.into_block(.., ..rows), s.split_at_mut(rows));
+    svd(r.rows(..rows), found, v.reborrow())?;
+    order.apply_column_order(v);
+    left_out.fill(T::ZERO);
+    left_out.iter_mut().take(1).for_each(|bound| *bound = rest);
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! The shortest solution when A is wide and its rows are clearly independent.
+//!
+//! That solution is x = −Aᵀ·y, where (A·Aᵀ + λ)·y = −b. So x is the *residual* of a tall problem in
+//! Aᵀ, whose right-hand side is zero and whose gradient has the constant −b added. The same
+//! refinement solves that, and nothing larger than A·Aᵀ is factored.
+
+use core_mat::kernels::norm;
+use core_mat::{Mat, MatRef, Real, scratch};
+
+use super::owned::{LeastSquares, refined};
+use super::refine::Root;
+use super::system::{self, System};
+use super::{LeastSquaresOptions, shortcuts};
+use crate::error::Result;
+use crate::input::{check_argument, check_shape, unit_of, unscale, unscale_by_ratio};
+use crate::memory::{buffer, matrix};
+
+/// The solution, unless the rank may be less than full.
+pub(super) fn try_solve<T: Real>(
+    options: LeastSquaresOptions,
+    a: MatRef<'_, T>,
+    b: MatRef<'_, T>,
+) -> Result<Option<LeastSquares<T>>> {
+    let ((m, n), q) = (a.shape(), b.ncols());
+    check_shape("b", b.shape(), (m, q))?;
+    let (unit, _) = (unit_of(a)?, check_argument("b", b)?);
+    let (zero, mut memory) = (
+        [T::ZERO],
+        buffer(scratch::total(&[system::scratch_len(m, q)]))?,
+    );
+    let zeros = MatRef::from_strides(&zero, n, q, 0, 0);
+    let system = System::new(options, a.t(), zeros, &mut memory.scratch())?;
+    let inverse = shortcuts::by_cholesky(&system)?;
+    let Some((inverse, summation)) =
+        inverse.filter(|(inverse, _)| is_full_rank(&system, unit, inverse))
+    else {
+        return Ok(None);
+    };
+
+    // Row i of A was multiplied by factor i, so entry i of b must be too.
+    let (factors, largest) = (system.factors, MatRef::from(system.factors).norm_max());
+    let b_unit = |k: usize| b.cols(k..=k).norm_max().binade();
+    let mut constant = matrix(m, q)?;
+    for k in 0..q {
+        let unit = b_unit(k);
+        (0..m).for_each(|i| constant[(i, k)] = -b[(i, k)] / unit * (factors[i] / largest));
+    }
+    let p = inverse.t();
+    let (mut y, mut x) = refined(&system, Root { p, summation }, Some(constant.view()))?;
+
+    // b − A·x is −λ·y.
+    for k in 0..q {
+        (0..m).for_each(|i| {
+            y[(i, k)] = T::ZERO - system.penalty(i) * y[(i, k)] * (largest / factors[i])
+        });
+        unscale(y.col_mut(k), b_unit(k))?;
+        unscale_by_ratio(x.col_mut(k), largest, T::ONE / b_unit(k))?;
+    }
+    Ok(Some(LeastSquares {
+        x,
+        residual: y,
+        rank: m,
+    }))
+}
+
+/// Whether no singular value is under the cut-off, once the columns of A have length 1. Then σ₁ is
+/// at most √n, and no column was longer than √m times twice the `unit`.
+fn is_full_rank<T: Real>(system: &System<'_, T>, unit: T, inverse: &Mat<T>) -> bool {
+    let (n, m) = system.shape();
+    let spread = T::TWO * (T::from_usize(m) * T::from_usize(n)).sqrt();
+    let square = |i: usize| {
+        let size = unit * system.factors[i] * spread + system.penalty(i).sqrt();
+        let term = size * norm(inverse.col(i));
+        term * term
+    };
+    (0..m).map(square).sum::<T>().sqrt() * system.cutoff.max(T::EPSILON) < T::ONE
+}
