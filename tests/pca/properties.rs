@@ -19,12 +19,14 @@ struct Case<T: Real> {
 
 impl<T: Real> Case<T> {
     /// Most tables are small. The others are large enough for the truncated SVD under the shrunk
-    /// tuning, or for products in `f32` and an accumulator's blocks under the usual one.
+    /// tuning, or for products in `f32`, an accumulator's blocks and a long pivoted Cholesky
+    /// factorization under the usual one.
     fn new(seed: u64, tuning: Tuning) -> Self {
         let mut random = Random::new(seed);
         let [(least_n, more_n), (least_p, more_p)] = match seed % 32 {
             0 if tuning == Tuning::Shrunk => [(70, 90), (70, 25)],
             0 => [(2048, 200), (10, 12)],
+            1 if seed % 64 == 1 => [(300, 300), (20, 50)],
             1..8 => [(2, 12), (1, 40)],
             8..16 => [(2, 12), (1, 6)],
             _ => [(20, 100), (1, 20)],
