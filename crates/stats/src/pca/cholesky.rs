@@ -211,7 +211,8 @@ impl Elimination {
         let is_strong = |&k: &usize| l[(k, k)] * l[(k, k)] > MARGIN * cosines.least;
         let strong = (0..used).take_while(is_strong).count();
         let work = (p - strong) * (used + strong + (p - strong) / 2);
-        if strong == p || 5 * work > 4 * p * p + 100 {
+        // QR takes as long as some 0.7·p² multiply-adds a row here, and longer for a few columns.
+        if strong == p || 10 * work > 7 * p * p + 200 {
             return Ok(None);
         }
         let identity = |i: usize, j: usize| f64::from(i == j);

@@ -10,8 +10,8 @@ use core_mat::buffer::Buffer;
 use core_mat::kernels::{self, multiply, multiply_add, multiply_add_lower};
 use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
-use decomp::internal::matrix;
-use decomp::{Monitor, SymmetricEigen, Triangle};
+use decomp::Monitor;
+use decomp::internal::{leading_eigen, matrix};
 
 use super::Keep;
 use super::columns::Columns;
@@ -50,7 +50,7 @@ pub(super) fn is_hopeless<T>(job: Job<'_>, columns: &Columns) -> bool {
     job.options.keep == Keep::All && (has_short_column || of_noise < 8.0 * least)
 }
 
-/// The standard deviations along all axes, and the eigenvectors.
+/// The standard deviations along all axes, and at least the eigenvectors that are kept.
 struct Solution {
     deviations: Vec<f64>,
     vectors: Mat<f64>,
@@ -68,28 +68,31 @@ fn solve<T: Real, W>(
         return Ok(None);
     }
     job.options.monitor.report("axes", 0, Some(1))?;
-    let options = SymmetricEigen::options().triangle(Triangle::Lower);
-    let SymmetricEigen {
-        values, vectors, ..
-    } = options.compute(gram)?;
+    let wanted = match job.options.keep {
+        Keep::Count(count) => count,
+        _ => job.available,
+    };
+    let (values, vectors) = leading_eigen(gram.view(), wanted)?;
     let values = &values[..job.available];
     let deviations = Vec::from_iter(values.iter().map(|x| Real::sqrt(x.max(0.0))));
     let kept = job.count::<T>(&deviations, columns);
 
     let least = GRAM_ERROR * columns.total();
+    let single = if size_of::<W>() == 4 {
+        SINGLE_ERROR
+    } else {
+        0.0
+    };
     let error = |k: usize| {
         let along = vectors.col(k).iter().zip(&columns.deviations);
-        match size_of::<W>() {
-            4 => least + SINGLE_ERROR * along.map(|(v, d)| v * v * d * d).sum::<f64>(),
-            _ => least,
-        }
+        least + single * along.map(|(v, d)| v * v * d * d).sum::<f64>()
     };
-    let (discarded, median) = (kept..values.len(), values.len() / 2);
+    // Over all the eigenvectors, the second terms add up to `single` times the total.
+    let all_errors = values.len() as f64 * least + single * columns.total();
+    let discarded_error = all_errors - (0..kept).map(error).sum::<f64>();
+    let (discarded, median) = (values[kept..].iter().sum::<f64>(), values.len() / 2);
     let accurate = (0..kept).all(|k| error(k) <= tolerance::<T>() * values[k])
-        && discarded
-            .map(|k| DISCARDED_TOLERANCE * values[k] - error(k))
-            .sum::<f64>()
-            >= 0.0
+        && (kept == values.len() || discarded_error <= DISCARDED_TOLERANCE * discarded)
         && (job.options.keep != Keep::GavishDonoho
             || error(median) <= tolerance::<T>() * values[median]);
     Ok(accurate.then_some(Solution {
