@@ -33,6 +33,10 @@ struct Route {
 
 /// Checks both routes.
 pub fn run() -> Result<()> {
+    // Cargo takes what it once compiled from a git checkout or an archive to be up to date for ever.
+    if builds().exists() {
+        fs::remove_dir_all(builds())?;
+    }
     let outside = tempfile::Builder::new()
         .prefix("scree-installs")
         .tempdir()?;
@@ -142,9 +146,13 @@ impl Route {
 fn cargo_in(folder: &Path) -> Command {
     let mut cargo = cargo();
     cargo.current_dir(folder).arg("--quiet");
-    cargo.env("CARGO_TARGET_DIR", target_dir().join("installs"));
+    cargo.env("CARGO_TARGET_DIR", builds());
     cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
     cargo
+}
+
+fn builds() -> PathBuf {
+    target_dir().join("installs")
 }
 
 fn variances(json: &[u8], place: &str) -> Result<[f64; 5]> {

@@ -95,12 +95,12 @@ impl Problem for Args {
                 vec![Some(f.u), Some(f.v)],
             )
         } else if self.right.is_some() {
-            let (f, v) = (options.values(a)?, options.right_vectors(a)?.v);
+            let f = options.right_vectors(a)?;
             found(
                 f.method,
                 (f.rank(), f.condition_number()),
                 f.s,
-                vec![None, Some(v)],
+                vec![None, Some(f.v)],
             )
         } else {
             let f = options.values(a)?;
