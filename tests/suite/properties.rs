@@ -2,8 +2,8 @@
 
 use crate::sweep::{Sweep, everywhere, run};
 
-/// A least-squares problem with no gap at its cut-off, and vectors on the very edge of a tie.
-const HARD: [u64; 5] = [144_909, 311_002, 711_816, 830_008, 950_610];
+/// Least squares with graded rows, and with no gap at the cut-off; and vectors on the edge of a tie.
+const HARD: [u64; 6] = [142_009, 144_909, 311_002, 711_816, 830_008, 950_610];
 
 #[test]
 fn structured_matrices_have_every_property() {

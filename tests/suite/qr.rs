@@ -66,6 +66,7 @@ fn shapes(sweep: &Sweep) -> Vec<Shape> {
         (17, 17),
     ];
     shapes.extend(sweep.pick([(65, 65), (140, 33)], [(30, 30), (45, 13)]));
+    shapes.extend(sweep.pick(None, Some((61, 7))));
     both_ways(&shapes)
 }
 

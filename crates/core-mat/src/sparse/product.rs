@@ -147,7 +147,13 @@ fn sum_of_parts<T: Real>(
 ) -> Buffer<T> {
     const STRIP: usize = 2048;
     let most = a.nnz() * line::<T>() / (tuning::get().sparse_part_depth * a.cols * width).max(1);
-    let count = 1 << most.clamp(1, 16).ilog2();
+    // A second part repays its cost far sooner than a sixteenth does.
+    let least = if a.nnz() >= 4 * a.cols.max(1024) {
+        2
+    } else {
+        1
+    };
+    let count = 1 << most.clamp(least, 16).ilog2();
     let mut sums: Vec<Buffer<T>> = (0..count).map(|_| Buffer::new(a.cols * width)).collect();
     threads::for_each(a.work(), a.parts(count).zip(&mut sums), |(rows, sum)| {
         // Like terms have like rounding errors, so long sums are added up in runs.

@@ -73,7 +73,9 @@ pub(super) fn solve<T: Real>(
         let settled = (0..q).filter(|&j| {
             let size = reach * norm(inner.col(j));
             let last = core::mem::replace(&mut last_steps[j], size);
-            count > 0 && has_settled(solution.col(j), size, last)
+            // A small entry of the constant must be met too, and A magnifies an error by about m.
+            let finest = constant.map_or(T::MAX, |c| smallest(c.col(j)) / T::from_usize(m));
+            count > 0 && has_settled(solution.col(j), finest, size, last)
         });
         if settled.count() == q || count == MOST_STEPS {
             break;
@@ -84,12 +86,15 @@ pub(super) fn solve<T: Real>(
     passes.follow(step.view())
 }
 
-/// Whether the step after one of this `size` would change no entry of `x`, or the steps have
-/// stopped shrinking.
-fn has_settled<T: Real>(x: &[T], size: T, last: T) -> bool {
-    let largest = MatRef::from(x).norm_max();
-    let smallest = x.iter().map(|x| x.abs()).fold(largest, T::min);
-    let unseen = T::EPSILON * smallest.max(T::from_usize(16) * T::EPSILON * largest);
+fn smallest<T: Real>(x: &[T]) -> T {
+    x.iter().map(|x| x.abs()).fold(T::MAX, T::min)
+}
+
+/// Whether the step after one of this `size` would change no entry of `x`, nor a number as small as
+/// `finest`; or the steps have stopped shrinking.
+fn has_settled<T: Real>(x: &[T], finest: T, size: T, last: T) -> bool {
+    let noise = T::from_usize(16) * T::EPSILON * MatRef::from(x).norm_max();
+    let unseen = T::EPSILON * smallest(x).min(finest).max(noise);
     T::from_usize(16) * size * (size / last.max(T::MIN_POSITIVE)) <= unseen
         || size > T::from_f64(0.75) * last
 }

@@ -86,16 +86,22 @@ pub(super) fn by_inverse<T: Real>(r: MatRef<'_, T>, cutoff: T) -> Result<Option<
     }
     let mut inverse = copy(balanced.t())?;
     invert_lower(inverse.view_mut());
-    let largest = T::from_f64(1.25) * norm_from_below(balanced.view())?;
-    let is_full_rank = largest * inverse.norm_frobenius() * limit < T::ONE;
-    if !is_full_rank {
-        return Ok(None);
-    }
-    let mut error = matrix(n, n)?;
-    multiply_lower_triangular(error.view_mut(), inverse.view(), balanced.t());
-    (0..n).for_each(|j| error[(j, j)] -= T::ONE);
+    let condition =
+        T::from_f64(1.25) * norm_from_below(balanced.view())? * inverse.norm_frobenius();
+    // Inverting by blocks can lose up to κ²·ε, though it seldom does. If that matters, it is checked.
+    let is_safe = T::from_usize(256) * T::EPSILON * condition * condition < T::ONE;
+    let serves =
+        condition * limit < T::ONE && (is_safe || is_inverse(inverse.view(), balanced.t())?);
     (0..n).for_each(|j| scale(inverse.col_mut(j), T::ONE / lengths[j]));
-    Ok((error.norm_frobenius() * T::from_usize(64) < T::ONE).then_some(inverse))
+    Ok(serves.then_some(inverse))
+}
+
+/// Whether the product of two lower triangular matrices is near the identity.
+fn is_inverse<T: Real>(inverse: MatRef<'_, T>, l: MatRef<'_, T>) -> Result<bool> {
+    let mut error = matrix(l.nrows(), l.ncols())?;
+    multiply_lower_triangular(error.view_mut(), inverse, l);
+    (0..l.ncols()).for_each(|j| error[(j, j)] -= T::ONE);
+    Ok(error.norm_frobenius() * T::from_usize(64) < T::ONE)
 }
 
 /// The singular values and right vectors of a matrix with columns of length 1, or at least all

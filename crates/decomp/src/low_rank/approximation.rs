@@ -2,7 +2,7 @@
 //! squared error is the sum of the other σ².
 //!
 //! That sum is also ‖A‖² less the first k of them, so a rule needs only the values that it keeps.
-//! The search tries a few, and then four times as many, until the whole SVD would be quicker.
+//! The search tries a few, and then at least four times as many, until the whole SVD would be quicker.
 
 use alloc::vec::Vec;
 
@@ -165,7 +165,7 @@ fn approximate<T: Real>(a: &dyn Operator<T>, rule: Rank) -> Result<LowRank<T>> {
         if choose(&leading, rule, false) <= k {
             break cut(leading, rule, false)?;
         }
-        k *= 4;
+        k = (4 * k).max(least_rank(&leading, rule).saturating_mul(2));
     };
     unscale(&mut found.s, source.unit)?;
     unscale(core::slice::from_mut(&mut found.error), source.unit)?;
@@ -174,13 +174,39 @@ fn approximate<T: Real>(a: &dyn Operator<T>, rule: Rank) -> Result<LowRank<T>> {
 
 /// The rank by the rule. Unless `f` is the whole SVD, its error stands for all the other values.
 fn choose<T: Real>(f: &LowRank<T>, rule: Rank, is_whole: bool) -> usize {
-    let values = f.s.iter().chain((!is_whole).then_some(&f.error));
+    choose_among(
+        f.s.iter().chain((!is_whole).then_some(&f.error)),
+        rule,
+        f.shape(),
+    )
+}
+
+fn choose_among<'a, T: Real>(
+    values: impl Iterator<Item = &'a T>,
+    rule: Rank,
+    shape: (usize, usize),
+) -> usize {
     let squares: Vec<f64> = values.map(|s| s.to_f64() * s.to_f64()).collect();
     rule.choose(Spectrum {
         squares: &squares,
-        shape: f.shape(),
+        shape,
         rounding: 16.0 * T::EPSILON.to_f64(),
     })
+}
+
+/// A lower bound on the rank by the rule: what it would be if the other values were all as large as
+/// the last of `f`.
+fn least_rank<T: Real>(f: &LowRank<T>, rule: Rank) -> usize {
+    let (m, n) = f.shape();
+    let last =
+        f.s.last()
+            .map_or(f.error, |&last| last.max(T::MIN_POSITIVE));
+    let copies = (((f.error / last) * (f.error / last)).to_f64() as usize).min(m.min(n));
+    choose_among(
+        f.s.iter().chain(core::iter::repeat_n(&last, copies)),
+        rule,
+        f.shape(),
+    )
 }
 
 /// The first terms of `f`, as many as the rule keeps.

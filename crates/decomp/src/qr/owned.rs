@@ -2,9 +2,12 @@
 
 use alloc::{vec, vec::Vec};
 
-use core_mat::{Mat, MatRef, Real};
+use core_mat::{Mat, MatMut, MatRef, Real, precompiled, tuning};
 
-use crate::error::Error;
+use super::precise::has_small_rows;
+use super::tall::{Noise, cached_rows, with_factors};
+use crate::error::{Error, Result};
+use crate::input::{unit_of, unscale};
 use crate::memory::{buffer, matrix};
 
 /// A = Q·R. For an m×n matrix, k = min(m, n).
@@ -42,14 +45,9 @@ pub struct PivotedQr<T: Real = f64> {
 /// If an entry is not finite, R overflows, or the result does not fit in memory.
 pub fn qr<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Qr<T>, Error> {
     let a = a.into();
-    let (m, n) = a.shape();
-    let (mut q, mut r) = (matrix(m, m.min(n))?, matrix(m.min(n), n)?);
-    super::qr_into(
-        a,
-        q.view_mut(),
-        r.view_mut(),
-        &mut buffer(super::scratch_len(m, n))?,
-    )?;
+    let (q, r) = factors_by(a, is_long(a), &mut |a, q, r, scratch| {
+        super::qr_into(a, q, r, scratch)
+    })?;
     Ok(Qr { q, r })
 }
 
@@ -66,9 +64,52 @@ pub fn qr<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Qr<T>, Error> {
 /// As for [`qr`](fn@qr).
 pub fn pivoted_qr<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<PivotedQr<T>, Error> {
     let a = a.into();
-    let (m, n) = a.shape();
-    let mut scratch = buffer(super::scratch_len(m, n))?;
-    let (mut q, mut r, mut order) = (matrix(m, m.min(n))?, matrix(m.min(n), n)?, vec![0; n]);
-    super::pivoted_into(a, q.view_mut(), r.view_mut(), &mut order, &mut scratch)?;
+    // Blocks are factored without pivoting, which would cost small rows their accuracy.
+    let (mut order, in_blocks) = (vec![0; a.ncols()], is_long(a) && !has_small_rows(a));
+    let (q, r) = factors_by(a, in_blocks, &mut |a, q, r, scratch| {
+        super::pivoted_into(a, q, r, &mut order, scratch)
+    })?;
     Ok(PivotedQr { q, r, order })
+}
+
+/// Whether a matrix makes several [blocks of rows](super::tall).
+fn is_long<T: Real>(a: MatRef<'_, T>) -> bool {
+    let (m, n) = a.shape();
+    n > 0 && m / 2 >= cached_rows::<T>(n).max(tuning::get().tall_block_aspect * n)
+}
+
+type Factorization<'a, T> =
+    &'a mut dyn FnMut(MatRef<'_, T>, MatMut<'_, T>, MatMut<'_, T>, &mut [T]) -> Result;
+
+/// Q and R from `factor`, which gets either A or, if it is taken `in_blocks`, what those leave of it.
+fn factors_by<T: Real>(
+    a: MatRef<'_, T>,
+    in_blocks: bool,
+    factor: Factorization<'_, T>,
+) -> Result<(Mat<T>, Mat<T>)> {
+    fn run<T: Real>(
+        a: MatRef<'_, T>,
+        in_blocks: bool,
+        factor: Factorization<'_, T>,
+    ) -> Result<(Mat<T>, Mat<T>)> {
+        let (m, n) = a.shape();
+        let (mut q, mut r) = (matrix(m, m.min(n))?, matrix(m.min(n), n)?);
+        let mut finish = |a: MatRef<'_, T>, q: MatMut<'_, T>| {
+            factor(
+                a,
+                q,
+                r.view_mut(),
+                &mut buffer(super::scratch_len(a.nrows(), n))?,
+            )
+        };
+        if in_blocks {
+            let unit = unit_of(a)?;
+            with_factors(a, T::ONE / unit, Noise::Keep, q.view_mut(), &mut finish)?;
+            unscale(r.as_mut_slice(), unit)?;
+        } else {
+            finish(a, q.view_mut())?;
+        }
+        Ok((q, r))
+    }
+    precompiled!(run(a: MatRef<'a, T>, in_blocks: bool, factor: Factorization<'a, T>) -> Result<(Mat<T>, Mat<T>)>)
 }

@@ -4,10 +4,11 @@
 //! columns. That may be a reflection. The nearest *rotation* then has −1 in place of the smallest
 //! value, where the change costs least (Kabsch).
 
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 
 use core_mat::kernels::{
-    add_scaled, copy_scaled, mirror_lower, multiply_add, multiply_add_lower, scale,
+    add_scaled, copy_scaled, matrix_vector_add, mirror_lower, multiply_add, multiply_add_lower,
+    scale,
 };
 use core_mat::{Mat, MatRef, Real};
 
@@ -138,12 +139,15 @@ fn centred<T: Real>(points: MatRef<'_, T>, unit: T) -> Result<(Mat<T>, Vec<T>)> 
     let (m, n) = points.shape();
     let (mut centred, mut centre) = (matrix(m, n)?, vector(n)?);
     copy_scaled(centred.view_mut(), T::ONE / unit, points);
+    let (weights, mut mean) = (vec![T::ONE / T::from_usize(m.max(1)); m], vector(n)?);
     // The second pass takes out the rounding error of the first.
-    for j in (0..n).flat_map(|j| [j, j]) {
-        let sum: f64 = centred.col(j).iter().map(|x| x.to_f64()).sum();
-        let mean = T::from_f64(sum / m.max(1) as f64);
-        centred.col_mut(j).iter_mut().for_each(|x| *x -= mean);
-        centre[j] += mean;
+    for _ in 0..2 {
+        mean.fill(T::ZERO);
+        matrix_vector_add(&mut mean, T::ONE, centred.t(), &weights);
+        for (j, &mean) in mean.iter().enumerate() {
+            centred.col_mut(j).iter_mut().for_each(|x| *x -= mean);
+            centre[j] += mean;
+        }
     }
     Ok((centred, centre))
 }
