@@ -162,6 +162,27 @@ fn both_ways_of_summing_give_the_rounded_solution() {
 }
 
 #[test]
+fn a_small_value_that_no_pivot_shows_lowers_the_rank() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        sweep.each([12, 13, 40], |&m, report| {
+            // The diagonal of R is all ones, and its smallest singular value is about 2⁻¹².
+            let entry = |i: usize, j: usize| f64::from(i == j) - 2.0 * f64::from(i + 1 == j);
+            let (a, b) = (
+                Mat::from_fn(m, 12, entry),
+                Mat::from_fn(m, 1, |_, _| T::ONE),
+            );
+            for (cutoff, expected) in [(1e-2, 11), (1e-5, 12)] {
+                let options = LeastSquares::options().cutoff(cutoff);
+                for (_, _, rank) in every_way(options, &rounded(a.view()), &b) {
+                    check!(report, rank == expected, "rank {rank} at {cutoff}");
+                }
+            }
+        });
+    }
+    sweep!(everywhere(), check);
+}
+
+#[test]
 fn units_change_neither_the_rank_nor_the_meaning_of_shortest() {
     fn check<T: Real>(sweep: &mut Sweep) {
         let reach = if size_of::<T>() == 4 { 20 } else { 200 };

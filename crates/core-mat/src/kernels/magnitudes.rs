@@ -2,7 +2,7 @@
 
 use super::vector::{for_chunks_by_four, largest_lane, total};
 use crate::buffer::STACK_LEN;
-use crate::simd::{Lanes, for_chunks};
+use crate::simd::{HAS_SIMD, Lanes, for_chunks};
 use crate::{MatMut, MatRef, Real, dispatch, precompiled};
 
 /// Many columns with fewer rows than this are read across, since each would waste most lanes.
@@ -55,7 +55,7 @@ impl<T: Real> Measure<T> {
 
     /// The measure of all the entries of `a`.
     pub(crate) fn of(self, a: MatRef<'_, T>) -> f64 {
-        let is_short = a.nrows() < SHORT && a.ncols() >= 4 * SHORT;
+        let is_short = HAS_SIMD && a.nrows() < SHORT && a.ncols() >= 4 * SHORT;
         let (measure, a) = (self, if is_short { a.t() } else { a });
         dispatch!(down_columns(measure: Measure<T>, a: MatRef<'a, T>) -> f64)
     }
@@ -63,6 +63,13 @@ impl<T: Real> Measure<T> {
 
 #[inline(always)]
 fn down_columns<T: Real, V: Lanes<T>>(measure: Measure<T>, a: MatRef<'_, T>) -> f64 {
+    if !HAS_SIMD {
+        let (sum, largest) = (V::zero(), V::zero());
+        let mut tally = Tally { sum, largest };
+        a.entries()
+            .for_each(|x| measure.count(&mut tally, V::splat(x)));
+        return (tally.sum + tally.largest).sum().to_f64();
+    }
     // Runs are short enough to add up in `T`.
     let run = if a.is_col_major() { 4096 } else { STACK_LEN };
     let (mut gathered, mut all) = (None, 0.0);
@@ -109,9 +116,9 @@ pub fn measure_columns<T: Real>(out: &mut [T], measure: Measure<T>, a: MatRef<'_
     fn run<T: Real>(out: &mut [T], measure: Measure<T>, a: MatRef<'_, T>) {
         let across = |out: &mut [T], a: MatRef<'_, T>| dispatch!(across_rows(out: &'a mut [T], measure: Measure<T>, a: MatRef<'a, T>));
         let m = a.nrows();
-        if a.col_stride == 1 && a.ncols() > 1 {
+        if HAS_SIMD && a.col_stride == 1 && a.ncols() > 1 {
             across(out, a);
-        } else if (1..SHORT).contains(&m) && a.ncols() >= SHORT {
+        } else if HAS_SIMD && (1..SHORT).contains(&m) && a.ncols() >= SHORT {
             let (mut rows, width) = ([T::ZERO; STACK_LEN], STACK_LEN / SHORT * (SHORT / m));
             for (first, out) in (0..).step_by(width).zip(out.chunks_mut(width)) {
                 let mut rows = MatMut::from_col_major(&mut rows[..out.len() * m], out.len(), m);

@@ -2,7 +2,7 @@
 
 use super::vector::{add_scaled, add_scaled_in};
 use crate::buffer::with_buffer;
-use crate::simd::{Lanes, for_chunks};
+use crate::simd::{HAS_SIMD, Lanes, for_chunks};
 use crate::{MatRef, Real, dispatch, precompiled, threads};
 
 /// y ← y + α·A·x, for A of any layout.
@@ -13,6 +13,9 @@ pub fn matrix_vector_add<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[
         a.shape() == (y.len(), x.len()),
         "the shapes of a product must match"
     );
+    if !HAS_SIMD {
+        return by_entries(y, alpha, a, x);
+    }
     precompiled!(in_strips(y: &'a mut [T], alpha: T, a: MatRef<'a, T>, x: &'a [T]) -> ())
 }
 
@@ -73,10 +76,18 @@ fn strip<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T],
         Walk::Entries => {
             // A band of rows at a time, so that either stride may be the short one.
             for (top, y) in (0..).step_by(32).zip(y.chunks_mut(32)) {
-                for (j, &x) in x.iter().enumerate() {
-                    (0..y.len()).for_each(|i| y[i] += alpha * x * a[(top + i, j)]);
-                }
+                by_entries(y, alpha, a.rows(top..top + y.len()), x);
             }
+        }
+    }
+}
+
+/// The plain loop.
+#[inline(always)]
+fn by_entries<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
+    for (j, &x) in x.iter().enumerate() {
+        for (i, y) in y.iter_mut().enumerate() {
+            *y += alpha * x * a[(i, j)];
         }
     }
 }
