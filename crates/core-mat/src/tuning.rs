@@ -48,7 +48,7 @@ table! {
     /// The fewest entries of a matrix whose QR is blocked.
     qr_blocked_entries: 4096, 24;
     /// The order from which reflectors are applied in groups, to transposed strips.
-    strips_order: 16, 7;
+    strips_order: 10, 7;
     /// The fewest entries in each part of a fused reduction pass, of which threads take one
     /// or more each.
     pass_part_entries: 32_000, 8;

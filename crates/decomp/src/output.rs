@@ -2,7 +2,7 @@
 //! each vector is positive.
 
 use core_mat::kernels::vector::{largest_in, scale_in};
-use core_mat::simd::{Lanes, MAX_LANES, for_chunks, lanes_below};
+use core_mat::simd::{HAS_SIMD, Lanes, MAX_LANES, Mask, for_chunks, lanes_below};
 use core_mat::{MatMut, Real, dispatch, threads};
 
 /// The vectors that go with a list of values, as far as they are wanted. Eigenvectors are `v`.
@@ -186,16 +186,21 @@ pub(crate) fn fix_signs<T: Real>(factors: Factors<'_, T>, pairs: usize) {
 #[inline(always)]
 fn fix_strip<T: Real, V: Lanes<T>>(mut v: MatMut<'_, T>, mut u: Option<MatMut<'_, T>>) {
     for j in 0..v.ncols() {
-        if leading_entry::<T, V>(v.col(j)) < T::ZERO {
-            scale_in::<T, V>(v.col_mut(j), -T::ONE);
+        let sign = T::ONE.copysign(leading_entry::<T, V>(v.col(j)));
+        // A short column is multiplied in less time than a wrong guess at this branch costs.
+        if (HAS_SIMD && v.nrows() <= RUN) || sign < T::ZERO {
+            scale_in::<T, V>(v.col_mut(j), sign);
             if let Some(u) = &mut u
                 && j < u.ncols()
             {
-                scale_in::<T, V>(u.col_mut(j), -T::ONE);
+                scale_in::<T, V>(u.col_mut(j), sign);
             }
         }
     }
 }
+
+/// The entries that are searched without a branch: one for each bit of a mask.
+const RUN: usize = if HAS_SIMD { Mask::BITS as usize } else { 1 };
 
 /// The first entry within a factor 1 − √ε of the largest in magnitude. Exact ties are common,
 /// and rounding must not decide them.
@@ -203,14 +208,19 @@ fn fix_strip<T: Real, V: Lanes<T>>(mut v: MatMut<'_, T>, mut u: Option<MatMut<'_
 fn leading_entry<T: Real, V: Lanes<T>>(x: &[T]) -> T {
     let largest = largest_in::<T, V>(x);
     let (slack, largest) = (V::splat(largest * T::EPSILON.sqrt()), V::splat(largest));
-    let mut start = 0;
-    while start < x.len() {
-        let reached =
-            !slack.less(largest - V::load_partial(&x[start..]).abs()) & lanes_below(V::LEN);
+    for run in x.chunks(RUN) {
+        let mut reached = 0;
+        for_chunks::<T, V>(
+            run.len(),
+            #[inline(always)]
+            |at| {
+                let short = slack.less(largest - at.load::<T, V>(run).abs());
+                reached |= (!short & lanes_below(V::LEN)) << at.start;
+            },
+        );
         if reached != 0 {
-            return x[start + reached.trailing_zeros() as usize];
+            return run[reached.trailing_zeros() as usize];
         }
-        start += V::LEN;
     }
     T::ZERO
 }
