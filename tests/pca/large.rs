@@ -12,6 +12,7 @@ fn a_few_components_at_any_mean_and_decay() {
         let cases = [
             ((900, 700), 0.6, 0.0),
             ((700, 900), 0.6, by_type::<T, _>(3e3, 1e9)),
+            ((800, 800), 0.18, 1.0),
             ((800, 800), 1e-2, 1.0),
         ];
         sweep.each(cases, |&(shape, decay, offset), report| {
@@ -157,8 +158,8 @@ fn many_columns_and_few_rows_on_every_instruction_set() {
 fn columns_that_nearly_depend_on_others_keep_their_small_variances() {
     fn check<T: Real>(sweep: &mut Sweep) {
         let cases = crate::sweep::pairs(
-            [(3, 5), (60, 3), (10, 50)],
-            [1e-1, 1e-3, 1e-5, 1e-8, 1e-12, 0.0],
+            [(3, 5), (60, 3), (10, 50), (40, 60)],
+            [1e-1, 1e-3, 1e-5, 1e-8, 1e-12, 1e-13, 1e-14, 0.0],
         );
         sweep.each(cases, |&((free, dependent), apart), report| {
             let mut random = scree_tests::random::Random::new(free as u64);
@@ -177,4 +178,34 @@ fn columns_that_nearly_depend_on_others_keep_their_small_variances() {
         });
     }
     sweep!(crate::sweep::default_setting(), check);
+}
+
+/// The first rows are exactly of low rank, so only the whole second pass can see the last component.
+#[test]
+fn a_faint_component_in_the_last_rows_of_a_table_of_low_rank_is_kept() {
+    fn check(sweep: &mut Sweep) {
+        sweep.each([0.0, 1e-13, 1e-12, 1e-9], |&size, report| {
+            let x = factors::<f64>((2000, 70), (5, 0.8), 0.0, 3.0);
+            let faint = |i: usize, j: usize| f64::from(i >= 1000) * ((i % 3) * (j % 2)) as f64;
+            let x = Mat::from_fn(2000, 70, |i, j| x[(i, j)] + size * faint(i, j));
+            let pca = Pca::options().fit(&x).unwrap();
+            Truth::of(x.view()).check(report, &pca);
+            check!(report, (pca.variance()[5] == 0.0) == (size == 0.0));
+        });
+    }
+    run(default_setting(), &[("f64", check)]);
+}
+
+/// The sums go in strips of 8192 columns, and the last may not fill a register.
+#[test]
+fn a_few_rows_of_very_many_columns() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        sweep.each([8191, 8193, 16_395], |&p, report| {
+            let x = factors::<T>((3, p), (2, 0.5), 0.1, 5.0);
+            Truth::of(x.view()).check(report, &Pca::options().fit(&x).unwrap());
+            let scaled = Pca::options().scale(true).fit(&x).unwrap();
+            Truth::of_scaled(x.view()).unwrap().check(report, &scaled);
+        });
+    }
+    sweep!(default_setting(), check);
 }

@@ -349,3 +349,24 @@ fn a_scaled_model_of_subnormal_data_gives_scores() {
     }
     sweep!(crate::sweep::default_setting(), check);
 }
+
+#[test]
+fn variances_that_underflow_spoil_nothing_until_their_roots_do() {
+    let _switches = crate::sweep::hold_switches();
+    let table = |unit: f64| Mat::from([[-unit], [0.0], [unit]]);
+    let pca = Pca::options().fit(&table(1e-200)).unwrap();
+    assert_eq!(
+        (pca.variance(), pca.variance_ratio()),
+        (&[0.0][..], &[1.0][..])
+    );
+    assert!(f64::abs(pca.standard_deviation()[0] / 1e-200 - 1.0) < 1e-15);
+    assert!(f64::abs(pca.t_squared(&table(2e-200)).unwrap()[0] - 4.0) < 1e-14);
+
+    let refusal = |x: Mat<f64>| Pca::options().fit(&x).unwrap().t_squared(&x).unwrap_err();
+    let tiny = refusal(table(1e-310));
+    assert_eq!(tiny, Error::TinyComponent { component: 0 });
+    assert!(tiny.to_string().contains("underflows"));
+    let flat = refusal(Mat::from([[1.0], [1.0], [1.0 + f64::EPSILON]]));
+    assert_eq!(flat, Error::EmptyComponent { component: 0 });
+    assert!(flat.to_string().contains("rounding error"));
+}

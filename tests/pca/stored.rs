@@ -3,8 +3,10 @@
 use crate::common::{Reference, factors, same_model, swiss, table};
 use crate::reference::SWISS;
 use crate::streaming::streamed;
+use crate::structured::{power_of_two, seeds, structured};
 use crate::sweep::{Sweep, default_setting, hold_switches};
-use core_mat::Real;
+use core_mat::{MatRef, Real};
+use scree_tests::random::Random;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, from_str, json, to_string};
@@ -132,6 +134,31 @@ fn what_is_loaded_is_what_was_saved() {
     sweep!(default_setting(), check);
 }
 
+#[test]
+fn an_accumulator_of_few_rows_loads_however_it_was_made() {
+    let _switches = hold_switches();
+    for seed in seeds(2000) {
+        let mut random = Random::new(seed);
+        let (n, p) = (1 + random.below(9), 1 + random.below(20));
+        let mut x = structured::<f64>(&mut random, (n, p));
+        for j in 0..p {
+            let unit = [1.0, 1.0, 1e100, 1e-160, 1e-300, 1e-318][random.below(6)];
+            x.col_mut(j).iter_mut().for_each(|x| *x *= unit);
+        }
+        let (mut all, range) = (Accumulator::new(p), [0, 30, 1000][random.below(3)]);
+        for rows in x.t().to_mat().as_slice().chunks(p * (1 + random.below(3))) {
+            let (mut shard, count) = (Accumulator::<f64>::new(p), rows.len() / p);
+            let weights = Vec::from_iter((0..count).map(|_| power_of_two(&mut random, range)));
+            shard
+                .push_weighted(MatRef::from_row_major(rows, count, p), &weights)
+                .unwrap();
+            all.merge(&shard).unwrap();
+            let loaded = from_str::<Accumulator>(&to_string(&all).unwrap());
+            assert!(loaded.is_ok(), "seed {seed}: {loaded:?}");
+        }
+    }
+}
+
 fn altered<V: DeserializeOwned>(file: &str, pointer: &str, value: &Value) -> Result<V, String> {
     let mut root: Value = from_str(file).unwrap();
     *root.pointer_mut(pointer).expect(pointer) = value.clone();
@@ -174,6 +201,8 @@ fn damaged_files_are_refused_with_the_reason() {
             ("/version", json!(0), "version is 0"),
             ("/rows", json!(0), "`weight`"),
             ("/weight", json!(0.0), "`weight`"),
+            ("/rows", json!(1), "higher rank"),
+            ("/rows", json!(5), "higher rank"),
             ("/factor", json!([]), "height"),
             ("/factor/4", json!([1.0, 2.0]), "each row"),
         ],

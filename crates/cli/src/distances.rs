@@ -22,10 +22,12 @@ impl Distances {
     pub fn new(pca: &Pca, formula: TSquaredLimit) -> Result<Self> {
         let centre = MatRef::from_row_major(pca.mean(), 1, pca.ncols());
         let pca = match pca.t_squared(centre) {
-            Err(stats::Error::EmptyComponent { component: 0 }) => return Err(Error::Underflow),
-            Err(stats::Error::EmptyComponent { component }) => {
-                pca.truncated(Keep::Count(component))?
-            }
+            Err(stats::Error::TinyComponent { component: 0 }) => return Err(Error::Underflow),
+            Err(error @ stats::Error::EmptyComponent { component: 0 }) => return Err(error.into()),
+            Err(
+                stats::Error::EmptyComponent { component }
+                | stats::Error::TinyComponent { component },
+            ) => pca.truncated(Keep::Count(component))?,
             _ => pca.clone(),
         };
         let q_limit = pca.q_limit(QLimit::JacksonMudholkar, CONFIDENCE);

@@ -61,6 +61,12 @@ pub enum Error {
         /// The first such component.
         component: usize,
     },
+    /// A component's standard deviation is under the least normal number of the type, so its scores
+    /// cannot be divided by it.
+    TinyComponent {
+        /// The first such component.
+        component: usize,
+    },
     /// A matrix gives some direction a negative variance.
     NotACovariance,
     /// The variances of the discarded components are needed, and were never computed.
@@ -155,6 +161,14 @@ impl fmt::Display for Error {
                  are shares, use the divisor n)"
             ),
             Self::UnusedWeights => f.write_str("weights apply only to a fit that reads the rows"),
+            Self::TinyComponent { component } => write!(
+                f,
+                "the standard deviation of component {component} underflows, so it cannot be \
+                 divided by (multiply the data by a large constant)"
+            ),
+            Self::EmptyComponent { component: 0 } => {
+                f.write_str("the data varies by no more than the rounding error of its entries")
+            }
             Self::EmptyComponent { component } => write!(
                 f,
                 "component {component} has no variance beyond rounding error, so keep at most \

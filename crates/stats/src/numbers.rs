@@ -1,8 +1,10 @@
 //! Small steps that the models share: sums that keep their digits, and checked rounding and room.
 
 use alloc::vec::Vec;
+use core::any::Any;
 
 use core_mat::Real;
+use core_mat::buffer::try_with_capacity;
 
 use crate::Error;
 
@@ -70,4 +72,20 @@ pub(crate) fn with_room<I>(len: usize) -> Result<Vec<I>, decomp::Error> {
     let reserved = list.try_reserve_exact(len);
     reserved.map_err(|_| decomp::Error::OutOfMemory)?;
     Ok(list)
+}
+
+/// `items` in a list that has huge pages if it is long. Filling small ones would take longer than
+/// the whole fit of a table with a few rows.
+pub(crate) fn listed<I>(items: impl ExactSizeIterator<Item = I>) -> Vec<I> {
+    let mut list = try_with_capacity(items.len()).unwrap_or_default();
+    list.extend(items);
+    list
+}
+
+/// `values` in the type `T`. If that is `f64`, they stay where they are.
+pub(crate) fn into_type<T: Real>(mut values: Vec<f64>) -> Vec<T> {
+    match <dyn Any>::downcast_mut(&mut values) {
+        Some(same) => core::mem::take(same),
+        None => listed(values.into_iter().map(T::from_f64)),
+    }
 }

@@ -14,24 +14,24 @@
 //!
 //! This is Cholesky QR twice, but the second time only for the weak columns. If they are few, as
 //! when a column is a total or dummy variables add up to 1, that costs little more than reading Z.
+//! If most columns are weak, the table may have low rank: see `low_rank`.
 //! For `f32` data there is no second pass: what squaring loses in `f64`, an SVD in `f32` loses too.
 
 use alloc::vec::Vec;
 
 use core_mat::buffer::Buffer;
-use core_mat::kernels::{
-    self, matrix_vector_add, multiply_add, multiply_add_lower, multiply_lower_triangular,
-};
+use core_mat::kernels::{self, matrix_vector_add, multiply, multiply_add, multiply_add_lower};
 use core_mat::profile::phase;
-use core_mat::{Mat, MatMut, Real};
+use core_mat::{Mat, MatMut, Real, tuning};
 use decomp::Monitor;
 use decomp::internal::{cholesky, invert_lower, matrix};
 
 use super::columns::scale_both_sides;
 use super::gram::{GRAM_ERROR, SINGLE_ERROR, tolerance};
+use super::low_rank;
 use super::moments::sum_in_stages;
 use super::standardize::Standardizer;
-use super::table::{Standardized, Table, tile_height};
+use super::table::{Standardized, Table, converted, gather, scattered, thin_height};
 use crate::Error;
 use crate::numbers::position_of_largest;
 
@@ -122,31 +122,53 @@ impl Cosines {
         if plain.is_some() || !self.repays_pivoting(n) {
             return Ok(plain);
         }
-        let Some(split) = Elimination::of(self)? else {
-            return Ok(None);
-        };
+        let (order, l) = phase("pivot", || pivoted_cholesky(self))?;
         let mut by = by.clone();
         let factors = by.after.iter_mut().zip(reciprocals(&self.lengths));
         factors.for_each(|(after, factor)| *after *= factor);
-        let weak = phase("refine", || {
-            split.weak_products(&x.standardized(&by), monitor)
-        })?;
+        let z = x.standardized(&by);
+        if 2 * l.ncols() < p
+            && let Some(r) = phase("refine", || self.low_rank_factor(&z, &order, &l, monitor))?
+        {
+            return Ok(Some(r));
+        }
+        let Some(split) = phase("eliminate", || Elimination::of(self, order, &l))? else {
+            return Ok(None);
+        };
+        let weak = phase("refine", || split.weak_products(&z, monitor))?;
         let product = |i: usize, j: usize| match i.checked_sub(split.strong) {
             Some(k) => weak[(k, j)],
             None => self.entry(split.order[i], split.order[j]),
         };
-        let Some(l) = self.checked_cholesky(lower_triangle(p, product)?) else {
+        let Some(mut l) = self.checked_cholesky(lower_triangle(p, product)?) else {
             return Ok(None);
         };
-        let mut whole = matrix(p, p)?;
-        multiply_lower_triangular(whole.view_mut(), split.inverse.view(), l.view());
-        Ok(Some(self.unscaled(&whole, &split.order)))
+        let last = &split.inverse * &l;
+        l.view_mut()
+            .block_mut(split.strong.., ..)
+            .copy_from(last.view());
+        Ok(Some(self.unscaled(&l, &split.order)))
     }
 
-    /// Whether QR of this many rows would take far longer than pivoting, which is not blocked.
+    /// R, if the columns that have pivots are well apart and the others are their combinations.
+    fn low_rank_factor<T: Real>(
+        &self,
+        z: &Standardized<'_, T, f64>,
+        order: &[usize],
+        l: &Mat<f64>,
+        monitor: Monitor<'_>,
+    ) -> Result<Option<Mat<f64>>, Error> {
+        let leading = lower_triangle(l.ncols(), |i, j| self.entry(order[i], order[j]))?;
+        if self.checked_cholesky(leading).is_none() {
+            return Ok(None);
+        }
+        let found = low_rank::transposed_factor(z, &self.lengths, order, l, monitor)?;
+        Ok(found.map(|l| self.unscaled(&l, order)))
+    }
+
+    /// Whether QR of this many rows would take far longer than pivoting.
     fn repays_pivoting(&self, rows: usize) -> bool {
-        let p = self.lengths.len();
-        rows / p.max(1) >= 4 + p / 100
+        rows >= 4 * self.lengths.len()
     }
 
     fn entry(&self, i: usize, j: usize) -> f64 {
@@ -198,21 +220,20 @@ struct Elimination {
     strong: usize,
     /// The number of leading columns that the combinations draw on.
     used: usize,
-    /// M and M⁻¹. They are lower triangular, and their first rows are the identity's.
+    /// The weak rows of M and M⁻¹. Both are lower triangular, with the identity's other rows.
     map: Mat<f64>,
     inverse: Mat<f64>,
 }
 
 impl Elimination {
     /// The elimination, unless the second pass would cost as much as QR, or lose accuracy.
-    fn of(cosines: &Cosines) -> Result<Option<Self>, Error> {
-        let (order, l) = pivoted_cholesky(cosines)?;
+    fn of(cosines: &Cosines, order: Vec<usize>, l: &Mat<f64>) -> Result<Option<Self>, Error> {
         let (p, used) = l.shape();
         let is_strong = |&k: &usize| l[(k, k)] * l[(k, k)] > MARGIN * cosines.least;
         let strong = (0..used).take_while(is_strong).count();
         let work = (p - strong) * (used + strong + (p - strong) / 2);
-        // QR takes as long as some 0.7·p² multiply-adds a row here, and longer for a few columns.
-        if strong == p || 10 * work > 7 * p * p + 200 {
+        // QR takes as long as some 0.9·p² multiply-adds a row here, and longer for a few columns.
+        if strong == p || 10 * work > 9 * p * p + 200 {
             return Ok(None);
         }
         let identity = |i: usize, j: usize| f64::from(i == j);
@@ -223,11 +244,14 @@ impl Elimination {
                 identity(i, j)
             }
         };
-        let mut map = lower_triangle(p, multiplier)?;
-        invert_lower(map.view_mut());
-        map.view_mut().block_mut(..strong, ..).set_identity();
-        let mut inverse = map.clone();
-        invert_lower(inverse.view_mut());
+        let mut whole = lower_triangle(p, multiplier)?;
+        invert_lower(whole.view_mut());
+        let map = whole.rows(strong..).to_mat();
+        let mut inverse = matrix(p - strong, p)?;
+        let (left, mut right) = inverse.view_mut().split_cols(strong);
+        right.copy_from(map.cols(strong..));
+        invert_lower(right.reborrow());
+        multiply_add(left, -1.0, right.view(), map.cols(..strong));
         let split = Self {
             order,
             strong,
@@ -241,14 +265,13 @@ impl Elimination {
     /// The largest error, in units of ε, that rounding B leaves in a column of Z = B·M⁻ᵀ.
     fn growth(&self) -> f64 {
         let p = self.order.len();
-        let squares = |a: &Mat<f64>, i: usize, weights: &[f64]| -> f64 {
-            let row = a.rows(i..=i).entries().zip(weights);
-            row.map(|(x, weight)| x * x * weight).sum()
-        };
-        let ones = alloc::vec![1.0; p];
-        let of_b = Vec::from_iter((0..p).map(|i| squares(&self.map, i, &ones)));
-        let of_z = (0..p).map(|i| squares(&self.inverse, i, &of_b));
-        Real::sqrt(of_z.fold(0.0, f64::max))
+        let mut errors = alloc::vec![1.0; p];
+        for a in [&self.map, &self.inverse] {
+            let row = |i: usize| a.rows(i..=i).entries().zip(&errors);
+            let weak = (0..a.nrows()).map(|i| row(i).map(|(x, error)| x * x * error).sum());
+            errors = errors[..self.strong].iter().copied().chain(weak).collect();
+        }
+        Real::sqrt(errors.into_iter().fold(0.0, f64::max))
     }
 
     /// The last rows of the lower triangle of BᵀB: those of the weak columns.
@@ -257,63 +280,92 @@ impl Elimination {
         z: &Standardized<'_, T, f64>,
         monitor: Monitor<'_>,
     ) -> Result<Mat<f64>, Error> {
-        let (n, p) = z.table.shape();
-        sum_in_stages(n, (p - self.strong, p), monitor, &|rows, mut sums| {
-            z.for_tiles((rows, 0..p), tile_height::<f64>(p), &mut |_, tile| {
-                self.add_tile(tile, sums.reborrow())
+        let ((n, p), weak, strong) = (z.table.shape(), self.map.nrows(), self.strong);
+        // Putting a tile in order costs more than it saves if only a few columns are weak.
+        let few = 8 * weak <= p;
+        let map = scattered(self.map.t(), &self.order)?;
+        // The weak columns are multiplied by all of Z's in that case, and otherwise by the strong.
+        let drawn = if few { p } else { strong };
+        let sums = sum_in_stages(n, (weak, drawn + weak), monitor, &|rows, mut sums| {
+            z.for_tiles((rows, 0..p), thin_height(weak, p), &mut |rows, tile| {
+                let height = if few { weak } else { p };
+                let mut memory = Buffer::for_matrix(height, rows.len());
+                let mut b = memory.matrix(height, rows.len());
+                let (others, left) = if few {
+                    multiply(b.reborrow(), map.t(), tile.view());
+                    (tile.view(), b.view())
+                } else {
+                    self.write_rows(b.reborrow(), tile);
+                    (b.view().rows(..strong), b.view().rows(strong..))
+                };
+                let (with_others, with_weak) = sums.reborrow().split_cols(drawn);
+                multiply_add(with_others, 1.0, left, others.t());
+                multiply_add_lower(with_weak, 1.0, left, left.t());
             })
-        })
+        })?;
+        let place = |j: usize| {
+            if few && j < strong {
+                self.order[j]
+            } else {
+                j + drawn - strong
+            }
+        };
+        Ok(Mat::from_fn(weak, p, |k, j| sums[(k, place(j))]))
     }
 
-    /// Adds the products of some rows of B, from the transpose of those of Z.
-    fn add_tile(&self, mut tile: MatMut<'_, f64>, sums: MatMut<'_, f64>) {
-        let ((p, count), strong, used) = (tile.shape(), self.strong, self.used);
-        let (mut memory, mut row) = (Buffer::for_matrix(p - strong, count), alloc::vec![0.0; p]);
-        let mut left = memory.matrix(p - strong, count);
-        for i in 0..count {
-            row.copy_from_slice(tile.col(i));
-            let ordered = tile.col_mut(i).iter_mut().zip(&self.order);
-            ordered.for_each(|(to, &j)| *to = row[j]);
-        }
-        let tile = tile.view();
-        left.block_mut(..used - strong, ..).fill(0.0);
-        left.block_mut(used - strong.., ..)
-            .copy_from(tile.rows(used..));
+    /// Writes some rows of B from those of Z, both transposed. It overwrites `tile`.
+    fn write_rows(&self, mut b: MatMut<'_, f64>, tile: MatMut<'_, f64>) {
+        gather(b.reborrow(), tile.view(), &self.order);
+        let mut used = tile.into_block(..self.used, ..);
+        used.copy_from(b.view().rows(..self.used));
+        b.block_mut(self.strong..self.used, ..).fill(0.0);
         multiply_add(
-            left.reborrow(),
+            b.into_block(self.strong.., ..),
             1.0,
-            self.map.view().block(strong.., ..used),
-            tile.rows(..used),
+            self.map.cols(..self.used),
+            used.view(),
         );
-        let (left, (with_strong, with_weak)) = (left.view(), sums.split_cols(strong));
-        multiply_add(with_strong, 1.0, left, tile.rows(..strong).t());
-        multiply_add_lower(with_weak, 1.0, left, left.t());
     }
 }
 
 /// Cholesky's factorization, taking next the column of which most is left, for as long as that is
 /// more than rounding error. Returns the order of the columns, and L with a column for each step.
+///
+/// Nothing is exchanged until the end, and a row means nothing after its own step. Each panel of
+/// steps is taken off the rest in one product.
 fn pivoted_cholesky(cosines: &Cosines) -> Result<(Vec<usize>, Mat<f64>), Error> {
-    let p = cosines.lengths.len();
-    let (mut order, mut left, mut l) = (Vec::from_iter(0..p), alloc::vec![1.0; p], matrix(p, p)?);
+    let (p, panel) = (cosines.lengths.len(), tuning::get().qr_panel);
+    let (mut rest, mut l) = (converted::<f64, f64>(cosines.lower.view())?, matrix(p, p)?);
+    let (mut order, mut left, mut steps) = (Vec::from_iter(0..p), alloc::vec![1.0; p], 0);
     for k in 0..p {
-        let next = k + position_of_largest(left[k..].iter().copied());
-        if left[next] < LEAST_PIVOT {
-            return Ok((order, l.cols(..k).to_mat()));
-        }
+        let next = k + position_of_largest(order[k..].iter().map(|&j| left[j]));
         order.swap(k, next);
-        left.swap(k, next);
-        l.view_mut().swap_rows(k, next);
-        let (done, rest) = l.view_mut().into_block(k.., ..).split_cols(k);
-        let (done, col) = (done.view(), rest.into_col(0));
-        let entries = col.iter_mut().zip(&order[k..]);
-        entries.for_each(|(x, &i)| *x = cosines.entry(i, order[k]));
-        matrix_vector_add(col, -1.0, done, &Vec::from_iter(done.rows(..1).entries()));
-        kernels::scale(col, 1.0 / Real::sqrt(left[k]));
-        left[k..]
-            .iter_mut()
+        let j = order[k];
+        if left[j] < LEAST_PIVOT {
+            break;
+        }
+        let (done, later) = l.view_mut().split_cols(k);
+        let mut done = done.view().cols(k.saturating_sub(1) / panel * panel..);
+        let col = later.into_col(0);
+        if done.ncols() == panel {
+            multiply_add_lower(rest.view_mut(), -1.0, done, done.t());
+            done = done.cols(..0);
+        }
+        order[k..]
+            .iter()
+            .for_each(|&i| col[i] = rest[(i.max(j), i.min(j))]);
+        matrix_vector_add(col, -1.0, done, &Vec::from_iter(done.rows(j..=j).entries()));
+        kernels::scale(col, 1.0 / Real::sqrt(left[j]));
+        left.iter_mut()
             .zip(col)
             .for_each(|(left, x)| *left -= *x * *x);
+        steps += 1;
     }
-    Ok((order, l))
+    let mut ordered = rest.into_vec();
+    ordered.truncate(p * steps);
+    for (k, col) in ordered.chunks_exact_mut(p).enumerate() {
+        col[..k].fill(0.0);
+        (k..p).for_each(|i| col[i] = l[(order[i], k)]);
+    }
+    Ok((order, Mat::from_col_major(ordered, p, steps)))
 }

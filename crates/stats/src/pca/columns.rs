@@ -7,7 +7,7 @@ use core_mat::{Mat, Real};
 use super::standardize::Standardizer;
 use super::{Divisor, PcaOptions};
 use crate::Error;
-use crate::numbers::finite;
+use crate::numbers::{finite, listed};
 
 /// The rows behind a model, as they enter its formulas.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,11 +77,11 @@ impl Columns {
         scale: bool,
     ) -> Result<Self, Error> {
         let root = Real::sqrt(denominator);
-        let lengths = Vec::from_iter(squares.iter().map(|x| Real::sqrt(x.max(0.0))));
-        let in_data = |(length, before): (&f64, &f64)| length / root / before;
-        let deviations = Vec::from_iter(lengths.iter().zip(&by.before).map(in_data));
+        let lengths = squares.iter().map(|x| Real::sqrt(x.max(0.0)));
+        let in_data = |(length, before): (f64, &f64)| length / root / before;
+        let deviations = listed(lengths.clone().zip(&by.before).map(in_data));
         if scale {
-            Self::scaled(by, &lengths, deviations)
+            Self::scaled(by, &listed(lengths), deviations)
         } else {
             Self::in_one_unit(by, root, deviations)
         }
@@ -110,18 +110,16 @@ impl Columns {
         root: f64,
         mut deviations: Vec<f64>,
     ) -> Result<Self, Error> {
-        let largest = finite(deviations.iter().copied().fold(0.0, f64::max))?;
+        let largest = finite(deviations.iter().copied().fold(0.0, Real::max))?;
         if largest == 0.0 {
             return Err(Error::NoVariance);
         }
         let unit = largest.binade();
-        for (j, deviation) in deviations.iter_mut().enumerate() {
+        let factors = by.after.iter_mut().zip(&by.before);
+        for (deviation, (after, before)) in deviations.iter_mut().zip(factors) {
             *deviation /= unit;
-            by.after[j] = if *deviation > 0.0 {
-                1.0 / by.before[j] / unit / root
-            } else {
-                0.0
-            };
+            let factor = 1.0 / before / unit / root;
+            *after = if *deviation > 0.0 { factor } else { 0.0 };
         }
         Ok(Self {
             by,
@@ -133,7 +131,7 @@ impl Columns {
 
     /// The sum of the squares of Z.
     pub fn total(&self) -> f64 {
-        self.deviations.iter().map(|x| x * x).sum()
+        core_mat::kernels::dot(&self.deviations, &self.deviations)
     }
 }
 

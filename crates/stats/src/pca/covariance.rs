@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use core_mat::kernels::mirror_lower;
 use core_mat::{Mat, MatRef, Real, threads};
-use decomp::internal::{matrix, unit_of};
+use decomp::internal::unit_of;
 
 use super::columns::{Columns, Sample, scale_both_sides};
 use super::fit::suits_single;
@@ -15,7 +15,7 @@ use super::table::{Data, Table, Weights, converted};
 use super::{Pca, PcaOptions};
 use crate::Error;
 use crate::error::check_columns;
-use crate::numbers::finite;
+use crate::numbers::{finite, into_type};
 
 /// The covariances of the columns of `x`, with the divisor n − 1. Large means cost no accuracy.
 /// [`PcaOptions::covariance`] has weights and the other settings.
@@ -63,12 +63,12 @@ pub(super) fn of<T: Real>(options: PcaOptions<'_>, x: MatRef<'_, T>) -> Result<M
         let factors = &columns.by.after;
         let cosine =
             |sum: f64, i: usize, j: usize| (sum * factors[j] * factors[i]).clamp(-1.0, 1.0);
-        symmetric(&moments.products, |sum, i, j| {
+        symmetric(moments.products, |sum, i, j| {
             if i == j { 1.0 } else { cosine(sum, i, j) }
         })
     } else {
         let units = Vec::from_iter(moments.centring.before.iter().map(|before| 1.0 / before));
-        symmetric(&moments.products, |sum, i, j| {
+        symmetric(moments.products, |sum, i, j| {
             sum / denominator * units[j] * units[i]
         })
     }
@@ -76,18 +76,18 @@ pub(super) fn of<T: Real>(options: PcaOptions<'_>, x: MatRef<'_, T>) -> Result<M
 
 /// The symmetric matrix that `entry` makes of each number in a lower triangle and its place.
 fn symmetric<T: Real>(
-    lower: &Mat<f64>,
+    lower: Mat<f64>,
     entry: impl Fn(f64, usize, usize) -> f64 + Sync,
 ) -> Result<Mat<T>, Error> {
-    let p = lower.ncols();
-    let mut c = matrix(p, p)?;
-    let columns = c.as_mut_slice().chunks_exact_mut(p).enumerate();
+    let (p, mut entries) = (lower.ncols(), lower.into_vec());
+    let columns = entries.chunks_exact_mut(p).enumerate();
     threads::try_for_each(threads::work([p, p, threads::PASS]), columns, |(j, col)| {
-        for (i, (to, &sum)) in (j..p).zip(col[j..].iter_mut().zip(&lower.col(j)[j..])) {
-            *to = T::from_f64(entry(sum, i, j));
-        }
-        finite(MatRef::from(&col[j..]).norm_max()).map(drop)
+        (j..p)
+            .zip(&mut col[j..])
+            .for_each(|(i, sum)| *sum = entry(*sum, i, j));
+        finite(T::from_f64(MatRef::from(&col[j..]).norm_max())).map(drop)
     })?;
+    let mut c = Mat::from_col_major(into_type(entries), p, p);
     mirror_lower(c.view_mut());
     Ok(c)
 }

@@ -94,7 +94,8 @@ impl<T: Real> Pca<T> {
     /// ```
     ///
     /// # Errors
-    /// As for [`transform`](Self::transform); or if a kept component is only rounding error.
+    /// As for [`transform`](Self::transform); or if a kept component is only rounding error, or
+    /// too small to divide by.
     #[doc(alias = "hotelling", alias = "mahalanobis")]
     pub fn t_squared<'a>(&self, x: impl Into<MatRef<'a, T>>) -> Result<Vec<T>, Error> {
         self.check_none_empty()?;

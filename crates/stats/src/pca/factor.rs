@@ -5,8 +5,8 @@
 
 use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, MatRef, Real};
-use decomp::Svd;
 use decomp::internal::{Noise, matrix, triangular_factor};
+use decomp::{Svd, Vectors};
 
 use super::columns::Columns;
 use super::fit::Job;
@@ -78,8 +78,17 @@ pub(super) fn of_rows<T: Real>(
     columns: &Columns,
 ) -> Result<Axes<T>, Error> {
     job.options.monitor.report("axes", 0, Some(1))?;
-    let mut found = Svd::options().right_vectors(rows)?;
-    found.s.truncate(job.available);
+    let (n, p) = rows.shape();
+    // The factor of a table of low rank ends in rows of zeros, whose axes only complete the basis.
+    let is_zero = |&i: &usize| rows.rows(i..=i).entries().all(|x| x == 0.0);
+    let zeros = (1..n).rev().take_while(is_zero).count();
+    let mut found = match n == p && zeros > p / 2 {
+        true => Svd::options()
+            .vectors(Vectors::Full)
+            .right_vectors(rows.rows(..n - zeros))?,
+        false => Svd::options().right_vectors(rows)?,
+    };
+    found.s.resize(job.available, 0.0);
     let kept = job.count::<T>(&found.s, columns);
     Ok(job.all_axes(found.s, converted(found.v.cols(..kept))?))
 }

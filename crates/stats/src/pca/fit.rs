@@ -5,6 +5,7 @@
 //! | `truncated` | a few components of a large table | some 10·n·p·k |
 //! | `gram` | variances that do not span too wide a range | n·p·min(n, p)/2 |
 //! | `cholesky` | tall data with any units, and with some columns that depend on others | up to n·p² more |
+//! | `low_rank` | tall data whose columns all depend on r of them | 2·n·p·r more |
 //! | `factor` | anything | n·p·min(n, p), at a lower rate |
 
 use alloc::vec::Vec;
@@ -101,7 +102,7 @@ fn of_dense<T: Real>(job: Job<'_>, x: Table<'_, T>) -> Result<(Columns, Axes<T>)
     #[cfg(feature = "rand")]
     if let Some(search) = super::truncated::Search::of_dense(job, (n, p)) {
         let columns = dense_columns::<T, f64>(job, x, false)?.0;
-        if let Some(axes) = search.run_dense(&x.standardized(&columns.by), &columns)? {
+        if let Some(axes) = search.run_dense(x, &columns)? {
             return Ok((columns, axes));
         }
     }

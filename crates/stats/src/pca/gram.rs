@@ -11,7 +11,7 @@ use core_mat::kernels::{self, multiply, multiply_add, multiply_add_lower};
 use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
 use decomp::Monitor;
-use decomp::internal::{leading_eigen, matrix};
+use decomp::internal::{cholesky, leading_eigen, matrix};
 
 use super::Keep;
 use super::columns::Columns;
@@ -50,6 +50,19 @@ pub(super) fn is_hopeless<T>(job: Job<'_>, columns: &Columns) -> bool {
     job.options.keep == Keep::All && (has_short_column || of_noise < 8.0 * least)
 }
 
+/// Whether every variance is wanted and the last is too small. Cholesky's factorization shows that
+/// in a tenth of the time of the eigenvectors, unless there are only a few columns.
+fn is_too_singular<T>(job: Job<'_>, gram: &Mat<f64>, columns: &Columns) -> Result<bool, Error> {
+    let p = gram.ncols();
+    if job.options.keep != Keep::All || p <= tuning::get().qr_panel {
+        return Ok(false);
+    }
+    let least = GRAM_ERROR / tolerance::<T>() * columns.total();
+    let mut shifted: Mat<f64> = converted(gram.view())?;
+    (0..p).for_each(|j| shifted[(j, j)] -= least);
+    Ok(cholesky(shifted.view_mut()).is_err())
+}
+
 /// The standard deviations along all axes, and at least the eigenvectors that are kept.
 struct Solution {
     deviations: Vec<f64>,
@@ -64,9 +77,6 @@ fn solve<T: Real, W>(
     gram: &Mat<f64>,
     columns: &Columns,
 ) -> Result<Option<Solution>, Error> {
-    if is_hopeless::<T>(job, columns) {
-        return Ok(None);
-    }
     job.options.monitor.report("axes", 0, Some(1))?;
     let wanted = match job.options.keep {
         Keep::Count(count) => count,
@@ -108,6 +118,9 @@ pub(super) fn of_columns<T: Real, W>(
     gram: &Mat<f64>,
     columns: &Columns,
 ) -> Result<Option<Axes<T>>, Error> {
+    if is_hopeless::<T>(job, columns) || is_too_singular::<T>(job, gram, columns)? {
+        return Ok(None);
+    }
     let Some(found) = solve::<T, W>(job, gram, columns)? else {
         return Ok(None);
     };

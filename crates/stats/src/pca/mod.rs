@@ -7,7 +7,7 @@
 //! |---|---|
 //! | read the data without copying it | `table`, `standardize`, `sparse` |
 //! | find the means and the scaling | `moments`, `products`, `columns` |
-//! | find the axes | `fit`, which chooses among `truncated`, `gram`, `cholesky` and `factor` |
+//! | find the axes | `fit`, which chooses among `truncated`, `gram`, `cholesky`, `low_rank` and `factor` |
 //! | do so from other than a table | `accumulator`, `summary`, `covariance` |
 //! | use a model | `transform`, `diagnostics`, `limits`, `stored` |
 
@@ -21,6 +21,7 @@ mod fit;
 mod gram;
 mod keep;
 mod limits;
+mod low_rank;
 mod model;
 mod moments;
 mod options;
@@ -76,7 +77,7 @@ pub struct Pca<T: Real = f64> {
     standard_deviation: Vec<T>,
     /// What is done to a row before it meets the loadings.
     standardizer: Standardizer<T>,
-    /// The first kept component that is only rounding error.
+    /// The first kept component that cannot be divided by.
     first_empty: Option<usize>,
 }
 
@@ -96,7 +97,9 @@ impl<T: Real> Pca<T> {
         self.parts.loadings.ncols()
     }
 
-    /// The variance along each kept component, in descending order.
+    /// The variance along each kept component, in descending order. One that is too small for the
+    /// type (about 10⁻³⁰⁸, or 10⁻³⁸ in `f32`) loses digits and then rounds to 0. Nothing else is
+    /// computed from it, so the standard deviations, shares, scores and T² stay accurate.
     pub fn variance(&self) -> &[T] {
         &self.variance[..self.components()]
     }

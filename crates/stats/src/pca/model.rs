@@ -50,20 +50,24 @@ pub(super) struct Parts<T: Real> {
 
 impl<T: Real> Parts<T> {
     /// The map from a row to its standardized form.
-    pub fn standardizer(&self) -> Standardizer<f64> {
+    pub fn standardizer<W: Real>(&self) -> Standardizer<W> {
         let mut by = Standardizer::identity(self.mean.len());
-        for (j, scale) in self.scale.iter().flatten().map(|x| x.to_f64()).enumerate() {
+        let means = self.mean.iter().zip(&self.mean_remainder).enumerate();
+        for (j, (mean, rest)) in means.map(|(j, (a, b))| (j, (a.to_f64(), b.to_f64()))) {
+            let Some(scale) = self.scale.as_ref().map(|scale| scale[j].to_f64()) else {
+                (by.shift[j], by.remainder[j]) = split(mean, rest);
+                continue;
+            };
             // The reciprocal of a subnormal scale overflows, so it is taken in two steps.
-            by.before[j] = if scale.is_normal() {
+            let before = if scale.is_normal() {
                 1.0
             } else {
                 1.0 / f64::EPSILON
             };
-            by.after[j] = 1.0 / (scale * by.before[j]);
-        }
-        for (j, before) in by.before.iter().enumerate() {
-            by.shift[j] = self.mean[j].to_f64() * before;
-            by.remainder[j] = self.mean_remainder[j].to_f64() * before;
+            by.set(
+                j,
+                [before, mean * before, rest * before, 1.0 / (scale * before)],
+            );
         }
         by
     }
@@ -84,9 +88,9 @@ impl<T: Real> Pca<T> {
         mut axes: Axes<T>,
     ) -> Result<Self, Error> {
         decomp::internal::fix_column_signs(axes.loadings.view_mut());
-        let means = (0..columns.deviations.len()).map(|j| columns.by.mean(j));
-        let (mean, mean_remainder) = means.map(|(mean, rest)| split::<T>(mean, rest)).unzip();
-        let in_data = |deviations: &[f64]| deviations.iter().map(|x| x * columns.unit).collect();
+        let (mean, mean_remainder) = columns.by.into_means();
+        let in_data =
+            |deviations: Vec<f64>| deviations.into_iter().map(|x| x * columns.unit).collect();
         let scale = columns.scale.as_ref();
         let pca = Self::from_parts(Parts {
             sample,
@@ -97,8 +101,8 @@ impl<T: Real> Pca<T> {
             scale: scale
                 .map(|scale| rounded(scale.iter().copied()))
                 .transpose()?,
-            column_deviations: in_data(&columns.deviations),
-            deviations: in_data(&axes.deviations),
+            column_deviations: in_data(columns.deviations),
+            deviations: in_data(axes.deviations),
             complete: axes.complete,
             noise: axes.noise * columns.unit,
             loadings: axes.loadings,
@@ -125,14 +129,14 @@ impl<T: Real> Pca<T> {
             variance_ratio: rounded(shares.map(|share| share.min(1.0)))?,
             cumulative_variance_ratio: rounded(running)?,
             standard_deviation: rounded(kept.iter().copied())?,
-            standardizer: parts.standardizer().rounded(),
+            standardizer: parts.standardizer(),
             first_empty: None,
             parts,
         };
         // Most components stand clear of every column's rounding, whatever their direction.
         let coarsest = (0..pca.ncols())
             .map(|j| pca.rounding_of(j))
-            .fold(0.0, f64::max);
+            .fold(0.0, Real::max);
         let clear = (2.0 * coarsest)
             .max(pca.parts.noise)
             .max(T::MIN_POSITIVE.to_f64());
@@ -144,15 +148,18 @@ impl<T: Real> Pca<T> {
         Ok(pca)
     }
 
-    /// Whether component `k` is only rounding error: the solver's, or the data's own.
+    /// Whether component `k` is only rounding error, or too small for the type to divide by.
     pub(crate) fn is_empty_component(&self, k: usize) -> bool {
+        T::from_f64(self.parts.deviations[k]) < T::MIN_POSITIVE || self.is_rounding(k)
+    }
+
+    /// Whether component `k` is only rounding error: the solver's, or the data's own.
+    fn is_rounding(&self, k: usize) -> bool {
         let parts = &self.parts;
         let deviation = parts.deviations[k];
         let loadings = parts.loadings.col(k).iter().enumerate();
         let rounding = loadings.map(|(j, v)| self.rounding_of(j) * v.to_f64() / deviation);
-        deviation <= parts.noise
-            || T::from_f64(deviation) < T::MIN_POSITIVE
-            || rounding.map(|share| share * share).sum::<f64>() >= 1.0
+        deviation <= parts.noise || rounding.map(|share| share * share).sum::<f64>() >= 1.0
     }
 
     /// How well the entries of column `j` are known, after any scaling: to ε times their size. Those
@@ -168,8 +175,13 @@ impl<T: Real> Pca<T> {
 
     /// Checks that the scores can be divided by their standard deviations.
     pub(super) fn check_none_empty(&self) -> Result<(), Error> {
-        self.first_empty
-            .map_or(Ok(()), |component| Err(Error::EmptyComponent { component }))
+        match self.first_empty {
+            None => Ok(()),
+            Some(component) if self.is_rounding(component) => {
+                Err(Error::EmptyComponent { component })
+            }
+            Some(component) => Err(Error::TinyComponent { component }),
+        }
     }
 
     /// For each kept component, the share of its variance that stands above the noise: the mean

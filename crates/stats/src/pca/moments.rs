@@ -12,7 +12,7 @@ use core::ops::Range;
 use core_mat::buffer::Buffer;
 use core_mat::kernels::{add_scaled, multiply_add_lower};
 use core_mat::simd::{self, Kernel, Lanes};
-use core_mat::{Mat, MatMut, Real, tuning};
+use core_mat::{Mat, MatMut, Real, threads, tuning};
 use decomp::Monitor;
 use decomp::internal::{matrix, sum_over_rows};
 
@@ -20,7 +20,7 @@ use super::products::Products;
 use super::standardize::{Standardizer, Tile, register_start};
 use super::table::{Standardized, Table, pieces, tile_height};
 use crate::Error;
-use crate::numbers::position_of_largest;
+use crate::numbers::{listed, position_of_largest};
 
 /// The rows whose products are added up in the working type, in multiples of a product's depth.
 const RUN: usize = 32;
@@ -74,12 +74,12 @@ impl Moments {
         // A pass in the data's own units is not tried if one row shows that it would fail.
         let mut moments = None;
         if seems_in_range::<T, W>(x) {
-            let found = Self::about_sample::<T, W>(x, vec![1.0; p], pass)?;
+            let found = Self::about_sample::<T, W>(x, Standardizer::identity(p), pass)?;
             moments = Some(found).filter(|found| found.is_in_range::<W>(pass.scale));
         }
         let mut moments = match moments {
             Some(moments) => moments,
-            None => Self::about_sample::<T, W>(x, reciprocal_units(x)?, pass)?,
+            None => Self::about_sample::<T, W>(x, in_own_units(x)?, pass)?,
         };
         let by = &mut moments.centring;
         let far = |(off, squares): (&f64, &f64)| x.weights.mass() * off * off > *squares;
@@ -92,17 +92,16 @@ impl Moments {
         Ok(moments)
     }
 
-    /// One pass over the data times `before`, about the mean of a sample.
+    /// One pass over the data in the units of `by`, about the mean of a sample.
     fn about_sample<T: Real, W: Real>(
         x: Table<'_, T>,
-        before: Vec<f64>,
+        mut by: Standardizer<f64>,
         pass: Pass<'_>,
     ) -> Result<Self, Error> {
-        let mut by = Standardizer::identity(before.len());
         if pass.center {
-            by.shift = sampled_mean::<T, W>(x, &before);
+            shift_to_sample::<T, W>(x, &mut by);
         }
-        Self::about::<T, W>(x, Standardizer { before, ..by }, pass)
+        Self::about::<T, W>(x, by, pass)
     }
 
     /// One pass, about the shift of `centring`. The results are then moved to the mean, if asked.
@@ -111,18 +110,29 @@ impl Moments {
         mut centring: Standardizer<f64>,
         pass: Pass<'_>,
     ) -> Result<Self, Error> {
-        let (mut products, sums) = sums(&x.standardized::<W>(&centring), pass)?;
+        let mut totals = sums(&x.standardized::<W>(&centring), pass)?;
+        let (p, width, mass) = (totals.nrows(), totals.ncols() - 1, x.weights.mass());
+        let (products, sums) = totals.as_mut_slice().split_at_mut(p * width);
         if pass.center {
-            centring.remainder = sums.iter().map(|sum| sum / x.weights.mass()).collect();
+            let pairs = centring.remainder.iter_mut().zip(&*sums);
+            pairs.for_each(|(off, sum)| *off = sum / mass);
         }
-        let off = &centring.remainder;
-        let square = |j| products[(j, if pass.products { j } else { 0 })] - off[j] * sums[j];
-        let squares = (0..sums.len()).map(square).collect();
+        let (off, step) = (&centring.remainder, if pass.products { p + 1 } else { 1 });
+        let squares = listed((0..p).map(|j| products[j * step] - off[j] * sums[j]));
+        let mut products = Mat::zeros(0, 0);
         if pass.products {
-            for (j, sum) in sums.iter().enumerate() {
-                let below = products.col_mut(j)[j..].iter_mut().zip(&off[j..]);
-                below.for_each(|(product, off)| *product -= off * sum);
-            }
+            let mut all = totals.into_vec();
+            let sums = all.split_off(p * p);
+            let columns = all.chunks_exact_mut(p.max(1)).enumerate();
+            threads::for_each(
+                threads::work([p, p, threads::PASS / 2]),
+                columns,
+                |(j, col)| {
+                    let below = col[j..].iter_mut().zip(&off[j..]);
+                    below.for_each(|(product, off)| *product -= off * sums[j]);
+                },
+            );
+            products = Mat::from_col_major(all, p, p);
         }
         Ok(Self {
             centring,
@@ -160,11 +170,9 @@ fn seems_in_range<T: Real, W: Real>(x: Table<'_, T>) -> bool {
     seems
 }
 
-/// The lower triangle of ZᵀZ, or else a column with its diagonal; and the weighted sums of Z.
-fn sums<T: Real, W: Real>(
-    z: &Standardized<'_, T, W>,
-    pass: Pass<'_>,
-) -> Result<(Mat<f64>, Vec<f64>), Error> {
+/// The lower triangle of ZᵀZ, or else a column with its diagonal; then a column with the
+/// weighted sums of Z.
+fn sums<T: Real, W: Real>(z: &Standardized<'_, T, W>, pass: Pass<'_>) -> Result<Mat<f64>, Error> {
     let (n, p) = z.table.shape();
     let width = if pass.products { p } else { 1 };
     let add = |rows, totals: MatMut<'_, f64>| match pass.products {
@@ -172,9 +180,7 @@ fn sums<T: Real, W: Real>(
         true => add_products(z, rows, totals),
         false => add_squares(z, rows, totals),
     };
-    let mut totals = sum_in_stages(n, (p, width + 1), pass.monitor, &add)?.into_vec();
-    let sums = totals.split_off(p * width);
-    Ok((Mat::from_col_major(totals, p, width), sums))
+    sum_in_stages(n, (p, width + 1), pass.monitor, &add)
 }
 
 /// The stages into which a pass over `n` rows is cut, to report progress between them. Each takes
@@ -197,8 +203,9 @@ pub(super) fn sum_in_stages(
     add: &(dyn Fn(Range<usize>, MatMut<'_, f64>) + Sync),
 ) -> Result<Mat<f64>, Error> {
     let depth = tuning::get().multiply_depth;
-    let shared = cols > 2 * depth && n < 64 * cols;
-    let mut total = matrix(rows, cols)?;
+    let thin = (1..=cols / 4).contains(&rows);
+    let shared = !thin && cols > 2 * depth && n < 64 * cols;
+    let mut total = matrix(rows, if shared || n == 0 { cols } else { 0 })?;
     for Range { start, end } in stages(
         n,
         (rows, cols),
@@ -209,12 +216,37 @@ pub(super) fn sum_in_stages(
             add(start..end, total.view_mut());
             continue;
         }
-        let sum = sum_over_rows(end - start, (rows, cols), &|rows, sum| {
+        let sum_over = if thin {
+            thin_sum_over_rows
+        } else {
+            sum_over_rows
+        };
+        let sum = sum_over(end - start, (rows, cols), &|rows, sum| {
             add(start + rows.start..start + rows.end, sum)
         })?;
-        add_scaled(total.as_mut_slice(), 1.0, sum.as_slice());
+        match start {
+            0 => total = sum,
+            _ => add_scaled(total.as_mut_slice(), 1.0, sum.as_slice()),
+        }
     }
     monitor.report("sums", n, Some(n))?;
+    Ok(total)
+}
+
+/// [`sum_over_rows`] for a sum with few rows, which is cheap enough to have in eight parts.
+fn thin_sum_over_rows(
+    n: usize,
+    (rows, cols): (usize, usize),
+    add: &(dyn Fn(Range<usize>, MatMut<'_, f64>) + Sync),
+) -> Result<Mat<f64>, decomp::Error> {
+    let (mut sums, mut total) = (matrix(rows, 8 * cols)?, matrix(rows, cols)?);
+    let parts = pieces(0..n, n.div_ceil(8).max(tuning::get().multiply_depth));
+    let parts = parts.zip(sums.view_mut().col_strips(cols));
+    let work = threads::work([n, cols, rows + threads::PASS]);
+    threads::for_each(work, parts, |(part, (_, sum))| add(part, sum));
+    for sum in sums.as_slice().chunks(rows * cols) {
+        add_scaled(total.as_mut_slice(), 1.0, sum);
+    }
     Ok(total)
 }
 
@@ -265,25 +297,37 @@ fn add_few_products<T: Real, W: Real>(
 fn add_squares<T: Real, W: Real>(
     z: &Standardized<'_, T, W>,
     rows: Range<usize>,
-    mut totals: MatMut<'_, f64>,
+    totals: MatMut<'_, f64>,
 ) {
-    let (p, lanes) = (totals.nrows(), simd::lanes::<W>());
-    // For each register of variables, the squares and then the sums.
-    let mut run = vec![W::ZERO; 2 * p.next_multiple_of(lanes)];
-    for rows in pieces(rows, tuning::get().multiply_depth) {
-        z.for_sources((rows, 0..p), tile_height::<T>(p), &mut |_, tile| {
-            W::dispatch(Squares {
-                tile,
-                run: &mut run,
-            })
-        });
-        for j in 0..p {
-            let at = j / lanes * 2 * lanes + j - register_start(j / lanes, lanes, p);
-            totals[(j, 0)] += run[at].to_f64();
-            totals[(j, 1)] += run[at + lanes].to_f64();
+    let (p, lanes, depth) = (
+        totals.nrows(),
+        simd::lanes::<W>(),
+        tuning::get().multiply_depth,
+    );
+    let work = threads::work([rows.len(), p, threads::PASS]);
+    threads::for_each(work, totals.row_strips(32 * depth), |(top, mut totals)| {
+        // A last strip that does not fill a register reaches back.
+        let cols = top.min(p - lanes)..top + totals.nrows();
+        // For each register of variables, the squares and then the sums.
+        let mut run = vec![W::ZERO; 2 * cols.len().next_multiple_of(lanes)];
+        for rows in pieces(rows.clone(), depth) {
+            z.for_sources((rows, cols.clone()), tile_height::<T>(p), &mut |_, tile| {
+                W::dispatch(Squares {
+                    tile,
+                    run: &mut run,
+                })
+            });
+            let (squares, sums) = totals.two_cols_mut(0, 1);
+            for (k, register) in run.chunks_exact(2 * lanes).enumerate() {
+                let start = cols.start + register_start(k, lanes, cols.len());
+                for j in top + k * lanes..start + lanes {
+                    squares[j - top] += register[j - start].to_f64();
+                    sums[j - top] += register[lanes + j - start].to_f64();
+                }
+            }
+            run.fill(W::ZERO);
         }
-        run.fill(W::ZERO);
-    }
+    });
 }
 
 struct Squares<'a, T: Real, W: Real> {
@@ -311,8 +355,8 @@ impl<T: Real, W: Real> Kernel<W> for Squares<'_, T, W> {
     }
 }
 
-/// For each column, the reciprocal of the power of two of its largest entry that has any weight.
-fn reciprocal_units<T: Real>(x: Table<'_, T>) -> Result<Vec<f64>, Error> {
+/// Divides each column by the power of two of its largest entry that has any weight.
+fn in_own_units<T: Real>(x: Table<'_, T>) -> Result<Standardizer<f64>, Error> {
     x.data.check_finite()?;
     let (n, p) = x.shape();
     let mut largest = vec![T::ZERO; p];
@@ -324,20 +368,24 @@ fn reciprocal_units<T: Real>(x: Table<'_, T>) -> Result<Vec<f64>, Error> {
             }
         });
     }
-    Ok(largest.iter().map(|x| 1.0 / x.binade().to_f64()).collect())
+    Ok(Standardizer {
+        before: listed(largest.iter().map(|x| 1.0 / x.binade().to_f64())),
+        ..Standardizer::identity(p)
+    })
 }
 
-/// The mean of some rows spread over the data, times `before` and rounded to `W`. It is found as an
+/// Sets the shift to the mean of some rows spread over the data, rounded to `W`. It is found as an
 /// offset from the heaviest row, so that a constant column gives that constant exactly.
-fn sampled_mean<T: Real, W: Real>(x: Table<'_, T>, before: &[f64]) -> Vec<f64> {
+fn shift_to_sample<T: Real, W: Real>(x: Table<'_, T>, by: &mut Standardizer<f64>) {
     const SAMPLE: usize = 64;
     let (n, p) = x.shape();
     let heaviest = position_of_largest(x.weights.roots.iter().flatten().copied());
-    let mut origin = Vec::new();
+    let (before, origin, offsets) = (&by.before[..p], &mut by.shift[..p], &mut by.remainder[..p]);
     x.data.with_tile(heaviest..heaviest + 1, 0..p, |row| {
-        origin.extend(row.col(0).iter().zip(before).map(|(x, b)| x.to_f64() * b));
+        let row = &row.col(0)[..p];
+        (0..p).for_each(|j| origin[j] = row[j].to_f64() * before[j]);
     });
-    let (count, mut offsets, mut mass) = (n.min(SAMPLE), vec![0.0; p], f64::MIN_POSITIVE);
+    let (count, mut mass) = (n.min(SAMPLE), f64::MIN_POSITIVE);
     for k in 0..count {
         // An irregular step, so that data with a period is not sampled in phase with it.
         let i = k * (n / count) + k * k * 7 / 3 % (n / count);
@@ -352,6 +400,7 @@ fn sampled_mean<T: Real, W: Real>(x: Table<'_, T>, before: &[f64]) -> Vec<f64> {
             }
         });
     }
-    let mean = |(origin, offset): (&f64, f64)| W::from_f64(origin + offset / mass).to_f64();
-    origin.iter().zip(offsets).map(mean).collect()
+    for (origin, offset) in origin.iter_mut().zip(offsets) {
+        *origin = W::from_f64(*origin + core::mem::take(offset) / mass).to_f64();
+    }
 }

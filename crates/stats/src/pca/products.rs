@@ -57,6 +57,8 @@ pub(super) struct Products<W: Real> {
     packed: Buffer<W>,
     sums: Buffer<W>,
     products: Buffer<W>,
+    /// Whether `products` stands for zeros. Each block is cleared by the thread that adds to it.
+    is_empty: bool,
 }
 
 /// The rows that are packed at a time. A strip of them takes 24 kB with AVX2.
@@ -67,17 +69,15 @@ fn depth() -> usize {
 impl<W: Real> Products<W> {
     pub fn new(p: usize) -> Self {
         let lanes = simd::lanes::<W>();
-        let (panels, zeros) = (p.div_ceil(lanes), |len| {
-            let mut buffer = Buffer::new(len);
-            buffer.fill(W::ZERO);
-            buffer
-        });
-        let layout = Layout { lanes, panels };
+        let panels = p.div_ceil(lanes);
+        let (layout, mut sums) = (Layout { lanes, panels }, Buffer::new(panels * lanes));
+        sums.fill(W::ZERO);
         Self {
             layout,
             packed: Buffer::new(panels * (depth() + 2) * lanes),
-            sums: zeros(panels * lanes),
-            products: zeros(layout.strips().last().map_or(0, |(_, block)| block.end)),
+            sums,
+            products: Buffer::new(layout.strips().last().map_or(0, |(_, block)| block.end)),
+            is_empty: true,
         }
     }
 
@@ -125,10 +125,17 @@ impl<W: Real> Products<W> {
         let threads = threads::count(work);
         strips.reverse();
         strips.sort_by_key(|of| (self.layout.panels - of.strip.end) / STRIP % threads);
-        threads::for_each(work, strips, W::dispatch);
+        let is_empty = core::mem::take(&mut self.is_empty);
+        threads::for_each(work, strips, |strip| {
+            if is_empty {
+                strip.block.fill(W::ZERO);
+            }
+            W::dispatch(strip)
+        });
     }
 
     /// Moves the products into the lower triangle of `totals`, and the sums into its last column.
+    /// Some rows must have been added.
     pub fn drain(&mut self, totals: MatMut<'_, f64>) {
         let (p, Layout { lanes, panels }) = (totals.nrows(), self.layout);
         // Adds a panel's register to the variables from `first` on that are in no earlier panel.
@@ -163,7 +170,7 @@ impl<W: Real> Products<W> {
         );
         let sums = sums.into_col(0);
         (0..panels).for_each(|k| add(sums, &self.sums[k * lanes..], k, 0));
-        self.products.fill(W::ZERO);
+        self.is_empty = true;
         self.sums.fill(W::ZERO);
     }
 }

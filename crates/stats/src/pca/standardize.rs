@@ -4,12 +4,14 @@
 //! and row-major data, the usual kind, is read as it lies. Where that would leave lanes idle, or
 //! mean transposing, a [`Block`] takes one variable at a time instead.
 
-use alloc::{vec, vec::Vec};
+use alloc::{borrow::Cow, vec::Vec};
+use core::any::Any;
 
+use core_mat::buffer::try_with_capacity;
 use core_mat::simd::{Kernel, Lanes, MAX_LANES};
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{MatMut, MatRef, Real, threads};
 
-use crate::numbers::split;
+use crate::numbers::{into_type, split};
 
 /// x ↦ ((x·before − shift) − remainder)·after, for each variable.
 ///
@@ -23,42 +25,60 @@ pub(super) struct Standardizer<W> {
     pub after: Vec<W>,
 }
 
-impl Standardizer<f64> {
+impl<W: Real> Standardizer<W> {
     pub fn identity(p: usize) -> Self {
+        // Threads share the page faults.
+        let mut lists = [(); 4].map(|()| try_with_capacity(p).unwrap_or_default());
+        let values = lists.iter_mut().zip([W::ONE, W::ZERO, W::ZERO, W::ONE]);
+        threads::for_each(threads::work([p, 4]), values, |(list, x)| list.resize(p, x));
+        let [before, shift, remainder, after] = lists;
         Self {
-            before: vec![1.0; p],
-            shift: vec![0.0; p],
-            remainder: vec![0.0; p],
-            after: vec![1.0; p],
+            before,
+            shift,
+            remainder,
+            after,
         }
     }
 
+    /// Sets the map of variable `j`, rounded to `W`. The size of `after` moves into `before`, so
+    /// that no step leaves the range of `W` unless the result does.
+    pub fn set(&mut self, j: usize, [before, shift, remainder, after]: [f64; 4]) {
+        let (least, most) = (W::MIN_POSITIVE.to_f64(), W::MAX.binade().to_f64());
+        let power = (before * after.binade()).clamp(least, most);
+        let moved = if after == 0.0 { 0.0 } else { power / before };
+        self.before[j] = W::from_f64(before * moved);
+        (self.shift[j], self.remainder[j]) = split(shift * moved, remainder * moved);
+        self.after[j] = W::from_f64(after / (power / before));
+    }
+}
+
+impl Standardizer<f64> {
     /// What is subtracted from variable `j`, in the data's units and in two parts.
     pub fn mean(&self, j: usize) -> (f64, f64) {
         let before = self.before[j];
         split(self.shift[j] / before, self.remainder[j] / before)
     }
 
-    /// The same map in the type `W`. The size of `after` moves into `before`, so that no step
-    /// leaves the range of `W` unless the result does.
-    pub fn rounded<W: Real>(&self) -> Standardizer<W> {
-        let (least, most) = (W::MIN_POSITIVE.to_f64(), W::MAX.binade().to_f64());
-        let mut to = Standardizer {
-            before: Vec::with_capacity(self.before.len()),
-            shift: Vec::with_capacity(self.before.len()),
-            remainder: Vec::with_capacity(self.before.len()),
-            after: Vec::with_capacity(self.before.len()),
-        };
-        for (j, (&before, &after)) in self.before.iter().zip(&self.after).enumerate() {
-            let power = (before * after.binade()).clamp(least, most);
-            let moved = if after == 0.0 { 0.0 } else { power / before };
-            let (shift, remainder) = split(self.shift[j] * moved, self.remainder[j] * moved);
-            to.before.push(W::from_f64(before * moved));
-            to.shift.push(shift);
-            to.remainder.push(remainder);
-            to.after.push(W::from_f64(after / (power / before)));
+    /// Both parts of every [`mean`](Self::mean), in the type `T` and if possible in the same memory.
+    pub fn into_means<T: Real>(mut self) -> (Vec<T>, Vec<T>) {
+        for j in 0..self.shift.len() {
+            let (mean, rest) = self.mean(j);
+            let (mean, rest) = split::<T>(mean, rest);
+            (self.shift[j], self.remainder[j]) = (mean.to_f64(), rest.to_f64());
         }
-        to
+        (into_type(self.shift), into_type(self.remainder))
+    }
+
+    /// The same map in the type `W`.
+    pub fn rounded<W: Real>(&self) -> Cow<'_, Standardizer<W>> {
+        if let Some(same) = <dyn Any>::downcast_ref(self) {
+            return Cow::Borrowed(same);
+        }
+        let mut to = Standardizer::identity(self.before.len());
+        for (j, &before) in self.before.iter().enumerate() {
+            to.set(j, [before, self.shift[j], self.remainder[j], self.after[j]]);
+        }
+        Cow::Owned(to)
     }
 }
 

@@ -286,6 +286,10 @@ impl Rows {
         for (i, row) in self.factor.iter().enumerate() {
             (i..p).zip(row).for_each(|(j, &x)| factor[(i, j)] = x);
         }
+        require(
+            can_come_from(&factor, self.rows, self.weight).map_err(invalid)?,
+            "`factor` has a higher rank than that many `rows` can give",
+        )?;
         Ok(Summary {
             rows: self.rows,
             weight: self.weight,
@@ -293,4 +297,24 @@ impl Rows {
             factor,
         })
     }
+}
+
+/// Whether this many centred rows can have this factor: they span one direction less. Rounding adds
+/// others, but only of some ε beside each column's length, unless that is close to underflow.
+fn can_come_from(factor: &Mat<f64>, rows: u64, weight: f64) -> Result<bool, decomp::Error> {
+    if rows > factor.nrows() as u64 {
+        return Ok(true);
+    }
+    let (mut scaled, least) = (factor.clone(), f64::TINY * Real::sqrt(weight.max(1.0)));
+    for j in 0..scaled.ncols() {
+        let largest = factor.cols(j..=j).norm_max();
+        let unit = if largest > least {
+            largest
+        } else {
+            f64::INFINITY
+        };
+        scaled.col_mut(j).iter_mut().for_each(|x| *x /= unit);
+    }
+    let values = decomp::singular_values(&scaled)?;
+    Ok(values[rows as usize - 1] <= 1e-6 * values[0])
 }

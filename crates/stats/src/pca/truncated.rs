@@ -1,19 +1,20 @@
 //! The route for a few components of a large table: a truncated SVD, which only multiplies by Z.
 //!
-//! Dense data is centred tile by tile *before* each product, so large means cost no accuracy. The
-//! products are in `f64`, since in `f32` their rounding errors slow the search down by more than
-//! is gained. A table that is neither tall nor huge is centred once, into a copy, which then serves
-//! both products of a step in one reading.
+//! Dense data is centred tile by tile *before* each product, so large means cost no accuracy. A
+//! table that is neither tall nor huge is centred once, into a copy, which then serves both products
+//! of a step in one reading. A copy of `f32` data is first searched in `f32`, at twice the rate.
+//! All other products are in `f64`.
 //!
 //! How many products it takes depends on gaps in the spectrum that are not known beforehand, so the
 //! search is given up once it has cost as much as the Gram matrix would.
 
+use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ops::ControlFlow;
 
 use core_mat::buffer::Buffer;
 use core_mat::kernels::multiply_add;
-use core_mat::{MatMut, MatRef, Operator, Real, Storage, threads, tuning};
+use core_mat::{Mat, MatMut, MatRef, Operator, Real, Storage, threads, tuning};
 use decomp::internal::matrix;
 use decomp::{Progress, TruncatedMethod, TruncatedSvd};
 
@@ -21,7 +22,7 @@ use super::columns::Columns;
 use super::fit::{Job, dense_gram_work};
 use super::model::{Axes, noise_of_svd};
 use super::sparse::Centred;
-use super::table::{Standardized, converted, pieces};
+use super::table::{Standardized, Table, converted, pieces};
 use super::{Keep, gram};
 use crate::Error;
 
@@ -53,6 +54,7 @@ pub(super) struct Search<'a> {
     product: f64,
     /// The cost of finding all components instead.
     budget: f64,
+    spent: Cell<f64>,
     first_count: usize,
 }
 
@@ -90,6 +92,7 @@ impl<'a> Search<'a> {
             shape,
             product,
             budget: gram + 4.0 * order * order * order,
+            spent: Cell::new(0.0),
             first_count: match job.options.keep {
                 Keep::Count(count) => count.max(1),
                 Keep::Variance(share) if share < 1.0 => FIRST_COUNT,
@@ -119,39 +122,34 @@ impl<'a> Search<'a> {
     /// [`run`](Self::run) on dense data, or on a copy of it.
     pub fn run_dense<T: Real>(
         &self,
-        z: &Standardized<'_, T, f64>,
+        x: Table<'_, T>,
         columns: &Columns,
     ) -> Result<Option<Axes<T>>, Error> {
-        let (n, p) = self.shape;
         if !is_copied(self.shape) {
-            return self.run(z, columns);
+            return self.run(&x.standardized::<f64>(&columns.by), columns);
         }
-        let mut copy = matrix(p, n)?;
-        let strips = copy.view_mut().col_strips(tile_shape().0);
-        threads::for_each(
-            threads::work([n, p, threads::PASS]),
-            strips,
-            |(top, mut strip)| {
-                let rows = top..top + strip.ncols();
-                z.for_sources((rows, 0..p), n, &mut |_, tile| tile.write(strip.reborrow()));
-            },
-        );
-        self.run(&copy.t(), columns)
+        if size_of::<T>() == 4
+            && let Keep::Count(_) = self.job.options.keep
+            && let Some(axes) = self.run(&transposed::<T, T>(x, columns)?.t(), columns)?
+        {
+            return Ok(Some(axes));
+        }
+        self.run(&transposed::<T, f64>(x, columns)?.t(), columns)
     }
 
     /// The axes, unless they proved too dear or too inaccurate to find this way.
-    pub fn run<T: Real>(
+    pub fn run<T: Real, W: Real>(
         &self,
-        z: &dyn Operator<f64>,
+        z: &dyn Operator<W>,
         columns: &Columns,
     ) -> Result<Option<Axes<T>>, Error> {
         let (keep, total) = (self.job.options.keep, Real::sqrt(columns.total()));
-        let (mut count, spent) = (self.first_count, Cell::new(0.0));
+        let mut count = self.first_count;
         loop {
-            let Some(found) = self.leading::<T>(z, count, &spent)? else {
+            let Some(found) = self.leading::<T, W>(z, count)? else {
                 return Ok(None);
             };
-            let deviations = found.s;
+            let deviations = Vec::from_iter(found.s.iter().map(|s| s.to_f64()));
             if let Some(kept) = keep.count_in_leading::<T>(&deviations, total) {
                 return Ok(Some(Axes {
                     noise: noise_of_svd(deviations[0], self.shape),
@@ -168,21 +166,21 @@ impl<'a> Search<'a> {
     }
 
     /// The first `count` singular triplets, each accurate enough for data of the type `T`.
-    fn leading<T: Real>(
+    fn leading<T: Real, W: Real>(
         &self,
-        z: &dyn Operator<f64>,
+        z: &dyn Operator<W>,
         count: usize,
-        spent: &Cell<f64>,
-    ) -> Result<Option<TruncatedSvd<f64>>, Error> {
+    ) -> Result<Option<TruncatedSvd<W>>, Error> {
         // Each step is reported, and multiplies a block of vectors by Z and by Zᵀ.
         let width = if let Storage::Dense(_) = z.storage() {
             4.0
         } else {
             8.0
         };
-        let cancelled = Cell::new(false);
+        let step = 2.0 * width * self.per_vector(count) * size_of::<W>() as f64 / 8.0;
+        let (cancelled, spent) = (Cell::new(false), &self.spent);
         let watch = |at: Progress| {
-            spent.update(|spent| spent + 2.0 * width * self.per_vector(count));
+            spent.update(|spent| spent + step);
             let told = self.job.options.monitor.report(at.phase, at.done, at.total);
             cancelled.set(told.is_err());
             match told.is_err() || spent.get() > self.budget {
@@ -190,39 +188,56 @@ impl<'a> Search<'a> {
                 false => ControlFlow::Continue(()),
             }
         };
-        match accurate_svd::<T>(z, count, &watch) {
+        match accurate_svd::<T, W>(z, count, &watch) {
             Err(decomp::Error::Cancelled | decomp::Error::NoConvergence) if !cancelled.get() => {
                 Ok(None)
             }
-            found => Ok(Some(found?)),
+            found => Ok(found?),
         }
     }
 }
 
-/// A singular value is within its residual of a true one. Those far below the first need residuals
-/// as small as an SVD's, and the search then goes on to reach them.
-fn accurate_svd<T: Real>(
-    z: &dyn Operator<f64>,
+/// A singular value is within its residual of a true one. Those far below the first need smaller
+/// residuals, at best an SVD's, and the search then goes on to reach them.
+///
+/// A search in `f32` starts with an SVD's. It has no result if its rounding shows in the last value.
+fn accurate_svd<T: Real, W: Real>(
+    z: &dyn Operator<W>,
     count: usize,
     watch: &dyn Fn(Progress) -> ControlFlow<()>,
-) -> Result<TruncatedSvd<f64>, decomp::Error> {
-    let tolerance = gram::tolerance::<T>();
-    let options = || {
-        TruncatedSvd::options()
-            .method(TruncatedMethod::Lanczos)
-            .progress(watch)
+) -> Result<Option<TruncatedSvd<W>>, decomp::Error> {
+    let (tolerance, finest) = (gram::tolerance::<T>(), 32.0 * W::EPSILON.to_f64());
+    let within = |tolerance: f64| {
+        let options = TruncatedSvd::options().method(TruncatedMethod::Lanczos);
+        options.progress(watch).tolerance(tolerance)
     };
-    let found = options().tolerance(1e-3 * tolerance).compute(z, count)?;
-    if found
-        .residuals
-        .iter()
-        .zip(&found.s)
-        .all(|(r, s)| 2.0 * r <= tolerance * s)
-    {
-        return Ok(found);
+    let found = within(finest.max(1e-3 * tolerance)).compute(z, count)?;
+    let is_within = |(r, s): (&W, &W)| 2.0 * r.to_f64() <= tolerance * s.to_f64();
+    let last = found.s[count - 1].to_f64() / found.s[0].to_f64();
+    if size_of::<W>() == 4 {
+        Ok((4.0 * W::EPSILON.to_f64() <= tolerance * last).then_some(found))
+    } else if found.residuals.iter().zip(&found.s).all(is_within) {
+        Ok(Some(found))
+    } else {
+        let finer = within(finest.max(0.5 * tolerance * last));
+        Ok(Some(finer.start(found.v.view()).compute(z, count)?))
     }
-    let finest = options().tolerance(32.0 * f64::EPSILON);
-    Ok(finest.start(found.v.view()).compute(z, count)?)
+}
+
+/// Zᵀ, in the type `W`.
+fn transposed<T: Real, W: Real>(x: Table<'_, T>, columns: &Columns) -> Result<Mat<W>, Error> {
+    let ((n, p), z) = (x.shape(), x.standardized::<W>(&columns.by));
+    let mut copy = matrix(p, n)?;
+    let strips = copy.view_mut().col_strips(tile_shape().0);
+    threads::for_each(
+        threads::work([n, p, threads::PASS]),
+        strips,
+        |(top, mut strip)| {
+            let rows = top..top + strip.ncols();
+            z.for_sources((rows, 0..p), n, &mut |_, tile| tile.write(strip.reborrow()));
+        },
+    );
+    Ok(copy)
 }
 
 /// The observations and variables in a tile that stays in the second-level cache.
