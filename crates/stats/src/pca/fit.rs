@@ -206,6 +206,7 @@ fn of_tall<T: Real>(
         4 => cosines.coarse_factor(x.shape().0)?,
         _ => cosines.refined_factor(x, &columns.by, job.options.monitor)?,
     };
+    drop(cosines);
     match r {
         Some(r) => factor::of_rows(job, r.view(), columns),
         None => factor::axes(job, x, columns),

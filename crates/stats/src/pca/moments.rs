@@ -203,8 +203,8 @@ pub(super) fn sum_in_stages(
     add: &(dyn Fn(Range<usize>, MatMut<'_, f64>) + Sync),
 ) -> Result<Mat<f64>, Error> {
     let depth = tuning::get().multiply_depth;
-    let thin = (1..=cols / 4).contains(&rows);
-    let shared = !thin && cols > 2 * depth && n < 64 * cols;
+    let thin = rows > 0 && rows + 1 < cols;
+    let shared = 4 * rows > cols && cols > 2 * depth && n < 64 * cols;
     let mut total = matrix(rows, if shared || n == 0 { cols } else { 0 })?;
     for Range { start, end } in stages(
         n,
@@ -233,14 +233,16 @@ pub(super) fn sum_in_stages(
     Ok(total)
 }
 
-/// [`sum_over_rows`] for a sum with few rows, which is cheap enough to have in eight parts.
+/// [`sum_over_rows`] for a sum with fewer rows than columns, which can afford shorter parts.
 fn thin_sum_over_rows(
     n: usize,
     (rows, cols): (usize, usize),
     add: &(dyn Fn(Range<usize>, MatMut<'_, f64>) + Sync),
 ) -> Result<Mat<f64>, decomp::Error> {
-    let (mut sums, mut total) = (matrix(rows, 8 * cols)?, matrix(rows, cols)?);
-    let parts = pieces(0..n, n.div_ceil(8).max(tuning::get().multiply_depth));
+    let least = tuning::get().multiply_depth.max(4 * rows);
+    let count = 1 << (n / least).clamp(1, 8).ilog2();
+    let (mut sums, mut total) = (matrix(rows, count * cols)?, matrix(rows, cols)?);
+    let parts = pieces(0..n, n.div_ceil(count));
     let parts = parts.zip(sums.view_mut().col_strips(cols));
     let work = threads::work([n, cols, rows + threads::PASS]);
     threads::for_each(work, parts, |(part, (_, sum))| add(part, sum));
