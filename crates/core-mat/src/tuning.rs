@@ -47,8 +47,9 @@ table! {
     qr_panel: 32, 4;
     /// The fewest entries of a matrix whose QR is blocked.
     qr_blocked_entries: 4096, 24;
-    /// The order from which reflectors are applied in groups, to transposed strips.
-    strips_order: 10, 7;
+    /// The order from which reflectors are applied in groups, to transposed strips. Those need
+    /// the heap, which a problem under order 16 is promised not to touch.
+    strips_order: 16, 7;
     /// The fewest entries in each part of a fused reduction pass, of which threads take one
     /// or more each.
     pass_part_entries: 32_000, 8;
