@@ -184,16 +184,7 @@ impl<'a, T: Real> Panels<'a, T> {
                 .zip(store.chunks_mut(tile * k))
             {
                 let part = block.block(top..m.min(top + tile), front..k.min(front + step));
-                let (rows, cols) = part.shape();
-                let store = &mut store[front * tile..][..cols * tile];
-                if rows % V::LEN != 0 {
-                    store.fill(T::ZERO);
-                }
-                copy_scaled_in::<T, V>(
-                    MatMut::from_col_stride(store, rows, cols, tile),
-                    T::ONE,
-                    part,
-                );
+                pack_panel::<T, V>(&mut store[front * tile..][..part.ncols() * tile], part);
             }
         }
         Self {
@@ -213,6 +204,28 @@ impl<'a, T: Real> Panels<'a, T> {
             None => self.block.rows(top..top + rows),
         }
     }
+}
+
+/// Copies some columns of a panel, and pads them to whole registers with zeros.
+#[inline(always)]
+fn pack_panel<T: Real, V: Lanes<T>>(store: &mut [T], part: MatRef<'_, T>) {
+    let ((rows, cols), tile) = (part.shape(), tile_height::<T, V>());
+    if rows % V::LEN != 0 {
+        if part.is_col_major() {
+            for (j, to) in store.chunks_exact_mut(tile).enumerate() {
+                for i in (0..rows).step_by(V::LEN) {
+                    V::load_partial(&part.col(j)[i..]).store(&mut to[i..]);
+                }
+            }
+            return;
+        }
+        store.fill(T::ZERO);
+    }
+    copy_scaled_in::<T, V>(
+        MatMut::from_col_stride(store, rows, cols, tile),
+        T::ONE,
+        part,
+    );
 }
 
 /// Copies a row-major `b` so that each sliver is contiguous.

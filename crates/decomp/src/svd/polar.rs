@@ -10,7 +10,7 @@ use core_mat::kernels::{
     add_scaled, copy_scaled, matrix_vector_add, mirror_lower, multiply_add, multiply_add_lower,
     scale,
 };
-use core_mat::{Mat, MatRef, Real};
+use core_mat::{Mat, MatMut, MatRef, Real};
 
 use super::options::svd;
 use crate::error::{Error, Result};
@@ -119,12 +119,15 @@ pub fn kabsch<'a, T: Real>(
     let (from, to) = (from.into(), to.into());
     check_shape("to", to.shape(), from.shape())?;
     let unit = check_argument("from", from)?.max(check_argument("to", to)?);
-    let ((from, from_centre), (mut to, mut translation)) =
-        (centred(from, unit)?, centred(to, unit)?);
-    let rotation = nearest_rotation(&inner_products(to.view(), from.view())?)?;
+    let mut both = matrix(from.nrows(), 2 * from.ncols())?;
+    let (mut first, mut second) = both.view_mut().split_cols(from.ncols());
+    let from_centre = centre(first.reborrow(), from, unit)?;
+    let mut translation = centre(second.reborrow(), to, unit)?;
+    let (from, mut to) = (first.view(), second);
+    let rotation = nearest_rotation(&inner_products(to.view(), from)?)?;
     (0..from.ncols()).for_each(|j| add_scaled(&mut translation, -from_centre[j], rotation.col(j)));
-    multiply_add(to.view_mut(), -T::ONE, from.view(), rotation.t());
-    let mut rmsd = to.norm_frobenius() / T::from_usize(to.nrows().max(1)).sqrt();
+    multiply_add(to.reborrow(), -T::ONE, from, rotation.t());
+    let mut rmsd = to.view().norm_frobenius() / T::from_usize(to.nrows().max(1)).sqrt();
     unscale(&mut translation, unit)?;
     unscale(core::slice::from_mut(&mut rmsd), unit)?;
     Ok(Alignment {
@@ -134,20 +137,19 @@ pub fn kabsch<'a, T: Real>(
     })
 }
 
-/// The points less their centre, and that centre, both divided by `unit`.
-fn centred<T: Real>(points: MatRef<'_, T>, unit: T) -> Result<(Mat<T>, Vec<T>)> {
-    let (m, n) = points.shape();
-    let (mut centred, mut centre) = (matrix(m, n)?, vector(n)?);
-    copy_scaled(centred.view_mut(), T::ONE / unit, points);
+/// Writes the points less their centre, and returns that centre, both divided by `unit`.
+fn centre<T: Real>(mut centred: MatMut<'_, T>, points: MatRef<'_, T>, unit: T) -> Result<Vec<T>> {
+    let ((m, n), mut centre) = (points.shape(), vector(points.ncols())?);
+    copy_scaled(centred.reborrow(), T::ONE / unit, points);
     let (weights, mut mean) = (vec![T::ONE / T::from_usize(m.max(1)); m], vector(n)?);
     // The second pass takes out the rounding error of the first.
     for _ in 0..2 {
         mean.fill(T::ZERO);
-        matrix_vector_add(&mut mean, T::ONE, centred.t(), &weights);
+        matrix_vector_add(&mut mean, T::ONE, centred.view().t(), &weights);
         for (j, &mean) in mean.iter().enumerate() {
             centred.col_mut(j).iter_mut().for_each(|x| *x -= mean);
             centre[j] += mean;
         }
     }
-    Ok((centred, centre))
+    Ok(centre)
 }
