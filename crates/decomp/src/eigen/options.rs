@@ -9,7 +9,6 @@ use crate::input::{Triangle, order_of};
 use crate::memory::{buffer, copy, matrix, vector};
 use crate::small::single;
 use crate::{divide_conquer, implicit_qr, two_sided_jacobi};
-use core_mat::profile::phase;
 
 /// An algorithm for the symmetric eigenproblem.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -132,7 +131,7 @@ impl EigenOptions {
         let (n, triangle) = (values.len(), self.triangle);
         if self.method == Auto && triangle == Triangle::Both {
             let z = vectors.as_mut().map(MatMut::reborrow);
-            if phase("sweeps", || single::eigen(a, values, z)) {
+            if single::eigen(a, values, z) {
                 return Ok(Jacobi);
             }
         }

@@ -1,6 +1,7 @@
 //! One small matrix, with its columns across the lanes, if that should be quicker than QR iteration.
 
 use core_mat::buffer::Buffer;
+use core_mat::profile::phase;
 use core_mat::{MatMut, MatRef, Real};
 
 use super::solve::{Task, solve};
@@ -30,7 +31,7 @@ pub(crate) fn svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T
     }
     let data = &mut *Buffer::new(layout.len());
     layout.write(data, layout.upper()).copy_from(a.t());
-    let solved = solve(task, layout, data);
+    let solved = phase("sweeps", || solve(task, layout, data));
     if solved {
         s.copy_from_slice(&data[..layout.n]);
         factors
@@ -66,7 +67,7 @@ pub(crate) fn eigen<T: Real>(
     let data = &mut *Buffer::new(layout.len());
     layout.write(data, layout.upper()).copy_from(a.t());
     layout.write(data, layout.lower()).copy_from(a);
-    let solved = solve(Task::Eigen, layout, data);
+    let solved = phase("sweeps", || solve(Task::Eigen, layout, data));
     if solved {
         values.copy_from_slice(&data[..layout.n]);
         vectors

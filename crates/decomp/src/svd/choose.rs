@@ -36,10 +36,7 @@ fn route<T: Real>(
 ) -> Result<SvdMethod> {
     let ((m, n), wide) = (sides(a.nrows(), a.ncols()), a.nrows() < a.ncols());
     let thin = factors.reborrow().each().all(|factor| factor.ncols() == n);
-    if method == SvdMethod::Auto
-        && thin
-        && phase("sweeps", || single::svd(a, s, factors.reborrow()))
-    {
+    if method == SvdMethod::Auto && thin && single::svd(a, s, factors.reborrow()) {
         return Ok(SvdMethod::Jacobi);
     }
     if !thin || n < 2 || m / 2 < n || m.saturating_mul(n) < tuning::get().tall_entries {
