@@ -2,8 +2,11 @@
 
 use crate::sweep::{Sweep, everywhere, run};
 
-/// Least squares with graded rows, and with no gap at the cut-off; and vectors on the edge of a tie.
-const HARD: [u64; 6] = [142_009, 144_909, 311_002, 711_816, 830_008, 950_610];
+/// Least squares with graded rows, and with no gap at the cut-off; four vectors on the edge of a
+/// tie; and a secular equation on which the model alone does not converge.
+const HARD: [u64; 7] = [
+    142_009, 144_909, 311_002, 711_816, 830_008, 950_610, 1_668_476,
+];
 
 #[test]
 fn structured_matrices_have_every_property() {

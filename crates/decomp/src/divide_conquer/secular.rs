@@ -197,7 +197,7 @@ fn find_register<T: Real, V: Lanes<T>>(
     let noise = V::splat(T::from_usize(4) * T::EPSILON);
     let (mut low, mut high) = (zero, mu.abs());
     let mut open = lanes_below(V::LEN.min(k - j));
-    for _ in 0..100 {
+    for count in 0..200 {
         let (residual, size) = (mu - sums.0[0], mu.abs());
         let short = residual.less(zero);
         (low, high) = (size.select(short, low), high.select(short, size));
@@ -207,7 +207,11 @@ fn find_register<T: Real, V: Lanes<T>>(
             residual.abs().less(noise * (size + sums.0[3])) | (high - low).less(noise * high);
 
         let wanted = ratio * size;
-        let trusted = arrived | (low.less(wanted) & wanted.less(high));
+        // The model can bounce between the ends of the bracket, so a slow search also bisects it.
+        let trusted = match count > 12 && count % 2 == 1 {
+            true => arrived,
+            false => arrived | (low.less(wanted) & wanted.less(high)),
+        };
         let halfway = (low.sqrt() * high.sqrt()).select(zero.less(low), V::splat(T::HALF) * high);
         mu = (sign * wanted.select(trusted, halfway)).select(open & (arrived | !stuck), mu);
         open &= !(arrived | stuck);
