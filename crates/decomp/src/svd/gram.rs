@@ -101,7 +101,7 @@ fn has_unequal_columns<T: Real>(a: MatRef<'_, T>) -> Result<bool> {
 fn promising_gram<T: Real>(a: MatRef<'_, T>) -> Result<Option<Mat<T>>> {
     let (n, mut gram) = (a.ncols(), of_columns(a)?);
     // NaN and infinity fail this too, and are then found by the general route.
-    let safe = T::TINY.sqrt()..T::MAX.sqrt() * T::EPSILON;
+    let safe = T::TINY.sqrt()..T::MAX * T::EPSILON * T::EPSILON;
     if !(0..n).all(|j| safe.contains(&gram[(j, j)])) {
         return Ok(None);
     }
