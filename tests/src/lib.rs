@@ -39,6 +39,8 @@ mod manual {
     struct Embedded;
     #[doc = include_str!("../../docs/solving.md")]
     struct Solving;
+    #[doc = include_str!("../../docs/least-squares.md")]
+    struct LeastSquares;
     #[doc = include_str!("../../docs/statistics.md")]
     struct Statistics;
     #[doc = include_str!("../../docs/imputation.md")]
