@@ -74,6 +74,19 @@ impl Found {
             factors: factors.into_iter().map(Some).collect(),
         }
     }
+
+    /// Leaves out of the rank the values that rounding the entries to `epsilon` can explain. That
+    /// moves each of k values by at most √k·ε·σ₁/2, however many rows there are; the rest of the
+    /// allowance is for the arithmetic that made the entries.
+    fn discount_rounding(&mut self, epsilon: f64) {
+        let largest = MatRef::from(&self.values[..]).norm_max();
+        let cutoff = self.values.len().max(4) as f64 * epsilon * largest;
+        if let Some((rank, _)) = &mut self.conditioning
+            && epsilon > f64::EPSILON
+        {
+            *rank = self.values.iter().filter(|x| x.abs() > cutoff).count();
+        }
+    }
 }
 
 /// The field names are the keys of `--json`.
@@ -148,7 +161,9 @@ impl Request {
             Some(k) => iterate(&a, k)?,
             None => {
                 check_rank(a.shape(), self.rank.unwrap_or(0))?;
-                progress::waiting("decomposing", || problem.dense(a))?
+                let mut found = progress::waiting("decomposing", || problem.dense(a))?;
+                found.discount_rounding(table.epsilon());
+                found
             }
         };
         Ok((table, found))

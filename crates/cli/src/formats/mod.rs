@@ -119,6 +119,14 @@ impl<'a> Array<'a> {
         }
     }
 
+    /// The relative precision with which the file stores its numbers.
+    pub fn epsilon(&self) -> f64 {
+        match self {
+            Self::Npy(file) if file.is_single => f32::EPSILON.into(),
+            _ => f64::EPSILON,
+        }
+    }
+
     /// How many rows to read at a time, for one who would like `rows`.
     ///
     /// A short file can claim a sparse matrix with more zeros than any pass could get through, so

@@ -21,6 +21,8 @@ type Widen = Box<dyn Fn(&[u8], &mut [f64]) -> io::Result<()> + Sync>;
 pub struct Npy<'a> {
     /// The numbers of rows and columns.
     pub shape: (usize, usize),
+    /// Whether the entries are `float32`.
+    pub is_single: bool,
     source: &'a Source,
     order: Order,
     /// Where the entries begin.
@@ -44,6 +46,7 @@ impl<'a> Npy<'a> {
         require_length(source, header.len(), size as u64)?;
         Ok(Self {
             shape: (m, n),
+            is_single: header.dtype().descr().contains("f4"),
             source,
             order: header.order(),
             start: bytes.len(),

@@ -48,3 +48,8 @@ pub use self::rows::Rows;
 pub use self::sieve::Gaps;
 pub use self::sink::{Sink, Values};
 pub use self::survey::Table;
+#[allow(unused_imports)]
+pub use self::{
+    records::{Record, Records},
+    separator::Separator,
+};

@@ -9,11 +9,14 @@ use super::reader::Reader;
 use super::sieve::Gaps;
 use super::tally::Tally;
 use super::{Error, Options};
+use crate::formats::Array;
 use crate::terminal::note;
 use crate::wording::{count, quoted};
 
 /// A table that has been read once. It holds no numbers, but can read them again.
 pub struct Table<'a> {
+    /// Whether every column that is not in use counts as a label.
+    pub carries_all: bool,
     pub(super) reader: Reader<'a>,
     /// Which of the columns that were read are in use.
     pub(super) numeric: Vec<usize>,
@@ -45,6 +48,11 @@ impl<'a> Table<'a> {
     /// The names of the columns in use.
     pub fn names(&self) -> &[String] {
         &self.names
+    }
+
+    /// The relative precision with which the file stores its numbers.
+    pub fn epsilon(&self) -> f64 {
+        (self.reader.array.as_ref()).map_or(f64::EPSILON, Array::epsilon)
     }
 
     /// How many gaps each column in use has.
@@ -79,7 +87,7 @@ impl<'a> Table<'a> {
         let labels = columns.filter(|&(j, column)| match self.left_out[j] {
             None => self.reader.layout.selection.group == Some(j),
             Some(Reason::Empty) => false,
-            Some(Reason::NotSelected) => column.starts_as_text,
+            Some(Reason::NotSelected) => self.carries_all || column.starts_as_text,
             Some(_) => true,
         });
         labels.map(|(j, column)| (j, &*column.name)).collect()
@@ -147,6 +155,7 @@ impl<'a> Table<'a> {
         tallies.retain(|_| read.next().is_some_and(|&j| left_out[j].is_none()));
         let table = Self {
             names: numeric.iter().map(name).collect(),
+            carries_all: false,
             tallies,
             rows: census.rows,
             all_rows: census.rows,
