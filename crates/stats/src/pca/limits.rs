@@ -4,11 +4,12 @@
 //! n/(n − 1), and without centring there is one more degree of freedom; the limits follow suit.
 
 use core_mat::Real;
+use libm::pow;
 
 use super::Pca;
 use crate::Error;
 use crate::numbers::finite;
-use crate::quantiles::{beta_odds, chi_squared, normal};
+use crate::quantiles::{beta_odds, chi_squared, normal, sum_of_squares};
 
 /// A formula for the limit of Hotelling's T², with n rows and k components.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,12 +26,16 @@ pub enum TSquaredLimit {
 }
 
 /// A formula for the limit of Q. θᵢ is the sum of the i-th powers of the discarded variances.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum QLimit<'a, T> {
+    /// The quantile of Σ λ·χ²(1) over the discarded variances λ, which is how Q is distributed for
+    /// normal rows. The next two approximate it.
+    #[default]
+    Exact,
     /// Jackson and Mudholkar's θ₁·(1 + z·h·√(2θ₂)/θ₁ + θ₂·h(h − 1)/θ₁²)^(1/h), where
-    /// h = 1 − 2θ₁θ₃/(3θ₂²) and z is the normal quantile. It is too high if h is negative, as when
-    /// one discarded variance stands out from very many.
+    /// h = 1 − 2θ₁θ₃/(3θ₂²) and z is the normal quantile. It holds only for a positive h. If
+    /// one discarded variance stands out from very many, h is not, and the limit is the exact one.
     JacksonMudholkar,
     /// Box's θ₂/θ₁ · χ²(θ₁²/θ₂).
     Box,
@@ -50,7 +55,7 @@ impl<T: Real> Pca<T> {
     /// let pca = Pca::options().keep(Keep::Count(1)).fit(&x)?;
     /// let odd = [[2.0, 4.0]]; // of ordinary size, but off the line
     /// assert!(pca.t_squared(&odd)?[0] < pca.t_squared_limit(TSquaredLimit::NewRow, 0.95)?);
-    /// assert!(pca.q_residuals(&odd)?[0] > pca.q_limit(QLimit::Box, 0.95)?);
+    /// assert!(pca.q_residuals(&odd)?[0] > pca.q_limit(QLimit::Exact, 0.95)?);
     /// # Ok::<(), stats::Error>(())
     /// ```
     ///
@@ -85,26 +90,31 @@ impl<T: Real> Pca<T> {
     /// # Errors
     /// Unless `confidence` is between 0 and 1; or if the formula needs
     /// [discarded variances](Self::discarded_variance) and they are unknown or only rounding
-    /// error, or it has no value for them.
+    /// error.
     pub fn q_limit(&self, formula: QLimit<'_, T>, confidence: f64) -> Result<T, Error> {
         check_confidence(confidence)?;
         let limit = match formula {
             _ if self.components() == self.ncols() => 0.0,
             QLimit::Moments(q) => by_moments(q, confidence)?,
-            QLimit::Box => {
-                let (unit, [first, second, _]) = self.discarded_powers()?;
-                unit * (second / first) * chi_squared(confidence, first * first / second)
-            }
-            QLimit::JacksonMudholkar => {
-                let (unit, powers) = self.discarded_powers()?;
-                unit * jackson_mudholkar(powers, normal(confidence))?
+            _ => {
+                let (unit, variances) = self.discarded_in_unit()?;
+                let theta = [1.0, 2.0, 3.0].map(|i| variances.clone().map(|x| pow(x, i)).sum());
+                let [first, second, _]: [f64; 3] = theta;
+                let approximation = match formula {
+                    QLimit::Box => {
+                        Some(second / first * chi_squared(confidence, first * first / second))
+                    }
+                    QLimit::JacksonMudholkar => jackson_mudholkar(theta, normal(confidence)),
+                    _ => None,
+                };
+                unit * approximation.unwrap_or_else(|| sum_of_squares(confidence, variances))
             }
         };
         finite(T::from_f64(limit))
     }
 
-    /// The largest discarded variance, and θ₁, θ₂ and θ₃ in that unit.
-    fn discarded_powers(&self) -> Result<(f64, [f64; 3]), Error> {
+    /// The largest discarded variance, and all of them in that unit.
+    fn discarded_in_unit(&self) -> Result<(f64, impl Iterator<Item = f64> + Clone), Error> {
         let parts = &self.parts;
         if !parts.complete {
             return Err(Error::UnknownVariances);
@@ -123,13 +133,8 @@ impl<T: Real> Pca<T> {
         let noise = (0..self.ncols()).map(outside).fold(noise, f64::max);
         let largest = discarded.first().filter(|&&largest| largest > noise);
         let largest = largest.ok_or(no_limit("the kept components hold all of the variance"))?;
-        let mut powers = [0.0; 3];
-        for ratio in discarded.iter().map(|x| (x / largest) * (x / largest)) {
-            powers[0] += ratio;
-            powers[1] += ratio * ratio;
-            powers[2] += ratio * ratio * ratio;
-        }
-        Ok((largest * largest, powers))
+        let variances = discarded.iter().map(move |x| (x / largest) * (x / largest));
+        Ok((largest * largest, variances))
     }
 }
 
@@ -145,16 +150,11 @@ fn check_confidence(confidence: f64) -> Result<(), Error> {
     }
 }
 
-/// (Q/θ₁)ʰ is nearly normal. Written as (1 + h·a)^(1/h), the limit is smooth through h = 0.
-fn jackson_mudholkar([first, second, third]: [f64; 3], z: f64) -> Result<f64, Error> {
+/// (Q/θ₁)ʰ is nearly normal if h is positive, and the limit is then θ₁·(1 + h·a)^(1/h).
+fn jackson_mudholkar([first, second, third]: [f64; 3], z: f64) -> Option<f64> {
     let h = 1.0 - 2.0 * first * third / (3.0 * second * second);
     let a = z * Real::sqrt(2.0 * second) / first + second * (h - 1.0) / (first * first);
-    if h * a <= -1.0 {
-        return Err(no_limit(
-            "Jackson and Mudholkar's formula fails here, so use Box's",
-        ));
-    }
-    Ok(first * libm::exp(if h == 0.0 { a } else { libm::log1p(h * a) / h }))
+    (h > 0.0 && h * a > -1.0).then(|| first * libm::exp(libm::log1p(h * a) / h))
 }
 
 fn by_moments<T: Real>(q: &[T], confidence: f64) -> Result<f64, Error> {

@@ -3,6 +3,8 @@
 //! A standardized row z has scores t = Vᵀ·z. Hotelling's T² = Σ t²/λ says how unusual it is within
 //! the kept components, and Q = ‖z − V·t‖² how far it lies outside them.
 
+mod sparse;
+
 use alloc::vec::Vec;
 use core::ops::Range;
 

@@ -3,8 +3,12 @@
 //! Each is found by bisection on its distribution function. Those of χ² and beta are series of
 //! positive terms, so nothing cancels, and a probability has an error of about 10⁻¹⁴.
 
+mod squares;
+
 use core_mat::Real;
 use libm::{erfc, exp, lgamma, log, log1p};
+
+pub(crate) use self::squares::sum_of_squares;
 
 /// The least x ≥ 0 at which an increasing function reaches `probability`. Positive numbers are in
 /// the order of their bits, so halving that range takes 63 steps.

@@ -1,0 +1,185 @@
+//! T² and Q of sparse rows, at a cost in step with their entries and not with their zeros.
+//!
+//! Q = ‖z‖² − ‖t‖², and ‖z‖² is that of an empty row, corrected at each entry. The difference
+//! cancels for a row that fits well, which then takes a longer way. Where the row is empty, the
+//! residual is −(c + V·t), with c the scaled means. So with w = (t, 1) and A = [V c],
+//!
+//! ```text
+//! Q = wᵀ·AᵀA·w + Σ over the entries of ((zⱼ − vⱼ·t)² − (aⱼ·w)²)
+//! ```
+//!
+//! This cancels too, but it can be summed with twice the digits.
+
+use alloc::vec::Vec;
+
+use core_mat::{Real, SparseMat};
+
+use super::square;
+use crate::numbers::{Total, finite, with_room};
+use crate::{Error, Pca};
+
+impl<T: Real> Pca<T> {
+    /// [`t_squared`](Self::t_squared) for a sparse matrix.
+    ///
+    /// # Errors
+    /// As for [`t_squared`](Self::t_squared).
+    pub fn t_squared_sparse(&self, x: &SparseMat<T>) -> Result<Vec<T>, Error> {
+        self.check_none_empty()?;
+        self.of_sparse_rows(x, |_, t| {
+            let relative = t.iter().zip(&self.parts.deviations);
+            Ok(relative.map(|(t, deviation)| square(t / deviation)).sum())
+        })
+    }
+
+    /// [`q_residuals`](Self::q_residuals) for a sparse matrix.
+    ///
+    /// # Errors
+    /// As for [`transform`](Self::transform).
+    pub fn q_residuals_sparse(&self, x: &SparseMat<T>) -> Result<Vec<T>, Error> {
+        if self.components() == self.ncols() {
+            return self.of_sparse_rows(x, |_, _| Ok(0.0));
+        }
+        let mut residuals = Residuals::new(self, x)?;
+        self.of_sparse_rows(x, |i, t| residuals.q(i, t))
+    }
+
+    /// Applies `measure` to the number of each row and its scores, which are not whitened.
+    fn of_sparse_rows(
+        &self,
+        x: &SparseMat<T>,
+        mut measure: impl FnMut(usize, &[f64]) -> Result<f64, Error>,
+    ) -> Result<Vec<T>, Error> {
+        let scores = self.transform_sparse(x)?;
+        let unit = |k: usize| self.whitening().map_or(1.0, |units| units[k].to_f64());
+        let (mut t, mut measures) = (with_room(scores.ncols())?, with_room(x.nrows())?);
+        for i in 0..x.nrows() {
+            t.clear();
+            t.extend((0..scores.ncols()).map(|k| scores[(i, k)].to_f64() * unit(k)));
+            measures.push(finite(T::from_f64(measure(i, &t)?))?);
+        }
+        Ok(measures)
+    }
+}
+
+/// What the rows of one matrix share.
+struct Residuals<'a, T: Real> {
+    pca: &'a Pca<T>,
+    x: &'a SparseMat<T>,
+    /// The columns whose mean is larger than their spread. They were more than half full in the
+    /// fit, and every row counts as having an entry there.
+    full: Vec<usize>,
+    /// c, which is zero in those columns, and ‖c‖².
+    means: Vec<f64>,
+    empty_row: f64,
+    /// AᵀA, once a row has needed it.
+    gram: Vec<Total>,
+}
+
+impl<'a, T: Real> Residuals<'a, T> {
+    fn new(pca: &'a Pca<T>, x: &'a SparseMat<T>) -> Result<Self, Error> {
+        let (mut full, mut means) = (with_room(pca.ncols())?, with_room(pca.ncols())?);
+        for (j, &deviation) in pca.parts.column_deviations.iter().enumerate() {
+            let mean = pca.precise_mean(j) / pca.scale_of(j).to_f64();
+            let is_full = mean.abs() > deviation;
+            full.extend(is_full.then_some(j));
+            means.push(if is_full { 0.0 } else { mean });
+        }
+        Ok(Self {
+            empty_row: Total::of(means.iter().map(|c| c * c)),
+            gram: Vec::new(),
+            pca,
+            x,
+            full,
+            means,
+        })
+    }
+
+    /// Q for row `i`, whose scores are `t`.
+    fn q(&mut self, i: usize, t: &[f64]) -> Result<f64, Error> {
+        let corrections = self.entries(i).map(|(j, z)| z * z - square(self.means[j]));
+        let length = self.empty_row + Total::of(corrections);
+        let q = length - t.iter().map(|t| t * t).sum::<f64>();
+        // Two thirds of the digits must be left.
+        if q >= libm::cbrt(T::EPSILON.to_f64()) * (length + self.empty_row) {
+            return Ok(q);
+        }
+        if self.gram.is_empty() {
+            self.gram = self.gram()?;
+        }
+        let w = || t.iter().copied().chain([1.0]);
+        let mut q = Total::default();
+        for (row, outer) in self.gram.chunks(t.len() + 1).zip(w()) {
+            let inner = row
+                .iter()
+                .zip(w())
+                .flat_map(|(&g, w)| parts(g).map(|g| (g, w)));
+            add_products(&mut q, dot(inner).map(|sum| (sum, outer)));
+        }
+        for (j, z) in self.entries(i) {
+            let [high, low] = dot(self.a(j).zip(w()));
+            add_products(&mut q, [(-high, high), (-2.0 * high, low)]);
+            q.add(square(z + self.means[j] - high));
+        }
+        // Overflow leaves a NaN, which must not pass for zero.
+        Ok(finite(q.value())?.max(0.0))
+    }
+
+    /// The column and the standardized value of each entry in row `i`.
+    fn entries(&self, i: usize) -> impl Iterator<Item = (usize, f64)> {
+        let (columns, values) = self.x.row(i);
+        let stored = columns
+            .iter()
+            .map(|&j| j as usize)
+            .zip(values.iter().copied());
+        let is_absent = |j: &&usize| columns.binary_search(&(**j as u32)).is_err();
+        let absent = self.full.iter().filter(is_absent).map(|&j| (j, T::ZERO));
+        stored.chain(absent).map(|(j, x)| {
+            let parts = &self.pca.parts;
+            let centred = x.to_f64() - parts.mean[j].to_f64() - parts.mean_remainder[j].to_f64();
+            (j, centred / self.pca.scale_of(j).to_f64())
+        })
+    }
+
+    /// Row `j` of A.
+    fn a(&self, j: usize) -> impl Iterator<Item = f64> {
+        let loadings = self.pca.loadings().rows(j..=j).entries();
+        loadings.map(T::to_f64).chain([self.means[j]])
+    }
+
+    fn gram(&self) -> Result<Vec<Total>, Error> {
+        let order = self.pca.components() + 1;
+        let mut gram = with_room(order * order)?;
+        gram.resize(order * order, Total::default());
+        for j in 0..self.pca.ncols() {
+            let rows = gram.chunks_mut(order).zip(self.a(j));
+            for (row, left) in rows.filter(|&(_, left)| left != 0.0) {
+                for (sum, right) in row.iter_mut().zip(self.a(j)) {
+                    add_products(sum, [(left, right)]);
+                }
+            }
+        }
+        Ok(gram)
+    }
+}
+
+/// Adds each product together with its rounding error.
+fn add_products(sum: &mut Total, pairs: impl IntoIterator<Item = (f64, f64)>) {
+    for (a, b) in pairs {
+        sum.add(a * b);
+        sum.add(libm::fma(a, b, -(a * b)));
+    }
+}
+
+/// A sum of products, in two [`parts`].
+fn dot(pairs: impl Iterator<Item = (f64, f64)>) -> [f64; 2] {
+    let mut sum = Total::default();
+    add_products(&mut sum, pairs);
+    parts(sum)
+}
+
+/// The value of `sum`, and what rounding leaves out of that.
+fn parts(mut sum: Total) -> [f64; 2] {
+    let high = sum.value();
+    sum.add(-high);
+    [high, sum.value()]
+}
