@@ -1,4 +1,4 @@
-//! Arbitrary Unicode text is counted as a plain loop counts it, and can be modelled and searched.
+//! Text put together from known words has just those terms, and any text can be modelled and searched.
 
 use scree_tests::random::Random;
 use scree_tests::run_cases;
@@ -11,7 +11,6 @@ const AWKWARD: &str =
 
 fn document(random: &mut Random) -> String {
     let (awkward, ascii) = (Vec::from_iter(AWKWARD.chars()), random.below(3) == 0);
-    // Runs of every length meet the edges of the 64-byte blocks in which ASCII is read.
     let (len, gap) = (random.below(200), 2 + random.below(70));
     let mut symbol = |_| match random.below(8) {
         _ if random.below(gap) == 0 => ' ',
@@ -25,22 +24,56 @@ fn document(random: &mut Random) -> String {
     (0..len).map(&mut symbol).collect()
 }
 
-fn counted_plainly(document: &str) -> BTreeMap<String, f64> {
-    let (mut counts, mut run) = (BTreeMap::new(), Vec::new());
-    for c in document.to_lowercase().chars().chain([' ']) {
-        if c.is_alphanumeric() || c == '_' {
-            run.push(c);
-        } else if let term @ [_, _, ..] = &std::mem::take(&mut run)[..] {
-            *counts.entry(String::from_iter(term)).or_default() += 1.0;
+/// Pieces of a word, each as it is written and as it is in a term.
+const PIECES: [(&str, &str); 14] = [
+    ("a", "a"),
+    ("B", "b"),
+    ("_", "_"),
+    ("7", "7"),
+    ("É", "é"),
+    ("E\u{301}", "e\u{301}"),
+    ("İ", "i"),
+    ("ẞ", "ß"),
+    ("Ⱥ", "ⱥ"),
+    ("\u{10400}", "\u{10428}"),
+    ("x\u{ad}", "x"),
+    ("漢", "漢"),
+    ("ก\u{e49}", "ก\u{e49}"),
+    ("क्\u{200c}", "क्\u{200c}"),
+];
+/// How many of them, from the first, are ASCII; and how many are no term alone.
+const ASCII: usize = 4;
+const CASED: usize = 11;
+
+/// A text, and how often it has each term.
+fn of_known_words(random: &mut Random) -> (String, BTreeMap<String, f64>) {
+    let (pieces, breaks) = match random.below(3) {
+        0 => (ASCII, Vec::from_iter(" .'-\0\n".chars())),
+        _ => (
+            PIECES.len(),
+            Vec::from_iter(" .'’—\u{a0}\u{200b}。😀".chars()),
+        ),
+    };
+    // Runs of every length meet the edges of the 64-byte blocks in which ASCII is read.
+    let (mut text, mut counts, longest) = (String::new(), BTreeMap::new(), 2 + random.below(70));
+    for _ in 0..random.below(300 / longest) {
+        text.push(breaks[random.below(breaks.len())]);
+        let word = Vec::from_iter((0..random.below(longest)).map(|_| random.below(pieces)));
+        text.extend(word.iter().map(|&k| PIECES[k].0));
+        if word.len() > 1 || word.iter().any(|&k| k >= CASED) {
+            *counts
+                .entry(word.iter().map(|&k| PIECES[k].1).collect())
+                .or_default() += 1.0;
         }
     }
-    counts
+    (text, counts)
 }
 
 fn check(seed: u64) {
     let mut random = Random::new(seed);
-    let documents = Vec::from_iter((0..1 + random.below(6)).map(|_| document(&mut random)));
-    let plain = Vec::from_iter(documents.iter().map(|text| counted_plainly(text)));
+    let (documents, plain): (Vec<_>, Vec<_>) = (0..1 + random.below(6))
+        .map(|_| of_known_words(&mut random))
+        .unzip();
     let terms = BTreeSet::from_iter(plain.iter().flat_map(BTreeMap::keys));
     let counts: Counts = match Counts::options().fit(&documents) {
         Ok(counts) => counts,
@@ -79,7 +112,7 @@ fn check(seed: u64) {
 }
 
 #[test]
-fn any_text_is_counted_as_by_a_plain_loop() {
+fn text_has_the_terms_that_it_was_made_of() {
     let seeds = Vec::from_iter(crate::structured::seeds(2000));
     let outcomes = seeds.iter().zip(run_cases(&seeds, |&seed| check(seed)));
     let failures = outcomes.filter_map(|(seed, outcome)| Some((seed, outcome.err()?)));

@@ -18,6 +18,8 @@ mod counts;
 mod fuzz;
 mod lda;
 mod lsa;
+mod memory;
 #[path = "../pca/structured.rs"]
 #[allow(dead_code, reason = "only its seeds are used")]
 mod structured;
+mod words;

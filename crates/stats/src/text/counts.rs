@@ -7,12 +7,15 @@ use core::ops::ControlFlow;
 use core_mat::{Real, SparseMat, precompiled};
 use decomp::{Monitor, Progress};
 
+use super::room::{collected, push};
 use super::tally::{Tally, Usage, assemble};
+use super::tokens::lower_case;
 use super::{Error, Vocabulary};
 
 /// How often each term occurs in each document.
 ///
-/// A term is a run of two or more letters, digits or underscores, in lower case.
+/// A term is a run of letters, digits or underscores with their accents and other marks, in lower
+/// case. One character alone is a term only in a script without capitals, such as Chinese.
 ///
 /// ```
 /// use stats::text::Counts;
@@ -108,16 +111,17 @@ impl<'a> CountOptions<'a> {
     /// Finds the terms of the documents, sorts them, and counts them.
     ///
     /// # Errors
-    /// If no term passes the filters, the share is out of range, or the callback cancels.
+    /// If no term passes the filters, the share is out of range, memory runs out, or the callback
+    /// cancels.
     pub fn fit<T: Real>(self, documents: &[impl AsRef<str>]) -> Result<Counts<T>, Error> {
-        let documents: Vec<&str> = documents.iter().map(AsRef::as_ref).collect();
+        let documents = collected(documents.iter().map(AsRef::as_ref))?;
         let (options, documents) = (self, &documents[..]);
         precompiled!(fit(options: CountOptions<'a>, documents: &'a [&'a str]) -> Result<Counts<T>, Error>)
     }
 
     fn choose_terms(self, tallies: &[Tally], documents: usize) -> Result<Vocabulary, Error> {
-        let (terms, mut usage) = merged_usage(tallies);
-        let stopped = self.stop_words.iter().map(|word| word.to_lowercase());
+        let (terms, mut usage) = merged_usage(tallies)?;
+        let stopped = self.stop_words.iter().map(|word| lower_case(word));
         for j in stopped.filter_map(|word| terms.index_of(&word)) {
             usage[j] = Usage::default();
         }
@@ -125,7 +129,7 @@ impl<'a> CountOptions<'a> {
             usage.documents >= self.min_documents.max(1)
                 && usage.documents as f64 / documents as f64 <= self.max_share
         };
-        let mut kept = Vec::from_iter(terms.terms().zip(usage).filter(passes));
+        let mut kept = collected(terms.terms().zip(usage).filter(passes))?;
         if kept.len() > self.max_terms {
             kept.select_nth_unstable_by_key(self.max_terms, |&(term, usage)| {
                 (Reverse(usage.occurrences), term)
@@ -135,7 +139,7 @@ impl<'a> CountOptions<'a> {
         if kept.is_empty() {
             return Err(Error::NoTerms);
         }
-        let mut sorted = Vec::from_iter(kept.iter().map(|&(term, _)| (prefix(term), term)));
+        let mut sorted = collected(kept.iter().map(|&(term, _)| (prefix(term), term)))?;
         sorted.sort_unstable();
         Vocabulary::from_terms(sorted.iter().map(|&(_, term)| term))
     }
@@ -152,17 +156,19 @@ fn fit<T: Real>(options: CountOptions<'_>, documents: &[&str]) -> Result<Counts<
     Ok(Counts { vocabulary, matrix })
 }
 
-fn merged_usage(tallies: &[Tally]) -> (Vocabulary, Vec<Usage>) {
-    let (mut terms, mut total) = (Vocabulary::empty(), Vec::new());
+fn merged_usage(tallies: &[Tally]) -> Result<(Vocabulary, Vec<Usage>), Error> {
+    let (mut terms, mut total) = (Vocabulary::empty()?, Vec::new());
     for tally in tallies {
         for (term, usage) in tally.terms.terms().zip(&tally.usage) {
-            let j = terms.insert(term);
-            total.resize(terms.len(), Usage::default());
+            let j = terms.insert(term)?;
+            if j == total.len() {
+                push(&mut total, Usage::default())?;
+            }
             total[j].documents += usage.documents;
             total[j].occurrences += usage.occurrences;
         }
     }
-    (terms, total)
+    Ok((terms, total))
 }
 
 /// The first eight bytes as a number, which settles most comparisons without following a pointer.

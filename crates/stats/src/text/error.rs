@@ -62,16 +62,17 @@ wraps_decomp_error!(Error);
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::NoTerms => f.write_str(
-                "the documents hold no term (two or more letters or digits) that passes the filters",
-            ),
+            Self::NoTerms => f.write_str("the documents hold no word that passes the filters"),
             Self::RepeatedTerm { index } => write!(f, "term {index} repeats an earlier one"),
             Self::InvalidCount { document, term } => write!(
                 f,
                 "the count of term {term} in document {document} is negative or not finite"
             ),
             Self::WrongColumns { expected, given } => {
-                write!(f, "there are {expected} terms, and the counts have {given} columns")
+                write!(
+                    f,
+                    "there are {expected} terms, and the counts have {given} columns"
+                )
             }
             Self::InvalidShare { share } => write!(
                 f,
@@ -79,10 +80,16 @@ impl fmt::Display for Error {
             ),
             Self::NoComponents => f.write_str("at least one component or topic is needed"),
             Self::TooManyComponents { asked, available } => {
-                write!(f, "{asked} components were asked for, and the text has {available}")
+                write!(
+                    f,
+                    "{asked} components were asked for, and the text has {available}"
+                )
             }
             Self::InvalidPrior { value } => {
-                write!(f, "α and η must lie between 1e-10 and 1e6, and one is {value:e}")
+                write!(
+                    f,
+                    "α and η must lie between 1e-10 and 1e6, and one is {value:e}"
+                )
             }
             Self::WrongPriorLength { topics, given } => write!(
                 f,

@@ -5,20 +5,26 @@
 //! counts its singular values among the first k. Where that is none, its coordinates are zero but
 //! for rounding, and their angles, being arbitrary, would put it anywhere in a ranking.
 
-use alloc::vec;
 use alloc::vec::Vec;
 
 use core_mat::{Mat, Real, SparseMat};
 
+use super::Error;
+use super::room::{collected, filled};
+
 /// Zeroes the rows of `u` and `v` that belong to an island with no component.
-pub(super) fn clear_missed<T: Real>(x: &SparseMat<T>, u: &mut Mat<T>, v: &mut Mat<T>) {
+pub(super) fn clear_missed<T: Real>(
+    x: &SparseMat<T>,
+    u: &mut Mat<T>,
+    v: &mut Mat<T>,
+) -> Result<(), Error> {
     let terms_of = |i: usize| {
         let (terms, weights) = x.row(i);
         let used = terms.iter().zip(weights).filter(|(_, w)| **w != T::ZERO);
         used.map(|(&j, _)| j as usize)
     };
-    let island = islands(x.ncols(), (0..x.nrows()).map(terms_of));
-    let (mut of_term, mut of_island) = (vec![T::ZERO; x.ncols()], vec![T::ZERO; x.ncols()]);
+    let island = islands(x.ncols(), (0..x.nrows()).map(terms_of))?;
+    let (mut of_term, mut of_island) = (filled(T::ZERO, x.ncols())?, filled(T::ZERO, x.ncols())?);
     for axis in v.as_slice().chunks_exact(x.ncols()) {
         of_term
             .iter_mut()
@@ -37,14 +43,15 @@ pub(super) fn clear_missed<T: Real>(x: &SparseMat<T>, u: &mut Mat<T>, v: &mut Ma
     (0..x.nrows())
         .filter(|&i| terms_of(i).all(is_missed))
         .for_each(|i| clear(u, i));
+    Ok(())
 }
 
 /// The first term of each term's island, by union-find. A parent is never after its child.
 fn islands(
     terms: usize,
     documents: impl Iterator<Item = impl Iterator<Item = usize>>,
-) -> Vec<usize> {
-    let mut parent = Vec::from_iter(0..terms);
+) -> Result<Vec<usize>, Error> {
+    let mut parent = collected(0..terms)?;
     for document in documents {
         let mut joined = None;
         for mut root in document {
@@ -58,5 +65,5 @@ fn islands(
         }
     }
     (0..terms).for_each(|j| parent[j] = parent[parent[j]]);
-    parent
+    Ok(parent)
 }

@@ -6,7 +6,6 @@
 //! Documents lie at U·Σ = X·V and terms at V·Σ. New text x is *folded in* at x·V.
 
 use alloc::borrow::Cow;
-use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
@@ -18,6 +17,7 @@ use decomp::{Monitor, Progress, TruncatedSvd};
 use super::counts::validate;
 use super::islands::clear_missed;
 use super::ranking::{Points, top_terms};
+use super::room::{collected, filled};
 use super::{Counts, Error, Match, TfIdf, Vocabulary};
 
 /// What is decomposed.
@@ -57,7 +57,7 @@ impl<'a> LsaOptions<'a> {
     ///
     /// # Errors
     /// If `k` is 0 or more than the documents or the terms, every count is zero, the SVD does not
-    /// converge, or the callback cancels.
+    /// converge, memory runs out, or the callback cancels.
     pub fn fit<T: Real>(self, counts: &Counts<T>, k: usize) -> Result<Lsa<T>, Error> {
         let options = self;
         precompiled!(fit(options: LsaOptions<'a>, counts: &'a Counts<T>, k: usize) -> Result<Lsa<T>, Error>)
@@ -187,8 +187,10 @@ impl<T: Real> Lsa<T> {
 fn fit<T: Real>(options: LsaOptions<'_>, counts: &Counts<T>, k: usize) -> Result<Lsa<T>, Error> {
     let (documents, terms) = counts.matrix().shape();
     check_components(k, documents.min(terms))?;
-    let weights = (options.weighting != Weighting::Counts)
-        .then(|| TfIdf::fit(counts).sublinear(options.weighting == Weighting::SublinearTfIdf));
+    let weights = match options.weighting {
+        Weighting::Counts => None,
+        other => Some(TfIdf::try_fit(counts)?.sublinear(other == Weighting::SublinearTfIdf)),
+    };
     let x = weigh(weights.as_ref(), counts.matrix(), terms)?;
     let total = norm(x.values());
     if total == T::ZERO {
@@ -198,14 +200,14 @@ fn fit<T: Real>(options: LsaOptions<'_>, counts: &Counts<T>, k: usize) -> Result
     options.monitor.report("weighting terms", 1, Some(1))?;
     let solver = TruncatedSvd::options().monitor(options.monitor);
     let mut svd = solver.compute(&*x, k).map_err(decomp::Error::from)?;
-    clear_missed(&x, &mut svd.u, &mut svd.v);
+    clear_missed(&x, &mut svd.u, &mut svd.v)?;
     let first = svd.s[0].max(T::MIN_POSITIVE);
     Ok(Lsa {
-        vocabulary: counts.vocabulary().clone(),
+        vocabulary: counts.vocabulary().try_clone()?,
         weights,
-        energy_ratio: svd.s.iter().map(|&s| (s / total) * (s / total)).collect(),
-        documents: Points::new(scaled_columns(svd.u, &svd.s), vec![T::ONE / first; k]),
-        terms: Points::new(svd.v, svd.s.iter().map(|&s| s / first).collect()),
+        energy_ratio: collected(svd.s.iter().map(|&s| (s / total) * (s / total)))?,
+        documents: Points::new(scaled_columns(svd.u, &svd.s), filled(T::ONE / first, k)?)?,
+        terms: Points::new(svd.v, collected(svd.s.iter().map(|&s| s / first))?)?,
         singular_values: svd.s,
     })
 }
@@ -249,7 +251,7 @@ fn search<T: Real>(lsa: &Lsa<T>, query: &str, count: usize) -> Result<Vec<Match<
     let counts = lsa.vocabulary.count(&[query])?;
     let weighted = lsa.weigh(&counts)?;
     let (terms, weights) = weighted.row(0);
-    let (mut point, length) = (vec![T::ZERO; lsa.axes().ncols()], norm(weights));
+    let (mut point, length) = (filled(T::ZERO, lsa.axes().ncols())?, norm(weights));
     for (&j, &weight) in terms.iter().zip(weights) {
         let axes = lsa.axes().rows(j as usize..=j as usize).entries();
         point
@@ -257,5 +259,5 @@ fn search<T: Real>(lsa: &Lsa<T>, query: &str, count: usize) -> Result<Vec<Match<
             .zip(axes)
             .for_each(|(x, v)| *x += weight / length * v);
     }
-    Ok(lsa.documents.closest(&point, count))
+    lsa.documents.closest(&point, count)
 }

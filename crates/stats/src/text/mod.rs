@@ -21,6 +21,7 @@ mod islands;
 mod lda;
 mod lsa;
 mod ranking;
+mod room;
 mod tally;
 mod tfidf;
 mod tokens;

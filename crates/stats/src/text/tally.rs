@@ -4,14 +4,15 @@
 //! the vocabulary is known, a block looks each of its terms up once, and renumbers its rows.
 
 use alloc::string::String;
-use alloc::vec;
 use alloc::vec::Vec;
 
 use core_mat::{Real, SparseMat, threads};
 use decomp::Monitor;
 
+use super::room::{collected, filled, push};
 use super::tokens::for_each_term;
 use super::{Error, Vocabulary};
+use crate::numbers::with_room;
 
 /// The bytes of text in a block. Smaller blocks would share out better, but repeat more terms.
 const BLOCK: usize = 1 << 18;
@@ -42,60 +43,65 @@ pub(super) struct Tally {
 impl Tally {
     pub fn of_blocks(documents: &[&str], monitor: Monitor<'_>) -> Result<Vec<Self>, Error> {
         let mut bytes = 0;
-        let blocks = Vec::from_iter(documents.split_inclusive(|document| {
+        let blocks = collected(documents.split_inclusive(|document| {
             bytes = document.len() + if bytes < BLOCK { bytes } else { 0 };
             bytes >= BLOCK
-        }));
-        let mut tallies = Vec::from_iter(blocks.iter().map(|_| Self::empty()));
+        }))?;
+        let mut tallies = with_room(blocks.len())?;
+        for _ in &blocks {
+            tallies.push(Self::empty()?);
+        }
         let mut done = 0;
         for (blocks, tallies) in blocks.chunks(WAVE).zip(tallies.chunks_mut(WAVE)) {
             let work = threads::work([blocks.len() - 1, BLOCK, BYTE_WORK]);
-            threads::for_each(work, blocks.iter().zip(tallies), |(block, tally)| {
-                tally.add(block);
-            });
+            threads::try_for_each(work, blocks.iter().zip(tallies), |(block, tally)| {
+                tally.add(block)
+            })?;
             done += blocks.iter().map(|block| block.len()).sum::<usize>();
             monitor.report("counting terms", done, Some(documents.len()))?;
         }
         Ok(tallies)
     }
 
-    fn empty() -> Self {
-        Self {
-            terms: Vocabulary::empty(),
+    fn empty() -> Result<Self, Error> {
+        Ok(Self {
+            terms: Vocabulary::empty()?,
             usage: Vec::new(),
             entries: Vec::new(),
-            bounds: vec![0],
-        }
+            bounds: filled(0, 1)?,
+        })
     }
 
-    fn add(&mut self, documents: &[&str]) {
+    fn add(&mut self, documents: &[&str]) -> Result<(), Error> {
         // One past each term's latest entry. If that is in the current row, the term is not new to it.
         let (mut latest, mut lowered) = (Vec::new(), String::new());
         for document in documents {
             let row_start = self.entries.len();
             for_each_term(document, &mut lowered, |term| {
-                let term = self.terms.insert(term);
+                let term = self.terms.insert(term)?;
                 if term == latest.len() {
-                    latest.push(0);
+                    push(&mut latest, 0)?;
                 }
                 if latest[term] <= row_start {
-                    self.entries.push((term, 0));
+                    push(&mut self.entries, (term, 0))?;
                     latest[term] = self.entries.len();
                 }
                 self.entries[latest[term] - 1].1 += 1;
-            });
-            self.bounds.push(self.entries.len());
+                Ok(())
+            })?;
+            push(&mut self.bounds, self.entries.len())?;
         }
-        self.usage.resize(self.terms.len(), Usage::default());
+        self.usage = filled(Usage::default(), self.terms.len())?;
         for &(term, count) in &self.entries {
             self.usage[term].documents += 1;
             self.usage[term].occurrences += count;
         }
+        Ok(())
     }
 
     /// Drops the terms that `vocabulary` lacks, gives the rest its columns, and sorts each row.
-    fn renumber(&mut self, vocabulary: &Vocabulary) {
-        let columns = Vec::from_iter(self.terms.terms().map(|term| vocabulary.index_of(term)));
+    fn renumber(&mut self, vocabulary: &Vocabulary) -> Result<(), Error> {
+        let columns = collected(self.terms.terms().map(|term| vocabulary.index_of(term)))?;
         let (mut read, mut kept) = (0, 0);
         for end in &mut self.bounds[1..] {
             let row_start = kept;
@@ -110,6 +116,7 @@ impl Tally {
             (read, *end) = (*end, kept);
         }
         self.entries.truncate(kept);
+        Ok(())
     }
 }
 
@@ -120,11 +127,13 @@ pub(super) fn assemble<T: Real>(
 ) -> Result<SparseMat<T>, Error> {
     let entries = |tallies: &[Tally]| tallies.iter().map(|tally| tally.entries.len()).sum();
     let work = threads::work([entries(&tallies), 4 * BYTE_WORK]);
-    threads::for_each(work, &mut tallies, |tally| tally.renumber(vocabulary));
+    threads::try_for_each(work, &mut tallies, |tally| tally.renumber(vocabulary))?;
 
     let len = entries(&tallies);
+    let rows: usize = tallies.iter().map(|tally| tally.bounds.len() - 1).sum();
     let (mut offsets, mut columns, mut values) =
-        (vec![0], Vec::with_capacity(len), Vec::with_capacity(len));
+        (with_room(rows + 1)?, with_room(len)?, with_room(len)?);
+    offsets.push(0);
     for tally in tallies {
         offsets.extend(tally.bounds[1..].iter().map(|end| values.len() + end));
         columns.extend(tally.entries.iter().map(|entry| entry.0 as u32));

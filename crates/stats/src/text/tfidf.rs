@@ -3,14 +3,15 @@
 //! For a term in d of n documents, idf = ln((1 + n)/(1 + d)) + 1. Each count is multiplied by its
 //! term's idf, and each row is then scaled to unit length.
 
-use alloc::vec;
 use alloc::vec::Vec;
 
 use core_mat::kernels::norm;
 use core_mat::{Real, SparseMat, precompiled};
 
 use super::counts::validate;
+use super::room::{collected, filled};
 use super::{Counts, Error};
+use crate::numbers::with_room;
 
 /// The weights of the terms of a collection.
 ///
@@ -31,9 +32,17 @@ pub struct TfIdf<T: Real = f64> {
 }
 
 impl<T: Real> TfIdf<T> {
-    /// Finds each term's idf.
+    /// Finds each term's idf. Panics if there is no memory for two numbers a term.
     pub fn fit(counts: &Counts<T>) -> Self {
-        precompiled!(fit(counts: &'a Counts<T>) -> TfIdf<T>)
+        Self::try_fit(counts).expect("out of memory")
+    }
+
+    /// The same as [`fit`](Self::fit), for a caller that must outlive a lack of memory.
+    ///
+    /// # Errors
+    /// If the weights do not fit in memory.
+    pub fn try_fit(counts: &Counts<T>) -> Result<Self, Error> {
+        precompiled!(fit(counts: &'a Counts<T>) -> Result<TfIdf<T>, Error>)
     }
 
     /// Whether a count c above 1 becomes 1 + ln c, so that repeating a word adds less and less.
@@ -51,7 +60,8 @@ impl<T: Real> TfIdf<T> {
     /// Weights the counts of any documents. One with no term stays a row of zeros.
     ///
     /// # Errors
-    /// Unless there is a column for each term, and every count is finite and not negative.
+    /// Unless there is a column for each term, and every count is finite and not negative; or if
+    /// the result does not fit in memory.
     pub fn transform(&self, counts: &SparseMat<T>) -> Result<SparseMat<T>, Error> {
         let weights = self;
         precompiled!(transform(weights: &'a TfIdf<T>, counts: &'a SparseMat<T>) -> Result<SparseMat<T>, Error>)
@@ -66,26 +76,27 @@ impl<T: Real> TfIdf<T> {
     }
 }
 
-fn fit<T: Real>(counts: &Counts<T>) -> TfIdf<T> {
+fn fit<T: Real>(counts: &Counts<T>) -> Result<TfIdf<T>, Error> {
     let (n, terms) = counts.matrix().shape();
-    let mut documents = vec![0_usize; terms];
+    let mut documents = filled(0, terms)?;
     for (columns, values) in (0..n).map(|i| counts.matrix().row(i)) {
         for (&j, &count) in columns.iter().zip(values) {
             documents[j as usize] += usize::from(count > T::ZERO);
         }
     }
     let idf = |d: usize| T::from_f64(libm::log((1 + n) as f64 / (1 + d) as f64) + 1.0);
-    TfIdf {
-        idf: documents.into_iter().map(idf).collect(),
+    Ok(TfIdf {
+        idf: collected(documents.into_iter().map(idf))?,
         sublinear: false,
-    }
+    })
 }
 
 fn transform<T: Real>(weights: &TfIdf<T>, counts: &SparseMat<T>) -> Result<SparseMat<T>, Error> {
     validate(counts, weights.idf.len())?;
     let (rows, terms, len) = (counts.nrows(), counts.ncols(), counts.nnz());
     let (mut offsets, mut indices, mut values) =
-        (vec![0], Vec::with_capacity(len), Vec::with_capacity(len));
+        (with_room(rows + 1)?, with_room(len)?, with_room(len)?);
+    offsets.push(0);
     for (columns, counts) in (0..rows).map(|i| counts.row(i)) {
         // A power of two, which keeps a huge count from overflowing and leaves the result alone.
         let unit = T::ONE

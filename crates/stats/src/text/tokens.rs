@@ -1,25 +1,125 @@
-//! What a term is: a run of two or more letters, digits or underscores, in lower case.
+//! What a term is: a run of letters, digits or underscores, in lower case.
+//!
+//! Unicode's rules for words (UAX #29) say what else belongs to it: accents, vowel signs, tone marks
+//! and joiners. A run of one character is a term only in a script without capitals, such as Chinese,
+//! where it is often a whole word. In an alphabet it is mostly an initial or a stray ending.
 
-use alloc::borrow::ToOwned;
 use alloc::string::String;
 
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::Error;
+use super::room::reserved;
+
 /// Calls `visit` on each term of `text`, in order. `lowered` is memory to reuse.
-pub(super) fn for_each_term(text: &str, lowered: &mut String, visit: impl FnMut(&str)) {
+pub(super) fn for_each_term(
+    text: &str,
+    lowered: &mut String,
+    visit: impl FnMut(&str) -> Result<(), Error>,
+) -> Result<(), Error> {
+    lowered.clear();
+    // Lower case is at most half as long again.
+    reserved(lowered.try_reserve(text.len() + text.len() / 2))?;
     if text.is_ascii() {
-        text.clone_into(lowered);
+        lowered.push_str(text);
         lowered.make_ascii_lowercase();
-        for_each_ascii_term(lowered, visit);
+        for_each_ascii_term(lowered, visit)
     } else {
-        text.to_lowercase()
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .filter(|run| run.chars().nth(1).is_some())
-            .for_each(visit);
+        for_each_unicode_term(text, lowered, visit)
     }
+}
+
+/// Builds each term in `term`, which is empty.
+fn for_each_unicode_term(
+    text: &str,
+    term: &mut String,
+    mut visit: impl FnMut(&str) -> Result<(), Error>,
+) -> Result<(), Error> {
+    for (at, c) in text.char_indices().chain([(text.len(), ' ')]) {
+        if c.is_alphanumeric() || c == '_' {
+            push_lower_case(term, c, &text[at + c.len_utf8()..]);
+        } else if term.is_empty() {
+            continue;
+        } else if continues_word(text, at, c) {
+            // A capital İ may be written as I and a dot.
+            if !(is_invisible(c) || c == '\u{307}' && term.ends_with('i')) {
+                term.push(c);
+            }
+        } else {
+            if term.starts_with(is_caseless) || term.graphemes(true).nth(1).is_some() {
+                visit(term)?;
+            }
+            term.clear();
+        }
+    }
+    Ok(())
+}
+
+/// `word` in the letters that a term has.
+pub(super) fn lower_case(word: &str) -> String {
+    let mut lowered = String::new();
+    for (at, c) in word.char_indices() {
+        push_lower_case(&mut lowered, c, &word[at + c.len_utf8()..]);
+    }
+    lowered
+}
+
+/// Adds `c`, which comes before `rest`, to `term`.
+fn push_lower_case(term: &mut String, c: char, rest: &str) {
+    match c {
+        _ if c.is_ascii() => term.push(c.to_ascii_lowercase()),
+        // Unicode gives it a second dot, with which "İstanbul" would not be "istanbul".
+        'İ' => term.push('i'),
+        'Σ' if term.ends_with(|c: char| !c.is_numeric())
+            && !rest.starts_with(char::is_alphabetic) =>
+        {
+            term.push('ς');
+        }
+        _ => term.extend(c.to_lowercase()),
+    }
+}
+
+fn is_caseless(c: char) -> bool {
+    c.is_alphabetic() && !c.is_lowercase() && !c.is_uppercase()
+}
+
+/// Whether `c`, which is neither a letter nor a digit, belongs to the word that goes up to `at`.
+///
+/// Unicode would also join "don't" and "3.14". ASCII punctuation always ends a term here, and a
+/// curly apostrophe does as a straight one does.
+fn continues_word(text: &str, at: usize, c: char) -> bool {
+    if c.is_ascii() || c.is_whitespace() || matches!(c, '‘' | '’') {
+        return false;
+    }
+    let before = text[..at].chars().next_back().unwrap_or(' ');
+    let after = text[at..].chars().nth(1).unwrap_or(' ');
+    let mut bytes = [0; 12];
+    let first = spelled([before, c, after], &mut bytes)
+        .split_word_bounds()
+        .next();
+    first.is_some_and(|word| word.len() > before.len_utf8())
+}
+
+/// Whether `c` only steers the layout, as a soft hyphen does. Like a mark it never begins a word,
+/// but it is no part of the character before it.
+fn is_invisible(c: char) -> bool {
+    let mut bytes = [0; 12];
+    let pair = spelled(['!', c], &mut bytes);
+    pair.graphemes(true).count() == 2 && pair.split_word_bounds().count() == 1
+}
+
+/// Up to three characters as a string.
+fn spelled<const N: usize>(chars: [char; N], bytes: &mut [u8; 12]) -> &str {
+    let len = (chars.iter()).fold(0, |len, c| len + c.encode_utf8(&mut bytes[len..]).len());
+    str::from_utf8(&bytes[..len]).unwrap_or_default()
 }
 
 /// Finds the edges of the runs in a mask of 64 bytes at a time. Testing a byte at a time would
 /// mispredict a branch at the end of nearly every word.
-fn for_each_ascii_term(text: &str, mut visit: impl FnMut(&str)) {
+fn for_each_ascii_term(
+    text: &str,
+    mut visit: impl FnMut(&str) -> Result<(), Error>,
+) -> Result<(), Error> {
     let mut start = None;
     for (block, bytes) in text.as_bytes().chunks(64).enumerate() {
         let is_word = |byte: &u8| u64::from(byte.is_ascii_alphanumeric() | (*byte == b'_'));
@@ -31,15 +131,16 @@ fn for_each_ascii_term(text: &str, mut visit: impl FnMut(&str)) {
             let edge = 64 * block + edges.trailing_zeros() as usize;
             match start.take() {
                 None => start = Some(edge),
-                Some(start) if edge - start >= 2 => visit(&text[start..edge]),
+                Some(start) if edge - start >= 2 => visit(&text[start..edge])?,
                 Some(_) => {}
             }
             edges &= edges - 1;
         }
     }
     if let Some(start) = start.filter(|start| text.len() - start >= 2) {
-        visit(&text[start..]);
+        visit(&text[start..])?;
     }
+    Ok(())
 }
 
 /// The function words of English, for [`stop_words`](super::CountOptions::stop_words): articles,

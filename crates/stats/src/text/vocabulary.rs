@@ -3,7 +3,6 @@
 //! They lie end to end in one string, and are found through a hash table with linear probing.
 
 use alloc::string::String;
-use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -11,6 +10,7 @@ use core_mat::{Real, SparseMat};
 use decomp::Monitor;
 
 use super::Error;
+use super::room::{collected, filled, push, reserved};
 use super::tally::{Tally, assemble};
 
 /// A list of distinct terms. Term j is column j of the counts.
@@ -54,11 +54,11 @@ impl Vocabulary {
     /// space is never found in it.
     ///
     /// # Errors
-    /// If a term is there twice.
+    /// If a term is there twice, or they do not fit in memory.
     pub fn from_terms(terms: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, Error> {
-        let mut vocabulary = Self::empty();
+        let mut vocabulary = Self::empty()?;
         for (index, term) in terms.into_iter().enumerate() {
-            if vocabulary.insert(term.as_ref()) != index {
+            if vocabulary.insert(term.as_ref())? != index {
                 return Err(Error::RepeatedTerm { index });
             }
         }
@@ -96,33 +96,45 @@ impl Vocabulary {
     /// # Errors
     /// If the counts do not fit in memory.
     pub fn count<T: Real>(&self, documents: &[impl AsRef<str>]) -> Result<SparseMat<T>, Error> {
-        let documents: Vec<&str> = documents.iter().map(AsRef::as_ref).collect();
+        let documents = collected(documents.iter().map(AsRef::as_ref))?;
         assemble(Tally::of_blocks(&documents, Monitor::default())?, self)
     }
 
-    pub(super) fn empty() -> Self {
-        Self {
+    pub(super) fn empty() -> Result<Self, Error> {
+        Ok(Self {
             text: String::new(),
-            bounds: vec![0],
-            slots: vec![Slot::FREE; 16],
-        }
+            bounds: filled(0, 1)?,
+            slots: filled(Slot::FREE, 16)?,
+        })
+    }
+
+    pub(super) fn try_clone(&self) -> Result<Self, Error> {
+        let mut text = String::new();
+        reserved(text.try_reserve_exact(self.text.len()))?;
+        Ok(Self {
+            text: text + &self.text,
+            bounds: collected(self.bounds.iter().copied())?,
+            slots: collected(self.slots.iter().copied())?,
+        })
     }
 
     /// The column of a term, which goes at the end if it is new.
     #[inline]
-    pub(super) fn insert(&mut self, term: &str) -> usize {
+    pub(super) fn insert(&mut self, term: &str) -> Result<usize, Error> {
         let hash = hash(term);
         let place = self.place(term, hash);
-        self.slots[place].index().unwrap_or_else(|| {
-            let index = self.len();
-            self.slots[place] = Slot { hash, index };
-            self.text.push_str(term);
-            self.bounds.push(self.text.len());
-            if 2 * self.len() > self.slots.len() {
-                self.grow();
-            }
-            index
-        })
+        if let Some(index) = self.slots[place].index() {
+            return Ok(index);
+        }
+        let index = self.len();
+        reserved(self.text.try_reserve(term.len()))?;
+        self.text.push_str(term);
+        push(&mut self.bounds, self.text.len())?;
+        self.slots[place] = Slot { hash, index };
+        if 2 * self.len() > self.slots.len() {
+            self.grow()?;
+        }
+        Ok(index)
     }
 
     /// The slot that holds a term, or the free one where it would go.
@@ -143,14 +155,15 @@ impl Vocabulary {
         place
     }
 
-    fn grow(&mut self) {
-        let larger = vec![Slot::FREE; 2 * self.slots.len()];
+    fn grow(&mut self) -> Result<(), Error> {
+        let larger = filled(Slot::FREE, 2 * self.slots.len())?;
         for slot in core::mem::replace(&mut self.slots, larger) {
             if slot.index().is_some() {
                 let place = self.probe(slot.hash, |_| false);
                 self.slots[place] = slot;
             }
         }
+        Ok(())
     }
 }
 

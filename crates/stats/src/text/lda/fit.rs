@@ -5,7 +5,6 @@
 //! itself, and cut each document's iteration short, which lets terms and documents change their
 //! minds. The remaining passes are the plain algorithm, and end at a better optimum for it.
 
-use alloc::vec;
 use alloc::vec::Vec;
 
 use core_mat::{Mat, Real, SparseMat};
@@ -17,6 +16,7 @@ use super::dirichlet::{divergence, to_mean, total};
 use super::posterior::{Posterior, Stage, Topics, topic_totals};
 use super::{Lda, LdaOptions, Priors};
 use crate::text::counts::validate;
+use crate::text::room::{collected, filled, push};
 use crate::text::{Counts, Error};
 
 pub(super) fn fit<T: Real>(
@@ -30,17 +30,17 @@ pub(super) fn fit<T: Real>(
     let tokens = tokens(x)?;
     let priors = priors(options, topics)?;
     improve(&mut lambda, x, &priors, options)?;
-    let totals = topic_totals(&lambda);
+    let totals = topic_totals(&lambda)?;
     let fitted = Topics {
         lambda: &lambda,
         totals: &totals,
     };
     let gamma = fitted.infer(x, &priors.alpha)?;
     let bound = fitted.documents_bound(x, &gamma, &priors.alpha)?;
-    let lambda = lambda.t().to_mat();
+    let lambda = transposed(&lambda)?;
     let divergences = (0..topics).map(|k| divergence(lambda.col(k), |_| priors.eta));
     Ok(Lda {
-        vocabulary: counts.vocabulary().clone(),
+        vocabulary: counts.vocabulary().try_clone()?,
         perplexity: perplexity(bound - divergences.sum::<f64>(), tokens)?,
         priors,
         lambda,
@@ -65,7 +65,7 @@ fn improve<T: Real>(
         };
         let b = Topics {
             lambda,
-            totals: &topic_totals(lambda),
+            totals: &topic_totals(lambda)?,
         }
         .weights(stage)?;
         let posterior = Posterior::of(x, &b, &priors.alpha, stage)?;
@@ -84,7 +84,13 @@ pub(super) fn transform<T: Real>(lda: &Lda<T>, x: &SparseMat<T>) -> Result<Mat<T
         lambda: &lambda,
         totals: &lda.totals,
     };
-    Ok(mixtures(topics.infer(&x, &lda.priors.alpha)?).t().to_mat())
+    transposed(&mixtures(topics.infer(&x, &lda.priors.alpha)?))
+}
+
+fn transposed<T: Real>(a: &Mat<T>) -> Result<Mat<T>, Error> {
+    let mut copy = matrix(a.ncols(), a.nrows())?;
+    copy.view_mut().copy_from(a.t());
+    Ok(copy)
 }
 
 /// The documents' part of the bound.
@@ -104,10 +110,10 @@ fn on_terms_in_use<T: Real>(
     x: &SparseMat<T>,
 ) -> Result<(SparseMat<T>, Mat<T>), Error> {
     validate(x, lda.vocabulary.len())?;
-    let (mut terms, mut places) = (Vec::new(), vec![u32::MAX; x.ncols()]);
+    let (mut terms, mut places) = (Vec::new(), filled(u32::MAX, x.ncols())?);
     for (_, j, _) in x.entries() {
         if core::mem::take(&mut places[j]) != 0 {
-            terms.push(j);
+            push(&mut terms, j)?;
         }
     }
     terms.sort_unstable();
@@ -116,10 +122,14 @@ fn on_terms_in_use<T: Real>(
         places[j] = place as u32;
         (0..lambda.nrows()).for_each(|k| lambda[(k, place)] = lda.lambda[(j, k)]);
     }
-    let entries = x
-        .entries()
-        .map(|(i, j, count)| (i, places[j] as usize, count));
-    let x = SparseMat::from_triplets(x.nrows(), terms.len(), entries);
+    let ends = (0..x.nrows()).scan(0, |end, i| {
+        *end += x.row(i).0.len();
+        Some(*end)
+    });
+    let offsets = collected([0].into_iter().chain(ends))?;
+    let columns = collected(x.entries().map(|(_, j, _)| places[j]))?;
+    let counts = collected(x.values().iter().copied())?;
+    let x = SparseMat::from_csr(x.nrows(), terms.len(), offsets, columns, counts);
     Ok((x.or(Err(decomp::Error::OutOfMemory))?, lambda))
 }
 
@@ -150,9 +160,9 @@ pub(super) fn perplexity(bound: f64, tokens: f64) -> Result<f64, Error> {
 fn priors(options: LdaOptions<'_>, topics: usize) -> Result<Priors, Error> {
     let usual = 1.0 / topics as f64;
     let alpha = match options.alpha {
-        None => vec![usual; topics],
-        Some(&[alpha]) => vec![alpha; topics],
-        Some(alpha) if alpha.len() == topics => alpha.to_vec(),
+        None => filled(usual, topics)?,
+        Some(&[alpha]) => filled(alpha, topics)?,
+        Some(alpha) if alpha.len() == topics => collected(alpha.iter().copied())?,
         Some(alpha) => {
             return Err(Error::WrongPriorLength {
                 topics,

@@ -11,6 +11,8 @@ use core_mat::simd::{Lanes, for_chunks};
 use core_mat::{MatRef, Real, dispatch};
 
 use super::dirichlet::digamma;
+use crate::text::Error;
+use crate::text::room::{filled, reserved};
 
 /// The iteration stops when γ moves by less than this many tokens for each topic.
 const TOLERANCE: f64 = 1e-3;
@@ -46,28 +48,34 @@ pub(super) struct Document<'a, T> {
 }
 
 impl<'a, T: Real> Inference<'a, T> {
-    pub fn new(topics: MatRef<'a, T>, alpha: &'a [f64], max_steps: usize) -> Self {
-        Self {
+    pub fn new(topics: MatRef<'a, T>, alpha: &'a [f64], max_steps: usize) -> Result<Self, Error> {
+        Ok(Self {
             topics,
             alpha,
             max_steps,
             gathered: Vec::new(),
-            logs: alpha.to_vec(),
-        }
+            logs: filled(0.0, alpha.len())?,
+        })
     }
 
     /// Iterates from an even mixture. The last pass's γ would be a nearer start, but it holds a
     /// document to the topics that it first chose, and the fit ends at a poorer optimum.
-    pub fn run(&mut self, document: Document<'_, T>) {
+    pub fn run(&mut self, document: Document<'_, T>) -> Result<(), Error> {
         let (n, alpha) = (document.terms.len(), self.alpha);
-        self.gathered.resize(n * alpha.len(), T::ZERO);
+        let len = n.saturating_mul(alpha.len());
+        reserved(
+            self.gathered
+                .try_reserve(len.saturating_sub(self.gathered.len())),
+        )?;
+        self.gathered.resize(len, T::ZERO);
         for (w, &term) in document.terms.iter().enumerate() {
             for (k, &b) in self.topics.col(term as usize).iter().enumerate() {
                 self.gathered[k * n + w] = b;
             }
         }
         let (b, logs, max_steps) = (&self.gathered[..], &mut self.logs[..], self.max_steps);
-        dispatch!(iterate(document: Document<'a, T>, b: &'a [T], alpha: &'a [f64], logs: &'a mut [f64], max_steps: usize))
+        dispatch!(iterate(document: Document<'a, T>, b: &'a [T], alpha: &'a [f64], logs: &'a mut [f64], max_steps: usize));
+        Ok(())
     }
 }
 

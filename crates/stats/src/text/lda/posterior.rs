@@ -1,6 +1,5 @@
 //! One pass: every document's γ given the topics, the next λ given those, and the bound.
 
-use alloc::vec;
 use alloc::vec::Vec;
 
 use core_mat::kernels::vector::add_scaled_in;
@@ -11,6 +10,7 @@ use decomp::internal::matrix;
 use super::dirichlet::{digamma, divergence, mean_logs};
 use super::inference::{Document, Inference, exponentiate};
 use crate::text::Error;
+use crate::text::room::{collected, filled};
 
 /// The documents, or the terms, in one task.
 const DOCUMENTS: usize = 32;
@@ -35,15 +35,15 @@ pub(super) struct Posterior<T> {
 }
 
 /// Each topic's sum over the terms.
-pub(super) fn topic_totals<T: Real>(lambda: &Mat<T>) -> Vec<f64> {
-    let mut totals = vec![0.0; lambda.nrows()];
+pub(super) fn topic_totals<T: Real>(lambda: &Mat<T>) -> Result<Vec<f64>, Error> {
+    let mut totals = filled(0.0, lambda.nrows())?;
     for term in lambda.as_slice().chunks_exact(totals.len()) {
         totals
             .iter_mut()
             .zip(term)
             .for_each(|(total, x)| *total += x.to_f64());
     }
-    totals
+    Ok(totals)
 }
 
 /// Columns of λ, one for each term, and each topic's sum over *all* the terms.
@@ -64,22 +64,23 @@ impl<T: Real> Topics<'_, T> {
                 digamma(x)
             }
         };
-        let wholes = Vec::from_iter(self.totals.iter().copied().map(log));
+        let wholes = collected(self.totals.iter().copied().map(log))?;
         let mut b = matrix(lambda.nrows(), lambda.ncols())?;
         let work = threads::work([lambda.nrows(), lambda.ncols(), 2 * TRANSCENDENTAL]);
-        threads::for_each(
+        threads::try_for_each(
             work,
             b.view_mut().col_strips(TERMS),
             |(first, mut strip)| {
-                let mut logs = wholes.clone();
+                let mut logs = filled(0.0, wholes.len())?;
                 for j in 0..strip.ncols() {
                     for (k, x) in lambda.col(first + j).iter().enumerate() {
                         logs[k] = log(x.to_f64()) - wholes[k];
                     }
                     exponentiate(&logs, strip.col_mut(j));
                 }
+                Ok::<_, Error>(())
             },
-        );
+        )?;
         Ok(b)
     }
 
@@ -101,29 +102,30 @@ impl<T: Real> Topics<'_, T> {
         alpha: &[f64],
     ) -> Result<f64, Error> {
         let lambda = self.lambda;
-        let wholes = Vec::from_iter(self.totals.iter().copied().map(digamma));
+        let wholes = collected(self.totals.iter().copied().map(digamma))?;
         let mut log_beta = matrix::<f64>(lambda.nrows(), lambda.ncols())?;
         let entries = lambda.as_slice().iter().zip(wholes.iter().cycle());
         for (log, (x, whole)) in log_beta.as_mut_slice().iter_mut().zip(entries) {
             *log = digamma(x.to_f64()) - whole;
         }
         let of_document = |i: usize| {
-            let (log_theta, (terms, counts)) = (Vec::from_iter(mean_logs(gamma.col(i))), x.row(i));
+            let (log_theta, (terms, counts)) = (collected(mean_logs(gamma.col(i)))?, x.row(i));
             let likelihood = |(&term, count): (&u32, &T)| {
                 let logs = log_beta.col(term as usize).iter().zip(&log_theta);
                 count.to_f64() * log_sum_exp(logs.map(|(a, b)| a + b))
             };
-            terms.iter().zip(counts).map(likelihood).sum::<f64>()
-                - divergence(gamma.col(i), |k| alpha[k])
+            let likelihood = terms.iter().zip(counts).map(likelihood).sum::<f64>();
+            Ok(likelihood - divergence(gamma.col(i), |k| alpha[k]))
         };
-        let mut parts = vec![0.0; x.nrows().div_ceil(DOCUMENTS)];
+        let mut parts = filled(0.0, x.nrows().div_ceil(DOCUMENTS))?;
         let work = threads::work([x.nnz(), alpha.len(), TRANSCENDENTAL]);
-        threads::for_each(work, parts.iter_mut().enumerate(), |(task, part)| {
+        threads::try_for_each(work, parts.iter_mut().enumerate(), |(task, part)| {
             *part = (task * DOCUMENTS..x.nrows())
                 .take(DOCUMENTS)
                 .map(of_document)
-                .sum();
-        });
+                .sum::<Result<f64, Error>>()?;
+            Ok::<_, Error>(())
+        })?;
         let bound: f64 = parts.iter().sum();
         if !bound.is_finite() {
             return Err(decomp::Error::Overflow.into());
@@ -136,7 +138,7 @@ impl<T: Real> Posterior<T> {
     pub fn of(x: &SparseMat<T>, b: &Mat<T>, alpha: &[f64], stage: Stage) -> Result<Self, Error> {
         let (topics, max_steps) = (alpha.len(), if stage == Stage::Loose { 10 } else { 100 });
         let (mut gamma, mut t) = (matrix(topics, x.nrows())?, matrix(topics, x.nrows())?);
-        let mut r = vec![T::ZERO; x.nnz()];
+        let mut r = filled(T::ZERO, x.nnz())?;
         let mut rest = &mut r[..];
         let strips = gamma
             .view_mut()
@@ -154,8 +156,8 @@ impl<T: Real> Posterior<T> {
             )
         });
         let work = threads::work([x.nnz(), topics, TRANSCENDENTAL]);
-        threads::for_each(work, tasks, |(first, mut gamma, mut t, mut r)| {
-            let mut inference = Inference::new(b.view(), alpha, max_steps);
+        threads::try_for_each(work, tasks, |(first, mut gamma, mut t, mut r)| {
+            let mut inference = Inference::new(b.view(), alpha, max_steps)?;
             for i in 0..gamma.ncols() {
                 let (terms, counts) = x.row(first + i);
                 inference.run(Document {
@@ -164,9 +166,10 @@ impl<T: Real> Posterior<T> {
                     gamma: gamma.col_mut(i),
                     t: t.col_mut(i),
                     r: r.split_off_mut(..terms.len()).unwrap_or_default(),
-                });
+                })?;
             }
-        });
+            Ok::<_, Error>(())
+        })?;
         Ok(Self { gamma, t, r })
     }
 
