@@ -3,8 +3,9 @@
 //! - [`source`] opens a file or a pipe, and [`table`] and [`formats`] turn it into numbers.
 //! - [`commands`] has one module per command, each with its arguments and its result.
 //! - [`output`] writes files, [`report`] draws pages, and [`terminal`] prints.
+//! - [`system`] deals with memory, threads and signals.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod commands;
 mod distances;
@@ -15,6 +16,7 @@ mod output;
 mod progress;
 mod report;
 mod source;
+mod system;
 mod table;
 mod terminal;
 mod wording;
@@ -47,7 +49,10 @@ struct Cli {
 
 fn main() -> ExitCode {
     let outcome = match Cli::try_parse() {
-        Ok(cli) => cli.command.run(cli.json),
+        Ok(cli) => {
+            system::start();
+            cli.command.run(cli.json)
+        }
         Err(mistake) if mistake.use_stderr() => {
             terminal::usage(&mistake.to_string());
             return ExitCode::from(USAGE);
@@ -56,6 +61,7 @@ fn main() -> ExitCode {
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
+        // The files are all written before the result is printed.
         Err(Error::Output(cause)) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
             terminal::error(&error);

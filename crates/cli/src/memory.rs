@@ -8,8 +8,7 @@ use std::sync::LazyLock;
 use indicatif::DecimalBytes;
 use sysinfo::{MemoryRefreshKind, System};
 
-/// This much is taken for granted.
-const SURE_BYTES: f64 = 256e6;
+use crate::system;
 
 /// A line of text may be all separators, and each then takes this many bytes once it is split.
 const BYTES_PER_FIELD: u64 = 48;
@@ -30,9 +29,6 @@ pub struct TooLarge {
 pub fn require(shapes: &[(usize, usize)], what: impl FnOnce() -> String) -> Result<(), TooLarge> {
     let numbers = shapes.iter().map(|&(m, n)| m as f64 * n as f64);
     let needed = numbers.sum::<f64>() * size_of::<f64>() as f64;
-    if needed <= SURE_BYTES {
-        return Ok(());
-    }
     match present() {
         Some(present) if needed > present as f64 => Err(TooLarge {
             what: what(),
@@ -45,9 +41,7 @@ pub fn require(shapes: &[(usize, usize)], what: impl FnOnce() -> String) -> Resu
 
 /// The most bytes of text that may be held and split into fields at once.
 pub fn longest_text() -> u64 {
-    static LONGEST: LazyLock<u64> =
-        LazyLock::new(|| present().unwrap_or(u64::MAX) / BYTES_PER_FIELD);
-    *LONGEST
+    present().unwrap_or(u64::MAX) / BYTES_PER_FIELD
 }
 
 /// The shape of what an iteration holds while it finds `k` vectors on each side of a matrix.
@@ -60,21 +54,12 @@ pub fn basis((m, n): (usize, usize), k: usize) -> (usize, usize) {
 
 /// The memory of the machine, or what its container or `ulimit` allows if that is less.
 fn present() -> Option<u64> {
-    let mut system = System::new();
-    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let machine = Some(system.total_memory()).filter(|&bytes| bytes > 0);
-    let container = system.cgroup_limits().map(|limits| limits.total_memory);
-    [machine, container, ulimit()].into_iter().flatten().min()
-}
-
-#[cfg(unix)]
-fn ulimit() -> Option<u64> {
-    use rustix::process::{Resource, getrlimit};
-    let limits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
-    limits.into_iter().flatten().min()
-}
-
-#[cfg(not(unix))]
-fn ulimit() -> Option<u64> {
-    None
+    static PRESENT: LazyLock<Option<u64>> = LazyLock::new(|| {
+        let mut found = System::new();
+        found.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+        let machine = Some(found.total_memory()).filter(|&bytes| bytes > 0);
+        let limits = [machine, system::container_limit(), system::ulimit()];
+        limits.into_iter().flatten().min()
+    });
+    *PRESENT
 }

@@ -1,6 +1,8 @@
 //! Progress bars. They go to standard error, only if that is a terminal, and vanish when dropped.
 
 use std::ops::ControlFlow;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -24,10 +26,20 @@ pub fn waiting<R>(task: &'static str, work: impl FnOnce() -> R) -> R {
     let bar = ProgressBar::new_spinner()
         .with_style(clock)
         .with_message(task);
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(TICK);
+    if bar.is_hidden() {
+        return work();
     }
-    work()
+    thread::scope(|scope| {
+        let (_working, done) = mpsc::channel::<()>();
+        let tick = move || {
+            while done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                bar.tick();
+            }
+        };
+        // If no thread can start, there is no clock.
+        let _ = thread::Builder::new().spawn_scoped(scope, tick);
+        work()
+    })
 }
 
 /// Runs `work` with a callback for the libraries, which moves a bar.

@@ -10,7 +10,7 @@ use super::extent::Extent;
 use super::input::{Input, Missing};
 use super::model::Model;
 use super::scores;
-use crate::distances::{CONFIDENCE, Distances};
+use crate::distances::{self, CONFIDENCE, Distances};
 use crate::output::{Outputs, Printed};
 use crate::source::Source;
 use crate::table::{Gaps, Options, Reader, Table};
@@ -25,6 +25,9 @@ the model's order.
 Examples:
   scree pca january.csv --scale --components 3 --save model.json
   scree project model.json february.csv -o scores.csv";
+
+/// Of a sparse file, no more columns than this pass through, since each is written out in full.
+const MOST_CARRIED: usize = 100;
 
 /// The arguments of `scree project`.
 #[derive(clap::Args)]
@@ -70,32 +73,45 @@ pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
     let output = outputs.claim_sheet(&args.output.clone().or(by_default))?;
 
     let options = options_for(&model, &args.input.options);
-    let (table, ()) = Reader::open(source, &options)?.read(args.missing.gaps(Gaps::KeepColumns))?;
+    let reader = Reader::open(source, &options)?;
+    let is_sparse = reader.is_sparse();
+    let mut table = match is_sparse {
+        true => args.missing.sparse(reader)?,
+        false => reader.read::<()>(args.missing.gaps(Gaps::KeepColumns))?.0,
+    };
+    table.carries_all = !is_sparse || table.unused().len() <= MOST_CARRIED;
+    if !table.carries_all {
+        terminal::note(
+            "the columns outside the model are too many to write out from a sparse file",
+        );
+    }
     let scorer = Scorer::new(&model, &table)?;
     let k = model.pca.components();
     if json {
         memory::require(&[(table.nrows(), k + 8)], || "the JSON".into())?;
     }
     let mut summary = Summary::new(Extent::of(&table), k, &scorer.distances);
-    let mut compute = |x: MatRef<f64>| {
-        let (scores, far) = scorer.score(x)?;
-        scorer.distances.count_over(&far, &mut summary.over);
+    let of_all = || scorer.distances.of_sparse(&model.pca, &*table.sparse()?);
+    let all = is_sparse.then(of_all).transpose()?;
+    let all = all.as_ref().map(Mat::view);
+    let mut compute = |block: MatRef<f64>| {
+        let measures = match all {
+            Some(_) => block.to_mat(),
+            None => scorer.measure(block)?,
+        };
+        scorer
+            .distances
+            .count_over(measures.view(), &mut summary.over);
         if json {
-            summary.add(&scores, &far);
+            summary.add(measures.view());
         }
-        let mut all = scores.into_vec();
-        all.extend(
-            [0, 1]
-                .into_iter()
-                .flat_map(|j| far.iter().map(move |row| row[j])),
-        );
-        Ok(Mat::from_col_major(all, x.nrows(), k + 2))
+        Ok(measures)
     };
     if let Some(output) = output {
         let names = Vec::from_iter((0..k).map(component).chain(["T2".into(), "Q".into()]));
-        scores::write(&mut outputs, &output, (&table, None), &names, compute)?;
+        scores::write(&mut outputs, &output, (&table, all), &names, compute)?;
     } else {
-        table.rows(None, |rows| compute(rows.values).map(drop))?;
+        table.rows(all, |rows| compute(rows.values).map(drop))?;
     }
     outputs.finish(&summary)
 }
@@ -153,11 +169,11 @@ impl<'a> Scorer<'a> {
     }
 
     /// The scores of the rows of `x`, and their T² and Q.
-    fn score(&self, x: MatRef<f64>) -> Result<(Mat<f64>, Vec<[f64; 2]>)> {
+    fn measure(&self, x: MatRef<f64>) -> Result<Mat<f64>> {
         let filled = self.imputer.as_ref().map(|imputer| imputer.fill(x));
         let filled = filled.transpose().map_err(Error::other)?;
         let x = filled.as_ref().map_or(x, Mat::view);
-        Ok((self.pca.transform(x)?, self.distances.of(x)?))
+        self.distances.of(self.pca, x)
     }
 }
 
@@ -175,9 +191,10 @@ impl Summary {
         }
     }
 
-    fn add(&mut self, scores: &Mat<f64>, distances: &[[f64; 2]]) {
-        for (i, &[t_squared, q]) in distances.iter().enumerate() {
-            self.scores.push(scores.rows(i..=i).entries().collect());
+    fn add(&mut self, measures: MatRef<f64>) {
+        for i in 0..measures.nrows() {
+            let [t_squared, q] = distances::distances(measures, i);
+            self.scores.push(distances::scores(measures, i).collect());
             self.t_squared.push(t_squared);
             self.q.push(q);
         }

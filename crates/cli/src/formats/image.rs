@@ -6,12 +6,14 @@
 //! ```
 //!
 //! The colours are alike, so they can share their left singular vectors. Transparency is no part
-//! of the matrix, and is written back as it was.
+//! of the matrix, and is written back as it was. So are the chunks that say how to show the
+//! pixels, such as the colour space and the orientation.
 
-use std::io::{self, BufReader, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::ops::Range;
 
-use png::{BitDepth, ColorType, Decoder, Encoder, Info, Transformations};
+use png::chunk::{self, ChunkType};
+use png::{ColorType, Decoder, Encoder, Info, Transformations};
 use stats::MatRef;
 
 use super::{Error, copy_by_rows, require_dense, shape};
@@ -20,15 +22,24 @@ use crate::source::Source;
 /// Deflate packs at most 1032 bytes into one, and a byte holds at most 8 pixels.
 const PIXELS_PER_BYTE: u64 = 1032 * 8;
 
+/// The chunks about colour. PNG marks them as depending on the pixels, but they hold for any samples.
+const COLOUR: [&[u8; 4]; 7] = [
+    b"cHRM", b"cICP", b"cLLI", b"gAMA", b"iCCP", b"mDCV", b"sRGB",
+];
+
 /// A decoded image. Its samples go from 0 to 255, or to 65535 if it has 16 bits.
 pub struct Image {
-    /// Its size, type and colour space.
+    /// Its size and type.
     info: Info<'static>,
     bytes: Vec<u8>,
+    /// The chunks to write back before the pixels, and after them.
+    chunks: [Vec<Chunk>; 2],
 }
 
+type Chunk = (ChunkType, Vec<u8>);
+
 impl Image {
-    /// Reads an image of any type; of an animation, the first frame.
+    /// Reads an image of any type, unless it is animated.
     pub fn read(source: &Source) -> Result<Self, Error> {
         let mut decoder = Decoder::new(BufReader::new(source.start()?));
         decoder.set_transformations(Transformations::EXPAND);
@@ -42,12 +53,23 @@ impl Image {
             });
         }
         let mut reader = decoder.read_info()?;
-        let info = expanded(reader.info(), reader.output_color_type());
+        if reader.info().animation_control.is_some() {
+            let advice =
+                "this PNG is animated; save the frame that you want as an image of its own";
+            return Err(io::Error::other(advice).into());
+        }
+        let mut info = Info::with_size(width, height);
+        (info.color_type, info.bit_depth) = reader.output_color_type();
         require_dense((m, n * colours(&info)))?;
 
         let mut bytes = vec![0; m * n * info.bytes_per_pixel()];
         reader.next_frame(&mut bytes)?;
-        Ok(Self { info, bytes })
+        let chunks = lasting_chunks(source, reader.info())?;
+        Ok(Self {
+            info,
+            bytes,
+            chunks,
+        })
     }
 
     /// The numbers of rows and columns of its matrix.
@@ -85,7 +107,7 @@ impl Image {
                 }
             }
         }
-        encode(out, self.info, &self.bytes)
+        encode(out, self.info, &self.bytes, &self.chunks)
     }
 }
 
@@ -93,25 +115,67 @@ impl Image {
 pub fn write_rgba(out: impl Write, width: usize, pixels: &[[u8; 4]]) -> io::Result<()> {
     let mut info = Info::with_size(width as u32, (pixels.len() / width) as u32);
     info.color_type = ColorType::Rgba;
-    encode(out, info, pixels.as_flattened())
+    encode(out, info, pixels.as_flattened(), &Default::default())
 }
 
-fn encode(out: impl Write, info: Info, bytes: &[u8]) -> io::Result<()> {
-    let mut writer = Encoder::with_info(out, info)?.write_header()?;
-    writer.write_image_data(bytes)?;
-    Ok(writer.finish()?)
+fn encode(
+    out: impl Write,
+    info: Info,
+    bytes: &[u8],
+    [before, after]: &[Vec<Chunk>; 2],
+) -> io::Result<()> {
+    let write = || {
+        let mut writer = Encoder::with_info(out, info)?.write_header()?;
+        before
+            .iter()
+            .try_for_each(|(kind, data)| writer.write_chunk(*kind, data))?;
+        writer.write_image_data(bytes)?;
+        after
+            .iter()
+            .try_for_each(|(kind, data)| writer.write_chunk(*kind, data))?;
+        writer.finish()
+    };
+    // The failure of the file itself, so that a closed pipe is still known as one.
+    write().map_err(|error| match error {
+        png::EncodingError::IoError(cause) => cause,
+        other => other.into(),
+    })
 }
 
-/// What describes the pixels once any palette is looked up.
-fn expanded(read: &Info<'static>, kind: (ColorType, BitDepth)) -> Info<'static> {
-    let mut info = Info::with_size(read.width, read.height);
-    (info.color_type, info.bit_depth) = kind;
-    info.pixel_dims = read.pixel_dims;
-    info.srgb = read.srgb;
-    info.source_gamma = read.gamma();
-    info.source_chromaticities = read.chromaticities();
-    info.icc_profile = read.icc_profile.clone();
-    info
+/// The chunks that stay true when the samples change: those that PNG marks as safe to copy, and
+/// those about colour. A decoder keeps only the ones that it knows, so they are read here.
+fn lasting_chunks(source: &Source, read: &Info) -> io::Result<[Vec<Chunk>; 2]> {
+    const SIGNATURE_BYTES: i64 = 8;
+    const CHECKSUM_BYTES: i64 = 4;
+    let (mut file, mut head) = (BufReader::new(source.start()?), [[0; 4]; 2]);
+    let (mut chunks, mut side) = ([Vec::new(), Vec::new()], 0);
+    file.seek_relative(SIGNATURE_BYTES)?;
+    while file.read_exact(head.as_flattened_mut()).is_ok() && head[1] != chunk::IEND.0 {
+        let (length, kind) = (u32::from_be_bytes(head[0]), ChunkType(head[1]));
+        let mut unread = i64::from(length) + CHECKSUM_BYTES;
+        if chunk::safe_to_copy(kind) || COLOUR.contains(&&kind.0) {
+            let mut data = Vec::new();
+            unread -= file.by_ref().take(length.into()).read_to_end(&mut data)? as i64;
+            chunks[side].push((kind, data));
+        } else if kind == chunk::IDAT {
+            side = 1;
+        }
+        file.seek_relative(unread)?;
+    }
+    chunks[0].extend(background(read).map(|colour| (chunk::bKGD, colour)));
+    Ok(chunks)
+}
+
+/// The colour to show behind the image, once a palette is looked up and few bits are made 8.
+fn background(read: &Info) -> Option<Vec<u8>> {
+    match (read.bkgd.as_deref()?, read.bit_depth as u8) {
+        (&[index], _) => {
+            let colour = read.palette.as_deref()?.chunks_exact(3).nth(index.into())?;
+            Some(colour.iter().flat_map(|&level| [0, level]).collect())
+        }
+        (&[_, grey], bits @ ..8) => Some(vec![0, grey.wrapping_mul(255 / ((1 << bits) - 1))]),
+        (colour, _) => Some(colour.into()),
+    }
 }
 
 fn colours(info: &Info) -> usize {

@@ -1,8 +1,9 @@
 //! Files that a command writes: whole or not at all, and never over an input.
 //!
-//! Each is claimed before the work begins, so that a bad path costs no time. It is then written
-//! beside its place under another name, and all are renamed together once all are complete.
+//! Each is claimed before the work begins, so that a bad path costs no time. It is then written as
+//! a [`draft`], and all are put in their places together once all are complete.
 
+mod draft;
 mod sheet;
 
 use std::fs::{self, File};
@@ -12,14 +13,16 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 use serde::Serialize;
 use stats::MatRef;
-use tempfile::NamedTempFile;
 
+use self::draft::Draft;
 pub use self::sheet::{Kind, Sheet};
 use crate::error::Error;
 use crate::source::Source;
-use crate::terminal;
+use crate::{system, terminal};
 
 const BUFFER_BYTES: usize = 1 << 18;
+/// A longer chain of links is taken for a loop.
+const MOST_LINKS: usize = 40;
 
 /// Somewhere to write.
 pub type Writer<'a> = &'a mut (dyn Write + Send);
@@ -35,6 +38,8 @@ enum Target {
     Standard,
     /// A device or a named pipe, which cannot be replaced.
     Stream,
+    /// A file that was open when the program started, such as `/dev/stderr`.
+    Inherited(File),
     /// A file, with every link followed.
     File(PathBuf),
 }
@@ -51,7 +56,7 @@ impl Output {
         matches!(self.target, Target::Standard)
     }
 
-    /// An error about this output. A closed pipe stays what it is, which is no failure.
+    /// An error about this output.
     pub fn blame(&self, cause: io::Error) -> Error {
         if self.is_standard() {
             return Error::Output(cause);
@@ -67,7 +72,9 @@ pub struct Outputs<'a> {
     pub json: bool,
     inputs: Vec<&'a Source>,
     claimed: Vec<PathBuf>,
-    complete: Vec<(NamedTempFile, PathBuf)>,
+    complete: Vec<Draft>,
+    /// Whether the reader of standard output left before it had all of an output.
+    is_cut_short: bool,
 }
 
 impl<'a> Outputs<'a> {
@@ -78,6 +85,7 @@ impl<'a> Outputs<'a> {
             inputs: vec![input],
             claimed: Vec::new(),
             complete: Vec::new(),
+            is_cut_short: false,
         }
     }
 
@@ -123,18 +131,26 @@ impl<'a> Outputs<'a> {
         let write = || match &output.target {
             Target::Standard => buffered(&mut io::stdout()),
             Target::Stream => buffered(&mut File::options().write(true).open(&output.path)?),
+            Target::Inherited(file) => buffered(&mut &*file),
             Target::File(place) => {
-                let mut file = beside(place)?;
-                buffered(file.as_file_mut())?;
-                file.as_file().sync_all()?;
-                self.complete.push((file, place.clone()));
+                let mut draft = Draft::new(place)?;
+                buffered(&mut draft.file)?;
+                draft.file.sync_all()?;
+                self.complete.push(draft);
                 Ok(())
             }
         };
-        write().map_err(|error| match error {
-            Error::Output(cause) => output.blame(cause),
+        match write() {
+            // The reader has all that it wants, and the other outputs are still to be written.
+            Err(Error::Output(cause))
+                if output.is_standard() && cause.kind() == io::ErrorKind::BrokenPipe =>
+            {
+                self.is_cut_short = true;
+                Ok(())
+            }
+            Err(Error::Output(cause)) => Err(output.blame(cause)),
             other => other,
-        })
+        }
     }
 
     /// Writes the numbers of `a` alone, if `output` was asked for.
@@ -149,18 +165,27 @@ impl<'a> Outputs<'a> {
 
     /// Puts the files in their places.
     fn commit(&mut self) -> Result<(), Error> {
-        for (file, place) in self.complete.drain(..) {
-            file.persist(&place).map_err(|failure| Error::File {
-                path: place.display().to_string(),
-                cause: failure.error,
-            })?;
-        }
-        Ok(())
+        // A failure drops the drafts, and so their hidden names, before a signal can stop that.
+        let mut drafts = std::mem::take(&mut self.complete);
+        system::without_interruption(move || {
+            for step in [Draft::prepare, Draft::install] {
+                for draft in &mut drafts {
+                    step(draft).map_err(|cause| Error::File {
+                        path: draft.place.display().to_string(),
+                        cause,
+                    })?;
+                }
+            }
+            Ok(())
+        })
     }
 
     /// Commits, and prints the result: on standard error if an output has taken standard output.
     pub fn finish(mut self, result: &impl Printed) -> Result<(), Error> {
         self.commit()?;
+        if self.is_cut_short {
+            return Ok(());
+        }
         let print = |out: &mut dyn Write| match self.json {
             true => terminal::write_json(out, result),
             false => terminal::write_lines(out, result.text()),
@@ -174,35 +199,47 @@ impl<'a> Outputs<'a> {
     }
 
     fn target(&mut self, path: &Path) -> io::Result<Target> {
-        if path == Path::new("-") || path == Path::new("/dev/stdout") {
-            self.take(Path::new("-"))?;
-            return Ok(Target::Standard);
+        let target = match path == Path::new("-") {
+            true => Target::Standard,
+            false => self.examine(follow(path)?)?,
+        };
+        match &target {
+            Target::Standard => self.take(Path::new("-"))?,
+            Target::File(place) => self
+                .take(place)
+                .and_then(|()| Draft::new(place).map(drop))?,
+            Target::Stream | Target::Inherited(_) => {}
         }
-        let place = match fs::metadata(path) {
-            Ok(found) if found.is_dir() => return Err(io::Error::other("it is a folder")),
-            Ok(found) if !found.is_file() => return Ok(Target::Stream),
-            Ok(found) => {
-                let file = Handle::from_path(path)?;
-                if self.inputs.iter().any(|input| input.is(&file)) {
-                    return Err(io::Error::other("it is an input; choose another name"));
-                }
-                if Handle::stdout().is_ok_and(|stdout| stdout == file) {
-                    return self.target(Path::new("-"));
-                }
-                if found.permissions().readonly() {
+        Ok(target)
+    }
+
+    /// Checks what is at the end of a path, and finds the way to write it.
+    fn examine(&self, target: Target) -> io::Result<Target> {
+        let file = match &target {
+            Target::Inherited(file) if file.metadata()?.is_file() => file.try_clone()?,
+            Target::File(place) => match fs::metadata(place) {
+                Ok(found) if found.is_dir() => return Err(io::Error::other("it is a folder")),
+                Ok(found) if !found.is_file() => return Ok(Target::Stream),
+                Ok(found) if found.permissions().readonly() => {
                     return Err(io::Error::other("it is read-only"));
                 }
-                fs::canonicalize(path)?
-            }
-            Err(cause) => {
-                let is_folder = path.to_string_lossy().ends_with(std::path::is_separator);
-                let name = path.file_name().filter(|_| !is_folder).ok_or(cause)?;
-                fs::canonicalize(folder(&std::path::absolute(path)?))?.join(name)
-            }
+                Ok(_) => File::options().write(true).open(place)?,
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(target),
+                Err(cause) => return Err(cause),
+            },
+            _ => return Ok(target),
         };
-        self.take(&place)?;
-        tempfile::tempfile_in(folder(&place))?;
-        Ok(Target::File(place))
+        let file = Handle::from_file(file)?;
+        let is = |other: io::Result<Handle>| other.is_ok_and(|other| other == file);
+        if self.inputs.iter().any(|input| input.is(&file)) {
+            Err(io::Error::other("it is an input; choose another name"))
+        } else if is(Handle::stdout()) {
+            Ok(Target::Standard)
+        } else if is(Handle::stderr()) {
+            system::inherited(2).map(Target::Inherited)
+        } else {
+            Ok(target)
+        }
     }
 
     fn take(&mut self, place: &Path) -> io::Result<()> {
@@ -220,17 +257,36 @@ pub trait Printed: Serialize {
     fn text(&self) -> Vec<String>;
 }
 
-fn folder(absolute: &Path) -> &Path {
-    absolute.parent().unwrap_or(absolute)
-}
-
-/// A new file next to `place`, with the permissions of the file that is there, if one is.
-fn beside(place: &Path) -> io::Result<NamedTempFile> {
-    let file = tempfile::Builder::new()
-        .prefix(".scree-")
-        .make_in(folder(place), |path| File::create_new(path))?;
-    if let Ok(old) = fs::metadata(place) {
-        file.as_file().set_permissions(old.permissions())?;
+/// Follows the links in `path` to an open descriptor, or to a place where there may be no file yet.
+fn follow(path: &Path) -> io::Result<Target> {
+    let descriptors = ["/dev/fd", "/proc/self/fd"].map(Path::new);
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MOST_LINKS {
+        let is_folder = path.to_string_lossy().ends_with(std::path::is_separator);
+        let parts = path.parent().zip(path.file_name()).filter(|_| !is_folder);
+        let (written, name) = parts.ok_or(io::Error::other("it is a folder"))?;
+        let folder = fs::canonicalize(written).unwrap_or(written.into());
+        let is_same = |other: &&Path| fs::canonicalize(other).unwrap_or(other.into()) == folder;
+        let number = match name.to_str() {
+            Some("stdout") if written == Path::new("/dev") => Some(1),
+            Some("stderr") if written == Path::new("/dev") => Some(2),
+            name => name
+                .and_then(|name| name.parse().ok())
+                .filter(|_| descriptors.iter().any(is_same)),
+        };
+        match number {
+            Some(1) => return Ok(Target::Standard),
+            Some(number) => return system::inherited(number).map(Target::Inherited),
+            None => {}
+        }
+        // A link to a pipe need not spell a path.
+        let place = folder.join(name);
+        match fs::read_link(&place) {
+            Ok(next) if place.is_file() || !place.exists() || next.is_absolute() => {
+                path = folder.join(next)
+            }
+            _ => return Ok(Target::File(place)),
+        }
     }
-    Ok(file)
+    Err(io::Error::other("its links go round in a circle"))
 }

@@ -50,12 +50,20 @@ impl Kind {
 
 /// A file that is being filled row by row.
 pub enum Sheet<'a> {
-    /// With control characters spelled out, if it goes to standard output.
-    Text(Box<csv::Writer<Writer<'a>>>, bool),
+    /// Numbers after their labels.
+    Text(Box<csv::Writer<Writer<'a>>>, Guard),
     /// Numbers alone.
     Npy(Writer<'a>),
     /// Numbers alone, held until the end because they go by columns.
     Market(Writer<'a>, Vec<f64>, (usize, usize)),
+}
+
+/// What a label must be kept from doing.
+#[derive(Clone, Copy)]
+pub struct Guard {
+    separator: u8,
+    /// Whether it goes to standard output, where control characters are spelled out.
+    is_standard: bool,
 }
 
 impl<'a> Sheet<'a> {
@@ -66,7 +74,14 @@ impl<'a> Sheet<'a> {
                 let writer = csv::WriterBuilder::new()
                     .delimiter(separator)
                     .from_writer(out);
-                Self::Text(Box::new(writer), output.is_standard())
+                let is_standard = output.is_standard();
+                Self::Text(
+                    Box::new(writer),
+                    Guard {
+                        separator,
+                        is_standard,
+                    },
+                )
             }
             Kind::Npy => {
                 npy::write_header(&mut *out, shape)?;
@@ -82,7 +97,7 @@ impl<'a> Sheet<'a> {
     /// Names the columns, if the format can.
     pub fn heading<'n>(&mut self, names: impl Iterator<Item = &'n str>) -> io::Result<()> {
         match self {
-            Self::Text(writer, is_standard) => write_line(writer, *is_standard, names, &[]),
+            Self::Text(writer, guard) => write_line(writer, *guard, names, &[]),
             _ => Ok(()),
         }
     }
@@ -100,8 +115,8 @@ impl<'a> Sheet<'a> {
             let band = &mut band[..height.min(m - top) * n];
             copy_by_rows(numbers.rows(top..m.min(top + height)), band, n);
             match self {
-                Self::Text(writer, is_standard) => (band.chunks(n.max(1)).zip(top..))
-                    .try_for_each(|(row, i)| write_line(writer, *is_standard, labels(i), row))?,
+                Self::Text(writer, guard) => (band.chunks(n.max(1)).zip(top..))
+                    .try_for_each(|(row, i)| write_line(writer, *guard, labels(i), row))?,
                 Self::Npy(out) => {
                     let bytes = Vec::from_iter(band.iter().map(|x| x.to_le_bytes()));
                     out.write_all(bytes.as_flattened())?;
@@ -126,13 +141,13 @@ impl<'a> Sheet<'a> {
 
 fn write_line(
     writer: &mut csv::Writer<Writer>,
-    is_standard: bool,
+    guard: Guard,
     labels: impl IntoIterator<Item: AsRef<[u8]>>,
     numbers: &[f64],
 ) -> io::Result<()> {
     for label in labels {
-        let mut label = inert(label.as_ref());
-        if is_standard {
+        let mut label = inert(label.as_ref(), guard.separator);
+        if guard.is_standard {
             label = without_controls(&label).into();
         }
         writer.write_field(label).map_err(unwrapped)?;
@@ -145,18 +160,40 @@ fn write_line(
 }
 
 /// `label` in a form that no spreadsheet evaluates, whether it splits at commas, semicolons or tabs.
-fn inert(label: &[u8]) -> Cow<'_, [u8]> {
-    let is_formula = |text: &[u8]| {
-        let text = text.trim_ascii();
-        matches!(text, [b'=' | b'+' | b'-' | b'@', _, ..])
-            && !fast_float2::parse(text).is_ok_and(f64::is_finite)
-    };
-    let pieces = label.split_inclusive(|byte| b";\t".contains(byte));
-    if !pieces.clone().any(is_formula) {
-        return label.into();
+///
+/// Quotes protect a label only under the file's own `separator`. Under any other, a cell may begin
+/// after each of those and each line end.
+fn inert(label: &[u8], separator: u8) -> Cow<'_, [u8]> {
+    let (mut guarded, mut copied, mut cell) = (Vec::new(), 0, Some(0));
+    for (at, &byte) in label.iter().enumerate() {
+        if b";\t\r\n".contains(&byte) || byte == b',' && separator != b',' {
+            cell = Some(at + 1);
+        } else if !(byte.is_ascii_whitespace() || byte == b'"')
+            && let Some(start) = cell.take()
+            && is_formula(&label[at..])
+        {
+            guarded.extend([&label[copied..start], b"'"].concat());
+            copied = start;
+        }
     }
-    let guard = |piece| [if is_formula(piece) { &b"'"[..] } else { b"" }, piece];
-    pieces.flat_map(guard).flatten().copied().collect()
+    match guarded.is_empty() {
+        true => label.into(),
+        false => [&guarded, &label[copied..]].concat().into(),
+    }
+}
+
+/// Whether `text` begins as a formula does, and is not a number with either decimal mark.
+fn is_formula(text: &[u8]) -> bool {
+    match text.trim_ascii_end() {
+        [b'=' | b'@', _, ..] => true,
+        [b'+' | b'-', rest @ ..] => {
+            let is_plain = rest
+                .iter()
+                .all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b','));
+            !is_plain && !fast_float2::parse(text.trim_ascii_end()).is_ok_and(f64::is_finite)
+        }
+        _ => false,
+    }
 }
 
 /// `label` made safe for a terminal. Bytes that are not UTF-8 stay, as they may be Latin-1.

@@ -13,7 +13,7 @@ mod raster;
 
 pub use self::imputation::imputation;
 pub use self::page::Page;
-pub use self::pca::pca;
+pub use self::pca::{Numbers, PLOTTED, pca};
 
 /// Up to `most` positions under `n`, ascending: one from each of `most` equal stretches.
 ///

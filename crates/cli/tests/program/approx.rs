@@ -150,3 +150,73 @@ fn a_damaged_or_absurd_image_is_refused() {
         .run("approx a -o b.png")
         .fails("claims 1000000000000 entries");
 }
+
+/// An image of one pixel, with these chunks before and after the pixel.
+fn with_chunks(
+    colour: ColorType,
+    depth: BitDepth,
+    [before, after]: [&[(&[u8; 4], &[u8])]; 2],
+) -> Vec<u8> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, 1, 1);
+    encoder.set_color(colour);
+    encoder.set_depth(depth);
+    if colour == ColorType::Indexed {
+        encoder.set_palette(&[10, 20, 30, 40, 80, 120]);
+    }
+    let mut writer = encoder.write_header().unwrap();
+    for (side, chunks) in [before, after].into_iter().enumerate() {
+        for (kind, data) in chunks {
+            writer
+                .write_chunk(png::chunk::ChunkType(**kind), data)
+                .unwrap();
+        }
+        if side == 0 {
+            writer.write_image_data(&[1]).unwrap();
+        }
+    }
+    writer.finish().unwrap();
+    file
+}
+
+#[test]
+fn what_says_how_to_show_an_image_is_kept() {
+    const TURNED: &[u8] = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    let before: &[(&[u8; 4], &[u8])] = &[
+        (b"cICP", &[9, 16, 0, 1]),
+        (b"cLLI", &[0, 0, 9, 0, 0, 0, 1, 0]),
+        (b"gAMA", &[0, 1, 0, 0]),
+        (b"pHYs", &[0, 0, 0, 2, 0, 0, 0, 1, 0]),
+        (b"eXIf", TURNED),
+        (b"bKGD", &[0, 99]),
+    ];
+    let grey = |chunks| with_chunks(ColorType::Grayscale, BitDepth::Eight, chunks);
+    for chunks in [
+        [before, &[(b"tEXt", b"Author\0Ann")]],
+        [&[], &[(b"eXIf", TURNED)]],
+    ] {
+        let folder = Folder::with("a", grey(chunks));
+        folder.json("approx a -o b.png --rank 1");
+        assert_eq!(folder.bytes("b.png"), folder.bytes("a"));
+    }
+    for (colour, depth, background, expected) in [
+        (
+            ColorType::Indexed,
+            BitDepth::Eight,
+            &[1][..],
+            &[0, 40, 0, 80, 0, 120][..],
+        ),
+        (ColorType::Grayscale, BitDepth::Two, &[0, 2], &[0, 170]),
+    ] {
+        let folder = Folder::with(
+            "a",
+            with_chunks(colour, depth, [&[(b"bKGD", background)], &[]]),
+        );
+        folder.json("approx a -o b.png --rank 1");
+        let written = png::Decoder::new(std::io::Cursor::new(folder.bytes("b.png"))).read_info();
+        assert_eq!(written.unwrap().info().bkgd.as_deref(), Some(expected));
+    }
+    Folder::with("a", grey([&[(b"acTL", &[0, 0, 0, 2, 0, 0, 0, 0])], &[]]))
+        .run("approx a -o b.png --rank 1")
+        .fails("a: this PNG is animated");
+}

@@ -2,20 +2,14 @@
 
 #![cfg(unix)]
 
-use std::process::Command;
-
 use crate::matrices::{market, npy};
-use crate::run::{Folder, PLAIN, Run, assert_near, json, lines, noise, numbers, scree};
+use crate::run::{Folder, PLAIN, Run, assert_near, json, lines, noise, numbers};
 
 /// Runs a command with 500 MB, and with a minute of processor time where it needs a second or two.
 fn capped(folder: &Folder, words: &str) -> Run {
-    let mut shell = Command::new("sh");
-    shell.args(["-c", "ulimit -t 60; ulimit -d 500000; exec \"$@\"", "sh"]);
-    shell.arg(scree().get_program()).args(words.split(' '));
-    shell
-        .current_dir(folder.path(""))
-        .env("RAYON_NUM_THREADS", "2");
-    shell.output().unwrap().into()
+    folder.shell(&format!(
+        "ulimit -t 60; ulimit -d 500000; RAYON_NUM_THREADS=2 exec $0 {words}"
+    ))
 }
 
 #[test]
@@ -41,7 +35,11 @@ fn what_a_short_sparse_file_claims_is_weighed_first() {
     capped(&claim("100000000 3"), "svd a --rank 1").fails("a sparse 100000000×3 matrix would take");
     capped(&claim("3 10000000"), "pca a").fails("the names of 10000000 columns would take");
     capped(&claim("90000 90000"), "pca a").fails("without --components");
-    capped(&claim("90000 90000"), "pca a --components 1 --report r").fails("a dense 90000×90000");
+    capped(
+        &claim("90000 90000"),
+        "pca a --components 1 --report r --json",
+    )
+    .result();
     capped(&claim("8000000 3"), "pca a --scores s.mtx").fails("the scores would take");
 }
 
@@ -98,4 +96,52 @@ fn variances_too_small_to_represent_are_named() {
     folder.run("pca a --report r").fails(words);
     let found = folder.run("pca a --json").says(words).result();
     assert_near(&numbers(&found["variance_ratio"]), &[1.0], 1e-12);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn running_out_of_memory_is_an_error() {
+    let words = lines(20_000, 8, |i, j| format!(" w{i}x{j}"));
+    let folder = Folder::with("words", words).and("table", lines(600, 400, noise));
+    let mut failures = 0;
+    for command in [
+        "lsa words --components 2",
+        "svd table --left out",
+        "pca table --scores out",
+    ] {
+        for limit in [6_000, 9_000, 14_000, 22_000] {
+            let run = folder.shell(&format!("rm -f out; ulimit -d {limit}; $0 {command}"));
+            if run.code != Some(0) {
+                assert_eq!(run.fails("error: ").says("memory").code, Some(1));
+                assert_eq!(folder.names(), ["table", "words"]);
+                failures += 1;
+            }
+        }
+    }
+    assert!(failures >= 5, "{failures}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "the table reader still panics"]
+fn threads_that_cannot_start_change_nothing() {
+    let entries = lines(3000, 1, |i, _| {
+        format!("{} {} {}", i + 1, i % 50 + 1, noise(i, 0))
+    });
+    let folder = market(&format!("coordinate real general\n3000 50 3000\n{entries}"))
+        .and("table", lines(2000, 100, noise));
+    for command in ["pca table --json", "svd a --rank 2 --json"] {
+        let expected = folder.run(command).out;
+        // No stack fits; a few do; and all would, but not with their heaps.
+        for (limit, stack) in [
+            (8_000_000, 1_u64 << 40),
+            (8_000_000, 2 << 30),
+            (300_000, 2 << 20),
+        ] {
+            let run = folder.shell(&format!(
+                "ulimit -v {limit}; RUST_MIN_STACK={stack} RAYON_NUM_THREADS=64 $0 {command}"
+            ));
+            assert!(run.code == Some(0) && run.out == expected, "{}", run.err);
+        }
+    }
 }

@@ -65,3 +65,69 @@ fn what_cannot_be_answered_is_explained() {
         .run("lsa blank")
         .fails("blank: there is nothing in it");
 }
+
+#[test]
+fn words_with_marks_are_whole() {
+    let found = Folder::with("a", "कच्चा आम\nसच्चा मित्र\nबच्चा खेल\nपका आम\n")
+        .json("lsa a --query बच्चा --components 4");
+    assert_eq!(
+        (&found["terms"], &found["matches"][0]["line"]),
+        (&7.into(), &3.into())
+    );
+}
+
+#[test]
+fn a_column_of_a_table_gives_what_its_lines_give() {
+    let expected = Folder::with("a", TEXT).json("lsa a");
+    let table = |header: &str, row: &dyn Fn(&str) -> String| {
+        let documents = TEXT.lines().filter(|line| !line.is_empty());
+        format!(
+            "{header}\n{}",
+            String::from_iter(documents.map(|line| row(line) + "\n"))
+        )
+    };
+    for table in [
+        table("Review,Rating", &|line| {
+            format!("\"{}\",1", line.replace(' ', ", "))
+        }),
+        table("Rating, Review", &|line| format!("2, {line}")),
+        table("Author;review", &|line| {
+            format!("Ann, B;\"{}\"", line.replace(' ', "\r\n"))
+        }),
+        table("\tReview", &|line| format!("x\t{line}")),
+        table("Review", &|line| format!("\"{line}\"")),
+    ] {
+        let folder =
+            Folder::with("a", &table).and("titled", format!("Survey of guests\n\n{table}"));
+        folder.run("lsa a").fails("--column").says("eview\"");
+        assert_eq!(folder.json("lsa a --column Review"), expected, "{table}");
+        assert_eq!(
+            folder.json("lsa titled --column Review"),
+            expected,
+            "{table}"
+        );
+    }
+}
+
+#[test]
+fn a_table_is_told_from_prose() {
+    let table = "id,text\n1,\"red\nwine\"\n2,\n3,white bread\n";
+    let folder = Folder::with("a", table)
+        .and("prose", "Hello, world\nGoodbye, moon\n")
+        .and("b.CSV", TEXT)
+        .and("ragged", format!("{table}4,one, two\n"));
+    assert_eq!(folder.json("lsa prose")["documents"], 2);
+    assert_eq!(folder.json("lsa a --lines")["documents"], 5);
+    folder.run("lsa b.CSV").fails("--lines");
+    let found = folder.json("lsa a --column text --query bread");
+    assert_eq!(
+        (&found["documents"], &found["matches"][0]["line"]),
+        (&2.into(), &5.into())
+    );
+    folder
+        .run("lsa a --column body")
+        .fails("there is no column \"body\"; the columns are \"id\", \"text\"");
+    folder
+        .run("lsa ragged --column text")
+        .fails("line 6 has 3 fields");
+}

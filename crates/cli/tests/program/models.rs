@@ -31,7 +31,7 @@ fn new_rows_are_matched_by_name_and_measured() {
         .run("project model new")
         .says("Q: 1 row over the 95% limit");
     assert!(
-        run.out.starts_with("id,PC1,T2,Q\na,") && run.out.lines().count() == 3,
+        run.out.starts_with("id,extra,PC1,T2,Q\na,7,") && run.out.lines().count() == 3,
         "{run:?}"
     );
     folder.json("project model new -o scores.csv");
@@ -50,6 +50,40 @@ fn a_saved_model_gives_the_scores_of_its_fit() {
             "{fitted} and {projected}"
         );
     }
+}
+
+#[test]
+fn columns_outside_the_model_pass_through() {
+    let table = "key,x,when,y\n1234567890123456789,16,-1.50,28\n007,4,,12\n9,14,3,17\n10,6,4,23\n";
+    let folder = Folder::with("a", table);
+    folder.json("pca a --drop key,when --components 1 --save model");
+    let out = folder.run("project model a").out;
+    let labels = out.lines().map(|line| line.rsplitn(4, ',').last().unwrap());
+    assert_eq!(
+        Vec::from_iter(labels),
+        [
+            "key,when",
+            "1234567890123456789,-1.50",
+            "007,",
+            "9,3",
+            "10,4"
+        ]
+    );
+}
+
+/// The rows ±a along each axis have the variances 10, 1 and 198 of 0.025.
+#[test]
+fn the_limit_of_q_holds_when_one_variance_stands_out() {
+    let variance = |j| [10.0, 1.0].get(j).copied().unwrap_or(0.025_f64);
+    let cell = |i: usize, j| match i / 2 == j {
+        true => [1.0, -1.0][i % 2] * (variance(j) * 399.0 / 2.0).sqrt(),
+        false => 0.0,
+    };
+    let folder = Folder::with("a", lines(400, 200, cell));
+    folder.json("pca a --components 1 --save model");
+    let limit = folder.json("project model a")["q_limit"].as_f64().unwrap();
+    // From SciPy, by quadrature.
+    assert_near(&[limit], &[8.87163451093], 1e-8);
 }
 
 #[test]

@@ -69,6 +69,14 @@ impl Folder {
         self.command(words).output().unwrap().into()
     }
 
+    /// Runs a line of shell, in which `$0` is the program.
+    #[cfg(unix)]
+    pub fn shell(&self, line: &str) -> Run {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", line]).arg(scree().get_program());
+        shell.current_dir(&self.0).output().unwrap().into()
+    }
+
     /// The result of a command that is run with `--json`.
     #[track_caller]
     pub fn json(&self, words: &str) -> Value {
@@ -194,10 +202,11 @@ impl Run {
         self
     }
 
-    /// Checks that standard error is empty.
+    /// Checks that standard error has nothing but the note that one column outweighs the rest.
     #[track_caller]
     pub fn is_quiet(&self) {
-        assert_eq!(self.err, "");
+        let is_news = |line: &&str| !line.contains("of the variance, so");
+        assert_eq!(self.err.lines().find(is_news), None);
     }
 
     /// Checks that the run ended in an error with `words`, and printed no result.

@@ -74,3 +74,45 @@ fn a_file_too_large_to_be_dense_gives_its_first_components() {
     assert_near(&[first.parse().unwrap()], &[600.0], 1e-9);
     assert_eq!(scores.lines().count(), 400_002);
 }
+
+#[test]
+fn projections_and_reports_are_those_of_the_dense_form() {
+    let folder = both_forms();
+    folder.json("pca a --drop V2 --scale --components 2 --save model");
+    let [found, expected] =
+        ["a", "dense"].map(|file| folder.json(&format!("project model {file} -o {file}.csv")));
+    for key in ["t_squared", "q"] {
+        assert_near(&numbers(&found[key]), &numbers(&expected[key]), 1e-10);
+    }
+    assert!(folder.text("a.csv").starts_with("V2,PC1,PC2,T2,Q\n"));
+    for flags in ["--scale", "--components 1", "--components 4 --color-by V1"] {
+        let [found, expected] = ["a", "dense"].map(|file| {
+            folder.json(&format!("pca {file} {flags} --report page"));
+            let page = folder.text("page");
+            page[page.find("<svg").unwrap()..].to_owned()
+        });
+        assert!(found == expected, "{flags}");
+    }
+}
+
+/// Written out, it would take 160 GB.
+#[test]
+fn a_file_too_large_to_be_dense_is_projected_and_drawn() {
+    let entries = "1 1 600\n2 1 -600\n3 9 200\n4 9 -200\n5 70000 3\n6 70000 -3\n";
+    let folder = market(&format!(
+        "coordinate real general\n200001 100000 6\n{entries}"
+    ));
+    folder.json("pca a --components 2 --save model --report page");
+    assert!(folder.text("page").contains("row 5"));
+    let found = folder.json("project model a");
+    assert_near(
+        &numbers(&found["t_squared"])[..5],
+        &[1e5, 1e5, 1e5, 1e5, 0.0],
+        1e-6,
+    );
+    assert_near(
+        &numbers(&found["q"])[..7],
+        &[0.0, 0.0, 0.0, 0.0, 9.0, 9.0, 0.0],
+        1e-12,
+    );
+}

@@ -12,6 +12,7 @@ use self::summary::Summary;
 use super::input::{Input, Missing};
 use super::{model, parse_count, parse_share, scores};
 use crate::output::{Output, Outputs};
+use crate::report::Numbers;
 use crate::source::{self, Source};
 use crate::table::{Options, Reader, Table, Values};
 use crate::wording::component;
@@ -91,13 +92,21 @@ pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
         })?;
     }
     if let Some(output) = page {
-        let whole = keep.map(|_| data.fit(args.scale, Keep::All)).transpose()?;
+        // A dense table has all its components found, and a sparse one enough for the plots.
+        let available = data.table.names().len().min(data.table.nrows() - 1);
+        let wanted = match data.rows {
+            Some(_) => available,
+            None => available.min(report::PLOTTED),
+        };
+        let refit = || data.fit(args.scale, Keep::Count(wanted));
+        let more = (pca.components() < wanted).then(refit).transpose()?;
         let name = source::name(args.input.path());
         let page = report::Page::new("PCA", &name, &summary.description());
         let page = report::pca(
             page,
-            data.again(),
-            whole.as_ref().unwrap_or(&pca),
+            data.numbers()?,
+            &data.table,
+            more.as_ref().unwrap_or(&pca),
             pca.components(),
         )?;
         outputs.write(&output, |out| Ok(page.write(out)?))?;
@@ -115,9 +124,9 @@ struct Data<'a> {
 }
 
 impl<'a> Data<'a> {
-    /// A sparse file stays sparse, except for a report, which looks at every cell.
+    /// A sparse file stays sparse.
     fn read(reader: Reader<'a>, args: &Args) -> Result<Self> {
-        if reader.is_sparse() && args.report.is_none() {
+        if reader.is_sparse() {
             let table = args.missing.sparse(reader)?;
             require_sparse_room((table.nrows(), table.names().len()), args.components)?;
             return Ok(Self {
@@ -164,6 +173,14 @@ impl<'a> Data<'a> {
             &names,
             |z| Ok(z.to_mat()),
         )
+    }
+
+    /// Where a report finds the numbers.
+    fn numbers(&self) -> Result<Numbers<'_>> {
+        Ok(match self.rows {
+            Some(_) => Numbers::Dense(self.again().1),
+            None => Numbers::Sparse(self.table.sparse()?),
+        })
     }
 
     /// What another pass over the rows needs.

@@ -7,6 +7,9 @@ mod rows;
 mod sample;
 mod variables;
 
+use std::borrow::Cow;
+
+use stats::core_mat::SparseMat;
 use stats::{Keep, MatRef, Pca, TSquaredLimit};
 
 use self::groups::Groups;
@@ -20,10 +23,21 @@ use crate::{Result, memory};
 /// Outliers need some variance to be left out. If none is, they go by this share of it.
 const OUTLIER_SHARE: f64 = 0.8;
 
+/// How many components have their scores plotted.
+pub const PLOTTED: usize = 3;
+
+/// Where the numbers of a table are.
+pub enum Numbers<'a> {
+    /// In its file or, if it had gaps to fill, here.
+    Dense(Option<MatRef<'a, f64>>),
+    /// Here.
+    Sparse(Cow<'a, SparseMat<f64>>),
+}
+
 /// Everything that the figures show.
 struct Findings<'a> {
     names: &'a [String],
-    /// Every component.
+    /// The components that were found.
     pca: &'a Pca,
     /// The first three, if there are so many.
     leading: Pca,
@@ -34,22 +48,22 @@ struct Findings<'a> {
     groups: Groups,
 }
 
-/// Adds the figures for `pca`, which has all its components. The user keeps `kept` of them.
+/// Adds the figures for `pca`, of whose components the user keeps `kept`.
 pub fn pca(
     mut page: Page,
-    data: (&Table, Option<MatRef<f64>>),
+    numbers: Numbers,
+    table: &Table,
     pca: &Pca,
     kept: usize,
 ) -> Result<Page> {
-    let table = data.0;
     let p = pca.ncols();
     memory::require(&[(p, 50), (p, 5 * pca.components())], || {
         format!("a report on {p} columns")
     })?;
-    let leading = pca.truncated(Keep::Count(pca.components().min(3)))?;
+    let leading = pca.truncated(Keep::Count(pca.components().min(PLOTTED)))?;
     let leading = Distances::new(&leading, TSquaredLimit::FittedRow)?.pca;
-    let distances = Distances::new(&for_outliers(pca, kept)?, TSquaredLimit::FittedRow)?;
-    let sample = Sample::gather(data, &leading, &distances)?;
+    let mut distances = Distances::new(&for_outliers(pca, kept)?, TSquaredLimit::FittedRow)?;
+    let sample = Sample::gather(table, &numbers, &leading, &mut distances)?;
     let found = Findings {
         names: table.names(),
         groups: Groups::of(table, &sample),
@@ -73,14 +87,17 @@ pub fn pca(
 }
 
 fn for_outliers(pca: &Pca, kept: usize) -> Result<Pca> {
-    let all = pca.components();
+    let all = available(pca);
+    if kept < all {
+        return Ok(pca.truncated(Keep::Count(kept))?);
+    }
     let enough = pca.truncated(Keep::Variance(OUTLIER_SHARE))?.components();
-    let k = if kept < all {
-        kept
-    } else {
-        enough.min(all - 1).max(1)
-    };
-    Ok(pca.truncated(Keep::Count(k))?)
+    Ok(pca.truncated(Keep::Count(enough.min(all - 1).max(1)))?)
+}
+
+/// How many components the table has, found or not.
+fn available(pca: &Pca) -> usize {
+    pca.ncols().min(pca.nrows() as usize - 1)
 }
 
 impl Findings<'_> {

@@ -2,8 +2,9 @@
 
 use stats::{Mat, MatRef, Pca};
 
+use super::{Numbers, PLOTTED};
 use crate::Result;
-use crate::distances::Distances;
+use crate::distances::{self, Distances};
 use crate::report::{raster, spread};
 use crate::table::{Rows, Table};
 
@@ -22,7 +23,7 @@ pub struct Point {
     /// Its cell in the column of groups.
     pub group: String,
     /// Its first scores; zero for components that do not exist.
-    pub scores: [f64; 3],
+    pub scores: [f64; PLOTTED],
     /// Its T² and Q.
     pub distances: [f64; 2],
 }
@@ -33,18 +34,17 @@ impl Point {
         rows: &Rows,
         i: usize,
         (names, group): (Option<usize>, Option<usize>),
-        scores: &Mat<f64>,
-        distances: [f64; 2],
+        measures: MatRef<f64>,
     ) -> Self {
         let text = |j| String::from_utf8_lossy(&rows.cell(i, j)).into_owned();
         let name = names.map(text).filter(|name| !name.is_empty());
-        let mut scores = scores.rows(i..=i).entries();
+        let mut scores = distances::scores(measures, i);
         Self {
             number: rows.number(i),
             name: name.unwrap_or_else(|| format!("row {}", rows.number(i))),
             group: group.map(text).unwrap_or_default(),
             scores: std::array::from_fn(|_| scores.next().unwrap_or(0.0)),
-            distances,
+            distances: distances::distances(measures, i),
         }
     }
 }
@@ -71,9 +71,10 @@ pub struct Sample {
 impl Sample {
     /// Reads the table once more.
     pub fn gather(
-        (table, filled): (&Table, Option<MatRef<f64>>),
+        table: &Table,
+        numbers: &Numbers,
         leading: &Pca,
-        distances: &Distances,
+        distances: &mut Distances,
     ) -> Result<Self> {
         let mut sample = Self {
             has_names: table.row_names().is_some(),
@@ -82,18 +83,37 @@ impl Sample {
         };
         let labels = (table.row_names(), table.group().map(|(j, _)| j));
         let [dotted, mapped] = [POINTS, raster::ROWS].map(|most| spread(table.nrows(), most));
-        table.rows(filled, |rows| {
-            let (scores, far) = (leading.transform(rows.values)?, distances.of(rows.values)?);
-            let point = |i| Point::of(&rows, i, labels, &scores, far[i]);
+        // Sparse rows are measured all at once, and the pass then gives their measures.
+        let of_sparse: Mat<f64>;
+        let given = match numbers {
+            Numbers::Dense(filled) => *filled,
+            Numbers::Sparse(x) => {
+                of_sparse = distances.of_sparse(leading, x)?;
+                distances.fall_back_on(&of_sparse);
+                Some(of_sparse.view())
+            }
+        };
+        table.rows(given, |rows| {
+            let measures = match numbers {
+                Numbers::Dense(_) => distances.of(leading, rows.values)?,
+                Numbers::Sparse(_) => rows.values.to_mat(),
+            };
+            let cell = |i, j| match numbers {
+                Numbers::Dense(_) => rows.values[(i, j)],
+                Numbers::Sparse(x) => x.get(rows.first + i, j),
+            };
+            let point = |i| Point::of(&rows, i, labels, measures.view());
             sample.points.extend(within(&dotted, &rows).map(point));
             for i in within(&mapped, &rows) {
-                let cells = sample.map_columns.iter().map(|&j| rows.values[(i, j)]);
-                sample.map.extend(cells);
+                sample
+                    .map
+                    .extend(sample.map_columns.iter().map(|&j| cell(i, j)));
                 sample.map_rows.push(point(i).name);
             }
-            distances.count_over(&far, &mut sample.over);
-            for (i, &row) in far.iter().enumerate() {
-                sample.consider(excess(row, distances), || point(i));
+            distances.count_over(measures.view(), &mut sample.over);
+            for i in 0..measures.nrows() {
+                let far = distances::distances(measures.view(), i);
+                sample.consider(excess(far, distances), || point(i));
             }
             Ok(())
         })?;

@@ -6,9 +6,9 @@ use std::f64::consts::TAU;
 use plotters::style::Color;
 use stats::Mat;
 
-use super::Findings;
 use super::rows::{name_outermost, scatter};
 use super::sample::Point;
+use super::{Findings, available};
 use crate::Result;
 use crate::report::canvas::{Axis, Frame, HALF, TALL, dots, svg};
 use crate::report::colours::{BLUE, FAINT, GREY, INK, ORANGE};
@@ -28,20 +28,21 @@ const SHORTEST: f64 = 0.3;
 
 /// Each component's share of the variance, and the running total.
 pub fn scree(page: &mut Page, found: &Findings) -> Result {
-    let (pca, all) = (found.pca, found.pca.components());
-    let shown = all.min(COMPONENTS);
+    let (pca, all) = (found.pca, available(found.pca));
+    let discarded = pca.discarded_variance().unwrap_or_default().iter();
+    let others = discarded.map(|variance| variance / pca.total_variance());
+    let shares = pca.variance_ratio().iter().copied().chain(others);
+    let percents = Vec::from_iter(shares.map(|share| 100.0 * share).take(all.min(COMPONENTS)));
+    let shown = percents.len();
     let figure = svg(HALF, |area| {
         let y = Axis::between("Share of the variance, %", 0.0, 102.0);
         let frame = Frame::new(area, Axis::counting("Component", shown), y)?;
-        let mut running = Vec::new();
-        for k in 0..shown {
+        let (mut running, mut total) = (Vec::new(), 0.0);
+        for (k, &percent) in percents.iter().enumerate() {
             let (x, colour) = (k as f64 + 1.0, if k < found.kept { BLUE } else { GREY });
-            frame.bar(
-                (x - 0.35, 0.0),
-                (x + 0.35, 100.0 * pca.variance_ratio()[k]),
-                colour,
-            )?;
-            running.push((x, 100.0 * pca.cumulative_variance_ratio()[k]));
+            frame.bar((x - 0.35, 0.0), (x + 0.35, percent), colour)?;
+            total += percent;
+            running.push((x, total));
         }
         frame.line(running.iter().copied(), ORANGE.stroke_width(2))?;
         dots(

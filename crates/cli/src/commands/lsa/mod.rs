@@ -1,23 +1,25 @@
-//! `scree lsa`: latent semantic analysis of a file with one document on each line.
+//! `scree lsa`: latent semantic analysis of the lines of a file, or of a column of a table.
 
-use std::io::Read;
+mod documents;
+
 use std::path::PathBuf;
 
-use encoding_rs::Encoding;
 use serde::Serialize;
 use stats::text::{self, Counts, ENGLISH_STOP_WORDS, Lsa};
 
+use self::documents::{Document, Where};
 use super::parse_count;
 use crate::output::{Outputs, Printed};
-use crate::source::{Source, decode, parse_encoding};
-use crate::terminal::{self, grid};
+use crate::source::Source;
+use crate::terminal::grid;
 use crate::wording::{count, magnitude, percent, quoted};
-use crate::{Error, Result, memory, progress, table};
+use crate::{Error, Result, memory, progress};
 
 /// The end of `--help`.
 pub const EXAMPLES: &str = "\
 Examples:
   scree lsa abstracts.txt --components 20
+  scree lsa reviews.csv --column Review
   scree lsa abstracts.txt --query \"lens proteins\" --top 5";
 
 /// The most components that are found unasked, and the most of them that the text shows.
@@ -30,7 +32,7 @@ const DOCUMENTS_EACH: usize = 4;
 /// The arguments of `scree lsa`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A text with one document on each line; without it, or with -, standard input
+    /// A text with one document on each line, or a table; without it, or with -, standard input
     pub file: Option<PathBuf>,
 
     /// Find K components [default: one for every 4 documents, from 2 to 100]
@@ -49,9 +51,8 @@ pub struct Args {
     #[arg(long)]
     keep_stop_words: bool,
 
-    /// The encoding of a file with no byte-order mark, such as latin1 [default: utf-8]
-    #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
-    encoding: Option<&'static Encoding>,
+    #[command(flatten)]
+    documents: Where,
 }
 
 /// What `scree lsa` found. The field names are the keys of `--json`.
@@ -75,17 +76,14 @@ struct Term<'a> {
 
 #[derive(Serialize)]
 struct Match<'a> {
-    line: usize,
+    line: u64,
     similarity: f64,
     text: &'a str,
 }
 
 /// Reads the documents, fits them, and prints the components or the answer to the query.
 pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
-    let text = read(source, args.encoding)?;
-    let numbered = text.split('\n').zip(1..);
-    let (documents, lines): (Vec<_>, Vec<usize>) =
-        numbered.filter(|(line, _)| !line.trim().is_empty()).unzip();
+    let documents = args.documents.read(source, args.file.as_deref())?;
     let lsa = fit(&documents, args)?;
 
     let search = |query: &String| {
@@ -97,9 +95,9 @@ pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
             )));
         }
         let located = found.iter().map(|found| Match {
-            line: lines[found.index],
+            line: documents[found.index].line,
             similarity: found.similarity,
-            text: documents[found.index],
+            text: &documents[found.index].text,
         });
         Ok(located.collect())
     };
@@ -120,28 +118,7 @@ pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
     outputs.finish(&summary)
 }
 
-/// The whole text, with `\n` for every line end.
-fn read(source: &Source, encoding: Option<&'static Encoding>) -> Result<String, table::Error> {
-    // With its copies and its counts, the text takes about 8 times its length.
-    memory::require(&[(source.length() as usize, 1)], || {
-        "these documents".into()
-    })?;
-    let mut bytes = Vec::new();
-    decode(source.pass()?, encoding).read_to_end(&mut bytes)?;
-    if bytes.contains(&0) {
-        return Err(table::Error::NotText);
-    }
-    let text = String::from_utf8_lossy(&bytes);
-    if let std::borrow::Cow::Owned(_) = text {
-        terminal::note("the text is not UTF-8, so some words are cut; try --encoding latin1");
-    }
-    if text.trim().is_empty() {
-        return Err(table::Error::Empty);
-    }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
-}
-
-fn fit(documents: &[&str], args: &Args) -> Result<Lsa<f64>> {
+fn fit(documents: &[Document], args: &Args) -> Result<Lsa<f64>> {
     let stop_words = if args.keep_stop_words {
         &[]
     } else {
