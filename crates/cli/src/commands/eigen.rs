@@ -10,6 +10,7 @@ use stats::decomp::{self, EigenMethod, SymmetricEigen, TruncatedEigen};
 use super::spectrum::{Found, Problem, Request, name_of};
 use crate::output::Outputs;
 use crate::source::Source;
+use crate::table::Values;
 use crate::{Result, memory, progress};
 
 /// The end of `--help`.
@@ -67,6 +68,23 @@ impl Problem for Args {
 
     fn lists_all(&self) -> bool {
         self.full
+    }
+
+    /// The solver allows mirror images to differ by 16·√n·ε of the largest entry, for the ε of an
+    /// `f64`. Those that are as close by the file's own ε are averaged here.
+    fn prepare(values: &mut Values, epsilon: f64) {
+        let (m, n) = values.view().shape();
+        if m != n || epsilon <= f64::EPSILON {
+            return;
+        }
+        let tolerance = 16.0 * (n as f64).sqrt() * epsilon * values.view().norm_max();
+        let a = values.as_mut_slice();
+        for (lower, upper) in (0..n).flat_map(|i| (0..i).map(move |j| (i * n + j, j * n + i))) {
+            if (a[lower] - a[upper]).abs() <= tolerance {
+                a[lower] = a[lower].midpoint(a[upper]);
+                a[upper] = a[lower];
+            }
+        }
     }
 
     fn dense(&self, a: MatRef<f64>) -> Result<Found> {

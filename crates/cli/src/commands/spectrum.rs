@@ -10,7 +10,7 @@ use super::input::{Input, Missing};
 use super::parse_count;
 use crate::output::{Output, Outputs, Printed};
 use crate::source::Source;
-use crate::table::{Reader, Table, Unused};
+use crate::table::{Options, Reader, Table, Unused, Values};
 use crate::terminal::grid;
 use crate::wording::list;
 use crate::{Error, Result, memory, progress};
@@ -44,6 +44,9 @@ pub trait Problem {
     fn lists_all(&self) -> bool {
         false
     }
+
+    /// Undoes what rounding the entries to a relative precision of `epsilon` did to their structure.
+    fn prepare(_: &mut Values, _epsilon: f64) {}
 
     /// The whole spectrum, with only the factors that are to be written.
     fn dense(&self, a: MatRef<f64>) -> Result<Found>;
@@ -118,7 +121,11 @@ impl Request {
         values: Option<Output>,
         factors: &[Option<Output>],
     ) -> Result {
-        let (table, mut found) = self.solve(problem, Reader::open(source, &self.input.options)?)?;
+        let options = Options {
+            is_matrix: true,
+            ..self.input.options.clone()
+        };
+        let (table, mut found) = self.solve(problem, Reader::open(source, &options)?)?;
         found.values.truncate(self.rank.unwrap_or(usize::MAX));
         for (file, factor) in factors.iter().zip(&found.factors) {
             if let Some(all) = factor {
@@ -155,7 +162,8 @@ impl Request {
             let found = iterate(&*table.sparse()?, k)?;
             return Ok((table, found));
         }
-        let (table, values) = self.missing.read(reader)?;
+        let (table, mut values) = self.missing.read(reader)?;
+        P::prepare(&mut values, table.epsilon());
         let a = values.view();
         let found = match leading {
             Some(k) => iterate(&a, k)?,
@@ -179,17 +187,23 @@ pub fn check_rank(shape: (usize, usize), asked: usize) -> Result<(usize, usize)>
     Ok(shape)
 }
 
-/// The name that `--method` has for the one of `M` that stands for `method`.
+/// The name that `--method` has for the one of `M` that stands for `method`. A method that
+/// only the library can choose has its own name.
 pub fn name_of<M, S>(method: S) -> String
 where
     M: clap::ValueEnum + Copy + Into<S>,
-    S: PartialEq,
+    S: PartialEq + std::fmt::Debug,
 {
     let found = M::value_variants()
         .iter()
         .find(|&&choice| choice.into() == method);
     let value = found.and_then(M::to_possible_value);
-    value.map_or("auto".into(), |value| value.get_name().into())
+    let own = || {
+        format!("{method:?}")
+            .replace("Jacobi", "-Jacobi")
+            .to_lowercase()
+    };
+    value.map_or_else(own, |value| value.get_name().into())
 }
 
 impl Printed for Summary<'_> {

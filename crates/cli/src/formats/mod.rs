@@ -20,6 +20,9 @@ use crate::source::{Source, decode};
 /// The most rows, or columns, that a header may claim.
 const LONGEST_SIDE: u64 = 100_000_000;
 
+/// A format shows itself within this many bytes.
+const SIGNATURE_BYTES: u64 = 256;
+
 /// Why a matrix could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -75,12 +78,12 @@ impl Format {
     /// The format that the first bytes of `source` announce.
     pub fn of(source: &Source) -> Result<Self, Error> {
         let mut head = Vec::new();
-        let mut text = decode(source.start()?, None).take(market::BANNER.len() as u64);
+        let mut text = decode(source.start()?, None).take(SIGNATURE_BYTES);
         text.read_to_end(&mut head)?;
         Ok(match &head[..] {
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Self::Npy,
             [0x89, b'P', b'N', b'G', ..] => Self::Png,
-            head if head.eq_ignore_ascii_case(market::BANNER.as_bytes()) => Self::Market,
+            head if market::after_banner(head).is_some() => Self::Market,
             _ => Self::Text,
         })
     }
@@ -122,8 +125,25 @@ impl<'a> Array<'a> {
     /// The relative precision with which the file stores its numbers.
     pub fn epsilon(&self) -> f64 {
         match self {
-            Self::Npy(file) if file.is_single => f32::EPSILON.into(),
+            Self::Npy(file) if file.is_single() => f32::EPSILON.into(),
             _ => f64::EPSILON,
+        }
+    }
+
+    /// `x` as the file would store it.
+    pub fn as_stored(&self, x: f64) -> f64 {
+        match self {
+            Self::Npy(file) if file.is_single() => (x as f32).into(),
+            _ => x,
+        }
+    }
+
+    /// The entry at `place`, which was read as `x`, with the digits that the file gives it.
+    pub fn spell(&self, place: (usize, usize), x: f64) -> String {
+        match self {
+            Self::Npy(file) if file.is_single() => (x as f32).to_string(),
+            Self::Npy(file) => (file.rounded(place, x)).map_or(x.to_string(), |n| n.to_string()),
+            _ => x.to_string(),
         }
     }
 

@@ -1,18 +1,27 @@
 //! NumPy arrays of one or two dimensions, which stay on disk. One dimension is a column.
 
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
-use npyz::{DType, Deserialize, NpyHeader, Order, TypeChar, TypeRead, WriteOptions, WriterBuilder};
+use npyz::{
+    DType, Deserialize, Endianness, NpyHeader, Order, TypeChar, TypeRead, TypeStr, WriteOptions,
+    WriterBuilder,
+};
 use stats::MatRef;
 
-use super::{Error, copy_by_rows, require_length, shape};
+use super::{Error, copy_by_rows, market, require_length, shape};
 use crate::source::Source;
+use crate::terminal::note;
 
 /// NumPy itself refuses a longer header.
 const LONGEST_HEADER: usize = 10_000;
 /// In Fortran's order each column of a block takes a read of its own, which this many rows repay.
 const FORTRAN_ROWS: usize = 2048;
+
+/// From here on, not every integer is an `f64`.
+const LONG: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+const ROUNDED: &str = "the new numbers are rounded to integers, since float64 would round the long \
+                       integers that stay; a .csv holds both exactly";
 
 /// Turns the bytes of some entries into numbers.
 type Widen = Box<dyn Fn(&[u8], &mut [f64]) -> io::Result<()> + Sync>;
@@ -21,9 +30,8 @@ type Widen = Box<dyn Fn(&[u8], &mut [f64]) -> io::Result<()> + Sync>;
 pub struct Npy<'a> {
     /// The numbers of rows and columns.
     pub shape: (usize, usize),
-    /// Whether the entries are `float32`.
-    pub is_single: bool,
     source: &'a Source,
+    kind: TypeStr,
     order: Order,
     /// Where the entries begin.
     start: usize,
@@ -35,21 +43,27 @@ pub struct Npy<'a> {
 impl<'a> Npy<'a> {
     /// Reads the header.
     pub fn open(source: &'a Source) -> Result<Self, Error> {
-        let bytes = header_bytes(source)?;
+        let (start, text) = header_text(source)?;
+        let text = in_usual_spelling(&text).ok_or(Error::NpyHeader)?;
+        let length = (text.len() as u32).to_le_bytes();
+        let bytes = [b"\x93NUMPY\x03\x00", &length[..], text.as_bytes()].concat();
         let header = NpyHeader::from_reader(&bytes[..]).map_err(|_| Error::NpyHeader)?;
         let (m, n) = match *header.shape() {
             [rows] => shape(rows, 1)?,
             [rows, cols] => shape(rows, cols)?,
             ref sides => return Err(Error::Dimensions(sides.len())),
         };
-        let (size, widen) = entry_type(&header.dtype())?;
+        let DType::Plain(kind) = header.dtype() else {
+            return Err(Error::DataType("a record".into()));
+        };
+        let (size, widen) = entry_type(&kind)?;
         require_length(source, header.len(), size as u64)?;
         Ok(Self {
             shape: (m, n),
-            is_single: header.dtype().descr().contains("f4"),
+            kind,
             source,
             order: header.order(),
-            start: bytes.len(),
+            start,
             size,
             widen,
         })
@@ -86,11 +100,128 @@ impl<'a> Npy<'a> {
         Ok(())
     }
 
+    /// Whether the entries are `float32`.
+    pub fn is_single(&self) -> bool {
+        self.kind.type_char() == TypeChar::Float && self.size == 4
+    }
+
+    /// The entry at `(i, j)`, if it is an integer that may be too long for an `f64`, and is read as `x`.
+    pub fn rounded(&self, (i, j): (usize, usize), x: f64) -> Option<i128> {
+        if !self.has_long_integers() || x.abs() < LONG {
+            return None;
+        }
+        let at = match self.order {
+            Order::C => i * self.shape.1 + j,
+            Order::Fortran => j * self.shape.0 + i,
+        };
+        let mut bytes = [0; 8];
+        self.file_at(at).ok()?.read_exact(&mut bytes).ok()?;
+        self.swap(&mut bytes);
+        let entry = match self.kind.type_char() {
+            TypeChar::Int => i64::from_le_bytes(bytes).into(),
+            _ => u64::from_le_bytes(bytes).into(),
+        };
+        (entry as f64 == x).then_some(entry)
+    }
+
+    /// Whether `all`, the array with some entries changed, may have lost digits of one that is not.
+    pub fn is_rounded_in(&self, all: MatRef<f64>) -> bool {
+        self.has_long_integers()
+            && (self.places(self.order)).any(|place| self.rounded(place, all[place]).is_some())
+    }
+
+    /// Writes the file again with the entries of `all`, in its own type, which is `float32` or an
+    /// integer of 64 bits. An entry that has not changed keeps its bytes.
+    pub fn write_with(&self, all: MatRef<f64>, mut out: impl Write) -> io::Result<()> {
+        let mut file = BufReader::new(self.source.start()?);
+        io::copy(&mut (&mut file).take(self.start as u64), &mut out)?;
+        let (entry, mut old, mut is_noted) = (&mut [0; 8][..self.size], [0.0], self.is_single());
+        for (i, j) in self.places(self.order) {
+            file.read_exact(entry)?;
+            (self.widen)(entry, &mut old)?;
+            let x = all[(i, j)];
+            if x != old[0] && !x.is_nan() {
+                let whole = x.round() as i128;
+                match self.kind.type_char() {
+                    TypeChar::Float if (x as f32).is_finite() => {
+                        entry.copy_from_slice(&(x as f32).to_le_bytes());
+                    }
+                    TypeChar::Int if i64::try_from(whole).is_ok() => {
+                        entry.copy_from_slice(&(whole as i64).to_le_bytes());
+                    }
+                    TypeChar::Uint if u64::try_from(whole).is_ok() => {
+                        entry.copy_from_slice(&(whole as u64).to_le_bytes());
+                    }
+                    _ => {
+                        let (row, column, kind) = (i + 1, j + 1, &self.kind);
+                        return Err(io::Error::other(format!(
+                            "row {row}, column {column} becomes {x:e}, which the array's type \
+                             {kind} cannot hold; write a .csv"
+                        )));
+                    }
+                }
+                self.swap(entry);
+                if !std::mem::replace(&mut is_noted, true) {
+                    note(ROUNDED);
+                }
+            }
+            out.write_all(entry)?;
+        }
+        Ok(())
+    }
+
+    /// Writes `all` with every digit of the integers that have not changed: as rows of text with
+    /// this `separator`, or else as a Matrix Market file.
+    pub fn write_text(
+        &self,
+        all: MatRef<f64>,
+        separator: Option<u8>,
+        mut out: impl Write,
+    ) -> io::Result<()> {
+        if separator.is_none() {
+            market::write_header(&mut out, self.shape)?;
+        }
+        for (i, j) in self.places(separator.map_or(Order::Fortran, |_| Order::C)) {
+            match self.rounded((i, j), all[(i, j)]) {
+                Some(entry) => write!(out, "{entry}")?,
+                None => out.write_all(ryu::Buffer::new().format(all[(i, j)]).as_bytes())?,
+            }
+            out.write_all(&[separator.filter(|_| j + 1 < self.shape.1).unwrap_or(b'\n')])?;
+        }
+        Ok(())
+    }
+
+    fn has_long_integers(&self) -> bool {
+        self.kind.type_char() != TypeChar::Float && self.size == 8
+    }
+
+    /// The place of every entry, in `order`.
+    fn places(&self, order: Order) -> impl Iterator<Item = (usize, usize)> {
+        let (m, n) = self.shape;
+        (0..m * n).map(move |at| match order {
+            Order::C => (at / n, at % n),
+            Order::Fortran => (at % m, at / m),
+        })
+    }
+
+    /// Turns the bytes of an entry from the file's order to little-endian, or back.
+    fn swap(&self, entry: &mut [u8]) {
+        if self.kind.endianness() == Endianness::Big {
+            entry.reverse();
+        }
+    }
+
+    /// The file from entry `first` on.
+    fn file_at(&self, first: usize) -> io::Result<impl Read> {
+        let mut file = self.source.start()?;
+        file.seek(SeekFrom::Start((self.start + first * self.size) as u64))?;
+        Ok(file)
+    }
+
     /// Fills `out` from entry `first` on, in the order of the file.
     fn read_entries(&self, first: usize, out: &mut [f64]) -> io::Result<()> {
         const AT_ONCE: usize = 1 << 14;
-        let mut file = self.source.start()?;
-        file.seek(SeekFrom::Start((self.start + first * self.size) as u64))?;
+        let mut file = self.file_at(first)?;
         let mut bytes = vec![0; out.len().min(AT_ONCE) * self.size];
         for out in out.chunks_mut(AT_ONCE) {
             let bytes = &mut bytes[..out.len() * self.size];
@@ -117,9 +248,9 @@ pub fn write_header(out: impl Write, (m, n): (usize, usize)) -> io::Result<()> {
         .map(drop)
 }
 
-/// All that comes before the entries, if it is safe to parse. The parser would allocate any length
+/// Where the entries begin, and the header if it is safe to parse. The parser would allocate any length
 /// that is claimed, and takes exponential time over nested brackets, of which a matrix has two.
-fn header_bytes(source: &Source) -> Result<Vec<u8>, Error> {
+fn header_text(source: &Source) -> Result<(usize, String), Error> {
     let mut bytes = Vec::new();
     let mut head = source.start()?.take(LONGEST_HEADER as u64);
     head.read_to_end(&mut bytes)?;
@@ -136,15 +267,41 @@ fn header_bytes(source: &Source) -> Result<Vec<u8>, Error> {
     if text.iter().filter(|byte| b"([{".contains(byte)).count() > 2 {
         return Err(Error::NpyHeader);
     }
-    bytes.truncate(before + text.len());
-    Ok(bytes)
+    Ok((before + text.len(), String::from_utf8_lossy(text).into()))
+}
+
+/// `header` as NumPy writes it today, which is all that the parser takes. NumPy itself also reads
+/// Python 2's `(7L, 3L)`, and a type by any of its names.
+fn in_usual_spelling(header: &str) -> Option<String> {
+    let header = header.replace('"', "'");
+    let (before, rest) = header.split_once("'descr'")?;
+    let [colon, kind, after] = Vec::from_iter(rest.splitn(3, '\''))[..] else {
+        return None;
+    };
+    let name = kind.trim_start_matches(['<', '>', '=', '|']);
+    let sized = |stem, letter| {
+        let bits: u32 = name.strip_prefix(stem)?.parse().ok()?;
+        Some(format!("{letter}{}", bits / 8))
+    };
+    let long_name = (sized("float", 'f').or(sized("int", 'i'))).or(sized("uint", 'u'));
+    let name = match long_name.as_deref().unwrap_or(name) {
+        "d" | "double" | "float" => "f8",
+        "f" | "single" => "f4",
+        "?" | "bool" => "b1",
+        name => name,
+    };
+    let order = match kind.chars().next() {
+        Some(order @ ('<' | '>')) => order.to_string(),
+        _ if name == "O" || name.ends_with('1') => "|".into(),
+        _ => Endianness::of_machine().to_str().into(),
+    };
+    let [before, after] = [before, after].map(|text| text.replace('L', ""));
+    Some(format!("{before}'descr'{colon}'{order}{name}'{after}"))
 }
 
 /// The bytes in an entry, and what reads them.
-fn entry_type(dtype: &DType) -> Result<(usize, Widen), Error> {
-    let DType::Plain(kind) = dtype else {
-        return Err(Error::DataType("a record".into()));
-    };
+fn entry_type(kind: &TypeStr) -> Result<(usize, Widen), Error> {
+    let dtype = &DType::Plain(kind.clone());
     let found = match (kind.type_char(), kind.size_field()) {
         (TypeChar::Float, 8) => widened(dtype, |x: f64| x),
         (TypeChar::Float, 4) => widened::<f32>(dtype, f64::from),

@@ -4,10 +4,10 @@
 
 use stats::MatRef;
 
-use super::Error;
 use super::body::{Block, Cells, Census, block_height};
+use super::error::Error;
 use super::layout::Layout;
-use super::tally::Tally;
+use super::tally::{Tally, fault};
 use crate::formats::Array;
 use crate::{Result, progress};
 
@@ -65,8 +65,9 @@ fn count_cells(
     for (row, line) in values.chunks_mut(wanted.len().max(1)).zip(top as u64 + 1..) {
         for ((x, &j), tally) in row.iter_mut().zip(wanted).zip(&mut *tallies) {
             if x.is_infinite() {
-                let (place, text) = (layout.place(line, &layout.columns[j].name), x.to_string());
-                return Err(Error::NotFinite { place, text });
+                let (place, text) = (layout.place(line, j), x.to_string());
+                let fault = fault(text.as_bytes(), 0);
+                return Err(Error::Cell { place, text, fault });
             }
             *x = tally.add(layout.cells.number_or_gap(*x), || b"", line);
         }

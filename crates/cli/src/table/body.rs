@@ -1,19 +1,17 @@
 //! Turns the rows of a text into numbers, a block at a time.
 //!
-//! A few threads each take a block through three steps: splitting it into fields, reading its
-//! cells, and counting it and handing it on. The first and last go in the file's order, so the
-//! threads take turns at them. A block never leaves its thread's cache, and each thread reuses
-//! one, so the memory taken does not grow with the file.
+//! A block goes through three steps: it is split into fields, its cells are read, and it is
+//! counted and handed on. The first and last go in the file's order, so three blocks are under way
+//! at once, each at its own step. They are reused, so the memory does not grow with the file.
 
 use std::io::Read;
-use std::sync::{Mutex, mpsc};
-use std::{mem, panic, thread};
 
+use rayon::prelude::*;
 use stats::MatRef;
 use stats::core_mat::SparseMat;
 
-use super::Error;
 use super::cell::Cell;
+use super::error::Error;
 use super::layout::Layout;
 use super::records::{Record, Records};
 use super::tally::Tally;
@@ -21,8 +19,8 @@ use crate::Result;
 
 /// A block of this many fields stays in cache, and takes far longer than a change of threads.
 const BLOCK_FIELDS: usize = 1 << 15;
-/// Splitting is a third of the work, so more threads than this would only wait for their turn.
-const MOST_THREADS: usize = 4;
+/// Splitting is a third of the work, so reading the cells in more parts than this gains nothing.
+const PARTS: usize = 4;
 
 /// Some rows of the body, of which there is at least one.
 pub struct Block<'a> {
@@ -54,74 +52,41 @@ pub struct Census {
     pub tallies: Vec<Tally>,
     /// The number of rows of data.
     pub rows: usize,
-    /// The last of them, in a text.
-    pub last_row: Option<Record>,
-    /// The first line of text under the data.
-    pub footer: Option<Record>,
+    /// The number of rows of only separators among them.
+    pub blank_rows: usize,
+    /// The first line of text under the data, and its number of fields.
+    pub footer: Option<(u64, usize)>,
     /// The first and last lines of the first row that takes more than one.
     pub long_row: Option<(u64, u64)>,
 }
 
 /// Gives `visit` each block of rows of a text.
 pub fn read(
-    records: Records<impl Read + Send>,
+    mut records: Records<impl Read + Send>,
     layout: &Layout,
     mut visit: impl FnMut(Block) -> Result + Send,
 ) -> Result<Census> {
-    let mut census = Census::new(layout);
-    let mut hand_on =
-        |batch: &Batch, values: &mut Vec<f64>| match &census.count(batch, layout, values)?[..] {
-            [] => Ok(()),
-            rows => visit(census.block(values, Cells::Text(rows), rows.len())),
-        };
-    let (start, turn) = mpsc::channel::<HandOn>();
-    start.send(&mut hand_on).expect("the receiver is at hand");
-    let queue = Mutex::new(Some((records, turn)));
-    thread::scope(|scope| {
-        let helpers = 1..rayon::current_num_threads().min(MOST_THREADS);
-        let helpers = Vec::from_iter(helpers.map(|_| scope.spawn(|| take_turns(&queue, layout))));
-        let own = take_turns(&queue, layout);
-        let join = |helper: thread::ScopedJoinHandle<Result>| {
-            helper
-                .join()
-                .unwrap_or_else(|cause| panic::resume_unwind(cause))
-        };
-        helpers.into_iter().map(join).fold(own, Result::and)
+    let (mut census, mut values) = (Census::new(layout), Vec::new());
+    let mut hand_on = |batch: &Batch| match &census.count(batch, layout, &mut values)?[..] {
+        [] => Ok(()),
+        rows => visit(census.block(&values, Cells::Text(rows), rows.len())),
+    };
+    let mut batches: [Batch; 3] = Default::default();
+    // The scope moves the loop to one of rayon's threads, from which a join costs least.
+    rayon::scope(|_| {
+        loop {
+            let [first, second, third] = &mut batches;
+            let has_ended = second.end.is_some() || third.end.is_some();
+            let split = || first.split((!has_ended).then_some(&mut records), layout);
+            let rest = || rayon::join(|| hand_on(third), || second.read_cells(layout));
+            rayon::join(split, rest).1.0?;
+            if let Some(end) = third.end.take() {
+                return Ok::<_, crate::Error>(end?);
+            }
+            batches.rotate_right(1);
+        }
     })?;
-    drop((start, queue));
     Ok(census)
-}
-
-/// The last step for a block. It passes like a baton from each block's thread to the next one's.
-type HandOn<'a> = &'a mut (dyn FnMut(&Batch, &mut Vec<f64>) -> Result + Send);
-
-/// The records still to split, and where the baton will arrive for the next block of them.
-type Queue<'a, R> = Mutex<Option<(Records<R>, mpsc::Receiver<HandOn<'a>>)>>;
-
-/// Takes blocks until the text ends. A thread that fails drops the baton, which stops the others.
-fn take_turns(queue: &Queue<impl Read>, layout: &Layout) -> Result {
-    let (mut batch, mut values) = (Batch::default(), Vec::new());
-    while let Ok(mut rest) = queue.lock() {
-        let Some((records, last)) = &mut *rest else {
-            break;
-        };
-        let goes_on = batch.split(records, layout);
-        let (next, turn) = mpsc::channel();
-        let turn = mem::replace(last, turn);
-        if !matches!(goes_on, Ok(true)) {
-            *rest = None;
-        }
-        drop(rest);
-
-        batch.read_cells(layout);
-        let Ok(hand_on) = turn.recv() else { break };
-        hand_on(&batch, &mut values)?;
-        goes_on?;
-        if next.send(hand_on).is_err() {
-            break;
-        }
-    }
-    Ok(())
 }
 
 /// How many rows of `width` make a block. Those of a wide table are several all the same, since
@@ -135,30 +100,42 @@ pub fn block_height(fields: usize, width: usize) -> usize {
 struct Batch {
     records: Vec<Record>,
     cells: Vec<Cell>,
+    /// How the text ended after these records, if it did.
+    end: Option<Result<(), Error>>,
 }
 
 impl Batch {
-    /// Takes the next records in place of the last, and says whether more may follow.
-    fn split(&mut self, records: &mut Records<impl Read>, layout: &Layout) -> Result<bool, Error> {
-        for i in 0..block_height(BLOCK_FIELDS, layout.columns.len()) {
-            if i == self.records.len() {
-                self.records.push(Record::default());
-            }
+    /// Takes the next `records`, if there are more, in place of the last.
+    fn split(&mut self, records: Option<&mut Records<impl Read>>, layout: &Layout) {
+        let Some(records) = records else {
+            return self.records.clear();
+        };
+        let height = block_height(BLOCK_FIELDS, layout.columns.len());
+        self.records.resize_with(height, Record::default);
+        for i in 0..height {
             let found = records.read(&mut self.records[i]);
             if !matches!(found, Ok(true)) {
-                self.records.truncate(i);
-                return found;
+                self.end = Some(found.map(drop).map_err(Error::advised));
+                return self.records.truncate(i);
             }
         }
-        Ok(true)
     }
 
     fn read_cells(&mut self, layout: &Layout) {
-        self.cells.clear();
-        for Record { fields, .. } in self.records.iter().filter(|record| layout.fits(record)) {
-            let cell = |&j: &usize| layout.cells.read(fields.get(j).unwrap_or_default());
-            self.cells.extend(layout.selection.wanted.iter().map(cell));
-        }
+        let (wanted, height) = (&layout.selection.wanted, self.records.len());
+        self.cells.resize(height * wanted.len(), Cell::Gap);
+        let rows = self.cells.par_chunks_mut(wanted.len().max(1));
+        let rows = rows.zip(&self.records).with_min_len(height / PARTS);
+        rows.for_each(|(cells, record)| {
+            let wanted = if layout.fits(record) {
+                &wanted[..]
+            } else {
+                &[]
+            };
+            for (cell, &j) in cells.iter_mut().zip(wanted) {
+                *cell = layout.cells.read(record.fields.get(j).unwrap_or_default());
+            }
+        });
     }
 }
 
@@ -173,9 +150,7 @@ impl Census {
 
     /// Tallies `rows` that have a number in every cell.
     pub fn add_numbers(&mut self, rows: usize) {
-        self.tallies
-            .iter_mut()
-            .for_each(|tally| tally.numbers += rows);
+        self.tallies.iter_mut().for_each(|all| all.numbers += rows);
     }
 
     /// Counts `rows` more, and returns them as a block.
@@ -199,50 +174,54 @@ impl Census {
         values.clear();
         let mut rows = Vec::with_capacity(batch.records.len());
         let wanted = &layout.selection.wanted;
-        for record in &batch.records {
-            if !layout.fits(record) {
+        for (i, record) in batch.records.iter().enumerate() {
+            if self.footer.is_some() || !layout.fits(record) {
                 self.pass_over(record, layout)?;
                 continue;
-            }
-            if let Some(not_a_footer) = &self.footer {
-                return Err(wrong_width(not_a_footer, layout));
-            }
-            if record.last_line > record.line {
+            } else if record.last_line > record.line {
+                require_one_row(record, layout)?;
                 self.long_row.get_or_insert((record.line, record.last_line));
             }
-            let cells = batch.cells[rows.len() * wanted.len()..].iter().zip(wanted);
-            values.extend(
-                cells
-                    .zip(&mut self.tallies)
-                    .map(|((&cell, &j), tally)| tally.add(cell, || record.cell(j), record.line)),
-            );
+            let cells = batch.cells[i * wanted.len()..].iter().zip(wanted);
+            let add = |((&cell, &j), tally): (_, &mut Tally)| {
+                tally.add(cell, || record.cell(j), record.line)
+            };
+            values.extend(cells.zip(&mut self.tallies).map(add));
+            self.blank_rows = record.blank_rows;
             rows.push(record);
-        }
-        if let Some(&last) = rows.last() {
-            self.last_row = Some(last.clone());
         }
         Ok(rows)
     }
 
-    /// Accepts a record of the wrong width if it is a comment, or text that may prove a footer.
+    /// Accepts a record that has the wrong width, or follows one, if it is a comment or a footer.
     fn pass_over(&mut self, record: &Record, layout: &Layout) -> Result<(), Error> {
-        let is_number =
-            |field| matches!(layout.cells.read(field), Cell::Number(_) | Cell::Doubtful);
-        if record.is_comment() {
-            return Ok(());
+        if !record.is_comment() || layout.fits(record) {
+            let (line, found) = *self.footer.get_or_insert((record.line, record.width()));
+            if record.fields.iter().any(|field| layout.is_number(field)) {
+                let expected = layout.columns.len();
+                return Err(Error::RowWidth {
+                    line,
+                    found,
+                    expected,
+                }
+                .advised());
+            }
         }
-        if record.fields.iter().any(is_number) {
-            return Err(wrong_width(record, layout));
-        }
-        self.footer.get_or_insert_with(|| record.clone());
         Ok(())
     }
 }
 
-fn wrong_width(record: &Record, layout: &Layout) -> Error {
-    Error::RowWidth {
-        line: record.line,
-        found: record.width(),
-        expected: layout.columns.len(),
+/// Refuses a record whose quotes hide the separators and a number of each row that they span.
+fn require_one_row(record: &Record, layout: &Layout) -> Result<(), Error> {
+    let (text, separator) = (record.fields.as_slice(), layout.separator.byte);
+    let breaks = (record.last_line - record.line) as usize;
+    let hidden = memchr::memchr_iter(separator, text).count();
+    let long = record.fields.iter().filter(|field| field.contains(&b'\n'));
+    let pieces = long.flat_map(|field| field.split(|byte| [separator, b'\n'].contains(byte)));
+    let are_rows = hidden >= breaks * (record.width() - 1).max(1)
+        && pieces.filter(|piece| layout.is_number(piece)).count() >= breaks;
+    match are_rows && layout.options.quotes.is_none() {
+        true => Err(Error::QuotedRows(record.line, record.last_line)),
+        false => Ok(()),
     }
 }

@@ -1,17 +1,20 @@
 //! What one cell is: a number, a gap or a word.
 
 use super::notation::Notation;
-use super::number::{self, Mark};
+use super::number::{self, Mark, unpadded};
 
 /// What marks a gap in any table, in any letter case. So does an empty cell.
-const GAP_WORDS: [&str; 8] = ["NA", "NaN", "-NaN", "N/A", "null", "?", "***", "#N/A"];
-const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
+const GAP_WORDS: [&str; 13] = [
+    "NA", "NaN", "-NaN", "N/A", "null", "?", "***", "#N/A", ":", ".", "..", "...", "…",
+];
 
 /// The meaning of a cell.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cell {
     /// A finite number.
     Number(f64),
+    /// The same, with one of Eurostat's flags after it.
+    Flagged(f64),
     /// A missing value.
     Gap,
     /// A number with a decimal mark that is in doubt, or is not the table's.
@@ -20,35 +23,27 @@ pub enum Cell {
     Word,
 }
 
-impl Cell {
-    /// Its value, if it is a number.
-    pub fn number(self) -> Option<f64> {
-        match self {
-            Self::Number(value) => Some(value),
-            _ => None,
-        }
-    }
-}
-
 /// Reads the cells of one table.
 pub struct CellReader<'a> {
-    notation: Notation,
+    /// How it writes its numbers.
+    pub notation: Notation,
+    /// Whether letters after a number are flags. Elsewhere than at Eurostat they may be units.
+    pub has_flags: bool,
+    /// The numbers that mark gaps.
+    pub gap_values: Vec<f64>,
     gap_words: &'a [String],
-    gap_values: Vec<f64>,
 }
 
 impl<'a> CellReader<'a> {
     /// A reader for which `gap_words` also mark gaps; those that are numbers, however spelled.
-    pub fn new(notation: Notation, gap_words: &'a [String]) -> Self {
-        let value = |word: &String| {
-            let word = trim(word.as_bytes());
-            notation.value(word).or_else(|| number::with_any_mark(word))
-        };
-        let gap_values = gap_words.iter().filter_map(value).collect();
+    pub fn new(notation: Notation, has_flags: bool, gap_words: &'a [String]) -> Self {
+        let words = gap_words.iter().map(|word| trim(word.as_bytes()));
+        let value = |word| notation.value(word).or_else(|| number::with_any_mark(word));
         Self {
             notation,
+            has_flags,
+            gap_values: words.filter_map(value).collect(),
             gap_words,
-            gap_values,
         }
     }
 
@@ -60,27 +55,21 @@ impl<'a> CellReader<'a> {
             Some(Mark::Comma) => number::plain_with_comma(field),
             None => None,
         };
-        if let Some(value) = value.filter(|value| value.is_finite()) {
-            return self.number_or_gap(value);
-        }
-        self.read_in_any_form(trim(field))
-    }
-
-    fn read_in_any_form(&self, cell: &[u8]) -> Cell {
-        if let Some(value) = self.notation.value(cell) {
-            self.number_or_gap(value)
-        } else if is_gap(cell, self.gap_words) {
-            Cell::Gap
-        } else if number::with_any_mark(cell).is_some() {
-            Cell::Doubtful
-        } else {
-            Cell::Word
+        match value.filter(|value| value.is_finite()) {
+            Some(value) => self.number_or_gap(value),
+            None => self.read_in_any_form(trim(field)),
         }
     }
 
-    /// The decimal mark with which to write a number into the table.
-    pub fn mark(&self) -> Mark {
-        self.notation.mark.unwrap_or(Mark::Point)
+    fn read_in_any_form(&self, whole: &[u8]) -> Cell {
+        let cell = unflagged(whole).filter(|_| self.has_flags).unwrap_or(whole);
+        match self.notation.value(cell).map(|x| self.number_or_gap(x)) {
+            Some(Cell::Number(value)) if cell != whole => Cell::Flagged(value),
+            Some(meaning) => meaning,
+            None if is_gap(cell, self.gap_words) => Cell::Gap,
+            None if number::with_any_mark(cell).is_some() => Cell::Doubtful,
+            None => Cell::Word,
+        }
     }
 
     /// Whether `values` are all finite, and none marks a gap.
@@ -93,27 +82,29 @@ impl<'a> CellReader<'a> {
     /// The meaning of a value that is not infinite.
     #[inline]
     pub fn number_or_gap(&self, value: f64) -> Cell {
-        if value.is_nan() || self.gap_values.contains(&value) {
-            Cell::Gap
-        } else {
-            Cell::Number(value)
+        match value.is_nan() || self.gap_values.contains(&value) {
+            true => Cell::Gap,
+            false => Cell::Number(value),
         }
     }
 }
 
+/// What is left of a cell such as `88.6 b` or `: c` without Eurostat's flags, if it has any.
+pub fn unflagged(cell: &[u8]) -> Option<&[u8]> {
+    let is_flag = |byte: &&u8| b"bcdefimnprsuz@CN".contains(byte);
+    let flags = cell.iter().rev().take(4).take_while(is_flag).count();
+    cell[..cell.len() - flags].strip_suffix(b" ")
+}
+
 /// Whether `cell` is empty, one of the usual words for a gap, or one of `more`.
 pub fn is_gap(cell: &[u8], more: &[String]) -> bool {
-    let mut words = GAP_WORDS
-        .into_iter()
-        .chain(more.iter().map(|word| word.trim()));
-    cell.is_empty() || words.any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
+    let is_it = |word: &str| cell.eq_ignore_ascii_case(word.as_bytes());
+    cell.is_empty() || GAP_WORDS.into_iter().any(is_it) || more.iter().any(|m| is_it(m.trim()))
 }
 
 /// A field without the spaces round it, or the quotes that a leading space hid from the splitter.
 pub fn trim(field: &[u8]) -> &[u8] {
-    let cell = field.trim_ascii();
-    let cell = cell.strip_prefix(NO_BREAK_SPACE).unwrap_or(cell);
-    match cell.strip_suffix(NO_BREAK_SPACE).unwrap_or(cell) {
+    match unpadded(field) {
         [b'"', inner @ .., b'"'] if field[0] != b'"' => inner.trim_ascii(),
         cell => cell,
     }

@@ -1,34 +1,53 @@
-//! Why a file is not a usable table. Each message names the place, and any flag that helps.
+//! Why a file is not a usable table, or a column is not in the result. Each message names the
+//! place, and any flag that helps.
 
-use std::collections::TryReserveError;
 use std::fmt;
 
 use indicatif::DecimalBytes;
+use serde::Serialize;
 
-use super::number::Mark;
 use crate::memory;
 use crate::wording::{count, list, quoted};
 
-/// One cell, as the user would look for it.
-#[derive(Debug)]
-pub struct Place {
-    /// "line" in a text, and "row" in an array.
-    pub unit: &'static str,
-    /// Which of them, from 1.
-    pub line: u64,
-    /// The name of the column.
-    pub column: String,
+/// Why a column is not in the result.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    /// It holds words or dates.
+    Text,
+    /// It holds dates that are written as numbers.
+    Dates,
+    /// It holds whole numbers, and is named as identifiers are.
+    Identifiers,
+    /// It comes first, under an empty header cell.
+    RowNames,
+    /// It holds only gaps.
+    Empty,
+    /// `--drop` names it.
+    Dropped,
+    /// `--columns` does not name it.
+    NotSelected,
+    /// `--color-by` names it.
+    Groups,
 }
 
-impl fmt::Display for Place {
+/// A column that is not in the result.
+#[derive(Clone, Debug, Serialize)]
+pub struct Unused {
+    /// Its name.
+    pub name: String,
+    /// Why it was left out.
+    pub reason: Reason,
+}
+
+impl fmt::Display for Unused {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "{} {}, column {}",
-            self.unit,
-            self.line,
-            quoted(&self.column)
-        )
+        let reason = match self.reason {
+            Reason::RowNames => "row names".into(),
+            Reason::NotSelected => "not selected".into(),
+            reason => format!("{reason:?}").to_lowercase(),
+        };
+        write!(f, "{} ({reason})", self.name)
     }
 }
 
@@ -40,7 +59,7 @@ pub enum Error {
     Io(#[from] std::io::Error),
     /// The numbers take more memory than there is.
     #[error("the table does not fit in memory; choose fewer columns with --columns")]
-    OutOfMemory(#[from] TryReserveError),
+    OutOfMemory(#[from] std::collections::TryReserveError),
     /// An array could not be read.
     #[error(transparent)]
     Array(#[from] crate::formats::Error),
@@ -59,27 +78,40 @@ pub enum Error {
          --encoding utf-16le for UTF-16 with no byte-order mark"
     )]
     NotText,
-    /// No separator brings a number to light.
+    /// The file is Weka's, whose classes may be written as numbers.
     #[error(
-        "found no rows of numbers (line {line} is {}); if there are some, \
-         --separator or --skip may help",
-        quoted(.text)
+        "this is an ARFF file, whose names and types are not read; save it as CSV, or give \
+         --skip N to pass its @data line and --drop to leave out its classes"
     )]
-    NoNumbers { line: u64, text: String },
+    Arff,
+    /// No separator brings a number to light, even in this last line.
+    #[error(
+        "found no rows of numbers (line {0} is {text}); if there are some, \
+         --separator or --skip may help", text = quoted(.1)
+    )]
+    NoNumbers(u64, String),
+    /// From this line on, the first separator fits the header, but the second finds the numbers.
+    #[error(
+        "from line {0} on, --separator {1} fits the header but leaves most of the numbers \
+         unread, and --separator {2} reads them; give one of the two"
+    )]
+    Separator(u64, String, String),
     /// A header has no rows under it.
     #[error("there are no rows under the header")]
     NoRows,
-    /// The line above the data is too wide or too narrow to be its header.
+    /// The line above the data has so many names, which is not the width of the data.
     #[error(
-        "line {line} looks like a header with {}, but the rows below have {}; \
+        "line {0} looks like a header with {names}, but the rows below have {fields}; \
          correct it, name the --separator, or ignore it with --no-header",
-        count(*.names, "name"), count(*.fields, "field")
+        names = count(*.1, "name"), fields = count(*.2, "field")
     )]
-    HeaderWidth {
-        line: u64,
-        names: usize,
-        fields: usize,
-    },
+    HeaderWidth(u64, usize, usize),
+    /// The first row has something of a header, and something of the data.
+    #[error("line {0} may name the columns or be the first row; give --header or --no-header")]
+    HeaderOrRow(u64),
+    /// Rows at an edge of the table are unlike the rest, as the text explains.
+    #[error("{0}")]
+    Strangers(String),
     /// A row is too wide or too narrow.
     #[error("line {line} has {}, but the table has {}", count(*.found, "field"), count(*.expected, "column"))]
     RowWidth {
@@ -90,6 +122,15 @@ pub enum Error {
     /// A quoted cell runs to the end of the file.
     #[error("line {0} opens a quote (\") that is never closed")]
     UnclosedQuote(u64),
+    /// One of those two, and the flag of a table of numbers that settles it.
+    #[error("{0}; correct it, or give {1}")]
+    Advised(Box<Self>, String),
+    /// A quoted cell has whole rows in it.
+    #[error(
+        "line {0} opens a quote (\") that runs to line {1}, over what look like rows; \
+         --quotes false reads them as rows, and --quotes true as one cell"
+    )]
+    QuotedRows(u64, u64),
     /// A row, or the first few together, cannot be split in the memory that there is.
     #[error(
         "the rows from line {0} on are too long for the memory that can be had, which allows {most}; \
@@ -97,57 +138,24 @@ pub enum Error {
         most = DecimalBytes(memory::longest_text())
     )]
     LongRow(u64),
-    /// `--columns` or `--drop` names a column that is not there.
+    /// `--columns` or `--drop` names a column that is not among these.
     #[error("there is no column {}; the columns are {}", quoted(.name), list(.known))]
     UnknownColumn { name: String, known: Vec<String> },
     /// `--columns` names a column that has no numbers.
     #[error("{0} is asked for, but is not a column of numbers")]
-    NotNumeric(super::Unused),
+    NotNumeric(Unused),
     /// A command needs the numbers of a column that is left out.
     #[error("{0} is not among the numeric columns in use")]
-    NotUsed(super::Unused),
+    NotUsed(Unused),
     /// Every column is left out.
     #[error("no numeric column is left to use: {}", list(.0))]
-    NoColumns(Vec<super::Unused>),
-    /// A column of numbers has a word in it.
-    #[error(
-        "{place}: {} is not a number, unlike {} in that column; correct it, \
-         mark it as a gap with --na, or leave the column out with --drop",
-        quoted(.text), count(*.numbers, "cell")
-    )]
-    StrayWord {
-        place: Place,
+    NoColumns(Vec<Unused>),
+    /// A cell in a column of numbers cannot be read as one.
+    #[error("{place}: {} {fault}", quoted(.text))]
+    Cell {
+        place: String,
         text: String,
-        numbers: usize,
-    },
-    /// A cell is infinite, or too large for an `f64`.
-    #[error(
-        "{place}: {} is not a finite number; correct it, or mark it as a gap with --na",
-        quoted(.text)
-    )]
-    NotFinite { place: Place, text: String },
-    /// A number can be read in two ways.
-    #[error(
-        "{place}: {} is ambiguous; give --decimal point to read it as {point}, \
-         or --decimal comma to read it as {comma}",
-        quoted(.text)
-    )]
-    Ambiguous {
-        place: Place,
-        text: String,
-        point: f64,
-        comma: f64,
-    },
-    /// A number has the other decimal mark.
-    #[error(
-        "{place}: {} needs a decimal {mark}, unlike the rest of the table; \
-         correct it, or give --decimal {mark} if that suits every number",
-        quoted(.text)
-    )]
-    OtherMark {
-        place: Place,
-        text: String,
-        mark: Mark,
+        fault: String,
     },
     /// There are gaps, and the user has not said what to do.
     #[error(
@@ -159,7 +167,7 @@ pub enum Error {
         gaps: usize,
         incomplete: usize,
         rows: usize,
-        first: Place,
+        first: String,
         by_column: Vec<String>,
     },
     /// Every row has a gap.
@@ -169,4 +177,16 @@ pub enum Error {
         .0, list(.1)
     )]
     NoCompleteRows(usize, Vec<String>),
+}
+
+impl Error {
+    /// The same, with any flag that settles it.
+    pub(super) fn advised(self) -> Self {
+        let flag = match self {
+            Self::RowWidth { line, .. } => format!("--drop-lines {line}"),
+            Self::UnclosedQuote(_) => "--quotes false".into(),
+            _ => return self,
+        };
+        Self::Advised(self.into(), flag)
+    }
 }

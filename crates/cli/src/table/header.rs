@@ -11,29 +11,19 @@
 
 use std::collections::HashSet;
 
+use super::error::{Error, Reason};
 use super::names::Column;
 use super::number;
+use super::options::Options;
 use super::records::Record;
 use super::sample::{Kind, Row, Sample};
-use super::separator::Separator;
-use super::{Error, Options};
 use crate::terminal::note;
 use crate::wording::count;
-
-/// The top of a table.
-pub struct Top {
-    /// The names, lined up with the fields of the data.
-    pub header: Option<Record>,
-    /// The line on which the data begins.
-    pub first_line: u64,
-}
 
 /// What the data rows of a sample have in common.
 pub struct Shape<'a> {
     sample: &'a Sample,
-    /// The number of fields in a row.
-    pub width: usize,
-    /// The same, less the columns at the end that are always empty.
+    /// The number of fields in a row, less the columns at the end that are always empty.
     pub filled: usize,
     /// The columns whose numbers are not outnumbered by words.
     pub numeric: Vec<usize>,
@@ -41,8 +31,9 @@ pub struct Shape<'a> {
 }
 
 impl<'a> Shape<'a> {
-    /// The shape of the rows of `sample` that have `width` fields, among them a number.
-    pub fn of(sample: &'a Sample, width: usize) -> Self {
+    /// The shape of the rows of `sample` that have its width, and a number.
+    pub fn of(sample: &'a Sample) -> Self {
+        let width = sample.width;
         let is_data = |row: &&Row| row.record.width() == width && row.has(Kind::Number);
         let data: Vec<_> = sample.rows.iter().filter(is_data).collect();
         let cells = |j, kind| data.iter().filter(|row| row.kind(j) == kind).count();
@@ -51,22 +42,17 @@ impl<'a> Shape<'a> {
         if numeric.is_empty() {
             numeric.extend((0..width).filter(|&j| cells(j, Kind::Number) > 0));
         }
-        let filled = data
-            .iter()
-            .map(|row| row.record.filled())
-            .max()
-            .unwrap_or(0);
+        let filled = data.iter().map(|row| row.record.filled()).max();
         Self {
             sample,
-            width,
-            filled,
+            filled: filled.unwrap_or(0),
             numeric,
             data,
         }
     }
 
-    /// Finds the header and the start of the data.
-    pub fn top(&self, options: &Options) -> Result<Top, Error> {
+    /// The names, lined up with the fields of the data, and the line on which the data begins.
+    pub fn top(&self, options: &Options) -> Result<(Option<Record>, u64), Error> {
         let rows = &self.sample.rows;
         let first_data = self.first_data_row();
         let found = if options.no_header {
@@ -79,35 +65,36 @@ impl<'a> Shape<'a> {
                 .or_else(|| self.header_with_numbers(first_data))
         };
         let Some((i, header)) = found else {
-            return self.top_without_header(first_data, options);
+            return Ok((None, self.first_line_without_header(first_data, options)?));
         };
 
         note_titles(&rows[..i]);
+        let line = header.record.line;
         if header.has(Kind::Number) && !options.header {
-            note(format_args!(
-                "line {} is taken as the header although it has numbers; \
-                 --no-header reads it as data",
-                header.record.line
+            let is_matrix = options.is_matrix || self.data.len() == self.sample.width;
+            let is_bare = header.cells(Kind::Number).count() == header.record.filled();
+            if is_matrix && is_bare || self.is_like_data(&header) {
+                return Err(Error::HeaderOrRow(line));
+            }
+            note(format!(
+                "line {line} is taken as the header although it has numbers; \
+                 --no-header reads it as data"
             ));
         }
         let units = rows.get(i + 1).filter(|row| self.is_units(row));
-        if let Some(units) = units {
-            note(format_args!(
-                "skipped line {}, which has words under the column names",
-                units.record.line
+        if let Some(line) = units.map(|units| units.record.line) {
+            note(format!(
+                "skipped line {line}, which has words under the column names"
             ));
         }
         let first_line = units.unwrap_or(&header).record.last_line + 1;
-        Ok(Top {
-            header: Some(header.record),
-            first_line,
-        })
+        Ok((Some(header.record), first_line))
     }
 
     /// The first column that is not always empty.
     pub fn first_column(&self) -> usize {
         let in_use = |&j: &usize| self.data.iter().any(|row| !row.record.cell(j).is_empty());
-        (0..self.width).find(in_use).unwrap_or(0)
+        (0..self.sample.width).find(in_use).unwrap_or(0)
     }
 
     /// Records what the first cells of each column are like.
@@ -116,8 +103,12 @@ impl<'a> Shape<'a> {
         for (j, column) in columns.iter_mut().enumerate() {
             let cells = self.data.iter().map(|row| row.record.cell(j));
             if numeric.next_if_eq(&&j).is_some() {
-                column.starts_as_dates = column.is_named_as_dates()
-                    && cells.filter_map(number::with_any_mark).all(is_date);
+                let values = || cells.clone().filter_map(number::with_any_mark);
+                if column.is_named_as_dates() && values().all(is_date) {
+                    column.starts_as_labels = Some(Reason::Dates);
+                } else if column.is_named_as_identifiers() && values().all(|x| x.fract() == 0.0) {
+                    column.starts_as_labels = Some(Reason::Identifiers);
+                }
             } else {
                 column.starts_as_text = self.data.iter().any(|row| row.kind(j) == Kind::Word);
                 column.starts_distinct =
@@ -127,15 +118,14 @@ impl<'a> Shape<'a> {
     }
 
     fn fits(&self, record: &Record) -> bool {
-        record.width() >= self.filled && record.filled() <= self.width
+        record.width() >= self.filled && record.filled() <= self.sample.width
     }
 
     /// The first row that is clearly data. Rows with many gaps may come before it.
     fn first_data_row(&self) -> usize {
         let first_with = |least: usize| {
             self.sample.rows.iter().position(|row| {
-                let is_comment =
-                    row.record.cell(0) == b"#" && self.sample.separator == Separator::SPACE;
+                let is_comment = row.record.cell(0) == b"#" && self.sample.separator.is_space();
                 self.fits(&row.record)
                     && !is_comment
                     && row.count(Kind::Number, &self.numeric) >= least
@@ -159,23 +149,14 @@ impl<'a> Shape<'a> {
             let distinct = has_rivals.then(|| HashSet::<_>::from_iter(names).len());
             is_header.then_some(((distinct, is_plain), i, row))
         };
-        let above = self.sample.rows[..first_data].iter().enumerate();
-        let best = above
-            .rev()
-            .filter_map(candidate)
-            .max_by_key(|&(rank, ..)| rank);
-        best.map(|(_, i, row)| (i, row))
+        let above = self.sample.rows[..first_data].iter().enumerate().rev();
+        let (_, i, row) = above.filter_map(candidate).max_by_key(|found| found.0)?;
+        Some((i, row))
     }
 
     /// The first row of numbers, if it or the row above it reads as years, wavelengths or the like.
     fn header_with_numbers(&self, first_data: usize) -> Option<(usize, Row)> {
-        let is_series = |row: &Row| {
-            let values: Vec<_> = row
-                .cells(Kind::Number)
-                .filter_map(number::with_any_mark)
-                .collect();
-            is_series(&values)
-        };
+        let is_series = |row: &Row| is_series(&row.values());
         let header = |i: usize| {
             let row = self.lined_up(&self.sample.rows[i])?;
             let next = self.sample.rows.get(i + 1)?;
@@ -183,10 +164,8 @@ impl<'a> Shape<'a> {
             let over_row_names =
                 row.record.cell(corner).is_empty() && next.kind(corner) == Kind::Word;
             let has_names = row.count(Kind::Word, &self.numeric) > 0;
-            let is_full = self
-                .numeric
-                .iter()
-                .all(|&j| j == corner || !row.record.cell(j).is_empty());
+            let is_filled = |&j: &usize| j == corner || !row.record.cell(j).is_empty();
+            let is_full = self.numeric.iter().all(is_filled);
             let is_header = over_row_names
                 || has_names
                 || is_series(&row) && !self.sample.rows[i + 1..].iter().any(is_series);
@@ -200,10 +179,10 @@ impl<'a> Shape<'a> {
         let mut record = row.record.clone();
         let mut cells: Vec<_> = (0..record.width()).map(|j| row.record.cell(j)).collect();
         // NumPy writes its header as a comment.
-        if cells[0] == b"#" && self.sample.separator == Separator::SPACE {
+        if cells[0] == b"#" && self.sample.separator.is_space() {
             cells.remove(0);
         } else if let Some(name) = cells[0].strip_prefix(b"# ")
-            && self.sample.separator != Separator::SPACE
+            && !self.sample.separator.is_space()
         {
             cells[0] = name;
         }
@@ -226,12 +205,34 @@ impl<'a> Shape<'a> {
         })
     }
 
+    /// Whether the numbers of `row` are like those below, as when a row of data has a stray word.
+    fn is_like_data(&self, row: &Row) -> bool {
+        let value = |row: &Row, j| number::with_any_mark(row.record.cell(j));
+        let is_within = |&&j: &&usize| {
+            let below = self
+                .data
+                .iter()
+                .filter(|other| other.record.line > row.record.line);
+            let sides = below.filter_map(|other| Some(value(other, j)? >= value(row, j)?));
+            HashSet::<_>::from_iter(sides).len() == 2
+        };
+        let values = row.values();
+        let count_up = values.is_sorted() && values.iter().all(|x| x.fract() == 0.0);
+        !count_up
+            && !is_series(&values)
+            && 2 * self.numeric.iter().filter(is_within).count() >= values.len()
+    }
+
     fn is_units(&self, row: &Row) -> bool {
         let words = row.count(Kind::Word, &self.numeric);
         self.fits(&row.record) && !row.has(Kind::Number) && words >= 2
     }
 
-    fn top_without_header(&self, first_data: usize, options: &Options) -> Result<Top, Error> {
+    fn first_line_without_header(
+        &self,
+        first_data: usize,
+        options: &Options,
+    ) -> Result<u64, Error> {
         let rows = &self.sample.rows;
         let is_title = |row: &&Row| {
             let is_lone_word = row.record.filled() == 1 && row.kind(0) == Kind::Word;
@@ -240,45 +241,31 @@ impl<'a> Shape<'a> {
                 || !self.fits(&row.record) && row.has(Kind::Word)
         };
         let titles = &rows[..rows[..first_data].iter().take_while(is_title).count()];
-        if !options.no_header {
-            self.refuse_misfit_header(titles)?;
+        // A line of several names just above the data is more likely a broken header than a title,
+        // and may mean that the fields were split wrongly.
+        if let Some(Row { record, .. }) = titles.last()
+            && !(options.no_header || record.filled() < 2 || record.is_comment())
+        {
+            let (names, fields) = (record.filled(), self.sample.width);
+            return Err(Error::HeaderWidth(record.line, names, fields));
         }
         note_titles(titles);
-        let first_line = rows[titles.len()].record.line;
+        let line = rows[titles.len()].record.line;
         if !options.no_header {
-            note(format_args!(
+            note(format!(
                 "found no header, so the columns are V1, V2 and so on; \
-                 --header takes line {first_line} as their names"
+                 --header takes line {line} as their names"
             ));
         }
-        Ok(Top {
-            header: None,
-            first_line,
-        })
-    }
-
-    /// A line of several names just above the data is more likely a broken header than a title,
-    /// and may mean that the fields were split wrongly.
-    fn refuse_misfit_header(&self, titles: &[Row]) -> Result<(), Error> {
-        match titles.last() {
-            Some(Row { record, .. }) if record.filled() > 1 && !record.is_comment() => {
-                Err(Error::HeaderWidth {
-                    line: record.line,
-                    names: record.filled(),
-                    fields: self.width,
-                })
-            }
-            _ => Ok(()),
-        }
+        Ok(line)
     }
 }
 
 fn note_titles(titles: &[Row]) {
-    if let Some(first) = titles.first() {
+    if let Some(first) = titles.first().map(|row| row.record.line) {
         let lines = count(titles.len(), "line");
-        note(format_args!(
-            "skipped {lines} of text above the table, from line {}",
-            first.record.line
+        note(format!(
+            "skipped {lines} of text above the table, from line {first}"
         ));
     }
 }
@@ -296,7 +283,7 @@ fn is_series(values: &[f64]) -> bool {
     let step = second - first;
     let is_even = |pair: &[f64]| (pair[1] - pair[0] - step).abs() < 0.01 * step.abs();
     let is_year = |x: &f64| x.fract() == 0.0 && (1800.0..=2100.0).contains(x);
-    let are_years = values.iter().all(is_year) && values.is_sorted_by(|a, b| a < b);
+    let are_years = values.iter().all(is_year) && values.is_sorted_by(|a, b| (b - a) * step > 0.0);
     let are_positions = first == 0.0 && second == 1.0;
     are_years || values.windows(2).all(is_even) && (are_positions || values.len() >= 10)
 }

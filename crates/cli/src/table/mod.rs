@@ -1,12 +1,13 @@
 //! Reads a table as people save it, into named columns of numbers.
 //!
-//! Libraries decode the bytes ([`text`]) and split the fields ([`records`]). What the fields
-//! mean is worked out here, in two steps.
+//! Libraries decode the bytes and split the fields ([`records`]). What the fields mean is worked
+//! out here, in two steps.
 //!
-//! 1. The first lines give the [`layout`]: the [`separator`], the [`header`] and the titles
-//!    above it, the [`names`] of the columns and the [`notation`] of the numbers.
-//! 2. The [`reader`] then goes through the [`body`], a block of records at a time. Whether a
-//!    column holds numbers or labels is settled at the end, by a [`tally`] of all its cells.
+//! 1. The first lines of the [`text`] are a [`sample`], which gives the separator, the [`names`]
+//!    of the columns, the [`header`] and the [`notation`] of the numbers: in all, a [`layout`].
+//! 2. The [`reader`] then goes through the [`body`], a block of records at a time. At the end of
+//!    the first [`pass`], the rows at the [`edges`] are compared with the rest, and a [`tally`] of
+//!    each column settles whether it holds numbers or labels.
 //!
 //! The result is a [`survey`] of the table, which can read its [`rows`] again with their labels,
 //! or [`rewrite`] the file. An [`array`](mod@array) from [`crate::formats`] is a table with no header,
@@ -18,6 +19,7 @@
 mod array;
 mod body;
 mod cell;
+mod edges;
 mod error;
 mod header;
 mod layout;
@@ -25,6 +27,7 @@ mod names;
 mod notation;
 mod number;
 mod options;
+mod pass;
 mod reader;
 mod records;
 mod rewrite;
@@ -32,24 +35,18 @@ mod rows;
 mod sample;
 mod separator;
 mod sieve;
-mod sink;
 mod sparse;
 mod survey;
 mod tally;
 mod text;
-mod totals;
 
-pub use self::error::Error;
-pub use self::names::Unused;
+pub use self::error::{Error, Unused};
 pub use self::options::{COLUMNS, Options};
+pub use self::pass::{Sink, Values};
 pub use self::reader::Reader;
+pub use self::records::{Record, Records};
 pub use self::rewrite::Change;
 pub use self::rows::Rows;
+pub use self::separator::Separator;
 pub use self::sieve::Gaps;
-pub use self::sink::{Sink, Values};
 pub use self::survey::Table;
-#[allow(unused_imports)]
-pub use self::{
-    records::{Record, Records},
-    separator::Separator,
-};

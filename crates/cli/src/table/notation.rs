@@ -33,10 +33,8 @@ impl Notation {
         let (mut points, mut commas) = (0, 0);
         let (mut groups_thousands, mut in_doubt) = (false, false);
         for cell in cells {
-            match (
-                number::parse(cell, Mark::Point),
-                number::parse(cell, Mark::Comma),
-            ) {
+            let read = |mark| number::parse(cell, mark);
+            match (read(Mark::Point), read(Mark::Comma)) {
                 (Some(point), None) => {
                     points += 1;
                     groups_thousands |= point.grouped;
@@ -47,7 +45,7 @@ impl Notation {
                 }
                 // 1.234 is a fraction, except where semicolons hint at a continental spreadsheet.
                 (Some(point), Some(comma)) => {
-                    in_doubt |= point.grouped || comma.grouped && separator == Separator::SEMICOLON;
+                    in_doubt |= point.grouped || comma.grouped && separator.byte == b';';
                 }
                 (None, None) => {}
             }

@@ -4,22 +4,21 @@
 //! `1.234,5`, `1 234`, `1'234`), a currency sign, `12%` for 0.12, and negatives with a
 //! typographic minus or as accountants write them (`(12)`, `12-`).
 
-use std::fmt;
-
 /// The longest cell that is tried as a number.
 const LONGEST: usize = 128;
 const MINUS_SIGNS: [&str; 3] = ["-", "\u{2212}", "\u{2013}"];
-const CURRENCIES: [&str; 4] = ["$", "€", "£", "¥"];
+const CURRENCIES: [&str; 8] = ["$", "€", "£", "¥", "₹", "₩", "₽", "￥"];
 /// What groups thousands whichever the decimal mark is.
 const GROUP_SPACES: [&str; 6] = [" ", "'", "\u{a0}", "\u{2009}", "\u{202f}", "\u{2019}"];
 
 /// A decimal mark.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[repr(u8)]
 pub enum Mark {
     #[value(alias = ".")]
-    Point,
+    Point = b'.',
     #[value(alias = ",")]
-    Comma,
+    Comma = b',',
 }
 
 impl Mark {
@@ -29,22 +28,6 @@ impl Mark {
             Self::Point => Self::Comma,
             Self::Comma => Self::Point,
         }
-    }
-
-    fn byte(self) -> u8 {
-        match self {
-            Self::Point => b'.',
-            Self::Comma => b',',
-        }
-    }
-}
-
-impl fmt::Display for Mark {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Point => "point",
-            Self::Comma => "comma",
-        })
     }
 }
 
@@ -80,11 +63,14 @@ pub fn plain_with_comma(cell: &[u8]) -> Option<f64> {
 
 /// Reads a finite number with either decimal mark, trying the point first.
 pub fn with_any_mark(cell: &[u8]) -> Option<f64> {
-    if let Some(value) = plain(cell).filter(|value| value.is_finite()) {
-        return Some(value);
-    }
-    let reading = parse(cell, Mark::Point).or_else(|| parse(cell, Mark::Comma))?;
-    Some(reading.value)
+    let spelled = || {
+        Some(
+            parse(cell, Mark::Point)
+                .or_else(|| parse(cell, Mark::Comma))?
+                .value,
+        )
+    };
+    plain(cell).filter(|x| x.is_finite()).or_else(spelled)
 }
 
 /// Reads a finite number whose decimal mark is `mark`.
@@ -93,22 +79,33 @@ pub fn parse(cell: &[u8], mark: Mark) -> Option<Reading> {
         return None;
     }
     let (body, divisor) = strip_signs(cell);
-    let mut buffer = [0; LONGEST];
-    let whole = whole_part(body, mark.other(), &mut buffer)?;
-
-    let tail = &mut buffer[whole.digits..whole.digits + whole.rest.len()];
-    tail.copy_from_slice(whole.rest);
-    match whole.rest {
+    // The digits before the mark are copied. Groups must be of three, after a first of one to
+    // three that does not begin with zero.
+    let (mut buffer, mut digits) = ([0; LONGEST], 0);
+    let (mut rest, mut grouped) = (body, false);
+    loop {
+        let run = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        if digits > 0 && run != 3 {
+            return None;
+        }
+        buffer[digits..][..run].copy_from_slice(&rest[..run]);
+        (digits, rest) = (digits + run, &rest[run..]);
+        let after_mark = rest.strip_prefix(&[mark.other() as u8]);
+        match after_mark.or_else(|| strip_prefix(rest, &GROUP_SPACES)) {
+            Some(next) if (1..=3).contains(&run) && body[0] != b'0' => rest = next,
+            _ => break,
+        }
+        grouped |= after_mark.is_some();
+    }
+    buffer[digits..][..rest.len()].copy_from_slice(rest);
+    match rest {
         [b','] => return None,
-        [first, ..] if *first == mark.byte() => tail[0] = b'.',
+        [first, ..] if *first == mark as u8 => buffer[digits] = b'.',
         [] | [b'e' | b'E', ..] => {}
         _ => return None,
     }
-    let value = plain(&buffer[..whole.digits + whole.rest.len()])? / divisor;
-    value.is_finite().then_some(Reading {
-        value,
-        grouped: whole.grouped,
-    })
+    let value = plain(&buffer[..digits + rest.len()])? / divisor;
+    value.is_finite().then_some(Reading { value, grouped })
 }
 
 /// Takes off the minus, currency and percent signs, and returns what they divide the number by.
@@ -126,66 +123,28 @@ fn strip_signs(cell: &[u8]) -> (&[u8], f64) {
         body = rest;
     }
     if let Some(rest) = body.strip_suffix(b"%") {
-        (body, divisor) = (super::cell::trim(rest), 100.0 * divisor);
+        (body, divisor) = (unpadded(rest), 100.0 * divisor);
     }
     (body, divisor)
 }
 
 fn without_currency(cell: &[u8]) -> &[u8] {
-    let suffix = || {
-        CURRENCIES
-            .iter()
-            .find_map(|sign| cell.strip_suffix(sign.as_bytes()))
-    };
-    strip_prefix(cell, &CURRENCIES)
-        .or_else(suffix)
-        .map_or(cell, super::cell::trim)
+    let without = |sign: &[u8]| cell.strip_prefix(sign).or(cell.strip_suffix(sign));
+    let rest = CURRENCIES.iter().find_map(|sign| without(sign.as_bytes()));
+    rest.map_or(cell, unpadded)
+}
+
+/// `text` without the spaces round it, the no-break space among them.
+pub fn unpadded(text: &[u8]) -> &[u8] {
+    let (text, space) = (text.trim_ascii(), "\u{a0}".as_bytes());
+    let text = text.strip_prefix(space).unwrap_or(text);
+    text.strip_suffix(space).unwrap_or(text)
 }
 
 fn strip_prefix<'a>(cell: &'a [u8], choices: &[&str]) -> Option<&'a [u8]> {
     choices
         .iter()
         .find_map(|prefix| cell.strip_prefix(prefix.as_bytes()))
-}
-
-/// The part of a number before its decimal mark.
-struct WholePart<'a> {
-    digits: usize,
-    grouped: bool,
-    rest: &'a [u8],
-}
-
-/// Copies the leading digits of `body` to `out`. Groups must be of three, after a first of one
-/// to three that does not begin with zero.
-fn whole_part<'a>(body: &'a [u8], group: Mark, out: &mut [u8]) -> Option<WholePart<'a>> {
-    let mut whole = WholePart {
-        digits: 0,
-        grouped: false,
-        rest: body,
-    };
-    loop {
-        let run = whole
-            .rest
-            .iter()
-            .take_while(|byte| byte.is_ascii_digit())
-            .count();
-        if whole.digits > 0 && run != 3 {
-            return None;
-        }
-        out[whole.digits..][..run].copy_from_slice(&whole.rest[..run]);
-        whole.digits += run;
-        whole.rest = &whole.rest[run..];
-
-        let after_mark = whole.rest.strip_prefix(&[group.byte()]);
-        let Some(next) = after_mark.or_else(|| strip_prefix(whole.rest, &GROUP_SPACES)) else {
-            return Some(whole);
-        };
-        if !(1..=3).contains(&run) || body[0] == b'0' {
-            return None;
-        }
-        whole.grouped |= after_mark.is_some();
-        whole.rest = next;
-    }
 }
 
 #[cfg(test)]
@@ -214,11 +173,8 @@ mod tests {
         ];
         for (text, point, comma) in cases {
             let value = |mark| parse(text.as_bytes(), mark).map(|reading| reading.value);
-            assert_eq!(
-                (value(Mark::Point), value(Mark::Comma)),
-                (point, comma),
-                "{text}"
-            );
+            assert_eq!(value(Mark::Point), point, "{text}");
+            assert_eq!(value(Mark::Comma), comma, "{text}");
         }
     }
 

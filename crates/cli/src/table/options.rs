@@ -1,5 +1,7 @@
 //! The flags that choose columns and gaps, and those that overrule a guess about the layout.
 
+use std::ops::RangeInclusive;
+
 use encoding_rs::Encoding;
 
 use super::number::Mark;
@@ -10,8 +12,11 @@ use crate::source::parse_encoding;
 pub const COLUMNS: &str = "Columns and gaps";
 const LAYOUT: &str = "Layout (rarely needed)";
 
+/// Some lines of a text, counted from 1.
+pub type Lines = RangeInclusive<u64>;
+
 /// What the user says about a table.
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[group(skip)]
 pub struct Options {
     /// Use only these columns, in this order [default: every numeric column]
@@ -30,6 +35,10 @@ pub struct Options {
     #[arg(long, value_name = "CHAR", help_heading = LAYOUT)]
     pub separator: Option<Separator>,
 
+    /// Whether a quote (") at the start of a field encloses it, or is plain text
+    #[arg(long, value_name = "true|false", hide_possible_values = true, help_heading = LAYOUT)]
+    pub quotes: Option<bool>,
+
     /// The decimal mark; the other one may then group thousands
     #[arg(long, value_name = "MARK", help_heading = LAYOUT)]
     pub decimal: Option<Mark>,
@@ -46,6 +55,15 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = LAYOUT)]
     pub skip: u32,
 
+    /// Ignore these lines, such as 2 or 2,5-7; 90- is from line 90 to the end
+    #[arg(long, value_name = "LINES", value_delimiter = ',', value_parser = parse_lines)]
+    #[arg(help_heading = LAYOUT)]
+    pub drop_lines: Vec<Lines>,
+
+    /// The first and last rows are data, however unlike the rest they are
+    #[arg(long, help_heading = LAYOUT)]
+    pub keep_edges: bool,
+
     /// The encoding of a file with no byte-order mark, such as latin1 [default: utf-8]
     #[arg(long, value_name = "NAME", value_parser = parse_encoding, help_heading = LAYOUT)]
     pub encoding: Option<&'static Encoding>,
@@ -53,11 +71,26 @@ pub struct Options {
     /// A column that puts the rows into groups. It is not read unless `columns` names it.
     #[arg(skip)]
     pub group: Option<String>,
+
+    /// Whether the command takes a matrix, whose rows need not be alike.
+    #[arg(skip)]
+    pub is_matrix: bool,
 }
 
 impl Options {
     /// Whether every column is to be read, with no value taken for a gap.
     pub fn take_everything(&self) -> bool {
         self.columns.is_empty() && self.drop.is_empty() && self.na.is_empty()
+    }
+}
+
+fn parse_lines(text: &str) -> Result<Lines, &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    match (
+        first.parse(),
+        last.parse().ok().or(last.is_empty().then_some(u64::MAX)),
+    ) {
+        (Ok(first @ 1..), Some(last)) if first <= last => Ok(first..=last),
+        _ => Err("give lines that count from 1, such as 2, 5-7 or 90-"),
     }
 }

@@ -1,17 +1,14 @@
 //! Passes over a table. Each takes memory for a block of rows, however long the file is.
-//!
-//! The first pass must hand on rows before it knows for sure which columns hold numbers. It goes
-//! by the first block, and is repeated in the rare case that the rest says otherwise.
 
-use super::body::{self, Block, Cells, Census};
+use stats::core_mat::SparseMat;
+
+use super::array;
+use super::body::{self, Block, Census};
+use super::error::Error;
 use super::layout::Layout;
+use super::options::Options;
 use super::records::Records;
-use super::sieve::{Gaps, Sieve};
-use super::sink::Sink;
-use super::survey::Table;
-use super::text::Text;
-use super::totals::LastRow;
-use super::{Error, Options, array};
+use super::text::{Head, starting_at};
 use crate::Result;
 use crate::formats::{Array, require_dense};
 use crate::source::Source;
@@ -20,18 +17,10 @@ use crate::source::Source;
 pub struct Reader<'a> {
     /// The input.
     pub(super) source: &'a Source,
-    /// What the user said about it.
-    pub(super) options: &'a Options,
     /// Its columns.
     pub(super) layout: Layout<'a>,
     /// Its numbers, unless it is text.
     pub(super) array: Option<Array<'a>>,
-}
-
-/// The rows that the first pass has handed on, and the columns that it took for numbers.
-struct Guess<S> {
-    sieve: Sieve,
-    sink: S,
 }
 
 impl<'a> Reader<'a> {
@@ -39,12 +28,11 @@ impl<'a> Reader<'a> {
     pub fn open(source: &'a Source, options: &'a Options) -> Result<Self, Error> {
         let array = Array::open(source)?;
         let layout = match &array {
-            Some(array) => Layout::of_array(array.shape().1, options)?,
-            None => Layout::of(&Text::open(source.start()?, options)?, options)?,
+            Some(array) => Layout::of_array(array, options)?,
+            None => Layout::of(&Head::of(source, options)?, options)?,
         };
         Ok(Self {
             source,
-            options,
             layout,
             array,
         })
@@ -56,34 +44,17 @@ impl<'a> Reader<'a> {
         Ok(require_dense((rows, self.layout.selection.wanted.len()))?)
     }
 
-    /// Reads the numeric columns into a sink. There is at least one, with at least one row.
-    pub fn read<S: Sink>(self, gaps: Gaps) -> Result<(Table<'a>, S)> {
-        let width = self.layout.selection.wanted.len();
-        let mut last_row = LastRow::new(width);
-        let mut guess = None;
-        let mut census = self.scan(|block| {
-            let guess = guess.get_or_insert_with(|| Guess::<S>::from(&block, gaps));
-            match block.cells {
-                Cells::Text(_) => last_row.replace(block.values, |rows| guess.push(rows)),
-                _ => guess.push(block.values),
-            }
-        })?;
-        let mut guess = guess.ok_or(Error::NoRows)?;
-        if !last_row.leave_out_totals(&mut census) {
-            guess.push(last_row.values())?;
-        }
+    /// Whether the input is sparse, and every cell is a number.
+    pub fn is_sparse(&self) -> bool {
+        self.sparse().is_some()
+    }
 
-        let mut table = Table::assemble(self, census, gaps)?;
-        let (sink, rows) = if guess.sieve.columns() == table.numeric {
-            (guess.sink, guess.sieve.passed())
-        } else {
-            drop(guess);
-            let mut sink = S::new(table.numeric.len());
-            let rows = table.sift(|sifted, _| sink.push(sifted.values))?;
-            (sink, rows)
+    pub(super) fn sparse(&self) -> Option<&SparseMat<f64>> {
+        let Some(Array::Sparse(a)) = &self.array else {
+            return None;
         };
-        table.settle_gaps(rows)?;
-        Ok((table, sink))
+        let are_numbers = |values| self.layout.cells.are_all_numbers(values);
+        (are_numbers(&[0.0]) && are_numbers(a.values())).then_some(a)
     }
 
     /// Gives `visit` every row, with the columns that were asked for.
@@ -92,28 +63,10 @@ impl<'a> Reader<'a> {
         if let Some(array) = &self.array {
             return array::read(array, layout, visit);
         }
-        let text = Text::open(self.source.pass().map_err(Error::Io)?, self.options)?;
-        let text = text.starting_at(layout.first_line);
-        let records = Records::new(text, layout.separator, layout.first_line);
+        let bytes = self.source.pass().map_err(Error::Io)?;
+        let text = starting_at(layout.first_line, bytes, layout.options)?;
+        let mut records = Records::new(text, layout.separator, layout.first_line);
+        records.dropped.clone_from(&layout.dropped);
         body::read(records, layout, visit)
-    }
-}
-
-impl<S: Sink> Guess<S> {
-    fn from(first: &Block, gaps: Gaps) -> Self {
-        let width = first.tallies.len();
-        let is_numeric = |&k: &usize| first.tallies[k].reason_to_leave(gaps).is_none();
-        let columns: Vec<_> = (0..width).filter(is_numeric).collect();
-        Self {
-            sink: S::new(columns.len()),
-            sieve: Sieve::new(width, columns, gaps),
-        }
-    }
-
-    fn push(&mut self, rows: &[f64]) -> Result {
-        match self.sieve.sift(rows).values {
-            [] => Ok(()),
-            values => self.sink.push(values),
-        }
     }
 }

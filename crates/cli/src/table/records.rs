@@ -4,8 +4,9 @@ use std::io::{self, Chain, Read, Take};
 
 use csv::{ByteRecord, ReaderBuilder};
 
-use super::Error;
 use super::cell::trim;
+use super::error::Error;
+use super::options::Lines;
 use super::separator::Separator;
 use crate::memory;
 
@@ -25,6 +26,10 @@ pub struct Record {
     pub line: u64,
     /// The line on which it ends: a later one if a quoted field has a line break.
     pub last_line: u64,
+    /// Whether a blank line or row comes just before it.
+    pub is_apart: bool,
+    /// How many rows of only separators there are above it.
+    pub blank_rows: usize,
 }
 
 impl Record {
@@ -56,9 +61,12 @@ impl Record {
 
 /// The records of a text, less the blank ones.
 pub struct Records<R> {
+    /// The lines on which a record is passed over.
+    pub dropped: Vec<Lines>,
     reader: csv::Reader<Take<Terminated<R>>>,
     separator: Separator,
     lines_before: u64,
+    blank_rows: usize,
     spare: ByteRecord,
 }
 
@@ -66,33 +74,39 @@ impl<R: Read> Records<R> {
     /// Splits `text`, which begins at `first_line` of its file.
     pub fn new(text: R, separator: Separator, first_line: u64) -> Self {
         let reader = ReaderBuilder::new()
-            .delimiter(separator.byte())
+            .delimiter(separator.byte)
+            .quoting(separator.quotes)
             .has_headers(false)
             .flexible(true)
             .buffer_capacity(BUFFER_BYTES)
             .from_reader(text.chain(LINE_FEED).chain(LINE_FEED).take(0));
         Self {
+            dropped: Vec::new(),
             reader,
             separator,
             lines_before: first_line - 1,
+            blank_rows: 0,
             spare: ByteRecord::new(),
         }
     }
 
     /// Reads the next record into `record`, reusing its memory. Returns false at the end.
     pub fn read(&mut self, record: &mut Record) -> Result<bool, Error> {
+        record.is_apart = false;
         while self.read_any(record)? {
-            if self.separator == Separator::SPACE {
+            if self.dropped.iter().any(|all| all.contains(&record.line)) {
+                continue;
+            } else if self.separator.is_space() {
                 self.merge_blanks(&mut record.fields);
             }
-            let ends_in_digit = record
-                .fields
-                .as_slice()
-                .last()
-                .is_some_and(u8::is_ascii_digit);
-            if ends_in_digit || record.filled() > 0 {
+            let last_byte = record.fields.as_slice().last();
+            if last_byte.is_some_and(u8::is_ascii_digit) || record.filled() > 0 {
+                record.blank_rows = self.blank_rows;
                 return Ok(true);
             }
+            // In a table of one column, an empty row is written as a pair of quotes.
+            self.blank_rows += usize::from(record.width() > 1 || record.fields == vec![""]);
+            record.is_apart = true;
         }
         Ok(false)
     }
@@ -112,6 +126,7 @@ impl<R: Read> Records<R> {
         if record.last_line > before {
             record.line -= memchr::memchr_iter(b'\n', record.fields.as_slice()).count() as u64;
         }
+        record.is_apart |= record.line > before;
         let (_, second_line_feed) = self.reader.get_ref().get_ref().get_ref();
         if second_line_feed.is_empty() {
             return Err(Error::UnclosedQuote(record.line + 1));
@@ -128,9 +143,7 @@ impl<R: Read> Records<R> {
         let is_word = |word: &&[u8]| !word.is_empty();
         self.spare.clear();
         if memchr::memchr(b'\t', fields.as_slice()).is_some() {
-            let words = fields
-                .iter()
-                .flat_map(|field| field.split(|&byte| byte == b'\t'));
+            let words = fields.iter().flat_map(|all| all.split(|&b| b == b'\t'));
             self.spare.extend(words.filter(is_word));
         } else {
             self.spare.extend(fields.iter().filter(is_word));

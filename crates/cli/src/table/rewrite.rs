@@ -3,20 +3,18 @@
 //! Titles, quotes, padding, line ends and the encoding all survive, because nothing is composed
 //! afresh: the splitter says where a field lies, and only that stretch is replaced.
 
-use std::borrow::Cow;
-use std::io::{self, Read};
+use std::io::Read;
 use std::ops::Range;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use stats::{Mat, MatRef};
 
-use super::Error;
+use super::error::Error;
 use super::number::Mark;
-use super::separator::Separator;
 use super::survey::Table;
 use crate::formats::Array;
 use crate::output::{Kind, Output, Outputs, Writer};
+use crate::source::Transcript;
 use crate::{Result, memory};
 
 /// Which cells get new numbers.
@@ -37,16 +35,28 @@ impl Table<'_> {
         new: MatRef<f64>,
         change: Change,
     ) -> Result {
-        match (&self.reader.array, Kind::of(output)?) {
-            (Some(array), _)
-                if new.nrows() < array.shape().0 || !self.positions().eq(0..array.shape().1) =>
-            {
-                outputs.write_matrix(Some(output), self.changed_array(array, new)?.t())
+        let kind = Kind::of(output)?;
+        let Some(array) = &self.reader.array else {
+            return match kind {
+                Kind::Text(_) => outputs.write(output, |out| self.rewrite_text(out, new, change)),
+                _ => outputs.write_matrix(Some(output), new),
+            };
+        };
+        let is_whole = new.nrows() == array.shape().0 && self.positions().eq(0..array.shape().1);
+        let changed = (!is_whole).then(|| self.changed_array(array, new));
+        let changed = changed.transpose()?;
+        let all = changed.as_ref().map_or(new, |changed| changed.t());
+        match (array, kind) {
+            (Array::Npy(file), Kind::Npy) if file.is_single() || file.is_rounded_in(all) => {
+                outputs.write(output, |out| Ok(file.write_with(all, out)?))
             }
-            (None, Kind::Text(_)) => {
-                outputs.write(output, |out| self.rewrite_text(out, new, change))
+            (Array::Npy(file), Kind::Text(byte)) if file.is_rounded_in(all) => {
+                outputs.write(output, |out| Ok(file.write_text(all, Some(byte), out)?))
             }
-            _ => outputs.write_matrix(Some(output), new),
+            (Array::Npy(file), Kind::Market) if file.is_rounded_in(all) => {
+                outputs.write(output, |out| Ok(file.write_text(all, None, out)?))
+            }
+            _ => outputs.write_matrix(Some(output), all),
         }
     }
 
@@ -72,181 +82,92 @@ impl Table<'_> {
         let read = self.reader.source.start();
         read.and_then(|mut source| source.read_to_end(&mut bytes))
             .map_err(Error::Io)?;
-        let stated = self.reader.options.encoding.unwrap_or(UTF_8);
-        let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((stated, 0));
-        out.write_all(&bytes[..mark])?;
-        let text = decoded(&bytes[mark..], encoding);
         let layout = &self.reader.layout;
-        let mut copy = Copy::new(&text, layout.separator, encoding, out);
-
+        let mut copy = Transcript::new(&bytes, layout.options.encoding, out);
+        let mut splitter = ReaderBuilder::new();
+        let splitter = splitter.quoting(layout.separator.quotes);
+        let mut splitter = splitter.delimiter(layout.separator.byte).build();
         let mut columns: Vec<_> = self.positions().zip(0..).collect();
         columns.sort_unstable();
+
+        let (mut line, mut start) = (1, 0);
         self.rows(None, |rows| {
             for i in 0..rows.values.nrows() {
-                let cells = columns
-                    .iter()
-                    .filter(|&&(_, k)| change == Change::All || rows.values[(i, k)].is_nan())
-                    .map(|&(j, k)| (j, new[(rows.first + i, k)]));
-                copy.change_row(rows.line(i), cells, layout.cells.mark())?;
+                let is_new = |k| change == Change::All || rows.values[(i, k)].is_nan();
+                let mut fields = Vec::new();
+                for &(j, k) in columns.iter().filter(|&&(_, k)| is_new(k)) {
+                    while line < rows.line(i) {
+                        (line, start) = (line + 1, start + line_length(&copy.text[start..]));
+                    }
+                    if fields.is_empty() {
+                        fields = split(
+                            &copy.text,
+                            start,
+                            &mut splitter,
+                            layout.separator.is_space(),
+                        );
+                    }
+                    // A row may stop short of its last cells if they are empty.
+                    while j >= fields.len() {
+                        let end = fields.last().map_or(start, |field| field.end);
+                        copy.replace(end..end, &[layout.separator.byte])?;
+                        fields.push(end..end);
+                    }
+                    let cell = self.spell(new[(rows.first + i, k)]);
+                    copy.replace(fields[j].clone(), cell.as_bytes())?;
+                }
             }
             Ok(())
         })?;
-        Ok(copy.up_to(text.len())?)
+        Ok(copy.finish()?)
+    }
+
+    /// `x` as a field of this table.
+    fn spell(&self, x: f64) -> String {
+        let layout = &self.reader.layout;
+        let mut cell = ryu::Buffer::new().format(x).to_string();
+        if layout.cells.notation.mark == Some(Mark::Comma) {
+            cell = cell.replace('.', ",");
+        }
+        match cell.as_bytes().contains(&layout.separator.byte) {
+            true => format!("\"{cell}\""),
+            false => cell,
+        }
     }
 }
 
-/// Bytes with no stated encoding are left alone, since they need not be UTF-8.
-fn decoded<'a>(bytes: &'a [u8], encoding: &'static Encoding) -> Cow<'a, [u8]> {
-    if encoding == UTF_8 {
-        return bytes.into();
-    }
-    let (text, _) = encoding.decode_without_bom_handling(bytes);
-    text.into_owned().into_bytes().into()
+/// That of the first line of `text`, with its end.
+fn line_length(text: &[u8]) -> usize {
+    let end = memchr::memchr2(b'\r', b'\n', text);
+    end.map_or(text.len(), |end| {
+        end + 1 + usize::from(text[end..].starts_with(b"\r\n"))
+    })
 }
 
-/// A copy of a text, made from its start to its end.
-struct Copy<'a> {
-    text: &'a [u8],
-    copied: usize,
-    /// A line, and where it begins.
-    line: (u64, usize),
-    separator: Separator,
-    splitter: csv_core::Reader,
-    fields: Vec<Range<usize>>,
-    encoding: &'static Encoding,
-    out: Writer<'a>,
-}
-
-impl<'a> Copy<'a> {
-    fn new(
-        text: &'a [u8],
-        separator: Separator,
-        encoding: &'static Encoding,
-        out: Writer<'a>,
-    ) -> Self {
-        Self {
-            text,
-            copied: 0,
-            line: (1, 0),
-            separator,
-            splitter: ReaderBuilder::new().delimiter(separator.byte()).build(),
-            fields: Vec::new(),
-            encoding,
-            out,
-        }
-    }
-
-    /// Gives new numbers to cells, from left to right, of the row that begins on `line`.
-    fn change_row(
-        &mut self,
-        line: u64,
-        cells: impl Iterator<Item = (usize, f64)>,
-        mark: Mark,
-    ) -> io::Result<()> {
-        let mut cells = cells.peekable();
-        if cells.peek().is_some() {
-            self.split(line);
-        }
-        for (j, x) in cells {
-            // A row may stop short of its last cells if they are empty.
-            while j >= self.fields.len() {
-                let end = self.fields.last().map_or(self.line.1, |field| field.end);
-                self.up_to(end)?;
-                self.emit(&[self.separator.byte()])?;
-                self.fields.push(end..end);
-            }
-            let field = self.fields[j].clone();
-            let padding = self.text[field.clone()]
-                .iter()
-                .take_while(|&&byte| byte == b' ');
-            self.up_to(field.start + padding.count())?;
-            self.number(x, mark)?;
-            self.copied = field.end;
-        }
-        Ok(())
-    }
-
-    fn number(&mut self, x: f64, mark: Mark) -> io::Result<()> {
-        let mut digits = ryu::Buffer::new();
-        let mut cell = Cow::from(digits.format(x));
-        if mark == Mark::Comma {
-            cell = cell.replace('.', ",").into();
-        }
-        if cell.as_bytes().contains(&self.separator.byte()) {
-            cell = format!("\"{cell}\"").into();
-        }
-        self.emit(cell.as_bytes())
-    }
-
-    /// Finds where the fields of the row on `line` lie, with their quotes and padding.
-    fn split(&mut self, line: u64) {
-        let mut start = self.start_of(line);
-        let (mut end, mut unquoted) = (start, [0; 256]);
-        self.splitter.reset();
-        self.fields.clear();
-        loop {
-            let (state, read, _) = self.splitter.read_field(&self.text[end..], &mut unquoted);
-            end += read;
-            match state {
-                ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => {}
-                ReadFieldResult::End => return,
-                ReadFieldResult::Field { record_end } => {
-                    // The byte that ended the field was read too, unless the text ran out.
-                    self.add_field(start..end - read.min(1));
-                    start = end;
-                    if record_end {
-                        return;
-                    }
+/// Where the fields of the row at `start` lie, with their quotes but not the spaces before them.
+fn split(
+    text: &[u8],
+    mut start: usize,
+    splitter: &mut csv_core::Reader,
+    at_blanks: bool,
+) -> Vec<Range<usize>> {
+    let (mut end, mut unquoted, mut fields) = (start, [0; 256], Vec::new());
+    splitter.reset();
+    loop {
+        let (state, read, _) = splitter.read_field(&text[end..], &mut unquoted);
+        end += read;
+        if let ReadFieldResult::Field { .. } = state {
+            // The byte that ended the field was read too, unless the text ran out.
+            for word in text[start..end - read.min(1)].split(|&byte| at_blanks && byte == b'\t') {
+                let padding = word.iter().take_while(|&&byte| byte == b' ').count();
+                if !(at_blanks && matches!(word, b"" | b"\"\"")) {
+                    fields.push(start + padding..start + word.len());
                 }
+                start += word.len() + 1;
             }
         }
-    }
-
-    fn add_field(&mut self, field: Range<usize>) {
-        if self.separator != Separator::SPACE {
-            return self.fields.push(field);
-        }
-        let mut start = field.start;
-        for word in self.text[field].split(|&byte| byte == b'\t') {
-            if !matches!(word, b"" | b"\"\"") {
-                self.fields.push(start..start + word.len());
-            }
-            start += word.len() + 1;
-        }
-    }
-
-    /// Lines are asked for in order.
-    fn start_of(&mut self, line: u64) -> usize {
-        while self.line.0 < line {
-            let rest = &self.text[self.line.1..];
-            let length = match memchr::memchr2(b'\r', b'\n', rest) {
-                Some(end) if rest[end..].starts_with(b"\r\n") => end + 2,
-                Some(end) => end + 1,
-                None => rest.len(),
-            };
-            self.line = (self.line.0 + 1, self.line.1 + length);
-        }
-        self.line.1
-    }
-
-    fn up_to(&mut self, end: usize) -> io::Result<()> {
-        let (text, start) = (self.text, self.copied);
-        self.copied = end.max(start);
-        self.emit(&text[start..self.copied])
-    }
-
-    fn emit(&mut self, piece: &[u8]) -> io::Result<()> {
-        if self.encoding == UTF_8 {
-            return self.out.write_all(piece);
-        }
-        let text = String::from_utf8_lossy(piece);
-        let mut units = text.encode_utf16();
-        if self.encoding == UTF_16LE {
-            units.try_for_each(|unit| self.out.write_all(&unit.to_le_bytes()))
-        } else if self.encoding == UTF_16BE {
-            units.try_for_each(|unit| self.out.write_all(&unit.to_be_bytes()))
-        } else {
-            self.out.write_all(&self.encoding.encode(&text).0)
+        if let ReadFieldResult::End | ReadFieldResult::Field { record_end: true } = state {
+            return fields;
         }
     }
 }

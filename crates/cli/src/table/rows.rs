@@ -3,13 +3,16 @@
 use std::borrow::Cow;
 
 use stats::MatRef;
-use stats::core_mat::SparseMat;
 
-use super::Error;
 use super::body::{Block, Cells};
+use super::error::Error;
 use super::sieve::{Sieve, Sifted};
 use super::survey::Table;
 use crate::Result;
+use crate::formats::Array;
+
+/// The rows of a sparse array are handed on this many at a time.
+const SPARSE_ROWS: usize = 1024;
 
 /// Some of the rows that are in use.
 pub struct Rows<'a> {
@@ -19,14 +22,19 @@ pub struct Rows<'a> {
     pub first: usize,
     kept: &'a [usize],
     cells: Cells<'a>,
+    array: Option<&'a Array<'a>>,
     /// How many rows of data came before those of `cells`.
     above: usize,
 }
 
 impl Rows<'_> {
-    /// The place of row `i` among all the rows of data, from 1.
+    /// The place of row `i` among all the rows of data, blank ones included, from 1.
     pub fn number(&self, i: usize) -> usize {
-        self.above + self.kept[i] + 1
+        let blank_rows = match self.cells {
+            Cells::Text(records) => records[self.kept[i]].blank_rows,
+            _ => 0,
+        };
+        self.above + self.kept[i] + blank_rows + 1
     }
 
     /// The line on which row `i` begins; in an array, its number.
@@ -39,15 +47,13 @@ impl Rows<'_> {
 
     /// The text of row `i` in column `j` of the file.
     pub fn cell(&self, i: usize, j: usize) -> Cow<'_, [u8]> {
-        match self.cells {
-            Cells::Text(records) => records[self.kept[i]].cell(j).into(),
-            Cells::Numbers(all) => all[(self.kept[i], j)].to_string().into_bytes().into(),
-            Cells::Sparse(all) => all
-                .get(self.number(i) - 1, j)
-                .to_string()
-                .into_bytes()
-                .into(),
-        }
+        let x = match self.cells {
+            Cells::Text(records) => return records[self.kept[i]].cell(j).into(),
+            Cells::Numbers(all) => all[(self.kept[i], j)],
+            Cells::Sparse(all) => all.get(self.number(i) - 1, j),
+        };
+        let text = |array: &Array| array.spell((self.number(i) - 1, j), x).into_bytes();
+        self.array.map(text).unwrap_or_default().into()
     }
 }
 
@@ -59,35 +65,43 @@ impl Table<'_> {
         filled: Option<MatRef<f64>>,
         mut visit: impl FnMut(Rows) -> Result + Send,
     ) -> Result {
-        if let Some((values, a)) = filled.zip(self.reader.sparse()) {
-            return rows_of_sparse(a, values, visit);
-        }
-        let width = self.names().len();
-        let passed = self.sift(
-            |Sifted {
-                 values,
-                 kept,
-                 first,
-             },
-             block| {
-                let end = first + kept.len();
-                if end > self.nrows() {
-                    return Err(Error::Changed.into());
-                }
-                let read = MatRef::from_row_major(values, kept.len(), width);
-                visit(Rows {
-                    values: filled.map_or(read, |filled| filled.rows(first..end)),
+        let (m, n) = (self.nrows(), self.names().len());
+        let mut hand_on = |sifted: Sifted, cells: Cells, above| {
+            let rows = sifted.first..sifted.first + sifted.kept.len();
+            let values = match filled {
+                _ if rows.end > m => return Err(Error::Changed.into()),
+                Some(filled) => filled.rows(rows),
+                None => MatRef::from_row_major(sifted.values, rows.len(), n),
+            };
+            visit(Rows {
+                values,
+                first: sifted.first,
+                kept: sifted.kept,
+                cells,
+                array: self.reader.array.as_ref(),
+                above,
+            })
+        };
+        // Every row of a sparse array is in use, so there is nothing to read.
+        if let Some(a) = filled.and(self.reader.sparse()) {
+            let all = Vec::from_iter(0..SPARSE_ROWS);
+            return (0..m).step_by(SPARSE_ROWS).try_for_each(|first| {
+                let (values, kept) = (&[][..], &all[..SPARSE_ROWS.min(m - first)]);
+                hand_on(
+                    Sifted {
+                        values,
+                        kept,
+                        first,
+                    },
+                    Cells::Sparse(a),
                     first,
-                    kept,
-                    cells: block.cells,
-                    above: block.first,
-                })
-            },
-        )?;
-        if passed != self.nrows() {
-            return Err(Error::Changed.into());
+                )
+            });
         }
-        Ok(())
+        match self.sift(|sifted, block| hand_on(sifted, block.cells, block.first))? == m {
+            true => Ok(()),
+            false => Err(Error::Changed.into()),
+        }
     }
 
     /// Gives `visit` each block that has a row in use, and returns how many such rows there are.
@@ -97,32 +111,10 @@ impl Table<'_> {
     ) -> Result<usize> {
         let width = self.reader.layout.selection.wanted.len();
         let mut sieve = Sieve::new(width, self.numeric.clone(), self.policy);
-        self.reader.scan(|block| {
-            let above_totals = self.all_rows.saturating_sub(block.first) * width;
-            match sieve.sift(&block.values[..block.values.len().min(above_totals)]) {
-                Sifted { kept: [], .. } => Ok(()),
-                sifted => visit(sifted, &block),
-            }
+        self.reader.scan(|block| match sieve.sift(block.values) {
+            Sifted { kept: [], .. } => Ok(()),
+            sifted => visit(sifted, &block),
         })?;
-        Ok(sieve.passed())
+        Ok(sieve.passed)
     }
-}
-
-/// Every row of `a` is in use, so there is nothing to read.
-fn rows_of_sparse(
-    a: &SparseMat<f64>,
-    values: MatRef<f64>,
-    mut visit: impl FnMut(Rows) -> Result,
-) -> Result {
-    const HEIGHT: usize = 1024;
-    let kept = Vec::from_iter(0..HEIGHT);
-    (0..a.nrows()).step_by(HEIGHT).try_for_each(|first| {
-        visit(Rows {
-            values: values.rows(first..a.nrows().min(first + HEIGHT)),
-            first,
-            kept: &kept,
-            cells: Cells::Sparse(a),
-            above: first,
-        })
-    })
 }

@@ -1,10 +1,18 @@
-//! The first rows of a file under one separator, with a rough kind for each cell.
+//! The first rows of a file, with a rough kind for each cell, and the separator that split them.
+//!
+//! Counting characters fails on `12,3;11,9`, which has more commas than semicolons. So each
+//! candidate splits the rows, and the winner is the one that explains them best: first by making
+//! the top row as wide as the data, then by how many digits end up in cells that are numbers.
 
-use super::Error;
-use super::cell::is_gap;
+use std::collections::BTreeMap;
+
+use super::cell::{is_gap, to_text, unflagged};
+use super::error::Error;
 use super::number;
+use super::options::Options;
 use super::records::{Record, Records};
-use super::separator::Separator;
+use super::separator::{Separator, USUAL};
+use super::text::Head;
 
 /// What a cell looks like before the decimal mark is known.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,7 +36,7 @@ pub struct Row {
 impl Row {
     /// Classifies the cells of `record`.
     pub fn new(record: Record, gap_words: &[String]) -> Self {
-        let kind = |j| match record.cell(j) {
+        let kind = |j| match unflagged(record.cell(j)).unwrap_or(record.cell(j)) {
             cell if number::with_any_mark(cell).is_some() => Kind::Number,
             cell if is_gap(cell, gap_words) => Kind::Gap,
             _ => Kind::Word,
@@ -48,6 +56,11 @@ impl Row {
         columns.map(|j| self.record.cell(j))
     }
 
+    /// Its numbers.
+    pub fn values(&self) -> Vec<f64> {
+        Vec::from_iter(self.cells(Kind::Number).filter_map(number::with_any_mark))
+    }
+
     /// Whether any cell is of this kind.
     pub fn has(&self, kind: Kind) -> bool {
         self.kinds.contains(&kind)
@@ -57,6 +70,22 @@ impl Row {
     pub fn count(&self, kind: Kind, columns: &[usize]) -> usize {
         columns.iter().filter(|&&j| self.kind(j) == kind).count()
     }
+
+    /// Whether a word has a digit against a separator, as when `Room 12 east,3.5` is split at spaces.
+    fn is_cut_wrongly(&self) -> bool {
+        let separates = |byte: &u8| *byte != b' ' && USUAL.contains(byte);
+        let mut pairs = self.cells(Kind::Word).flat_map(|word| word.windows(2));
+        pairs.any(|pair| pair.iter().any(u8::is_ascii_digit) && pair.iter().any(separates))
+    }
+}
+
+/// How well a separator and a width explain the rows. Greater is better, field by field.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd, Eq, Ord)]
+struct Fit {
+    fits_top: bool,
+    digits: usize,
+    splits_rows: bool,
+    numbers: usize,
 }
 
 /// The first rows of a file.
@@ -65,28 +94,115 @@ pub struct Sample {
     pub separator: Separator,
     /// The rows that are not blank.
     pub rows: Vec<Row>,
+    /// The number of fields in a row of data.
+    pub width: usize,
+    fit: Fit,
     /// The line of a quote that is still open where the sample ends.
-    pub open_quote: Option<u64>,
+    open_quote: Option<u64>,
 }
 
 impl Sample {
-    /// Splits `head`, which begins at `first_line` of its file.
-    pub fn split(head: &[u8], first_line: u64, separator: Separator, gap_words: &[String]) -> Self {
-        let mut records = Records::new(head, separator, first_line);
-        let mut record = Record::default();
-        let mut rows = Vec::new();
+    /// Splits `head` at the separator that explains it best.
+    pub fn of(head: &Head, options: &Options) -> Result<Self, Error> {
+        let all =
+            (head.separator).map_or_else(|| Separator::candidates(&head.text), |one| vec![one]);
+        let mut fits = Vec::new();
+        let samples = all.into_iter().map(|one| Self::split(head, one, options));
+        let best = samples
+            .inspect(|sample| fits.push((sample.fit, sample.separator)))
+            .reduce(|best, next| if next.fit > best.fit { next } else { best });
+        let best = best.ok_or(Error::Empty)?;
+        let Some(Row { record, .. }) = best
+            .rows
+            .last()
+            .filter(|_| best.width > 0 || best.open_quote.is_none())
+        else {
+            let error = best.open_quote.map_or(Error::Empty, Error::UnclosedQuote);
+            return Err(error.advised());
+        };
+        let reads_more =
+            |fit: Fit| fit.numbers > 2 * best.fit.numbers && fit.digits > 2 * best.fit.digits;
+        if best.width == 0 {
+            let text = Vec::from_iter(&record.fields).join(&best.separator.byte);
+            return Err(Error::NoNumbers(record.line, to_text(&text)));
+        } else if let Some((_, other)) = fits.into_iter().find(|&(fit, _)| reads_more(fit)) {
+            let (line, name) = (best.rows[0].record.line, best.separator.name());
+            return Err(Error::Separator(line, name, other.name()));
+        }
+        Ok(best)
+    }
+
+    /// A quote that swallows rows of numbers is no quote, but a word or a mark for inches.
+    fn split(head: &Head, mut separator: Separator, options: &Options) -> Self {
+        separator.quotes = options.quotes.unwrap_or(true);
+        let quoted = Self::split_exactly(head, separator, options);
+        let mut records = quoted.rows.iter().map(|row| &row.record);
+        let long = records.find(|record| record.last_line > record.line);
+        let opening = long.map(|record| record.line).or(quoted.open_quote);
+        let Some(line) = opening.filter(|_| options.quotes.is_none()) else {
+            return quoted;
+        };
+        separator.quotes = false;
+        let plain = Self::split_exactly(head, separator, options);
+        let below = &plain.rows[plain.rows.partition_point(|row| row.record.line < line)..];
+        let is_data = |row: &Row| row.record.width() == plain.width && row.has(Kind::Number);
+        // A single line may be the start of a true quote, which the end of the sample cut short.
+        let are_rows = below.iter().all(is_data) && (below.len() > 1 || separator.is_space());
+        match are_rows && plain.fit.numbers > quoted.fit.numbers {
+            true => plain,
+            false => quoted,
+        }
+    }
+
+    fn split_exactly(head: &Head, separator: Separator, options: &Options) -> Self {
+        let mut records = Records::new(&head.text[..], separator, head.first_line);
+        records.dropped.clone_from(&options.drop_lines);
+        let (mut record, mut rows) = (Record::default(), Vec::new());
         let open_quote = loop {
             match records.read(&mut record) {
-                Ok(true) => rows.push(Row::new(record.clone(), gap_words)),
+                Ok(true) => rows.push(Row::new(record.clone(), &options.na)),
                 Err(Error::UnclosedQuote(line)) => break Some(line),
                 // Reading from memory fails in no other way.
                 _ => break None,
             }
         };
+        let (fit, width) = best_width(&rows, separator).unwrap_or_default();
         Self {
             separator,
             rows,
+            width,
+            fit,
             open_quote,
         }
     }
+
+    /// Whether the table is Eurostat's, with a corner such as `geo\time` or with `:` for its gaps.
+    pub fn has_flags(&self) -> bool {
+        let has_colon = |row: &Row| row.cells(Kind::Gap).any(|cell| cell.starts_with(b":"));
+        let has_corner = |row: &Row| row.cells(Kind::Word).any(|cell| cell.contains(&b'\\'));
+        has_corner(&self.rows[0]) || self.rows.iter().any(has_colon)
+    }
+}
+
+fn best_width(all: &[Row], separator: Separator) -> Option<(Fit, usize)> {
+    let is_data =
+        |row: &&Row| row.has(Kind::Number) && !(separator.is_space() && row.is_cut_wrongly());
+    let mut by_width: BTreeMap<usize, Vec<&Row>> = BTreeMap::new();
+    for row in all.iter().filter(is_data) {
+        by_width.entry(row.record.width()).or_default().push(row);
+    }
+    let data_rows: usize = by_width.values().map(Vec::len).sum();
+    let fit = |(&width, rows): (&usize, &Vec<&Row>)| {
+        let is_header = |row: &Row| row.record.width() == width && !row.has(Kind::Number);
+        let has_header = 3 * rows.len() >= data_rows && all.iter().any(is_header);
+        let numbers = || rows.iter().flat_map(|row| row.cells(Kind::Number));
+        let fit = Fit {
+            fits_top: width > 1 && (has_header || rows.len() == all.len()),
+            digits: numbers().flatten().filter(|b| b.is_ascii_digit()).count(),
+            splits_rows: width > 1,
+            numbers: numbers().count(),
+        };
+        (fit, width)
+    };
+    by_width.iter().map(fit).max()
 }

@@ -32,16 +32,18 @@ pub struct Sifted<'a> {
 
 /// A choice of columns, and room for the rows that come through it.
 pub struct Sieve {
+    /// The columns that are kept, which ascend.
+    pub columns: Vec<usize>,
+    /// How many rows have come through in all.
+    pub passed: usize,
     width: usize,
-    columns: Vec<usize>,
     gaps: Gaps,
     values: Vec<f64>,
     kept: Vec<usize>,
-    passed: usize,
 }
 
 impl Sieve {
-    /// Keeps `columns`, which ascend, of rows that are `width` long.
+    /// Keeps `columns` of rows that are `width` long.
     pub fn new(width: usize, columns: Vec<usize>, gaps: Gaps) -> Self {
         Self {
             width,
@@ -77,22 +79,12 @@ impl Sieve {
             }
             &self.values[..]
         };
-        let first = self.passed;
-        self.passed += self.kept.len();
+        let (first, kept) = (self.passed, &self.kept);
+        self.passed += kept.len();
         Sifted {
             values,
-            kept: &self.kept,
+            kept,
             first,
         }
-    }
-
-    /// The columns that are kept.
-    pub fn columns(&self) -> &[usize] {
-        &self.columns
-    }
-
-    /// How many rows have come through in all.
-    pub fn passed(&self) -> usize {
-        self.passed
     }
 }

@@ -4,33 +4,20 @@ use std::borrow::Cow;
 
 use stats::core_mat::SparseMat;
 
-use super::Error;
 use super::body::Census;
+use super::error::Error;
 use super::reader::Reader;
 use super::sieve::Gaps;
 use super::survey::Table;
-use crate::formats::{self, Array};
+use crate::formats;
 
 impl<'a> Reader<'a> {
-    /// Whether the input is sparse, and every cell is a number.
-    pub fn is_sparse(&self) -> bool {
-        self.sparse().is_some()
-    }
-
     /// The table of an input that [`is_sparse`](Self::is_sparse). Its numbers are [`Table::sparse`].
     pub fn into_sparse_table(self, gaps: Gaps) -> Result<Table<'a>, Error> {
         let mut census = Census::new(&self.layout);
         census.rows = self.sparse().ok_or(Error::NoRows)?.nrows();
         census.add_numbers(census.rows);
         Table::assemble(self, census, gaps)
-    }
-
-    pub(super) fn sparse(&self) -> Option<&SparseMat<f64>> {
-        let Some(Array::Sparse(a)) = &self.array else {
-            return None;
-        };
-        let are_numbers = |values| self.layout.cells.are_all_numbers(values);
-        (are_numbers(&[0.0]) && are_numbers(a.values())).then_some(a)
     }
 }
 

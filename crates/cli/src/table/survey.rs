@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 
 use super::body::Census;
+use super::cell::Cell;
+use super::error::{Error, Reason, Unused};
 use super::layout::Layout;
-use super::names::{Index, Reason, Unused};
+use super::names::Index;
 use super::reader::Reader;
 use super::sieve::Gaps;
 use super::tally::Tally;
-use super::{Error, Options};
 use crate::formats::Array;
 use crate::terminal::note;
 use crate::wording::{count, quoted};
@@ -22,7 +23,8 @@ pub struct Table<'a> {
     pub(super) numeric: Vec<usize>,
     pub(super) policy: Gaps,
     /// The rows of data, with or without gaps.
-    pub(super) all_rows: usize,
+    all_rows: usize,
+    blank_rows: usize,
     rows: usize,
     names: Vec<String>,
     tallies: Vec<Tally>,
@@ -40,9 +42,9 @@ impl<'a> Table<'a> {
         self.all_rows - self.rows
     }
 
-    /// Whether rows with gaps are left out, so that the others need their numbers.
+    /// Whether rows are left out, for their gaps or as blank, so that the others need their numbers.
     pub fn drops_rows(&self) -> bool {
-        self.policy == Gaps::Drop
+        self.policy == Gaps::Drop || self.blank_rows > 0
     }
 
     /// The names of the columns in use.
@@ -73,10 +75,7 @@ impl<'a> Table<'a> {
         let columns = self.reader.layout.columns.iter().zip(&self.left_out);
         let unused = columns.filter_map(|(column, &reason)| match reason? {
             Reason::Empty if !column.is_named => None,
-            reason => Some(Unused {
-                name: column.name.clone(),
-                reason,
-            }),
+            reason => Some(column.unused(reason)),
         });
         unused.collect()
     }
@@ -97,7 +96,7 @@ impl<'a> Table<'a> {
     pub fn row_names(&self) -> Option<usize> {
         let columns = &self.reader.layout.columns;
         let has_names = |&j: &usize| match self.left_out[j] {
-            Some(Reason::RowNames) => true,
+            Some(Reason::RowNames | Reason::Identifiers) => true,
             Some(_) => columns[j].starts_as_text && columns[j].starts_distinct,
             None => false,
         };
@@ -112,12 +111,15 @@ impl<'a> Table<'a> {
 
     /// A cell as a number, if it is one.
     pub fn number(&self, cell: &[u8]) -> Option<f64> {
-        self.reader.layout.cells.read(cell).number()
+        match self.reader.layout.cells.read(cell) {
+            Cell::Number(value) | Cell::Flagged(value) => Some(value),
+            _ => None,
+        }
     }
 
     /// Whether a cell is a gap.
     pub fn is_gap(&self, cell: &[u8]) -> bool {
-        self.reader.layout.cells.read(cell) == super::cell::Cell::Gap
+        self.reader.layout.cells.read(cell) == Cell::Gap
     }
 
     /// The place of a column among those in use.
@@ -125,12 +127,8 @@ impl<'a> Table<'a> {
         let columns = &self.reader.layout.columns;
         let j = Index::of(columns).find(name)?;
         let found = self.positions().position(|used| used == j);
-        found.ok_or_else(|| {
-            Error::NotUsed(Unused {
-                name: columns[j].name.clone(),
-                reason: self.left_out[j].unwrap_or(Reason::NotSelected),
-            })
-        })
+        let reason = self.left_out[j].unwrap_or(Reason::NotSelected);
+        found.ok_or_else(|| Error::NotUsed(columns[j].unused(reason)))
     }
 
     /// Where in the file each column in use is.
@@ -140,14 +138,13 @@ impl<'a> Table<'a> {
     }
 
     /// Judges the columns. Every row counts as in use until the gaps are settled.
-    pub(super) fn assemble(
-        reader: Reader<'a>,
-        census: Census,
-        policy: Gaps,
-    ) -> Result<Self, Error> {
+    pub(super) fn assemble(reader: Reader<'a>, census: Census, gaps: Gaps) -> Result<Self, Error> {
+        if census.rows == 0 {
+            return Err(Error::NoRows);
+        }
         note_oddities(&census);
         let layout = &reader.layout;
-        let left_out = judge_columns(layout, &census, reader.options, policy)?;
+        let left_out = judge_columns(layout, &census.tallies, gaps)?;
         let wanted = &layout.selection.wanted;
         let numeric = Vec::from_iter((0..wanted.len()).filter(|&k| left_out[wanted[k]].is_none()));
         let name = |&k: &usize| layout.columns[wanted[k]].name.clone();
@@ -161,7 +158,8 @@ impl<'a> Table<'a> {
             all_rows: census.rows,
             reader,
             numeric,
-            policy,
+            blank_rows: census.blank_rows,
+            policy: gaps,
             left_out,
         };
         if table.names.is_empty() {
@@ -173,8 +171,8 @@ impl<'a> Table<'a> {
     /// Takes note that only `rows` came through, and fails if that is not what the user wants.
     pub(super) fn settle_gaps(&mut self, rows: usize) -> Result<(), Error> {
         self.rows = rows;
-        let first_gaps = self.tallies.iter().zip(&self.names);
-        let first_gaps = first_gaps.filter_map(|(tally, name)| Some((tally.first_gap?, name)));
+        let first_gaps = self.tallies.iter().zip(self.positions());
+        let first_gaps = first_gaps.filter_map(|(tally, j)| Some((tally.first_gap?, j)));
         let Some((line, column)) = first_gaps.min_by_key(|&(line, _)| line) else {
             return Ok(());
         };
@@ -190,11 +188,8 @@ impl<'a> Table<'a> {
                 by_column: self.emptiest_first(),
             }),
             Gaps::Drop => {
-                note(format_args!(
-                    "left out {incomplete} of {}, with {}",
-                    count(self.all_rows, "row"),
-                    count(gaps, "gap")
-                ));
+                let (rows, gaps) = (count(self.all_rows, "row"), count(gaps, "gap"));
+                note(format!("left out {incomplete} of {rows}, with {gaps}"));
                 Ok(())
             }
         }
@@ -215,44 +210,38 @@ fn note_oddities(census: &Census) {
             "lines {first} to {last} are read as one row, because a quoted cell spans them"
         ));
     }
-    if let Some(footer) = &census.footer {
-        note(format_args!(
-            "skipped the text under the table, from line {}",
-            footer.line
+    if let Some((line, _)) = census.footer {
+        note(format!(
+            "skipped the text under the table, from line {line}"
         ));
+    }
+    if census.blank_rows > 0 {
+        let rows = count(census.blank_rows, "row");
+        note(format!("skipped {rows} of only separators among the data"));
+    }
+    if let flags @ 1.. = census.tallies.iter().map(|tally| tally.flags).sum() {
+        let numbers = count(flags, "number");
+        note(format!("ignored Eurostat's flags after {numbers}"));
     }
 }
 
 /// For each column of the file, why it is not used, if it is not.
-fn judge_columns(
-    layout: &Layout,
-    census: &Census,
-    options: &Options,
-    gaps: Gaps,
-) -> Result<Vec<Option<Reason>>, Error> {
+fn judge_columns(layout: &Layout, all: &[Tally], gaps: Gaps) -> Result<Vec<Option<Reason>>, Error> {
     let mut left_out = layout.selection.left_out.clone();
-    let was_asked_for = !options.columns.is_empty();
-    for (&j, tally) in layout.selection.wanted.iter().zip(&census.tallies) {
+    let was_asked_for = !layout.options.columns.is_empty();
+    for (&j, tally) in layout.selection.wanted.iter().zip(all) {
+        tally.check(gaps, |line| layout.place(line, j))?;
+        left_out[j] = tally.reason_to_leave(gaps);
         let column = &layout.columns[j];
-        left_out[j] = match tally.verdict(&column.name, gaps)? {
-            Some(reason) if was_asked_for => {
-                let name = column.name.clone();
-                return Err(Error::NotNumeric(Unused { name, reason }));
-            }
-            verdict => verdict,
-        };
-        let name = || quoted(&column.name);
-        if let Some(word) = tally.suspect_word() {
-            note(format_args!("column {} is taken as text: {word}", name()));
-        } else if layout.has_header
-            && left_out[j].is_none()
-            && !was_asked_for
-            && let Some(doubt) = column.doubt()
+        let tell = |what| note(format!("column {} is {what}", quoted(&column.name)));
+        if let Some(reason) = left_out[j].filter(|_| was_asked_for) {
+            return Err(Error::NotNumeric(column.unused(reason)));
+        } else if let Some(word) = tally.suspect_word() {
+            tell(format!("taken as text: {word}"));
+        } else if let Some(doubt) = column.doubt()
+            && (layout.has_header && left_out[j].is_none() && !was_asked_for)
         {
-            note(format_args!(
-                "column {} is used, but {doubt}; --drop leaves it out",
-                name()
-            ));
+            tell(format!("used, but {doubt}; --drop leaves it out"));
         }
     }
     Ok(left_out)

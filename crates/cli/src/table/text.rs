@@ -1,15 +1,12 @@
-//! The input as lines of text, with its first lines held in memory for a look at the layout.
-//!
-//! Bytes that are not UTF-8 pass through unchanged. Digits and separators are the same in
-//! Latin-1 and its relatives, so such a file needs `--encoding` only for its names.
+//! The first lines of a text, which are held in memory for a look at the layout.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{BufRead, BufReader, Read};
 
-use encoding_rs_io::DecodeReaderBytes;
-
-use super::{Error, Options};
+use super::error::Error;
+use super::options::Options;
+use super::separator::Separator;
 use crate::memory;
-use crate::source::decode;
+use crate::source::{Source, lines};
 
 /// The layout is judged by this many lines.
 const HEAD_LINES: usize = 1000;
@@ -19,56 +16,68 @@ const MORE_LINES: usize = 5;
 /// This much of the first line shows whether the file is text at all.
 const SIGNATURE_BYTES: u64 = 1024;
 
-/// A text whose every line ends in `\n`, except perhaps the last.
-pub struct Text<R> {
-    /// The first lines.
-    pub head: Vec<u8>,
-    /// The number, from 1, of the first line of `head`.
+/// The first lines of a text.
+pub struct Head {
+    /// Those after any that are skipped. Each ends in `\n`, except perhaps the last.
+    pub text: Vec<u8>,
+    /// The number of the first, from 1.
     pub first_line: u64,
-    rest: BufReader<LineFeeds<DecodeReaderBytes<R, Vec<u8>>>>,
+    /// The separator, if the user names it or, as for Excel, a first line such as `sep=;` does.
+    pub separator: Option<Separator>,
 }
 
-impl<R: Read> Text<R> {
-    /// Passes over the lines to skip, and reads the head.
-    pub fn open(bytes: R, options: &Options) -> Result<Self, Error> {
-        let skip = options.skip;
-        let mut rest = BufReader::new(LineFeeds {
-            inner: decode(bytes, options.encoding),
-            after_return: false,
-        });
-        for _ in 0..skip {
-            if rest.skip_until(b'\n')? == 0 {
-                break;
-            }
-        }
-        let first_line = u64::from(skip) + 1;
-        let mut within_reach = rest.by_ref().take(memory::longest_text());
-        let head = read_head(&mut within_reach)?;
+impl Head {
+    /// Reads that of `source`.
+    pub fn of(source: &Source, options: &Options) -> Result<Self, Error> {
+        let mut first_line = u64::from(options.skip) + 1;
+        let rest = starting_at(first_line, source.start()?, options)?;
+        let mut within_reach = rest.take(memory::longest_text());
+        let mut text = read_head(&mut within_reach)?;
         if within_reach.limit() == 0 {
             return Err(Error::LongRow(first_line));
         }
+        let lines = || text.split_inclusive(|&byte| byte == b'\n');
+        let opens = |line: &[u8], word: &[u8]| {
+            (line.trim_ascii_start().get(..word.len()))
+                .is_some_and(|s| s.eq_ignore_ascii_case(word))
+        };
+        if lines().any(|line| opens(line, b"@attribute")) && lines().any(|l| opens(l, b"@relation"))
+        {
+            return Err(Error::Arff);
+        }
+        let first = lines().next().unwrap_or_default();
+        let hint = first.trim_ascii_start();
+        let hint = hint.strip_prefix(b"\"").unwrap_or(hint);
+        let named = hint
+            .get(4)
+            .filter(|byte| opens(hint, b"sep=") && !byte.is_ascii_alphanumeric());
+        let named = named.and_then(|&byte| char::from(byte).to_string().parse().ok());
+        if named.is_some() {
+            (text, first_line) = (text[first.len()..].to_vec(), first_line + 1);
+        }
         Ok(Self {
-            head,
+            text,
             first_line,
-            rest,
+            separator: options.separator.or(named),
         })
     }
+}
 
-    /// The whole text from `line`, which lies in the head or just after it.
-    pub fn starting_at(mut self, line: u64) -> impl Read {
-        let lines = self.head.split_inclusive(|&byte| byte == b'\n');
-        let passed = lines.take((line - self.first_line) as usize);
-        let start = passed.map(<[u8]>::len).sum();
-        Cursor::new(self.head.split_off(start)).chain(self.rest)
+/// The text of `bytes` from `line` on.
+pub fn starting_at(line: u64, bytes: impl Read, options: &Options) -> Result<impl BufRead, Error> {
+    let mut text = BufReader::new(lines(bytes, options.encoding));
+    for _ in 1..line {
+        if text.skip_until(b'\n')? == 0 {
+            break;
+        }
     }
+    Ok(text)
 }
 
 /// The lines by which the layout is judged. Blank ones do not count.
 fn read_head(text: &mut impl BufRead) -> Result<Vec<u8>, Error> {
     let mut head = Vec::new();
-    text.by_ref()
-        .take(SIGNATURE_BYTES)
-        .read_until(b'\n', &mut head)?;
+    text.take(SIGNATURE_BYTES).read_until(b'\n', &mut head)?;
     // Workbooks, archives and binary arrays all have a zero among their first bytes.
     if head.contains(&0) {
         return Err(Error::NotText);
@@ -84,68 +93,4 @@ fn read_head(text: &mut impl BufRead) -> Result<Vec<u8>, Error> {
         }
     }
     Ok(head)
-}
-
-/// Turns `\r\n` and `\r` into `\n`. The field splitter accepts all three but counts only `\n`,
-/// and messages need true line numbers.
-struct LineFeeds<R> {
-    inner: R,
-    after_return: bool,
-}
-
-impl<R> LineFeeds<R> {
-    /// Rewrites `chunk`, which is not empty, and returns its new length.
-    fn rewrite(&mut self, chunk: &mut [u8]) -> usize {
-        let mut from = usize::from(self.after_return && chunk[0] == b'\n');
-        let mut to = 0;
-        self.after_return = chunk.ends_with(b"\r");
-        while let Some(length) = memchr::memchr(b'\r', &chunk[from..]) {
-            chunk.copy_within(from..from + length, to);
-            chunk[to + length] = b'\n';
-            to += length + 1;
-            from += length + 1;
-            from += usize::from(chunk.get(from) == Some(&b'\n'));
-        }
-        if from != to {
-            chunk.copy_within(from.., to);
-        }
-        to + chunk.len() - from
-    }
-}
-
-impl<R: Read> Read for LineFeeds<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let read = self.inner.read(buffer)?;
-            if read == 0 {
-                return Ok(0);
-            }
-            let kept = self.rewrite(&mut buffer[..read]);
-            if kept > 0 {
-                return Ok(kept);
-            }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn line_ends_are_rewritten_wherever_the_input_is_cut() {
-        let text = b"a\r\nb\rc\n\r\n\r\rd\r";
-        for cut in 0..text.len() {
-            for second_cut in cut..text.len() {
-                let inner = text[..cut]
-                    .chain(&text[cut..second_cut])
-                    .chain(&text[second_cut..]);
-                let read = io::read_to_string(LineFeeds {
-                    inner,
-                    after_return: false,
-                });
-                assert_eq!(read.unwrap(), "a\nb\nc\n\n\n\nd\n");
-            }
-        }
-    }
 }

@@ -85,3 +85,37 @@ fn dates_that_are_written_as_numbers_are_labels() {
         json(&text, &["--columns", "date,x"]).uses(&["Date", "x"]);
     }
 }
+
+#[test]
+fn whole_numbers_that_are_named_as_identifiers_are_labels() {
+    let table =
+        |name: &str, first: &str| format!("{name},x,y\n{first},1,2\n1204728,4,1\n1302067,2,5\n");
+    for name in [
+        "id",
+        "ID",
+        "Patient Id",
+        "sample_id",
+        "id.no",
+        "userId",
+        "SampleID",
+    ] {
+        let run = json(table(name, "1189275"), &[]).uses(&["x", "y"]);
+        assert_eq!(run.result()["unused_columns"][0]["reason"], "identifiers");
+        assert_eq!(run.err, "");
+    }
+    for name in ["acid", "width", "LIPID", "idle"] {
+        json(table(name, "1189275"), &[]).uses(&[name, "x", "y"]);
+    }
+    json(table("id", "11.5"), &[]).uses(&["id", "x", "y"]);
+    json(table("id", "1189275"), &["--columns", "id,x"]).uses(&["id", "x"]);
+}
+
+#[test]
+fn a_column_with_nearly_all_the_variance_is_noted() {
+    // The variances are 16 and 1, and then 4 and 1.
+    let text = "a,b\n-4,-1\n0,1\n4,0\n";
+    json(text, &[]).says("column \"a\" holds 94.12% of the variance");
+    json(text, &["--components", "1"]).says("94.12%");
+    assert_eq!(json(text, &["--scale"]).err, "");
+    assert_eq!(json("a,b\n-2,-1\n0,0\n2,1\n", &[]).err, "");
+}

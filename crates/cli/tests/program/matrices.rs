@@ -363,3 +363,64 @@ fn the_first_fault_in_a_long_matrix_market_file_has_its_line() {
     with(&[(5000, "1 1 1\n")]).fails("line 399999: there are more");
     with(&[(5001, "\n")]).fails("line 400001: the file ends");
 }
+
+#[test]
+fn headers_are_read_as_loosely_as_scipy_and_numpy_read_them() {
+    for banner in ["%MatrixMarket", " %%MatrixMarket", "\r\n%% matrixmarket"] {
+        let text = format!("{banner} matrix coordinate unsigned-integer general\r1 2 1\r1 2 7\r");
+        assert_eq!(entries(&Folder::with("a", text)), [[0.0, 7.0]]);
+    }
+    let data = [1.5, 2.0].map(f64::to_ne_bytes).concat();
+    for kind in ["=f8", "f8", "|f8", "float64", "d"] {
+        assert_eq!(entries(&npy(kind, "False", "1L, 2L", &data)), [[1.5, 2.0]]);
+    }
+    assert_eq!(entries(&npy("u1", "False", "1L,", &[7])), [[7.0]]);
+}
+
+fn singles(m: usize, n: usize, cell: impl Fn(usize, usize) -> f32) -> Folder {
+    let data = Vec::from_iter((0..m * n).flat_map(|k| cell(k / n, k % n).to_le_bytes()));
+    npy("<f4", "False", &format!("{m}, {n}"), &data)
+}
+
+#[test]
+fn float32_is_judged_by_its_own_precision() {
+    let term = |i, j, k| noise(i, k) as f32 * noise(100 + j, k) as f32;
+    let product = singles(20, 6, |i, j| term(i, j, 0) + term(i, j, 1));
+    assert_eq!(product.json("svd a")["rank"], 2);
+    // More rows do not hide a small column.
+    let tall = singles(50_000, 2, |i, j| noise(i, j) as f32 * [1.0, 1e-4][j]);
+    assert_eq!(tall.json("svd a")["rank"], 2);
+
+    let gap = singles(3, 1, |i, _| [1.0, -999.9, 2.0][i]);
+    gap.run("pca a --na=-999.9").fails("1 gap in 1 of 3 rows");
+
+    let correlation = |lower| singles(2, 2, move |i, j| [[1.0, 0.3], [lower, 1.0]][i][j]);
+    for command in ["eigen a", "eigen a --rank 1"] {
+        let found = correlation(0.3f32.next_up()).json(command);
+        assert_near(&numbers(&found["eigenvalues"])[..1], &[1.3], 1e-7);
+        correlation(0.3001).run(command).fails("not symmetric");
+    }
+}
+
+#[test]
+fn entries_of_an_array_that_do_not_change_keep_every_digit() {
+    const ID: i64 = 1_234_567_890_123_456_789;
+    // Beside the identifiers, the nearest matrix of rank 1 is [4 0; 0 0].
+    let (before, after) = ([ID, ID + 1, 4, 0, 0, 3], [ID, ID + 1, 4, 0, 0, 0]);
+    let array = |all: [i64; 6]| npy(">i8", "True", "2, 3", &all.map(i64::to_be_bytes).concat());
+    let folder = array(before);
+    for name in ["b.npy", "b.csv", "b.mtx"] {
+        folder.json(&format!("approx a --drop V1 --rank 1 -o {name}"));
+    }
+    assert_eq!(folder.bytes("b.npy"), array(after).bytes("a"));
+    let text = |name| folder.text(name).replace('-', "");
+    assert_eq!(text("b.csv"), format!("{ID},4.0,0.0\n{},0.0,0.0\n", ID + 1));
+    assert!(text("b.mtx").contains(&format!("\n2 3\n{ID}\n{}\n4.0\n", ID + 1)));
+    folder.json("pca a --drop V1 --scores s");
+    assert!(text("s").contains(&format!("\n{ID},")));
+
+    let with = |gap| singles(3, 2, move |i, j| [[0.1, 1.0], [0.2, gap], [0.7, 4.0]][i][j]);
+    let folder = with(f32::NAN);
+    folder.json("impute a -o b.npy --method means");
+    assert_eq!(folder.bytes("b.npy"), with(2.5).bytes("a"));
+}

@@ -61,7 +61,8 @@ fn mixed_decimal_marks_are_an_error() {
 fn gaps_stop_the_analysis_until_rows_may_be_dropped() {
     let without_row = PLAIN.replace("North,1.5,20,3\n", "");
     for gap in [
-        "", " ", "NA", "NaN", "nan", "N/A", "n/a", "null", "NULL", "?", "***", "#N/A",
+        "", " ", "NA", "NaN", "nan", "N/A", "n/a", "null", "NULL", "?", "***", "#N/A", ":", ".",
+        "..", "...", "…",
     ] {
         let text = PLAIN.replace("20,3", &format!("{gap},{gap}"));
         json(&text, &[])
@@ -133,4 +134,39 @@ fn columns_are_judged_by_all_their_cells() {
     json(codes, &[])
         .uses(&["i", "x"])
         .says("column \"y\" is taken as text");
+}
+
+#[test]
+fn eurostats_flags_are_counted_and_ignored() {
+    let plain = "a,b,c\n1.5,20,3\n2.25,35,1\n4,50,9\n";
+    let rows = "IDX,00,QA\t1.5 \t20 b\t3 \nIDX,00,QB\t: c\t7 \t: \n\
+                IDX,00,QC\t2.25 \t35 ep\t1 \nIDX,00,QD\t4 p\t50 b\t9 \n";
+    for years in [
+        ["2015", "2016", "2017"],
+        ["2017", "2016", "2015"],
+        ["2015Q1", "2015Q2", "2015Q3"],
+    ] {
+        let text = format!("indic,agg,geo\\time\t{} \n{rows}", years.join(" \t"));
+        json(text, &["--missing", "drop"])
+            .has_numbers_of(plain)
+            .uses(&years)
+            .says("flags after 4 numbers");
+    }
+    // Elsewhere the same letters are units.
+    json(PLAIN.replace("35", "35 bn"), &[]).fails("\"35 bn\" is not a number");
+}
+
+#[test]
+fn a_currency_sign_that_is_not_utf_8_names_the_flag() {
+    let plain = "a,b\n12,1\n15,5\n";
+    for text in [
+        &b"a,b\n\xa312,1\n\xa315,5\n"[..],
+        b"a;b\n12,0\xa0\x80;1\n15,0\xa0\x80;5\n",
+    ] {
+        json(text, &[])
+            .fails("line 2, column \"a\"")
+            .says("--encoding");
+        json(text, &["--encoding", "windows-1252"]).has_numbers_of(plain);
+    }
+    json(b"s,a,b\n\xc91,12,1\n\xc92,15,5\n", &[]).has_numbers_of(plain);
 }

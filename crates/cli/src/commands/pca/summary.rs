@@ -10,14 +10,16 @@ use stats::{MatRef, Pca};
 use crate::commands::extent::Extent;
 use crate::output::Printed;
 use crate::table::Table;
-use crate::terminal::grid;
-use crate::wording::{component, magnitude, percent};
+use crate::terminal::{grid, note};
+use crate::wording::{component, magnitude, percent, quoted};
 
 /// How many components' loadings fit side by side in a terminal.
 const PANEL: usize = 8;
 /// Of more columns than this, the text has only the few that weigh most in each component.
 const LISTED: usize = 1000;
 const HEAVIEST: usize = 5;
+/// The user is told of a column with more than this share of the variance.
+const OVERWHELMING: f64 = 0.9;
 
 /// What `scree pca` found. The field names are the keys of `--json`.
 #[derive(Serialize)]
@@ -40,6 +42,7 @@ impl<'a> Summary<'a> {
     /// Puts a fit together with the names of its table. Unless its components were `chosen`, the
     /// text has only as many loadings as fit side by side.
     pub fn new(table: &Table, pca: &'a Pca, chosen: bool) -> Self {
+        note_overwhelming_column(table.names(), pca);
         Self {
             extent: Extent::of(table),
             shown: pca
@@ -101,6 +104,29 @@ impl<'a> Summary<'a> {
             columns.into_iter().take(HEAVIEST)
         };
         components.flat_map(heaviest).collect()
+    }
+}
+
+/// Such a column is often an identifier, or is in a smaller unit than the others.
+fn note_overwhelming_column(names: &[String], pca: &Pca) {
+    // No column has more variance than the first component.
+    let first = pca.variance_ratio().first().copied().unwrap_or(0.0);
+    if pca.scale().is_some() || names.len() < 2 || first <= OVERWHELMING {
+        return;
+    }
+    let loading = |j: usize| pca.loadings()[(j, 0)];
+    let Some(j) = (0..names.len()).find(|&j| loading(j).powi(2) > 0.5) else {
+        return;
+    };
+    // A column's correlation with a component is its loading times the ratio of their deviations.
+    let share = first * (loading(j) / pca.correlations()[(j, 0)]).powi(2);
+    if share > OVERWHELMING {
+        note(format_args!(
+            "column {} holds {} of the variance, so PC1 is little else; \
+             --scale weighs the columns alike, and --drop leaves it out",
+            quoted(&names[j]),
+            percent(share)
+        ));
     }
 }
 

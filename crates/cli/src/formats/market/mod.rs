@@ -21,11 +21,11 @@ use stats::{Mat, MatRef};
 use self::lines::{Lines, Words};
 use super::{Array, Error, require_dense, require_length, shape};
 use crate::memory;
-use crate::source::{Source, decode};
+use crate::source::{self, Source};
 use crate::wording::quoted;
 
 /// How every such file begins.
-pub const BANNER: &str = "%%MatrixMarket";
+const BANNER: &str = "%%MatrixMarket";
 
 /// What is wrong with a line.
 #[derive(Debug, thiserror::Error)]
@@ -63,10 +63,24 @@ struct Banner {
     mirror: Option<f64>,
 }
 
+/// What follows the first word of the banner, if `text` opens with it. Programs slip in its spaces
+/// and in its percent signs, two of which make one in C's `printf`.
+pub fn after_banner(text: &[u8]) -> Option<&[u8]> {
+    let text = text.trim_ascii_start().strip_prefix(b"%")?;
+    let start = text.iter().position(|byte| !b"% ".contains(byte))?;
+    let name = BANNER.trim_start_matches('%').as_bytes();
+    let (word, rest) = text[start..].split_at_checked(name.len())?;
+    word.eq_ignore_ascii_case(name).then_some(rest)
+}
+
 /// Reads a whole file.
 pub fn read(source: &Source) -> Result<Array<'static>, Error> {
-    let mut lines = Lines::new(BufReader::new(decode(source.pass()?, None)));
-    let banner = Banner::parse(&lines.advance()?).map_err(|fault| lines.blame(fault))?;
+    let mut lines = Lines::new(BufReader::new(source::lines(source.pass()?, None)));
+    let mut first = lines.advance()?;
+    while !first.is_empty() && first.trim_ascii().is_empty() {
+        first = lines.advance()?;
+    }
+    let banner = Banner::parse(&first).map_err(|fault| lines.blame(fault))?;
     let sides = |words: &mut Words| Some((words.whole()?, words.whole()?));
     let ((rows, cols), listed) = if banner.is_sparse {
         let size = |words: &mut Words| Some((sides(words)?, Some(words.whole()?)));
@@ -93,25 +107,30 @@ pub fn read(source: &Source) -> Result<Array<'static>, Error> {
 
 /// Writes `a` as a general array.
 pub fn write(mut out: impl Write, a: MatRef<f64>) -> io::Result<()> {
-    writeln!(out, "{BANNER} matrix array real general")?;
-    writeln!(out, "{} {}", a.nrows(), a.ncols())?;
+    write_header(&mut out, a.shape())?;
     let mut digits = ryu::Buffer::new();
     a.entries()
         .try_for_each(|x| writeln!(out, "{}", digits.format(x)))
 }
 
+/// Starts a general array, whose entries are to follow one to a line, column after column.
+pub fn write_header(mut out: impl Write, (m, n): (usize, usize)) -> io::Result<()> {
+    writeln!(out, "{BANNER} matrix array real general\n{m} {n}")
+}
+
 impl Banner {
     fn parse(line: &[u8]) -> Result<Self, Fault> {
-        let line = String::from_utf8_lossy(line).to_lowercase();
+        let line = String::from_utf8_lossy(after_banner(line).ok_or(Fault::Banner)?).to_lowercase();
         let words: Vec<_> = line.split_whitespace().collect();
-        let [_, "matrix", storage, field, symmetry] = words[..] else {
+        let ["matrix", storage, field, symmetry] = words[..] else {
             return Err(Fault::Banner);
         };
         let (is_sparse, is_pattern) = match (storage, field) {
             (_, "complex") => return Err(Fault::Complex),
             ("coordinate", "pattern") => (true, true),
-            ("coordinate", "real" | "double" | "integer") => (true, false),
-            ("array", "real" | "double" | "integer") => (false, false),
+            ("coordinate" | "array", "real" | "double" | "integer" | "unsigned-integer") => {
+                (storage == "coordinate", false)
+            }
             _ => return Err(Fault::Banner),
         };
         let mirror = match symmetry {

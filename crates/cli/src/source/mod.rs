@@ -3,14 +3,15 @@
 //! A file is read where it lies, even as standard input. A pipe is first copied: to memory if it is short, and otherwise
 //! to a temporary file that has no name, so that nothing is left behind.
 
+mod text;
+
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, IsTerminal, Read, Seek, Write};
 use std::path::Path;
 
-use encoding_rs::Encoding;
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use same_file::Handle;
 
+pub use self::text::{Transcript, decode, lines, parse_encoding};
 use crate::progress;
 
 /// A pipe with more than this goes to disk.
@@ -92,24 +93,6 @@ impl Source {
 /// What to call the input at `path` in a message.
 pub fn name(path: Option<&Path>) -> String {
     named(path).map_or("standard input".into(), |path| path.display().to_string())
-}
-
-/// `bytes` as UTF-8. With no byte-order mark and no `encoding`, they pass through unchanged.
-pub fn decode<R: Read>(
-    bytes: R,
-    encoding: Option<&'static Encoding>,
-) -> DecodeReaderBytes<R, Vec<u8>> {
-    DecodeReaderBytesBuilder::new()
-        .encoding(encoding)
-        .bom_override(true)
-        .strip_bom(true)
-        .build(bytes)
-}
-
-/// Reads the value of `--encoding`.
-pub fn parse_encoding(label: &str) -> Result<&'static Encoding, &'static str> {
-    Encoding::for_label_no_replacement(label.as_bytes())
-        .ok_or("give a name such as latin1, windows-1251, shift_jis or utf-16le")
 }
 
 fn named(path: Option<&Path>) -> Option<&Path> {
