@@ -3,6 +3,9 @@
 //! Fresh memory costs a page fault for every 4 kB, which is more than most passes over it. So
 //! with `std` each thread keeps a few dropped buffers for its next request, and large
 //! allocations ask Linux for huge pages.
+//!
+//! Every request can fail. A function that returns a `Result` then returns an error, and one that
+//! does not takes a slower path that needs no heap.
 
 #[cfg(feature = "alloc")]
 pub use heap::{Buffer, try_with_capacity, try_zeros};
@@ -14,14 +17,24 @@ use crate::Real;
 /// The most that [`with_buffer`] lends without an allocator.
 pub(crate) const STACK_LEN: usize = 256;
 
-/// Lends `len` arbitrary numbers: from the heap if there is one, and otherwise from the stack.
+/// Lends `len` arbitrary numbers: from the heap if there is one, and otherwise from the stack. If
+/// the heap is full it lends fewer, but at least [`STACK_LEN`].
 #[inline]
-pub(crate) fn with_buffer<T: Real, R>(len: usize, body: impl FnOnce(&mut [T]) -> R) -> R {
-    if len == 0 {
-        return body(&mut []);
-    }
+pub(crate) fn with_buffer<T: Real>(len: usize, body: impl FnOnce(&mut [T])) {
     #[cfg(feature = "alloc")]
-    return body(&mut Buffer::new(len));
+    {
+        /// Kept apart, so that only a call that needs it has so large a frame.
+        #[cold]
+        #[inline(never)]
+        fn on_stack<T: Real>(len: usize, body: impl FnOnce(&mut [T])) {
+            const LEN: usize = STACK_LEN * if crate::simd::HAS_SIMD { 8 } else { 1 };
+            body(&mut [T::ZERO; LEN][..len.min(LEN)])
+        }
+        match Buffer::try_new(len) {
+            Some(mut buffer) => body(&mut buffer),
+            None => on_stack(len, body),
+        }
+    }
     #[cfg(not(feature = "alloc"))]
     body(&mut [T::ZERO; STACK_LEN][..len])
 }
@@ -64,6 +77,11 @@ mod heap {
         /// A buffer that [`matrix`](Self::matrix) can view in this shape.
         pub fn for_matrix(rows: usize, cols: usize) -> Self {
             Self::new(scratch::matrix_len(rows, cols))
+        }
+
+        /// A buffer that [`matrix`](Self::matrix) can view in this shape, if it fits in memory.
+        pub fn try_for_matrix(rows: usize, cols: usize) -> Option<Self> {
+            Self::try_new(scratch::matrix_len(rows, cols))
         }
 
         /// The start of the buffer as a matrix whose columns are aligned.
@@ -185,7 +203,9 @@ mod spare {
         // This fails only while the thread exits, and then the buffer is simply freed.
         let _ = SPARE.try_with(|spare| {
             let mut spare = spare.borrow_mut();
-            spare.push(buffer);
+            if spare.try_reserve(1).is_ok() {
+                spare.push(buffer);
+            }
             while spare.len() > MOST_BUFFERS
                 || spare.iter().map(Vec::len).sum::<usize>() > MOST_WORDS
             {

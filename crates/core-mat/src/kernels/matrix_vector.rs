@@ -58,10 +58,13 @@ fn in_strips<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
             return add(y, a, x);
         }
         with_buffer(y.len(), |sum| {
-            for (first, x) in (0..).step_by(RUN).zip(x.chunks(RUN)) {
-                sum.fill(T::ZERO);
-                add(sum, a.cols(first..first + x.len()), x);
-                add_scaled(y, T::ONE, sum);
+            for (top, y) in (0..).step_by(sum.len()).zip(y.chunks_mut(sum.len())) {
+                let (a, sum) = (a.rows(top..top + y.len()), &mut sum[..y.len()]);
+                for (first, x) in (0..).step_by(RUN).zip(x.chunks(RUN)) {
+                    sum.fill(T::ZERO);
+                    add(sum, a.cols(first..first + x.len()), x);
+                    add_scaled(y, T::ONE, sum);
+                }
             }
         });
     });

@@ -63,8 +63,22 @@ impl Streamed {
 struct Plan {
     depth: usize,
     height: usize,
+    /// The rows of a tile.
+    tile: usize,
     pack_a: bool,
     pack_b: bool,
+}
+
+impl Plan {
+    /// The plan for when there is room to pack only `len` numbers: one panel at a time.
+    fn within(self, len: usize) -> Self {
+        Self {
+            depth: self.depth.min(len / self.tile),
+            height: self.tile,
+            pack_b: false,
+            ..self
+        }
+    }
 }
 
 #[inline(always)]
@@ -89,6 +103,7 @@ fn plan<T: Real, V: Lanes<T>>(a: MatRef<'_, T>, b: MatRef<'_, T>, streamed: Stre
     Plan {
         depth,
         height: even_share(m, most_rows).next_multiple_of(tile),
+        tile,
         pack_a: a.row_stride != 1
             || (span(a.col_stride) > COMPACT_BYTES && !nearly_packed && streamed != Streamed::A),
         pack_b: cfg!(feature = "alloc")
@@ -114,6 +129,10 @@ pub(super) fn multiply<T: Real>(p: Product<'_, T>, streamed: Streamed) {
         0
     };
     with_buffer(a_len + b_len, |buffer| {
+        let (plan, a_len) = match buffer.len() {
+            len if cfg!(feature = "alloc") && len < a_len + b_len => (plan.within(len), len),
+            _ => (plan, a_len),
+        };
         let (a_store, b_store) = buffer.split_at_mut(a_len);
         dispatch!(blocks(p: Product<'a, T>, plan: Plan, a_store: &'a mut [T], b_store: &'a mut [T]))
     });

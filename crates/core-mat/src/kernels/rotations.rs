@@ -58,6 +58,9 @@ fn in_strips<T: Real>(a: MatMut<'_, T>, rotations: &[ColumnRotation<T>]) {
                 return rotate(a);
             }
             with_buffer(height * n, |buffer| {
+                if buffer.len() < height * n {
+                    return rotate(a);
+                }
                 let mut packed = MatMut::from_col_stride(buffer, a.nrows(), n, height);
                 packed.copy_from(a.view());
                 rotate(packed.reborrow());

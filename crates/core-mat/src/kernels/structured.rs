@@ -41,39 +41,46 @@ fn run<T: Real>(c: MatMut<'_, T>, structure: Structure, a: MatRef<'_, T>, b: Mat
         a.shape() == (n, n) && c.shape() == b.shape(),
         "the shapes of a product must match"
     );
-    precompiled!(in_strips(c: MatMut<'a, T>, structure: Structure, a: MatRef<'a, T>, b: MatRef<'a, T>) -> ())
+    let height = tuning::get().diagonal_block;
+    precompiled!(in_strips(c: MatMut<'a, T>, structure: Structure, a: MatRef<'a, T>, b: MatRef<'a, T>, height: usize) -> ())
 }
 
-fn in_strips<T: Real>(c: MatMut<'_, T>, structure: Structure, a: MatRef<'_, T>, b: MatRef<'_, T>) {
+fn in_strips<T: Real>(
+    c: MatMut<'_, T>,
+    structure: Structure,
+    a: MatRef<'_, T>,
+    b: MatRef<'_, T>,
+    height: usize,
+) {
     let work = threads::work([a.nrows(), a.nrows(), b.ncols()]);
-    threads::for_each(
-        work,
-        c.row_strips(tuning::get().diagonal_block),
-        |(top, mut c)| {
-            let (side, end) = (c.nrows(), top + c.nrows());
-            with_buffer(side * side, |buffer| {
-                let mut block = MatMut::from_col_major(buffer, side, side);
-                write_out(block.reborrow(), structure, a.block(top..end, top..end));
-                multiply(c.reborrow(), block.view(), b.rows(top..end));
-            });
-            if structure != Structure::Upper {
-                multiply_add(
-                    c.reborrow(),
-                    T::ONE,
-                    a.block(top..end, ..top),
-                    b.rows(..top),
-                );
+    threads::for_each(work, c.row_strips(height), |(top, mut c)| {
+        let (side, end) = (c.nrows(), top + c.nrows());
+        with_buffer(side * side, |buffer| {
+            let (a, b) = (a.block(top..end, top..end), b.rows(top..end));
+            if cfg!(feature = "alloc") && buffer.len() < side * side {
+                return in_strips(c.reborrow(), structure, a, b, buffer.len().isqrt());
             }
-            if structure != Structure::Lower {
-                let a = if structure == Structure::Symmetric {
-                    a.t()
-                } else {
-                    a
-                };
-                multiply_add(c, T::ONE, a.block(top..end, end..), b.rows(end..));
-            }
-        },
-    );
+            let mut block = MatMut::from_col_major(buffer, side, side);
+            write_out(block.reborrow(), structure, a);
+            multiply(c.reborrow(), block.view(), b);
+        });
+        if structure != Structure::Upper {
+            multiply_add(
+                c.reborrow(),
+                T::ONE,
+                a.block(top..end, ..top),
+                b.rows(..top),
+            );
+        }
+        if structure != Structure::Lower {
+            let a = if structure == Structure::Symmetric {
+                a.t()
+            } else {
+                a
+            };
+            multiply_add(c, T::ONE, a.block(top..end, end..), b.rows(end..));
+        }
+    });
 }
 
 /// Copies a diagonal block and fills in the triangle that is not stored.

@@ -4,10 +4,9 @@
 //! So it is read where it lies, in strips of rows, and the next strip is fetched during the
 //! arithmetic. Aᵀ·A·X is a sum over strips too, and each serves both products while it is in cache.
 
-use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::{add_scaled, multiply};
+use super::{multiply, multiply_add};
 use crate::buffer::Buffer;
 use crate::operator::{Product, assert_product};
 use crate::simd::{Chunk, Lanes, for_chunks_from};
@@ -69,17 +68,35 @@ fn in_parts<T: Real>(product: Product, mut y: MatMut<'_, T>, a: MatRef<'_, T>, x
         return threads::for_each(work, y.row_strips(height), |(top, y)| part(top, y));
     }
     let padded = width.next_multiple_of(VECTORS);
-    let mut sums: Vec<_> = (0..m.div_ceil(height))
-        .map(|_| Buffer::for_matrix(n, padded))
-        .collect();
-    threads::for_each(work, sums.iter_mut().enumerate(), |(k, sum)| {
-        sum.fill(T::ZERO);
-        part(k * height, sum.matrix(n, padded));
+    let summed = Buffer::try_for_matrix(n, padded).and_then(|mut memory| {
+        let mut total = memory.matrix(n, padded);
+        threads::sum_of_parts(total.reborrow(), m.div_ceil(height), work, &|k, sum| {
+            part(k * height, sum);
+            Some(())
+        })?;
+        y.copy_from(total.view().cols(..width));
+        Some(())
     });
+    match summed {
+        Some(()) => {}
+        None if product == Product::Transposed => multiply(y, a.t(), x),
+        None => gram_on_stack(y, a, x),
+    }
+}
+
+/// Y ← Aᵀ·A·X when memory is short, with a small block of A·X at a time.
+#[cold]
+fn gram_on_stack<T: Real>(mut y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
+    const HEIGHT: usize = 256;
+    let mut memory = [T::ZERO; HEIGHT * VECTORS];
     y.fill(T::ZERO);
-    for sum in &mut sums {
-        let sum = sum.matrix(n, padded);
-        (0..width).for_each(|j| add_scaled(y.col_mut(j), T::ONE, sum.col(j)));
+    for (first, mut y) in y.col_strips(VECTORS) {
+        for top in (0..a.nrows()).step_by(HEIGHT) {
+            let (a, width) = (a.rows(top..a.nrows().min(top + HEIGHT)), y.ncols());
+            let mut middle = MatMut::from_col_stride(&mut memory, a.nrows(), width, HEIGHT);
+            multiply(middle.reborrow(), a, x.cols(first..first + width));
+            multiply_add(y.reborrow(), T::ONE, a.t(), middle.view());
+        }
     }
 }
 

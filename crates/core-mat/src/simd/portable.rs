@@ -108,7 +108,17 @@ macro_rules! wide_register {
                 fn sqrt(self) -> Self = $name::sqrt(self);
                 fn max(self, other: Self) -> Self = self.fast_max(other);
                 fn less(self, other: Self) -> Mask = self.simd_lt(other).to_bitmask();
-                fn sum(self) -> $type = self.reduce_add();
+            }
+            /// Adds the upper half to the lower until one lane is left, as the wider registers do.
+            #[inline(always)]
+            fn sum(self) -> $type {
+                let halved = if $len == 4 {
+                    self + self.shuffle_xor(2)
+                } else {
+                    self
+                };
+                let lanes = halved.to_array();
+                lanes[0] + lanes[1]
             }
         }
     };

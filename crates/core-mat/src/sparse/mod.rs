@@ -52,10 +52,11 @@ impl<T: Real> SparseMat<T> {
                 let shape = (rows, cols);
                 return Err(SparseError::OutOfRange { row, col, shape });
             }
+            checked.try_reserve(1).or(Err(too_large))?;
             checked.push((row as u32, col as u32, value));
         }
         let mut a = Self::by_rows((rows, cols), checked.iter().copied())?;
-        a.sort_rows();
+        a.sort_rows()?;
         Ok(a)
     }
 
@@ -66,7 +67,7 @@ impl<T: Real> SparseMat<T> {
     ///
     /// # Errors
     /// Unless `offsets` has `rows` + 1 entries that rise from 0 to the length of both `indices`
-    /// and `values`, and every index is below `cols`.
+    /// and `values`, and every index is below `cols`; or if there is no memory to sort a row.
     pub fn from_csr(
         rows: usize,
         cols: usize,
@@ -86,7 +87,7 @@ impl<T: Real> SparseMat<T> {
             let shape = (rows, cols);
             return Err(SparseError::OutOfRange { row, col, shape });
         }
-        a.sort_rows();
+        a.sort_rows()?;
         Ok(a)
     }
 
@@ -193,24 +194,28 @@ impl<T: Real> SparseMat<T> {
     }
 
     /// Puts each row in order of columns, and adds up repeats in the order that they came.
-    fn sort_rows(&mut self) {
+    fn sort_rows(&mut self) -> Result<(), SparseError> {
         if (0..self.nrows()).all(|i| self.row(i).0.is_sorted_by(|a, b| a < b)) {
-            return;
+            return Ok(());
         }
+        let (rows, cols) = self.shape();
         let (mut row, mut read, mut written) = (Vec::new(), 0, 0);
         for end in &mut self.offsets[1..] {
             row.clear();
-            row.extend((read..*end).map(|k| (self.indices[k], self.values[k])));
-            row.sort_by_key(|&(j, _)| j);
+            let room = row.try_reserve(*end - read);
+            room.or(Err(SparseError::TooLarge { rows, cols }))?;
+            row.extend((read..*end).map(|k| (self.indices[k], k, self.values[k])));
+            row.sort_unstable_by_key(|&(j, k, _)| (j, k));
             for repeats in row.chunk_by(|a, b| a.0 == b.0) {
                 self.indices[written] = repeats[0].0;
-                self.values[written] = repeats.iter().map(|&(_, x)| x).sum();
+                self.values[written] = repeats.iter().map(|&(_, _, x)| x).sum();
                 written += 1;
             }
             read = core::mem::replace(end, written);
         }
         self.indices.truncate(written);
         self.values.truncate(written);
+        Ok(())
     }
 }
 

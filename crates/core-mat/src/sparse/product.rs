@@ -6,8 +6,9 @@
 //!
 //! A product with Aᵀ adds rows into scattered places. Each part of A adds into a copy of its own,
 //! and the copies are summed in order, so the result does not depend on the threads.
+//!
+//! If memory is short the vectors are taken one at a time, and as a last resort with no heap at all.
 
-use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::SparseMat;
@@ -52,16 +53,16 @@ impl<T: Real> SparseMat<T> {
 
     fn product(&self, product: Product, y: MatMut<'_, T>, x: MatRef<'_, T>) {
         let a = self;
-        precompiled!(by_lines(a: &'a SparseMat<T>, product: Product, y: MatMut<'a, T>, x: MatRef<'a, T>) -> ())
+        precompiled!(by_best_means(a: &'a SparseMat<T>, product: Product, y: MatMut<'a, T>, x: MatRef<'a, T>) -> ())
     }
 
-    /// `count` ranges of rows with about as many entries each.
-    fn parts(&self, count: usize) -> impl Iterator<Item = Range<usize>> {
+    /// One of `count` ranges of rows with about as many entries each.
+    fn part(&self, part: usize, count: usize) -> Range<usize> {
         let start = move |part: usize| match part {
             _ if part == count => self.nrows(),
             _ => (self.offsets).partition_point(|&before| before < self.nnz() / count * part),
         };
-        (0..count).map(move |part| start(part)..start(part + 1))
+        start(part)..start(part + 1)
     }
 
     fn work(&self) -> usize {
@@ -69,13 +70,32 @@ impl<T: Real> SparseMat<T> {
     }
 }
 
-fn by_lines<T: Real>(a: &SparseMat<T>, product: Product, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+fn by_best_means<T: Real>(
+    a: &SparseMat<T>,
+    product: Product,
+    mut y: MatMut<'_, T>,
+    x: MatRef<'_, T>,
+) {
     // Laying the vectors side by side does not pay for one, or if most of their entries go unread.
-    if x.is_col_major() && (x.ncols() == 1 || (product == Product::Plain && a.nnz() < x.nrows())) {
-        return (y.col_strips(1))
-            .for_each(|(j, y)| with_one_vector(a, product, y.into_col(0), x.col(j)));
+    let singly = x.ncols() == 1 || (product == Product::Plain && a.nnz() < x.nrows());
+    if !(singly && x.is_col_major()) && by_lines(a, product, y.reborrow(), x).is_some() {
+        return;
     }
-    let mut lines = Buffer::new(x.nrows() * line::<T>());
+    for j in 0..x.ncols() {
+        let y = y.col_mut(j);
+        if !x.is_col_major() || with_one_vector(a, product, y, x.col(j)).is_none() {
+            on_stack(a, product, y, x.cols(j..=j));
+        }
+    }
+}
+
+fn by_lines<T: Real>(
+    a: &SparseMat<T>,
+    product: Product,
+    y: MatMut<'_, T>,
+    x: MatRef<'_, T>,
+) -> Option<()> {
+    let mut lines = Buffer::try_new(x.nrows().checked_mul(line::<T>())?)?;
     for (first, y) in y.col_strips(line::<T>()) {
         let (mut used, mut spare) =
             MatMut::from_col_major(&mut lines, line::<T>(), x.nrows()).split_rows(y.ncols());
@@ -84,25 +104,32 @@ fn by_lines<T: Real>(a: &SparseMat<T>, product: Product, y: MatMut<'_, T>, x: Ma
             spare.fill(T::ZERO);
         }
         match product {
-            Product::Plain => gather(a, y, &lines),
-            _ => scatter(a, product, y, &lines),
+            Product::Plain => gather(a, y, &lines)?,
+            _ => scatter(a, product, y, &lines)?,
         }
     }
+    Some(())
 }
 
 /// The plain loops.
-fn with_one_vector<T: Real>(a: &SparseMat<T>, product: Product, y: &mut [T], x: &[T]) {
+fn with_one_vector<T: Real>(
+    a: &SparseMat<T>,
+    product: Product,
+    y: &mut [T],
+    x: &[T],
+) -> Option<()> {
     let entries = |i: usize| {
         let (indices, values) = a.row(i);
         indices.iter().map(|&j| j as usize).zip(values)
     };
     let row_times = |i: usize| entries(i).fold(T::ZERO, |sum, (j, &value)| sum + value * x[j]);
     if product == Product::Plain {
-        return threads::for_each(a.work(), y.chunks_mut(256).enumerate(), |(k, y)| {
+        threads::for_each(a.work(), y.chunks_mut(256).enumerate(), |(k, y)| {
             (y.iter_mut().zip(256 * k..)).for_each(|(y, i)| *y = row_times(i));
         });
+        return Some(());
     }
-    let sum = sum_of_parts(a, 1, |rows, sum| {
+    sum_over_rows(a, y, 1, &|rows, sum| {
         for i in rows {
             let factor = if product == Product::Gram {
                 row_times(i)
@@ -111,8 +138,37 @@ fn with_one_vector<T: Real>(a: &SparseMat<T>, product: Product, y: &mut [T], x: 
             };
             entries(i).for_each(|(j, &value)| sum[j] += value * factor);
         }
-    });
-    y.copy_from_slice(&sum);
+    })
+}
+
+/// The product with one vector of any layout. Each pass over the rows of A finds a band of y, whose
+/// sums are in `f64` so that they need no runs.
+#[cold]
+fn on_stack<T: Real>(a: &SparseMat<T>, product: Product, y: &mut [T], x: MatRef<'_, T>) {
+    const BAND: usize = 1024;
+    let row_times = |i: usize| -> f64 {
+        let (indices, values) = a.row(i);
+        let term = |(&j, &value): (&u32, &T)| (value * x[(j as usize, 0)]).to_f64();
+        indices.iter().zip(values).map(term).sum()
+    };
+    if product == Product::Plain {
+        return (0..y.len()).for_each(|i| y[i] = T::from_f64(row_times(i)));
+    }
+    for (first, y) in (0..).step_by(BAND).zip(y.chunks_mut(BAND)) {
+        let mut sums = [0.0; BAND];
+        for i in 0..a.nrows() {
+            let (indices, values) = a.row(i);
+            let before = |col: usize| indices.partition_point(|&j| (j as usize) < col);
+            let within = before(first)..before(first + y.len());
+            let factor = match product {
+                Product::Gram if !within.is_empty() => row_times(i),
+                Product::Transposed => x[(i, 0)].to_f64(),
+                _ => 0.0,
+            };
+            within.for_each(|k| sums[indices[k] as usize - first] += values[k].to_f64() * factor);
+        }
+        (0..y.len()).for_each(|j| y[j] = T::from_f64(sums[j]));
+    }
 }
 
 /// Copies vectors that lie side by side into the columns of `y`.
@@ -121,31 +177,37 @@ fn unpack<T: Real>(mut y: MatMut<'_, T>, lines: &[T]) {
     y.copy_from(lines.cols(..y.ncols()));
 }
 
-fn gather<T: Real>(a: &SparseMat<T>, y: MatMut<'_, T>, x: &[T]) {
-    threads::for_each(a.work(), y.row_strips(256), |(top, y)| {
-        let mut memory = Buffer::new(y.nrows() * line::<T>());
+fn gather<T: Real>(a: &SparseMat<T>, y: MatMut<'_, T>, x: &[T]) -> Option<()> {
+    let strip = |(top, y): (usize, MatMut<'_, T>)| {
+        let mut memory = Buffer::try_new(y.nrows() * line::<T>()).ok_or(())?;
         let lines = &mut *memory;
         dispatch!(gather_rows(a: &'a SparseMat<T>, top: usize, lines: &'a mut [T], x: &'a [T]));
         unpack(y, &memory);
-    });
+        Ok::<(), ()>(())
+    };
+    threads::try_for_each(a.work(), y.row_strips(256), strip).ok()
 }
 
-fn scatter<T: Real>(a: &SparseMat<T>, product: Product, y: MatMut<'_, T>, x: &[T]) {
-    let sum = sum_of_parts(
+fn scatter<T: Real>(a: &SparseMat<T>, product: Product, y: MatMut<'_, T>, x: &[T]) -> Option<()> {
+    let mut total = Buffer::try_new(a.cols.checked_mul(line::<T>())?)?;
+    sum_over_rows(
         a,
+        &mut total,
         line::<T>(),
-        |rows, sum| dispatch!(scatter_rows(a: &'a SparseMat<T>, product: Product, rows: Range<usize>, sum: &'a mut [T], x: &'a [T])),
-    );
-    unpack(y, &sum);
+        &|rows, sum| dispatch!(scatter_rows(a: &'a SparseMat<T>, product: Product, rows: Range<usize>, sum: &'a mut [T], x: &'a [T])),
+    )?;
+    unpack(y, &total);
+    Some(())
 }
 
-/// The sum of what `add` makes of each part of the rows. It gets `width` zeros for each column.
-fn sum_of_parts<T: Real>(
+/// Sets `total`, which has `width` numbers for each column, to the sum of what `add` makes of each
+/// part of the rows.
+fn sum_over_rows<T: Real>(
     a: &SparseMat<T>,
+    total: &mut [T],
     width: usize,
-    add: impl Fn(Range<usize>, &mut [T]) + Sync,
-) -> Buffer<T> {
-    const STRIP: usize = 2048;
+    add: &(dyn Fn(Range<usize>, &mut [T]) + Sync),
+) -> Option<()> {
     let most = a.nnz() * line::<T>() / (tuning::get().sparse_part_depth * a.cols * width).max(1);
     // A second part repays its cost far sooner than a sixteenth does.
     let least = if a.nnz() >= 4 * a.cols.max(1024) {
@@ -154,30 +216,24 @@ fn sum_of_parts<T: Real>(
         1
     };
     let count = 1 << most.clamp(least, 16).ilog2();
-    let mut sums: Vec<Buffer<T>> = (0..count).map(|_| Buffer::new(a.cols * width)).collect();
-    threads::for_each(a.work(), a.parts(count).zip(&mut sums), |(rows, sum)| {
+    let total = MatMut::from_col_major(total, a.cols * width, 1);
+    threads::sum_of_parts(total, count, a.work(), &|part, sum| {
+        let (rows, sum) = (a.part(part, count), sum.into_col(0));
         // Like terms have like rounding errors, so long sums are added up in runs.
         let entries = a.offsets[rows.end] - a.offsets[rows.start];
         let runs = (entries / (64 * a.cols).max(2048)).clamp(1, rows.len().max(1));
-        sum.fill(T::ZERO);
         if runs == 1 {
-            return add(rows, sum);
+            add(rows, sum);
+            return Some(());
         }
-        let (mut run, height) = (Buffer::new(sum.len()), rows.len().div_ceil(runs));
+        let (mut run, height) = (Buffer::try_new(sum.len())?, rows.len().div_ceil(runs));
         for top in rows.clone().step_by(height) {
             run.fill(T::ZERO);
             add(top..rows.end.min(top + height), &mut run);
             add_scaled(sum, T::ONE, &run);
         }
-    });
-    let mut total = sums.remove(0);
-    let work = threads::work([count - 1, total.len(), threads::PASS]);
-    threads::for_each(work, total.chunks_mut(STRIP).enumerate(), |(k, total)| {
-        for sum in &sums {
-            add_scaled(total, T::ONE, &sum[k * STRIP..][..total.len()]);
-        }
-    });
-    total
+        Some(())
+    })
 }
 
 /// A cache line in registers. Only the first [`registers`] are used.

@@ -5,7 +5,16 @@
 //! serially.
 
 #[cfg(feature = "rayon")]
+mod pool;
+#[cfg(feature = "alloc")]
+mod sum;
+#[cfg(feature = "rayon")]
 mod team;
+
+#[cfg(feature = "rayon")]
+pub use pool::affordable;
+#[cfg(feature = "alloc")]
+pub use sum::sum_of_parts;
 
 /// How many threads a loop with this much `work` would use.
 ///
@@ -135,7 +144,7 @@ fn run<I: Send>(
     let (threads, mut slots) = (count(work), alloc::vec::Vec::new());
     let at_once = threads == 1 && pinned != Some(Direction::Backward);
     for item in items {
-        if at_once {
+        if at_once || slots.try_reserve(1).is_err() {
             task(item)
         } else {
             slots.push(Slot(Some(item).into()))
@@ -159,19 +168,24 @@ fn share(
     attempt: &(dyn Fn(usize) -> bool + Sync),
 ) {
     let (seats, direction) = (threads.min(len), pinned.unwrap_or(Direction::Forward));
-    let body = move |seat: usize| {
+    let body = move |seat: usize, go_on: &dyn Fn() -> bool| {
         for owner in (seat..seats).chain(0..seat) {
             let run = owner * len / seats..(owner + 1) * len / seats;
-            let mut items = (0..run.len()).map(|k| run.start + direction.nth(k, run.len()));
-            if owner == seat || pinned.is_some() {
-                let _ = items.all(attempt);
-            } else {
-                items.rev().for_each(|k| _ = attempt(k));
+            if pinned.is_some() {
+                // Whoever gets the first item of a run does all of it.
+                let _ = (0..run.len()).all(|k| attempt(run.start + direction.nth(k, run.len())));
+                continue;
+            }
+            let direction = Direction::alternating(usize::from(owner != seat));
+            for k in 0..run.len() {
+                if attempt(run.start + direction.nth(k, run.len())) && !go_on() {
+                    return;
+                }
             }
         }
     };
     if seats == 1 {
-        body(0)
+        body(0, &|| true)
     } else {
         team::run(seats, &body)
     }

@@ -5,31 +5,47 @@
 //! own thread, and borrows rayon's threads as *helpers* that watch one shared word for its next
 //! loop. It never waits for a helper to arrive, so a busy pool costs parallelism and nothing
 //! else. A helper that has seen no loop for [`PATIENCE`] goes back to rayon.
+//!
+//! The pool is the host's, and its own tasks come first. Callers from outside the pool never hold
+//! all of its threads between them, so a new task finds one free. And after each [`SHIFT`] a helper
+//! puts down its work between two items, runs the tasks that are waiting, and queues a successor.
 
 use alloc::{boxed::Box, sync::Arc};
 use core::any::Any;
 use core::cell::Cell;
 use core::panic::AssertUnwindSafe;
 use core::sync::atomic::{AtomicU64, AtomicUsize, Ordering::*};
-use std::sync::{Mutex, PoisonError};
+use std::panic::{catch_unwind, resume_unwind};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
+
+use super::pool;
 
 /// Longer than the serial gaps between the loops of a solver, and short beside a time slice.
 const PATIENCE: Duration = Duration::from_micros(300);
 
+/// Short for the host's tasks to wait, and long beside the microseconds that queuing a job takes.
+const SHIFT: Duration = Duration::from_millis(2);
+
 /// One bit of `Team::seated` for each.
 const MOST_THREADS: usize = 64;
 
-/// The body of a loop. It is called with the number of the thread's seat.
-type Body<'a> = &'a (dyn Fn(usize) + Sync);
+/// The body of a loop. It is called with the number of the thread's seat, and with a function to
+/// ask between items whether to go on. The leader always may, and must leave no item undone.
+type Body<'a> = &'a (dyn Fn(usize, &dyn Fn() -> bool) + Sync);
+
+type Panic = Box<dyn Any + Send>;
+
+/// The helpers, queued or running, of all the leaders that are outside the pool.
+static BORROWED: AtomicUsize = AtomicUsize::new(0);
 
 struct Team {
     leader: ThreadId,
     /// Bit i is set while a helper for seat i is queued or running. The leader has seat 0.
     seated: AtomicU64,
     /// The first panic of a helper in the current loop.
-    panic: Mutex<Option<Box<dyn Any + Send>>>,
+    panic: Mutex<Option<Panic>>,
     board: Board,
 }
 
@@ -41,13 +57,13 @@ struct Board {
     turn: AtomicUsize,
     /// The number of helpers that may be using `current`.
     inside: AtomicUsize,
-    /// The open loop and its number of seats. Written only while `turn` is even and no helper
-    /// that saw it odd is inside.
+    /// The open loop and its number of seats, and between loops nothing. Written only while `turn`
+    /// is even and no helper that saw it odd is inside.
     current: Cell<Option<(Body<'static>, usize)>>,
 }
 
 // SAFETY: the leader writes `current` only between loops, and a helper reads it only after
-// counting itself inside and then seeing the loop open, which `Open::drop` waits out.
+// counting itself inside and then seeing the loop open, which `run` waits out.
 unsafe impl Sync for Board {}
 
 std::thread_local! {
@@ -59,6 +75,8 @@ std::thread_local! {
     });
     /// Whether this thread is running the body of a loop.
     static IN_LOOP: Cell<bool> = const { Cell::new(false) };
+    /// Whether this thread is a helper that is running the tasks which waited for it.
+    static GIVING_WAY: Cell<bool> = const { Cell::new(false) };
 }
 
 /// How many threads a loop started here can have.
@@ -66,84 +84,122 @@ pub fn size() -> usize {
     if IN_LOOP.get() {
         1
     } else {
-        rayon::current_num_threads().min(MOST_THREADS)
+        pool::size().min(MOST_THREADS)
     }
 }
 
-/// Calls `body(0)` on this thread, and `body(seat)` on each helper with a seat below `seats`
-/// that turns up meanwhile. Returns when all of them have finished.
+/// Calls `body` for seat 0 on this thread, and for its own seat on each helper with one below
+/// `seats` that turns up meanwhile. Returns when all of them have finished.
 pub fn run(seats: usize, body: Body<'_>) {
     let Ok(team) = TEAM.try_with(Arc::clone) else {
-        return body(0);
+        return body(0, &|| true);
     };
     assert!(!IN_LOOP.replace(true), "parallel loops do not nest");
-    // SAFETY: `Open` does not let this function return or unwind while a helper can still
-    // reach `body`, so nothing uses it beyond its real lifetime.
-    let erased = unsafe { core::mem::transmute::<Body<'_>, Body<'static>>(body) };
-    team.board.current.set(Some((erased, seats)));
-    team.board.turn.fetch_add(1, SeqCst);
-    let open = Open(&team.board);
-    invite(&team, seats);
-    body(0);
-    drop(open);
-    let panic = team
-        .panic
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .take();
-    if let Some(panic) = panic {
-        std::panic::resume_unwind(panic);
-    }
-}
-
-/// An open loop. Dropping it closes the loop and waits for the helpers inside.
-struct Open<'a>(&'a Board);
-
-impl Drop for Open<'_> {
-    fn drop(&mut self) {
-        self.0.turn.fetch_add(1, SeqCst);
-        while !spin_until(|| self.0.inside.load(SeqCst) == 0) {
-            thread::yield_now();
-        }
-        IN_LOOP.set(false);
-    }
-}
-
-/// Asks the pool for a helper for each empty seat.
-fn invite(team: &Arc<Team>, seats: usize) {
-    let seated = team.seated.load(Relaxed);
-    for seat in (1..seats).filter(|seat| seated >> seat & 1 == 0) {
-        team.seated.fetch_or(1 << seat, Relaxed);
-        let team = Arc::clone(team);
-        rayon::spawn(move || {
-            // A leader that is itself a pool thread may pick up its own invitation later.
-            if thread::current().id() != team.leader && !IN_LOOP.replace(true) {
-                help(&team, seat);
-                IN_LOOP.set(false);
-            }
-            team.seated.fetch_and(!(1 << seat), Relaxed);
-        });
-    }
-}
-
-/// Joins each loop that opens, until none has for a while.
-fn help(team: &Team, seat: usize) {
     let board = &team.board;
-    let mut last = 0;
-    while let Some(turn) = next_loop(board, last) {
-        board.inside.fetch_add(1, SeqCst);
-        if board.turn.load(SeqCst) == turn
-            && let Some((body, seats)) = board.current.get()
-            && seat < seats
-            && let Err(panic) = std::panic::catch_unwind(AssertUnwindSafe(|| body(seat)))
-        {
-            team.panic
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .get_or_insert(panic);
+    // SAFETY: this function neither returns nor unwinds before the loop is closed, its helpers
+    // have left and the reference is cleared, so nothing holds it beyond its real lifetime.
+    let erased = unsafe { core::mem::transmute::<Body<'_>, Body<'static>>(body) };
+    board.current.set(Some((erased, seats)));
+    board.turn.fetch_add(1, SeqCst);
+    let own = catch_unwind(AssertUnwindSafe(|| {
+        invite(&team, seats);
+        // A long loop takes in the helpers that have become free since it opened.
+        body(0, &|| {
+            invite(&team, seats);
+            true
+        })
+    }));
+    board.turn.fetch_add(1, SeqCst);
+    while !spin_until(|| board.inside.load(SeqCst) == 0) {
+        thread::yield_now();
+    }
+    board.current.set(None);
+    IN_LOOP.set(false);
+    let helpers = team.panic().take();
+    if let Some(panic) = own.err().or(helpers) {
+        resume_unwind(panic);
+    }
+}
+
+impl Team {
+    fn panic(&self) -> MutexGuard<'_, Option<Panic>> {
+        self.panic.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Asks the pool for a helper for each empty seat, as far as it can spare them.
+fn invite(team: &Arc<Team>, seats: usize) {
+    let mut empty = !team.seated.load(Relaxed) & u64::MAX >> (MOST_THREADS - seats);
+    while empty != 0 {
+        let (number, is_borrowed) = (empty.trailing_zeros() as usize, !pool::is_member());
+        let one_more = |held: usize| (held + 1 < pool::size()).then_some(held + 1);
+        if is_borrowed && BORROWED.fetch_update(Relaxed, Relaxed, one_more).is_err() {
+            return;
         }
-        board.inside.fetch_sub(1, SeqCst);
-        last = turn;
+        empty ^= 1 << number;
+        team.seated.fetch_or(1 << number, Relaxed);
+        let seat = Seat {
+            team: Arc::clone(team),
+            number,
+            is_borrowed,
+        };
+        pool::spawn(|| seat.take());
+    }
+}
+
+/// A helper's place in a team. It is empty again once this is dropped.
+struct Seat {
+    team: Arc<Team>,
+    number: usize,
+    /// Whether it counts towards [`BORROWED`].
+    is_borrowed: bool,
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        BORROWED.fetch_sub(usize::from(self.is_borrowed), Relaxed);
+        self.team.seated.fetch_and(!(1 << self.number), Relaxed);
+    }
+}
+
+impl Seat {
+    /// Helps for one shift, on a thread of the pool.
+    fn take(self) {
+        // A leader that is itself a pool thread may pick up its own invitation later.
+        if thread::current().id() == self.team.leader || GIVING_WAY.get() || IN_LOOP.replace(true) {
+            return;
+        }
+        let is_wanted = self.help(Instant::now() + SHIFT);
+        IN_LOOP.set(false);
+        if is_wanted {
+            GIVING_WAY.set(true);
+            while rayon::yield_now() == Some(rayon::Yield::Executed) {}
+            GIVING_WAY.set(false);
+            // This job must end too: a task of the host's may have picked it up while waiting.
+            pool::spawn(|| self.take());
+        }
+    }
+
+    /// Joins each loop that opens, and says whether they kept coming until the `end`.
+    fn help(&self, end: Instant) -> bool {
+        let (board, go_on) = (&self.team.board, &|| Instant::now() < end);
+        let mut last = 0;
+        while go_on() {
+            let Some(turn) = next_loop(board, last) else {
+                return false;
+            };
+            board.inside.fetch_add(1, SeqCst);
+            if board.turn.load(SeqCst) == turn
+                && let Some((body, seats)) = board.current.get()
+                && self.number < seats
+                && let Err(panic) = catch_unwind(AssertUnwindSafe(|| body(self.number, go_on)))
+            {
+                self.team.panic().get_or_insert(panic);
+            }
+            board.inside.fetch_sub(1, SeqCst);
+            last = turn;
+        }
+        true
     }
 }
 
