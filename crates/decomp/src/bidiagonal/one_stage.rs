@@ -136,7 +136,7 @@ fn sweep<'s, T: Real>(
 ) -> MatMut<'s, T> {
     let (n, direction) = (cols.a.ncols(), Direction::alternating(h.start));
     let entries = h.v().len() * n;
-    let parts = pass::parts(entries, n);
+    let parts = pass::parts(entries, n).min(sums.ncols());
     let mut sums = sums.into_block(.., ..parts);
     let run = |cols: Columns<'_, T>, sum: &mut [T]| {
         dispatch!(sweep_part(
@@ -221,7 +221,7 @@ fn sweep_group<T: Real, V: Lanes<T>, const N: usize>(
         if k > 0 {
             a[c][k - 1] = stored;
         }
-        r[c] = V::splat(entry);
+        r[c] = V::splat(entry * lift());
     }
 
     for_aligned_chunks::<T, V>(
@@ -238,6 +238,13 @@ fn sweep_group<T: Real, V: Lanes<T>, const N: usize>(
     );
 }
 
+/// The power of two that r is multiplied by in A·r, which would underflow in a small block. It cannot
+/// overflow while A has under 1/ε² entries.
+#[inline(always)]
+fn lift<T: Real>() -> T {
+    T::EPSILON * T::EPSILON / T::MIN_POSITIVE / T::from_usize(4)
+}
+
 /// Turns r, in `v`, into its reflector, and finds x. Returns τ′ and the entry of B.
 /// `first` is the first trailing column.
 #[inline(always)]
@@ -251,14 +258,14 @@ fn clear_row<T: Real, V: Lanes<T>>(
 ) -> (T, T) {
     let (below, r_first) = (h.start + 1, v[0]);
     let (tau, beta) = annihilate_in::<T, V>(v);
-    // A row this small has underflowed in A·r. It is also far below rounding error: drop it.
-    if tau == T::ZERO || beta.abs() < T::TINY {
+    // A row this small has no reciprocal. It is also far below rounding error: drop it.
+    if tau == T::ZERO || beta.abs() < T::MIN_POSITIVE {
         x.fill(T::ZERO);
         return (T::ZERO, r_first);
     }
     let a_r = pass::total::<T, V>(sums, below);
     let (scale, along_u) = (
-        V::splat(tau / (r_first - beta)),
+        V::splat(tau / (r_first - beta) / lift()),
         V::splat(tau * dot_in::<T, V>(y, v)),
     );
     for_aligned_chunks::<T, V>(
@@ -266,7 +273,7 @@ fn clear_row<T: Real, V: Lanes<T>>(
         x.len(),
         #[inline(always)]
         |at| {
-            let a_v = V::splat(beta).neg_mul_add(at.load(first), at.load(a_r));
+            let a_v = V::splat(beta * lift()).neg_mul_add(at.load(first), at.load(a_r));
             at.store(x, along_u.neg_mul_add(at.load(h.v), scale * a_v));
         },
     );
