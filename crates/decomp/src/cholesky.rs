@@ -60,8 +60,9 @@ fn factor<T: Real>(mut a: MatMut<'_, T>, before: usize) -> Result {
 #[doc(alias = "dtrtri")]
 pub fn invert_lower<T: Real>(mut l: MatMut<'_, T>) {
     let (n, half) = (l.ncols(), l.ncols() / 2);
-    if n <= tuning::get().qr_leaf {
-        // The same formula with a single entry for A, from the last column back.
+    let is_large = n > tuning::get().qr_leaf;
+    let Some(Some(mut memory)) = is_large.then(|| Buffer::try_for_matrix(n - half, half)) else {
+        // The same formula with a single entry for A, from the last column back, needs no memory.
         for j in (0..n).rev() {
             let (col, inverse) = l.block_mut(.., j..).split_first_col();
             col[..j].fill(T::ZERO);
@@ -72,13 +73,12 @@ pub fn invert_lower<T: Real>(mut l: MatMut<'_, T>) {
             }
         }
         return;
-    }
+    };
     let (left, right) = l.split_cols(half);
     let ((mut a, mut b), (mut above, mut c)) = (left.split_rows(half), right.split_rows(half));
     invert_lower(a.reborrow());
     invert_lower(c.reborrow());
     above.fill(T::ZERO);
-    let mut memory = Buffer::for_matrix(n - half, half);
     let mut product = memory.matrix(n - half, half);
     multiply_lower_triangular(product.reborrow(), c.view(), b.view());
     b.fill(T::ZERO);

@@ -20,6 +20,11 @@ pub(crate) fn buffer<T: Real>(len: usize) -> Result<Buffer<T>> {
     Buffer::try_new(len).ok_or(Error::OutOfMemory)
 }
 
+/// A buffer that can be viewed as a matrix of this shape.
+pub(crate) fn matrix_buffer<T: Real>(rows: usize, cols: usize) -> Result<Buffer<T>> {
+    Buffer::try_for_matrix(rows, cols).ok_or(Error::OutOfMemory)
+}
+
 /// A copy of `a`.
 pub(crate) fn copy<T: Real>(a: MatRef<'_, T>) -> Result<Mat<T>> {
     let mut copy = matrix(a.nrows(), a.ncols())?;

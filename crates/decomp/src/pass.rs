@@ -50,14 +50,17 @@ pub(crate) fn cut(
     (0..parts).map(move |part| start_of(part)..start_of(part + 1))
 }
 
-/// Runs `body` with a column as long as `single` for each of `parts`. One part uses `single`.
+/// Runs `body` with a column as long as `single` for each of `parts`. One part uses `single`, and
+/// there is only one if memory is short.
 pub(crate) fn with_sums<T: Real>(single: &mut [T], parts: usize, body: impl FnOnce(MatMut<'_, T>)) {
     let rows = single.len();
     #[cfg(feature = "alloc")]
-    if parts > 1 {
-        return body(core_mat::buffer::Buffer::for_matrix(rows, parts).matrix(rows, parts));
+    if parts > 1
+        && let Some(mut memory) = core_mat::buffer::Buffer::try_for_matrix(rows, parts)
+    {
+        return body(memory.matrix(rows, parts));
     }
-    body(MatMut::from_col_major(single, rows, parts));
+    body(MatMut::from_col_major(single, rows, parts.min(1)));
 }
 
 /// Adds up the columns of `sums` from row `start` down, into the first, which it returns.
@@ -76,44 +79,14 @@ pub(crate) fn total<T: Real, V: Lanes<T>>(sums: MatMut<'_, T>, start: usize) -> 
 /// Sets `out` to the sum of what `add` makes of each of `parts`. It gets zeros to add to.
 #[cfg(feature = "alloc")]
 pub(crate) fn sum_of_parts<T: Real>(
-    mut out: MatMut<'_, T>,
+    out: MatMut<'_, T>,
     parts: &[Range<usize>],
     work: usize,
     add: &(dyn Fn(Range<usize>, MatMut<'_, T>) + Sync),
 ) -> crate::error::Result {
-    use core_mat::{scratch, threads};
-    let ((m, n), others) = (out.shape(), parts.len().saturating_sub(1));
-    let mut memory = crate::memory::buffer(scratch::matrix_len(m, n * others))?;
-    let mut sums = memory.matrix(m, n * others);
-    let each =
-        core::iter::once(out.reborrow()).chain(sums.reborrow().col_strips(n).map(|(_, sum)| sum));
-    threads::for_each(work, parts.iter().cloned().zip(each), |(part, mut sum)| {
-        sum.fill(T::ZERO);
-        add(part, sum);
+    let summed = core_mat::threads::sum_of_parts(out, parts.len(), work, &|part, sum| {
+        add(parts[part].clone(), sum);
+        Some(())
     });
-    let work = threads::work([m, n, others, threads::PASS]);
-    threads::for_each(
-        work,
-        out.col_strips(n.div_ceil(threads::count(work))),
-        |(first, out)| {
-            let (sums, apart) = (sums.view().cols(first.min(sums.ncols())..), n);
-            core_mat::dispatch!(add_parts(out: MatMut<'a, T>, sums: core_mat::MatRef<'a, T>, apart: usize))
-        },
-    );
-    Ok(())
-}
-
-/// Adds to each column of `out` that column of `sums`, and those multiples of `apart` further on.
-#[cfg(feature = "alloc")]
-#[inline(always)]
-fn add_parts<T: Real, V: Lanes<T>>(
-    mut out: MatMut<'_, T>,
-    sums: core_mat::MatRef<'_, T>,
-    apart: usize,
-) {
-    for j in 0..out.ncols() {
-        for k in (j..sums.ncols()).step_by(apart) {
-            add_scaled_in::<T, V>(out.col_mut(j), T::ONE, sums.col(k));
-        }
-    }
+    summed.ok_or(crate::Error::OutOfMemory)
 }

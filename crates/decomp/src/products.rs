@@ -1,11 +1,10 @@
 //! Matrix products that find their own memory.
 
-use core_mat::buffer::Buffer;
 use core_mat::kernels::{Measure, matrix_vector_add, measure_columns, multiply, norm};
 use core_mat::{Mat, MatMut, MatRef, Real, threads};
 
 use crate::error::Result;
-use crate::memory::{copy, matrix, vector};
+use crate::memory::{copy, matrix, matrix_buffer, vector};
 use crate::qr::pivoted::position_of_largest;
 use crate::svd::gram::sum_over_rows;
 
@@ -27,14 +26,20 @@ pub(crate) fn inner_products<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Res
 }
 
 /// Overwrites the first columns of A with A·B, a strip of rows at a time.
-pub(crate) fn multiply_in_place<T: Real>(a: MatMut<'_, T>, b: MatRef<'_, T>) {
+pub(crate) fn try_multiply_in_place<T: Real>(a: MatMut<'_, T>, b: MatRef<'_, T>) -> Result {
     let work = threads::work([a.nrows(), b.nrows(), b.ncols()]);
-    threads::for_each(work, a.row_strips(96), |(_, strip)| {
-        let mut memory = Buffer::for_matrix(strip.nrows(), b.ncols());
+    threads::try_for_each(work, a.row_strips(96), |(_, strip)| {
+        let mut memory = matrix_buffer(strip.nrows(), b.ncols())?;
         let mut new = memory.matrix(strip.nrows(), b.ncols());
         multiply(new.reborrow(), strip.view(), b);
         strip.into_block(.., ..b.ncols()).copy_from(new.view());
-    });
+        Ok(())
+    })
+}
+
+/// [`try_multiply_in_place`], which panics if memory runs out.
+pub(crate) fn multiply_in_place<T: Real>(a: MatMut<'_, T>, b: MatRef<'_, T>) {
+    try_multiply_in_place(a, b).expect("out of memory")
 }
 
 /// A lower bound on ‖A‖₂, from a few steps of the power method. It is seldom 20% short.

@@ -43,7 +43,7 @@ pub(crate) fn chase<T: Real>(
     match band.width == tuning::TUNED.band {
         true => chase_at::<T, { tuning::TUNED.band }>(&mut band, d, e, &mut stores),
         false => chase_at::<T, { tuning::SHRUNK.band }>(&mut band, d, e, &mut stores),
-    }
+    }?;
     Ok(stores)
 }
 
@@ -52,7 +52,7 @@ fn chase_at<T: Real, const W: usize>(
     d: &mut [T],
     e: &mut [T],
     stores: &mut [Option<Chased<T>>; 2],
-) {
+) -> Result {
     let (kind, blocks) = (band.kind, band.blocks::<W>());
     for k in 1..blocks.len() {
         let (before, rest) = blocks.split_at_mut(k);
@@ -63,7 +63,7 @@ fn chase_at<T: Real, const W: usize>(
         (d, e),
         stores,
         &|at| dispatch!(step<W>(kind: Kind, at: Step<'a, T, W>)),
-    );
+    )
 }
 
 #[inline(always)]

@@ -14,13 +14,13 @@
 //! Each parallelogram overlaps the next one down only where the later sweep has the earlier
 //! step, so the product is unchanged if they are applied from the top down.
 
-use core_mat::buffer::Buffer;
+use core_mat::buffer::{Buffer, try_with_capacity};
 use core_mat::{MatMut, Real};
 
 use super::wavefront::steps;
 use crate::error::Result;
 use crate::memory::buffer;
-use crate::reflect::strips::{GROUP, Groups};
+use crate::reflect::strips::{GROUP, Groups, reflect};
 
 /// Each step's τ and v, sweep after sweep. Index i of a v is at position i mod `width`.
 pub(crate) struct Chased<T> {
@@ -46,18 +46,36 @@ impl<T: Real> Chased<T> {
     }
 
     /// C ← Q·C, where Q is the product of all the reflectors.
-    pub fn apply(&self, c: MatMut<'_, T>) {
+    pub fn apply(&self, mut c: MatMut<'_, T>) {
+        if let Some(groups) = self.groups() {
+            return groups.apply(c);
+        }
+        // With no memory to spare, they are applied one by one from the last sweep back.
         let (n, width, mut rest) = (self.n, self.width, &*self.data);
-        let stores: alloc::vec::Vec<&[T]> = (0..n)
-            .filter_map(|s| rest.split_off(..steps(n, width, s) * (width + 1)))
-            .collect();
+        for s in (0..n).rev() {
+            let store;
+            (rest, store) = rest.split_at(rest.len() - steps(n, width, s) * (width + 1));
+            for (k, step) in store.chunks_exact(width + 1).enumerate() {
+                let (top, (wrapped, leading)) =
+                    (s + 1 + k * width, step[1..].split_at((s + 1) % width));
+                let v = leading.iter().chain(wrapped).copied();
+                reflect(step[0], v, c.block_mut(top..n.min(top + width), ..));
+            }
+        }
+    }
+
+    /// The parallelograms in order, if they fit in memory.
+    fn groups(&self) -> Option<Groups<T>> {
+        let (n, width, mut rest) = (self.n, self.width, &*self.data);
+        let mut stores = try_with_capacity(n)?;
+        stores.extend((0..n).filter_map(|s| rest.split_off(..steps(n, width, s) * (width + 1))));
         let parallelograms = (0..n - 1).step_by(GROUP).rev().flat_map(|s| {
             (0..steps(n, width, s)).map(move |k| {
                 let top = s + 1 + k * width;
                 (top..n.min(top + width + GROUP - 1), (s, k))
             })
         });
-        let groups = Groups::new(parallelograms, |(s, k), rows| {
+        Groups::new(parallelograms, |(s, k), rows| {
             rows.fill([T::ZERO; GROUP]);
             let mut taus = [T::ZERO; GROUP];
             for (j, store) in stores[s..].iter().take(GROUP).enumerate() {
@@ -71,7 +89,6 @@ impl<T: Real> Chased<T> {
                 }
             }
             taus
-        });
-        groups.apply(c);
+        })
     }
 }

@@ -20,6 +20,7 @@ use core_mat::threads::{self, Direction};
 use super::Chased;
 use super::square::Small;
 use super::storage::Block;
+use crate::error::{Error, Result};
 
 /// The sweeps in a convoy, and the steps that each takes in a round.
 const CONVOY: usize = 3;
@@ -65,7 +66,7 @@ pub(super) fn run<T: Real, const W: usize>(
     (d, mut e): (&mut [T], &mut [T]),
     stores: &mut [Option<Chased<T>>; 2],
     step: &(dyn Fn(Step<'_, T, W>) + Sync),
-) {
+) -> Result {
     let n = d.len();
     let mut stores = stores
         .each_mut()
@@ -90,10 +91,11 @@ pub(super) fn run<T: Real, const W: usize>(
         if moving.front().is_none_or(|latest| latest.rounds >= 2)
             && let Some(convoy) = waiting.next()
         {
+            moving.try_reserve(1).or(Err(Error::OutOfMemory))?;
             moving.push_front(convoy);
         }
         if moving.is_empty() {
-            return;
+            return Ok(());
         }
         let work = threads::work([moving.len(), CONVOY * CONVOY, W * W, threads::PASS]);
         let (mut rest, mut first) = (&mut *blocks, 0);

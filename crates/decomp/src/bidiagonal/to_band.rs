@@ -11,7 +11,6 @@
 
 use alloc::vec::Vec;
 
-use core_mat::buffer::Buffer;
 use core_mat::kernels::{multiply, multiply_add};
 use core_mat::scratch::matrix_len;
 use core_mat::{MatMut, MatRef, Real, threads};
@@ -35,7 +34,7 @@ pub(super) fn reduce<T: Real>(
     let mut memory =
         buffer(matrix_len(m, 2 * width) + matrix_len(2 * width, n) + matrix_len(n, width))?;
     let (panel, mut trailing) = a.split_cols(width);
-    let mut left = BlockReflector::of_panel(panel, &mut tau_q[..width], band.squares(0).0);
+    let mut left = BlockReflector::of_panel(panel, &mut tau_q[..width], band.squares(0).0)?;
 
     for k in (width..n).step_by(width) {
         let (rows, cols) = trailing.shape();
@@ -47,13 +46,13 @@ pub(super) fn reduce<T: Real>(
             scratch.matrix(width + next, cols),
         );
         let (mut y, mut v_transposed) = yv.reborrow().split_rows(width);
-        left.coefficients(y.reborrow(), trailing.view());
+        left.coefficients(y.reborrow(), trailing.view())?;
 
         // The panel of rows takes its update now.
         let (mut top, below) = trailing.split_rows(width);
         multiply_add(top.reborrow(), -T::ONE, left.v.rows(..width), y.view());
         let (tau, l) = (&mut tau_p[k - width..][..next], band.squares(k - width).1);
-        let right = factor_rows(top, scratch.matrix(cols, width), tau, l);
+        let right = factor_rows(top, scratch.matrix(cols, width), tau, l)?;
         v_transposed.copy_from(right.v.t());
 
         ux.block_mut(.., ..width).copy_from(left.v.rows(width..));
@@ -76,7 +75,7 @@ pub(super) fn reduce<T: Real>(
             ahead,
             strips,
             |(j, a)| update(next + j, a),
-        );
+        )?;
     }
     Ok(band)
 }
@@ -87,11 +86,11 @@ fn factor_rows<'a, T: Real>(
     mut panel: MatMut<'a, T>,
     tau: &mut [T],
     r: MatMut<'_, T>,
-) -> BlockReflector<'a, T> {
+) -> Result<BlockReflector<'a, T>> {
     panel.copy_from(rows.view().t());
-    let right = BlockReflector::of_panel(panel, tau, r);
+    let right = BlockReflector::of_panel(panel, tau, r)?;
     rows.into_block(..tau.len(), ..).copy_from(right.v.t());
-    right
+    Ok(right)
 }
 
 /// Completes [U X] with X = (A − U·Y)·V·T′, given [Y; Vᵀ].
@@ -107,7 +106,7 @@ fn find_x<T: Real>(
     let ((m, n), k) = (a.shape(), t.ncols());
     let width = ux.ncols() - k;
     let ((u, x), y, v_transposed) = (ux.split_cols(width), yv.rows(..width), yv.rows(width..));
-    let mut memory = Buffer::new(matrix_len(k, m) + matrix_len(k, width));
+    let mut memory = buffer(matrix_len(k, m) + matrix_len(k, width))?;
     let mut scratch = memory.scratch();
     let (mut product, mut vy) = (scratch.matrix(k, m), scratch.matrix(k, width));
     let parts: Vec<_> =

@@ -1,12 +1,13 @@
 //! Householder QR at the speed of matrix products.
 //!
 //! A panel of columns is factored on its own, and threads then update the rest of the matrix with
-//! its reflectors as one block.
+//! its reflectors as one block. Where there is no memory for that, they are applied one by one.
 
-use core_mat::{MatMut, Real, threads, tuning};
+use core_mat::{MatMut, MatRef, Real, threads, tuning};
 
 use super::{Skip, left_looking, move_to_r, unblocked};
 use crate::look_ahead::{look_ahead, strip_width};
+use crate::reflect::Reflector;
 use crate::reflect::block::BlockReflector;
 
 /// See [`super::factor`]. Writes only the upper triangle of `r`.
@@ -30,11 +31,25 @@ struct Corner<'a, T> {
     r: MatMut<'a, T>,
 }
 
-/// A panel of `done` columns whose reflectors, unless all are the identity, act on `reach` rows.
+/// A panel's reflectors. They are also a `block`, unless all are the identity or memory is short.
 struct Factored<'a, T> {
-    reflectors: Option<BlockReflector<'a, T>>,
-    done: usize,
-    reach: usize,
+    v: MatRef<'a, T>,
+    tau: &'a [T],
+    block: Option<BlockReflector<'a, T>>,
+}
+
+impl<T: Real> Factored<'_, T> {
+    /// C ← Qᵀ·C.
+    fn apply_transposed(&self, mut c: MatMut<'_, T>) {
+        let at_once = |block: &BlockReflector<'_, T>| block.apply_transposed(c.reborrow()).is_ok();
+        if self.block.as_ref().is_some_and(at_once) {
+            return;
+        }
+        for (start, &tau) in self.tau.iter().enumerate() {
+            let v = self.v.col(start);
+            Reflector { tau, v, start }.apply_left(c.reborrow());
+        }
+    }
 }
 
 fn by_panels<'a, T: Real>(
@@ -48,21 +63,15 @@ fn by_panels<'a, T: Real>(
     let mut block = first.factor(skip, rest.a.ncols() > 0);
     while let Some(panel) = block {
         // The top rows of the columns after the panel are finished by this update.
-        let Factored {
-            reflectors,
-            done,
-            reach,
-        } = panel;
+        let (reach, done) = (panel.v.nrows(), panel.tau.len());
         let update = |mut a: MatMut<'_, T>, r: MatMut<'_, T>| {
-            reflectors
-                .iter()
-                .for_each(|q| q.apply_transposed(a.block_mut(..reach, ..)));
+            panel.apply_transposed(a.block_mut(..reach, ..));
             move_to_r(a.into_block(..done, ..), r.into_block(..done, ..));
         };
         let work = threads::work([
             reach,
             rest.a.ncols(),
-            if reflectors.is_some() { 2 * done } else { 0 },
+            if panel.block.is_some() { 2 * done } else { 0 },
         ]);
         let (mut next, mut later) = rest.split_panel(width);
         let (more, strip) = (
@@ -118,10 +127,12 @@ impl<'a, T: Real> Corner<'a, T> {
         let mut a = self.a.into_block(..reach, ..);
         factor(a.reborrow(), self.tau, self.r.into_block(..count, ..), skip);
         let reflects = self.tau.iter().any(|&tau| tau != T::ZERO);
+        let (v, tau) = (a.into_view(), &*self.tau);
+        let block = (more && reflects).then(|| BlockReflector::new(v, tau).ok());
         more.then(|| Factored {
-            reflectors: reflects.then(|| BlockReflector::new(a.into_view(), self.tau)),
-            done: count,
-            reach,
+            v,
+            tau,
+            block: block.flatten(),
         })
     }
 }

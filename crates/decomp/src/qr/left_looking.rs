@@ -21,8 +21,12 @@ pub(super) fn factor<T: Real>(
     let ((m, n), lanes) = (a.shape(), simd::lanes::<T>());
     let (width, reach) = (2 * lanes, |col: usize| m.min(skip.band.saturating_add(col)));
     let groups = tau.len().div_ceil(GROUP);
-    let mut earlier = Groups::with_room(groups, groups * reach(GROUP));
-    let mut buffer = Buffer::new(width * m);
+    let (Some(mut earlier), Some(mut buffer)) = (
+        Groups::with_room(groups, groups * reach(GROUP)),
+        Buffer::try_new(width * m),
+    ) else {
+        return unblocked::factor(a, tau, r, skip);
+    };
     for first in (0..n).step_by(width) {
         let end = n.min(first + width);
         let (done, due) = (first.min(tau.len()), end.min(tau.len()));

@@ -1,7 +1,8 @@
 //! QR that allocates its results.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
+use core_mat::buffer::try_zeros;
 use core_mat::{Mat, MatMut, MatRef, Real, precompiled, tuning};
 
 use super::precise::has_small_rows;
@@ -64,8 +65,9 @@ pub fn qr<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Qr<T>, Error> {
 /// As for [`qr`](fn@qr).
 pub fn pivoted_qr<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<PivotedQr<T>, Error> {
     let a = a.into();
+    let mut order = try_zeros(a.ncols()).ok_or(Error::OutOfMemory)?;
     // Blocks are factored without pivoting, which would cost small rows their accuracy.
-    let (mut order, in_blocks) = (vec![0; a.ncols()], is_long(a) && !has_small_rows(a));
+    let in_blocks = is_long(a) && !has_small_rows(a);
     let (q, r) = factors_by(a, in_blocks, &mut |a, q, r, scratch| {
         super::pivoted_into(a, q, r, &mut order, scratch)
     })?;

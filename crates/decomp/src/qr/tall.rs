@@ -6,14 +6,12 @@
 
 use alloc::vec::Vec;
 
-use core_mat::buffer::Buffer;
 use core_mat::kernels::{self, copy_scaled, multiply, multiply_add};
-use core_mat::scratch::matrix_len;
 use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
 
 use super::{Skip, factor, left_looking};
 use crate::error::Result;
-use crate::memory::{buffer, matrix, vector};
+use crate::memory::{buffer, matrix, matrix_buffer, vector};
 use crate::reflect::block::times_t_transposed;
 
 /// Writes the rows of a matrix from the given one on, as many as the block holds.
@@ -152,7 +150,7 @@ fn absorb<T: Real>(
 ) -> Result {
     let n = r.ncols();
     let height = cached_rows::<T>(n).max(n).max(1).min(range.len());
-    let (mut memory, mut tau) = (buffer(matrix_len(height + n, n))?, Buffer::new(n));
+    let (mut memory, mut tau) = (matrix_buffer(height + n, n)?, buffer(n)?);
     let mut stack = memory.matrix(height + n, n);
     let mut top = range.start;
     while top < range.end {
@@ -200,8 +198,7 @@ pub(crate) fn with_factors<T: Real>(
         with_factors(stacked.view(), T::ONE, noise, x.view_mut(), inner)?;
     }
     drop(stacked);
-    core_mat::profile::phase("expand", || q.expand(x.view()));
-    Ok(())
+    core_mat::profile::phase("expand", || q.expand(x.view()))
 }
 
 impl<'a, T: Real> TallQ<'a, T> {
@@ -219,33 +216,35 @@ impl<'a, T: Real> TallQ<'a, T> {
         let blocks = blocks(v.reborrow(), height)
             .zip(tau.chunks_mut(n))
             .zip(stacked.view_mut().row_strips(n));
-        threads::for_each(
+        threads::try_for_each(
             threads::work([m, n, 2 * n]),
             blocks,
-            |(((top, mut v), tau), (_, r))| {
+            |(((top, mut v), tau), (_, r))| -> Result {
                 let a = a.rows(top..top + v.nrows());
                 if count == 1 {
                     copy_scaled(v.reborrow(), scale, a);
-                    return noise.factor(v, tau, r, usize::MAX, Share::All);
+                    noise.factor(v, tau, r, usize::MAX, Share::All);
+                    return Ok(());
                 }
-                let mut memory = Buffer::for_matrix(v.nrows(), n);
+                let mut memory = matrix_buffer(v.nrows(), n)?;
                 let mut block = memory.matrix(v.nrows(), n);
                 copy_scaled(block.reborrow(), scale, a);
                 noise.factor(block.reborrow(), tau, r, usize::MAX, Share::OneThread);
                 v.copy_from(block.view());
+                Ok(())
             },
-        );
+        )?;
         Ok((Self { v, tau, height }, stacked))
     }
 
     /// Overwrites each block's vectors with Q·[X; 0] = [X; 0] − V·(T·V₁ᵀ·X), where X is its part
     /// of `stacked` and V₁ is the top of V. The zeros halve the usual cost.
-    fn expand(self, stacked: MatRef<'_, T>) {
+    fn expand(self, stacked: MatRef<'_, T>) -> Result {
         let (m, n) = self.v.shape();
         let blocks = blocks(self.v, self.height)
             .zip(self.tau.chunks(n))
             .enumerate();
-        threads::for_each(
+        threads::try_for_each(
             threads::work([m, n, 2 * n]),
             blocks,
             |(k, ((_, v), tau))| {
@@ -254,19 +253,19 @@ impl<'a, T: Real> TallQ<'a, T> {
                     .iter()
                     .rposition(|&tau| tau != T::ZERO)
                     .map_or(0, |last| last + 1);
-                let mut memory = Buffer::for_matrix(n, used);
+                let mut memory = matrix_buffer(n, used)?;
                 let mut y_transposed = memory.matrix(n, used);
                 multiply(y_transposed.reborrow(), x.t(), v.view().block(..n, ..used));
-                times_t_transposed(y_transposed.reborrow(), v.view().cols(..used), &tau[..used]);
+                times_t_transposed(y_transposed.reborrow(), v.view().cols(..used), &tau[..used])?;
                 let y = y_transposed.view().t();
 
                 let height =
                     even_height(v.nrows(), cached_rows::<T>(n).max(192)).next_multiple_of(32);
-                threads::for_each(
+                threads::try_for_each(
                     threads::work([v.nrows(), n, n]),
                     v.row_strips(height),
                     |(top, mut strip)| {
-                        let mut memory = Buffer::for_matrix(strip.nrows(), n);
+                        let mut memory = matrix_buffer(strip.nrows(), n)?;
                         // V is zero above its diagonal.
                         let depth = used.min(top + strip.nrows());
                         let mut v = memory.matrix(strip.nrows(), depth);
@@ -277,10 +276,11 @@ impl<'a, T: Real> TallQ<'a, T> {
                             .copy_from(x.rows(top.min(n)..).rows(..from_x));
                         strip.block_mut(from_x.., ..).fill(T::ZERO);
                         multiply_add(strip, -T::ONE, v.view(), y.rows(..depth));
+                        Ok(())
                     },
-                );
+                )
             },
-        );
+        )
     }
 }
 

@@ -6,11 +6,15 @@
 //!
 //! V holds the vectors and T is upper triangular, so the whole panel is applied by matrix
 //! products. T⁻¹ is diag(1/τ) plus the strict upper triangle of VᵀV.
+//!
+//! Applying a block changes nothing if memory runs out, so a plain loop can take over.
 
 use core_mat::buffer::Buffer;
 use core_mat::kernels::{self, matrix_vector_add, multiply, multiply_add, multiply_add_lower};
 use core_mat::{MatMut, MatRef, Real, tuning};
 
+use crate::error::Result;
+use crate::memory::{buffer, matrix_buffer};
 use crate::qr::Skip;
 
 /// Q = I − V·T·Vᵀ.
@@ -23,17 +27,17 @@ pub(crate) struct BlockReflector<'a, T> {
 
 impl<'a, T: Real> BlockReflector<'a, T> {
     #[doc(alias = "dlarft")]
-    pub fn new(v: MatRef<'a, T>, tau: &[T]) -> Self {
+    pub fn new(v: MatRef<'a, T>, tau: &[T]) -> Result<Self> {
         let k = tau.len();
-        let mut t_transposed = Buffer::new(k * k);
+        let mut t_transposed = buffer(k * k)?;
         let mut identity = MatMut::from_col_major(&mut t_transposed, k, k);
         identity.set_identity();
-        times_t_transposed(identity, v, tau);
-        Self { v, t_transposed }
+        times_t_transposed(identity, v, tau)?;
+        Ok(Self { v, t_transposed })
     }
 
     /// The Q of a panel, whose R goes to `r`.
-    pub fn of_panel(mut panel: MatMut<'a, T>, tau: &mut [T], r: MatMut<'_, T>) -> Self {
+    pub fn of_panel(mut panel: MatMut<'a, T>, tau: &mut [T], r: MatMut<'_, T>) -> Result<Self> {
         crate::qr::factor(panel.reborrow(), tau, r, Skip::NOTHING);
         Self::new(panel.into_view().cols(..tau.len()), tau)
     }
@@ -43,31 +47,34 @@ impl<'a, T: Real> BlockReflector<'a, T> {
     }
 
     /// Y ← Tᵀ·Vᵀ·C, so that Qᵀ·C = C − V·Y.
-    pub fn coefficients(&self, y: MatMut<'_, T>, c: MatRef<'_, T>) {
-        let mut buffer = Buffer::for_matrix(y.nrows(), y.ncols());
+    pub fn coefficients(&self, y: MatMut<'_, T>, c: MatRef<'_, T>) -> Result {
+        let mut buffer = matrix_buffer(y.nrows(), y.ncols())?;
         let mut along = buffer.matrix(y.nrows(), y.ncols());
         multiply(along.reborrow(), self.v.t(), c);
         multiply(y, self.t().t(), along.view());
+        Ok(())
     }
 
     /// C ← Qᵀ·C.
     #[doc(alias = "dlarfb")]
-    pub fn apply_transposed(&self, c: MatMut<'_, T>) {
-        let mut buffer = Buffer::for_matrix(self.v.ncols(), c.ncols());
+    pub fn apply_transposed(&self, c: MatMut<'_, T>) -> Result {
+        let mut buffer = matrix_buffer(self.v.ncols(), c.ncols())?;
         let mut y = buffer.matrix(self.v.ncols(), c.ncols());
-        self.coefficients(y.reborrow(), c.view());
+        self.coefficients(y.reborrow(), c.view())?;
         multiply_add(c, -T::ONE, self.v, y.view());
+        Ok(())
     }
 }
 
 /// Y ← Y·Tᵀ, without forming T.
-pub(crate) fn times_t_transposed<T: Real>(y: MatMut<'_, T>, v: MatRef<'_, T>, tau: &[T]) {
+pub(crate) fn times_t_transposed<T: Real>(y: MatMut<'_, T>, v: MatRef<'_, T>, tau: &[T]) -> Result {
     let k = tau.len();
-    let mut buffer = Buffer::for_matrix(k, k);
+    let mut buffer = matrix_buffer(k, k)?;
     let mut gram = buffer.matrix(k, k);
     gram.fill(T::ZERO);
     multiply_add_lower(gram.reborrow(), T::ONE, v.t(), v);
     substitute(y, gram.view(), tau);
+    Ok(())
 }
 
 /// yⱼ ← τⱼ·(yⱼ − Σₗ₌ⱼ₊₁ gₗⱼ·yₗ) for the columns of Y, last first. Halving makes most of that

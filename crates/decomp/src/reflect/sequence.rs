@@ -25,8 +25,10 @@ impl<'a, T: Real> Reflectors<'a, T> {
     #[doc(alias = "dormqr")]
     pub fn apply(self, mut c: MatMut<'_, T>, spare: &mut [T]) {
         #[cfg(feature = "alloc")]
-        if self.tau.len().min(2 * c.ncols()) >= core_mat::tuning::get().strips_order {
-            return super::strips::apply_sequence(self, c);
+        if self.tau.len().min(2 * c.ncols()) >= core_mat::tuning::get().strips_order
+            && let Some(groups) = super::strips::groups_of(self)
+        {
+            return groups.apply(c);
         }
         for (k, &tau) in self.tau.iter().enumerate().rev() {
             let (m, start) = (self.v.nrows(), k + self.offset);

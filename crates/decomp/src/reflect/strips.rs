@@ -32,11 +32,11 @@ pub(crate) type Row<T> = [T; GROUP];
 /// A strip should stay in the second-level cache while the reflectors stream past.
 const STRIP_BYTES: usize = 640 << 10;
 
-/// C ← Q·C.
-pub(crate) fn apply_sequence<T: Real>(q: Reflectors<'_, T>, c: MatMut<'_, T>) {
+/// The groups that apply Q, if they fit in memory.
+pub(crate) fn groups_of<T: Real>(q: Reflectors<'_, T>) -> Option<Groups<T>> {
     let (m, count) = (q.v.nrows(), q.tau.len());
     let firsts = (0..count).step_by(GROUP).rev();
-    let groups = Groups::new(firsts.map(|k| (k + q.offset..m, k)), |k, rows| {
+    Groups::new(firsts.map(|k| (k + q.offset..m, k)), |k, rows| {
         let (width, top) = (GROUP.min(count - k), k + q.offset);
         if q.v.is_col_major() {
             gather(rows, |j| &q.v.col(k + j.min(width - 1))[top..]);
@@ -49,8 +49,7 @@ pub(crate) fn apply_sequence<T: Real>(q: Reflectors<'_, T>, c: MatMut<'_, T>) {
             row[i + 1..].fill(T::ZERO);
         }
         core::array::from_fn(|j| q.tau.get(k + j).copied().unwrap_or(T::ZERO))
-    });
-    groups.apply(c);
+    })
 }
 
 /// Lays the vectors `col(j)` side by side. A place that has no reflector may get any, with τ = 0.
@@ -75,12 +74,12 @@ pub(crate) struct Groups<T> {
 
 impl<T: Real> Groups<T> {
     /// No groups yet, and room for `count` that span so many `rows` in all.
-    pub fn with_room(count: usize, rows: usize) -> Self {
-        Self {
+    pub fn with_room(count: usize, rows: usize) -> Option<Self> {
+        Some(Self {
             count: 0,
-            ends: Buffer::new(2 * count),
-            data: Buffer::new((count * GROUP + rows) * GROUP),
-        }
+            ends: Buffer::try_new(2 * count)?,
+            data: Buffer::try_new((count * GROUP + rows) * GROUP)?,
+        })
     }
 
     /// Packs groups that are given as their span and a key. `fill` writes the rows of the group
@@ -88,12 +87,12 @@ impl<T: Real> Groups<T> {
     pub fn new<K: Send>(
         groups: impl Iterator<Item = (Range<usize>, K)> + Clone,
         fill: impl Fn(K, &mut [Row<T>]) -> Row<T> + Sync,
-    ) -> Self {
+    ) -> Option<Self> {
         let spans = groups.clone().map(|(span, _)| span);
         let mut all = Self::with_room(
             spans.clone().count(),
             spans.clone().map(|span| span.len()).sum(),
-        );
+        )?;
         spans.for_each(|span| all.push_span(span));
         let work = threads::work([all.data.len(), 4 * threads::PASS]);
         let mut rest = all.data.as_chunks_mut::<GROUP>().0;
@@ -103,7 +102,7 @@ impl<T: Real> Groups<T> {
             let tau = fill(key, &mut store[GROUP..]);
             complete(store, tau);
         });
-        all
+        Some(all)
     }
 
     /// Appends a group. `fill` writes its rows, and returns its τ's.
@@ -149,11 +148,26 @@ impl<T: Real> Groups<T> {
         threads::for_each(work, c.col_strips(share * lanes), |(_, c)| {
             let registers = c.ncols().div_ceil(lanes);
             let width = registers.div_ceil(registers.div_ceil(most)) * lanes;
-            let mut buffer = Buffer::new(width * m);
+            let Some(mut buffer) = Buffer::try_new(width * m) else {
+                return self.apply_in_place(c);
+            };
             for (_, c) in c.col_strips(width) {
                 self.apply_to_strip(c, &mut buffer, lanes);
             }
         });
+    }
+
+    /// The same one reflector at a time, for when there is no memory for a strip.
+    #[cold]
+    fn apply_in_place(&self, mut c: MatMut<'_, T>) {
+        let mut rest = self.data.as_chunks::<GROUP>().0;
+        for span in self.spans() {
+            let group = rest.split_off(..GROUP + span.len()).unwrap_or_default();
+            for j in (0..GROUP).rev() {
+                let v = group[GROUP..].iter().map(|row| row[j]);
+                reflect(group[j][j], v, c.block_mut(span.clone(), ..));
+            }
+        }
     }
 
     /// Applies every group to a few registers' worth of columns, by way of `buffer`.
@@ -171,6 +185,15 @@ impl<T: Real> Groups<T> {
         let (groups, strip) = (self, &mut *buffer);
         dispatch!(reflect_strip(groups: &'a Groups<T>, strip: &'a mut [T], width: usize));
         c.copy_from(MatMut::from_col_stride(buffer, n, m, width).view().t());
+    }
+}
+
+/// C ← (I − τ·v·vᵀ)·C, for a v that does not lie in one piece.
+pub(crate) fn reflect<T: Real>(tau: T, v: impl Iterator<Item = T> + Clone, mut c: MatMut<'_, T>) {
+    for j in 0..c.ncols() {
+        let terms = c.col(j).iter().zip(v.clone());
+        let along = tau * T::from_f64(terms.map(|(&c, v)| (c * v).to_f64()).sum());
+        (c.col_mut(j).iter_mut().zip(v.clone())).for_each(|(c, v)| *c -= along * v);
     }
 }
 

@@ -96,7 +96,7 @@ fn sweep<'s, T: Real>(
 ) -> MatMut<'s, T> {
     let ((n, cols), direction) = (a.shape(), Direction::alternating(h.start));
     let entries = cols * cols / 2;
-    let parts = pass::parts(entries, cols);
+    let parts = pass::parts(entries, cols).min(sums.ncols());
     let mut sums = sums.into_block(.., ..parts);
     let run = |first: usize, a: MatMut<'_, T>, sum: &mut [T]| {
         dispatch!(sweep_part(

@@ -10,15 +10,14 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use core_mat::buffer::Buffer;
 use core_mat::kernels::{mirror_lower, multiply, multiply_add, multiply_add_lower};
 use core_mat::scratch::matrix_len;
 use core_mat::{MatMut, MatRef, Real, threads, tuning};
 
 use crate::band::{Band, Kind};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::look_ahead::{look_ahead, strip_width};
-use crate::memory::buffer;
+use crate::memory::{buffer, matrix_buffer};
 use crate::pass::{self, Outline};
 use crate::reflect::block::BlockReflector;
 
@@ -28,7 +27,7 @@ pub(super) fn reduce<T: Real>(a: MatMut<'_, T>, width: usize, tau: &mut [T]) -> 
     let mut band = Band::zeros(Kind::Symmetric, n, width)?;
     let mut memory = buffer(matrix_len(n, 2 * width) + matrix_len(2 * width, n))?;
     let (panel, rest) = a.split_cols(width);
-    let mut reflectors = clear_panel(panel, tau, band.squares(0));
+    let mut reflectors = clear_panel(panel, tau, band.squares(0))?;
     let mut trailing = rest.into_block(width.., ..);
 
     while let Some(q) = reflectors {
@@ -63,7 +62,7 @@ pub(super) fn reduce<T: Real>(a: MatMut<'_, T>, width: usize, tau: &mut [T]) -> 
         let strips = rest.reborrow().col_strips(strip_width(m, width));
         reflectors = look_ahead(threads::work([m, m, count]), ahead, strips, |(j, a)| {
             update(count + j, a)
-        });
+        })?;
         trailing = rest.into_block(count.., ..);
     }
     Ok(band)
@@ -75,11 +74,13 @@ fn clear_panel<'a, T: Real>(
     panel: MatMut<'a, T>,
     tau: &mut [T],
     (mut d, b): (MatMut<'_, T>, MatMut<'_, T>),
-) -> Option<BlockReflector<'a, T>> {
+) -> Result<Option<BlockReflector<'a, T>>> {
     let (diagonal, below) = panel.split_rows(d.nrows());
     d.copy_from(diagonal.view());
     mirror_lower(d);
-    (b.nrows() > 0).then(|| BlockReflector::of_panel(below, &mut tau[..b.nrows()], b))
+    (b.nrows() > 0)
+        .then(|| BlockReflector::of_panel(below, &mut tau[..b.nrows()], b))
+        .transpose()
 }
 
 /// Wᵀ ← Pᵀ − ½·(Pᵀ·V·T)·Vᵀ, with Pᵀ = Tᵀ·Vᵀ·A.
@@ -92,7 +93,7 @@ fn find_w<T: Real>(
     q: &BlockReflector<'_, T>,
 ) -> Result {
     let (k, m) = v_transposed.shape();
-    let mut memory = Buffer::new(matrix_len(k, m) + 2 * matrix_len(k, k));
+    let mut memory = buffer(matrix_len(k, m) + 2 * matrix_len(k, k))?;
     let mut scratch = memory.scratch();
     let (mut product, mut pv, mut pvt) = (
         scratch.matrix(k, m),
@@ -101,12 +102,10 @@ fn find_w<T: Real>(
     );
     let parts: Vec<_> =
         pass::cut(0..m, pass::parts(2 * m * m, m / 2), Outline::LowerTriangle).collect();
-    pass::sum_of_parts(
-        product.reborrow(),
-        &parts,
-        threads::work([m, m, k]),
-        &|cols, sum| add_part(sum, v_transposed, a, cols),
-    )?;
+    let add =
+        |part: usize, sum: MatMut<'_, T>| add_part(sum, v_transposed, a, parts[part].clone()).ok();
+    let work = threads::work([m, m, k]);
+    threads::sum_of_parts(product.reborrow(), parts.len(), work, &add).ok_or(Error::OutOfMemory)?;
     multiply(w_transposed.reborrow(), q.t().t(), product.view());
     multiply(pv.reborrow(), w_transposed.view(), q.v);
     multiply(pvt.reborrow(), pv.view(), q.t());
@@ -121,9 +120,9 @@ fn add_part<T: Real>(
     v_transposed: MatRef<'_, T>,
     a: MatRef<'_, T>,
     cols: Range<usize>,
-) {
+) -> Result {
     let width = tuning::get().streamed_depth;
-    let mut memory = Buffer::for_matrix(width, width);
+    let mut memory = matrix_buffer(width, width)?;
     for start in cols.clone().step_by(width) {
         let end = cols.end.min(start + width);
         let (mut diagonal, below) = (
@@ -151,4 +150,5 @@ fn add_part<T: Real>(
             below.t(),
         );
     }
+    Ok(())
 }
