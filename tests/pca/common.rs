@@ -7,7 +7,7 @@ use scree_tests::matrices::{geometric, rounded, with_singular_values};
 use scree_tests::random::Random;
 use scree_tests::yardstick::{LIMIT, orthogonality, widened};
 use serde_json::Value;
-use stats::Pca;
+use stats::{Error, Pca};
 
 /// A file of reference values.
 pub struct Reference(Value);
@@ -66,6 +66,19 @@ pub fn swiss<T: Real>() -> (Mat<T>, Vec<T>) {
 
 pub fn column<T: Real>(values: &[T]) -> MatRef<'_, T> {
     MatRef::from_col_major(values, values.len(), 1)
+}
+
+/// Whether odd numbers, and not a solver, can be the cause of a failed fit.
+pub fn blames_the_data(error: Error) -> bool {
+    matches!(
+        error,
+        Error::ConstantColumn { .. }
+            | Error::NoVariance
+            | Error::TooFewRows { .. }
+            | Error::TooManyComponents { .. }
+            | Error::TooLittleWeight { .. }
+            | Error::Decomposition(decomp::Error::Overflow)
+    )
 }
 
 pub fn by_type<T, V>(single: V, double: V) -> V {

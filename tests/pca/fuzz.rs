@@ -199,15 +199,14 @@ fn use_accumulator<T: Real>(report: &mut Report, mut rows: Accumulator<T>, rando
         let options = Pca::options()
             .center(random.below(3) > 0)
             .scale(random.below(2) == 0);
-        if let Ok(pca) = options
+        match options
             .keep(KEEPS[random.below(KEEPS.len())])
             .fit_accumulated(&rows)
         {
             // A count that damage has lowered hides components, and such a model is refused.
-            match rows.nrows() > rows.ncols() as u64 {
-                true => use_and_save(report, &pca),
-                false => use_pca(report, &pca),
-            }
+            Ok(pca) if rows.nrows() > rows.ncols() as u64 => use_and_save(report, &pca),
+            Ok(pca) => use_pca(report, &pca),
+            Err(error) => check!(report, crate::common::blames_the_data(error), "{error}"),
         }
         let before = rows.nrows();
         let outcome = rows

@@ -60,6 +60,13 @@ impl<T: Real> Case<T> {
         (truth.s[0] > 0.0).then_some(truth)
     }
 
+    /// The truth and the fit. The fit must fail if there is no truth, and only then.
+    fn fitted(&self, report: &mut Report) -> Option<(Truth, Pca<T>)> {
+        let (truth, fit) = (self.truth(self.x.view()), self.options().fit(&self.x));
+        judge(report, "dense", &truth, fit.clone());
+        truth.zip(fit.ok())
+    }
+
     /// Pushes the rows in pieces to several accumulators, and merges those in any order.
     fn streamed(&mut self) -> Accumulator<T> {
         let ((n, p), random) = (self.x.shape(), &mut self.random);
@@ -189,8 +196,7 @@ fn permutations_move_the_axes_and_powers_of_two_scale_the_variances() {
         sweep.each(seeds(500), |&seed, report| {
             let mut case = Case::<T>::new(seed, tuning);
             let ((n, p), options) = (case.x.shape(), case.options());
-            let (Some(mut truth), Ok(pca)) = (case.truth(case.x.view()), options.fit(&case.x))
-            else {
+            let Some((mut truth, pca)) = case.fitted(report) else {
                 return;
             };
             let (rows, cols) = (case.random.permutation(n), case.random.permutation(p));
@@ -224,8 +230,7 @@ fn scores_are_the_standardized_rows_times_the_axes_in_any_layout() {
         let tuning = sweep.tuning;
         sweep.each(seeds(300), |&seed, report| {
             let mut case = Case::<T>::new(seed, tuning);
-            let (Some(truth), Ok(pca)) = (case.truth(case.x.view()), case.options().fit(&case.x))
-            else {
+            let Some((truth, pca)) = case.fitted(report) else {
                 return;
             };
             let (n, p) = case.x.shape();

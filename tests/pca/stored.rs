@@ -292,8 +292,9 @@ fn whatever_loads_can_be_used_without_a_panic() {
         };
         loaded += 1;
         for center in [true, false] {
-            if let Ok(pca) = Pca::options().center(center).fit_accumulated(&rows) {
-                assert!(pca.variance().iter().all(|x| x.is_finite()));
+            match Pca::options().center(center).fit_accumulated(&rows) {
+                Ok(pca) => assert!(pca.variance().iter().all(|x| x.is_finite())),
+                Err(error) => assert!(crate::common::blames_the_data(error), "{pointer}: {error}"),
             }
             let _ = rows.push(&x).and(rows.merge(&rows.clone()));
         }

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::any::Any;
 
 use core_mat::Real;
-use core_mat::buffer::try_with_capacity;
+use core_mat::buffer::{Buffer, try_with_capacity};
 
 use crate::Error;
 
@@ -53,7 +53,9 @@ pub(crate) fn finite<T: Real>(x: T) -> Result<T, Error> {
 
 /// `values` in the data's type, unless one overflows it.
 pub(crate) fn rounded<T: Real>(values: impl Iterator<Item = f64>) -> Result<Vec<T>, Error> {
-    values.map(T::from_f64).map(finite).collect()
+    let list = listed(values.map(T::from_f64))?;
+    list.iter().try_for_each(|&x| finite(x).map(drop))?;
+    Ok(list)
 }
 
 /// The position of the first of the largest values, or 0 if there is none.
@@ -76,16 +78,45 @@ pub(crate) fn with_room<I>(len: usize) -> Result<Vec<I>, decomp::Error> {
 
 /// `items` in a list that has huge pages if it is long. Filling small ones would take longer than
 /// the whole fit of a table with a few rows.
-pub(crate) fn listed<I>(items: impl ExactSizeIterator<Item = I>) -> Vec<I> {
-    let mut list = try_with_capacity(items.len()).unwrap_or_default();
-    list.extend(items);
-    list
+pub(crate) fn listed<I>(items: impl IntoIterator<Item = I>) -> Result<Vec<I>, decomp::Error> {
+    let items = items.into_iter();
+    let (least, most) = items.size_hint();
+    let mut list = try_with_capacity(least).ok_or(decomp::Error::OutOfMemory)?;
+    if most == Some(least) {
+        list.extend(items);
+        return Ok(list);
+    }
+    for item in items {
+        list.try_reserve(1).or(Err(decomp::Error::OutOfMemory))?;
+        list.push(item);
+    }
+    Ok(list)
+}
+
+/// A list of `len` copies of `item`.
+pub(crate) fn filled<I: Clone>(item: I, len: usize) -> Result<Vec<I>, decomp::Error> {
+    listed(core::iter::repeat_n(item, len))
+}
+
+/// A copy of `items`.
+pub(crate) fn copied<I: Copy>(items: &[I]) -> Result<Vec<I>, decomp::Error> {
+    listed(items.iter().copied())
+}
+
+/// A buffer of `len` arbitrary numbers.
+pub(crate) fn buffer<T: Real>(len: usize) -> Result<Buffer<T>, decomp::Error> {
+    Buffer::try_new(len).ok_or(decomp::Error::OutOfMemory)
+}
+
+/// A buffer that can be viewed as a matrix of this shape.
+pub(crate) fn matrix_buffer<T: Real>(rows: usize, cols: usize) -> Result<Buffer<T>, decomp::Error> {
+    Buffer::try_for_matrix(rows, cols).ok_or(decomp::Error::OutOfMemory)
 }
 
 /// `values` in the type `T`. If that is `f64`, they stay where they are.
-pub(crate) fn into_type<T: Real>(mut values: Vec<f64>) -> Vec<T> {
+pub(crate) fn into_type<T: Real>(mut values: Vec<f64>) -> Result<Vec<T>, decomp::Error> {
     match <dyn Any>::downcast_mut(&mut values) {
-        Some(same) => core::mem::take(same),
+        Some(same) => Ok(core::mem::take(same)),
         None => listed(values.into_iter().map(T::from_f64)),
     }
 }

@@ -66,8 +66,8 @@ impl<T: Real> Accumulator<T> {
     /// Takes in the rows of `x`.
     ///
     /// # Errors
-    /// If `x` has other columns, an entry is not finite, or a column's length overflows. The
-    /// accumulator then holds what it did before.
+    /// If `x` has other columns, an entry is not finite, a column's length overflows, or memory
+    /// runs out. The accumulator then holds what it did before.
     pub fn push<'a>(&mut self, x: impl Into<MatRef<'a, T>>) -> Result<(), Error> {
         self.push_any(x.into(), None)
     }
@@ -104,8 +104,8 @@ impl<T: Real> Accumulator<T> {
     /// Takes in the rows that `other` has seen.
     ///
     /// # Errors
-    /// If `other` has other columns, or a column's length overflows. The accumulator then holds
-    /// what it did before.
+    /// If `other` has other columns, a column's length overflows, or memory runs out. The
+    /// accumulator then holds what it did before.
     pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
         check_columns(self.ncols(), other.ncols())?;
         self.joined = self.joined.merged(&*other.summary()?)?;
@@ -138,12 +138,9 @@ fn push<T: Real>(
             to.waiting.clear();
             to.weights.clear();
         }
-        to.waiting
-            .try_reserve(n * p)
-            .or(Err(decomp::Error::OutOfMemory))?;
-        let mut is_waiting = false;
-        Data::Dense(x).with_tile(0..n, 0..p, |rows| is_waiting = wait(to, rows, weights));
-        if is_waiting {
+        let room = to.waiting.try_reserve(n * p).and(to.weights.try_reserve(n));
+        room.or(Err(decomp::Error::OutOfMemory))?;
+        if Data::Dense(x).with_tile(0..n, 0..p, |rows| wait(to, rows, weights))? {
             return Ok(());
         }
     }

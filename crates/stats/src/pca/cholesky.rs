@@ -19,7 +19,6 @@
 
 use alloc::vec::Vec;
 
-use core_mat::buffer::Buffer;
 use core_mat::kernels::{self, matrix_vector_add, multiply, multiply_add, multiply_add_lower};
 use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, Real, tuning};
@@ -31,9 +30,9 @@ use super::gram::{GRAM_ERROR, SINGLE_ERROR, tolerance};
 use super::low_rank;
 use super::moments::sum_in_stages;
 use super::standardize::Standardizer;
-use super::table::{Standardized, Table, converted, gather, scattered, thin_height};
+use super::table::{Standardized, Table, converted, gather, product, scattered, thin_height};
 use crate::Error;
-use crate::numbers::position_of_largest;
+use crate::numbers::{filled, listed, matrix_buffer, position_of_largest};
 
 /// A pivot under this may be all rounding error, so nothing is divided by it.
 const LEAST_PIVOT: f64 = 1e-12;
@@ -60,7 +59,7 @@ pub(super) struct Cosines {
 
 impl Cosines {
     /// From the lower triangle of ZᵀZ, formed in the type `W` from data of the type `T`.
-    pub fn new<T, W>(mut lower: Mat<f64>) -> Self {
+    pub fn new<T, W>(mut lower: Mat<f64>) -> Result<Self, Error> {
         let p = lower.ncols();
         let length = |square: f64| {
             if square > f64::TINY {
@@ -69,8 +68,8 @@ impl Cosines {
                 0.0
             }
         };
-        let lengths = Vec::from_iter((0..p).map(|j| length(lower[(j, j)])));
-        scale_both_sides(&mut lower, &reciprocals(&lengths));
+        let lengths = listed((0..p).map(|j| length(lower[(j, j)])))?;
+        scale_both_sides(&mut lower, &listed(reciprocals(&lengths))?);
         (0..p).for_each(|j| lower[(j, j)] = 1.0);
         // The errors of the entries have no common sign, so their norm grows as √p.
         let error = GRAM_ERROR * Real::sqrt(p as f64)
@@ -79,24 +78,25 @@ impl Cosines {
             } else {
                 0.0
             };
-        Self {
+        Ok(Self {
             lower,
             lengths,
             least: error / tolerance::<T>(),
             tolerance: tolerance::<T>(),
-        }
+        })
     }
 
     /// R, if the Gram matrix alone gives it.
-    pub fn factor(&self) -> Option<Mat<f64>> {
-        let l = self.checked_cholesky(self.lower.clone())?;
-        Some(self.unscaled(&l, &Vec::from_iter(0..l.ncols())))
+    pub fn factor(&self) -> Result<Option<Mat<f64>>, Error> {
+        let l = self.checked_cholesky(converted(self.lower.view())?)?;
+        l.map(|l| self.unscaled(&l, &listed(0..l.ncols())?))
+            .transpose()
     }
 
     /// R to the accuracy of an SVD in `f32`, unless QR is better for these columns. It lacks what is
     /// left of the columns when the pivots run out.
     pub fn coarse_factor(&self, rows: usize) -> Result<Option<Mat<f64>>, Error> {
-        let plain = self.factor();
+        let plain = self.factor()?;
         if plain.is_some() || !self.repays_pivoting(rows) {
             return Ok(plain);
         }
@@ -108,7 +108,9 @@ impl Cosines {
         // The first σ² is at least the mean of them.
         let first = (0..p).map(square).sum::<f64>() / rank as f64;
         let allowed = 16.0 * f64::from(f32::EPSILON);
-        Ok((lost <= allowed * allowed * first).then(|| self.unscaled(&l, &order)))
+        (lost <= allowed * allowed * first)
+            .then(|| self.unscaled(&l, &order))
+            .transpose()
     }
 
     /// R, by a second pass over Z = `by`(`x`) if it takes one; unless QR is better for these columns.
@@ -118,15 +120,15 @@ impl Cosines {
         by: &Standardizer<f64>,
         monitor: Monitor<'_>,
     ) -> Result<Option<Mat<f64>>, Error> {
-        let ((n, p), plain) = (x.shape(), self.factor());
+        let ((n, p), plain) = (x.shape(), self.factor()?);
         if plain.is_some() || !self.repays_pivoting(n) {
             return Ok(plain);
         }
         let (order, l) = phase("pivot", || pivoted_cholesky(self))?;
-        let mut by = by.clone();
+        let mut by = by.try_clone()?;
         let factors = by.after.iter_mut().zip(reciprocals(&self.lengths));
         factors.for_each(|(after, factor)| *after *= factor);
-        let z = x.standardized(&by);
+        let z = x.standardized(&by)?;
         if 2 * l.ncols() < p
             && let Some(r) = phase("refine", || self.low_rank_factor(&z, &order, &l, monitor))?
         {
@@ -136,18 +138,18 @@ impl Cosines {
             return Ok(None);
         };
         let weak = phase("refine", || split.weak_products(&z, monitor))?;
-        let product = |i: usize, j: usize| match i.checked_sub(split.strong) {
+        let entry = |i: usize, j: usize| match i.checked_sub(split.strong) {
             Some(k) => weak[(k, j)],
             None => self.entry(split.order[i], split.order[j]),
         };
-        let Some(mut l) = self.checked_cholesky(lower_triangle(p, product)?) else {
+        let Some(mut l) = self.checked_cholesky(lower_triangle(p, entry)?)? else {
             return Ok(None);
         };
-        let last = &split.inverse * &l;
+        let last = product(split.inverse.view(), l.view())?;
         l.view_mut()
             .block_mut(split.strong.., ..)
             .copy_from(last.view());
-        Ok(Some(self.unscaled(&l, &split.order)))
+        self.unscaled(&l, &split.order).map(Some)
     }
 
     /// R, if the columns that have pivots are well apart and the others are their combinations.
@@ -159,11 +161,11 @@ impl Cosines {
         monitor: Monitor<'_>,
     ) -> Result<Option<Mat<f64>>, Error> {
         let leading = lower_triangle(l.ncols(), |i, j| self.entry(order[i], order[j]))?;
-        if self.checked_cholesky(leading).is_none() {
+        if self.checked_cholesky(leading)?.is_none() {
             return Ok(None);
         }
         let found = low_rank::transposed_factor(z, &self.lengths, order, l, monitor)?;
-        Ok(found.map(|l| self.unscaled(&l, order)))
+        found.map(|l| self.unscaled(&l, order)).transpose()
     }
 
     /// Whether QR of this many rows would take far longer than pivoting.
@@ -177,20 +179,20 @@ impl Cosines {
 
     /// The L of a lower triangle of products, if in every direction their error is within the
     /// tolerance or negligible. It is so if taking off error/tolerance leaves them definite.
-    fn checked_cholesky(&self, mut products: Mat<f64>) -> Option<Mat<f64>> {
-        let mut shifted = products.clone();
+    fn checked_cholesky(&self, mut products: Mat<f64>) -> Result<Option<Mat<f64>>, Error> {
+        let mut shifted: Mat<f64> = converted(products.view())?;
         for j in 0..products.ncols() {
             shifted[(j, j)] += 0.5 * NEGLIGIBLE / self.tolerance - self.least * products[(j, j)];
             products[(j, j)] += NEGLIGIBLE;
             products.col_mut(j)[..j].fill(0.0);
         }
-        cholesky(shifted.view_mut()).ok()?;
-        cholesky(products.view_mut()).ok().map(|()| products)
+        let is_definite = |a: &mut Mat<f64>| cholesky(a.view_mut()).is_ok();
+        Ok((is_definite(&mut shifted) && is_definite(&mut products)).then_some(products))
     }
 
     /// R, from the first columns of its transpose for the scaled columns in this `order`.
-    fn unscaled(&self, transposed: &Mat<f64>, order: &[usize]) -> Mat<f64> {
-        let mut r = Mat::zeros(order.len(), order.len());
+    fn unscaled(&self, transposed: &Mat<f64>, order: &[usize]) -> Result<Mat<f64>, Error> {
+        let mut r = matrix(order.len(), order.len())?;
         for (k, &j) in order.iter().enumerate() {
             let pairs = r
                 .col_mut(j)
@@ -198,13 +200,13 @@ impl Cosines {
                 .zip(transposed.rows(k..=k).entries());
             pairs.for_each(|(to, x)| *to = x * self.lengths[j]);
         }
-        r
+        Ok(r)
     }
 }
 
-fn reciprocals(lengths: &[f64]) -> Vec<f64> {
+fn reciprocals(lengths: &[f64]) -> impl Iterator<Item = f64> {
     let reciprocal = |&length: &f64| if length > 0.0 { 1.0 / length } else { 0.0 };
-    lengths.iter().map(reciprocal).collect()
+    lengths.iter().map(reciprocal)
 }
 
 fn lower_triangle(p: usize, entry: impl Fn(usize, usize) -> f64) -> Result<Mat<f64>, Error> {
@@ -246,7 +248,7 @@ impl Elimination {
         };
         let mut whole = lower_triangle(p, multiplier)?;
         invert_lower(whole.view_mut());
-        let map = whole.rows(strong..).to_mat();
+        let map: Mat<f64> = converted(whole.rows(strong..))?;
         let mut inverse = matrix(p - strong, p)?;
         let (left, mut right) = inverse.view_mut().split_cols(strong);
         right.copy_from(map.cols(strong..));
@@ -259,19 +261,19 @@ impl Elimination {
             map,
             inverse,
         };
-        Ok((split.growth() <= MOST_GROWTH).then_some(split))
+        Ok((split.growth()? <= MOST_GROWTH).then_some(split))
     }
 
     /// The largest error, in units of ε, that rounding B leaves in a column of Z = B·M⁻ᵀ.
-    fn growth(&self) -> f64 {
+    fn growth(&self) -> Result<f64, Error> {
         let p = self.order.len();
-        let mut errors = alloc::vec![1.0; p];
+        let mut errors = filled(1.0, p)?;
         for a in [&self.map, &self.inverse] {
             let row = |i: usize| a.rows(i..=i).entries().zip(&errors);
             let weak = (0..a.nrows()).map(|i| row(i).map(|(x, error)| x * x * error).sum());
-            errors = errors[..self.strong].iter().copied().chain(weak).collect();
+            errors = listed(errors[..self.strong].iter().copied().chain(weak))?;
         }
-        Real::sqrt(errors.into_iter().fold(0.0, f64::max))
+        Ok(Real::sqrt(errors.into_iter().fold(0.0, f64::max)))
     }
 
     /// The last rows of the lower triangle of BᵀB: those of the weak columns.
@@ -287,9 +289,9 @@ impl Elimination {
         // The weak columns are multiplied by all of Z's in that case, and otherwise by the strong.
         let drawn = if few { p } else { strong };
         let sums = sum_in_stages(n, (weak, drawn + weak), monitor, &|rows, mut sums| {
-            z.for_tiles((rows, 0..p), thin_height(weak, p), &mut |rows, tile| {
-                let height = if few { weak } else { p };
-                let mut memory = Buffer::for_matrix(height, rows.len());
+            let (height, most) = (if few { weak } else { p }, thin_height(weak, p));
+            let mut memory = matrix_buffer(height, most.min(rows.len()))?;
+            z.for_tiles((rows, 0..p), most, &mut |rows, tile| {
                 let mut b = memory.matrix(height, rows.len());
                 let (others, left) = if few {
                     multiply(b.reborrow(), map.t(), tile.view());
@@ -310,7 +312,9 @@ impl Elimination {
                 j + drawn - strong
             }
         };
-        Ok(Mat::from_fn(weak, p, |k, j| sums[(k, place(j))]))
+        let mut products = matrix(weak, p)?;
+        (0..p).for_each(|j| products.col_mut(j).copy_from_slice(sums.col(place(j))));
+        Ok(products)
     }
 
     /// Writes some rows of B from those of Z, both transposed. It overwrites `tile`.
@@ -336,7 +340,7 @@ impl Elimination {
 fn pivoted_cholesky(cosines: &Cosines) -> Result<(Vec<usize>, Mat<f64>), Error> {
     let (p, panel) = (cosines.lengths.len(), tuning::get().qr_panel);
     let (mut rest, mut l) = (converted::<f64, f64>(cosines.lower.view())?, matrix(p, p)?);
-    let (mut order, mut left, mut steps) = (Vec::from_iter(0..p), alloc::vec![1.0; p], 0);
+    let (mut order, mut left, mut steps) = (listed(0..p)?, filled(1.0, p)?, 0);
     for k in 0..p {
         let next = k + position_of_largest(order[k..].iter().map(|&j| left[j]));
         order.swap(k, next);
@@ -354,7 +358,7 @@ fn pivoted_cholesky(cosines: &Cosines) -> Result<(Vec<usize>, Mat<f64>), Error> 
         order[k..]
             .iter()
             .for_each(|&i| col[i] = rest[(i.max(j), i.min(j))]);
-        matrix_vector_add(col, -1.0, done, &Vec::from_iter(done.rows(j..=j).entries()));
+        matrix_vector_add(col, -1.0, done, &listed(done.rows(j..=j).entries())?);
         kernels::scale(col, 1.0 / Real::sqrt(left[j]));
         left.iter_mut()
             .zip(col)

@@ -7,7 +7,7 @@ use core_mat::{Mat, Real};
 use super::standardize::Standardizer;
 use super::{Divisor, PcaOptions};
 use crate::Error;
-use crate::numbers::{finite, listed};
+use crate::numbers::{filled, finite, listed};
 
 /// The rows behind a model, as they enter its formulas.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,9 +79,9 @@ impl Columns {
         let root = Real::sqrt(denominator);
         let lengths = squares.iter().map(|x| Real::sqrt(x.max(0.0)));
         let in_data = |(length, before): (f64, &f64)| length / root / before;
-        let deviations = listed(lengths.clone().zip(&by.before).map(in_data));
+        let deviations = listed(lengths.clone().zip(&by.before).map(in_data))?;
         if scale {
-            Self::scaled(by, &listed(lengths), deviations)
+            Self::scaled(by, &listed(lengths)?, deviations)
         } else {
             Self::in_one_unit(by, root, deviations)
         }
@@ -95,11 +95,11 @@ impl Columns {
         if let Some(col) = lengths.iter().position(|&length| length == 0.0) {
             return Err(Error::ConstantColumn { col });
         }
-        by.after = lengths.iter().map(|length| 1.0 / length).collect();
+        by.after = listed(lengths.iter().map(|length| 1.0 / length))?;
         Ok(Self {
             by,
             unit: 1.0,
-            deviations: alloc::vec![1.0; lengths.len()],
+            deviations: filled(1.0, lengths.len())?,
             scale: Some(deviations),
         })
     }
@@ -136,9 +136,9 @@ impl Columns {
 }
 
 /// A ← D·A·D, for the diagonal matrix D of `factors`.
-pub(super) fn scale_both_sides<T: Real>(a: &mut Mat<T>, factors: &[f64]) {
+pub(super) fn scale_both_sides(a: &mut Mat<f64>, factors: &[f64]) {
     for (j, factor) in factors.iter().enumerate().take(a.ncols()) {
         let pairs = a.col_mut(j).iter_mut().zip(factors);
-        pairs.for_each(|(x, other)| *x = T::from_f64(x.to_f64() * factor * other));
+        pairs.for_each(|(x, other)| *x = *x * factor * other);
     }
 }

@@ -1,12 +1,11 @@
 //! Covariance and correlation matrices, and a PCA that starts from one.
 
-use alloc::vec::Vec;
-
 use core_mat::kernels::mirror_lower;
 use core_mat::{Mat, MatRef, Real, threads};
-use decomp::internal::unit_of;
+use decomp::internal::{matrix, unit_of};
+use decomp::{EigenMethod, SymmetricEigen, Triangle};
 
-use super::columns::{Columns, Sample, scale_both_sides};
+use super::columns::{Columns, Sample};
 use super::fit::suits_single;
 use super::model::Axes;
 use super::moments::{Moments, Pass};
@@ -15,7 +14,7 @@ use super::table::{Data, Table, Weights, converted};
 use super::{Pca, PcaOptions};
 use crate::Error;
 use crate::error::check_columns;
-use crate::numbers::{finite, into_type};
+use crate::numbers::{finite, into_type, listed};
 
 /// The covariances of the columns of `x`, with the divisor n − 1. Large means cost no accuracy.
 /// [`PcaOptions::covariance`] has weights and the other settings.
@@ -67,7 +66,7 @@ pub(super) fn of<T: Real>(options: PcaOptions<'_>, x: MatRef<'_, T>) -> Result<M
             if i == j { 1.0 } else { cosine(sum, i, j) }
         })
     } else {
-        let units = Vec::from_iter(moments.centring.before.iter().map(|before| 1.0 / before));
+        let units = listed(moments.centring.before.iter().map(|before| 1.0 / before))?;
         symmetric(moments.products, |sum, i, j| {
             sum / denominator * units[j] * units[i]
         })
@@ -87,7 +86,7 @@ fn symmetric<T: Real>(
             .for_each(|(i, sum)| *sum = entry(*sum, i, j));
         finite(T::from_f64(MatRef::from(&col[j..]).norm_max())).map(drop)
     })?;
-    let mut c = Mat::from_col_major(into_type(entries), p, p);
+    let mut c = Mat::from_col_major(into_type(entries)?, p, p);
     mirror_lower(c.view_mut());
     Ok(c)
 }
@@ -102,33 +101,54 @@ pub(super) fn fit<T: Real>(
     let columns = columns_of(covariance, mean, options.scale)?;
     let p = covariance.ncols();
     options.keep.check(p)?;
-    let mut c = covariance.to_mat();
+    options.monitor.report("axes", 0, Some(1))?;
+    let count = |deviations: &[f64]| options.keep.count::<T>(deviations, sample, p);
+    let mut axes = axes_by::<T, T>(EigenMethod::Auto, covariance, &columns, &count)?;
+    if axes.call_for_jacobi(&columns) {
+        // The products of small units need the range of `f64`.
+        axes = axes_by::<T, f64>(EigenMethod::Jacobi, covariance, &columns, &count)?
+            .judged_by_reach(&columns);
+    }
+    Pca::new(options, sample, columns, axes)
+}
+
+/// As many axes as `count` makes of the deviations, by a solver that works in the type `W`.
+fn axes_by<T: Real, W: Real>(
+    method: EigenMethod,
+    covariance: MatRef<'_, T>,
+    columns: &Columns,
+    count: &dyn Fn(&[f64]) -> Result<usize, Error>,
+) -> Result<Axes<T>, Error> {
+    let p = covariance.ncols();
     // A column without variance must have no covariance either, which the eigenvalues will show.
-    let factor = |&after: &f64| {
-        if after > 0.0 {
-            after
-        } else {
-            1.0 / columns.unit
-        }
+    let factor = |j: usize| match columns.by.after[j] {
+        0.0 => 1.0 / columns.unit,
+        after => after,
     };
-    scale_both_sides(&mut c, &Vec::from_iter(columns.by.after.iter().map(factor)));
+    let mut c = matrix(p, p)?;
+    for j in 0..p {
+        let entry = |i: usize| covariance[(i, j)].to_f64() * factor(j) * factor(i);
+        (c.col_mut(j).iter_mut().enumerate()).for_each(|(i, x)| *x = W::from_f64(entry(i)));
+    }
     finite(c.norm_max()).or(Err(Error::NotACovariance))?;
 
-    options.monitor.report("axes", 0, Some(1))?;
-    let found = decomp::symmetric_eigen(&c)?;
+    let mut solver = SymmetricEigen::options().method(method);
+    if method == EigenMethod::Jacobi {
+        // The first solver has checked the symmetry, to the precision of the data.
+        solver = solver.triangle(Triangle::Lower);
+    }
+    let found = solver.compute(&c)?;
     let noise = 8.0 * T::EPSILON.to_f64() * Real::sqrt(p as f64) * found.values[0].to_f64();
     if found.values[p - 1].to_f64() < -8.0 * noise {
         return Err(Error::NotACovariance);
     }
-    let deviations = Vec::from_iter(found.values.iter().map(|x| Real::sqrt(x.to_f64().max(0.0))));
-    let kept = options.keep.count::<T>(&deviations, sample, p);
-    let axes = Axes {
+    let deviations = listed(found.values.iter().map(|x| Real::sqrt(x.to_f64().max(0.0))))?;
+    Ok(Axes {
+        loadings: converted(found.vectors.cols(..count(&deviations)?))?,
         deviations,
         complete: true,
         noise: Real::sqrt(noise),
-        loadings: converted(found.vectors.cols(..kept))?,
-    };
-    Pca::new(options, sample, columns, axes)
+    })
 }
 
 fn columns_of<T: Real>(
@@ -141,13 +161,13 @@ fn columns_of<T: Real>(
         return Err(decomp::Error::NotSquare { rows, cols }.into());
     }
     unit_of(c)?;
-    let mut by = Standardizer::identity(cols);
+    let mut by = Standardizer::identity(cols)?;
     if let Some(mean) = mean {
         check_columns(cols, mean.len())?;
         unit_of(MatRef::from_row_major(mean, 1, cols))?;
-        by.shift = mean.iter().map(|x| x.to_f64()).collect();
+        by.shift = listed(mean.iter().map(|x| x.to_f64()))?;
     }
-    let variances = Vec::from_iter((0..cols).map(|j| c[(j, j)].to_f64()));
+    let variances = listed((0..cols).map(|j| c[(j, j)].to_f64()))?;
     if variances.iter().any(|&variance| variance < 0.0) {
         return Err(Error::NotACovariance);
     }

@@ -3,31 +3,35 @@
 //! For tall data it is the SVD of the R of Z = Q·R, which has the same values and right vectors,
 //! and is found a block of rows at a time.
 
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, MatRef, Real};
 use decomp::internal::{Noise, matrix, triangular_factor};
-use decomp::{Svd, Vectors};
+use decomp::{Svd, SvdMethod, Vectors};
 
 use super::columns::Columns;
 use super::fit::Job;
 use super::model::Axes;
 use super::moments::stages;
-use super::table::{Table, converted};
+use super::table::{Table, WriteRows, converted};
 use crate::Error;
-use crate::numbers::finite;
+use crate::numbers::{finite, listed};
 
 /// The upper triangular factor of `count` rows that `rows` writes, with those of `others` below
 /// them. It has no more rows than they do.
 pub(super) fn stacked(
     count: usize,
-    rows: &(dyn Fn(usize, MatMut<'_, f64>) + Sync),
+    rows: WriteRows<'_, f64>,
     others: &[MatRef<'_, f64>],
     p: usize,
 ) -> Result<Mat<f64>, Error> {
+    let ran_out = AtomicBool::new(false);
     let stack = |first: usize, mut out: MatMut<'_, f64>| {
         let (end, mut top) = (first + out.nrows(), count);
-        if first < count {
-            rows(first, out.block_mut(..end.min(count) - first, ..));
+        if first < count && rows(first, out.block_mut(..end.min(count) - first, ..)).is_err() {
+            ran_out.store(true, Relaxed);
+            out.fill(0.0);
         }
         for other in others {
             let (from, to) = (top.max(first), end.min(top + other.nrows()));
@@ -39,13 +43,18 @@ pub(super) fn stacked(
         }
     };
     let height = count + others.iter().map(|other| other.nrows()).sum::<usize>();
-    if height >= p && p > 0 {
-        return Ok(triangular_factor(height, p, Noise::Keep, &stack)?);
+    let r = if height >= p && p > 0 {
+        triangular_factor(height, p, Noise::Keep, &stack)?
+    } else {
+        let mut copy = matrix(height, p)?;
+        stack(0, copy.view_mut());
+        finite(copy.norm_max())?;
+        decomp::qr(&copy)?.r
+    };
+    match ran_out.into_inner() {
+        true => Err(decomp::Error::OutOfMemory.into()),
+        false => Ok(r),
     }
-    let mut copy = matrix(height, p)?;
-    stack(0, copy.view_mut());
-    finite(copy.norm_max())?;
-    Ok(decomp::qr(&copy)?.r)
 }
 
 pub(super) fn axes<T: Real>(
@@ -54,10 +63,10 @@ pub(super) fn axes<T: Real>(
     columns: &Columns,
 ) -> Result<Axes<T>, Error> {
     let (n, p) = x.shape();
-    let z = x.standardized::<f64>(&columns.by);
+    let z = x.standardized::<f64>(&columns.by)?;
     if n <= p {
         let mut copy = matrix(n, p)?;
-        z.write_block((0, 0), copy.view_mut());
+        z.write_block((0, 0), copy.view_mut())?;
         return of_rows(job, copy.view(), columns);
     }
     let mut r = matrix(0, p)?;
@@ -82,13 +91,23 @@ pub(super) fn of_rows<T: Real>(
     // The factor of a table of low rank ends in rows of zeros, whose axes only complete the basis.
     let is_zero = |&i: &usize| rows.rows(i..=i).entries().all(|x| x == 0.0);
     let zeros = (1..n).rev().take_while(is_zero).count();
-    let mut found = match n == p && zeros > p / 2 {
-        true => Svd::options()
-            .vectors(Vectors::Full)
-            .right_vectors(rows.rows(..n - zeros))?,
-        false => Svd::options().right_vectors(rows)?,
+    let (rows, vectors) = match n == p && zeros > p / 2 {
+        true => (rows.rows(..n - zeros), Vectors::Full),
+        false => (rows, Vectors::Thin),
     };
-    found.s.resize(job.available, 0.0);
-    let kept = job.count::<T>(&found.s, columns);
-    Ok(job.all_axes(found.s, converted(found.v.cols(..kept))?))
+    let solve = |method: SvdMethod| -> Result<Axes<T>, Error> {
+        let found = Svd::options()
+            .method(method)
+            .vectors(vectors)
+            .right_vectors(rows)?;
+        let deviation = |k: usize| found.s.get(k).copied().unwrap_or(0.0);
+        let deviations = listed((0..job.available).map(deviation))?;
+        let kept = job.count::<T>(&deviations, columns)?;
+        Ok(job.all_axes(deviations, converted(found.v.cols(..kept))?))
+    };
+    let axes = solve(SvdMethod::Auto)?;
+    if axes.call_for_jacobi(columns) {
+        return Ok(solve(SvdMethod::Jacobi)?.judged_by_reach(columns));
+    }
+    Ok(axes)
 }

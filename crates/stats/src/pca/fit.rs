@@ -17,8 +17,9 @@ use core_mat::{Mat, Real, SparseMat};
 use super::cholesky::Cosines;
 use super::columns::{Columns, Sample, scale_both_sides};
 use super::gram::Wide;
-use super::model::{Axes, noise_of_svd};
+use super::model::Axes;
 use super::moments::{Moments, Pass};
+use super::noise::noise_of_svd;
 use super::sparse::Centred;
 use super::table::{Data, Table, Weights};
 use super::{Pca, PcaOptions, factor, gram, sparse};
@@ -55,7 +56,7 @@ impl<'a> Job<'a> {
     }
 
     /// How many components to keep, from the deviations along all of them.
-    pub fn count<T: Real>(self, deviations: &[f64], columns: &Columns) -> usize {
+    pub fn count<T: Real>(self, deviations: &[f64], columns: &Columns) -> Result<usize, Error> {
         let keep = self.options.keep;
         keep.count::<T>(deviations, self.sample, columns.deviations.len())
     }
@@ -122,7 +123,7 @@ fn by_dense_products<T: Real>(job: Job<'_>, x: Table<'_, T>) -> Result<(Columns,
     let axes = if n > p {
         of_tall(job, x, &columns, products)?
     } else {
-        of_wide(job, x, &columns, &x.standardized::<f64>(&columns.by))?
+        of_wide(job, x, &columns, &x.standardized::<f64>(&columns.by)?)?
     };
     Ok((columns, axes))
 }
@@ -152,12 +153,12 @@ fn of_sparse<T: Real>(
         Centred::of_columns(matrix, x.weights, &columns)
     })?;
     #[cfg(feature = "rand")]
-    if let Some(search) = super::truncated::Search::of_sparse(job, &z)
+    if let Some(search) = super::truncated::Search::of_sparse(job, &z)?
         && let Some(axes) = search.run(&z, &columns)?
     {
         return Ok((columns, axes));
     }
-    let axes = if z.gram_work() > dense_gram_work(n, p) {
+    let axes = if z.gram_work()? > dense_gram_work(n, p) {
         drop(z);
         return by_dense_products(job, x);
     } else if n > p {
@@ -187,7 +188,7 @@ fn of_single_products<T: Real>(
     if let Some(axes) = gram::of_columns::<T, f32>(job, &products, columns)? {
         return Ok(Some(axes));
     }
-    let r = Cosines::new::<T, f32>(products).factor();
+    let r = Cosines::new::<T, f32>(products)?.factor()?;
     r.map(|r| factor::of_rows(job, r.view(), columns))
         .transpose()
 }
@@ -201,7 +202,7 @@ fn of_tall<T: Real>(
     if let Some(axes) = gram::of_columns::<T, f64>(job, &products, columns)? {
         return Ok(axes);
     }
-    let cosines = Cosines::new::<T, f64>(products);
+    let cosines = Cosines::new::<T, f64>(products)?;
     let r = match size_of::<T>() {
         4 => cosines.coarse_factor(x.shape().0)?,
         _ => cosines.refined_factor(x, &columns.by, job.options.monitor)?,

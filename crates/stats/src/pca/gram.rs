@@ -6,7 +6,6 @@
 
 use alloc::vec::Vec;
 
-use core_mat::buffer::Buffer;
 use core_mat::kernels::{self, multiply, multiply_add, multiply_add_lower};
 use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
@@ -20,6 +19,7 @@ use super::model::Axes;
 use super::moments::sum_in_stages;
 use super::table::{Standardized, convert, converted, pieces};
 use crate::Error;
+use crate::numbers::{listed, matrix_buffer};
 
 /// A generous bound on the error of an eigenvalue in `f64`, as a multiple of their sum.
 pub(super) const GRAM_ERROR: f64 = 64.0 * f64::EPSILON;
@@ -84,8 +84,8 @@ fn solve<T: Real, W>(
     };
     let (values, vectors) = leading_eigen(gram.view(), wanted)?;
     let values = &values[..job.available];
-    let deviations = Vec::from_iter(values.iter().map(|x| Real::sqrt(x.max(0.0))));
-    let kept = job.count::<T>(&deviations, columns);
+    let deviations = listed(values.iter().map(|x| Real::sqrt(x.max(0.0))))?;
+    let kept = job.count::<T>(&deviations, columns)?;
 
     let least = GRAM_ERROR * columns.total();
     let single = if size_of::<W>() == 4 {
@@ -173,8 +173,9 @@ impl<T: Real> Wide<T> for Standardized<'_, T, f64> {
             for cols in pieces(cols, tuning::get().multiply_depth) {
                 self.for_tiles((0..n, cols), n, &mut |_, tile| {
                     multiply_add_lower(sum.reborrow(), 1.0, tile.view().t(), tile.view())
-                });
+                })?;
             }
+            Ok(())
         })
     }
 
@@ -182,14 +183,19 @@ impl<T: Real> Wide<T> for Standardized<'_, T, f64> {
         let ((n, p), k) = (self.table.shape(), u.ncols());
         let (mut out, work) = (matrix(p, k)?, threads::work([p, n, k + threads::PASS]));
         let strips = out.view_mut().row_strips(tuning::get().diagonal_block);
-        threads::for_each(work, strips, |(top, strip): (_, MatMut<'_, T>)| {
-            let mut memory = Buffer::for_matrix(strip.nrows(), k);
-            let mut product = memory.matrix(strip.nrows(), k);
-            self.for_tiles((0..n, top..top + strip.nrows()), n, &mut |_, tile| {
-                multiply(product.reborrow(), tile.view(), u)
-            });
-            convert(strip, product.view());
-        });
+        threads::try_for_each(
+            work,
+            strips,
+            |(top, strip): (_, MatMut<'_, T>)| -> Result<(), Error> {
+                let mut memory = matrix_buffer(strip.nrows(), k)?;
+                let mut product = memory.matrix(strip.nrows(), k);
+                self.for_tiles((0..n, top..top + strip.nrows()), n, &mut |_, tile| {
+                    multiply(product.reborrow(), tile.view(), u)
+                })?;
+                convert(strip, product.view());
+                Ok(())
+            },
+        )?;
         Ok(out)
     }
 }
@@ -202,11 +208,11 @@ fn orthonormalize<T: Real>(v: &mut Mat<T>) -> Result<(), Error> {
     multiply_add_lower(excess.view_mut(), T::ONE, v.t(), v.view());
     (0..k).for_each(|j| excess[(j, j)] = T::HALF * (excess[(j, j)] - T::ONE));
     let strips = v.view_mut().row_strips(tuning::get().diagonal_block);
-    threads::for_each(threads::work([p, k, k]), strips, |(_, strip)| {
-        let mut memory = Buffer::for_matrix(strip.nrows(), k);
+    threads::try_for_each(threads::work([p, k, k]), strips, |(_, strip)| {
+        let mut memory = matrix_buffer(strip.nrows(), k)?;
         let mut old = memory.matrix(strip.nrows(), k);
         old.copy_from(strip.view());
         multiply_add(strip, -T::ONE, old.view(), excess.t());
-    });
-    Ok(())
+        Ok(())
+    })
 }

@@ -1,13 +1,12 @@
 //! How many components to keep. The rules are those of a low-rank approximation.
 
-use alloc::vec::Vec;
-
 use core_mat::Real;
 use decomp::Rank;
 use decomp::internal::Spectrum;
 
 use super::columns::Sample;
 use crate::Error;
+use crate::numbers::listed;
 
 /// How many components to keep.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -43,7 +42,12 @@ impl Keep {
     }
 
     /// The number to keep, from the standard deviations along all the axes of `p` variables.
-    pub(super) fn count<T: Real>(self, deviations: &[f64], sample: Sample, p: usize) -> usize {
+    pub(super) fn count<T: Real>(
+        self,
+        deviations: &[f64],
+        sample: Sample,
+        p: usize,
+    ) -> Result<usize, Error> {
         let rows = sample.free_rows();
         let known = match self {
             Self::GavishDonoho => deviations.len().min(rows),
@@ -53,30 +57,35 @@ impl Keep {
     }
 
     /// The same from only the first deviations, if they settle it. `total` is that of all the data.
-    pub(super) fn count_in_leading<T: Real>(self, deviations: &[f64], total: f64) -> Option<usize> {
+    pub(super) fn count_in_leading<T: Real>(
+        self,
+        deviations: &[f64],
+        total: f64,
+    ) -> Result<Option<usize>, Error> {
         if let Self::All | Self::GavishDonoho = self {
-            return None;
+            return Ok(None);
         }
         // The axes that are not known count as one more.
         let held = core_mat::kernels::norm(deviations) / total;
         let rest = total * Real::sqrt(f64::max(1.0 - held * held, 0.0));
-        let count = self.choose::<T>(&[deviations, &[rest]].concat(), (0, 0));
-        (count <= deviations.len()).then_some(count)
+        let all = listed(deviations.iter().copied().chain([rest]))?;
+        let count = self.choose::<T>(&all, (0, 0))?;
+        Ok((count <= deviations.len()).then_some(count))
     }
 
-    fn choose<T: Real>(self, deviations: &[f64], shape: (usize, usize)) -> usize {
+    fn choose<T: Real>(self, deviations: &[f64], shape: (usize, usize)) -> Result<usize, Error> {
         let unit = deviations.iter().copied().fold(0.0, f64::max).binade();
-        let squares = Vec::from_iter(deviations.iter().map(|x| (x / unit) * (x / unit)));
+        let squares = listed(deviations.iter().map(|x| (x / unit) * (x / unit)))?;
         let spectrum = Spectrum {
             squares: &squares,
             shape,
             rounding: super::gram::GRAM_ERROR + T::EPSILON.to_f64(),
         };
-        match self {
+        Ok(match self {
             Self::All => squares.len(),
             Self::Count(count) => Rank::Count(count).choose(spectrum),
             Self::Variance(share) => Rank::Energy(share).choose(spectrum).max(1),
             Self::GavishDonoho => Rank::GavishDonoho.choose(spectrum),
-        }
+        })
     }
 }

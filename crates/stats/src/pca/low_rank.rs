@@ -10,16 +10,16 @@
 //! If every column of the last term is as small as the rounding errors of QR, the first bracket is
 //! R. That takes SᵀE and the lengths of E's columns, but not EᵀE: 2·n·p·r multiply-adds at rank r.
 
-use core_mat::buffer::Buffer;
 use core_mat::kernels::{dot, multiply_add};
-use core_mat::{Mat, MatMut, Real};
+use core_mat::{Mat, MatMut, MatRef, Real};
 use decomp::Monitor;
 use decomp::internal::invert_lower;
 
 use super::gram::tolerance;
 use super::moments::sum_in_stages;
-use super::table::{Standardized, gather, scattered, thin_height};
+use super::table::{Standardized, converted, gather, product, scattered, thin_height};
 use crate::Error;
+use crate::numbers::{buffer, matrix_buffer};
 
 /// The most that is dropped from a column of length 1. From all together it is twice that, times σ₁.
 const DROPPED: f64 = 16.0 * f64::EPSILON;
@@ -37,15 +37,19 @@ pub(super) fn transposed_factor<T: Real>(
     monitor: Monitor<'_>,
 ) -> Result<Option<Mat<f64>>, Error> {
     let (n, (p, rank)) = (z.table.shape().0, l.shape());
-    let mut inverse = l.rows(..rank).to_mat();
+    let mut inverse: Mat<f64> = converted(l.rows(..rank))?;
     invert_lower(inverse.view_mut());
-    let mut ordered = l * &inverse;
+    let mut ordered = product(l.view(), inverse.view())?;
     ordered.view_mut().block_mut(..rank, ..).set_identity();
     let c = scattered(ordered.view(), order)?;
     let sums_over = |count: usize, monitor| {
         sum_in_stages(count, (rank + 1, p), monitor, &|rows, mut sums| {
-            z.for_tiles((rows, 0..p), thin_height(rank, p), &mut |_, tile| {
-                add_residuals(tile, &order[..rank], &c, sums.reborrow())
+            let height = thin_height(rank, p).min(rows.len());
+            let (mut memory, mut squares) = (matrix_buffer(rank, height)?, buffer(p)?);
+            z.for_tiles((rows, 0..p), height, &mut |rows, tile| {
+                let mut s = memory.matrix(rank, rows.len());
+                gather(s.reborrow(), tile.view(), &order[..rank]);
+                add_residuals(tile, s.view(), &c, sums.reborrow(), &mut squares)
             })
         })
     };
@@ -55,8 +59,8 @@ pub(super) fn transposed_factor<T: Real>(
     }
     let sums = sums_over(n, monitor)?;
     let (along, mut factor) = (
-        inverse.view() * sums.rows(..rank),
-        ordered.view() * l.rows(..rank),
+        product(inverse.view(), sums.rows(..rank))?,
+        product(ordered.view(), l.rows(..rank))?,
     );
     let left =
         |j: usize| (1.0 + tolerance::<f64>()) * sums[(rank, j)] - dot(along.col(j), along.col(j));
@@ -69,15 +73,20 @@ pub(super) fn transposed_factor<T: Real>(
     Ok(((0..p).all(|j| left(j) <= most) && lost <= 4.0 * most * first).then_some(factor))
 }
 
-/// Turns a transposed tile of Z into one of E. Adds SᵀE to `sums`, and the squares to its last row.
-fn add_residuals(mut tile: MatMut<'_, f64>, basis: &[usize], c: &Mat<f64>, sums: MatMut<'_, f64>) {
-    let ((p, count), rank) = (tile.shape(), basis.len());
-    let (mut memory, mut squares) = (Buffer::for_matrix(rank, count), alloc::vec![0.0; p]);
-    let mut s = memory.matrix(rank, count);
-    gather(s.reborrow(), tile.view(), basis);
-    multiply_add(tile.reborrow(), -1.0, c.view(), s.view());
+/// Turns a transposed tile of Z into one of E, given that of S. Adds SᵀE to `sums`, and the squares
+/// to its last row. `squares` is working memory.
+fn add_residuals(
+    mut tile: MatMut<'_, f64>,
+    s: MatRef<'_, f64>,
+    c: &Mat<f64>,
+    sums: MatMut<'_, f64>,
+    squares: &mut [f64],
+) {
+    let ((p, count), rank) = (tile.shape(), s.nrows());
+    squares.fill(0.0);
+    multiply_add(tile.reborrow(), -1.0, c.view(), s);
     let (products, mut last) = sums.split_rows(rank);
-    multiply_add(products, 1.0, s.view(), tile.view().t());
+    multiply_add(products, 1.0, s, tile.view().t());
     for i in 0..count {
         let pairs = squares.iter_mut().zip(tile.col(i));
         pairs.for_each(|(sum, x)| *sum += x * x);

@@ -8,7 +8,8 @@
 //! | read the data without copying it | `table`, `standardize`, `sparse` |
 //! | find the means and the scaling | `moments`, `products`, `columns` |
 //! | find the axes | `fit`, which chooses among `truncated`, `gram`, `cholesky`, `low_rank` and `factor` |
-//! | do so from other than a table | `accumulator`, `summary`, `covariance` |
+//! | tell them from rounding error | `noise` |
+//! | find them from other than a table | `accumulator`, `summary`, `covariance` |
 //! | use a model | `transform`, `diagnostics`, `limits`, `stored` |
 
 mod accumulator;
@@ -24,6 +25,7 @@ mod limits;
 mod low_rank;
 mod model;
 mod moments;
+mod noise;
 mod options;
 mod products;
 mod sparse;
@@ -46,9 +48,10 @@ pub use self::covariance::{correlation, covariance};
 pub use self::keep::Keep;
 pub use self::limits::{QLimit, TSquaredLimit};
 use self::model::Parts;
-pub(crate) use self::model::noise_of_svd;
+pub(crate) use self::noise::noise_of_svd;
 pub use self::options::{Divisor, PcaOptions};
 use self::standardize::Standardizer;
+use crate::numbers::copied;
 use crate::{Error, Projection};
 
 /// A fitted principal component analysis.
@@ -183,19 +186,21 @@ impl<T: Real> Pca<T> {
         keep.check(available)?;
         let asked = match keep {
             Keep::All => available,
-            _ if parts.complete => keep.count::<T>(&parts.deviations, parts.sample, self.ncols()),
+            _ if parts.complete => {
+                keep.count::<T>(&parts.deviations, parts.sample, self.ncols())?
+            }
             _ => keep
-                .count_in_leading::<T>(&parts.deviations, norm(&parts.column_deviations))
+                .count_in_leading::<T>(&parts.deviations, norm(&parts.column_deviations))?
                 .ok_or(Error::UnknownVariances)?,
         };
         Keep::Count(asked).check(available)?;
         Self::from_parts(Parts {
             loadings: table::converted(self.loadings().cols(..asked))?,
-            mean: parts.mean.clone(),
-            mean_remainder: parts.mean_remainder.clone(),
-            scale: parts.scale.clone(),
-            column_deviations: parts.column_deviations.clone(),
-            deviations: parts.deviations.clone(),
+            mean: copied(&parts.mean)?,
+            mean_remainder: copied(&parts.mean_remainder)?,
+            scale: parts.scale.as_deref().map(copied).transpose()?,
+            column_deviations: copied(&parts.column_deviations)?,
+            deviations: copied(&parts.deviations)?,
             ..*parts
         })
     }

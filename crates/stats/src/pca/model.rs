@@ -25,11 +25,6 @@ pub(super) struct Axes<T: Real> {
     pub loadings: Mat<T>,
 }
 
-/// The singular value that rounding can leave where there is none, after an SVD in `f64`.
-pub(crate) fn noise_of_svd(largest: f64, (rows, cols): (usize, usize)) -> f64 {
-    8.0 * largest * Real::sqrt(rows.max(cols) as f64) * f64::EPSILON
-}
-
 /// The basic numbers of a model. Deviations are those of the data after any scaling.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Parts<T: Real> {
@@ -50,8 +45,8 @@ pub(super) struct Parts<T: Real> {
 
 impl<T: Real> Parts<T> {
     /// The map from a row to its standardized form.
-    pub fn standardizer<W: Real>(&self) -> Standardizer<W> {
-        let mut by = Standardizer::identity(self.mean.len());
+    pub fn standardizer<W: Real>(&self) -> Result<Standardizer<W>, Error> {
+        let mut by = Standardizer::identity(self.mean.len())?;
         let means = self.mean.iter().zip(&self.mean_remainder).enumerate();
         for (j, (mean, rest)) in means.map(|(j, (a, b))| (j, (a.to_f64(), b.to_f64()))) {
             let Some(scale) = self.scale.as_ref().map(|scale| scale[j].to_f64()) else {
@@ -69,7 +64,7 @@ impl<T: Real> Parts<T> {
                 [before, mean * before, rest * before, 1.0 / (scale * before)],
             );
         }
-        by
+        Ok(by)
     }
 }
 
@@ -88,9 +83,11 @@ impl<T: Real> Pca<T> {
         mut axes: Axes<T>,
     ) -> Result<Self, Error> {
         decomp::internal::fix_column_signs(axes.loadings.view_mut());
-        let (mean, mean_remainder) = columns.by.into_means();
-        let in_data =
-            |deviations: Vec<f64>| deviations.into_iter().map(|x| x * columns.unit).collect();
+        let (mean, mean_remainder) = columns.by.into_means()?;
+        let in_data = |mut deviations: Vec<f64>| {
+            deviations.iter_mut().for_each(|x| *x *= columns.unit);
+            deviations
+        };
         let scale = columns.scale.as_ref();
         let pca = Self::from_parts(Parts {
             sample,
@@ -123,25 +120,18 @@ impl<T: Real> Pca<T> {
             *sum += share;
             Some(f64::min(*sum, 1.0))
         });
-        let mut pca = Self {
+        let is_tiny = |&x: &f64| T::from_f64(x) < T::MIN_POSITIVE;
+        let empty = [parts.first_rounding(), kept.iter().position(is_tiny)];
+        let pca = Self {
             variance: rounded(parts.deviations.iter().map(|x| x * x))?,
             total_variance: finite(T::from_f64(total * total))?,
             variance_ratio: rounded(shares.map(|share| share.min(1.0)))?,
             cumulative_variance_ratio: rounded(running)?,
             standard_deviation: rounded(kept.iter().copied())?,
-            standardizer: parts.standardizer(),
-            first_empty: None,
+            standardizer: parts.standardizer()?,
+            first_empty: empty.into_iter().flatten().min(),
             parts,
         };
-        // Most components stand clear of every column's rounding, whatever their direction.
-        let coarsest = (0..pca.ncols())
-            .map(|j| pca.rounding_of(j))
-            .fold(0.0, Real::max);
-        let clear = (2.0 * coarsest)
-            .max(pca.parts.noise)
-            .max(T::MIN_POSITIVE.to_f64());
-        let mut doubtful = (0..pca.components()).filter(|&k| pca.parts.deviations[k] <= clear);
-        pca.first_empty = doubtful.find(|&k| pca.is_empty_component(k));
         if pca.parts.whiten {
             pca.check_none_empty()?;
         }
@@ -150,34 +140,20 @@ impl<T: Real> Pca<T> {
 
     /// Whether component `k` is only rounding error, or too small for the type to divide by.
     pub(crate) fn is_empty_component(&self, k: usize) -> bool {
-        T::from_f64(self.parts.deviations[k]) < T::MIN_POSITIVE || self.is_rounding(k)
+        T::from_f64(self.parts.deviations[k]) < T::MIN_POSITIVE || self.parts.is_rounding(k)
     }
 
-    /// Whether component `k` is only rounding error: the solver's, or the data's own.
-    fn is_rounding(&self, k: usize) -> bool {
-        let parts = &self.parts;
-        let deviation = parts.deviations[k];
-        let loadings = parts.loadings.col(k).iter().enumerate();
-        let rounding = loadings.map(|(j, v)| self.rounding_of(j) * v.to_f64() / deviation);
-        deviation <= parts.noise || rounding.map(|share| share * share).sum::<f64>() >= 1.0
-    }
-
-    /// How well the entries of column `j` are known, after any scaling: to ε times their size. Those
-    /// of a constant column all err alike.
+    /// How well the entries of column `j` are known, after any scaling: to ε times their size.
     pub(super) fn rounding_of(&self, j: usize) -> f64 {
-        let parts = &self.parts;
-        let mean = parts.mean[j].abs().to_f64() / self.scale_of(j).to_f64();
-        match parts.column_deviations[j] {
-            0.0 => 0.0,
-            deviation => parts.epsilon * mean.max(deviation),
-        }
+        let (mean, deviation) = self.parts.size_of_column(j);
+        self.parts.epsilon * mean.abs().max(deviation)
     }
 
     /// Checks that the scores can be divided by their standard deviations.
     pub(super) fn check_none_empty(&self) -> Result<(), Error> {
         match self.first_empty {
             None => Ok(()),
-            Some(component) if self.is_rounding(component) => {
+            Some(component) if self.parts.is_rounding(component) => {
                 Err(Error::EmptyComponent { component })
             }
             Some(component) => Err(Error::TinyComponent { component }),

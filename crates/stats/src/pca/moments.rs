@@ -6,21 +6,20 @@
 //!
 //! Short runs of rows are added up in a working type, and the runs in `f64`.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 use core::ops::Range;
 
-use core_mat::buffer::Buffer;
 use core_mat::kernels::{add_scaled, multiply_add_lower};
 use core_mat::simd::{self, Kernel, Lanes};
 use core_mat::{Mat, MatMut, Real, threads, tuning};
 use decomp::Monitor;
-use decomp::internal::{matrix, sum_over_rows};
+use decomp::internal::{cached_rows, matrix};
 
 use super::products::Products;
 use super::standardize::{Standardizer, Tile, register_start};
 use super::table::{Standardized, Table, pieces, tile_height};
 use crate::Error;
-use crate::numbers::{listed, position_of_largest};
+use crate::numbers::{filled, listed, matrix_buffer, position_of_largest};
 
 /// The rows whose products are added up in the working type, in multiples of a product's depth.
 const RUN: usize = 32;
@@ -73,8 +72,8 @@ impl Moments {
         }
         // A pass in the data's own units is not tried if one row shows that it would fail.
         let mut moments = None;
-        if seems_in_range::<T, W>(x) {
-            let found = Self::about_sample::<T, W>(x, Standardizer::identity(p), pass)?;
+        if seems_in_range::<T, W>(x)? {
+            let found = Self::about_sample::<T, W>(x, Standardizer::identity(p)?, pass)?;
             moments = Some(found).filter(|found| found.is_in_range::<W>(pass.scale));
         }
         let mut moments = match moments {
@@ -99,7 +98,7 @@ impl Moments {
         pass: Pass<'_>,
     ) -> Result<Self, Error> {
         if pass.center {
-            shift_to_sample::<T, W>(x, &mut by);
+            shift_to_sample::<T, W>(x, &mut by)?;
         }
         Self::about::<T, W>(x, by, pass)
     }
@@ -110,20 +109,18 @@ impl Moments {
         mut centring: Standardizer<f64>,
         pass: Pass<'_>,
     ) -> Result<Self, Error> {
-        let mut totals = sums(&x.standardized::<W>(&centring), pass)?;
+        let mut totals = sums(&x.standardized::<W>(&centring)?, pass)?;
         let (p, width, mass) = (totals.nrows(), totals.ncols() - 1, x.weights.mass());
-        let (products, sums) = totals.as_mut_slice().split_at_mut(p * width);
+        let (lower, sums) = totals.as_mut_slice().split_at_mut(p * width);
         if pass.center {
             let pairs = centring.remainder.iter_mut().zip(&*sums);
             pairs.for_each(|(off, sum)| *off = sum / mass);
         }
         let (off, step) = (&centring.remainder, if pass.products { p + 1 } else { 1 });
-        let squares = listed((0..p).map(|j| products[j * step] - off[j] * sums[j]));
+        let squares = listed((0..p).map(|j| lower[j * step] - off[j] * sums[j]))?;
         let mut products = Mat::zeros(0, 0);
         if pass.products {
-            let mut all = totals.into_vec();
-            let sums = all.split_off(p * p);
-            let columns = all.chunks_exact_mut(p.max(1)).enumerate();
+            let columns = lower.chunks_exact_mut(p.max(1)).enumerate();
             threads::for_each(
                 threads::work([p, p, threads::PASS / 2]),
                 columns,
@@ -132,6 +129,8 @@ impl Moments {
                     below.for_each(|(product, off)| *product -= off * sums[j]);
                 },
             );
+            let mut all = totals.into_vec();
+            all.truncate(p * p);
             products = Mat::from_col_major(all, p, p);
         }
         Ok(Self {
@@ -161,13 +160,11 @@ fn safe_squares<W>() -> Range<f64> {
 }
 
 /// Whether the entries of the first row have squares that are safe, or are zero.
-fn seems_in_range<T: Real, W: Real>(x: Table<'_, T>) -> bool {
-    let mut seems = true;
+fn seems_in_range<T: Real, W: Real>(x: Table<'_, T>) -> Result<bool, Error> {
     x.data.with_tile(0..1, 0..x.shape().1, |row| {
         let safe = |x: f64| x == 0.0 || safe_squares::<W>().contains(&(x * x));
-        seems = row.col(0).iter().all(|x| safe(x.to_f64()));
-    });
-    seems
+        row.col(0).iter().all(|x| safe(x.to_f64()))
+    })
 }
 
 /// The lower triangle of ZᵀZ, or else a column with its diagonal; then a column with the
@@ -194,61 +191,64 @@ pub(super) fn stages(
     pieces(0..n, ((1 << 31) / work).saturating_mul(8).max(least))
 }
 
-/// [`sum_over_rows`], with reports of progress. Threads take rows and a sum each, unless the sum is
-/// large and there are rows for under four: then `add` shares out the entries of one sum.
+/// Adds what some rows give to a sum, unless memory runs out.
+type AddRows<'a> = &'a (dyn Fn(Range<usize>, MatMut<'_, f64>) -> Result<(), Error> + Sync);
+
+/// A sum of this shape over `n` rows, with reports of progress. Threads take rows and a sum each,
+/// unless the sum is large and there are rows for under four: then `add` shares out the entries of
+/// one sum.
 pub(super) fn sum_in_stages(
     n: usize,
     (rows, cols): (usize, usize),
     monitor: Monitor<'_>,
-    add: &(dyn Fn(Range<usize>, MatMut<'_, f64>) + Sync),
+    add: AddRows<'_>,
 ) -> Result<Mat<f64>, Error> {
     let depth = tuning::get().multiply_depth;
-    let thin = rows > 0 && rows + 1 < cols;
     let shared = 4 * rows > cols && cols > 2 * depth && n < 64 * cols;
     let mut total = matrix(rows, if shared || n == 0 { cols } else { 0 })?;
-    for Range { start, end } in stages(
+    for stage in stages(
         n,
         (rows, cols),
         if shared { 16 * depth } else { 128 * cols },
     ) {
-        monitor.report("sums", start, Some(n))?;
-        if shared {
-            add(start..end, total.view_mut());
-            continue;
-        }
-        let sum_over = if thin {
-            thin_sum_over_rows
-        } else {
-            sum_over_rows
-        };
-        let sum = sum_over(end - start, (rows, cols), &|rows, sum| {
-            add(start + rows.start..start + rows.end, sum)
-        })?;
-        match start {
-            0 => total = sum,
-            _ => add_scaled(total.as_mut_slice(), 1.0, sum.as_slice()),
+        monitor.report("sums", stage.start, Some(n))?;
+        match stage.start {
+            _ if shared => add(stage, total.view_mut())?,
+            0 => total = sum_over(stage, (rows, cols), add)?,
+            _ => {
+                let sum = sum_over(stage, (rows, cols), add)?;
+                add_scaled(total.as_mut_slice(), 1.0, sum.as_slice())
+            }
         }
     }
     monitor.report("sums", n, Some(n))?;
     Ok(total)
 }
 
-/// [`sum_over_rows`] for a sum with fewer rows than columns, which can afford shorter parts.
-fn thin_sum_over_rows(
-    n: usize,
+/// The sum over a range of rows, in parts that are long enough to repay a sum of their own.
+fn sum_over(
+    range: Range<usize>,
     (rows, cols): (usize, usize),
-    add: &(dyn Fn(Range<usize>, MatMut<'_, f64>) + Sync),
-) -> Result<Mat<f64>, decomp::Error> {
-    let least = tuning::get().multiply_depth.max(4 * rows);
-    let count = 1 << (n / least).clamp(1, 8).ilog2();
-    let (mut sums, mut total) = (matrix(rows, count * cols)?, matrix(rows, cols)?);
-    let parts = pieces(0..n, n.div_ceil(count));
-    let parts = parts.zip(sums.view_mut().col_strips(cols));
-    let work = threads::work([n, cols, rows + threads::PASS]);
-    threads::for_each(work, parts, |(part, (_, sum))| add(part, sum));
-    for sum in sums.as_slice().chunks(rows * cols) {
-        add_scaled(total.as_mut_slice(), 1.0, sum);
-    }
+    add: AddRows<'_>,
+) -> Result<Mat<f64>, Error> {
+    let (n, tuning) = (range.len(), tuning::get());
+    let (least, most) = match rows > 0 && rows + 1 < cols {
+        true => (tuning.multiply_depth.max(4 * rows), 8),
+        false => (
+            (cached_rows::<f64>(cols) / 2).max(tuning.tall_block_aspect * cols),
+            16,
+        ),
+    };
+    let height = n.div_ceil(1 << (n / least).clamp(1, most).ilog2());
+    let (mut total, work) = (
+        matrix(rows, cols)?,
+        threads::work([n, cols, rows + threads::PASS]),
+    );
+    let summed = threads::sum_of_parts(total.view_mut(), n.div_ceil(height), work, &|part, sum| {
+        let top = range.start + part * height;
+        add(top..range.end.min(top + height), sum).ok()
+    });
+    summed.ok_or(decomp::Error::OutOfMemory)?;
     Ok(total)
 }
 
@@ -257,12 +257,13 @@ fn add_products<T: Real, W: Real>(
     z: &Standardized<'_, T, W>,
     rows: Range<usize>,
     mut totals: MatMut<'_, f64>,
-) {
-    let mut run = Products::new(totals.nrows());
+) -> Result<(), Error> {
+    let mut run = Products::new(totals.nrows())?;
     for rows in pieces(rows, RUN * tuning::get().multiply_depth) {
-        run.add(z, rows);
+        run.add(z, rows)?;
         run.drain(totals.reborrow());
     }
+    Ok(())
 }
 
 /// The same for a few variables, as dot products of columns. The sums are those with the roots of
@@ -271,10 +272,10 @@ fn add_few_products<T: Real, W: Real>(
     z: &Standardized<'_, T, W>,
     rows: Range<usize>,
     mut totals: MatMut<'_, f64>,
-) {
+) -> Result<(), Error> {
     let (p, depth) = (totals.nrows(), tuning::get().multiply_depth);
     let height = rows.len().min(2 * depth);
-    let (mut memory, mut run) = (Buffer::for_matrix(height, p + 1), Mat::zeros(p + 1, p));
+    let (mut memory, mut run) = (matrix_buffer(height, p + 1)?, matrix::<W>(p + 1, p)?);
     let mut block = memory.matrix(height, p + 1);
     block.col_mut(p).fill(W::ONE);
     for rows in pieces(rows, RUN * depth) {
@@ -283,7 +284,7 @@ fn add_few_products<T: Real, W: Real>(
                 let pairs = block.col_mut(p).iter_mut().zip(&roots[rows.clone()]);
                 pairs.for_each(|(to, &root)| *to = W::from_f64(root));
             }
-            z.write_block((rows.start, 0), block.block_mut(..rows.len(), ..p));
+            z.write_block((rows.start, 0), block.block_mut(..rows.len(), ..p))?;
             let block = block.view().rows(..rows.len());
             multiply_add_lower(run.view_mut(), W::ONE, block.t(), block.cols(..p));
         }
@@ -293,6 +294,7 @@ fn add_few_products<T: Real, W: Real>(
         }
         run.as_mut_slice().fill(W::ZERO);
     }
+    Ok(())
 }
 
 /// Adds the squares of some rows of Z to the first column of `totals`, and their sums to the second.
@@ -300,25 +302,26 @@ fn add_squares<T: Real, W: Real>(
     z: &Standardized<'_, T, W>,
     rows: Range<usize>,
     totals: MatMut<'_, f64>,
-) {
+) -> Result<(), Error> {
     let (p, lanes, depth) = (
         totals.nrows(),
         simd::lanes::<W>(),
         tuning::get().multiply_depth,
     );
     let work = threads::work([rows.len(), p, threads::PASS]);
-    threads::for_each(work, totals.row_strips(32 * depth), |(top, mut totals)| {
+    threads::try_for_each(work, totals.row_strips(32 * depth), |(top, mut totals)| {
         // A last strip that does not fill a register reaches back.
         let cols = top.min(p - lanes)..top + totals.nrows();
         // For each register of variables, the squares and then the sums.
-        let mut run = vec![W::ZERO; 2 * cols.len().next_multiple_of(lanes)];
+        let mut run = filled(W::ZERO, 2 * cols.len().next_multiple_of(lanes))?;
         for rows in pieces(rows.clone(), depth) {
             z.for_sources((rows, cols.clone()), tile_height::<T>(p), &mut |_, tile| {
                 W::dispatch(Squares {
                     tile,
                     run: &mut run,
-                })
-            });
+                });
+                Ok(())
+            })?;
             let (squares, sums) = totals.two_cols_mut(0, 1);
             for (k, register) in run.chunks_exact(2 * lanes).enumerate() {
                 let start = cols.start + register_start(k, lanes, cols.len());
@@ -329,7 +332,8 @@ fn add_squares<T: Real, W: Real>(
             }
             run.fill(W::ZERO);
         }
-    });
+        Ok(())
+    })
 }
 
 struct Squares<'a, T: Real, W: Real> {
@@ -361,24 +365,27 @@ impl<T: Real, W: Real> Kernel<W> for Squares<'_, T, W> {
 fn in_own_units<T: Real>(x: Table<'_, T>) -> Result<Standardizer<f64>, Error> {
     x.data.check_finite()?;
     let (n, p) = x.shape();
-    let mut largest = vec![T::ZERO; p];
+    let mut largest = filled(T::ZERO, p)?;
     for rows in pieces(0..n, tile_height::<T>(p)) {
         x.data.with_tile(rows.clone(), 0..p, |tile| {
             for (k, _) in rows.enumerate().filter(|&(_, i)| x.weights.root(i) > 0.0) {
                 let pairs = largest.iter_mut().zip(tile.col(k));
                 pairs.for_each(|(largest, x)| *largest = largest.max(x.abs()));
             }
-        });
+        })?;
     }
     Ok(Standardizer {
-        before: listed(largest.iter().map(|x| 1.0 / x.binade().to_f64())),
-        ..Standardizer::identity(p)
+        before: listed(largest.iter().map(|x| 1.0 / x.binade().to_f64()))?,
+        ..Standardizer::identity(p)?
     })
 }
 
 /// Sets the shift to the mean of some rows spread over the data, rounded to `W`. It is found as an
 /// offset from the heaviest row, so that a constant column gives that constant exactly.
-fn shift_to_sample<T: Real, W: Real>(x: Table<'_, T>, by: &mut Standardizer<f64>) {
+fn shift_to_sample<T: Real, W: Real>(
+    x: Table<'_, T>,
+    by: &mut Standardizer<f64>,
+) -> Result<(), Error> {
     const SAMPLE: usize = 64;
     let (n, p) = x.shape();
     let heaviest = position_of_largest(x.weights.roots.iter().flatten().copied());
@@ -386,7 +393,7 @@ fn shift_to_sample<T: Real, W: Real>(x: Table<'_, T>, by: &mut Standardizer<f64>
     x.data.with_tile(heaviest..heaviest + 1, 0..p, |row| {
         let row = &row.col(0)[..p];
         (0..p).for_each(|j| origin[j] = row[j].to_f64() * before[j]);
-    });
+    })?;
     let (count, mut mass) = (n.min(SAMPLE), f64::MIN_POSITIVE);
     for k in 0..count {
         // An irregular step, so that data with a period is not sampled in phase with it.
@@ -400,9 +407,10 @@ fn shift_to_sample<T: Real, W: Real>(x: Table<'_, T>, by: &mut Standardizer<f64>
             for (j, x) in row.col(0).iter().enumerate() {
                 offsets[j] += weight * (x.to_f64() * before[j] - origin[j]);
             }
-        });
+        })?;
     }
     for (origin, offset) in origin.iter_mut().zip(offsets) {
         *origin = W::from_f64(*origin + core::mem::take(offset) / mass).to_f64();
     }
+    Ok(())
 }

@@ -16,7 +16,6 @@
 //!
 //! Only the first strip may be short, since a short strip is slow and the first has least to do.
 
-use alloc::vec::Vec;
 use core::ops::Range;
 
 use core_mat::buffer::Buffer;
@@ -25,6 +24,8 @@ use core_mat::{MatMut, Real, threads, tuning};
 
 use super::standardize::{Tile, register_start};
 use super::table::Standardized;
+use crate::Error;
+use crate::numbers::{buffer, listed};
 
 /// The panels in a strip. Times two variables, that is 12 sums out of 16 registers; times four, 24
 /// out of 32.
@@ -67,25 +68,29 @@ fn depth() -> usize {
 }
 
 impl<W: Real> Products<W> {
-    pub fn new(p: usize) -> Self {
+    pub fn new(p: usize) -> Result<Self, Error> {
         let lanes = simd::lanes::<W>();
         let panels = p.div_ceil(lanes);
-        let (layout, mut sums) = (Layout { lanes, panels }, Buffer::new(panels * lanes));
+        let (layout, mut sums) = (Layout { lanes, panels }, buffer(panels * lanes)?);
         sums.fill(W::ZERO);
-        Self {
+        Ok(Self {
             layout,
-            packed: Buffer::new(panels * (depth() + 2) * lanes),
+            packed: buffer(panels * (depth() + 2) * lanes)?,
             sums,
-            products: Buffer::new(layout.strips().last().map_or(0, |(_, block)| block.end)),
+            products: buffer(layout.strips().last().map_or(0, |(_, block)| block.end))?,
             is_empty: true,
-        }
+        })
     }
 
-    pub fn add<T: Real>(&mut self, z: &Standardized<'_, T, W>, rows: Range<usize>) {
+    pub fn add<T: Real>(
+        &mut self,
+        z: &Standardized<'_, T, W>,
+        rows: Range<usize>,
+    ) -> Result<(), Error> {
         z.for_sources((rows, 0..z.table.shape().1), depth(), &mut |_, tile| {
             self.pack(tile);
-            self.multiply(tile.from.ncols());
-        });
+            self.multiply(tile.from.ncols())
+        })
     }
 
     /// Each thread takes a run of panels. The last run has two or more, as its last may overlap.
@@ -112,19 +117,21 @@ impl<W: Real> Products<W> {
     }
 
     /// Strips are dealt out to the threads from the longest down, so that they finish together.
-    fn multiply(&mut self, count: usize) {
+    fn multiply(&mut self, count: usize) -> Result<(), Error> {
         let side = self.sums.len();
         let work = threads::work([side, side / 2, count]);
         let (packed, mut rest): (&[W], &mut [W]) = (&self.packed, &mut self.products);
-        let mut strips = Vec::from_iter(self.layout.strips().map(|(strip, block)| Multiply {
+        let mut strips = listed(self.layout.strips().map(|(strip, block)| Multiply {
             packed,
             count,
             strip,
             block: rest.split_off_mut(..block.len()).unwrap_or_default(),
-        }));
+        }))?;
         let threads = threads::count(work);
-        strips.reverse();
-        strips.sort_by_key(|of| (self.layout.panels - of.strip.end) / STRIP % threads);
+        strips.sort_unstable_by_key(|of| {
+            let place = (self.layout.panels - of.strip.end) / STRIP;
+            (place % threads, place)
+        });
         let is_empty = core::mem::take(&mut self.is_empty);
         threads::for_each(work, strips, |strip| {
             if is_empty {
@@ -132,6 +139,7 @@ impl<W: Real> Products<W> {
             }
             W::dispatch(strip)
         });
+        Ok(())
     }
 
     /// Moves the products into the lower triangle of `totals`, and the sums into its last column.

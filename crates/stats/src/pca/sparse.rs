@@ -5,7 +5,7 @@
 //! deviation. But such a column is more than half full, so it is centred in S itself, which at
 //! most doubles its entries.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use core_mat::kernels::{add_scaled, matrix_vector_add};
 use core_mat::{Mat, MatMut, MatRef, Operator, Real, SparseMat, threads};
@@ -18,7 +18,7 @@ use super::moments::Moments;
 use super::standardize::Standardizer;
 use super::table::{Weights, converted};
 use crate::Error;
-use crate::numbers::{Total, with_room};
+use crate::numbers::{Total, filled, listed, with_room};
 
 /// What a multiply-add with a sparse entry costs, beside one in a dense product.
 const ENTRY_WORK: f64 = 16.0;
@@ -34,22 +34,22 @@ pub(super) fn moments<T: Real>(
     center: bool,
 ) -> Result<Moments, Error> {
     const RUN: usize = 16;
-    let (columns, mut all) = (transposed(x)?, vec![Column::default(); x.ncols()]);
+    let (columns, mut all) = (transposed(x)?, filled(Column::default(), x.ncols())?);
     let work = threads::work([x.nnz(), 16 * ENTRY_WORK as usize]);
     threads::for_each(work, all.chunks_mut(RUN).enumerate(), |(k, run)| {
         for (j, column) in (k * RUN..).zip(run) {
             *column = Column::of(columns.row(j), weights, center);
         }
     });
-    let list = |field: fn(&Column) -> f64| all.iter().map(field).collect();
+    let list = |field: fn(&Column) -> f64| listed(all.iter().map(field));
     Ok(Moments {
         centring: Standardizer {
-            before: list(|column| column.before),
-            shift: list(|column| column.shift),
-            remainder: list(|column| column.remainder),
-            after: vec![1.0; all.len()],
+            before: list(|column| column.before)?,
+            shift: list(|column| column.shift)?,
+            remainder: list(|column| column.remainder)?,
+            after: filled(1.0, all.len())?,
         },
-        squares: list(|column| column.squares),
+        squares: list(|column| column.squares)?,
         products: Mat::zeros(0, 0),
     })
 }
@@ -115,12 +115,14 @@ impl<W: Real> Centred<W> {
     ) -> Result<Self, Error> {
         let (n, p) = x.shape();
         let mean = |j: usize| (by.shift[j] + by.remainder[j]) * by.after[j];
-        let full = Vec::from_iter((0..p).filter(|&j| mean(j).abs() > deviations[j]));
-        let mut means = Vec::from_iter((0..p).map(|j| W::from_f64(mean(j))));
+        let full = listed((0..p).filter(|&j| mean(j).abs() > deviations[j]))?;
+        let mut means = listed((0..p).map(|j| W::from_f64(mean(j))))?;
         full.iter().for_each(|&j| means[j] = W::ZERO);
 
         let most = x.nnz().saturating_add(n.saturating_mul(full.len()));
-        let (mut offsets, mut indices, mut values) = (vec![0], with_room(most)?, with_room(most)?);
+        let (mut offsets, mut indices, mut values) =
+            (with_room(n + 1)?, with_room(most)?, with_room(most)?);
+        offsets.push(0);
         for i in 0..n {
             let root = weights.root(i);
             for_each_entry(x.row(i), &full, |j, x, is_full| {
@@ -140,7 +142,7 @@ impl<W: Real> Centred<W> {
         let s = SparseMat::from_csr(n, p, offsets, indices, values);
         Ok(Self {
             s: s.or(Err(decomp::Error::OutOfMemory))?,
-            roots: (0..n).map(|i| W::from_f64(weights.root(i))).collect(),
+            roots: listed((0..n).map(|i| W::from_f64(weights.root(i))))?,
             means,
         })
     }
@@ -171,7 +173,7 @@ impl Centred<f64> {
         columns: &Columns,
     ) -> Result<Self, Error> {
         let root = Real::sqrt(weights.mass());
-        let deviations = Vec::from_iter(columns.deviations.iter().map(|length| length / root));
+        let deviations = listed(columns.deviations.iter().map(|length| length / root))?;
         Self::new(x, weights, &columns.by, &deviations)
     }
 
@@ -182,16 +184,16 @@ impl Centred<f64> {
     }
 
     /// What the smaller Gram matrix costs, in dense multiply-adds.
-    pub fn gram_work(&self) -> f64 {
+    pub fn gram_work(&self) -> Result<f64, Error> {
         let (n, p) = self.s.shape();
-        let mut lengths = vec![0.0; n.max(p)];
+        let mut lengths = filled(0.0, n.max(p))?;
         for i in 0..n {
             match self.s.row(i).0 {
                 cols if n > p => lengths[i] = cols.len() as f64,
                 cols => cols.iter().for_each(|&j| lengths[j as usize] += 1.0),
             }
         }
-        ENTRY_WORK * core_mat::kernels::dot(&lengths, &lengths)
+        Ok(ENTRY_WORK * core_mat::kernels::dot(&lengths, &lengths))
     }
 
     /// The lower triangle of ZᵀZ.
@@ -229,29 +231,35 @@ fn gram(
 ) -> Result<Mat<f64>, Error> {
     const STAGES: usize = 16;
     let (p, half_square) = (b.len(), 0.5 * Total::of(a.iter().map(|x| x * x)));
-    let d = Vec::from_iter((0..p).map(|j| {
+    let d = listed((0..p).map(|j| {
         let (places, values) = columns.row(j);
         Total::of(places.iter().zip(values).map(|(&i, x)| x * a[i as usize])) - half_square * b[j]
-    }));
+    }))?;
     let mut gram = matrix(p, p)?;
     for (first, stage) in gram.view_mut().col_strips(p.div_ceil(STAGES)) {
         monitor.report("products", first, Some(p))?;
         let work = threads::work([rows.nnz(), ENTRY_WORK as usize]);
-        threads::for_each(work, stage.col_strips(1), |(k, out)| {
+        threads::try_for_each(work, stage.col_strips(1), |(k, out)| -> Result<(), Error> {
             let j = first + k;
             let out = &mut out.into_col(0)[j..];
-            products_with_column(rows, columns.row(j), j, out);
+            products_with_column(rows, columns.row(j), j, out)?;
             add_scaled(out, -b[j], &d[j..]);
             add_scaled(out, -d[j], &b[j..]);
-        });
+            Ok(())
+        })?;
     }
     Ok(gram)
 }
 
 /// Sets `out` to the products of `column`, which is column `j` of `a`, with those from `j` on.
-fn products_with_column(a: &SparseMat<f64>, column: (&[u32], &[f64]), j: usize, out: &mut [f64]) {
+fn products_with_column(
+    a: &SparseMat<f64>,
+    column: (&[u32], &[f64]),
+    j: usize,
+    out: &mut [f64],
+) -> Result<(), Error> {
     const RUN: usize = 128;
-    let mut totals = vec![Total::default(); out.len()];
+    let mut totals = filled(Total::default(), out.len())?;
     for (rows, entries) in column.0.chunks(RUN).zip(column.1.chunks(RUN)) {
         for (&i, entry) in rows.iter().zip(entries) {
             let (cols, values) = a.row(i as usize);
@@ -266,14 +274,16 @@ fn products_with_column(a: &SparseMat<f64>, column: (&[u32], &[f64]), j: usize, 
     out.iter_mut()
         .zip(totals)
         .for_each(|(out, total)| *out = total.value());
+    Ok(())
 }
 
 /// Y ← Y − a·bᵀ·X.
-fn subtract_outer<W: Real>(mut y: MatMut<'_, W>, [a, b]: [&[W]; 2], x: MatRef<'_, W>) {
-    let mut along = vec![W::ZERO; x.ncols()];
-    matrix_vector_add(&mut along, W::ONE, x.t(), b);
-    for (k, &along) in along.iter().enumerate() {
-        add_scaled(y.col_mut(k), -along, a);
+fn subtract_outer<W: Real>(y: MatMut<'_, W>, [a, b]: [&[W]; 2], x: MatRef<'_, W>) {
+    const WIDTH: usize = 128;
+    for (first, mut y) in y.col_strips(WIDTH) {
+        let along = &mut [W::ZERO; WIDTH][..y.ncols()];
+        matrix_vector_add(along, W::ONE, x.cols(first..first + y.ncols()).t(), b);
+        (0..y.ncols()).for_each(|k| add_scaled(y.col_mut(k), -along[k], a));
     }
 }
 

@@ -11,7 +11,8 @@ use core_mat::buffer::try_with_capacity;
 use core_mat::simd::{Kernel, Lanes, MAX_LANES};
 use core_mat::{MatMut, MatRef, Real, threads};
 
-use crate::numbers::{into_type, split};
+use crate::Error;
+use crate::numbers::{copied, into_type, split};
 
 /// x ↦ ((x·before − shift) − remainder)·after, for each variable.
 ///
@@ -26,18 +27,28 @@ pub(super) struct Standardizer<W> {
 }
 
 impl<W: Real> Standardizer<W> {
-    pub fn identity(p: usize) -> Self {
+    pub fn identity(p: usize) -> Result<Self, Error> {
+        let room = || try_with_capacity(p).ok_or(decomp::Error::OutOfMemory);
+        let mut lists = [room()?, room()?, room()?, room()?];
         // Threads share the page faults.
-        let mut lists = [(); 4].map(|()| try_with_capacity(p).unwrap_or_default());
         let values = lists.iter_mut().zip([W::ONE, W::ZERO, W::ZERO, W::ONE]);
         threads::for_each(threads::work([p, 4]), values, |(list, x)| list.resize(p, x));
         let [before, shift, remainder, after] = lists;
-        Self {
+        Ok(Self {
             before,
             shift,
             remainder,
             after,
-        }
+        })
+    }
+
+    pub fn try_clone(&self) -> Result<Self, Error> {
+        Ok(Self {
+            before: copied(&self.before)?,
+            shift: copied(&self.shift)?,
+            remainder: copied(&self.remainder)?,
+            after: copied(&self.after)?,
+        })
     }
 
     /// Sets the map of variable `j`, rounded to `W`. The size of `after` moves into `before`, so
@@ -60,25 +71,25 @@ impl Standardizer<f64> {
     }
 
     /// Both parts of every [`mean`](Self::mean), in the type `T` and if possible in the same memory.
-    pub fn into_means<T: Real>(mut self) -> (Vec<T>, Vec<T>) {
+    pub fn into_means<T: Real>(mut self) -> Result<(Vec<T>, Vec<T>), Error> {
         for j in 0..self.shift.len() {
             let (mean, rest) = self.mean(j);
             let (mean, rest) = split::<T>(mean, rest);
             (self.shift[j], self.remainder[j]) = (mean.to_f64(), rest.to_f64());
         }
-        (into_type(self.shift), into_type(self.remainder))
+        Ok((into_type(self.shift)?, into_type(self.remainder)?))
     }
 
     /// The same map in the type `W`.
-    pub fn rounded<W: Real>(&self) -> Cow<'_, Standardizer<W>> {
+    pub fn rounded<W: Real>(&self) -> Result<Cow<'_, Standardizer<W>>, Error> {
         if let Some(same) = <dyn Any>::downcast_ref(self) {
-            return Cow::Borrowed(same);
+            return Ok(Cow::Borrowed(same));
         }
-        let mut to = Standardizer::identity(self.before.len());
+        let mut to = Standardizer::identity(self.before.len())?;
         for (j, &before) in self.before.iter().enumerate() {
             to.set(j, [before, self.shift[j], self.remainder[j], self.after[j]]);
         }
-        Cow::Owned(to)
+        Ok(Cow::Owned(to))
     }
 }
 

@@ -14,9 +14,9 @@
 //! Means are kept in two parts, so that d is accurate when they dwarf it. A large block gets its R
 //! from its sums of products if that proves accurate, which is several times as fast.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
-use core_mat::{Mat, MatMut, MatRef, Real, kernels, tuning};
+use core_mat::{Mat, MatRef, Real, kernels, tuning};
 use decomp::Monitor;
 use decomp::internal::matrix;
 
@@ -25,10 +25,10 @@ use super::columns::Columns;
 use super::fit::Job;
 use super::moments::{Moments, Pass};
 use super::standardize::Standardizer;
-use super::table::{Data, Table, Weights};
+use super::table::{Data, Table, Weights, WriteRows, converted};
 use super::{Pca, PcaOptions, factor};
 use crate::Error;
-use crate::numbers::{exact_sum, finite};
+use crate::numbers::{copied, exact_sum, filled, finite, listed};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Summary {
@@ -51,6 +51,14 @@ impl Summary {
         }
     }
 
+    fn try_clone(&self) -> Result<Self, Error> {
+        Ok(Self {
+            mean: copied(&self.mean)?,
+            factor: converted(self.factor.view())?,
+            ..*self
+        })
+    }
+
     /// The summary of these rows and those of `x`.
     pub fn with_rows<T: Real>(
         &self,
@@ -60,7 +68,7 @@ impl Summary {
         let ((n, p), data) = (x.shape(), Data::Dense(x));
         let weights = &Weights::new(weights, n)?;
         if weights.rows == 0 {
-            return data.check_finite().map(|()| self.clone());
+            return data.check_finite().and_then(|()| self.try_clone());
         }
         let table = Table { data, weights };
         let tall = n >= (4 * p).max(4 * tuning::get().multiply_depth);
@@ -69,11 +77,11 @@ impl Summary {
         // A column whose squares underflowed seems constant, and may yet be scaled up.
         let is_seen = |j| moments.squares[j] > 0.0 || (1..n).all(|i| x[(i, j)] == x[(0, j)]);
         if tall && p > 0 && (0..p).all(is_seen) {
-            let cosines = Cosines::new::<f64, f64>(moments.products);
+            let cosines = Cosines::new::<f64, f64>(moments.products)?;
             quick = cosines.refined_factor(table, &by, Monitor::default())?;
         }
         let root = Real::sqrt(weights.unit);
-        by.after = by.before.iter().map(|before| root / before).collect();
+        by.after = listed(by.before.iter().map(|before| root / before))?;
         if let Some(r) = &mut quick {
             (0..p).for_each(|j| kernels::scale(r.col_mut(j), by.after[j]));
         }
@@ -81,10 +89,10 @@ impl Summary {
         let added = Self {
             rows: weights.rows as u64,
             weight: weights.total,
-            mean: (0..p).map(|j| by.mean(j)).collect(),
+            mean: listed((0..p).map(|j| by.mean(j)))?,
             factor: quick.unwrap_or(Mat::zeros(0, p)),
         };
-        let z = table.standardized::<f64>(&by);
+        let z = table.standardized::<f64>(&by)?;
         self.joined(&added, unfactored, &|first, out| {
             z.write_block((first, 0), out)
         })
@@ -93,20 +101,15 @@ impl Summary {
     /// The summary of these rows and those of `other`.
     pub fn merged(&self, other: &Self) -> Result<Self, Error> {
         match (self.rows, other.rows) {
-            (_, 0) => Ok(self.clone()),
-            (0, _) => Ok(other.clone()),
-            _ => self.joined(other, 0, &|_, _| ()),
+            (_, 0) => self.try_clone(),
+            (0, _) => other.try_clone(),
+            _ => self.joined(other, 0, &|_, _| Ok(())),
         }
     }
 
     /// Joins `other`, whose factor need not be triangular, and lacks the `count` centred rows that
     /// `rows` writes.
-    fn joined(
-        &self,
-        other: &Self,
-        count: usize,
-        rows: &(dyn Fn(usize, MatMut<'_, f64>) + Sync),
-    ) -> Result<Self, Error> {
+    fn joined(&self, other: &Self, count: usize, rows: WriteRows<'_, f64>) -> Result<Self, Error> {
         let (p, weight) = (self.factor.ncols(), finite(self.weight + other.weight)?);
         // Moving the heavier mean towards the lighter keeps the step, and so its error, small.
         let (heavy, light) = if self.weight >= other.weight {
@@ -115,7 +118,7 @@ impl Summary {
             (other, self)
         };
         let root = Real::sqrt(light.weight * (heavy.weight / weight));
-        let (mut mean, mut between) = (heavy.mean.clone(), vec![0.0; p]);
+        let (mut mean, mut between) = (copied(&heavy.mean)?, filled(0.0, p)?);
         for (j, (mean, other)) in mean.iter_mut().zip(&light.mean).enumerate() {
             let difference = difference(*other, *mean);
             between[j] = finite(root * difference)?;
@@ -154,10 +157,10 @@ impl Summary {
         let p = self.factor.ncols();
         let job = Job::new(options, self.rows, self.weight, p)?;
         let mut rows = match options.center {
-            true => self.factor.clone(),
-            false => self.about(&vec![(0.0, 0.0); p])?,
+            true => converted(self.factor.view())?,
+            false => self.about(&filled((0.0, 0.0), p)?)?,
         };
-        let (mut by, mut squares) = (Standardizer::identity(p), vec![0.0; p]);
+        let (mut by, mut squares) = (Standardizer::identity(p)?, filled(0.0, p)?);
         for (j, &(mean, remainder)) in self.mean.iter().enumerate() {
             let column = rows.col_mut(j);
             // The unit must keep the mean in range too.

@@ -4,18 +4,20 @@ use alloc::borrow::Cow;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use core_mat::buffer::Buffer;
-use core_mat::kernels::{matrix_vector_add, multiply_add};
+use core_mat::kernels::{matrix_vector_add, multiply, multiply_add};
 use core_mat::simd::{self, MAX_LANES};
 use core_mat::{Mat, MatMut, MatRef, Real, SparseMat, tuning};
 use decomp::internal::{cached_rows, matrix, unit_of};
 
 use super::standardize::{Block, Standardizer, Tile};
 use crate::Error;
-use crate::numbers::{Total, finite};
+use crate::numbers::{Total, buffer, finite, listed, matrix_buffer};
 
 /// Fewer variables than this may not fill a register, so SIMD lanes run over the observations.
 pub(super) const NARROW: usize = MAX_LANES;
+
+/// Fills a block with the rows from the given one on, unless memory runs out.
+pub(super) type WriteRows<'a, T> = &'a (dyn Fn(usize, MatMut<'_, T>) -> Result<(), Error> + Sync);
 
 /// The observations in a tile of `p` variables: enough for an efficient product, and otherwise
 /// few enough to stay in cache.
@@ -56,7 +58,14 @@ pub(super) fn scattered(a: MatRef<'_, f64>, order: &[usize]) -> Result<Mat<f64>,
     Ok(to)
 }
 
-/// `from` in another type.
+/// A·B.
+pub(super) fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+    let mut c = matrix(a.nrows(), b.ncols())?;
+    multiply(c.view_mut(), a, b);
+    Ok(c)
+}
+
+/// A copy of `from`, whose columns are contiguous, in any type.
 pub(super) fn converted<T: Real, W: Real>(from: MatRef<'_, T>) -> Result<Mat<W>, Error> {
     let mut to = matrix(from.nrows(), from.ncols())?;
     convert(to.view_mut(), from);
@@ -101,13 +110,18 @@ impl<T: Real> Data<'_, T> {
     }
 
     /// Lends a block of the data, transposed, with contiguous columns.
-    pub fn with_tile(self, rows: Range<usize>, cols: Range<usize>, take: impl FnOnce(MatRef<T>)) {
+    pub fn with_tile<R>(
+        self,
+        rows: Range<usize>,
+        cols: Range<usize>,
+        take: impl FnOnce(MatRef<T>) -> R,
+    ) -> Result<R, Error> {
         if let Self::Dense(x) = self
             && x.t().is_col_major()
         {
-            return take(x.block(rows, cols).t());
+            return Ok(take(x.block(rows, cols).t()));
         }
-        let mut memory = Buffer::for_matrix(cols.len(), rows.len());
+        let mut memory = matrix_buffer(cols.len(), rows.len())?;
         let mut tile = memory.matrix(cols.len(), rows.len());
         match self {
             Self::Dense(x) => tile.copy_from(x.block(rows, cols).t()),
@@ -121,23 +135,30 @@ impl<T: Real> Data<'_, T> {
                 }
             }
         }
-        take(tile.view())
+        Ok(take(tile.view()))
     }
 
     /// Lends a block of the data as it stands, with contiguous columns.
-    fn with_block(self, rows: Range<usize>, cols: Range<usize>, take: impl FnOnce(MatRef<T>)) {
+    fn with_block(
+        self,
+        rows: Range<usize>,
+        cols: Range<usize>,
+        take: impl FnOnce(MatRef<T>),
+    ) -> Result<(), Error> {
         let lend = |block: MatRef<T>| {
             if block.is_col_major() {
-                return take(block);
+                take(block);
+                return Ok(());
             }
-            let mut memory = Buffer::for_matrix(block.nrows(), block.ncols());
+            let mut memory = matrix_buffer(block.nrows(), block.ncols())?;
             let mut copy = memory.matrix(block.nrows(), block.ncols());
             copy.copy_from(block);
-            take(copy.view())
+            take(copy.view());
+            Ok(())
         };
         match self {
             Self::Dense(x) => lend(x.block(rows, cols)),
-            Self::Sparse(_) => self.with_tile(rows, cols, |tile| lend(tile.t())),
+            Self::Sparse(_) => self.with_tile(rows, cols, |tile| lend(tile.t()))?,
         }
     }
 }
@@ -171,7 +192,7 @@ impl Weights {
         let total = check_weights(weights, rows)?;
         let unit = weights.iter().copied().fold(0.0, f64::max).binade();
         Ok(Self {
-            roots: Some(weights.iter().map(|w| Real::sqrt(w / unit)).collect()),
+            roots: Some(listed(weights.iter().map(|w| Real::sqrt(w / unit)))?),
             unit,
             total,
             rows: weights.iter().filter(|&&w| w > 0.0).count(),
@@ -214,11 +235,14 @@ impl<'a, T: Real> Table<'a, T> {
         self.data.shape()
     }
 
-    pub fn standardized<W: Real>(self, by: &'a Standardizer<f64>) -> Standardized<'a, T, W> {
-        Standardized {
+    pub fn standardized<W: Real>(
+        self,
+        by: &'a Standardizer<f64>,
+    ) -> Result<Standardized<'a, T, W>, Error> {
+        Ok(Standardized {
             table: self,
-            by: by.rounded(),
-        }
+            by: by.rounded()?,
+        })
     }
 }
 
@@ -237,23 +261,25 @@ impl<T: Real, W: Real> Standardized<'_, T, W> {
         (rows, cols): (Range<usize>, Range<usize>),
         height: usize,
         take: &mut dyn FnMut(Range<usize>, MatMut<'_, W>),
-    ) {
-        let mut memory = Buffer::for_matrix(cols.len(), height.min(rows.len()));
+    ) -> Result<(), Error> {
+        let mut memory = matrix_buffer(cols.len(), height.min(rows.len()))?;
         if cols.len() < simd::lanes::<W>() {
-            let mut upright = Buffer::for_matrix(height.min(rows.len()), cols.len());
-            return pieces(rows, height).for_each(|rows| {
+            let mut upright = matrix_buffer(height.min(rows.len()), cols.len())?;
+            return pieces(rows, height).try_for_each(|rows| {
                 let mut block = upright.matrix(rows.len(), cols.len());
                 let mut tile = memory.matrix(cols.len(), rows.len());
-                self.write_block((rows.start, cols.start), block.reborrow());
+                self.write_block((rows.start, cols.start), block.reborrow())?;
                 tile.copy_from(block.view().t());
                 take(rows, tile);
+                Ok(())
             });
         }
         self.for_sources((rows, cols.clone()), height, &mut |rows, source| {
             let mut tile = memory.matrix(cols.len(), rows.len());
             source.write(tile.reborrow());
             take(rows, tile);
-        });
+            Ok(())
+        })
     }
 
     /// The same, with tiles that are yet to be standardized. `cols` must fill a register.
@@ -261,8 +287,8 @@ impl<T: Real, W: Real> Standardized<'_, T, W> {
         &self,
         (rows, cols): (Range<usize>, Range<usize>),
         height: usize,
-        take: &mut impl FnMut(Range<usize>, Tile<'_, T, W>),
-    ) {
+        take: &mut impl FnMut(Range<usize>, Tile<'_, T, W>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let Table { data, weights } = self.table;
         for rows in pieces(rows, height) {
             data.with_tile(rows.clone(), cols.clone(), |from| {
@@ -273,12 +299,17 @@ impl<T: Real, W: Real> Standardized<'_, T, W> {
                     from,
                 };
                 take(rows, tile)
-            });
+            })??;
         }
+        Ok(())
     }
 
     /// Fills `out` with the block of Z that starts in row `top` and column `first`.
-    pub fn write_block(&self, (top, first): (usize, usize), out: MatMut<'_, W>) {
+    pub fn write_block(
+        &self,
+        (top, first): (usize, usize),
+        out: MatMut<'_, W>,
+    ) -> Result<(), Error> {
         let Table { data, weights } = self.table;
         let depth = tuning::get().multiply_depth;
         let height = if out.ncols() < NARROW {
@@ -298,13 +329,19 @@ impl<T: Real, W: Real> Standardized<'_, T, W> {
                         from,
                         to: to.reborrow(),
                     })
-                });
+                })?;
             }
         }
+        Ok(())
     }
 
     /// Adds Z·V to `out`, for as many rows of Z as it has from `top` on.
-    pub fn add_product(&self, top: usize, v: MatRef<'_, W>, mut out: MatMut<'_, W>) {
+    pub fn add_product(
+        &self,
+        top: usize,
+        v: MatRef<'_, W>,
+        mut out: MatMut<'_, W>,
+    ) -> Result<(), Error> {
         let (n, p) = (out.nrows(), v.nrows());
         let is_col_major = matches!(self.table.data, Data::Dense(x) if x.is_col_major());
         if n == 1 {
@@ -314,25 +351,32 @@ impl<T: Real, W: Real> Standardized<'_, T, W> {
         for cols in pieces(0..p, width) {
             let v = v.rows(cols.clone());
             if p < NARROW || is_col_major {
-                let mut memory = Buffer::for_matrix(n, cols.len());
+                let mut memory = matrix_buffer(n, cols.len())?;
                 let mut block = memory.matrix(n, cols.len());
-                self.write_block((top, cols.start), block.reborrow());
+                self.write_block((top, cols.start), block.reborrow())?;
                 multiply_add(out.reborrow(), W::ONE, block.view(), v);
             } else {
                 self.for_tiles((top..top + n, cols), n, &mut |_, tile| {
                     multiply_add(out.reborrow(), W::ONE, tile.view().t(), v)
-                });
+                })?;
             }
         }
+        Ok(())
     }
 
     /// The same for one row, which would leave most of a product's register tile empty.
-    fn add_row_product(&self, row: usize, v: MatRef<'_, W>, mut out: MatMut<'_, W>) {
-        let mut sums = Buffer::new(v.ncols());
+    fn add_row_product(
+        &self,
+        row: usize,
+        v: MatRef<'_, W>,
+        mut out: MatMut<'_, W>,
+    ) -> Result<(), Error> {
+        let mut sums = buffer(v.ncols())?;
         sums.fill(W::ZERO);
         self.for_tiles((row..row + 1, 0..v.nrows()), 1, &mut |_, z| {
             matrix_vector_add(&mut sums, W::ONE, v.t(), z.col(0))
-        });
+        })?;
         (0..v.ncols()).for_each(|k| out[(0, k)] += sums[k]);
+        Ok(())
     }
 }

@@ -3,20 +3,20 @@
 use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
-use core_mat::buffer::Buffer;
 use core_mat::kernels::{self, matrix_vector_add, multiply};
 use core_mat::{Mat, MatMut, MatRef, Operator, Real, SparseMat, precompiled, threads, tuning};
 use decomp::internal::{matrix, unit_of};
 
 use super::Pca;
 use super::sparse::Centred;
-use super::table::{Data, NARROW, Standardized, Table, Weights, tile_height};
+use super::table::{Data, NARROW, Standardized, Table, Weights, WriteRows, tile_height};
 use crate::Error;
 use crate::error::check_columns;
-use crate::numbers::finite;
+use crate::numbers::{filled, finite, listed, matrix_buffer};
 
 /// Fills the rows of a result from the given one on, which are zero, from the same rows of Z.
-type RowMap<'a, T> = &'a (dyn Fn(&Standardized<'_, T, T>, usize, MatMut<'_, T>) + Sync);
+type RowMap<'a, T> =
+    &'a (dyn Fn(&Standardized<'_, T, T>, usize, MatMut<'_, T>) -> Result<(), Error> + Sync);
 
 impl<T: Real> Pca<T> {
     /// The scores of the rows of `x`: one column for each component.
@@ -75,8 +75,9 @@ impl<T: Real> Pca<T> {
     ) -> Result<Vec<T>, Error> {
         let direction = MatRef::from_col_major(direction, direction.len(), 1);
         let products = self.map_standardized(x, 1, &|z, top, mut out| {
-            z.add_product(top, direction, out.reborrow());
+            z.add_product(top, direction, out.reborrow())?;
             out.into_col(0).iter_mut().for_each(|x| *x += offset);
+            Ok(())
         });
         products.map(Mat::into_vec)
     }
@@ -103,7 +104,7 @@ impl<T: Real> Pca<T> {
         &self,
         input: MatRef<'_, T>,
         (from, to): (usize, usize),
-        map: &(dyn Fn(usize, MatMut<'_, T>) + Sync),
+        map: WriteRows<'_, T>,
     ) -> Result<Mat<T>, Error> {
         check_columns(from, input.ncols())?;
         let (n, mut output) = (input.nrows(), matrix(input.nrows(), to)?);
@@ -115,7 +116,7 @@ impl<T: Real> Pca<T> {
             threads::work([n, self.ncols(), self.components() + 2 * threads::PASS]),
             output.view_mut().row_strips(height),
             |(top, mut block)| {
-                map(top, block.reborrow());
+                map(top, block.reborrow())?;
                 finite(block.view().norm_max()).map(drop)
             },
         );
@@ -134,8 +135,9 @@ impl<T: Real> Pca<T> {
 
 fn transform<T: Real>(pca: &Pca<T>, x: MatRef<'_, T>) -> Result<Mat<T>, Error> {
     pca.map_standardized(x, pca.components(), &|z, top, mut scores| {
-        z.add_product(top, pca.loadings(), scores.reborrow());
+        z.add_product(top, pca.loadings(), scores.reborrow())?;
         pca.whiten(scores);
+        Ok(())
     })
 }
 
@@ -156,7 +158,7 @@ fn of_sparse<T: Real>(pca: &Pca<T>, x: &SparseMat<T>) -> Result<Mat<T>, Error> {
         let z = core_mat::Standardized::new(x, Some(pca.mean()), pca.scale());
         z.apply(scores.view_mut(), pca.loadings());
     } else {
-        let (weights, by) = (Weights::equal(x.nrows()), pca.parts.standardizer());
+        let (weights, by) = (Weights::equal(x.nrows()), pca.parts.standardizer()?);
         Centred::new(x, &weights, &by, deviations)?.apply(scores.view_mut(), pca.loadings());
     }
     pca.whiten(scores.view_mut());
@@ -167,7 +169,7 @@ fn restore<T: Real>(pca: &Pca<T>, scores: MatRef<'_, T>) -> Result<Mat<T>, Error
     let ((p, k), parts) = (pca.loadings().shape(), &pca.parts);
     let original = |z: T, j: usize| z * pca.scale_of(j) + parts.mean_remainder[j] + parts.mean[j];
     pca.map_rows(scores, (k, p), &|top, mut x| {
-        let mut memory = Buffer::for_matrix(x.nrows(), k);
+        let mut memory = matrix_buffer(x.nrows(), k)?;
         let mut plain = memory.matrix(x.nrows(), k);
         plain.copy_from(scores.rows(top..top + x.nrows()));
         for (k, &deviation) in pca.whitening().into_iter().flatten().enumerate() {
@@ -175,12 +177,10 @@ fn restore<T: Real>(pca: &Pca<T>, scores: MatRef<'_, T>) -> Result<Mat<T>, Error
         }
         if x.nrows() == 1 {
             // SIMD lanes run down the columns of a product, so one row is formed as a column.
-            let (mut z, plain) = (
-                alloc::vec![T::ZERO; p],
-                Vec::from_iter(plain.view().entries()),
-            );
+            let (mut z, plain) = (filled(T::ZERO, p)?, listed(plain.view().entries())?);
             matrix_vector_add(&mut z, T::ONE, pca.loadings(), &plain);
-            return (0..p).for_each(|j| x[(0, j)] = original(z[j], j));
+            (0..p).for_each(|j| x[(0, j)] = original(z[j], j));
+            return Ok(());
         }
         multiply(x.reborrow(), plain.view(), pca.loadings().t());
         for j in 0..p {
@@ -190,5 +190,6 @@ fn restore<T: Real>(pca: &Pca<T>, scores: MatRef<'_, T>) -> Result<Mat<T>, Error
                 .iter_mut()
                 .for_each(|z| *z = *z * scale + remainder + mean);
         }
+        Ok(())
     })
 }

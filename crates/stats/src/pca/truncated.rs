@@ -8,11 +8,9 @@
 //! How many products it takes depends on gaps in the spectrum that are not known beforehand, so the
 //! search is given up once it has cost as much as the Gram matrix would.
 
-use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ops::ControlFlow;
 
-use core_mat::buffer::Buffer;
 use core_mat::kernels::multiply_add;
 use core_mat::{Mat, MatMut, MatRef, Operator, Real, Storage, threads, tuning};
 use decomp::internal::matrix;
@@ -20,11 +18,13 @@ use decomp::{Progress, TruncatedMethod, TruncatedSvd};
 
 use super::columns::Columns;
 use super::fit::{Job, dense_gram_work};
-use super::model::{Axes, noise_of_svd};
+use super::model::Axes;
+use super::noise::noise_of_svd;
 use super::sparse::Centred;
 use super::table::{Standardized, Table, converted, pieces};
 use super::{Keep, gram};
 use crate::Error;
+use crate::numbers::{listed, matrix_buffer};
 
 /// The products with a block of vectors that a search takes when the spectrum decays.
 const USUAL_PRODUCTS: f64 = 8.0;
@@ -42,6 +42,9 @@ const MOST_COPIED: usize = 1 << 25;
 fn is_copied((n, p): (usize, usize)) -> bool {
     n < 2 * p && n.saturating_mul(p) <= MOST_COPIED
 }
+
+/// Up to this order, components that only Jacobi's method can find are left to the dense routes.
+const MOST_FOR_JACOBI: usize = 2048;
 
 /// The count that is tried first for a share of the variance. It then triples until it is enough.
 const FIRST_COUNT: usize = 16;
@@ -75,14 +78,14 @@ impl<'a> Search<'a> {
     }
 
     /// The same for sparse data.
-    pub fn of_sparse(job: Job<'a>, z: &Centred<f64>) -> Option<Self> {
+    pub fn of_sparse(job: Job<'a>, z: &Centred<f64>) -> Result<Option<Self>, Error> {
         let (n, p) = z.shape();
-        Self::new(
+        Ok(Self::new(
             job,
             (n, p),
             z.product_work(),
-            dense_gram_work(n, p).min(z.gram_work()),
-        )
+            dense_gram_work(n, p).min(z.gram_work()?),
+        ))
     }
 
     fn new(job: Job<'a>, shape: (usize, usize), product: f64, gram: f64) -> Option<Self> {
@@ -126,7 +129,12 @@ impl<'a> Search<'a> {
         columns: &Columns,
     ) -> Result<Option<Axes<T>>, Error> {
         if !is_copied(self.shape) {
-            return self.run(&x.standardized::<f64>(&columns.by), columns);
+            let streamed = Streamed {
+                z: x.standardized(&columns.by)?,
+                failure: Cell::new(None),
+            };
+            let found = self.run(&streamed, columns);
+            return streamed.failure.get().map_or(found, Err);
         }
         if size_of::<T>() == 4
             && let Keep::Count(_) = self.job.options.keep
@@ -149,14 +157,16 @@ impl<'a> Search<'a> {
             let Some(found) = self.leading::<T, W>(z, count)? else {
                 return Ok(None);
             };
-            let deviations = Vec::from_iter(found.s.iter().map(|s| s.to_f64()));
-            if let Some(kept) = keep.count_in_leading::<T>(&deviations, total) {
-                return Ok(Some(Axes {
+            let deviations = listed(found.s.iter().map(|s| s.to_f64()))?;
+            if let Some(kept) = keep.count_in_leading::<T>(&deviations, total)? {
+                let axes = Axes {
                     noise: noise_of_svd(deviations[0], self.shape),
                     deviations,
                     complete: false,
                     loadings: converted(found.v.cols(..kept))?,
-                }));
+                };
+                let can_do_better = self.shape.0.min(self.shape.1) <= MOST_FOR_JACOBI;
+                return Ok((!(can_do_better && axes.call_for_jacobi(columns))).then_some(axes));
             }
             count *= 3;
             if !self.pays(count, 4.0) {
@@ -226,17 +236,20 @@ fn accurate_svd<T: Real, W: Real>(
 
 /// Zᵀ, in the type `W`.
 fn transposed<T: Real, W: Real>(x: Table<'_, T>, columns: &Columns) -> Result<Mat<W>, Error> {
-    let ((n, p), z) = (x.shape(), x.standardized::<W>(&columns.by));
+    let ((n, p), z) = (x.shape(), x.standardized::<W>(&columns.by)?);
     let mut copy = matrix(p, n)?;
     let strips = copy.view_mut().col_strips(tile_shape().0);
-    threads::for_each(
+    threads::try_for_each(
         threads::work([n, p, threads::PASS]),
         strips,
         |(top, mut strip)| {
             let rows = top..top + strip.ncols();
-            z.for_sources((rows, 0..p), n, &mut |_, tile| tile.write(strip.reborrow()));
+            z.for_sources((rows, 0..p), n, &mut |_, tile| {
+                tile.write(strip.reborrow());
+                Ok(())
+            })
         },
-    );
+    )?;
     Ok(copy)
 }
 
@@ -246,61 +259,91 @@ fn tile_shape() -> (usize, usize) {
     ((depth * 3 / 16).max(1), 2 * depth)
 }
 
+/// Z as an operator that standardizes it anew for each product.
+struct Streamed<'a, T: Real> {
+    z: Standardized<'a, T, f64>,
+    /// Why a product failed, if one did. It then gave NaN, which ends the search.
+    failure: Cell<Option<Error>>,
+}
+
+impl<T: Real> Streamed<'_, T> {
+    fn product(
+        &self,
+        mut y: MatMut<'_, f64>,
+        x: MatRef<'_, f64>,
+        height: usize,
+        add: AddStrip<'_>,
+    ) {
+        if let Err(error) = transposed_product(y.reborrow(), x, height, add) {
+            self.failure.set(Some(error));
+            y.fill(f64::NAN);
+        }
+    }
+}
+
 /// Both products are formed transposed. The tile is then the operand that is read where it lies.
-impl<T: Real> Operator<f64> for Standardized<'_, T, f64> {
+impl<T: Real> Operator<f64> for Streamed<'_, T> {
     fn shape(&self) -> (usize, usize) {
-        self.table.shape()
+        self.z.table.shape()
     }
 
     fn apply(&self, y: MatMut<'_, f64>, x: MatRef<'_, f64>) {
-        let ((height, width), p) = (tile_shape(), x.nrows());
-        transposed_product(y, x, 4 * height, &|top, mut sum, x| {
+        let ((height, width), p, z) = (tile_shape(), x.nrows(), &self.z);
+        self.product(y, x, 4 * height, &|top, mut sum, x| {
             for cols in pieces(0..p, width) {
-                self.for_tiles(
+                z.for_tiles(
                     (top..top + sum.ncols(), cols.clone()),
                     height,
                     &mut |rows, tile| {
                         let sum = sum.block_mut(.., rows.start - top..rows.end - top);
                         multiply_add(sum, 1.0, x.cols(cols.clone()), tile.view());
                     },
-                );
+                )?;
             }
+            Ok(())
         });
     }
 
     fn apply_transposed(&self, y: MatMut<'_, f64>, x: MatRef<'_, f64>) {
-        let ((height, width), (n, p)) = (tile_shape(), self.shape());
+        let ((height, width), (n, p), z) = (tile_shape(), self.shape(), &self.z);
         let width = p.div_ceil(p.div_ceil(width).next_multiple_of(2));
-        transposed_product(y, x, width, &|first, mut sum, x| {
-            self.for_tiles(
+        self.product(y, x, width, &|first, mut sum, x| {
+            z.for_tiles(
                 (0..n, first..first + sum.ncols()),
                 height,
                 &mut |rows, tile| {
                     multiply_add(sum.reborrow(), 1.0, x.cols(rows), tile.view().t());
                 },
-            );
+            )
         });
     }
 }
 
 /// Adds to the transpose of the rows of a product from the given one on, given Xᵀ.
-type AddStrip<'a> = &'a (dyn Fn(usize, MatMut<'_, f64>, MatRef<'_, f64>) + Sync);
+type AddStrip<'a> =
+    &'a (dyn Fn(usize, MatMut<'_, f64>, MatRef<'_, f64>) -> Result<(), Error> + Sync);
 
 /// Sets Y to the product with X that `add` forms, in strips of this height.
-fn transposed_product(y: MatMut<'_, f64>, x: MatRef<'_, f64>, height: usize, add: AddStrip<'_>) {
+fn transposed_product(
+    y: MatMut<'_, f64>,
+    x: MatRef<'_, f64>,
+    height: usize,
+    add: AddStrip<'_>,
+) -> Result<(), Error> {
     let (len, count) = x.shape();
-    let mut memory = Buffer::for_matrix(count, len);
+    let mut memory = matrix_buffer(count, len)?;
     let mut transposed = memory.matrix(count, len);
     transposed.copy_from(x.t());
     let (x, work) = (
         transposed.view(),
         threads::work([y.nrows(), len, count + threads::PASS]),
     );
-    threads::for_each(work, y.row_strips(height), |(top, mut strip)| {
-        let mut memory = Buffer::for_matrix(count, strip.nrows());
+    threads::try_for_each(work, y.row_strips(height), |(top, mut strip)| {
+        let mut memory = matrix_buffer(count, strip.nrows())?;
         let mut sum = memory.matrix(count, strip.nrows());
         sum.fill(0.0);
-        add(top, sum.reborrow(), x);
+        add(top, sum.reborrow(), x)?;
         strip.copy_from(sum.view().t());
-    });
+        Ok(())
+    })
 }

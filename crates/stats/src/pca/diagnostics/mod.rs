@@ -8,7 +8,6 @@ mod sparse;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use core_mat::buffer::Buffer;
 use core_mat::kernels::{self, multiply, multiply_add};
 use core_mat::{Mat, MatMut, MatRef, Real, precompiled};
 use decomp::internal::{matrix, unit_of};
@@ -17,6 +16,7 @@ use super::Pca;
 use super::table::Standardized;
 use crate::Error;
 use crate::error::check_columns;
+use crate::numbers::matrix_buffer;
 
 impl<T: Real> Pca<T> {
     /// The correlation of each variable (row) with each component (column). It is zero for a
@@ -145,9 +145,10 @@ fn measured<T: Real>(pca: &Pca<T>, x: MatRef<'_, T>, measure: Measure) -> Result
     match measure {
         Measure::Cos2 => pca.map_standardized(x, k, &|z, top, out| cos2(pca, z, top, out)),
         Measure::Contribution => pca.map_standardized(x, k, &|z, top, mut out| {
-            relative_squares(pca, z, top, out.reborrow());
+            relative_squares(pca, z, top, out.reborrow())?;
             let share = T::from_f64(1.0 / pca.parts.sample.denominator());
             (0..k).for_each(|k| kernels::scale(out.col_mut(k), share));
+            Ok(())
         }),
         Measure::TSquared => pca.map_standardized(x, 1, &|z, top, out| t_squared(pca, z, top, out)),
         Measure::Q if k == pca.ncols() => {
@@ -163,24 +164,41 @@ fn measured<T: Real>(pca: &Pca<T>, x: MatRef<'_, T>, measure: Measure) -> Result
 type Rows<'a, T> = &'a Standardized<'a, T, T>;
 
 /// Each squared score over its component's variance.
-fn relative_squares<T: Real>(pca: &Pca<T>, z: Rows<'_, T>, top: usize, mut out: MatMut<'_, T>) {
-    z.add_product(top, pca.loadings(), out.reborrow());
+fn relative_squares<T: Real>(
+    pca: &Pca<T>,
+    z: Rows<'_, T>,
+    top: usize,
+    mut out: MatMut<'_, T>,
+) -> Result<(), Error> {
+    z.add_product(top, pca.loadings(), out.reborrow())?;
     for (k, &deviation) in pca.standard_deviation().iter().enumerate() {
         out.col_mut(k)
             .iter_mut()
             .for_each(|t| *t = square(*t / deviation));
     }
+    Ok(())
 }
 
-fn t_squared<T: Real>(pca: &Pca<T>, z: Rows<'_, T>, top: usize, mut out: MatMut<'_, T>) {
-    let mut memory = Buffer::for_matrix(out.nrows(), pca.components());
+fn t_squared<T: Real>(
+    pca: &Pca<T>,
+    z: Rows<'_, T>,
+    top: usize,
+    mut out: MatMut<'_, T>,
+) -> Result<(), Error> {
+    let mut memory = matrix_buffer(out.nrows(), pca.components())?;
     let mut terms = memory.matrix(out.nrows(), pca.components());
     terms.fill(T::ZERO);
-    relative_squares(pca, z, top, terms.reborrow());
+    relative_squares(pca, z, top, terms.reborrow())?;
     (0..terms.ncols()).for_each(|k| kernels::add_scaled(out.col_mut(0), T::ONE, terms.col(k)));
+    Ok(())
 }
 
-fn cos2<T: Real>(pca: &Pca<T>, z: Rows<'_, T>, top: usize, mut out: MatMut<'_, T>) {
+fn cos2<T: Real>(
+    pca: &Pca<T>,
+    z: Rows<'_, T>,
+    top: usize,
+    mut out: MatMut<'_, T>,
+) -> Result<(), Error> {
     with_scores(pca, z, top..top + out.nrows(), &mut |z, scores| {
         for i in 0..z.ncols() {
             let length = kernels::norm(z.col(i)).max(T::MIN_POSITIVE);
@@ -188,15 +206,20 @@ fn cos2<T: Real>(pca: &Pca<T>, z: Rows<'_, T>, top: usize, mut out: MatMut<'_, T
                 out[(i, k)] = square(t / length).min(T::ONE);
             }
         }
-    });
+    })
 }
 
-fn q<T: Real>(pca: &Pca<T>, z: Rows<'_, T>, top: usize, mut out: MatMut<'_, T>) {
+fn q<T: Real>(
+    pca: &Pca<T>,
+    z: Rows<'_, T>,
+    top: usize,
+    mut out: MatMut<'_, T>,
+) -> Result<(), Error> {
     with_scores(pca, z, top..top + out.nrows(), &mut |mut z, scores| {
         // ‖z‖² − ‖t‖² would cancel for the rows that fit well.
         multiply_add(z.reborrow(), -T::ONE, pca.loadings(), scores);
         (0..z.ncols()).for_each(|i| out[(i, 0)] = kernels::dot(z.col(i), z.col(i)));
-    });
+    })
 }
 
 /// Lends some rows and their scores, both transposed.
@@ -205,12 +228,12 @@ fn with_scores<T: Real>(
     z: Rows<'_, T>,
     rows: Range<usize>,
     take: &mut dyn FnMut(MatMut<'_, T>, MatRef<'_, T>),
-) {
+) -> Result<(), Error> {
     let count = rows.len();
-    let mut memory = Buffer::for_matrix(pca.components(), count);
+    let mut memory = matrix_buffer(pca.components(), count)?;
     let mut scores = memory.matrix(pca.components(), count);
     z.for_tiles((rows, 0..pca.ncols()), count, &mut |_, tile| {
         multiply(scores.reborrow(), pca.loadings().t(), tile.view());
         take(tile, scores.view());
-    });
+    })
 }

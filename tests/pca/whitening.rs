@@ -1,0 +1,98 @@
+//! What may be divided by: not a component that is rounding error, and any that is real.
+
+use crate::sweep::hold_switches;
+use core_mat::{Mat, Real, SparseMat, tuning};
+use scree_tests::random::Random;
+use scree_tests::yardstick::widened;
+use stats::{Accumulator, Error, Keep, Pca, PcaOptions};
+
+/// The fits from the table, from its sparse form and from a stream of its rows.
+fn fits<T: Real>(options: PcaOptions<'_>, x: &Mat<T>) -> [Result<Pca<T>, Error>; 3] {
+    let mut rows = Accumulator::new(x.ncols());
+    rows.push(x).unwrap();
+    let sparse = SparseMat::from_dense(x).unwrap();
+    [
+        options.fit(x),
+        options.fit_sparse(&sparse),
+        options.fit_accumulated(&rows),
+    ]
+}
+
+fn assert_white<T: Real>(pca: &Pca<T>, x: &Mat<T>, tolerance: f64) {
+    let (scores, k) = (widened(pca.transform(x).unwrap().view()), pca.components());
+    let excess = scores.t() * &scores / (x.nrows() - 1) as f64 - Mat::identity(k, k);
+    assert!(excess.norm_max() < tolerance, "{}", excess.norm_max());
+}
+
+/// Checks that the last component of `x` is empty, and no other.
+fn assert_last_is_empty<T: Real>(x: &Mat<T>) {
+    let component = x.ncols() - 1;
+    let empty = Some(Error::EmptyComponent { component });
+    for pca in fits(Pca::options(), x).map(Result::unwrap) {
+        assert_eq!(pca.t_squared(x.rows(..1)).err(), empty);
+        assert_eq!(pca.row_contributions(x.rows(..1)).err(), empty);
+    }
+    let whiten = Pca::options().whiten(true);
+    assert_eq!(whiten.fit(x).err(), empty);
+    assert_eq!(whiten.scale(true).fit(x).err(), empty);
+    assert_white(
+        &whiten.keep(Keep::Count(component)).fit(x).unwrap(),
+        x,
+        1e-3,
+    );
+}
+
+#[test]
+fn a_constraint_on_long_rows_leaves_an_empty_component() {
+    fn check<T: Real>((n, p): (usize, usize)) {
+        let random = &mut Random::new(p as u64);
+        let normal = Mat::from_fn(n, p, |_, _| T::from_f64(random.normal()));
+        let positive = Mat::from_fn(n, p, |_, _| T::from_f64(random.uniform().abs()));
+        let sums = |x: &Mat<T>| Vec::from_iter((0..n).map(|i| x.rows(i..=i).entries().sum::<T>()));
+        for x in [&normal, &positive] {
+            let (sums, count) = (sums(x), T::from_usize(p));
+            assert_last_is_empty(&Mat::from_fn(n, p, |i, j| x[(i, j)] - sums[i] / count));
+            let with_total = |i, j| if j < p { x[(i, j)] } else { sums[i] };
+            assert_last_is_empty(&Mat::from_fn(n, p + 1, with_total));
+        }
+        let sums = sums(&positive);
+        assert_last_is_empty(&Mat::from_fn(n, p, |i, j| positive[(i, j)] / sums[i]));
+    }
+    let _switches = hold_switches();
+    check::<f32>((2100, 384));
+    check::<f32>((300, 7));
+    check::<f64>((500, 100));
+}
+
+#[test]
+fn components_in_tiny_units_are_real() {
+    fn check<T: Real>((n, p): (usize, usize), count: usize, step: f64) {
+        let random = &mut Random::new(1);
+        let shared = random.normal_matrix(n, 1);
+        // The first columns have a unit each, and the rest share the smallest.
+        let unit = |j: usize| step.powi(1 - j.min(3) as i32);
+        let entry = |i, j| T::from_f64(unit(j) * (5.0 + shared[(i, 0)] + random.normal()));
+        let x = Mat::from_fn(n, p, entry);
+        let options = Pca::options().whiten(true).keep(Keep::Count(count));
+        for pca in fits(options, &x) {
+            assert_white(&pca.unwrap(), &x, 1e-4);
+        }
+    }
+    let _switches = hold_switches();
+    for shrunk in [false, true] {
+        tuning::shrink(shrunk);
+        for (shape, count) in [((200, 6), 6), ((12, 40), 11), ((200, 150), 3)] {
+            check::<f32>(shape, count, 1e8);
+            check::<f64>(shape, count, 1e20);
+        }
+    }
+}
+
+#[test]
+fn a_spread_of_some_hundred_roundings_is_real() {
+    let (_switches, random) = (hold_switches(), &mut Random::new(1));
+    let x = Mat::from_fn(2000, 100, |_, _| (1e4 + 0.2 * random.normal()) as f32);
+    for pca in fits(Pca::options().whiten(true), &x) {
+        assert_white(&pca.unwrap(), &x, 1e-3);
+    }
+}
