@@ -6,6 +6,7 @@ use stats::text::{Counts, Error, Lsa, TfIdf, Weighting};
 use std::ops::ControlFlow;
 
 both_types!(
+    lines_of_a_log_have_the_triplets_of_a_dense_svd,
     it_is_the_svd_of_the_weighted_counts,
     searches_stay_within_a_topic,
     what_the_components_miss_matches_nothing,
@@ -182,4 +183,86 @@ fn a_small_fit_can_be_cancelled() {
         result.err(),
         Some(Error::Decomposition(decomp::Error::Cancelled))
     );
+}
+
+/// Lines of a few patterns and mostly unique words, among them some repeats and blank ones.
+fn log(lines: usize, random: &mut scree_tests::random::Random) -> Vec<String> {
+    let (levels, users, most) = (random.below(4), random.below(lines), 1 + random.below(3));
+    let line = |i: usize| {
+        let mut words = Vec::from_iter((0..random.below(most + 1)).map(|j| format!("id{i}x{j}")));
+        words.extend((levels > 0).then(|| format!("level{}", random.below(levels))));
+        words.extend((users > lines / 2).then(|| format!("user{}", random.below(users))));
+        words.join(" ")
+    };
+    (0..lines).map(line).chain(["end".into()]).collect()
+}
+
+fn lines_of_a_log_have_the_triplets_of_a_dense_svd<T: Real>() {
+    for seed in 0..150 {
+        let mut random = scree_tests::random::Random::new(seed);
+        let counts = counted::<T>(&log(2 + random.below(80), &mut random));
+        let (m, n) = counts.matrix().shape();
+        let k = [1 + random.below(m.min(n)), m.min(n)][usize::from(seed % 4 == 0)];
+        let (weighting, x) = match seed % 3 {
+            0 => (Weighting::Counts, counts.matrix().clone()),
+            _ => (
+                Weighting::TfIdf,
+                stats::text::TfIdf::fit(&counts)
+                    .transform(counts.matrix())
+                    .unwrap(),
+            ),
+        };
+        let (lsa, x) = (
+            Lsa::options().weighting(weighting).fit(&counts, k).unwrap(),
+            x.to_dense(),
+        );
+        let (exact, v) = (decomp::svd(&x).unwrap().s, lsa.axes().to_mat());
+        let tolerance = f64::max(1e-11, 200.0 * T::EPSILON.to_f64()) * exact[0].to_f64();
+        for (&found, exact) in lsa.singular_values().iter().zip(&exact) {
+            assert!((found - *exact).abs().to_f64() <= tolerance, "seed {seed}");
+        }
+        // X·V = U·Σ, and Xᵀ·U·Σ = V·Σ².
+        let squares = Vec::from_iter(lsa.singular_values().iter().map(|&s| s * s));
+        let documents = lsa.documents().to_mat();
+        let errors = [
+            (&x * &v - &documents).norm_max(),
+            (&x.t().to_mat() * &documents - &v * &core_mat::Mat::from_diagonal(&squares))
+                .norm_max()
+                / exact[0],
+            (&v.t().to_mat() * &v - core_mat::Mat::identity(k, k)).norm_max(),
+        ];
+        assert!(
+            errors.iter().all(|error| error.to_f64() <= tolerance),
+            "seed {seed}: {errors:?}"
+        );
+        assert_eq!(
+            scree_tests::solvers::first_wrong_sign(v.view()),
+            None,
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn a_long_log_takes_no_more_steps_and_its_lines_can_be_found() {
+    let line = |i: usize| {
+        format!(
+            "error id{i} {}",
+            String::from_iter((0..i % 7).map(|j| format!("w{i}x{j} ")))
+        )
+    };
+    let steps = [1000, 10_000].map(|lines| {
+        let (counts, steps) = (
+            counted::<f64>(&Vec::from_iter((0..lines).map(line))),
+            std::cell::Cell::new(0),
+        );
+        let count = |_| {
+            steps.set(steps.get() + 1);
+            std::ops::ControlFlow::Continue(())
+        };
+        let lsa = Lsa::options().progress(&count).fit(&counts, 40).unwrap();
+        assert_eq!(lsa.search("id706", 1).unwrap()[0].index, 706);
+        steps.get()
+    });
+    assert!(steps[1] <= steps[0] && steps[0] < 10, "{steps:?}");
 }

@@ -12,13 +12,13 @@ use core::ops::ControlFlow;
 use core_mat::kernels::{norm, scale};
 use core_mat::{Mat, MatRef, Operator, Real, SparseMat, precompiled};
 use decomp::internal::matrix;
-use decomp::{Monitor, Progress, TruncatedSvd};
+use decomp::{Monitor, Progress};
 
 use super::counts::validate;
 use super::islands::clear_missed;
 use super::ranking::{Points, top_terms};
 use super::room::{collected, filled};
-use super::{Counts, Error, Match, TfIdf, Vocabulary};
+use super::{Counts, Error, Match, TfIdf, Vocabulary, twins};
 
 /// What is decomposed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -198,17 +198,16 @@ fn fit<T: Real>(options: LsaOptions<'_>, counts: &Counts<T>, k: usize) -> Result
     }
     // A small matrix is decomposed in one step, which reports nothing.
     options.monitor.report("weighting terms", 1, Some(1))?;
-    let solver = TruncatedSvd::options().monitor(options.monitor);
-    let mut svd = solver.compute(&*x, k).map_err(decomp::Error::from)?;
-    clear_missed(&x, &mut svd.u, &mut svd.v)?;
-    let first = svd.s[0].max(T::MIN_POSITIVE);
+    let (mut u, s, mut v) = twins::leading(&x, k, options.monitor)?;
+    clear_missed(&x, &mut u, &mut v)?;
+    let first = s[0].max(T::MIN_POSITIVE);
     Ok(Lsa {
         vocabulary: counts.vocabulary().try_clone()?,
         weights,
-        energy_ratio: collected(svd.s.iter().map(|&s| (s / total) * (s / total)))?,
-        documents: Points::new(scaled_columns(svd.u, &svd.s), filled(T::ONE / first, k)?)?,
-        terms: Points::new(svd.v, collected(svd.s.iter().map(|&s| s / first))?)?,
-        singular_values: svd.s,
+        energy_ratio: collected(s.iter().map(|&s| (s / total) * (s / total)))?,
+        documents: Points::new(scaled_columns(u, &s), filled(T::ONE / first, k)?)?,
+        terms: Points::new(v, collected(s.iter().map(|&s| s / first))?)?,
+        singular_values: s,
     })
 }
 

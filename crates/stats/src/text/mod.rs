@@ -25,6 +25,7 @@ mod room;
 mod tally;
 mod tfidf;
 mod tokens;
+mod twins;
 mod vocabulary;
 
 pub use counts::{CountOptions, Counts};
