@@ -123,7 +123,6 @@ fn running_out_of_memory_is_an_error() {
 
 #[test]
 #[cfg(target_os = "linux")]
-#[ignore = "the table reader still panics"]
 fn threads_that_cannot_start_change_nothing() {
     let entries = lines(3000, 1, |i, _| {
         format!("{} {} {}", i + 1, i % 50 + 1, noise(i, 0))

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use encoding_rs::Encoding;
 
-use crate::source::{Source, decode, parse_encoding};
+use crate::source::{self, Source, parse_encoding};
 use crate::table::{self, Record, Records, Separator};
 use crate::wording::{list, quoted};
 use crate::{Error, Result, memory, terminal};
@@ -79,18 +79,18 @@ impl Where {
             "these documents".into()
         })?;
         let mut bytes = Vec::new();
-        decode(source.pass()?, self.encoding).read_to_end(&mut bytes)?;
+        source::lines(source.pass()?, self.encoding).read_to_end(&mut bytes)?;
         if bytes.contains(&0) {
             return Err(table::Error::NotText);
         }
-        let text = String::from_utf8_lossy(&bytes);
-        if let std::borrow::Cow::Owned(_) = text {
+        let text = String::from_utf8(bytes).unwrap_or_else(|invalid| {
             terminal::note("the text is not UTF-8, so some words are cut; try --encoding latin1");
-        }
+            String::from_utf8_lossy(invalid.as_bytes()).into_owned()
+        });
         if text.trim().is_empty() {
             return Err(table::Error::Empty);
         }
-        Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+        Ok(text)
     }
 }
 
