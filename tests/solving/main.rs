@@ -5,9 +5,11 @@
 #[path = "../suite/sweep.rs"]
 mod sweep;
 
+mod blocks;
 mod least_squares;
 mod low_rank;
 mod measures;
+mod pencils;
 mod sparse;
 mod truncated;
 

@@ -29,6 +29,8 @@ pub enum Error {
     },
     /// An iteration reached its bound. No input is known to make a dense solver do so.
     NoConvergence,
+    /// The result failed its own check, and refining it did not help.
+    Inaccurate,
     /// The result is too large for the scalar type.
     Overflow,
     /// The result or the working memory is too large to allocate.
@@ -128,7 +130,13 @@ impl fmt::Display for Error {
                 "the matrix is not symmetric: the entry at row {row}, column {col} differs from \
                  its mirror image (name a triangle to read only that one)"
             ),
-            Self::NoConvergence => f.write_str("the iteration did not converge"),
+            Self::NoConvergence => f.write_str(
+                "the iteration did not converge: the values lie too close together for it, so ask \
+                 for more of them, or use a dense solver",
+            ),
+            Self::Inaccurate => f.write_str(
+                "the result failed its check: the values may span more than the scalar type resolves",
+            ),
             Self::Overflow => f.write_str("the result is too large for the scalar type"),
             Self::OutOfMemory => f.write_str("the problem does not fit in memory"),
             Self::ScratchTooShort { needed, given } => {

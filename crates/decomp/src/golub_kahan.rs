@@ -2,8 +2,8 @@
 //!
 //! It reduces A to a bidiagonal matrix, after a QR factorization if A is tall, and iterates on
 //! that with [`Bidiagonal::step`](crate::Bidiagonal::step). It is the smallest solver.
-//! Values are accurate to a few ε of the largest, or of themselves if
-//! A is already upper bidiagonal.
+//! Values are accurate to a few ε of the largest; of the largest in their own block, if A is block
+//! diagonal in some order of its rows and columns; and of themselves, if A is upper bidiagonal.
 //!
 //! ```
 //! use decomp::{core_mat::MatMut, golub_kahan};
@@ -74,7 +74,7 @@ pub(crate) fn solve<T: Real>(
             s,
             factors,
             (scratch, needed),
-            |mut b, factors, scratch| b.diagonalize(factors, scratch),
+            |mut b, _, factors, scratch| b.diagonalize(factors, scratch),
         )
     }
     precompiled!(run(a: MatRef<'a, T>, s: &'a mut [T], factors: Factors<'a, T>, scratch: &'a mut [T]) -> Result)

@@ -2,7 +2,8 @@
 //!
 //! It reduces A to a tridiagonal matrix, and iterates on that with
 //! [`Tridiagonal::step`](crate::Tridiagonal::step). It is the smallest eigen solver.
-//! Values are accurate to a few ε of the largest in magnitude.
+//! Values are accurate to a few ε of the largest in magnitude, or of the largest in their own block
+//! if A is block diagonal in some order of its rows.
 //!
 //! ```
 //! use decomp::{Triangle, core_mat::MatMut, implicit_qr};
@@ -76,7 +77,7 @@ pub(crate) fn solve<T: Real>(
             values,
             (vectors, count),
             (scratch, needed),
-            |mut t, z, scratch| t.diagonalize(z, scratch),
+            |mut t, _, z, scratch| t.diagonalize(z, scratch),
         )
     }
     precompiled!(run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T], vectors: Option<MatMut<'a, T>>, scratch: &'a mut [T]) -> Result)

@@ -165,14 +165,14 @@ fn average_triangles<T: Real>(a: MatRef<'_, T>, unit: T, copy: MatMut<'_, T>) ->
 }
 
 /// Fails as [`load_symmetric`] would on a square matrix with this `unit`, but makes no copy.
-#[cfg(feature = "rand")]
+#[cfg(feature = "alloc")]
 pub(crate) fn check_symmetric<T: Real>(a: MatRef<'_, T>, unit: T) -> Result {
     let (n, work) = (
         a.ncols(),
         threads::work([a.nrows(), a.ncols(), threads::PASS]),
     );
     threads::try_for_each(work, (0..n).step_by(STRIP), |first| {
-        let mut memory = core_mat::buffer::Buffer::for_matrix(n, STRIP);
+        let mut memory = crate::memory::buffer(core_mat::scratch::matrix_len(n, STRIP))?;
         average_strip(
             a,
             unit,

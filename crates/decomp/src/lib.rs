@@ -57,6 +57,7 @@ mod doubled;
 mod eigen;
 mod error;
 pub mod golub_kahan;
+mod graded;
 pub mod implicit_qr;
 mod input;
 pub mod least_squares;

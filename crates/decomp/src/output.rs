@@ -41,10 +41,15 @@ impl<'a, T: Real> Factors<'a, T> {
 
     /// The leading n×n block of each factor.
     pub fn leading(&mut self, n: usize) -> Factors<'_, T> {
+        self.diagonal_block(0..n)
+    }
+
+    /// These rows and columns of each factor.
+    pub fn diagonal_block(&mut self, range: core::ops::Range<usize>) -> Factors<'_, T> {
         let Factors { u, v } = self.reborrow();
         Factors {
-            u: u.map(|u| u.into_block(..n, ..n)),
-            v: v.map(|v| v.into_block(..n, ..n)),
+            u: u.map(|u| u.into_block(range.clone(), range.clone())),
+            v: v.map(|v| v.into_block(range.clone(), range)),
         }
     }
 

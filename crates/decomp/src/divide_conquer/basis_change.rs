@@ -65,15 +65,15 @@ impl<T: Real> BasisChange<'_, T> {
 
         let numerators = self.numerators(side, &order, &mut scratch);
         let blocks = vectors.into_block(.., ..k).col_strips(block_width(m, k));
-        threads::for_each(threads::work([k, k, m / 2 + 16]), blocks, |(first, out)| {
-            let mut memory = Buffer::for_matrix(k, out.ncols());
+        threads::try_for_each(threads::work([k, k, m / 2 + 16]), blocks, |(first, out)| {
+            let mut memory = crate::memory::buffer(core_mat::scratch::matrix_len(k, out.ncols()))?;
             let mut w = memory.matrix(k, out.ncols());
             secular::write_vectors(numerators, self.roots, first, w.reborrow());
             let (upper, lower) = out.split_rows(split);
             multiply(upper, top.view(), w.view().rows(..in_both.end));
             multiply(lower, bottom.view(), w.view().rows(in_both.start..));
-        });
-        Ok(())
+            Ok(())
+        })
     }
 
     /// The poles in the order of the picture, and where those are whose vectors reach both halves.

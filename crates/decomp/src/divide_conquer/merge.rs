@@ -1,7 +1,6 @@
 //! Conquering: from the values and vectors of two neighbouring spans to those of both.
 
 use core_mat::Real;
-use core_mat::buffer::Buffer;
 use core_mat::scratch::{Scratch, vector_len};
 
 use super::basis_change::{BasisChange, Side};
@@ -10,6 +9,7 @@ use super::secular::{self, Poles, Roots};
 use super::tree::Span;
 use super::{Problem, pick};
 use crate::error::Result;
+use crate::memory::buffer;
 use crate::rotation::Rotation;
 
 /// Merges the first `half` columns of `span` with the rest. After the `last` merge, nobody needs
@@ -20,7 +20,7 @@ pub(super) fn merge<T: Real>(
     half: usize,
     last: bool,
 ) -> Result {
-    let mut memory = Buffer::new(11 * vector_len(span.d.len()));
+    let mut memory = buffer(11 * vector_len(span.d.len()))?;
     let mut scratch = memory.scratch();
     let z = scratch.vector(span.d.len());
     let (rho, joint) = couple(problem, &mut span, half, z);

@@ -16,7 +16,9 @@
 //! already right. For values alone, only the first and last row of the vectors are kept, since
 //! they are all that z is made of, and the cost is O(n²).
 //!
-//! Values are accurate to a few ε of the largest.
+//! Values are accurate to a few ε of the largest in their own block, if the matrix is block diagonal
+//! in some order. If its rows differ much in size, QR iteration keeps more of the small values, so
+//! that takes over where it costs little: for values alone, and for small matrices.
 //!
 //! The functions here work in a workspace that the caller can reuse. Unlike the other solvers
 //! they also allocate temporaries, of up to about n² numbers.
@@ -83,9 +85,15 @@ pub(crate) fn solve_svd<T: Real>(
         scratch: &mut [T],
     ) -> Result {
         let needed = svd_scratch_len(a.nrows(), a.ncols());
-        svd::driver::through_bidiagonal(a, s, factors, (scratch, needed), |b, factors, _| {
-            tree::solve(Problem::Singular, b.d, b.e, factors)
-        })
+        svd::driver::through_bidiagonal(
+            a,
+            s,
+            factors,
+            (scratch, needed),
+            |b, is_graded, factors, _| {
+                tree::solve(Problem::Singular, (b.d, b.e), is_graded, factors)
+            },
+        )
     }
     precompiled!(run(a: MatRef<'a, T>, s: &'a mut [T], factors: Factors<'a, T>, scratch: &'a mut [T]) -> Result)
 }
@@ -112,7 +120,9 @@ pub(crate) fn solve_eigen<T: Real>(
             values,
             vectors,
             (scratch, needed),
-            |t, v, _| tree::solve(Problem::Eigen, t.d, t.e, Factors::right(v)),
+            |t, is_graded, v, _| {
+                tree::solve(Problem::Eigen, (t.d, t.e), is_graded, Factors::right(v))
+            },
         )
     }
     precompiled!(run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T], vectors: (Option<MatMut<'a, T>>, usize), scratch: &'a mut [T]) -> Result)

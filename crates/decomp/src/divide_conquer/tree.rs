@@ -14,7 +14,6 @@
 //! · · · │ d e ·
 //! ```
 
-use core_mat::buffer::Buffer;
 use core_mat::{MatMut, Real, threads, tuning};
 
 use super::Problem;
@@ -22,6 +21,7 @@ use super::merge::merge;
 use crate::bidiagonal::Bidiagonal;
 use crate::bidiagonal::iteration::iteration_len;
 use crate::error::Result;
+use crate::memory::buffer;
 use crate::output::Factors;
 use crate::rotation::{Rotation, RotationLog};
 use crate::tridiagonal::Tridiagonal;
@@ -40,11 +40,14 @@ pub(super) struct Span<'a, T> {
 /// Leaves the values in `d`, in no order, and their vectors in `factors`, which start as identities.
 pub(super) fn solve<T: Real>(
     problem: Problem,
-    d: &mut [T],
-    e: &mut [T],
+    (d, e): (&mut [T], &mut [T]),
+    is_graded: bool,
     factors: Factors<'_, T>,
 ) -> Result {
     let n = d.len();
+    if n == 1 || is_graded && (!factors.any() || n <= 4 * tuning::get().leaf) {
+        return iterate(problem, d, e, factors);
+    }
     let leaves = n.div_ceil(tuning::get().leaf).next_power_of_two();
     if problem == Problem::Eigen {
         for cut in (1..leaves).map(|k| boundary(n, k, leaves)) {
@@ -52,7 +55,7 @@ pub(super) fn solve<T: Real>(
             d[cut] -= e[cut - 1].abs();
         }
     }
-    let (mut ends, ends_only) = (Buffer::new(2 * n), factors.v.is_none());
+    let (mut ends, ends_only) = (buffer(2 * n)?, factors.v.is_none());
     let v = factors.v.unwrap_or(MatMut::from_col_major(&mut ends, 2, n));
     let mut all = Span {
         d,
@@ -79,6 +82,15 @@ pub(super) fn solve<T: Real>(
         })?;
     }
     Ok(())
+}
+
+/// Solves by QR iteration, without dividing.
+fn iterate<T: Real>(problem: Problem, d: &mut [T], e: &mut [T], factors: Factors<'_, T>) -> Result {
+    let mut memory = buffer(iteration_len(d.len()))?;
+    match problem {
+        Problem::Eigen => Tridiagonal { d, e }.diagonalize(factors.v, memory.scratch()),
+        Problem::Singular => Bidiagonal { d, e }.diagonalize(factors, memory.scratch()),
+    }
 }
 
 /// The first column of the `k`th of `count` spans.
@@ -156,16 +168,9 @@ impl<T: Real> Span<'_, T> {
             self.v.fill(T::ZERO);
             (self.v[(0, 0)], self.v[(1, n - 1)]) = (T::ONE, T::ONE);
         }
-        let mut memory = Buffer::new(iteration_len(n));
-        if problem == Problem::Eigen {
-            return Tridiagonal {
-                d: self.d,
-                e: &mut self.e[..n - 1],
-            }
-            .diagonalize(Some(self.v), memory.scratch());
-        }
-        let rows = n - usize::from(self.has_joint());
+        let rows = n - usize::from(problem == Problem::Singular && self.has_joint());
         if rows < n {
+            let mut memory = buffer(iteration_len(n))?;
             // Rotate the extra column into the others, from the bottom up, until it is zero.
             let mut log = RotationLog::new(Some(self.v.reborrow()), n, &mut memory.scratch());
             let mut extra = self.e[rows - 1];
@@ -178,16 +183,8 @@ impl<T: Real> Span<'_, T> {
                 }
             }
         }
-        let mut b = Bidiagonal {
-            d: &mut self.d[..rows],
-            e: &mut self.e[..rows - 1],
-        };
-        b.diagonalize(
-            Factors {
-                u: self.u,
-                v: Some(self.v),
-            },
-            memory.scratch(),
-        )
+        let (d, e) = (&mut self.d[..rows], &mut self.e[..rows - 1]);
+        let (u, v) = (self.u, Some(self.v));
+        iterate(problem, d, e, Factors { u, v })
     }
 }

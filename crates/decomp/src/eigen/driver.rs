@@ -5,6 +5,7 @@ use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
 use core_mat::{MatMut, MatRef, Real};
 
 use crate::error::Result;
+use crate::graded::{order_symmetric, solve_pieces};
 use crate::input::{Triangle, check_scratch, check_shape, load_symmetric, order_of, unscale};
 use crate::output::{Factors, fix_signs, set_identity, sort_descending};
 use crate::tridiagonal::{self, Tridiagonal, Tridiagonalization};
@@ -16,7 +17,8 @@ pub(crate) const fn around_len(n: usize, solver: usize) -> usize {
 
 /// The scratch for [`through_tridiagonal`], if its solver takes `solver`.
 pub(crate) const fn scratch_len(n: usize, solver: usize) -> usize {
-    around_len(n, tridiagonal::reduction_len(n).saturating_add(solver))
+    let phases = vector_len(n).saturating_add(tridiagonal::reduction_len(n));
+    around_len(n, phases.saturating_add(solver))
 }
 
 /// What every eigen solver does first and last. `solve` gets the scaled lower triangle of a
@@ -54,9 +56,9 @@ pub(crate) fn around<T: Real>(
     unscale(values, unit)
 }
 
-/// The eigendecomposition by way of a tridiagonal matrix. `solve` leaves the values of that in
-/// its diagonal, and turns an identity into its vectors. Only the first `count` of those are then
-/// turned into vectors of A.
+/// The eigendecomposition by way of a tridiagonal matrix. `solve` gets each piece of that, and
+/// whether A is graded. It leaves the values in the diagonal, and turns an identity into the vectors.
+/// Only the first `count` of those are then turned into vectors of A.
 #[inline]
 pub(crate) fn through_tridiagonal<T: Real>(
     a: MatRef<'_, T>,
@@ -64,7 +66,7 @@ pub(crate) fn through_tridiagonal<T: Real>(
     values: &mut [T],
     (vectors, count): (Option<MatMut<'_, T>>, usize),
     scratch: (&mut [T], usize),
-    solve: impl FnOnce(Tridiagonal<'_, T>, Option<MatMut<'_, T>>, Scratch<'_, T>) -> Result,
+    solve: impl Fn(Tridiagonal<'_, T>, bool, Option<MatMut<'_, T>>, Scratch<'_, T>) -> Result,
 ) -> Result {
     around(
         a,
@@ -72,27 +74,39 @@ pub(crate) fn through_tridiagonal<T: Real>(
         values,
         vectors,
         scratch,
-        |a, values, vectors, mut scratch| {
+        |mut a, values, vectors, mut scratch| {
             let mut factors = Factors::right(vectors);
+            let order = phase("prepare", || order_symmetric(a.reborrow(), &mut scratch));
             // A = Q·T·Qᵀ
             let mut reduced = Tridiagonalization::in_place(a, count, &mut scratch)?;
             // T = Z·Λ·Zᵀ
-            phase("solve", || {
+            let Tridiagonal { d, e } = reduced.tridiagonal();
+            let solve = |d: &mut [T], e: &mut [T], z: Factors<'_, T>| {
                 solve(
-                    reduced.tridiagonal(),
-                    factors.reborrow().v,
+                    Tridiagonal { d, e },
+                    order.is_some(),
+                    z.v,
                     scratch.reborrow(),
+                )
+            };
+            phase("solve", || {
+                solve_pieces(
+                    (d, e),
+                    factors.reborrow(),
+                    tridiagonal::is_negligible,
+                    solve,
                 )
             })?;
             values.copy_from_slice(reduced.tridiagonal().d);
             phase("finish", || {
                 sort_descending(values, factors.reborrow(), scratch.indices(values.len()))
             });
-            phase("back-transform", || {
-                factors
-                    .each()
-                    .for_each(|z| reduced.apply_q(z.into_block(.., ..count)))
-            });
+            if let Some(mut z) = factors.v.map(|z| z.into_block(.., ..count)) {
+                phase("back-transform", || reduced.apply_q(z.reborrow()));
+                if let Some(order) = order {
+                    phase("finish", || order.undo(z));
+                }
+            }
             Ok(())
         },
     )

@@ -5,3 +5,5 @@ pub(crate) mod driver;
 pub(crate) mod generalized;
 #[cfg(feature = "alloc")]
 pub(crate) mod options;
+#[cfg(feature = "alloc")]
+mod pencil;

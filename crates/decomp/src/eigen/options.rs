@@ -16,7 +16,8 @@ use crate::{divide_conquer, implicit_qr, two_sided_jacobi};
 pub enum EigenMethod {
     /// The fastest for the matrix. If that one fails, another is tried.
     ///
-    /// Its values are accurate to a few ε of the largest, even when the result names Jacobi.
+    /// Its values are accurate to a few ε of the largest, or of the largest in their own block if
+    /// the matrix is block diagonal in some order of its rows.
     #[default]
     Auto,
     /// [Tridiagonal QR iteration](crate::implicit_qr). The least code and memory.
@@ -26,6 +27,9 @@ pub enum EigenMethod {
     /// [Jacobi rotations](crate::two_sided_jacobi). Slow, but even tiny eigenvalues of a badly
     /// scaled positive definite matrix are accurate.
     Jacobi,
+    /// What `Auto` may run on a small matrix: Jacobi rotations across SIMD lanes. It does not take
+    /// every matrix, so asking for it is the same as `Auto`.
+    LaneJacobi,
 }
 
 /// A = Z·diag(values)·Zᵀ.
@@ -127,23 +131,23 @@ impl EigenOptions {
         mut vectors: Option<MatMut<'_, T>>,
         count: usize,
     ) -> Result<EigenMethod, Error> {
-        use EigenMethod::{Auto, DivideConquer, ImplicitQr, Jacobi};
+        use EigenMethod::{Auto, DivideConquer, ImplicitQr, Jacobi, LaneJacobi};
         let (n, triangle) = (values.len(), self.triangle);
-        if self.method == Auto && triangle == Triangle::Both {
+        if matches!(self.method, Auto | LaneJacobi) && triangle == Triangle::Both {
             let z = vectors.as_mut().map(MatMut::reborrow);
             if single::eigen(a, values, z) {
-                return Ok(Jacobi);
+                return Ok(LaneJacobi);
             }
         }
         let candidates = match self.method {
-            Auto if n < tuning::get().divide_conquer_order => &[ImplicitQr, Jacobi],
-            Auto => &[DivideConquer, ImplicitQr, Jacobi][..],
+            Auto | LaneJacobi if n < tuning::get().divide_conquer_order => &[ImplicitQr, Jacobi],
+            Auto | LaneJacobi => &[DivideConquer, ImplicitQr, Jacobi][..],
             _ => core::slice::from_ref(&self.method),
         };
         first_that_converges(candidates, |method| {
             let z = vectors.as_mut().map(MatMut::reborrow);
             match method {
-                Auto | ImplicitQr => implicit_qr::solve(
+                Auto | LaneJacobi | ImplicitQr => implicit_qr::solve(
                     a,
                     triangle,
                     values,

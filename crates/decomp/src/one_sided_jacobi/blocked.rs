@@ -7,7 +7,6 @@
 
 use alloc::{vec, vec::Vec};
 
-use core_mat::buffer::Buffer;
 use core_mat::kernels::multiply;
 use core_mat::simd::Lanes;
 use core_mat::{MatRef, Real, dispatch, threads, tuning};
@@ -52,8 +51,9 @@ pub(super) fn sweep<T: Real>(all: Columns<'_, T>) -> Progress<T> {
 
 /// Makes each column of `a` orthogonal to each of `b` in turn.
 fn meet<T: Real>(a: Columns<'_, T>, b: Columns<'_, T>) -> Progress<T> {
-    let mut memory = Buffer::for_matrix(a.x.ncols(), b.x.ncols());
-    let mut dots = memory.matrix(a.x.ncols(), b.x.ncols());
+    const MOST: usize = core_mat::tuning::TUNED.jacobi_block;
+    let (rows, cols, mut memory) = (a.x.ncols(), b.x.ncols(), [T::ZERO; MOST * MOST]);
+    let mut dots = core_mat::MatMut::from_col_major(&mut memory[..rows * cols], rows, cols);
     multiply(dots.reborrow(), a.x.view().t(), b.x.view());
     let dots = dots.view();
     dispatch!(rotate_pairs(a: Columns<'a, T>, b: Columns<'a, T>, dots: MatRef<'a, T>) -> Progress<T>)

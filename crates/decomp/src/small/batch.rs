@@ -3,8 +3,8 @@
 //! Each result is the same to the bit wherever its matrix is in the batch, and whatever the others
 //! are. A matrix that cannot be decomposed is listed by its index, and its results are NaN.
 //!
-//! The lanes take matrices of up to 32 columns that are not wide. Other shapes, and matrices that
-//! are singular to working precision, are solved one at a time.
+//! The lanes take matrices of up to 32 columns that are not wide. Other shapes, matrices that are
+//! singular to working precision, and symmetric ones with a small block are solved one at a time.
 //!
 //! ```
 //! let matrices = [[[2.0, 0.0], [0.0, 3.0]], [[f64::NAN, 0.0], [0.0, 1.0]]];
@@ -167,16 +167,15 @@ fn share<T: Real>(
         tasks,
         |(range, mut out, failures)| {
             let suits = (1..=m.min(MOST_COLS)).contains(&n);
-            let mut data = Buffer::new(if suits { layout.len() } else { 0 });
+            let mut data = suits.then(|| Buffer::try_new(layout.len())).flatten();
             for first in range.clone().step_by(layout.count) {
                 let end = range.end.min(first + layout.count);
                 let mut out = take(&mut out, sizes, end - first);
                 let input =
                     MatRef::from_row_major(&input[first * m * n..end * m * n], end - first, m * n);
-                let declined = if suits {
-                    across_lanes(kernel, &mut data, input, &mut out)
-                } else {
-                    u64::MAX
+                let declined = match &mut data {
+                    Some(data) => across_lanes(kernel, data, input, &mut out),
+                    None => u64::MAX,
                 };
                 for k in (0..if declined == 0 { 0 } else { end - first })
                     .filter(|k| declined >> k & 1 == 1)

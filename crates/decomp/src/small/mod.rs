@@ -10,7 +10,8 @@
 //! - `solve.rs`: the SVD and the eigenproblem around them.
 //!
 //! This path takes only matrices that it can finish at full accuracy. It hands the rest, such as
-//! exactly singular ones and those with bad entries, to the general solvers.
+//! exactly singular ones, symmetric ones with a small block and those with bad entries, to the
+//! general solvers.
 
 #[cfg(feature = "alloc")]
 pub mod batch;

@@ -29,7 +29,9 @@ pub(crate) fn svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T
     {
         return false;
     }
-    let data = &mut *Buffer::new(layout.len());
+    let Some(data) = &mut Buffer::try_new(layout.len()) else {
+        return false;
+    };
     layout.write(data, layout.upper()).copy_from(a.t());
     let solved = phase("sweeps", || solve(task, layout, data));
     if solved {
@@ -64,7 +66,9 @@ pub(crate) fn eigen<T: Real>(
     {
         return false;
     }
-    let data = &mut *Buffer::new(layout.len());
+    let Some(data) = &mut Buffer::try_new(layout.len()) else {
+        return false;
+    };
     layout.write(data, layout.upper()).copy_from(a.t());
     layout.write(data, layout.lower()).copy_from(a);
     let solved = phase("sweeps", || solve(Task::Eigen, layout, data));

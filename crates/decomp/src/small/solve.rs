@@ -2,7 +2,8 @@
 //!
 //! Once the columns of A·V are orthogonal, their lengths are the singular values and their
 //! directions are U. A symmetric A is first shifted to be positive definite. Its eigenvectors are
-//! then its singular vectors, so they are those directions and V is not needed.
+//! then its singular vectors, so they are those directions and V is not needed. The shift rounds away
+//! the differences between small eigenvalues, so a matrix with a small block is declined.
 
 use core::marker::PhantomData;
 use core::ops::Range;
@@ -12,6 +13,7 @@ use core_mat::simd::{Kernel, Lanes, MAX_LANES, Mask};
 
 use super::sweeps::least_square;
 use super::tableau::{Layout, Tableau};
+use crate::graded::small;
 use crate::input::asymmetry_tolerance;
 
 /// What is in a tableau, and what is wanted from it.
@@ -113,7 +115,10 @@ impl<T: Real, V: Lanes<T>, const BATCH: bool> Tableau<'_, T, V, BATCH> {
             );
             match task {
                 Task::Values => {}
-                Task::Eigen => failed |= Self::matrices(group, self.symmetrize_and_shift(group)),
+                Task::Eigen => {
+                    let declined = self.symmetrize_and_shift(group) | self.has_small_block(group);
+                    failed |= Self::matrices(group, declined);
+                }
                 Task::Svd | Task::TransposedSvd => self.start_v(group),
             }
         }
@@ -208,6 +213,27 @@ impl<T: Real, V: Lanes<T>, const BATCH: bool> Tableau<'_, T, V, BATCH> {
             }
         }
         asymmetric
+    }
+
+    /// The lanes whose S has two small rows, or one whose diagonal entry is under ε. A small value
+    /// on its own has an accurate vector, and so a Rayleigh quotient that is right to about ε².
+    #[inline(always)]
+    fn has_small_block(&self, group: usize) -> Mask {
+        let (one, mut count) = (V::splat(T::ONE), V::zero());
+        for k in 0..self.registers {
+            let (mut largest, mut diagonal) = (V::zero(), V::zero());
+            for (i, row) in self.layout.lower().enumerate() {
+                let size = self.get(row, self.position(group, k)).abs();
+                (largest, diagonal) = (
+                    largest.max(size),
+                    size.select(self.lanes_of(i, k), diagonal),
+                );
+            }
+            let is_small = V::zero().less(largest) & largest.less(V::splat(small()));
+            let weight = (one + one).select(diagonal.less(V::splat(T::EPSILON)), one);
+            count = count + weight.keep(is_small);
+        }
+        one.less(Self::across(count, V::add))
     }
 
     /// Turns one register of orthogonal columns into values and signed unit vectors. Returns the

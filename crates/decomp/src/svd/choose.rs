@@ -4,6 +4,7 @@ use core_mat::kernels::copy_scaled;
 use core_mat::profile::phase;
 use core_mat::{MatMut, MatRef, Real, precompiled, tuning};
 
+use super::columns::Columns;
 use super::driver::sides;
 use super::gram;
 use super::options::SvdMethod;
@@ -11,11 +12,10 @@ use crate::error::{Error, Result, first_that_converges};
 use crate::input::{unit_of, unscale};
 use crate::memory::buffer;
 use crate::output::{Factors, fix_signs};
-use crate::products::multiply_in_place;
+use crate::products::try_multiply_in_place;
 use crate::qr::precise;
 use crate::qr::tall::{self, Noise};
 use crate::small::single;
-
 use crate::{divide_conquer, golub_kahan, one_sided_jacobi};
 
 /// Computes the SVD, and returns the solver that did.
@@ -34,10 +34,14 @@ fn route<T: Real>(
     s: &mut [T],
     mut factors: Factors<'_, T>,
 ) -> Result<SvdMethod> {
+    let method = match method {
+        SvdMethod::LaneJacobi | SvdMethod::Gram => SvdMethod::Auto,
+        method => method,
+    };
     let ((m, n), wide) = (sides(a.nrows(), a.ncols()), a.nrows() < a.ncols());
     let thin = factors.reborrow().each().all(|factor| factor.ncols() == n);
     if method == SvdMethod::Auto && thin && single::svd(a, s, factors.reborrow()) {
-        return Ok(SvdMethod::Jacobi);
+        return Ok(SvdMethod::LaneJacobi);
     }
     if !thin || n < 2 || m / 2 < n || m.saturating_mul(n) < tuning::get().tall_entries {
         return with_fallback(method, a, s, factors);
@@ -52,10 +56,17 @@ fn route<T: Real>(
     if method == SvdMethod::Jacobi && precise::has_small_rows(tall) {
         return with_fallback(method, a, s, factors);
     }
-    let shortcut = (method == SvdMethod::Auto).then(|| gram::try_svd(tall, s, oriented.reborrow()));
-    let method = match shortcut.transpose()?.flatten() {
-        Some(method) => method,
-        None => by_row_blocks(method, tall, phase("prepare", || unit_of(a))?, s, oriented)?,
+    let method = if method == SvdMethod::Auto && gram::try_svd(tall, s, oriented.reborrow())? {
+        SvdMethod::Gram
+    } else {
+        let unit = phase("prepare", || unit_of(a))?;
+        let noise = match phase("prepare", || Columns::of(tall, unit))? {
+            Columns::Alike if method != SvdMethod::Jacobi => Noise::Drop,
+            Columns::Alike | Columns::Graded => Noise::Keep,
+            // Blocks of rows would mix the rows of different blocks.
+            Columns::GradedBlocks => return with_fallback(method, a, s, factors),
+        };
+        by_row_blocks(method, tall, (unit, noise), s, oriented)?
     };
     if wide {
         phase("finish", || fix_signs(factors, n));
@@ -67,18 +78,11 @@ fn route<T: Real>(
 fn by_row_blocks<T: Real>(
     mut method: SvdMethod,
     a: MatRef<'_, T>,
-    unit: T,
+    (unit, noise): (T, Noise),
     s: &mut [T],
     Factors { u, mut v }: Factors<'_, T>,
 ) -> Result<SvdMethod> {
-    let (scale, noise) = (
-        T::ONE / unit,
-        if method == SvdMethod::Jacobi {
-            Noise::Keep
-        } else {
-            Noise::Drop
-        },
-    );
+    let scale = T::ONE / unit;
     if let Some(u) = u {
         tall::with_factors(a, scale, noise, u, &mut |r, u| {
             method = with_fallback(
@@ -112,7 +116,7 @@ fn with_fallback<T: Real>(
     s: &mut [T],
     mut factors: Factors<'_, T>,
 ) -> Result<SvdMethod> {
-    use SvdMethod::{Auto, DivideConquer, GolubKahan, Jacobi};
+    use SvdMethod::{Auto, DivideConquer, GolubKahan, Gram, Jacobi, LaneJacobi};
     let (m, n) = a.shape();
     let candidates = match method {
         Auto if s.len() < tuning::get().divide_conquer_order => &[GolubKahan, Jacobi],
@@ -122,7 +126,7 @@ fn with_fallback<T: Real>(
     first_that_converges(candidates, |method| {
         let factors = factors.reborrow();
         match method {
-            Auto | GolubKahan => {
+            Auto | LaneJacobi | Gram | GolubKahan => {
                 golub_kahan::solve(a, s, factors, &mut buffer(golub_kahan::scratch_len(m, n))?)
             }
             DivideConquer => divide_conquer::solve_svd(
@@ -177,9 +181,10 @@ fn head_start<T: Real>(
             Err(Error::NoConvergence) => continue,
             outcome => outcome?,
         };
-        multiply_in_place(run, turn.view());
-        w.iter_mut()
-            .for_each(|w| multiply_in_place(w.block_mut(.., start..end), turn.view()));
+        try_multiply_in_place(run, turn.view())?;
+        if let Some(w) = &mut w {
+            try_multiply_in_place(w.block_mut(.., start..end), turn.view())?;
+        }
     }
     Ok(())
 }

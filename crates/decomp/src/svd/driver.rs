@@ -2,10 +2,11 @@
 
 use core_mat::profile::phase;
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{MatRef, Real};
 
 use crate::bidiagonal::{self, Bidiagonal, Bidiagonalization, Keep};
 use crate::error::Result;
+use crate::graded::{order_general, solve_pieces};
 use crate::input::{check_factor, check_scratch, check_shape, scaled_copy, unit_of, unscale};
 use crate::output::{Factors, fix_signs, set_identity, sort_descending};
 use crate::qr::{self, Skip};
@@ -38,6 +39,7 @@ pub(crate) const fn scratch_len(rows: usize, cols: usize, solver: usize) -> usiz
     }
     scratch::total(&[
         matrix_len(m, n),
+        vector_len(m).saturating_add(vector_len(n)),
         qr,
         bidiagonal::reduction_len(m, n),
         vector_len(n),
@@ -84,15 +86,15 @@ pub(crate) fn around<T: Real>(
     unscale(s, unit)
 }
 
-/// The SVD by way of a bidiagonal matrix. `solve` leaves the values of that in its diagonal, and
-/// turns identities into its vectors.
+/// The SVD by way of a bidiagonal matrix. `solve` gets each piece of that, and whether A is graded.
+/// It leaves the values in the diagonal, and turns identities into the vectors.
 #[inline]
 pub(crate) fn through_bidiagonal<T: Real>(
     a: MatRef<'_, T>,
     s: &mut [T],
     factors: Factors<'_, T>,
     scratch: (&mut [T], usize),
-    solve: impl FnOnce(Bidiagonal<'_, T>, Factors<'_, T>, Scratch<'_, T>) -> Result,
+    solve: impl Fn(Bidiagonal<'_, T>, bool, Factors<'_, T>, Scratch<'_, T>) -> Result,
 ) -> Result {
     around(
         a,
@@ -102,6 +104,7 @@ pub(crate) fn through_bidiagonal<T: Real>(
         |a, unit, s, mut factors, mut scratch| {
             let (m, n) = a.shape();
             let mut a = phase("prepare", || scaled_copy(a, unit, &mut scratch));
+            let orders = phase("prepare", || order_general(a.reborrow(), &mut scratch));
             let mut q = None;
             if is_tall(m, n) {
                 // A = Q·R
@@ -123,8 +126,17 @@ pub(crate) fn through_bidiagonal<T: Real>(
             };
             let mut reduced = Bidiagonalization::in_place(a, keep, &mut scratch)?;
             // B = U·Σ·Vᵀ
+            let Bidiagonal { d, e } = reduced.bidiagonal();
+            let solve = |d: &mut [T], e: &mut [T], factors: Factors<'_, T>| {
+                solve(
+                    Bidiagonal { d, e },
+                    orders.is_some(),
+                    factors,
+                    scratch.reborrow(),
+                )
+            };
             phase("solve", || {
-                solve(reduced.bidiagonal(), factors.leading(n), scratch.reborrow())
+                solve_pieces((d, e), factors.reborrow(), |_, e, _| e == T::ZERO, solve)
             })?;
             // They are not negative, but a plain copy would link 900 bytes of `memcpy` into firmware.
             s.iter_mut()
@@ -135,12 +147,22 @@ pub(crate) fn through_bidiagonal<T: Real>(
             });
 
             phase("back-transform", || {
-                factors.v.into_iter().for_each(|v| reduced.apply_p(v));
-                factors.u.into_iter().for_each(|mut u: MatMut<'_, T>| {
+                if let Some(mut v) = factors.v {
+                    reduced.apply_p(v.reborrow());
+                    if let Some([_, cols]) = orders {
+                        cols.undo(v);
+                    }
+                }
+                if let Some(mut u) = factors.u {
                     let cols = rows.min(u.ncols());
                     reduced.apply_q(u.block_mut(..rows, ..cols));
-                    q.into_iter().for_each(|q| q.apply(u.reborrow(), &mut []));
-                });
+                    if let Some(q) = q {
+                        q.apply(u.reborrow(), &mut []);
+                    }
+                    if let Some([rows, _]) = orders {
+                        rows.undo(u);
+                    }
+                }
             });
             Ok(unit)
         },

@@ -14,9 +14,8 @@ use core_mat::kernels::{
 use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
 
-use super::options::SvdMethod;
 use crate::cholesky::cholesky;
-use crate::eigen::options::{EigenMethod, SymmetricEigen};
+use crate::eigen::options::SymmetricEigen;
 use crate::error::Result;
 use crate::input::Triangle;
 use crate::memory::{matrix, vector};
@@ -29,15 +28,15 @@ use crate::qr::tall::{cached_rows, part_height};
 /// about what a product of Householder reflectors loses.
 const MOST_CONDITION: usize = 32;
 
-/// Computes the SVD of `a` if this route is accurate for it, and returns the solver that ran.
+/// Computes the SVD of `a` if this route is accurate for it, and says whether it did.
 pub(super) fn try_svd<T: Real>(
     a: MatRef<'_, T>,
     s: &mut [T],
     Factors { u, v }: Factors<'_, T>,
-) -> Result<Option<SvdMethod>> {
+) -> Result<bool> {
     let n = a.ncols();
     if phase("gram", || has_unequal_columns(a))? {
-        return Ok(None);
+        return Ok(false);
     }
     // No set of columns is worse conditioned than all of them, so a few can rule the route out.
     // A few rows are no proof, but if they mislead, only time is lost.
@@ -53,35 +52,32 @@ pub(super) fn try_svd<T: Real>(
             break;
         }
     }
-    let Some(gram) = gram else { return Ok(None) };
+    let Some(gram) = gram else { return Ok(false) };
 
     let options = SymmetricEigen::options().triangle(Triangle::Lower);
-    let (values, vectors, method) = if u.is_some() || v.is_some() {
-        options
-            .compute(&gram)
-            .map(|found| (found.values, Some(found.vectors), found.method))?
+    let (values, vectors) = if u.is_some() || v.is_some() {
+        let found = options.compute(&gram)?;
+        (found.values, Some(found.vectors))
     } else {
-        options
-            .values(&gram)
-            .map(|found| (found.values, None, found.method))?
+        (options.values(&gram)?.values, None)
     };
     if values[n - 1] * T::from_usize(MOST_CONDITION) < values[0] {
-        return Ok(None);
+        return Ok(false);
     }
     s.iter_mut()
         .zip(values)
         .for_each(|(s, value)| *s = value.sqrt());
     if let Some(mut vectors) = vectors {
         v.into_iter().for_each(|mut v| v.copy_from(vectors.view()));
+        // Entries this small add nothing to U. Their products would be subnormal, which is slow, and
+        // would round differently for A and for 2·A.
+        let entries = vectors.as_mut_slice().iter_mut();
+        (entries.filter(|x| x.abs() < T::EPSILON * T::EPSILON)).for_each(|x| *x = T::ZERO);
         (0..n).for_each(|j| kernels::scale(vectors.col_mut(j), T::ONE / s[j]));
         u.into_iter()
             .for_each(|u| phase("expand", || multiply(u, a, vectors.view())));
     }
-    Ok(Some(match method {
-        EigenMethod::Auto | EigenMethod::ImplicitQr => SvdMethod::GolubKahan,
-        EigenMethod::DivideConquer => SvdMethod::DivideConquer,
-        EigenMethod::Jacobi => SvdMethod::Jacobi,
-    }))
+    Ok(true)
 }
 
 /// Whether, to judge by the first rows, the lengths of the columns alone make κ too large.

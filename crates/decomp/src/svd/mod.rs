@@ -2,6 +2,8 @@
 
 #[cfg(feature = "alloc")]
 pub(crate) mod choose;
+#[cfg(feature = "alloc")]
+mod columns;
 pub(crate) mod driver;
 #[cfg(feature = "alloc")]
 pub(crate) mod gram;

@@ -15,8 +15,8 @@ use crate::output::Factors;
 pub enum SvdMethod {
     /// The fastest for the matrix. If that one fails, another is tried.
     ///
-    /// Its values are accurate to a few ε of the largest, whichever solver the result names. It has
-    /// a Jacobi of its own for small matrices, and may give a solver the Gram matrix of a tall one.
+    /// Its values are accurate to a few ε of the largest, or of the largest in their own block if
+    /// the matrix is block diagonal in some order of its rows and columns.
     #[default]
     Auto,
     /// [Bidiagonal QR iteration](crate::golub_kahan). The least code and memory.
@@ -26,6 +26,12 @@ pub enum SvdMethod {
     /// [One-sided Jacobi](crate::one_sided_jacobi). Slower, but even tiny singular values of a
     /// badly scaled matrix are accurate.
     Jacobi,
+    /// What `Auto` may run on a small matrix: Jacobi rotations across SIMD lanes. It does not take
+    /// every matrix, so asking for it is the same as `Auto`.
+    LaneJacobi,
+    /// What `Auto` may run on a tall or wide, well-conditioned matrix: the eigendecomposition of
+    /// AᵀA or AAᵀ. Asking for it is the same as `Auto`.
+    Gram,
 }
 
 /// How many singular vectors to compute for an m×n matrix.

@@ -4,7 +4,7 @@
 //! columns. That may be a reflection. The nearest *rotation* then has −1 in place of the smallest
 //! value, where the change costs least (Kabsch).
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use core_mat::kernels::{
     add_scaled, copy_scaled, matrix_vector_add, mirror_lower, multiply_add, multiply_add_lower,
@@ -141,7 +141,8 @@ pub fn kabsch<'a, T: Real>(
 fn centre<T: Real>(mut centred: MatMut<'_, T>, points: MatRef<'_, T>, unit: T) -> Result<Vec<T>> {
     let ((m, n), mut centre) = (points.shape(), vector(points.ncols())?);
     copy_scaled(centred.reborrow(), T::ONE / unit, points);
-    let (weights, mut mean) = (vec![T::ONE / T::from_usize(m.max(1)); m], vector(n)?);
+    let (mut weights, mut mean) = (vector(m)?, vector(n)?);
+    weights.fill(T::ONE / T::from_usize(m.max(1)));
     // The second pass takes out the rounding error of the first.
     for _ in 0..2 {
         mean.fill(T::ZERO);

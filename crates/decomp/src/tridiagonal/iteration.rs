@@ -75,19 +75,19 @@ impl<T: Real> Tridiagonal<'_, T> {
         let n = self.d.len();
         let mut log = RotationLog::new(vectors, n, &mut scratch);
         // Entries this far below the norm count as zero even between zeros, where a bulge that
-        // passed them would underflow and stall the iteration.
+        // passed them would underflow and stall the iteration. The bulge is about e²/norm.
         let norm = self
             .d
             .iter()
             .chain(&*self.e)
             .fold(T::ZERO, |norm, x| norm.max(x.abs()));
-        let floor = (norm * T::EPSILON * T::EPSILON).max(T::TINY);
+        let underflows = norm.sqrt() * T::MIN_POSITIVE.sqrt();
+        let floor = underflows.min(norm * T::EPSILON * T::EPSILON).max(T::TINY);
         let mut budget = n.saturating_mul(n).saturating_mul(30);
         let mut end = n;
         while end > 1 {
             let negligible = |&k: &usize| {
-                self.e[k].abs()
-                    <= floor.max(T::HALF * T::EPSILON * (self.d[k].abs() + self.d[k + 1].abs()))
+                self.e[k].abs() <= floor || is_negligible(self.d[k], self.e[k], self.d[k + 1])
             };
             let start = (0..end - 1).rev().find(negligible).map_or(0, |k| k + 1);
             if start > 0 {
@@ -110,4 +110,13 @@ impl<T: Real> Tridiagonal<'_, T> {
         }
         Ok(())
     }
+}
+
+/// Whether the entry `e` between two of the diagonal is rounding error beside *each* of them.
+#[inline(always)]
+pub(crate) fn is_negligible<T: Real>(above: T, e: T, below: T) -> bool {
+    let (above, e, below) = (above.abs(), e.abs(), below.abs());
+    // The first test spares the square roots, and the second guards the smaller of unlike entries.
+    e <= T::HALF * T::EPSILON * (above + below)
+        && e <= T::from_usize(8) * T::EPSILON * above.sqrt() * below.sqrt()
 }

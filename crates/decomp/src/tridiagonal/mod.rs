@@ -23,6 +23,7 @@ use crate::band::{self, Chased};
 use crate::error::{Error, Result};
 use crate::input::{Triangle, check_scratch, load_symmetric, order_of, unscale};
 use crate::reflect::Reflectors;
+pub(crate) use iteration::is_negligible;
 
 /// A symmetric tridiagonal matrix, as its two distinct diagonals.
 #[derive(Debug)]

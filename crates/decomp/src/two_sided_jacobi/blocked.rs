@@ -11,9 +11,12 @@
 
 use alloc::vec::Vec;
 
-use core_mat::buffer::Buffer;
-use core_mat::kernels::{mirror_lower, multiply};
+use core_mat::kernels::multiply;
+use core_mat::scratch::matrix_len;
 use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
+
+use crate::error::Result;
+use crate::memory::{buffer, matrix};
 
 /// One or two neighbouring blocks, after their sweep.
 struct Pair<T> {
@@ -22,7 +25,7 @@ struct Pair<T> {
     j: Mat<T>,
 }
 
-pub(super) fn sweep<T: Real>(mut a: MatMut<'_, T>, mut vectors: Option<MatMut<'_, T>>) {
+pub(super) fn sweep<T: Real>(mut a: MatMut<'_, T>, mut vectors: Option<MatMut<'_, T>>) -> Result {
     let (n, block) = (a.ncols(), tuning::get().jacobi_block);
     let mut sizes: Vec<usize> = (0..n)
         .step_by(block)
@@ -38,8 +41,8 @@ pub(super) fn sweep<T: Real>(mut a: MatMut<'_, T>, mut vectors: Option<MatMut<'_
                 blocks[0],
                 Pair {
                     start,
-                    diagonal: Mat::zeros(size, size),
-                    j: Mat::zeros(size, size),
+                    diagonal: matrix(size, size)?,
+                    j: matrix(size, size)?,
                 },
             ));
             blocks.reverse();
@@ -53,19 +56,20 @@ pub(super) fn sweep<T: Real>(mut a: MatMut<'_, T>, mut vectors: Option<MatMut<'_
         let pairs: Vec<Pair<T>> = pairs.into_iter().map(|(_, pair)| pair).collect();
 
         let work = threads::work([n, n, 4 * block]);
-        threads::for_each(work, columns_of(a.reborrow(), &pairs), |(pair, cols)| {
+        threads::try_for_each(work, columns_of(a.reborrow(), &pairs), |(pair, cols)| {
             pair.rotate(cols, &pairs)
-        });
+        })?;
         if let Some(vectors) = &mut vectors {
-            threads::for_each(
+            threads::try_for_each(
                 work,
                 columns_of(vectors.reborrow(), &pairs),
                 |(pair, mut cols)| {
-                    pair.with_rotated(cols.reborrow(), |mut cols, rotated| cols.copy_from(rotated));
+                    pair.with_rotated(cols.reborrow(), |mut cols, rotated| cols.copy_from(rotated))
                 },
-            );
+            )?;
         }
     }
+    Ok(())
 }
 
 /// Each pair with its columns of `a`.
@@ -85,27 +89,32 @@ impl<T: Real> Pair<T> {
 
     /// Sweeps this pair's diagonal block of `a`, with its `first` rows and columns moved last.
     fn solve(&mut self, a: MatRef<'_, T>, first: usize) {
-        let mut block = a.block(self.rows(), self.rows()).to_mat();
-        mirror_lower(block.view_mut());
+        let block = a.block(self.rows(), self.rows());
+        let lower = |i: usize, j: usize| block[(i.max(j), i.min(j))];
         let size = block.ncols();
         let old = |k: usize| (k + first) % size;
         for j in 0..size {
             self.j[(old(j), j)] = T::ONE;
-            (0..size).for_each(|i| self.diagonal[(i, j)] = block[(old(i), old(j))]);
+            (0..size).for_each(|i| self.diagonal[(i, j)] = lower(old(i), old(j)));
         }
         super::sweep(self.diagonal.view_mut(), Some(self.j.view_mut()));
     }
 
     /// Calls `finish` with `cols` and with `cols`·J.
-    fn with_rotated(&self, cols: MatMut<'_, T>, finish: impl FnOnce(MatMut<'_, T>, MatRef<'_, T>)) {
-        let mut memory = Buffer::for_matrix(cols.nrows(), cols.ncols());
+    fn with_rotated(
+        &self,
+        cols: MatMut<'_, T>,
+        finish: impl FnOnce(MatMut<'_, T>, MatRef<'_, T>),
+    ) -> Result {
+        let mut memory = buffer(matrix_len(cols.nrows(), cols.ncols()))?;
         let mut rotated = memory.matrix(cols.nrows(), cols.ncols());
         multiply(rotated.reborrow(), cols.view(), self.j.view());
         finish(cols, rotated.view());
+        Ok(())
     }
 
     /// Rotates this pair's columns of A, and in them every pair's rows.
-    fn rotate(&self, cols: MatMut<'_, T>, pairs: &[Self]) {
+    fn rotate(&self, cols: MatMut<'_, T>, pairs: &[Self]) -> Result {
         self.with_rotated(cols, |mut cols, rotated| {
             for other in pairs {
                 let mut block = cols.block_mut(other.rows(), ..);
@@ -114,6 +123,6 @@ impl<T: Real> Pair<T> {
                     false => multiply(block, other.j.t(), rotated.rows(other.rows())),
                 }
             }
-        });
+        })
     }
 }

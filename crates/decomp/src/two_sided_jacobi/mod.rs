@@ -84,7 +84,11 @@ pub(crate) fn solve<T: Real>(
     precompiled!(run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T], vectors: Option<MatMut<'a, T>>, scratch: &'a mut [T]) -> Result)
 }
 
-fn diagonalize<T: Real>(mut a: MatMut<'_, T>, mut vectors: Option<MatMut<'_, T>>) -> Result {
+/// Sweeps until `a` is diagonal. Both of its triangles are read.
+pub(crate) fn diagonalize<T: Real>(
+    mut a: MatMut<'_, T>,
+    mut vectors: Option<MatMut<'_, T>>,
+) -> Result {
     let n = a.ncols();
     for _ in 0..100 {
         if (0..n).all(|p| (p + 1..n).all(|q| is_negligible(a.view(), p, q))) {
@@ -93,7 +97,7 @@ fn diagonalize<T: Real>(mut a: MatMut<'_, T>, mut vectors: Option<MatMut<'_, T>>
         let (a, vectors) = (a.reborrow(), vectors.as_mut().map(MatMut::reborrow));
         #[cfg(feature = "alloc")]
         if n > 3 * core_mat::tuning::get().jacobi_block {
-            blocked::sweep(a, vectors);
+            blocked::sweep(a, vectors)?;
             continue;
         }
         sweep(a, vectors);
