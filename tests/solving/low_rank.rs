@@ -124,3 +124,19 @@ fn products_and_errors() {
     let usual = low_rank(&dense, Rank::Energy(0.6)).unwrap();
     assert!((huge.relative_error() - usual.relative_error()).abs() < 1e-14);
 }
+
+/// Subtracting the approximation entry by entry would take 10¹¹ operations here.
+#[test]
+fn a_small_error_of_a_large_sparse_matrix() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let k = if eps::<T>() < 1e-10 { 20 } else { 10 };
+        sweep.each([(50_000, 1.0), (3000, 1e15)], |&(n, unit), report| {
+            let entries = (0..n).map(|i| (i, i, T::from_f64(unit * 0.5_f64.powi(i as i32))));
+            let a = SparseMat::from_triplets(n, n, entries).unwrap();
+            let error = low_rank(&a, Rank::Count(k)).unwrap().error.to_f64() / unit;
+            let exact = 0.5_f64.powi(k as i32) / 0.75_f64.sqrt();
+            report.under("error", (error - exact).abs(), eps::<T>());
+        });
+    }
+    sweep!(default_setting(), check);
+}

@@ -16,6 +16,7 @@ use scree_tests::random::Random;
 use scree_tests::solvers::first_wrong_sign;
 use scree_tests::yardstick::{LIMIT, orthogonality, widened};
 use std::cell::Cell;
+use std::f64::consts::PI;
 use std::ops::ControlFlow;
 
 fn tolerance<T: Real>((m, n): (usize, usize)) -> f64 {
@@ -445,4 +446,44 @@ fn very_long_indicator_matrices_converge() {
         });
     }
     sweep!(default_setting(), check);
+}
+
+/// The n×n matrix with `diagonal(i)`, and with `above` and `below` beside it.
+fn banded(n: usize, diagonal: impl Fn(usize) -> f64, above: f64, below: f64) -> SparseMat<f64> {
+    let beside = (1..n).flat_map(|i| [(i - 1, i, above), (i, i - 1, below)]);
+    let entries = (0..n).map(|i| (i, i, diagonal(i))).chain(beside);
+    SparseMat::from_triplets(n, n, Vec::from_iter(entries.filter(|entry| entry.2 != 0.0))).unwrap()
+}
+
+#[test]
+fn crowded_values_converge() {
+    let _switches = hold_switches();
+    let e = truncated_eigen(banded(5000, |_| 0.0, 1.0, 1.0), 1).unwrap();
+    assert!((e.values[0] - 2.0 * (PI / 5001.0).cos()).abs() < 1e-13);
+    let norm = decomp::norm_2(banded(10_000, |_| 1.0, -1.0, 0.0)).unwrap();
+    assert!((norm - 2.0 * (PI / 20_001.0).cos()).abs() < 1e-13);
+}
+
+#[test]
+fn the_dense_solver_takes_over_from_a_stalled_iteration() {
+    let _switches = hold_switches();
+    for span in [1e6_f64, 1e10] {
+        let entry = |i: usize| -span.powf(i as f64 / 499.0);
+        let a = banded(500, entry, 0.0, 0.0);
+        for given in [&a as &dyn Operator<f64>, &Opaque(&a)] {
+            let e = truncated_eigen(given, 3).unwrap();
+            assert!(
+                (0..3).all(|i| (e.values[i] - entry(i)).abs() < 1e-14),
+                "{:?}",
+                e.values
+            );
+            assert_eq!(e.method, Dense);
+        }
+        let error = TruncatedEigen::options()
+            .max_iterations(9)
+            .compute(&a, 3)
+            .unwrap_err();
+        assert_eq!(format!("{error:?}"), "NotConverged(..)");
+        assert!(error.to_string().contains("raise `max_iterations`"));
+    }
 }

@@ -1,8 +1,6 @@
 //! Matrices that are known only by their products, which is all that an iterative solver needs.
 
-use alloc::vec::Vec;
-
-use crate::kernels::{add_scaled, dot, multiply, multiply_thin};
+use crate::kernels::{add_scaled, dot, multiply_thin};
 use crate::{Mat, MatMut, MatRef, Real, SparseMat};
 
 /// A matrix A that can multiply a block of vectors.
@@ -41,6 +39,13 @@ pub trait Operator<T: Real> {
 
     /// Y ← Aᵀ·X, likewise.
     fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>);
+
+    /// [`apply`](Self::apply), or `None` if that needs memory that cannot be had.
+    #[doc(hidden)]
+    fn try_apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Option<()> {
+        self.apply(y, x);
+        Some(())
+    }
 
     /// The entries, for solvers that can use them.
     #[doc(hidden)]
@@ -117,6 +122,9 @@ impl<T: Real, A: Operator<T> + ?Sized> Operator<T> for &A {
     fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
         A::apply_transposed(self, y, x);
     }
+    fn try_apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Option<()> {
+        A::try_apply(self, y, x)
+    }
     fn storage(&self) -> Storage<'_, T> {
         A::storage(self)
     }
@@ -169,29 +177,41 @@ impl<T: Real, A: Operator<T>> Operator<T> for Standardized<'_, T, A> {
         self.inner.shape()
     }
 
-    fn apply(&self, mut y: MatMut<'_, T>, x: MatRef<'_, T>) {
-        let mut x = x.to_mat();
-        (0..x.ncols()).for_each(|j| self.divide_by_scale(x.col_mut(j)));
-        self.inner.apply(y.reborrow(), x.view());
-        let Some(mean) = self.mean else { return };
-        for j in 0..x.ncols() {
-            let shift = dot(mean, x.col(j));
-            y.col_mut(j).iter_mut().for_each(|y| *y -= shift);
+    fn apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        self.try_apply(y, x).expect("out of memory for a copy of X");
+    }
+
+    fn try_apply(&self, mut y: MatMut<'_, T>, x: MatRef<'_, T>) -> Option<()> {
+        let mut scaled = Mat::try_zeros(x.nrows(), x.ncols())?;
+        scaled.view_mut().copy_from(x);
+        (0..x.ncols()).for_each(|j| self.divide_by_scale(scaled.col_mut(j)));
+        self.inner.try_apply(y.reborrow(), scaled.view())?;
+        if let Some(mean) = self.mean {
+            for j in 0..x.ncols() {
+                let shift = dot(mean, scaled.col(j));
+                y.col_mut(j).iter_mut().for_each(|y| *y -= shift);
+            }
         }
+        Some(())
     }
 
     fn apply_transposed(&self, mut y: MatMut<'_, T>, x: MatRef<'_, T>) {
         self.inner.apply_transposed(y.reborrow(), x);
         if let Some(mean) = self.mean {
-            let ones: Vec<T> = alloc::vec![T::ONE; x.nrows()];
-            let mut sums = Mat::zeros(x.ncols(), 1);
-            multiply(
-                sums.view_mut(),
-                x.t(),
-                MatRef::from_col_major(&ones, ones.len(), 1),
-            );
-            (0..x.ncols()).for_each(|j| add_scaled(y.col_mut(j), -sums[(j, 0)], mean));
+            (0..x.ncols()).for_each(|j| add_scaled(y.col_mut(j), -column_sum(x, j), mean));
         }
         (0..x.ncols()).for_each(|j| self.divide_by_scale(y.col_mut(j)));
     }
+}
+
+/// The sum of column `j`, a run of entries at a time.
+fn column_sum<T: Real>(x: MatRef<'_, T>, j: usize) -> T {
+    const RUN: usize = 256;
+    T::from_f64(if x.is_col_major() {
+        let ones = [T::ONE; RUN];
+        let runs = x.col(j).chunks(RUN);
+        runs.map(|run| dot(run, &ones[..run.len()]).to_f64()).sum()
+    } else {
+        x.cols(j..=j).entries().map(T::to_f64).sum()
+    })
 }

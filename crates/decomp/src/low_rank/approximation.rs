@@ -6,9 +6,10 @@
 
 use alloc::vec::Vec;
 
-use core_mat::kernels::{multiply, multiply_add, norm, scale};
+use core_mat::kernels::{multiply, norm, scale};
 use core_mat::{Mat, MatMut, MatRef, Operator, Real, precompiled};
 
+use super::distance::distance;
 use super::rank::{Rank, Spectrum};
 use crate::error::{Error, Result};
 use crate::input::unscale;
@@ -89,7 +90,7 @@ impl<T: Real> LowRank<T> {
     }
 }
 
-fn times_diagonal<T: Real>(mut a: Mat<T>, diagonal: &[T]) -> Mat<T> {
+pub(super) fn times_diagonal<T: Real>(mut a: Mat<T>, diagonal: &[T]) -> Mat<T> {
     (0..a.ncols()).for_each(|j| scale(a.col_mut(j), diagonal[j]));
     a
 }
@@ -218,38 +219,4 @@ fn cut<T: Real>(mut f: LowRank<T>, rule: Rank, is_whole: bool) -> Result<LowRank
         (f.u, f.v, f.error) = (copy(f.u.cols(..k))?, copy(f.v.cols(..k))?, norm(&dropped));
     }
     Ok(f)
-}
-
-/// ‖A − Aₖ‖. It is √(‖A‖² − Σσ²) unless that cancels. Subtracting Aₖ itself costs a sparse matrix far
-/// more than a dense one, so there up to half of the digits may go.
-fn distance<T: Real>(a: Source<'_, T>, f: &LowRank<T>) -> Result<T> {
-    let square = |x: &T| x.to_f64() * x.to_f64();
-    let shortcut = match (a.plain_sparse(), a.dense()) {
-        (Some(a), _) => Some((
-            a.values().iter().map(square).sum(),
-            T::EPSILON.sqrt().to_f64(),
-        )),
-        (_, Some(dense)) if a.unit == T::ONE => Some((square(&dense.norm_frobenius()), 1e-3)),
-        _ => None,
-    };
-    if let Some((total, least_share)) = shortcut {
-        let rest = total - f.s.iter().map(square).sum::<f64>();
-        if rest >= total * least_share {
-            return Ok(T::from_f64(Real::sqrt(rest)));
-        }
-    }
-    let (n, right) = (a.shape().1, times_diagonal(copy(f.v.view())?, &f.s));
-    let strip = |first: usize| {
-        let cols = first..n.min(first + 64);
-        let mut difference = a.columns(cols.clone())?;
-        multiply_add(
-            difference.view_mut(),
-            -T::ONE,
-            f.u.view(),
-            right.rows(cols).t(),
-        );
-        Ok(difference.norm_frobenius())
-    };
-    let strips: Vec<T> = (0..n).step_by(64).map(strip).collect::<Result<_>>()?;
-    Ok(norm(&strips))
 }

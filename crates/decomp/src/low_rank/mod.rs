@@ -2,4 +2,6 @@
 
 #[cfg(feature = "rand")]
 pub(crate) mod approximation;
+#[cfg(feature = "rand")]
+mod distance;
 pub(crate) mod rank;

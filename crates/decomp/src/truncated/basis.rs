@@ -13,8 +13,8 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use crate::error::{Error, Result};
-use crate::memory::matrix;
-use crate::products::{inner_products, multiply_in_place, product};
+use crate::memory::{copy, matrix};
+use crate::products::{inner_products, product, try_multiply_in_place};
 use crate::svd::options::svd;
 
 /// Random numbers, the same on every platform.
@@ -140,14 +140,15 @@ impl<T: Real> Basis<T> {
 
     /// Replaces the vectors from `first` on by the combinations of the next ones that the columns
     /// of `y` give. Any vectors beyond those that were combined follow them.
-    pub fn combine(&mut self, first: usize, y: MatRef<'_, T>) {
+    pub fn combine(&mut self, first: usize, y: MatRef<'_, T>) -> Result {
         let (combined, kept) = y.shape();
         let mut all = self.vectors.view_mut().into_block(.., first..self.len);
         phase("restart", || {
-            multiply_in_place(all.block_mut(.., ..combined), y)
-        });
+            try_multiply_in_place(all.block_mut(.., ..combined), y)
+        })?;
         (combined..all.ncols()).for_each(|j| all.swap_cols(j - combined + kept, j));
         self.len -= combined - kept;
+        Ok(())
     }
 }
 
@@ -157,11 +158,14 @@ fn orthonormalized<T: Real>(
     width: usize,
 ) -> Result<(Mat<T>, Mat<T>, alloc::vec::Vec<T>)> {
     let f = phase("normalize", || svd(w))?;
-    let r = Mat::from_fn(width, w.ncols(), |i, j| f.s[i] * f.v[(j, i)]);
+    let mut r = copy(f.v.cols(..width).t())?;
+    for j in 0..r.ncols() {
+        (r.col_mut(j).iter_mut().zip(&f.s)).for_each(|(r, &s)| *r *= s);
+    }
     let q = if width == f.u.ncols() {
         f.u
     } else {
-        f.u.cols(..width).to_mat()
+        copy(f.u.cols(..width))?
     };
     Ok((q, r, f.s))
 }

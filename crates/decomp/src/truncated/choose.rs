@@ -42,6 +42,20 @@ pub(crate) fn prefers_dense<T: Real>(a: Source<'_, T>, k: usize) -> bool {
     n <= vectors || (a.dense().is_some() && dense_work(a.shape()) <= iteration)
 }
 
+/// The most entries that a sparse matrix or an operator is written out to when an iteration stalls.
+const MOST_WRITTEN_OUT: usize = 1 << 24;
+
+/// How many iterations cost twice what the dense solver would, unless that needs too much memory.
+fn patience<T: Real>(a: Source<'_, T>, problem: Problem<'_, T>) -> Option<usize> {
+    let ((m, n), width) = (a.shape(), problem.width);
+    // Besides its product, a step passes over the basis and solves a few small problems.
+    let basis = problem.k + tuning::get().lanczos_blocks * width;
+    let each = threads::work([8, problem.order, basis]).saturating_add(problem.work);
+    let step = threads::work([width, each]).saturating_add(1_000_000);
+    (a.dense().is_some() || m.saturating_mul(n) <= MOST_WRITTEN_OUT)
+        .then(|| (dense_work((m, n)) / step).saturating_mul(2).max(16))
+}
+
 impl<'a, T: Real> Settings<'a, T> {
     /// Returns the tolerance, and the start with columns of length 1.
     pub(super) fn check(self, (m, n): (usize, usize), k: usize) -> Result<(f64, Mat<T>)> {
@@ -51,7 +65,7 @@ impl<'a, T: Real> Settings<'a, T> {
         if !(tolerance > 0.0 && tolerance < 1.0) {
             return invalid("the tolerance", "above 0 and below 1");
         }
-        if self.max_iterations == 0 {
+        if self.max_iterations == Some(0) {
             return invalid("the most iterations", "at least 1");
         }
         let start = self.start.unwrap_or(MatRef::from_col_major(&[], n, 0));
@@ -63,7 +77,7 @@ impl<'a, T: Real> Settings<'a, T> {
     /// Finds k vectors and ‖G‖, by `dense` or by iterating, and has `finish` make the result. Also
     /// returns whether it converged, the method and the number of iterations.
     pub(super) fn run<R>(
-        mut self,
+        self,
         attempt: Attempt<'a, T>,
         dense: impl FnOnce(MatRef<'_, T>) -> Result<(Mat<T>, f64)>,
         finish: impl Fn(MatRef<'_, T>, f64) -> Result<(R, bool)>,
@@ -76,26 +90,35 @@ impl<'a, T: Real> Settings<'a, T> {
             Auto => Lanczos,
             method => method,
         };
-        let mut iterations = 0;
-        if method != Dense {
-            // Once an iteration has cost twice what the dense solver would, that takes over.
-            let step = threads::work([problem.width, problem.work]).max(1);
-            let patience = (dense_work(a.shape()) / step).saturating_mul(2).max(16);
-            let falls_back =
-                self.method == Auto && a.dense().is_some() && patience < self.max_iterations;
-            if falls_back {
-                self.max_iterations = patience;
-            }
-            let mut search = Search::new(problem, self, attempt.tolerance);
+        let iterate = |most: usize| {
+            let mut search = Search::new(problem, self, attempt.tolerance, most);
             let (result, converged) = search.run(method, attempt.start, &finish)?;
-            iterations = search.iterations;
-            if converged || !falls_back {
-                return Ok((result, converged, (method, iterations)));
-            }
+            Ok((result, converged, (method, search.iterations)))
+        };
+        let decompose = |iterations: usize| {
+            self.monitor.report("decompose", 0, Some(1))?;
+            let (vectors, norm) = a.with_dense(dense)?;
+            let (result, converged) = finish(vectors.view(), norm)?;
+            Ok((result, converged, (Dense, iterations)))
+        };
+        if method == Dense {
+            return decompose(0);
         }
-        self.monitor.report("decompose", 0, Some(1))?;
-        let (vectors, norm) = a.with_dense(dense)?;
-        let (result, converged) = finish(vectors.view(), norm)?;
-        Ok((result, converged, (Dense, iterations)))
+        let most =
+            (self.max_iterations).unwrap_or(problem.order.saturating_add(100).saturating_mul(100));
+        let is_allowed = |&patience: &usize| {
+            self.method == Auto && self.max_iterations.is_none_or(|most| patience < most)
+        };
+        let Some(patience) = patience(a, problem).filter(is_allowed) else {
+            return iterate(most);
+        };
+        let spent = match iterate(patience.min(most))? {
+            (_, false, (_, iterations)) => iterations,
+            converged => return Ok(converged),
+        };
+        match decompose(spent) {
+            Err(Error::OutOfMemory) => iterate(most),
+            outcome => outcome,
+        }
     }
 }

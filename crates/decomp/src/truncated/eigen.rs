@@ -13,7 +13,7 @@ use crate::eigen::options::leading_eigen;
 use crate::error::Result;
 use crate::input::unscale;
 use crate::output::fix_column_signs;
-use crate::products::{inner_products, multiply_in_place, product};
+use crate::products::{inner_products, product, try_multiply_in_place};
 use crate::{SymmetricEigen, Triangle};
 
 /// The result, and whether it meets the tolerance.
@@ -65,7 +65,7 @@ fn finish<T: Real>(
     let mut errors = a.times(v)?;
     let ritz = lower().compute(&inner_products(v, errors.view())?)?;
     let vectors = product(v, ritz.vectors.view())?;
-    multiply_in_place(errors.view_mut(), ritz.vectors.view());
+    try_multiply_in_place(errors.view_mut(), ritz.vectors.view())?;
     let residual = |j: usize| {
         add_scaled(errors.col_mut(j), -ritz.values[j], vectors.col(j));
         norm(errors.col(j))

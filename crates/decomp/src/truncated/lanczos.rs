@@ -60,14 +60,14 @@ pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
         let residuals = product(r.view(), ritz.vectors.rows(coupled..))?;
         let round = search.judge(&ritz.values, |i| norm(residuals.col(i)), width);
         if round.verdict != Verdict::Unfinished {
-            (search.basis).combine(first, ritz.vectors.cols(..wanted.min(size)));
+            (search.basis).combine(first, ritz.vectors.cols(..wanted.min(size)))?;
             return Ok(round);
         }
         schedule.record(round.bits_missing);
 
         if is_full {
             (coupled, done, restarts) = (0, wanted + (size - wanted) / 3, restarts + 1);
-            search.basis.combine(first, ritz.vectors.cols(..done));
+            search.basis.combine(first, ritz.vectors.cols(..done))?;
             search.basis.reserve(capacity(restarts) - done)?;
             h = matrix(capacity(restarts), capacity(restarts))?;
             (0..done).for_each(|i| h[(i, i)] = ritz.values[i]);

@@ -16,7 +16,8 @@ use crate::progress::{Monitor, Progress};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum TruncatedMethod {
-    /// The one expected to be fastest. If an iteration stalls on a dense matrix, it falls back.
+    /// The one expected to be fastest. If an iteration stalls, `Dense` takes over, provided that the
+    /// matrix is dense already or has at most 2²⁴ entries when written out.
     #[default]
     Auto,
     /// Block Lanczos with restarts. It takes the fewest products.
@@ -68,7 +69,7 @@ pub struct TruncatedEigen<T: Real = f64> {
 }
 
 /// Why there is no converged result of type `R`. With `?` it becomes an [`Error`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum TruncatedError<R> {
     /// Some residuals are over the tolerance. This is the best that was found.
     NotConverged(Box<R>),
@@ -89,14 +90,25 @@ impl<R> fmt::Display for TruncatedError<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotConverged(_) => f.write_str(
-                "the iteration did not reach its tolerance: allow more iterations, or a looser one",
+                "the iteration did not reach its tolerance: raise `max_iterations`, loosen \
+                 `tolerance`, or choose the method `Dense`",
             ),
             Self::Failed(error) => error.fmt(f),
         }
     }
 }
 
-impl<R: fmt::Debug> core::error::Error for TruncatedError<R> {}
+/// It leaves out the result, which is as large as the factors.
+impl<R> fmt::Debug for TruncatedError<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotConverged(_) => f.debug_tuple("NotConverged").finish_non_exhaustive(),
+            Self::Failed(error) => f.debug_tuple("Failed").field(error).finish(),
+        }
+    }
+}
+
+impl<R> core::error::Error for TruncatedError<R> {}
 
 /// The settings of a truncated decomposition whose result is `R`, from [`TruncatedSvd::options`] or
 /// [`TruncatedEigen::options`].
@@ -119,7 +131,7 @@ impl<T: Real, R> Clone for TruncatedOptions<'_, T, R> {
 pub(crate) struct Settings<'a, T: Real> {
     pub method: TruncatedMethod,
     pub tolerance: Option<f64>,
-    pub max_iterations: usize,
+    pub max_iterations: Option<usize>,
     pub start: Option<MatRef<'a, T>>,
     pub seed: u64,
     pub monitor: Monitor<'a>,
@@ -130,7 +142,7 @@ impl<'a, T: Real, R> TruncatedOptions<'a, T, R> {
         let settings = Settings {
             method: TruncatedMethod::Auto,
             tolerance: None,
-            max_iterations: 10_000,
+            max_iterations: None,
             start: None,
             seed: 1,
             monitor: Monitor::default(),
@@ -161,9 +173,10 @@ impl<'a, T: Real, R> TruncatedOptions<'a, T, R> {
             .unwrap_or(super::choose::default_tolerance::<T>(shape))
     }
 
-    /// The most products with a block of vectors. By default 10000.
+    /// The most products with a block of vectors. By default 10000, and 100 more for each entry of
+    /// a vector: crowded values can take several products for each.
     pub fn max_iterations(mut self, max_iterations: usize) -> Self {
-        self.settings.max_iterations = max_iterations;
+        self.settings.max_iterations = Some(max_iterations);
         self
     }
 

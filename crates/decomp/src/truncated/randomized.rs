@@ -16,7 +16,7 @@ use core_mat::profile::phase;
 use super::search::{Round, Search, Verdict};
 use crate::error::Result;
 use crate::memory::matrix;
-use crate::products::{inner_products, multiply_in_place};
+use crate::products::{inner_products, try_multiply_in_place};
 use crate::{SymmetricEigen, Triangle, qr};
 
 /// Iterates from the block at the end of the basis.
@@ -31,8 +31,8 @@ pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
         let h = inner_products(search.basis.cols(block.clone()), w.view())?;
         let upper = SymmetricEigen::options().triangle(Triangle::Upper);
         let ritz = phase("ritz", || upper.compute(&h))?;
-        search.basis.combine(block.start, ritz.vectors.view());
-        multiply_in_place(w.view_mut(), ritz.vectors.view());
+        search.basis.combine(block.start, ritz.vectors.view())?;
+        try_multiply_in_place(w.view_mut(), ritz.vectors.view())?;
         let x = search.basis.cols(block.clone());
         (0..x.ncols()).for_each(|j| add_scaled(w.col_mut(j), -ritz.values[j], x.col(j)));
         let residuals: Vec<T> = (0..x.ncols()).map(|j| norm(w.col(j))).collect();
@@ -54,6 +54,6 @@ pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
         search.basis.truncate(block.start);
         let r = search.basis.extend(w.view())?;
         // Unmixed, each vector's product has errors in proportion to its own value, not the largest.
-        search.basis.combine(block.start, qr(&r)?.q.view());
+        search.basis.combine(block.start, qr(&r)?.q.view())?;
     }
 }

@@ -18,6 +18,7 @@ use super::basis::Basis;
 use super::options::{Settings, TruncatedMethod};
 use super::{lanczos, randomized};
 use crate::error::Result;
+use crate::memory::copy;
 
 /// The rounding error of a Ritz pair, in ε times the largest value of its round.
 const NOISE: f64 = 16.0;
@@ -70,12 +71,18 @@ pub(super) struct Search<'a, T: Real> {
     /// The largest magnitude of any Ritz value, which approaches ‖G‖.
     pub norm: f64,
     pub iterations: usize,
+    most_iterations: usize,
     /// What the iteration aims for. It leaves a margin under the caller's tolerance.
     aim: f64,
 }
 
 impl<'a, T: Real> Search<'a, T> {
-    pub fn new(problem: Problem<'a, T>, options: Settings<'a, T>, tolerance: f64) -> Self {
+    pub fn new(
+        problem: Problem<'a, T>,
+        options: Settings<'a, T>,
+        tolerance: f64,
+        most_iterations: usize,
+    ) -> Self {
         Self {
             problem,
             options,
@@ -83,6 +90,7 @@ impl<'a, T: Real> Search<'a, T> {
             locked: 0,
             norm: 0.0,
             iterations: 0,
+            most_iterations,
             aim: Real::max(tolerance, 8.0 * T::EPSILON.to_f64()) / 3.0,
         }
     }
@@ -98,7 +106,7 @@ impl<'a, T: Real> Search<'a, T> {
         // A caller's start may lack a wanted direction, so it gets enough of each to be noticed.
         let noticed = 300.0 * self.aim * Real::sqrt(self.problem.order as f64);
         let mut noise = Real::min(Real::max(Real::sqrt(self.aim), noticed), 1.0);
-        let (mut start, mut tries) = (start.to_mat(), 3);
+        let (mut start, mut tries) = (copy(start)?, 3);
         loop {
             self.find(method, start, noise)?;
             let vectors = self.basis.cols(0..self.problem.k);
@@ -107,7 +115,7 @@ impl<'a, T: Real> Search<'a, T> {
             if converged || tries == 0 || self.is_exhausted() {
                 return Ok((result, converged));
             }
-            (start, noise, self.aim) = (vectors.to_mat(), 0.0, self.aim / 4.0);
+            (start, noise, self.aim) = (copy(vectors)?, 0.0, self.aim / 4.0);
         }
     }
 
@@ -143,7 +151,7 @@ impl<'a, T: Real> Search<'a, T> {
             if self.is_exhausted() {
                 break;
             }
-            (guess, noise) = (self.basis.cols(carried).to_mat(), 0.0);
+            (guess, noise) = (copy(self.basis.cols(carried))?, 0.0);
         }
         let missing = self.problem.k.saturating_sub(self.basis.len());
         self.basis.seed(missing, guess.cols(..0), 0.0)
@@ -155,7 +163,7 @@ impl<'a, T: Real> Search<'a, T> {
     }
 
     pub fn is_exhausted(&self) -> bool {
-        self.iterations >= self.options.max_iterations
+        self.iterations >= self.most_iterations
     }
 
     /// One iteration: W ← G times the basis from column `first` on.

@@ -66,10 +66,10 @@ impl<'a, T: Real> Source<'a, T> {
         }
     }
 
-    /// The sparse matrix, if that is what this is, unscaled and untransposed.
-    pub fn plain_sparse(self) -> Option<&'a SparseMat<T>> {
+    /// The entries, if they are sparse and not transposed. They are not divided by the unit.
+    pub fn sparse(self) -> Option<&'a SparseMat<T>> {
         match self.operator.storage() {
-            Storage::Sparse(a) if self.unit == T::ONE && !self.is_transposed => Some(a),
+            Storage::Sparse(a) if !self.is_transposed => Some(a),
             _ => None,
         }
     }
@@ -95,7 +95,7 @@ impl<'a, T: Real> Source<'a, T> {
 
     /// Y ← Aᵀ·A·X, in one pass over A if its storage allows.
     pub fn apply_gram(self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
-        if let Some(a) = self.plain_sparse() {
+        if let Some(a) = self.sparse().filter(|_| self.unit == T::ONE) {
             a.apply_gram(y, x);
         } else if let Some(a) = self.plain_row_major().filter(|_| x.ncols() > 1) {
             kernels::gram_product(y, a, x);
@@ -111,17 +111,20 @@ impl<'a, T: Real> Source<'a, T> {
 
     /// Y ← A·X.
     pub fn apply(self, mut y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
-        let apply = |y: MatMut<'_, T>, x: MatRef<'_, T>| match self.is_transposed {
-            false => self.operator.apply(y, x),
-            true => self.operator.apply_transposed(y, x),
+        let apply = |y: MatMut<'_, T>, x: MatRef<'_, T>| {
+            if self.is_transposed {
+                self.operator.apply_transposed(y, x);
+                return Ok(());
+            }
+            self.operator.try_apply(y, x).ok_or(Error::OutOfMemory)
         };
         if self.unit == T::ONE {
-            apply(y.reborrow(), x);
+            apply(y.reborrow(), x)?;
         } else {
             // Half of the scaling on each side, so that neither X nor Y leaves the range.
             let (half, mut scaled) = (self.unit.sqrt().binade(), matrix(x.nrows(), x.ncols())?);
             copy_scaled(scaled.view_mut(), T::ONE / half, x);
-            apply(y.reborrow(), scaled.view());
+            apply(y.reborrow(), scaled.view())?;
             (0..y.ncols()).for_each(|j| kernels::scale(y.col_mut(j), half / self.unit));
         }
         let is_unknown = matches!(self.operator.storage(), Storage::Unknown);
@@ -189,8 +192,9 @@ impl<'a, T: Real> Source<'a, T> {
         if let Some(a) = self.dense() {
             return input::check_symmetric(a, self.size);
         }
-        let (y, mirrored) = (self.probe()?, self.t().probe()?);
-        let differs_by = |share: T| (&y - &mirrored).norm_max() > share * y.norm_max();
+        let (y, mut difference) = (self.probe()?, self.t().probe()?);
+        kernels::add_scaled(difference.col_mut(0), -T::ONE, y.col(0));
+        let differs_by = |share: T| difference.norm_max() > share * y.norm_max();
         if !differs_by(T::from_f64(tolerance)) {
             return Ok(());
         }

@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::input::unscale;
 use crate::memory::copy;
 use crate::output::{Factors, fix_signs};
-use crate::products::{multiply_in_place, product};
+use crate::products::{product, try_multiply_in_place};
 use crate::svd::gram;
 use crate::{Svd, svd};
 
@@ -140,7 +140,7 @@ fn svd_of_image<T: Real>(mut w: Mat<T>) -> Result<Svd<T>> {
     cholesky(l.view_mut())?;
     let mut f = svd(l.t())?;
     invert_lower(l.view_mut());
-    multiply_in_place(w.view_mut(), product(l.t(), f.u.view())?.view());
+    try_multiply_in_place(w.view_mut(), product(l.t(), f.u.view())?.view())?;
     f.u = w;
     Ok(f)
 }
