@@ -16,6 +16,10 @@ use crate::Error;
 use crate::error::check_columns;
 use crate::numbers::{finite, into_type, listed};
 
+/// Squaring leaves many matrices with variances that only Jacobi's method can find. Above this order
+/// that takes so much longer that it is done only to whiten.
+const MOST_FOR_JACOBI: usize = 128;
+
 /// The covariances of the columns of `x`, with the divisor n − 1. Large means cost no accuracy.
 /// [`PcaOptions::covariance`] has weights and the other settings.
 ///
@@ -104,7 +108,7 @@ pub(super) fn fit<T: Real>(
     options.monitor.report("axes", 0, Some(1))?;
     let count = |deviations: &[f64]| options.keep.count::<T>(deviations, sample, p);
     let mut axes = axes_by::<T, T>(EigenMethod::Auto, covariance, &columns, &count)?;
-    if axes.call_for_jacobi(&columns) {
+    if (p <= MOST_FOR_JACOBI || options.whiten) && axes.call_for_jacobi(&columns) {
         // The products of small units need the range of `f64`.
         axes = axes_by::<T, f64>(EigenMethod::Jacobi, covariance, &columns, &count)?
             .judged_by_reach(&columns);

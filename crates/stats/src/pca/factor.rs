@@ -3,6 +3,7 @@
 //! For tall data it is the SVD of the R of Z = Q·R, which has the same values and right vectors,
 //! and is found a block of rows at a time.
 
+use alloc::vec::Vec;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use core_mat::profile::phase;
@@ -14,7 +15,7 @@ use super::columns::Columns;
 use super::fit::Job;
 use super::model::Axes;
 use super::moments::stages;
-use super::table::{Table, WriteRows, converted};
+use super::table::{Table, WriteRows, converted, product, scattered};
 use crate::Error;
 use crate::numbers::{finite, listed};
 
@@ -91,23 +92,37 @@ pub(super) fn of_rows<T: Real>(
     // The factor of a table of low rank ends in rows of zeros, whose axes only complete the basis.
     let is_zero = |&i: &usize| rows.rows(i..=i).entries().all(|x| x == 0.0);
     let zeros = (1..n).rev().take_while(is_zero).count();
-    let (rows, vectors) = match n == p && zeros > p / 2 {
-        true => (rows.rows(..n - zeros), Vectors::Full),
-        false => (rows, Vectors::Thin),
+    let found = match n == p && zeros > p / 2 {
+        true => Svd::options()
+            .vectors(Vectors::Full)
+            .right_vectors(rows.rows(..n - zeros))?,
+        false => Svd::options().right_vectors(rows)?,
     };
-    let solve = |method: SvdMethod| -> Result<Axes<T>, Error> {
-        let found = Svd::options()
-            .method(method)
-            .vectors(vectors)
-            .right_vectors(rows)?;
-        let deviation = |k: usize| found.s.get(k).copied().unwrap_or(0.0);
-        let deviations = listed((0..job.available).map(deviation))?;
+    let axes_of = |s: &[f64], v: Mat<f64>| -> Result<Axes<T>, Error> {
+        let deviations = listed((0..job.available).map(|k| s.get(k).copied().unwrap_or(0.0)))?;
         let kept = job.count::<T>(&deviations, columns)?;
-        Ok(job.all_axes(deviations, converted(found.v.cols(..kept))?))
+        Ok(job.all_axes(deviations, converted(v.cols(..kept))?))
     };
-    let axes = solve(SvdMethod::Auto)?;
-    if axes.call_for_jacobi(columns) {
-        return Ok(solve(SvdMethod::Jacobi)?.judged_by_reach(columns));
+    let axes = axes_of(&found.s, found.v)?;
+    if !axes.call_for_jacobi(columns) {
+        return Ok(axes);
     }
-    Ok(axes)
+    let (s, v) = phase("jacobi", || by_jacobi(rows))?;
+    Ok(axes_of(&s, v)?.judged_by_reach(columns))
+}
+
+/// The singular values and right vectors of A, whatever the units of its columns.
+///
+/// Jacobi's method would transpose a wide matrix, and lose the tiny entries of V that meet the large
+/// columns. So that is first made square: A·P = Q·R with pivoting, and Rᵀ = W·S, so Sᵀ has its values.
+fn by_jacobi(a: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>), Error> {
+    let jacobi = Svd::options().method(SvdMethod::Jacobi);
+    if a.nrows() >= a.ncols() {
+        return Ok(jacobi.right_vectors(a).map(|found| (found.s, found.v))?);
+    }
+    let pivoted = decomp::pivoted_qr(a)?;
+    let turned = decomp::qr(pivoted.r.t())?;
+    let found = jacobi.right_vectors(turned.r.t())?;
+    let v = product(turned.q.view(), found.v.view())?;
+    Ok((found.s, scattered(v.view(), &pivoted.order)?))
 }

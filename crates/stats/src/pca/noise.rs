@@ -17,14 +17,16 @@ pub(crate) fn noise_of_svd(largest: f64, (rows, cols): (usize, usize)) -> f64 {
 
 /// These take the `noise` to be a solver's usual one, in proportion to the first deviation.
 impl<T: Real> Axes<T> {
-    /// Whether a kept component is lost in the noise, and its reach is so small that Jacobi's method
-    /// would find it with many more digits.
+    /// Whether a kept component is lost in the noise, and some columns are so small that Jacobi's method
+    /// would find a component of theirs with many more digits.
     pub fn call_for_jacobi(&self, columns: &Columns) -> bool {
-        let small = Real::sqrt(self.noise * self.deviations[0]);
         // The last axes are those of the constant columns.
-        let varying = columns.deviations.iter().filter(|&&x| x > 0.0).count();
-        (0..self.loadings.ncols().min(varying))
-            .any(|k| self.deviations[k] <= 16.0 * self.noise && self.reach(k, columns) < small)
+        let mut varying = columns.deviations.iter().filter(|&&length| length > 0.0);
+        let count = self.loadings.ncols().min(varying.clone().count());
+        self.deviations[..count]
+            .last()
+            .is_some_and(|&last| last <= 16.0 * self.noise)
+            && varying.any(|length| length * length < self.noise * self.deviations[0])
     }
 
     /// The same axes with the noise of Jacobi's method: the first deviation that is within its error,

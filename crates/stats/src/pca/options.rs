@@ -108,7 +108,7 @@ impl<'o> PcaOptions<'o> {
     /// # Errors
     /// If an entry is not finite, there are under two rows, nothing varies, a constant column is
     /// to be scaled, the components asked for do not exist, one without variance is to be
-    /// whitened, the weights are invalid, or a variance overflows.
+    /// whitened, the weights are invalid, a variance overflows, or memory runs out.
     pub fn fit<'a, T: Real>(self, x: impl Into<MatRef<'a, T>>) -> Result<Pca<T>, Error> {
         self.fit_data(Data::Dense(x.into()))
     }
