@@ -8,7 +8,7 @@
 //! does not takes a slower path that needs no heap.
 
 #[cfg(feature = "alloc")]
-pub use heap::{Buffer, try_with_capacity, try_zeros};
+pub use heap::{Buffer, try_collect, try_with_capacity, try_zeros};
 
 pub use bytemuck::Zeroable;
 
@@ -58,11 +58,6 @@ mod heap {
     const LINE_WORDS: usize = 8;
 
     impl<T: Real> Buffer<T> {
-        /// A buffer of `len` numbers. For small ones: it panics if memory is exhausted.
-        pub fn new(len: usize) -> Self {
-            Self::try_new(len).expect("out of memory")
-        }
-
         /// A buffer of `len` numbers, or `None` if they do not fit in memory.
         pub fn try_new(len: usize) -> Option<Self> {
             let words = len.checked_mul(size_of::<T>())?.div_ceil(8) + LINE_WORDS;
@@ -74,14 +69,14 @@ mod heap {
             })
         }
 
-        /// A buffer that [`matrix`](Self::matrix) can view in this shape.
-        pub fn for_matrix(rows: usize, cols: usize) -> Self {
-            Self::new(scratch::matrix_len(rows, cols))
-        }
-
         /// A buffer that [`matrix`](Self::matrix) can view in this shape, if it fits in memory.
         pub fn try_for_matrix(rows: usize, cols: usize) -> Option<Self> {
             Self::try_new(scratch::matrix_len(rows, cols))
+        }
+
+        /// The same, but it panics if memory is exhausted.
+        pub fn for_matrix(rows: usize, cols: usize) -> Self {
+            Self::try_for_matrix(rows, cols).expect("out of memory")
         }
 
         /// The start of the buffer as a matrix whose columns are aligned.
@@ -135,6 +130,22 @@ mod heap {
         empty.try_reserve_exact(len).ok()?;
         prefer_huge_pages(empty.spare_capacity_mut());
         Some(empty)
+    }
+
+    /// `items` in a vector, or `None` if they do not fit in memory.
+    pub fn try_collect<Z>(items: impl IntoIterator<Item = Z>) -> Option<Vec<Z>> {
+        let items = items.into_iter();
+        let (least, most) = items.size_hint();
+        let mut list = try_with_capacity(least)?;
+        if most == Some(least) {
+            list.extend(items);
+            return Some(list);
+        }
+        for item in items {
+            list.try_reserve(1).ok()?;
+            list.push(item);
+        }
+        Some(list)
     }
 
     #[cfg(all(feature = "std", target_os = "linux", not(miri)))]

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use core_mat::buffer::{Buffer, try_zeros};
+use core_mat::buffer::{Buffer, try_collect, try_with_capacity, try_zeros};
 use core_mat::{Mat, MatRef, Real};
 
 use crate::error::{Error, Result};
@@ -14,6 +14,15 @@ pub fn matrix<T: Real>(rows: usize, cols: usize) -> Result<Mat<T>> {
 
 pub(crate) fn vector<T: Real>(len: usize) -> Result<Vec<T>> {
     try_zeros(len).ok_or(Error::OutOfMemory)
+}
+
+/// An empty list with room for `len` items.
+pub(crate) fn with_room<I>(len: usize) -> Result<Vec<I>> {
+    try_with_capacity(len).ok_or(Error::OutOfMemory)
+}
+
+pub(crate) fn listed<I>(items: impl IntoIterator<Item = I>) -> Result<Vec<I>> {
+    try_collect(items).ok_or(Error::OutOfMemory)
 }
 
 pub(crate) fn buffer<T: Real>(len: usize) -> Result<Buffer<T>> {

@@ -26,7 +26,7 @@ pub(crate) fn inner_products<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Res
 }
 
 /// Overwrites the first columns of A with A·B, a strip of rows at a time.
-pub(crate) fn try_multiply_in_place<T: Real>(a: MatMut<'_, T>, b: MatRef<'_, T>) -> Result {
+pub(crate) fn multiply_in_place<T: Real>(a: MatMut<'_, T>, b: MatRef<'_, T>) -> Result {
     let work = threads::work([a.nrows(), b.nrows(), b.ncols()]);
     threads::try_for_each(work, a.row_strips(96), |(_, strip)| {
         let mut memory = matrix_buffer(strip.nrows(), b.ncols())?;
@@ -35,11 +35,6 @@ pub(crate) fn try_multiply_in_place<T: Real>(a: MatMut<'_, T>, b: MatRef<'_, T>)
         strip.into_block(.., ..b.ncols()).copy_from(new.view());
         Ok(())
     })
-}
-
-/// [`try_multiply_in_place`], which panics if memory runs out.
-pub(crate) fn multiply_in_place<T: Real>(a: MatMut<'_, T>, b: MatRef<'_, T>) {
-    try_multiply_in_place(a, b).expect("out of memory")
 }
 
 /// A lower bound on ‖A‖₂, from a few steps of the power method. It is seldom 20% short.

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::any::Any;
 
 use core_mat::Real;
-use core_mat::buffer::{Buffer, try_with_capacity};
+use core_mat::buffer::{Buffer, try_collect};
 
 use crate::Error;
 
@@ -79,18 +79,7 @@ pub(crate) fn with_room<I>(len: usize) -> Result<Vec<I>, decomp::Error> {
 /// `items` in a list that has huge pages if it is long. Filling small ones would take longer than
 /// the whole fit of a table with a few rows.
 pub(crate) fn listed<I>(items: impl IntoIterator<Item = I>) -> Result<Vec<I>, decomp::Error> {
-    let items = items.into_iter();
-    let (least, most) = items.size_hint();
-    let mut list = try_with_capacity(least).ok_or(decomp::Error::OutOfMemory)?;
-    if most == Some(least) {
-        list.extend(items);
-        return Ok(list);
-    }
-    for item in items {
-        list.try_reserve(1).or(Err(decomp::Error::OutOfMemory))?;
-        list.push(item);
-    }
-    Ok(list)
+    try_collect(items).ok_or(decomp::Error::OutOfMemory)
 }
 
 /// A list of `len` copies of `item`.

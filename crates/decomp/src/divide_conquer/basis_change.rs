@@ -24,7 +24,7 @@ use super::deflation::{Deflation, Support};
 use super::pick;
 use super::secular::{self, Numerators, Poles, Roots};
 use crate::error::Result;
-use crate::memory::buffer;
+use crate::memory::{buffer, listed, matrix_buffer, with_room};
 
 /// Which vectors. Eigenvectors count as right ones.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,8 +54,8 @@ impl<T: Real> BasisChange<'_, T> {
         let (m, kept) = (vectors.nrows(), &self.deflation.kept);
         rotate_columns(vectors.reborrow(), &self.deflation.rotations[side as usize]);
 
-        let (k, (order, in_both)) = (kept.len(), self.by_support());
-        let columns: Vec<usize> = order.iter().map(|&i| kept[i]).collect();
+        let (k, (order, in_both)) = (kept.len(), self.by_support()?);
+        let columns = listed(order.iter().map(|&i| kept[i]))?;
         let top = Gathered::new(vectors.view().rows(..split), &columns[..in_both.end])?;
         let bottom = Gathered::new(vectors.view().rows(split..), &columns[in_both.start..])?;
         for &(from, to) in self.moves {
@@ -66,7 +66,7 @@ impl<T: Real> BasisChange<'_, T> {
         let numerators = self.numerators(side, &order, &mut scratch);
         let blocks = vectors.into_block(.., ..k).col_strips(block_width(m, k));
         threads::try_for_each(threads::work([k, k, m / 2 + 16]), blocks, |(first, out)| {
-            let mut memory = crate::memory::buffer(core_mat::scratch::matrix_len(k, out.ncols()))?;
+            let mut memory = matrix_buffer(k, out.ncols())?;
             let mut w = memory.matrix(k, out.ncols());
             secular::write_vectors(numerators, self.roots, first, w.reborrow());
             let (upper, lower) = out.split_rows(split);
@@ -77,14 +77,14 @@ impl<T: Real> BasisChange<'_, T> {
     }
 
     /// The poles in the order of the picture, and where those are whose vectors reach both halves.
-    fn by_support(&self) -> (Vec<usize>, core::ops::Range<usize>) {
+    fn by_support(&self) -> Result<(Vec<usize>, core::ops::Range<usize>)> {
         let Deflation { kept, support, .. } = self.deflation;
-        let mut order = Vec::with_capacity(kept.len());
+        let mut order = with_room(kept.len())?;
         let [start, end, _] = [Support::Top, Support::Both, Support::Bottom].map(|wanted| {
             order.extend((0..kept.len()).filter(|&i| support[kept[i]] == wanted));
             order.len()
         });
-        (order, start..end)
+        Ok((order, start..end))
     }
 
     /// What W is made from, with its rows in this `order`.

@@ -6,11 +6,14 @@
 //! secular equation needs.
 
 use alloc::vec::Vec;
+use core::iter::repeat_n;
 
 use core_mat::Real;
 use core_mat::kernels::ColumnRotation;
 
 use super::merge::Coupled;
+use crate::error::{Error, Result};
+use crate::memory::{listed, with_room};
 use crate::output::rank_descending;
 use crate::rotation::Rotation;
 
@@ -39,19 +42,17 @@ pub(super) fn deflate<T: Real>(
     whole: &mut Coupled<'_, T>,
     tolerance: T,
     half: usize,
-) -> Deflation<T> {
+) -> Result<Deflation<T>> {
     let (d, z, rho, joint) = (&mut *whole.d, &mut *whole.z, whole.rho, whole.joint);
-    let support = (0..d.len())
-        .map(|j| {
-            if j < half {
-                Support::Top
-            } else {
-                Support::Bottom
-            }
-        })
-        .collect();
+    let support = listed((0..d.len()).map(|j| {
+        if j < half {
+            Support::Top
+        } else {
+            Support::Bottom
+        }
+    }))?;
     let mut out = Deflation {
-        kept: Vec::with_capacity(d.len()),
+        kept: with_room(d.len())?,
         support,
         rotations: [Vec::new(), Vec::new()],
     };
@@ -60,7 +61,7 @@ pub(super) fn deflate<T: Real>(
         out.support[joint] = Support::Both;
         out.kept.push(joint);
     }
-    let mut order = alloc::vec![0; d.len()];
+    let mut order = listed(repeat_n(0, d.len()))?;
     rank_descending(d, &mut order);
     for j in order.into_iter().rev().map(|j| j as usize) {
         if Some(j) == joint || rho * z[j].abs() <= tolerance {
@@ -68,7 +69,7 @@ pub(super) fn deflate<T: Real>(
         }
         match out.kept.last() {
             Some(&i) if Some(i) == joint && d[j] <= tolerance => {
-                out.fold_into_joint(d, z, i, j);
+                out.fold_into_joint(d, z, i, j)?;
                 continue;
             }
             Some(&i) if Some(i) == joint => {}
@@ -76,52 +77,62 @@ pub(super) fn deflate<T: Real>(
                 if ((d[j] - d[i]) * z[i] * z[j]).abs()
                     <= tolerance * (z[i] * z[i] + z[j] * z[j]) =>
             {
-                out.fold_into_next(d, z, i, j);
+                out.fold_into_next(d, z, i, j)?;
             }
             _ => {}
         }
         out.kept.push(j);
     }
-    out
+    Ok(out)
 }
 
 impl<T: Real> Deflation<T> {
     /// The moves, from and to, that clear the deflated columns out of the first `kept.len()`.
-    pub fn moves(&self) -> Vec<(usize, usize)> {
+    pub fn moves(&self) -> Result<Vec<(usize, usize)>> {
         let k = self.kept.len();
-        let mut in_the_way = alloc::vec![true; k];
+        let mut in_the_way = listed(repeat_n(true, k))?;
         self.kept
             .iter()
             .filter(|&&j| j < k)
             .for_each(|&j| in_the_way[j] = false);
-        (0..k)
-            .filter(|&j| in_the_way[j])
-            .zip(self.kept.iter().copied().filter(|&j| j >= k))
-            .collect()
+        listed(
+            (0..k)
+                .filter(|&j| in_the_way[j])
+                .zip(self.kept.iter().copied().filter(|&j| j >= k)),
+        )
     }
 
     /// Moves zᵢ into zⱼ by rotating from both sides. The entry that this makes off the diagonal,
     /// (dⱼ − dᵢ)·c·s, is negligible.
-    fn fold_into_next(&mut self, d: &mut [T], z: &mut [T], i: usize, j: usize) {
+    fn fold_into_next(&mut self, d: &mut [T], z: &mut [T], i: usize, j: usize) -> Result {
         let rotation;
         (rotation, z[j]) = Rotation::annihilate(z[j], z[i]);
         let moved = (d[j] - d[i]) * rotation.s * rotation.s;
         (d[i], d[j]) = (d[i] + moved, d[j] - moved);
-        self.rotations
-            .iter_mut()
-            .for_each(|due| due.push(rotation.of_columns(j, i)));
+        self.note(0, rotation.of_columns(j, i))?;
+        self.note(1, rotation.of_columns(j, i))?;
         if self.support[i] != self.support[j] {
             self.support[j] = Support::Both;
         }
         self.kept.pop();
+        Ok(())
     }
 
     /// Moves zⱼ into the joint's, when dⱼ is negligible. Only columns are rotated, since the
     /// joint's row is z itself.
-    fn fold_into_joint(&mut self, d: &mut [T], z: &mut [T], joint: usize, j: usize) {
+    fn fold_into_joint(&mut self, d: &mut [T], z: &mut [T], joint: usize, j: usize) -> Result {
         let sign = T::ONE.copysign(z[joint]);
         let (rotation, r) = Rotation::annihilate(sign * z[joint], sign * z[j]);
         (z[joint], d[j]) = (sign * r, rotation.c * d[j]);
-        self.rotations[1].push(rotation.of_columns(joint, j));
+        self.note(1, rotation.of_columns(joint, j))
+    }
+
+    /// Adds a rotation to those that are due on one side.
+    fn note(&mut self, side: usize, rotation: ColumnRotation<T>) -> Result {
+        self.rotations[side]
+            .try_reserve(1)
+            .or(Err(Error::OutOfMemory))?;
+        self.rotations[side].push(rotation);
+        Ok(())
     }
 }

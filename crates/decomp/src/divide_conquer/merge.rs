@@ -30,13 +30,13 @@ pub(super) fn merge<T: Real>(
     let Some((unit, tolerance)) = whole.rescale() else {
         return Ok(());
     };
-    let deflation = deflate(&mut whole, tolerance, half);
+    let deflation = deflate(&mut whole, tolerance, half)?;
     let (poles, roots) = whole.find_roots(&deflation.kept, &mut scratch)?;
 
     let v_split = if span.ends_only { 1 } else { half };
     let u = (span.u).map(|u| (Side::Left, u.into_block(..count, ..count), half));
     let v = (!(last && span.ends_only)).then_some((Side::Right, span.v, v_split));
-    let (deflation, moves) = (&deflation, &deflation.moves());
+    let (deflation, moves) = (&deflation, &deflation.moves()?);
     if u.is_some() || v.is_some() {
         let z = pick(&mut scratch, &deflation.kept, |j| whole.z[j]);
         secular::fit_z(poles, roots, z);

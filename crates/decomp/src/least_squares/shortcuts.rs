@@ -8,18 +8,17 @@
 use core_mat::buffer::Buffer;
 use core_mat::kernels::{mirror_lower, multiply_add_lower, multiply_lower_triangular, norm, scale};
 use core_mat::profile::phase;
-use core_mat::{Mat, MatMut, MatRef, Real, scratch, tuning};
+use core_mat::{Mat, MatMut, MatRef, Real, scratch, threads, tuning};
 
 use super::gradient::Summation;
 use super::system::System;
 use crate::cholesky::{cholesky, invert_lower};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::memory::{buffer, copy, matrix, vector};
 use crate::output::Factors;
 use crate::products::norm_from_below;
 use crate::qr::pivoted;
-use crate::qr::tall::cached_rows;
-use crate::svd::gram::sum_over_rows;
+use crate::qr::tall::{cached_rows, part_height};
 use crate::svd::{choose, options::SvdMethod};
 
 /// Pᵀ = L⁻¹, if it is accurate enough and shows that the rank is full, and the summation that
@@ -60,14 +59,19 @@ pub(super) fn by_cholesky<T: Real>(system: &System<'_, T>) -> Result<Option<(Mat
 fn gram_of<T: Real>(system: &System<'_, T>) -> Result<Mat<T>> {
     let (m, n) = system.shape();
     let height = cached_rows::<T>(n).max(tuning::get().multiply_depth).min(m);
-    let mut gram = sum_over_rows(m, (n, n), &|rows, mut sum| {
-        let mut memory = Buffer::for_matrix(height, n);
+    let (mut gram, part) = (matrix(n, n)?, part_height::<T>(m, n));
+    let work = threads::work([m, n, n / 2 + threads::PASS]);
+    let summed = threads::sum_of_parts(gram.view_mut(), m.div_ceil(part), work, &|k, mut sum| {
+        let rows = k * part..m.min((k + 1) * part);
+        let mut memory = Buffer::try_for_matrix(height, n)?;
         for top in rows.clone().step_by(height) {
             let mut block = memory.matrix(height.min(rows.end - top), n);
             system.rows(top, block.reborrow());
             multiply_add_lower(sum.reborrow(), T::ONE, block.view().t(), block.view());
         }
-    })?;
+        Some(())
+    });
+    summed.ok_or(Error::OutOfMemory)?;
     (0..n).for_each(|j| gram[(j, j)] += system.penalty(j));
     mirror_lower(gram.view_mut());
     Ok(gram)

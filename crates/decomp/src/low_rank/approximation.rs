@@ -13,7 +13,7 @@ use super::distance::distance;
 use super::rank::{Rank, Spectrum};
 use crate::error::{Error, Result};
 use crate::input::unscale;
-use crate::memory::copy;
+use crate::memory::{copy, listed};
 use crate::products::product;
 use crate::truncated::choose::prefers_dense;
 use crate::truncated::source::Source;
@@ -157,16 +157,16 @@ fn approximate<T: Real>(a: &dyn Operator<T>, rule: Rank) -> Result<LowRank<T>> {
         }
         let leading = truncated_svd(a, k)?;
         let mut leading = LowRank {
-            s: leading.s.iter().map(|&s| s / source.unit).collect(),
+            s: listed(leading.s.iter().map(|&s| s / source.unit))?,
             u: leading.u,
             v: leading.v,
             error: T::ZERO,
         };
         leading.error = distance(source, &leading)?;
-        if choose(&leading, rule, false) <= k {
+        if choose(&leading, rule, false)? <= k {
             break cut(leading, rule, false)?;
         }
-        k = (4 * k).max(least_rank(&leading, rule).saturating_mul(2));
+        k = (4 * k).max(least_rank(&leading, rule)?.saturating_mul(2));
     };
     unscale(&mut found.s, source.unit)?;
     unscale(core::slice::from_mut(&mut found.error), source.unit)?;
@@ -174,7 +174,7 @@ fn approximate<T: Real>(a: &dyn Operator<T>, rule: Rank) -> Result<LowRank<T>> {
 }
 
 /// The rank by the rule. Unless `f` is the whole SVD, its error stands for all the other values.
-fn choose<T: Real>(f: &LowRank<T>, rule: Rank, is_whole: bool) -> usize {
+fn choose<T: Real>(f: &LowRank<T>, rule: Rank, is_whole: bool) -> Result<usize> {
     choose_among(
         f.s.iter().chain((!is_whole).then_some(&f.error)),
         rule,
@@ -186,18 +186,18 @@ fn choose_among<'a, T: Real>(
     values: impl Iterator<Item = &'a T>,
     rule: Rank,
     shape: (usize, usize),
-) -> usize {
-    let squares: Vec<f64> = values.map(|s| s.to_f64() * s.to_f64()).collect();
-    rule.choose(Spectrum {
+) -> Result<usize> {
+    let squares = listed(values.map(|s| s.to_f64() * s.to_f64()))?;
+    Ok(rule.choose(Spectrum {
         squares: &squares,
         shape,
         rounding: 16.0 * T::EPSILON.to_f64(),
-    })
+    }))
 }
 
 /// A lower bound on the rank by the rule: what it would be if the other values were all as large as
 /// the last of `f`.
-fn least_rank<T: Real>(f: &LowRank<T>, rule: Rank) -> usize {
+fn least_rank<T: Real>(f: &LowRank<T>, rule: Rank) -> Result<usize> {
     let (m, n) = f.shape();
     let last =
         f.s.last()
@@ -212,10 +212,9 @@ fn least_rank<T: Real>(f: &LowRank<T>, rule: Rank) -> usize {
 
 /// The first terms of `f`, as many as the rule keeps.
 fn cut<T: Real>(mut f: LowRank<T>, rule: Rank, is_whole: bool) -> Result<LowRank<T>> {
-    let k = choose(&f, rule, is_whole);
+    let k = choose(&f, rule, is_whole)?;
     if k < f.rank() {
-        let mut dropped = f.s.split_off(k);
-        dropped.push(f.error);
+        let dropped = listed(f.s.drain(k..).chain([f.error]))?;
         (f.u, f.v, f.error) = (copy(f.u.cols(..k))?, copy(f.v.cols(..k))?, norm(&dropped));
     }
     Ok(f)

@@ -5,18 +5,18 @@
 //! cosines of a meeting, so pairs that are already orthogonal cost little. In the last sweeps,
 //! or after a head start, that is nearly all of them.
 
-use alloc::{vec, vec::Vec};
-
+use core_mat::buffer::{try_collect, try_with_capacity};
 use core_mat::kernels::multiply;
 use core_mat::simd::Lanes;
 use core_mat::{MatRef, Real, dispatch, threads, tuning};
 
 use super::columns::{Columns, Progress, orthogonalize, threshold};
 
-pub(super) fn sweep<T: Real>(all: Columns<'_, T>) -> Progress<T> {
+/// Returns `None`, having changed nothing, if memory is short.
+pub(super) fn sweep<T: Real>(all: Columns<'_, T>) -> Option<Progress<T>> {
     let (m, n) = all.x.shape();
     let count = n.div_ceil(tuning::get().jacobi_block).next_multiple_of(4);
-    let mut blocks = Vec::with_capacity(count);
+    let mut blocks = try_with_capacity(count)?;
     let mut rest = all;
     for k in 0..count {
         let block;
@@ -26,7 +26,7 @@ pub(super) fn sweep<T: Real>(all: Columns<'_, T>) -> Progress<T> {
     }
 
     let work = threads::work([m, n, n / count, threads::PASS]);
-    let mut progress = vec![Progress::default(); count];
+    let mut progress = try_collect((0..count).map(|_| Progress::default()))?;
     threads::for_each(
         work,
         blocks.iter_mut().zip(&mut progress),
@@ -44,9 +44,11 @@ pub(super) fn sweep<T: Real>(all: Columns<'_, T>) -> Progress<T> {
         });
         blocks[1..].rotate_right(1);
     }
-    progress
-        .into_iter()
-        .fold(Progress::default(), Progress::join)
+    Some(
+        progress
+            .into_iter()
+            .fold(Progress::default(), Progress::join),
+    )
 }
 
 /// Makes each column of `a` orthogonal to each of `b` in turn.

@@ -143,8 +143,10 @@ impl<'a, T: Real> Columns<'a, T> {
 
     fn sweep_fastest(&mut self) -> Progress<T> {
         #[cfg(feature = "alloc")]
-        if self.x.ncols() >= 2 * core_mat::tuning::get().jacobi_block {
-            return super::blocked::sweep(self.reborrow());
+        if self.x.ncols() >= 2 * core_mat::tuning::get().jacobi_block
+            && let Some(progress) = super::blocked::sweep(self.reborrow())
+        {
+            return progress;
         }
         self.sweep()
     }

@@ -12,7 +12,7 @@ use crate::error::{Error, Result, first_that_converges};
 use crate::input::{unit_of, unscale};
 use crate::memory::buffer;
 use crate::output::{Factors, fix_signs};
-use crate::products::try_multiply_in_place;
+use crate::products::multiply_in_place;
 use crate::qr::precise;
 use crate::qr::tall::{self, Noise};
 use crate::small::single;
@@ -181,9 +181,9 @@ fn head_start<T: Real>(
             Err(Error::NoConvergence) => continue,
             outcome => outcome?,
         };
-        try_multiply_in_place(run, turn.view())?;
+        multiply_in_place(run, turn.view())?;
         if let Some(w) = &mut w {
-            try_multiply_in_place(w.block_mut(.., start..end), turn.view())?;
+            multiply_in_place(w.block_mut(.., start..end), turn.view())?;
         }
     }
     Ok(())

@@ -14,7 +14,7 @@ use rand::{RngExt, SeedableRng};
 
 use crate::error::{Error, Result};
 use crate::memory::{copy, matrix};
-use crate::products::{inner_products, product, try_multiply_in_place};
+use crate::products::{inner_products, multiply_in_place, product};
 use crate::svd::options::svd;
 
 /// Random numbers, the same on every platform.
@@ -144,7 +144,7 @@ impl<T: Real> Basis<T> {
         let (combined, kept) = y.shape();
         let mut all = self.vectors.view_mut().into_block(.., first..self.len);
         phase("restart", || {
-            try_multiply_in_place(all.block_mut(.., ..combined), y)
+            multiply_in_place(all.block_mut(.., ..combined), y)
         })?;
         (combined..all.ncols()).for_each(|j| all.swap_cols(j - combined + kept, j));
         self.len -= combined - kept;

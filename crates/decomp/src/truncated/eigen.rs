@@ -1,7 +1,5 @@
 //! The driver of the truncated eigendecomposition.
 
-use alloc::vec::Vec;
-
 use core_mat::kernels::{add_scaled, norm};
 use core_mat::{MatMut, MatRef, Operator, Real};
 
@@ -12,8 +10,9 @@ use super::source::Source;
 use crate::eigen::options::leading_eigen;
 use crate::error::Result;
 use crate::input::unscale;
+use crate::memory::listed;
 use crate::output::fix_column_signs;
-use crate::products::{inner_products, product, try_multiply_in_place};
+use crate::products::{inner_products, multiply_in_place, product};
 use crate::{SymmetricEigen, Triangle};
 
 /// The result, and whether it meets the tolerance.
@@ -65,12 +64,12 @@ fn finish<T: Real>(
     let mut errors = a.times(v)?;
     let ritz = lower().compute(&inner_products(v, errors.view())?)?;
     let vectors = product(v, ritz.vectors.view())?;
-    try_multiply_in_place(errors.view_mut(), ritz.vectors.view())?;
+    multiply_in_place(errors.view_mut(), ritz.vectors.view())?;
     let residual = |j: usize| {
         add_scaled(errors.col_mut(j), -ritz.values[j], vectors.col(j));
         norm(errors.col(j))
     };
-    let residuals: Vec<T> = (0..v.ncols()).map(residual).collect();
+    let residuals = listed((0..v.ncols()).map(residual))?;
     let converged = residuals.iter().all(|r| r.to_f64() <= allowed);
     let found = TruncatedEigen {
         values: ritz.values,

@@ -58,7 +58,7 @@ pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
         let upper = SymmetricEigen::options().triangle(Triangle::Upper);
         let ritz = phase("ritz", || upper.compute(h.view().block(..size, ..size)))?;
         let residuals = product(r.view(), ritz.vectors.rows(coupled..))?;
-        let round = search.judge(&ritz.values, |i| norm(residuals.col(i)), width);
+        let round = search.judge(&ritz.values, |i| norm(residuals.col(i)), width)?;
         if round.verdict != Verdict::Unfinished {
             (search.basis).combine(first, ritz.vectors.cols(..wanted.min(size)))?;
             return Ok(round);

@@ -7,16 +7,14 @@
 //! Powers favour the largest *magnitudes*, so G is shifted by the lowest Ritz value if that is
 //! negative.
 
-use alloc::vec::Vec;
-
 use core_mat::Real;
 use core_mat::kernels::{add_scaled, norm, scale};
 use core_mat::profile::phase;
 
 use super::search::{Round, Search, Verdict};
 use crate::error::Result;
-use crate::memory::matrix;
-use crate::products::{inner_products, try_multiply_in_place};
+use crate::memory::{listed, matrix};
+use crate::products::{inner_products, multiply_in_place};
 use crate::{SymmetricEigen, Triangle, qr};
 
 /// Iterates from the block at the end of the basis.
@@ -32,13 +30,13 @@ pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
         let upper = SymmetricEigen::options().triangle(Triangle::Upper);
         let ritz = phase("ritz", || upper.compute(&h))?;
         search.basis.combine(block.start, ritz.vectors.view())?;
-        try_multiply_in_place(w.view_mut(), ritz.vectors.view())?;
+        multiply_in_place(w.view_mut(), ritz.vectors.view())?;
         let x = search.basis.cols(block.clone());
         (0..x.ncols()).for_each(|j| add_scaled(w.col_mut(j), -ritz.values[j], x.col(j)));
-        let residuals: Vec<T> = (0..x.ncols()).map(|j| norm(w.col(j))).collect();
+        let residuals = listed((0..x.ncols()).map(|j| norm(w.col(j))))?;
         // Unlike an estimate, a measured residual never falls below its own rounding errors.
         let rounding = |i: usize| T::from_usize(16) * T::EPSILON * ritz.values[i].abs();
-        let round = search.judge(&ritz.values, |i| residuals[i] - rounding(i), block.len());
+        let round = search.judge(&ritz.values, |i| residuals[i] - rounding(i), block.len())?;
         if round.verdict != Verdict::Unfinished {
             return Ok(round);
         }

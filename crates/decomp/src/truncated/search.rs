@@ -18,7 +18,7 @@ use super::basis::Basis;
 use super::options::{Settings, TruncatedMethod};
 use super::{lanczos, randomized};
 use crate::error::Result;
-use crate::memory::copy;
+use crate::memory::{copy, listed};
 
 /// The rounding error of a Ritz pair, in ε times the largest value of its round.
 const NOISE: f64 = 16.0;
@@ -193,8 +193,13 @@ impl<'a, T: Real> Search<'a, T> {
     }
 
     /// Judges a round with blocks of `width` by its Ritz values and `residual(i)` of each pair.
-    pub fn judge(&mut self, values: &[T], residual: impl Fn(usize) -> T, width: usize) -> Round {
-        let values: Vec<f64> = values.iter().map(|value| value.to_f64()).collect();
+    pub fn judge(
+        &mut self,
+        values: &[T],
+        residual: impl Fn(usize) -> T,
+        width: usize,
+    ) -> Result<Round> {
+        let values = listed(values.iter().map(|value| value.to_f64()))?;
         self.norm = values
             .iter()
             .map(|value| value.abs())
@@ -224,10 +229,10 @@ impl<'a, T: Real> Search<'a, T> {
         let worst = (0..trusted.min(values.len()))
             .map(excess)
             .fold(1.0, Real::max);
-        Round {
+        Ok(Round {
             bits_missing: (worst as u128).max(1).ilog2() as usize + 1,
             values,
             verdict,
-        }
+        })
     }
 }

@@ -3,8 +3,6 @@
 //! The search finds the right vectors V of A or of Aᵀ. The values and the other vectors then come
 //! from an SVD of A·V, which squares nothing.
 
-use alloc::vec::Vec;
-
 use core_mat::kernels::{add_scaled, norm};
 use core_mat::{Mat, MatMut, MatRef, Operator, Real, Storage};
 
@@ -15,9 +13,9 @@ use super::source::{Source, normalized};
 use crate::cholesky::{cholesky, invert_lower};
 use crate::error::{Error, Result};
 use crate::input::unscale;
-use crate::memory::copy;
+use crate::memory::{copy, listed};
 use crate::output::{Factors, fix_signs};
-use crate::products::{product, try_multiply_in_place};
+use crate::products::{multiply_in_place, product};
 use crate::svd::gram;
 use crate::{Svd, svd};
 
@@ -109,7 +107,7 @@ fn finish<T: Real>(
         add_scaled(errors.col_mut(j), -s[j], v.col(j));
         norm(errors.col(j))
     };
-    let residuals: Vec<T> = (0..s.len()).map(residual).collect();
+    let residuals = listed((0..s.len()).map(residual))?;
     let converged = (residuals.iter()).all(|r| r.to_f64() <= tolerance * s[0].to_f64());
     let found = TruncatedSvd {
         u,
@@ -140,7 +138,7 @@ fn svd_of_image<T: Real>(mut w: Mat<T>) -> Result<Svd<T>> {
     cholesky(l.view_mut())?;
     let mut f = svd(l.t())?;
     invert_lower(l.view_mut());
-    try_multiply_in_place(w.view_mut(), product(l.t(), f.u.view())?.view())?;
+    multiply_in_place(w.view_mut(), product(l.t(), f.u.view())?.view())?;
     f.u = w;
     Ok(f)
 }

@@ -9,14 +9,12 @@
 //! (1 2)(3 4)  →  2 (1 4) 3  →  (2 4)(1 3)  →  4 (2 3) 1
 //! ```
 
-use alloc::vec::Vec;
-
 use core_mat::kernels::multiply;
 use core_mat::scratch::matrix_len;
 use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
 
 use crate::error::Result;
-use crate::memory::{buffer, matrix};
+use crate::memory::{buffer, listed, matrix, with_room};
 
 /// One or two neighbouring blocks, after their sweep.
 struct Pair<T> {
@@ -27,13 +25,10 @@ struct Pair<T> {
 
 pub(super) fn sweep<T: Real>(mut a: MatMut<'_, T>, mut vectors: Option<MatMut<'_, T>>) -> Result {
     let (n, block) = (a.ncols(), tuning::get().jacobi_block);
-    let mut sizes: Vec<usize> = (0..n)
-        .step_by(block)
-        .map(|start| block.min(n - start))
-        .collect();
+    let mut sizes = listed((0..n).step_by(block).map(|start| block.min(n - start)))?;
     for round in 0..sizes.len() {
         let (alone, paired) = sizes.split_at_mut(round % 2);
-        let mut pairs = Vec::new();
+        let mut pairs = with_room(alone.len() + paired.len().div_ceil(2))?;
         let mut start = 0;
         for blocks in alone.chunks_mut(1).chain(paired.chunks_mut(2)) {
             let size = blocks.iter().sum();
@@ -53,7 +48,7 @@ pub(super) fn sweep<T: Real>(mut a: MatMut<'_, T>, mut vectors: Option<MatMut<'_
             &mut pairs,
             |(first, pair)| pair.solve(a.view(), *first),
         );
-        let pairs: Vec<Pair<T>> = pairs.into_iter().map(|(_, pair)| pair).collect();
+        let pairs = listed(pairs.into_iter().map(|(_, pair)| pair))?;
 
         let work = threads::work([n, n, 4 * block]);
         threads::try_for_each(work, columns_of(a.reborrow(), &pairs), |(pair, cols)| {

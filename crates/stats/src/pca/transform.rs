@@ -156,7 +156,8 @@ fn of_sparse<T: Real>(pca: &Pca<T>, x: &SparseMat<T>) -> Result<Mat<T>, Error> {
     };
     if (0..x.ncols()).all(is_mild) {
         let z = core_mat::Standardized::new(x, Some(pca.mean()), pca.scale());
-        z.apply(scores.view_mut(), pca.loadings());
+        z.try_apply(scores.view_mut(), pca.loadings())
+            .ok_or(decomp::Error::OutOfMemory)?;
     } else {
         let (weights, by) = (Weights::equal(x.nrows()), pca.parts.standardizer()?);
         Centred::new(x, &weights, &by, deviations)?.apply(scores.view_mut(), pca.loadings());
