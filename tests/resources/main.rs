@@ -1,8 +1,8 @@
 //! The libraries when memory or threads are short, or shared with the host.
 
-#[allow(dead_code)]
 mod allocator;
 mod memory;
+mod shortage;
 mod threads;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
