@@ -258,3 +258,83 @@ fn bad_responses_and_folds_are_errors() {
         (0, 2.0, 0.0)
     );
 }
+
+/// Days as nanoseconds, two indicators that add up to 1, and `more` columns of small numbers.
+fn days(more: usize) -> Mat<f64> {
+    Mat::from_fn(12, 3 + more, |i, j| match j {
+        0 => 1.7e18 + 8.64e13 * i as f64,
+        1 | 2 => f64::from(i % 2 == j - 1),
+        _ => 0.001 * ((i * i * j) % 7) as f64,
+    })
+}
+
+#[test]
+fn units_do_not_change_the_rank() {
+    let _switches = hold_switches();
+    let x = days(0);
+    let y = Vec::from_iter((0..12).map(|i| 10.0 + 0.1 * i as f64 + 5.0 * (i % 2) as f64));
+    let sparse = core_mat::SparseMat::from_dense(&x).unwrap();
+    for (scale, keep) in pairs([false, true], [Keep::All, Keep::Count(2)]) {
+        let options = Pcr::options().scale(scale).keep(keep);
+        let validated = options.cross_validate(Folds::LeaveOneOut);
+        for pcr in [
+            options.fit(&x, &y),
+            validated.fit(&x, &y),
+            options.fit_sparse(&sparse, &y),
+        ] {
+            let pcr = pcr.unwrap();
+            assert!(pcr.rank() == 2 && pcr.r_squared() > 1.0 - 1e-15, "{pcr:?}");
+            for (found, exact) in pcr.coefficients().iter().zip([0.1 / 8.64e13, -2.5, 2.5]) {
+                assert!((found / exact - 1.0).abs() < 1e-9, "{pcr:?}");
+            }
+            let errors = pcr
+                .predict(&x)
+                .unwrap()
+                .into_iter()
+                .zip(&y)
+                .map(|(a, b)| (a - b).abs());
+            assert!(errors.fold(0.0, f64::max) < 1e-9);
+        }
+    }
+}
+
+#[test]
+fn a_small_component_beside_a_huge_one_is_used() {
+    let _switches = hold_switches();
+    let x = days(2);
+    let y = Vec::from_iter((0..12).map(|i| 0.1 * i as f64 + 5.0 * (i % 2) as f64));
+    let options = Pcr::options().keep(Keep::Count(2));
+    for options in [options, options.cross_validate(Folds::Interleaved(3))] {
+        let pcr = options.fit(&x, &y).unwrap();
+        assert!(pcr.rank() == 2 && pcr.r_squared() > 0.9999, "{pcr:?}");
+    }
+}
+
+#[test]
+fn sparse_variables_give_the_dense_fit() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        sweep.each(pairs([3, 8], [false, true]), |&(k, scale), report| {
+            let all = factors::<T>((90, 9), (2, 0.7), 0.3, 0.0);
+            let x = Mat::from_fn(90, 8, |i, j| {
+                if (i + 2 * j) % 3 == 0 {
+                    all[(i, j)]
+                } else {
+                    T::ZERO
+                }
+            });
+            let (sparse, y) = (core_mat::SparseMat::from_dense(&x).unwrap(), all.col(8));
+            let options = Pcr::options().scale(scale).keep(Keep::Count(k));
+            let lines = [options.fit_sparse(&sparse, y), options.fit(&x, y)].map(|pcr| {
+                let pcr = pcr.unwrap();
+                [pcr.coefficients(), &[pcr.intercept(), pcr.r_squared()]].concat()
+            });
+            agree(
+                report,
+                "line",
+                column(&lines[0]),
+                widened(column(&lines[1])).view(),
+            );
+        });
+    }
+    sweep!(default_setting(), check);
+}

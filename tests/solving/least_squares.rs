@@ -12,7 +12,7 @@ use scree_tests::yardstick::{LIMIT, widened};
 type Fit<T> = (Mat<T>, Mat<T>, usize);
 
 /// The allocating solver on both layouts, and the one that is lent exactly its scratch, full of NaN.
-fn every_way<T: Real>(options: LeastSquaresOptions, a: &Mat<T>, b: &Mat<T>) -> [Fit<T>; 3] {
+pub fn every_way<T: Real>(options: LeastSquaresOptions, a: &Mat<T>, b: &Mat<T>) -> [Fit<T>; 3] {
     let ((m, n), q, nan) = (a.shape(), b.ncols(), T::from_f64(f64::NAN));
     let owned =
         |a: MatRef<T>, b: MatRef<T>| options.compute(a, b).map(|f| (f.x, f.residual, f.rank));

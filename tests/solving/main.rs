@@ -7,6 +7,7 @@ mod sweep;
 
 mod blocks;
 mod least_squares;
+mod least_squares_rank;
 mod low_rank;
 mod measures;
 mod pencils;

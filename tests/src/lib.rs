@@ -1,6 +1,7 @@
 //! What the tests, the benchmark and the conformance run share: seeded test [`matrices`], one
 //! [`yardstick`] for the answers, and one way to call and judge all the [`solvers`].
 
+pub mod exact;
 pub mod matrices;
 pub mod med;
 pub mod random;

@@ -3,6 +3,8 @@
 //! The matrices are structured, because random ones never have the ties, zeros and gaps in size on
 //! which solvers break. The tests run a few thousand seeds, and `cargo xtask soak` any number.
 
+mod fits;
+
 use crate::matrices::rounded;
 use crate::random::Random;
 use crate::solvers::{Job, Known, Solver};
@@ -19,6 +21,16 @@ pub fn check(seed: u64) -> Verdict {
     } else {
         check_in::<f32>(seed)
     }
+}
+
+/// Checks one problem whose answer is known some other way. The seed chooses its kind too.
+pub fn check_known(seed: u64) -> Verdict {
+    fn check<T: Real>(seed: u64) -> Verdict {
+        let kinds = [fits::least_squares::<T>, fits::regression::<T>];
+        let verdict = kinds[(seed / 2) as usize % kinds.len()](&mut Random::new(seed));
+        verdict.map_err(|fault| format!("in {}: {fault}", std::any::type_name::<T>()))
+    }
+    [check::<f64>, check::<f32>][seed as usize % 2](seed)
 }
 
 fn check_in<T: Real>(seed: u64) -> Verdict {

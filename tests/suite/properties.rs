@@ -9,6 +9,17 @@ const HARD: [u64; 8] = [
 ];
 
 #[test]
+fn problems_with_known_answers_get_them() {
+    fn check(sweep: &mut Sweep) {
+        sweep.each(0..240, |&seed, report| {
+            let verdict = scree_tests::soak::check_known(seed);
+            check!(report, verdict.is_ok(), "{verdict:?}");
+        });
+    }
+    run(everywhere(), &[("both types", check)]);
+}
+
+#[test]
 fn structured_matrices_have_every_property() {
     fn check(sweep: &mut Sweep) {
         sweep.each((0..400).chain(HARD), |&seed, report| {

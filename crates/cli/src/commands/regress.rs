@@ -1,7 +1,8 @@
 //! `scree regress`: one column as a linear function of the others.
 
 use serde::Serialize;
-use stats::{Keep, Pcr};
+use stats::core_mat::SparseMat;
+use stats::{Keep, Pcr, PcrOptions};
 
 use super::extent::Extent;
 use super::input::{Input, Missing};
@@ -59,7 +60,14 @@ pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
     if !options.columns.is_empty() {
         options.columns.push(args.response.clone());
     }
-    let (table, mut values) = args.missing.read(Reader::open(source, &options)?)?;
+    let reader = Reader::open(source, &options)?;
+    let (table, values) = match reader.is_sparse() {
+        true => (args.missing.sparse(reader)?, None),
+        false => args
+            .missing
+            .read(reader)
+            .map(|(table, values)| (table, Some(values)))?,
+    };
     let at = table.find(&args.response)?;
     let mut extent = Extent::of(&table);
     let response = extent.columns.remove(at);
@@ -70,7 +78,26 @@ pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
         )));
     }
     note_filled_response(&table, at);
-    let fit = fit(&mut values, at, args).map_err(|error| Error::of_fit(error, &extent.columns))?;
+    let keep = args.components.map_or(Keep::All, Keep::Count);
+    let options = Pcr::options()
+        .scale(args.scale)
+        .keep(keep)
+        .precision(table.epsilon());
+    let fit = match values {
+        Some(values) => fit_dense(options, values, at),
+        None => {
+            let (x, y) = split_sparse(&*table.sparse()?, at)?;
+            progress::waiting("fitting", || options.fit_sparse(&x, &y))
+        }
+    };
+    let fit = fit.map_err(|error| Error::of_fit(error, &extent.columns))?;
+    if fit.rank() < args.components.unwrap_or(extent.columns.len()) {
+        terminal::note(format_args!(
+            "the predictors have rank {} only, so the coefficients are not unique; \
+             these are the smallest that fit",
+            fit.rank()
+        ));
+    }
     let summary = Summary {
         extent,
         response,
@@ -83,7 +110,7 @@ pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
 }
 
 /// Fits column `at` to the others, after moving it to the end of each row.
-fn fit(values: &mut Values, at: usize, args: &Args) -> Result<Pcr, stats::Error> {
+fn fit_dense(options: PcrOptions, mut values: Values, at: usize) -> Result<Pcr, stats::Error> {
     let p = values.view().ncols() - 1;
     for row in values.as_mut_slice().chunks_exact_mut(p + 1) {
         row[at..].rotate_left(1);
@@ -92,17 +119,20 @@ fn fit(values: &mut Values, at: usize, args: &Args) -> Result<Pcr, stats::Error>
         values.view().cols(..p),
         Vec::from_iter(values.view().cols(p..).entries()),
     );
-    let keep = args.components.map_or(Keep::All, Keep::Count);
-    let options = Pcr::options().scale(args.scale).keep(keep);
-    let fit = progress::waiting("fitting", || options.fit(x, &y))?;
-    if fit.rank() < args.components.unwrap_or(p) {
-        terminal::note(format_args!(
-            "the predictors have rank {} only, so the coefficients are not unique; \
-             these are the smallest that fit",
-            fit.rank()
-        ));
-    }
-    Ok(fit)
+    progress::waiting("fitting", || options.fit(x, &y))
+}
+
+/// The other columns of a sparse table, and column `at`.
+fn split_sparse(table: &SparseMat<f64>, at: usize) -> Result<(SparseMat<f64>, Vec<f64>)> {
+    let (n, p) = (table.nrows(), table.ncols() - 1);
+    let others = table.entries().filter(|&(_, j, _)| j != at);
+    let x = SparseMat::from_triplets(
+        n,
+        p,
+        others.map(|(i, j, x)| (i, j - usize::from(j > at), x)),
+    );
+    let y = Vec::from_iter((0..n).map(|i| table.get(i, at)));
+    Ok((x.map_err(Error::other)?, y))
 }
 
 fn note_filled_response(table: &Table, at: usize) {

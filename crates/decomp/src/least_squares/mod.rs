@@ -7,7 +7,8 @@
 //! refinement, on his semi-normal equations, which need no Q.
 //!
 //! The rank is judged with every column scaled to length 1, so the units of the columns do not
-//! matter to it. The shortest solution and the ridge are in the caller's units.
+//! matter to it, and against the rounding of the entries, so the number of rows does not either. The
+//! shortest solution and the ridge are in the caller's units.
 //!
 //! [`solve_into`] works in memory that the caller lends:
 //!
@@ -24,11 +25,12 @@
 //! # Ok::<(), decomp::Error>(())
 //! ```
 
+mod basis;
 mod gradient;
 #[cfg(feature = "alloc")]
 pub(crate) mod owned;
+mod rank;
 mod refine;
-mod root;
 #[cfg(feature = "alloc")]
 mod shortcuts;
 mod shortest;
@@ -36,11 +38,12 @@ mod system;
 #[cfg(feature = "alloc")]
 mod wide;
 
-use core_mat::scratch::{self, matrix_len, vector_len};
+use core_mat::profile::phase;
+use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
 use core_mat::{MatMut, MatRef, Real, precompiled};
 
-use self::gradient::Summation;
-use self::refine::Root;
+use self::rank::{RowSpace, Solver};
+use self::refine::Results;
 use self::system::System;
 use crate::error::{Error, Result};
 use crate::golub_kahan;
@@ -53,6 +56,7 @@ use crate::svd::driver::sides;
 #[must_use]
 pub struct LeastSquaresOptions {
     ridge: f64,
+    precision: f64,
     cutoff: Option<f64>,
 }
 
@@ -63,16 +67,29 @@ impl LeastSquaresOptions {
     }
 
     /// Treats as zero the singular values, with columns of length 1, that are at most this share of
-    /// the largest. By default it is max(m, n)·ε, or √ε if that is less, as it soon is in `f32`.
+    /// the largest. By default it is 4·ε. A value under 5·10⁻¹⁵ that stands far below the
+    /// others is then cut too, since writing numbers with 15 digits can leave one.
     pub fn cutoff(self, cutoff: f64) -> Self {
         let cutoff = Some(cutoff);
         Self { cutoff, ..self }
     }
 
+    /// Says that the entries are right only to this share of their size, as when `f32` data has been
+    /// widened to `f64`. It then stands for ε in the cut-off, and in what counts as rounding error.
+    pub fn precision(self, precision: f64) -> Self {
+        Self { precision, ..self }
+    }
+
+    /// The [`cutoff`](Self::cutoff) that these settings give for a matrix of `T`.
+    pub fn cutoff_for<T: Real>(self) -> f64 {
+        let rounding = 4.0 * self.precision.max(T::EPSILON.to_f64());
+        self.cutoff.unwrap_or(rounding)
+    }
+
     /// [`solve_into`] with these settings.
     ///
     /// # Errors
-    /// As for [`solve_into`], and if the ridge is negative or the cut-off is not from 0 to 1.
+    /// As for [`solve_into`], and if a setting is out of its range.
     pub fn solve_into<'a, T: Real>(
         self,
         a: impl Into<MatRef<'a, T>>,
@@ -88,20 +105,26 @@ impl LeastSquaresOptions {
 
 /// The scratch that [`solve_into`] needs for A of this shape and `sides` right-hand sides.
 pub const fn scratch_len(rows: usize, cols: usize, sides: usize) -> usize {
-    let height = root::stack_height(rows, cols);
     scratch::total(&[
         system::scratch_len(cols, sides),
-        matrix_len(cols, self::sides(rows, cols).1),
-        matrix_len(height, cols),
-        root::scratch_len(height, cols),
+        matrix_len(stack_height(rows, cols), cols),
         vector_len(solver_len(rows, cols)),
-        refine::scratch_len(rows, cols, sides),
+        by_svd_len(rows, cols, sides),
     ])
+}
+
+/// The most that [`System::height`] can be.
+const fn stack_height(rows: usize, cols: usize) -> usize {
+    if rows >= cols {
+        rows.saturating_add(cols)
+    } else {
+        rows
+    }
 }
 
 /// The SVD's scratch, with the ridge's rows or without them.
 const fn solver_len(rows: usize, cols: usize) -> usize {
-    let with_ridge = golub_kahan::scratch_len(root::stack_height(rows, cols), cols);
+    let with_ridge = golub_kahan::scratch_len(stack_height(rows, cols), cols);
     sides(with_ridge, golub_kahan::scratch_len(rows, cols)).0
 }
 
@@ -126,8 +149,8 @@ fn in_scratch<T: Real>(
     options: LeastSquaresOptions,
     a: MatRef<'_, T>,
     b: MatRef<'_, T>,
-    mut x: MatMut<'_, T>,
-    mut residual: MatMut<'_, T>,
+    x: MatMut<'_, T>,
+    residual: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<usize> {
     let ((m, n), q) = (a.shape(), b.ncols());
@@ -135,19 +158,33 @@ fn in_scratch<T: Real>(
     check_shape("residual", residual.shape(), (m, q))?;
     let mut scratch = check_scratch(scratch, scratch_len(m, n, q))?;
     let system = System::new(options, a, b, &mut scratch)?;
-
-    let (mut p, mut stack) = (
-        scratch.matrix(n, m.min(n)),
-        scratch.matrix(system.height(), n),
-    );
+    let mut stack = scratch.matrix(system.height(), n);
     system.rows(0, stack.reborrow());
     let spare = scratch.vector(solver_len(m, n));
     let mut svd = |a: MatRef<'_, T>, s: &mut [T], v: MatMut<'_, T>| {
         golub_kahan::solve(a, s, Factors::right(v), spare)
     };
-    let rank = root::by_svd(&system, stack, p.reborrow(), &mut svd, scratch.reborrow())?;
-    let (p, summation) = (p.view().cols(..rank), Summation::Exact);
+    by_svd(&system, stack, &mut svd, (x, residual), scratch)
+}
+
+/// The scratch that [`by_svd`] takes.
+const fn by_svd_len(m: usize, n: usize, q: usize) -> usize {
+    let phases = sides(rank::scratch_len(m, n), shortest::scratch_len(m, n, q));
+    rank::kept_len(m, n).saturating_add(phases.0)
+}
+
+/// The method for any shape and rank. `stack` is the system's rows or their triangular factor.
+fn by_svd<T: Real>(
+    system: &System<'_, T>,
+    stack: MatMut<'_, T>,
+    svd: Solver<'_, T>,
+    (mut x, mut residual): Results<'_, T>,
+    mut scratch: Scratch<'_, T>,
+) -> Result<usize> {
+    let space = phase("rank", || RowSpace::of(system, stack, svd, &mut scratch))?;
     let results = (x.reborrow(), residual.reborrow());
-    refine::solve(&system, Root { p, summation }, None, results, scratch)?;
+    let rank = phase("solve", || {
+        shortest::solve(system, &space, results, scratch)
+    })?;
     system.unscale(x, residual).map(|()| rank)
 }

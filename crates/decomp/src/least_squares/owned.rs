@@ -1,12 +1,11 @@
 //! Least squares that allocates its result, and takes the fastest route to P that is safe.
 
 use core_mat::profile::phase;
-use core_mat::{Mat, MatMut, MatRef, Real, precompiled, scratch, threads};
+use core_mat::{Mat, MatMut, MatRef, Real, precompiled, scratch};
 
-use super::gradient::Summation;
-use super::refine::{self, Root};
+use super::refine::{self, Root, Variant};
 use super::system::{self, System};
-use super::{LeastSquaresOptions, root, shortcuts, wide};
+use super::{LeastSquaresOptions, by_svd, by_svd_len, shortcuts, wide};
 use crate::error::{Error, Result};
 use crate::memory::{buffer, matrix};
 use crate::qr::tall::{Noise, triangular_factor};
@@ -41,7 +40,7 @@ impl LeastSquaresOptions {
     /// [`least_squares`](fn@least_squares) with these settings.
     ///
     /// # Errors
-    /// As for that, and if the ridge is negative or the cut-off is not from 0 to 1.
+    /// As for that, and if a setting is out of its range.
     pub fn compute<'a, T: Real>(
         self,
         a: impl Into<MatRef<'a, T>>,
@@ -89,44 +88,45 @@ fn solve<T: Real>(
     let system = phase("prepare", || {
         System::new(options, a, b, &mut memory.scratch())
     })?;
-    let finish = |p: MatRef<'_, T>, summation| {
-        let (mut x, mut residual) = refined(&system, Root { p, summation }, None)?;
+    let finish = |root: Root<'_, T>| {
+        let (mut x, mut residual) = refined(&system, root, Variant::Plain)?;
         system.unscale(x.view_mut(), residual.view_mut())?;
-        let rank = p.ncols();
-        Ok(LeastSquares { x, residual, rank })
+        Ok(LeastSquares {
+            x,
+            residual,
+            rank: n,
+        })
     };
 
     // A matrix that is nearly square is seldom well conditioned, and its QR takes no more flops.
     let is_tall = n > 0 && m >= n;
     if is_tall
         && (m - n >= n / 8 || system.ridge > T::ZERO)
-        && let Some((inverse, summation)) = shortcuts::by_cholesky(&system)?
+        && let Some(inverse) = shortcuts::by_cholesky(&system)?
     {
-        return finish(inverse.t(), summation);
+        return finish(inverse.root());
     }
     let mut stack = stack_of(&system, is_tall)?;
     if is_tall
-        && let Some(inverse) = phase("invert", || {
-            shortcuts::by_inverse(stack.view(), system.cutoff)
-        })?
+        && let Some(inverse) = phase("invert", || shortcuts::by_inverse(&system, stack.view()))?
     {
-        return finish(inverse.t(), Summation::Exact);
+        return finish(inverse.root());
     }
-    let (mut p, mut memory) = (
-        matrix(n, m.min(n))?,
-        buffer(root::scratch_len(stack.nrows(), n))?,
-    );
+    let q = b.ncols();
+    let (mut x, mut residual) = (matrix(n, q)?, matrix(m, q)?);
+    let mut memory = buffer(by_svd_len(m, n, q))?;
     let mut svd = |a: MatRef<'_, T>, s: &mut [T], v: MatMut<'_, T>| {
         shortcuts::leading_svd(a, system.cutoff, s, v)
     };
-    let rank = root::by_svd(
+    let results = (x.view_mut(), residual.view_mut());
+    let rank = by_svd(
         &system,
         stack.view_mut(),
-        p.view_mut(),
         &mut svd,
+        results,
         memory.scratch(),
     )?;
-    finish(p.cols(..rank), Summation::Exact)
+    Ok(LeastSquares { x, residual, rank })
 }
 
 /// The system's rows, or their R if it is tall.
@@ -141,33 +141,16 @@ fn stack_of<T: Real>(system: &System<'_, T>, is_tall: bool) -> Result<Mat<T>> {
     Ok(all)
 }
 
-/// The results of [`refine::solve`]. If there are many right-hand sides, threads take a few each.
+/// The results of [`refine::solve`].
 pub(super) fn refined<T: Real>(
     system: &System<'_, T>,
     root: Root<'_, T>,
-    constant: Option<MatRef<'_, T>>,
+    variant: Variant<'_, T>,
 ) -> Result<(Mat<T>, Mat<T>)> {
     let ((m, n), q) = (system.shape(), system.b_factors.len());
     let (mut x, mut residual) = (matrix(n, q)?, matrix(m, q)?);
-    let (width, work) = match q {
-        ..8 => (8, 0),
-        _ => (
-            q.div_ceil(2 * q.div_ceil(48)),
-            threads::work([m, n, q, 4 * threads::PASS]),
-        ),
-    };
-    let strips = (x.view_mut().col_strips(width)).zip(residual.view_mut().col_strips(width));
-    threads::try_for_each(work, strips, |((first, x), (_, residual))| {
-        let sides = first..first + x.ncols();
-        let mut memory = buffer(refine::scratch_len(m, n, sides.len()))?;
-        let constant = constant.map(|c| c.cols(sides.clone()));
-        refine::solve(
-            &system.sides(sides),
-            root,
-            constant,
-            (x, residual),
-            memory.scratch(),
-        )
-    })?;
+    let mut memory = buffer(refine::scratch_len(m, n, q))?;
+    let results = (x.view_mut(), residual.view_mut());
+    refine::solve(system, root, variant, results, memory.scratch())?;
     Ok((x, residual))
 }

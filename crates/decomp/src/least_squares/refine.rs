@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::svd::driver::sides;
 
 /// Enough for a P that has only a few bits right.
-const MOST_STEPS: usize = 30;
+const MOST_STEPS: usize = 60;
 
 /// The rows of A that are read at a time.
 const fn block_height(rows: usize, cols: usize) -> usize {
@@ -37,45 +37,130 @@ pub(super) const fn scratch_len(rows: usize, cols: usize, sides: usize) -> usize
     ])
 }
 
-/// P, and how carefully the problem that it came from must be summed.
+/// The scratch that [`converges`] takes. It also serves [`solve`] with one right-hand side.
+pub(super) const fn trial_len(rows: usize, cols: usize) -> usize {
+    scratch::total(&[matrix_len(rows, 1), scratch_len(rows, cols, 1)])
+}
+
+/// A solution and its residual, in the system's units.
+pub(super) type Results<'a, T> = (MatMut<'a, T>, MatMut<'a, T>);
+
+/// P, with what is known of it.
 #[derive(Clone, Copy)]
 pub(super) struct Root<'a, T> {
     pub p: MatRef<'a, T>,
+    /// About what share of the error a step may leave. The steps themselves can shrink much faster
+    /// at first, if the error has yet to reach the directions in which P is poor.
+    pub rate: T,
+    /// How carefully the problem that P came from must be summed.
     pub summation: Summation,
 }
 
-/// Finds `x` and its `residual`, in the system's units. A `constant` is added to the gradient.
+impl<'a, T: Real> Root<'a, T> {
+    /// A P from orthogonal transformations of these `rows`, whose errors are κ times ε.
+    pub fn of_svd(p: MatRef<'a, T>, condition: T, rows: usize) -> Self {
+        let growth = T::from_usize(4) + T::from_usize(rows).sqrt();
+        Self {
+            p,
+            rate: T::EPSILON * condition * growth,
+            summation: Summation::Exact,
+        }
+    }
+}
+
+/// What is asked of the refinement.
+#[derive(Clone, Copy)]
+pub(super) enum Variant<'a, T> {
+    Plain,
+    /// Start from this, not from zero, and use only so many columns of P for each right-hand side.
+    From(MatRef<'a, T>, &'a [u32]),
+    /// Add this to the gradient.
+    #[cfg(feature = "alloc")]
+    Constant(MatRef<'a, T>),
+}
+
+/// Finds the results. If there are many right-hand sides, threads take a few each.
 pub(super) fn solve<T: Real>(
     system: &System<'_, T>,
-    Root { p, summation }: Root<'_, T>,
-    constant: Option<MatRef<'_, T>>,
-    (mut x, residual): (MatMut<'_, T>, MatMut<'_, T>),
+    root: Root<'_, T>,
+    variant: Variant<'_, T>,
+    (x, residual): Results<'_, T>,
+    scratch: Scratch<'_, T>,
+) -> Result {
+    #[cfg(feature = "alloc")]
+    if x.ncols() >= 8 {
+        use core_mat::threads;
+        let ((m, n), q) = (system.shape(), x.ncols());
+        let width = q.div_ceil(2 * q.div_ceil(48));
+        let work = threads::work([m, n, q, 4 * threads::PASS]);
+        let strips = x.col_strips(width).zip(residual.col_strips(width));
+        return threads::try_for_each(work, strips, |((first, x), (_, residual))| {
+            let sides = first..first + x.ncols();
+            let mut memory = crate::memory::buffer(scratch_len(m, n, sides.len()))?;
+            let variant = match variant {
+                Variant::Plain => variant,
+                Variant::From(x, used) => {
+                    Variant::From(x.cols(sides.clone()), &used[sides.clone()])
+                }
+                Variant::Constant(c) => Variant::Constant(c.cols(sides.clone())),
+            };
+            iterate(
+                &system.sides(sides),
+                root,
+                variant,
+                (x, residual),
+                memory.scratch(),
+            )
+        });
+    }
+    iterate(system, root, variant, (x, residual), scratch)
+}
+
+fn iterate<T: Real>(
+    system: &System<'_, T>,
+    Root { p, rate, summation }: Root<'_, T>,
+    variant: Variant<'_, T>,
+    (mut x, mut residual): Results<'_, T>,
     mut scratch: Scratch<'_, T>,
 ) -> Result {
-    let ((m, n), q) = (system.shape(), x.ncols());
+    let (n, q) = x.shape();
     let (mut solution, mut step) = (scratch.matrix(n, 2 * q), scratch.matrix(n, q));
     let (mut inner, last_steps) = (scratch.matrix(p.ncols(), q), scratch.vector(q));
-    let mut passes = Passes {
-        system,
-        residual,
-        gradient: scratch.matrix(n, 2 * q),
-        memory: scratch.matrix(block_height(m, n), n + 1),
-    };
+    let mut passes = Passes::new(system, residual.reborrow(), &mut scratch);
     solution.fill(T::ZERO);
-    passes.start()?;
+    if let Variant::From(start, _) = variant {
+        solution.block_mut(.., ..q).copy_from(start);
+        passes.evaluate(solution.view(), summation)?;
+    } else {
+        passes.start()?;
+    }
     // Steps shrink steadily as measured before the last product with P, which can stretch them so far.
     let reach = p.norm_max();
     for count in 0..=MOST_STEPS {
-        (constant.iter()).for_each(|&c| add_doubled(passes.gradient.reborrow(), c, None));
+        #[cfg(feature = "alloc")]
+        if let Variant::Constant(c) = variant {
+            add_doubled(passes.gradient.reborrow(), c, None);
+        }
         multiply(inner.reborrow(), p.t(), passes.gradient.view().cols(..q));
+        if let Variant::From(_, used) = variant {
+            (0..q).for_each(|j| inner.col_mut(j)[used[j] as usize..].fill(T::ZERO));
+        }
         multiply(step.reborrow(), p, inner.view());
         add_doubled(solution.reborrow(), step.view(), None);
         let settled = (0..q).filter(|&j| {
             let size = reach * norm(inner.col(j));
             let last = core::mem::replace(&mut last_steps[j], size);
-            // A small entry of the constant must be met too, and A magnifies an error by about m.
-            let finest = constant.map_or(T::MAX, |c| smallest(c.col(j)) / T::from_usize(m));
-            count > 0 && has_settled(solution.col(j), finest, size, last)
+            let shrinking = size / last.max(T::MIN_POSITIVE);
+            let finest = match variant {
+                // A small entry of the constant must be met too, and A magnifies an error by about m.
+                #[cfg(feature = "alloc")]
+                Variant::Constant(c) => smallest(c.col(j)) / T::from_usize(system.shape().0),
+                _ => T::MAX,
+            };
+            let next = size * shrinking.max(rate).min(T::ONE);
+            // The first step came from a rounded gradient, so the second may be as long.
+            (count > 0 && is_unseen(next, solution.col(j), finest))
+                || (count > 1 && shrinking > T::from_f64(0.75))
         });
         if settled.count() == q || count == MOST_STEPS {
             break;
@@ -90,13 +175,38 @@ fn smallest<T: Real>(x: &[T]) -> T {
     x.iter().map(|x| x.abs()).fold(T::MAX, T::min)
 }
 
-/// Whether the step after one of this `size` would change no entry of `x`, nor a number as small as
-/// `finest`; or the steps have stopped shrinking.
-fn has_settled<T: Real>(x: &[T], finest: T, size: T, last: T) -> bool {
+/// Whether a `step` would change no entry of `x`, nor a number as small as `finest`.
+fn is_unseen<T: Real>(step: T, x: &[T], finest: T) -> bool {
     let noise = T::from_usize(16) * T::EPSILON * MatRef::from(x).norm_max();
-    let unseen = T::EPSILON * smallest(x).min(finest).max(noise);
-    T::from_usize(16) * size * (size / last.max(T::MIN_POSITIVE)) <= unseen
-        || size > T::from_f64(0.75) * last
+    T::from_usize(16) * step <= T::EPSILON * smallest(x).min(finest).max(noise)
+}
+
+/// Whether the refinement converges with this P, which it does if A·P is nearly orthonormal. It is
+/// tried on a system with b = 0, from x = P·y, where y has an entry of ±1 for each column of P.
+pub(super) fn converges<T: Real>(
+    unforced: &System<'_, T>,
+    p: MatRef<'_, T>,
+    mut scratch: Scratch<'_, T>,
+) -> Result<bool> {
+    let ((m, n), rank) = (unforced.shape(), p.ncols());
+    let (mut x, mut y) = (scratch.matrix(n, 2), scratch.matrix(rank, 1));
+    let mut passes = Passes::new(unforced, scratch.matrix(m, 1), &mut scratch);
+    x.fill(T::ZERO);
+    (0..rank).for_each(|i| y[(i, 0)] = [T::ONE, -T::ONE][i.count_ones() as usize % 2]);
+    for _ in 0..4 {
+        multiply(x.block_mut(.., ..1), p, y.view());
+        phase("trial", || passes.evaluate(x.view(), Summation::Exact))?;
+        multiply_add(
+            y.reborrow(),
+            T::ONE,
+            p.t(),
+            passes.gradient.view().cols(..1),
+        );
+        if T::from_usize(16) * norm(y.col(0)) < T::ONE {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// What the passes over A read and write.
@@ -110,7 +220,21 @@ struct Passes<'a, T> {
 
 type Body<'a, T> = &'a (dyn Fn(Block<'_, T>) + Sync);
 
-impl<T: Real> Passes<'_, T> {
+impl<'a, T: Real> Passes<'a, T> {
+    fn new<'s: 'a>(
+        system: &'a System<'a, T>,
+        residual: MatMut<'a, T>,
+        scratch: &mut Scratch<'s, T>,
+    ) -> Self {
+        let (m, n) = system.shape();
+        Self {
+            system,
+            gradient: scratch.matrix(n, 2 * residual.ncols()),
+            memory: scratch.matrix(block_height(m, n), n + 1),
+            residual,
+        }
+    }
+
     /// The residual and the gradient at x = 0, where nothing cancels yet.
     fn start(&mut self) -> Result {
         let (system, q) = (self.system, self.residual.ncols());
@@ -179,7 +303,7 @@ impl<T: Real> Passes<'_, T> {
     /// Threads take parts of the rows, and each part has a gradient of its own.
     #[cfg(feature = "alloc")]
     fn run_in_parts(&mut self, body: Body<'_, T>) -> Result {
-        use core_mat::{buffer::Buffer, threads};
+        use core_mat::threads;
         let (system, height, (m, q)) = (self.system, self.memory.nrows(), self.residual.shape());
         let (n, rows) = (
             system.shape().1,
@@ -189,8 +313,8 @@ impl<T: Real> Passes<'_, T> {
         let parts =
             (self.residual.reborrow().row_strips(rows)).zip(sums.view_mut().col_strips(2 * q));
         let work = threads::work([m, n, 2 * q, threads::PASS]);
-        threads::for_each(work, parts, |((top, residual), (_, gradient))| {
-            let mut memory = Buffer::for_matrix(height, n + 1);
+        threads::try_for_each(work, parts, |((top, residual), (_, gradient))| {
+            let mut memory = crate::memory::buffer(matrix_len(height, n + 1))?;
             let memory = memory.matrix(height, n + 1);
             Passes {
                 system,
@@ -199,7 +323,8 @@ impl<T: Real> Passes<'_, T> {
                 memory,
             }
             .run_from(top, body);
-        });
+            Ok::<_, crate::Error>(())
+        })?;
         self.gradient.fill(T::ZERO);
         for first in (0..sums.ncols()).step_by(2 * q) {
             let (high, low) = (

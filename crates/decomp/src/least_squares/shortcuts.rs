@@ -11,6 +11,7 @@ use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, MatRef, Real, scratch, threads, tuning};
 
 use super::gradient::Summation;
+use super::refine::Root;
 use super::system::System;
 use crate::cholesky::{cholesky, invert_lower};
 use crate::error::{Error, Result};
@@ -21,38 +22,66 @@ use crate::qr::pivoted;
 use crate::qr::tall::{cached_rows, part_height};
 use crate::svd::{choose, options::SvdMethod};
 
-/// Pᵀ = L⁻¹, if it is accurate enough and shows that the rank is full, and the summation that
-/// its condition allows.
-pub(super) fn by_cholesky<T: Real>(system: &System<'_, T>) -> Result<Option<(Mat<T>, Summation)>> {
-    let (n, mut gram) = (system.shape().1, phase("gram", || gram_of(system))?);
+/// A triangular P, for a matrix of full rank.
+pub(super) struct Inverse<T: Real> {
+    /// Pᵀ.
+    pub lower: Mat<T>,
+    rate: T,
+    summation: Summation,
+}
+
+impl<T: Real> Inverse<T> {
+    pub fn root(&self) -> Root<'_, T> {
+        Root {
+            p: self.lower.t(),
+            rate: self.rate,
+            summation: self.summation,
+        }
+    }
+}
+
+/// Pᵀ = L⁻¹, if it is accurate enough and shows that the rank is full.
+pub(super) fn by_cholesky<T: Real>(system: &System<'_, T>) -> Result<Option<Inverse<T>>> {
+    let ((m, n), mut gram) = (system.shape(), phase("gram", || gram_of(system))?);
 
     // With columns of length 1, ‖AᵀA‖₁ bounds σ₁², and the sum of the squares in P bounds 1/σₙ².
-    let lengths = Mat::from_fn(n, 1, |j, _| gram[(j, j)].sqrt());
-    let reciprocals = Mat::from_fn(n, 1, |j, _| T::ONE / lengths[(j, 0)]);
+    let (mut lengths, mut reciprocals) = (vector(n)?, vector(n)?);
+    (0..n).for_each(|j| lengths[j] = gram[(j, j)].sqrt());
+    (0..n).for_each(|j| reciprocals[j] = T::ONE / lengths[j]);
     let column_sum = |j: usize| {
-        let terms = gram.col(j).iter().zip(reciprocals.col(0));
+        let terms = gram.col(j).iter().zip(&reciprocals);
         terms
             .map(|(x, &reciprocal)| x.abs() * reciprocal)
             .sum::<T>()
-            / lengths[(j, 0)]
+            / lengths[j]
     };
     let largest = (0..n).map(column_sum).fold(T::ONE, T::max);
     if phase("cholesky", || cholesky(gram.view_mut())).is_err() {
         return Ok(None);
     }
     phase("cholesky", || invert_lower(gram.view_mut()));
-    let square = |j: usize| {
-        let length = norm(gram.col(j)) * lengths[(j, 0)];
-        length * length
-    };
-    let condition_squared = largest * (0..n).map(square).sum();
-    let limit = (T::from_usize(256) * T::EPSILON).max(system.cutoff * system.cutoff);
+    (0..n).for_each(|j| scale(gram.col_mut(j), lengths[j]));
+    let bound = gram.norm_frobenius();
+    let condition_squared = largest * bound * bound;
+    // Each product is a sum of sums, and either can gather an error for each of its terms.
+    let growth = T::from_usize(256 + m / 4096);
+    let limit = (growth * T::EPSILON).max(system.cutoff * system.cutoff);
+    let serves = condition_squared * limit < T::ONE;
+    if !serves {
+        return Ok(None);
+    }
+    let stretch = norm_from_below(gram.view())?;
+    (0..n).for_each(|j| scale(gram.col_mut(j), reciprocals[j]));
     let summation = match condition_squared * T::EPSILON * T::from_usize(1 << 17) < T::from_usize(n)
     {
         true => Summation::Offset,
         false => Summation::Exact,
     };
-    Ok((condition_squared * limit < T::ONE).then_some((gram, summation)))
+    Ok(Some(Inverse {
+        lower: gram,
+        rate: T::from_usize(4) * T::EPSILON * largest * stretch * stretch,
+        summation,
+    }))
 }
 
 /// AᵀA + λ.
@@ -78,8 +107,13 @@ fn gram_of<T: Real>(system: &System<'_, T>) -> Result<Mat<T>> {
 }
 
 /// Pᵀ = R⁻ᵀ, if it is accurate enough and shows that the rank is full.
-pub(super) fn by_inverse<T: Real>(r: MatRef<'_, T>, cutoff: T) -> Result<Option<Mat<T>>> {
-    let (n, limit) = (r.ncols(), cutoff.max(T::from_usize(16) * T::EPSILON));
+pub(super) fn by_inverse<T: Real>(
+    system: &System<'_, T>,
+    r: MatRef<'_, T>,
+) -> Result<Option<Inverse<T>>> {
+    // Sums of many like terms gather an error for each, and R must be far from singular beside that.
+    let (m, n) = system.shape();
+    let limit = (T::TWO * system.cutoff_past_gap).max(T::from_usize(16 + m / 8) * T::EPSILON);
     let (mut balanced, mut lengths) = (copy(r)?, vector(n)?);
     for j in 0..n {
         lengths[j] = norm(r.col(j));
@@ -90,14 +124,22 @@ pub(super) fn by_inverse<T: Real>(r: MatRef<'_, T>, cutoff: T) -> Result<Option<
     }
     let mut inverse = copy(balanced.t())?;
     invert_lower(inverse.view_mut());
-    let condition =
-        T::from_f64(1.25) * norm_from_below(balanced.view())? * inverse.norm_frobenius();
+    let bound = inverse.norm_frobenius();
+    let largest = T::from_f64(1.25) * norm_from_below(balanced.view())?;
+    let condition = largest * bound.min(T::TWO * norm_from_below(inverse.view())?);
     // Inverting by blocks can lose up to κ²·ε, though it seldom does. If that matters, it is checked.
     let is_safe = T::from_usize(256) * T::EPSILON * condition * condition < T::ONE;
     let serves =
         condition * limit < T::ONE && (is_safe || is_inverse(inverse.view(), balanced.t())?);
     (0..n).for_each(|j| scale(inverse.col_mut(j), T::ONE / lengths[j]));
-    Ok(serves.then_some(inverse))
+    let Root {
+        rate, summation, ..
+    } = Root::of_svd(inverse.t(), condition, m);
+    Ok(serves.then_some(Inverse {
+        lower: inverse,
+        rate,
+        summation,
+    }))
 }
 
 /// Whether the product of two lower triangular matrices is near the identity.
@@ -125,16 +167,20 @@ pub(super) fn leading_svd<T: Real>(
     if m != n || 3 * (0..n).filter(is_small).count() < n {
         return svd(a, s, v);
     }
-    let negligible = cutoff * norm_from_below(a)? / T::from_usize(4);
+    let negligible = cutoff * norm_from_below(a)? / T::TWO;
     let (mut a, mut tau, mut r) = (copy(a)?, vector(n)?, matrix(n, n)?);
     let mut memory = buffer(scratch::total(&[pivoted::scratch_len(n)]))?;
     let (mut rows, mut rest) = (0, T::MAX);
-    let step = |pivot, a: MatMut<'_, T>, lengths: &mut [T]| {
+    let step = |pivot, mut a: MatMut<'_, T>, lengths: &mut [T]| {
         if rest <= negligible {
             return (T::ZERO, T::ZERO);
         }
-        let reflector = pivoted::step(pivot, a, lengths);
+        let reflector = pivoted::step(pivot, a.reborrow(), lengths);
         (rows, rest) = (rows + 1, norm(lengths));
+        // That bounds the largest value of what is left, but for rounding errors it is far too high.
+        if rest > negligible && MatRef::from(&*lengths).norm_max() <= negligible {
+            rest = norm_from_below(a.view().block(rows.., 1..)).unwrap_or(rest);
+        }
         reflector
     };
     let order = phase("pivot", || {

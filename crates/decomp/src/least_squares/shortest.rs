@@ -1,173 +1,336 @@
-//! Making the solution the shortest in the caller's units, when there are many.
+//! The solution, given the row space: of those that fit best to rounding error, the shortest in the
+//! caller's units.
 //!
-//! The shortest solution lies in the row space of A. So P, which was found with columns of length 1,
-//! is projected on that space in the caller's units. That leaves A·P as it is.
+//! The SVD's own P gives the *balanced* solution, which is shortest with columns of length 1. It
+//! sets the standard for the fit. The shortest in the caller's units lies in another [`basis`], and
+//! two things can spoil it if those units differ greatly:
 //!
-//! If the units differ greatly, what rounding leaves of a large, dependent column can outweigh a
-//! small one that matters. So the basis comes from a pivoted QR that clears such remains (Hough and
-//! Vavasis). The shortest solution may still be one that cancels away half of the digits in A·x.
-//! The fit matters more, so the units are then brought closer together until it does not.
+//! - It can spend nearly all of its length on tiny columns, to fit what is only rounding error in b.
+//!   Those directions are left out (Morozov's discrepancy principle).
+//! - It can take large columns that nearly cancel, and so lose digits of the fit. The largest units
+//!   are then capped, which makes such columns dearer, and it is tried again.
+//!
+//! A try is measured against the balanced solution, and replaces it only if it fits as well.
 
-use core_mat::kernels::{add_scaled, multiply, multiply_add, norm};
+use core_mat::kernels::{add_scaled, multiply, norm};
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
 use core_mat::{MatMut, MatRef, Real};
 
-use crate::qr::{self, Skip, pivoted};
-use crate::reflect::Reflectors;
+use super::basis::{self, Coordinates, scale_rows};
+use super::rank::{RowSpace, weighted_norm};
+use super::refine::{self, Results, Root, Variant};
+use super::system::System;
+use crate::error::Result;
+use crate::svd::driver::sides;
 
-/// The scratch that [`shorten`] takes for n unknowns and a rank of at most k.
-pub(super) const fn scratch_len(n: usize, k: usize) -> usize {
+/// Units that differ by no more than this can cause neither fault.
+const EVEN: usize = 8;
+
+/// The most caps to try. Two or three are usual.
+const TRIES: usize = 8;
+
+/// The scratch that [`solve`] takes for an m×n matrix and q right-hand sides.
+pub(super) const fn scratch_len(m: usize, n: usize, q: usize) -> usize {
+    let k = sides(m, n).1;
+    let refinement = sides(refine::scratch_len(m, n, q), refine::trial_len(m, n)).0;
     scratch::total(&[
-        vector_len(n).saturating_mul(2),
-        matrix_len(n, k).saturating_mul(2),
-        matrix_len(k, n).saturating_mul(2),
-        matrix_len(k, k).saturating_mul(2),
-        vector_len(k).saturating_mul(2),
-        pivoted::scratch_len(n),
+        vector_len(n).saturating_mul(3),
+        vector_len(q).saturating_mul(2),
+        matrix_len(n, k),
+        matrix_len(n, q).saturating_mul(2),
+        matrix_len(k, q),
+        matrix_len(m, q),
+        sides(basis::scratch_len(n, k), refinement).0,
     ])
 }
 
-pub(super) fn scale_rows<T: Real>(mut a: MatMut<'_, T>, factor: impl Fn(usize) -> T) {
-    for j in 0..a.ncols() {
-        (a.col_mut(j).iter_mut().enumerate()).for_each(|(i, x)| *x *= factor(i));
-    }
-}
-
-/// Projects P. With columns of length 1, `rows` is V·Σ, and no singular value that was left out is
-/// over `dropped`. Column i really has length `unit(i)`.
-pub(super) fn shorten<T: Real>(
-    mut p: MatMut<'_, T>,
-    rows: MatRef<'_, T>,
-    dropped: T,
-    unit: &dyn Fn(usize) -> T,
+/// Finds the solution and its residual in the system's units, and returns the rank to report.
+pub(super) fn solve<T: Real>(
+    system: &System<'_, T>,
+    space: &RowSpace<'_, T>,
+    (mut x, mut residual): Results<'_, T>,
     mut scratch: Scratch<'_, T>,
-) {
-    let (n, rank) = p.shape();
-    let (units, mut new) = (scratch.vector(n), scratch.matrix(n, rank));
-    // A column of zeros can have any unit, and none may be so small that products underflow.
-    let largest = (0..n).map(unit).fold(T::ZERO, T::max);
-    for (i, to) in units.iter_mut().enumerate() {
-        *to = if unit(i) > T::ZERO {
-            (unit(i) / largest).max(T::TINY.sqrt())
-        } else {
-            T::ONE
-        };
+) -> Result<usize> {
+    let ((m, n), rank) = (system.shape(), space.rank());
+    let finish = |p: MatRef<'_, T>, results: Results<'_, T>, scratch: Scratch<'_, T>| {
+        let root = Root::of_svd(p, space.condition(), m);
+        refine::solve(system, root, Variant::Plain, results, scratch)
+    };
+    let is_wide_ridge = system.has_wide_ridge();
+    let is_unique = rank == space.lengths.iter().filter(|&&d| d > T::ZERO).count();
+    if rank == 0 || (is_unique && !is_wide_ridge) {
+        finish(space.p, (x, residual), scratch)?;
+        return Ok(if is_wide_ridge { m } else { rank });
     }
-    let smallest = |units: &[T]| units.iter().copied().fold(T::ONE, T::min);
-    // With no gap at the cut-off, nearly any change to P does harm.
-    let has_gap = T::from_usize(4) * dropped * p.view().norm_frobenius() < T::ONE;
-    loop {
-        let is_graded = T::from_usize(16) * smallest(units) < T::ONE;
-        project(
-            new.reborrow(),
-            p.view(),
-            rows,
-            units,
-            is_graded,
-            scratch.reborrow(),
-        );
-        let harm = harm(new.view(), p.view(), rows, dropped, scratch.reborrow());
-        if harm <= T::ONE {
-            return p.copy_from(new.view());
-        }
-        // The harm is about in proportion to the spread of the units.
-        let enough = (smallest(units) * harm).max(smallest(units).sqrt());
-        if !(is_graded && has_gap && enough < T::HALF) {
-            return;
-        }
-        while smallest(units) < enough {
-            units.iter_mut().for_each(|unit| *unit = unit.sqrt());
-        }
-    }
-}
 
-/// The rounding errors of V·Σ.
-fn noise<T: Real>(rows: MatRef<'_, T>) -> T {
-    T::from_usize(16) * T::EPSILON * norm(rows.col(0))
-}
-
-/// Writes to `new` the projection of P on the `rows`, as they are in these `units`.
-fn project<T: Real>(
-    mut new: MatMut<'_, T>,
-    p: MatRef<'_, T>,
-    rows: MatRef<'_, T>,
-    units: &[T],
-    is_graded: bool,
-    mut scratch: Scratch<'_, T>,
-) {
-    let (n, rank) = p.shape();
-    let (mut z, mut along) = (scratch.matrix(n, rank), scratch.matrix(rank, rank));
-    new.copy_from(rows);
-    scale_rows(new.reborrow(), |i| units[i]);
-    z.set_identity();
-    match is_graded {
-        true => apply_graded_q(new.reborrow(), units, noise(rows), z.reborrow(), scratch),
-        false => apply_q(new.reborrow(), z.reborrow(), scratch),
-    }
-    new.copy_from(p);
-    scale_rows(new.reborrow(), |i| T::ONE / units[i]);
-    multiply(along.reborrow(), z.view().t(), new.view());
-    multiply(new.reborrow(), z.view(), along.view());
-    scale_rows(new, |i| units[i]);
-}
-
-/// How far the change from `p` to `new` may have moved A·P, as a multiple of what is allowed.
-fn harm<T: Real>(
-    new: MatRef<'_, T>,
-    p: MatRef<'_, T>,
-    rows: MatRef<'_, T>,
-    dropped: T,
-    mut scratch: Scratch<'_, T>,
-) -> T {
-    let ((n, rank), sixteenth) = (p.shape(), T::ONE / T::from_usize(16));
-    let (mut change, mut error) = (scratch.matrix(n, rank), scratch.matrix(rank, rank));
-    // Σ·Vᵀ·P should still be the identity, and A differs from that by some rounding errors.
-    error.set_identity();
-    multiply_add(error.reborrow(), -T::ONE, rows.t(), new);
-    let error = error.view().norm_frobenius() + sixteenth * noise(rows) * new.norm_frobenius();
-    let allowed = (T::EPSILON.sqrt().max(noise(rows) * p.norm_frobenius())).min(sixteenth);
-    // P has moved along the vectors that were left out, and A does not quite send those to zero.
-    change.copy_from(new);
-    (0..rank).for_each(|j| add_scaled(change.col_mut(j), -T::ONE, p.col(j)));
-    (error / allowed).max(T::TWO * dropped * change.view().norm_frobenius())
-}
-
-/// Multiplies `z` by the Q of `a`, which is overwritten.
-fn apply_q<T: Real>(mut a: MatMut<'_, T>, z: MatMut<'_, T>, mut scratch: Scratch<'_, T>) {
-    let (tau, r) = (
-        scratch.vector(a.ncols()),
-        scratch.matrix(a.ncols(), a.ncols()),
+    let (units, mut p) = (
+        Units::of(system, space, &mut scratch),
+        scratch.matrix(n, rank),
     );
-    qr::factor(a.reborrow(), tau, r, Skip::NOTHING);
-    Reflectors::of_qr(a.view(), tau).apply(z, &mut []);
+    if is_wide_ridge {
+        // The solution is unique, and lies in the row space.
+        let (fits, gains) = (scratch.matrix(rank, 0), scratch.vector(rank));
+        let (ridge, along) = (
+            system.ridge.sqrt() / units.common,
+            Coordinates { fits, gains },
+        );
+        let ridged = (&*units.each, ridge);
+        let count = basis::graded(space, ridged, p.reborrow(), along, scratch.reborrow());
+        clear_unsteady(space, p.block_mut(.., ..count));
+        finish(p.view().cols(..count), (x, residual), scratch)?;
+        let is_seen = ridge > system.cutoff * space.largest * units.most;
+        return Ok(if is_seen { m } else { rank });
+    }
+    // Without this, a table of low rank in like units would be refined twice.
+    if units.most <= T::from_usize(EVEN) * units.least && has_gap(space) {
+        basis::even(space, units.each, p.reborrow(), scratch.reborrow());
+        if refine::converges(&system.unforced(), p.view(), scratch.reborrow())? {
+            return finish(p.view(), (x, residual), scratch).map(|()| rank);
+        }
+    }
+    finish(
+        space.p,
+        (x.reborrow(), residual.reborrow()),
+        scratch.reborrow(),
+    )?;
+    shorten(system, space, units, p, (x, residual), scratch).map(|()| rank)
 }
 
-/// [`apply_q`] for rows that are in different `units`, and have errors of `noise` in those.
-fn apply_graded_q<T: Real>(
-    mut a: MatMut<'_, T>,
-    units: &[T],
-    noise: T,
-    mut z: MatMut<'_, T>,
-    mut scratch: Scratch<'_, T>,
-) {
-    let (n, rank) = a.shape();
-    let (mut transposed, mut r) = (scratch.matrix(rank, n), scratch.matrix(rank, n));
-    let (tau, floors) = (scratch.vector(rank), scratch.vector(n));
-    transposed.copy_from(a.view().t());
-    (0..n).for_each(|i| floors[i] = noise * units[i]);
-    let step = |pivot: pivoted::Pivot, mut rest: MatMut<'_, T>, lengths: &mut [T]| {
-        let (k, reflector) = (pivot.k, pivoted::step(pivot, rest.reborrow(), lengths));
-        floors.swap(k, pivot.j);
-        for (j, length) in lengths.iter_mut().enumerate() {
-            if *length <= floors[k + 1 + j] {
-                *length = T::ZERO;
-                rest.col_mut(1 + j)[k + 1..].fill(T::ZERO);
+/// Whether the values that were dropped are far below those that were kept.
+fn has_gap<T: Real>(space: &RowSpace<'_, T>) -> bool {
+    T::from_usize(16) * space.dropped < space.least
+}
+
+/// The columns' lengths in the caller's units, over a `common` factor that centres their range on 1.
+struct Units<'a, T> {
+    each: &'a mut [T],
+    common: T,
+    /// The range of those that are not zero.
+    least: T,
+    most: T,
+}
+
+impl<'a, T: Real> Units<'a, T> {
+    fn of(system: &System<'_, T>, space: &RowSpace<'_, T>, scratch: &mut Scratch<'a, T>) -> Self {
+        let (mut least, mut most) = (T::MAX, T::ZERO);
+        let columns = || space.lengths.iter().zip(system.factors);
+        for (_, &factor) in columns().filter(|(length, _)| **length > T::ZERO) {
+            (least, most) = (least.min(factor), most.max(factor));
+        }
+        let middle = least.sqrt() * most.sqrt();
+        let mut units = Self {
+            each: scratch.vector(space.lengths.len()),
+            common: T::ONE / middle,
+            least: T::MAX,
+            most: T::ZERO,
+        };
+        for (unit, (&length, &factor)) in units.each.iter_mut().zip(columns()) {
+            *unit = T::ZERO;
+            if length > T::ZERO {
+                *unit = length * (middle / factor).min(T::ONE / T::TINY).max(T::TINY);
+                (units.least, units.most) = (units.least.min(*unit), units.most.max(*unit));
             }
         }
-        reflector
+        units
+    }
+
+    /// The largest magnitude in x, in the caller's units times the common factor.
+    fn largest_entry(&self, system: &System<'_, T>, x: &[T]) -> T {
+        let entries = (x.iter().zip(system.factors)).map(|(x, &f)| x.abs() * (f * self.common));
+        entries.fold(T::ZERO, T::max)
+    }
+
+    fn cap(&mut self, cap: T) {
+        self.each.iter_mut().for_each(|unit| *unit = unit.min(cap));
+        self.most = cap;
+    }
+}
+
+/// Replaces each balanced solution by a shorter one that fits as well, if there is one.
+fn shorten<T: Real>(
+    system: &System<'_, T>,
+    space: &RowSpace<'_, T>,
+    mut units: Units<'_, T>,
+    mut p: MatMut<'_, T>,
+    (mut x, mut residual): Results<'_, T>,
+    mut scratch: Scratch<'_, T>,
+) -> Result {
+    let ((m, n), (rank, q)) = (system.shape(), (space.rank(), x.ncols()));
+    let (mut new, mut change) = (scratch.matrix(n, q), scratch.matrix(m, q));
+    let (mut fits, gains) = (scratch.matrix(rank, q), scratch.vector(rank));
+    let mut start = scratch.matrix(n, q);
+    let (states, used) = (scratch.indices(q), scratch.indices(q));
+    states.fill(MAY_OMIT);
+    let uncapped = units.most;
+    for _ in 0..TRIES {
+        new.copy_from(x.view());
+        scale_rows(new.reborrow(), |i| space.lengths[i]);
+        multiply(fits.reborrow(), space.rows.t(), new.view());
+        let along = Coordinates {
+            fits: fits.reborrow(),
+            gains,
+        };
+        let plain = (&*units.each, T::ZERO);
+        let count = basis::graded(space, plain, p.reborrow(), along, scratch.reborrow());
+        for j in 0..q {
+            let allowed = Rounding::of(system, space, fits.col(j), x.col(j), residual.col(j));
+            let omission = if states[j] == MAY_OMIT {
+                allowed.omission
+            } else {
+                T::ZERO
+            };
+            let is_steady = |i: usize| is_steady(space, p.col(i));
+            let wanted = worth_using(fits.col(j), &gains[..count], omission, is_steady);
+            let fit = fits.view().block(..wanted, j..=j);
+            multiply(start.block_mut(.., j..=j), p.view().cols(..wanted), fit);
+            used[j] = wanted as u32;
+        }
+        clear_unsteady(space, p.block_mut(.., ..count));
+        let root = Root::of_svd(p.view().cols(..count), space.condition(), m);
+        let variant = Variant::From(start.view(), used);
+        let results = (new.reborrow(), change.reborrow());
+        refine::solve(system, root, variant, results, scratch.reborrow())?;
+
+        let mut cap = T::ZERO;
+        for j in 0..q {
+            if states[j] == DONE {
+                continue;
+            }
+            let allowed = Rounding::of(system, space, fits.col(j), x.col(j), residual.col(j));
+            let (new, change) = (new.col(j), change.col_mut(j));
+            add_scaled(change, -T::ONE, residual.col(j));
+            let [length, before] = [new, x.col(j)].map(|x| units.largest_entry(system, x));
+            // The shortest in the 2-norm may have a larger entry. Any other must be worth its errors.
+            let longest = before
+                * if units.most == uncapped {
+                    T::from_usize(n).sqrt()
+                } else {
+                    T::HALF
+                };
+            let is_good = norm(change) <= allowed.change
+                && weighted_norm(new, space.lengths) <= allowed.terms
+                && length <= longest;
+            if !is_good {
+                // A column in this unit could take as long a step, and stay within what is allowed.
+                let enough = allowed.terms / before.min(length);
+                cap = cap.max(enough.min(units.most / T::from_usize(EVEN)));
+            } else if (used[j] as usize) < count && loses_a_row(system, space, x.col(j), change) {
+                (states[j], cap) = (USES_ALL, units.most);
+            } else {
+                x.col_mut(j).copy_from_slice(new);
+                add_scaled(residual.col_mut(j), T::ONE, change);
+                states[j] = DONE;
+            }
+        }
+        if cap <= units.least {
+            break;
+        }
+        units.cap(cap);
+    }
+    Ok(())
+}
+
+/// Whether a column of P has terms so small that their rounding errors leave its fit nearly right.
+fn is_steady<T: Real>(space: &RowSpace<'_, T>, column: &[T]) -> bool {
+    T::from_usize(16) * T::EPSILON * space.largest * weighted_norm(column, space.lengths) < T::ONE
+}
+
+/// Zeroes the other columns, along which the refinement could diverge.
+fn clear_unsteady<T: Real>(space: &RowSpace<'_, T>, mut p: MatMut<'_, T>) {
+    for j in 0..p.ncols() {
+        if !is_steady(space, p.col(j)) {
+            p.col_mut(j).fill(T::ZERO);
+        }
+    }
+}
+
+/// How far [`shorten`] has come with a right-hand side.
+const MAY_OMIT: u32 = 0;
+const USES_ALL: u32 = 1;
+const DONE: u32 = 2;
+
+/// What a solution may do and still fit as well as the balanced one, to rounding error.
+struct Rounding<T> {
+    /// The length of what it may leave out of the fit.
+    omission: T,
+    /// The length by which it may change the fit in all.
+    change: T,
+    /// The length of the vector of its terms ‖aⱼ‖·xⱼ. Rounding x moves A·x by about ε/5 of that.
+    terms: T,
+}
+
+impl<T: Real> Rounding<T> {
+    /// From the balanced solution `x`, its `fit` in any orthonormal coordinates, and its `residual`.
+    fn of(
+        system: &System<'_, T>,
+        space: &RowSpace<'_, T>,
+        fit: &[T],
+        x: &[T],
+        residual: &[T],
+    ) -> Self {
+        let (times, epsilon) = (T::from_usize, system.precision);
+        let (fit, terms, residual) = (norm(fit), weighted_norm(x, space.lengths), norm(residual));
+        // What rounding b and A can do to the fit. Past a gap, what was dropped is rounding too.
+        let (of_b, of_a) = (epsilon * fit, epsilon * space.largest * terms);
+        let dropped = if has_gap(space) {
+            space.dropped * terms
+        } else {
+            T::ZERO
+        };
+        // A change adds its square to that of the residual, which so grows by only ε of itself.
+        let unseen = epsilon.sqrt() * residual;
+        // An ill-conditioned A fits noise with huge terms, and the residual is as uncertain as they.
+        let uncertain = match is_ill_conditioned(system, space) {
+            true => (T::TWO * residual * of_a).sqrt(),
+            false => T::ZERO,
+        };
+        Self {
+            omission: times(8) * of_b + of_a + uncertain,
+            change: times(32) * of_b + T::TWO * (of_a + uncertain) + times(4) * dropped + unseen,
+            terms: (times(128) * of_b + times(16) * epsilon * terms + unseen) / T::EPSILON,
+        }
+    }
+}
+
+fn is_ill_conditioned<T: Real>(system: &System<'_, T>, space: &RowSpace<'_, T>) -> bool {
+    space.condition() * system.precision.sqrt() > T::ONE
+}
+
+/// How many of the leading directions to use. The last may go if together they hold no more of the
+/// `fit` than `omitted`, but a steady one that hardly lengthens the solution stays.
+fn worth_using<T: Real>(
+    fit: &[T],
+    gains: &[T],
+    omitted: T,
+    is_steady: impl Fn(usize) -> bool,
+) -> usize {
+    let (mut used, mut squares) = (gains.len(), T::ZERO);
+    while used > 0 {
+        squares += fit[used - 1] * fit[used - 1];
+        if squares >= omitted * omitted {
+            break;
+        }
+        used -= 1;
+    }
+    let step = |i: usize| fit[i].abs() / gains[i];
+    let longest = (0..used).map(step).fold(T::ZERO, T::max);
+    used + (used..gains.len())
+        .take_while(|&i| step(i) <= longest && is_steady(i))
+        .count()
+}
+
+/// Whether a `change` to A·x that is small beside the whole is large beside the terms of some row,
+/// as it is when a block of small rows and columns has been left out. If A is ill conditioned, x is
+/// itself no guide to such rows.
+fn loses_a_row<T: Real>(
+    system: &System<'_, T>,
+    space: &RowSpace<'_, T>,
+    x: &[T],
+    change: &[T],
+) -> bool {
+    let is_lost = |i: usize| {
+        let terms = (0..x.len()).map(|j| (system.entry(i, j) * x[j]).abs());
+        T::from_usize(16) * change[i].abs() > terms.sum()
     };
-    let order = pivoted::factor(transposed, tau, r.reborrow(), &mut scratch, step);
-    a.copy_from(r.view().t());
-    apply_q(a, z.reborrow(), scratch);
-    order.apply_column_order(z);
+    !is_ill_conditioned(system, space) && (0..change.len()).any(is_lost)
 }

@@ -16,12 +16,17 @@ use crate::input::{check_argument, check_shape, unit_of, unscale, unscale_by_rat
 /// A·diag(`factors`) and B·diag(`b_factors`).
 pub(super) struct System<'a, T> {
     a: MatRef<'a, T>,
-    b: MatRef<'a, T>,
+    /// `None` stands for zeros.
+    b: Option<MatRef<'a, T>>,
     pub factors: &'a [T],
     pub b_factors: &'a [T],
     /// λ, in the caller's units.
     pub ridge: T,
+    /// How well the entries are known, as a share of their size.
+    pub precision: T,
     pub cutoff: T,
+    /// The cut-off for values that stand far below all others. It is no less.
+    pub cutoff_past_gap: T,
 }
 
 /// The scratch that [`System::new`] takes.
@@ -38,14 +43,16 @@ impl<'a, T: Real> System<'a, T> {
     ) -> Result<Self> {
         let (m, n) = a.shape();
         check_shape("b", b.shape(), (m, b.ncols()))?;
-        let usual = (T::from_usize(m.max(n)) * T::EPSILON).min(T::EPSILON.sqrt());
-        let (ridge, cutoff) = (
-            T::from_f64(options.ridge),
-            options.cutoff.map_or(usual, T::from_f64),
-        );
+        let precision = T::from_f64(options.precision).max(T::EPSILON);
+        let (ridge, cutoff) = (T::from_f64(options.ridge), options.cutoff_for::<T>());
+        let cutoff_past_gap = T::from_f64(options.cutoff.unwrap_or(cutoff.max(5e-15)));
+        let cutoff = T::from_f64(cutoff);
         let invalid = |name, range| Err(Error::InvalidOption { name, range });
         if !(options.ridge >= 0.0 && ridge.is_finite()) {
             return invalid("the ridge", "finite and not negative");
+        }
+        if !(0.0..=0.25).contains(&options.precision) {
+            return invalid("the precision", "from 0 to 1/4");
         }
         if !(T::ZERO..=T::ONE).contains(&cutoff) {
             return invalid("the cut-off", "from 0 to 1");
@@ -58,21 +65,22 @@ impl<'a, T: Real> System<'a, T> {
         if !largest_of_columns(b, b_factors) {
             check_argument("b", b)?;
         }
-        // A column of zeros has no unit of its own, and a wide ridge problem needs one for all.
+        // A column of zeros has no unit of its own.
         let overall = MatRef::from(&*factors).norm_max();
         for factor in &mut *factors {
-            let is_shared = *factor == T::ZERO || (m < n && ridge > T::ZERO);
-            let largest = if is_shared { overall } else { *factor };
+            let largest = if *factor == T::ZERO { overall } else { *factor };
             *factor = T::ONE / largest.max(ridge.sqrt()).binade();
         }
         b_factors.iter_mut().for_each(|x| *x = T::ONE / x.binade());
         Ok(Self {
             a,
-            b,
+            b: Some(b),
             factors,
             b_factors,
             ridge,
+            precision,
             cutoff,
+            cutoff_past_gap,
         })
     }
 
@@ -80,10 +88,33 @@ impl<'a, T: Real> System<'a, T> {
     #[cfg(feature = "alloc")]
     pub fn sides(&self, range: core::ops::Range<usize>) -> Self {
         Self {
-            b: self.b.cols(range.clone()),
+            b: self.b.map(|b| b.cols(range.clone())),
             b_factors: &self.b_factors[range],
             ..*self
         }
+    }
+
+    /// The rows that [`rows`](Self::rows) writes, with a right-hand side of zeros.
+    pub fn unforced(&self) -> Self {
+        Self {
+            b: None,
+            ridge: if self.has_wide_ridge() {
+                T::ZERO
+            } else {
+                self.ridge
+            },
+            ..*self
+        }
+    }
+
+    /// Whether there is a ridge that is not among the rows, since it would have more of them than A.
+    pub fn has_wide_ridge(&self) -> bool {
+        self.ridge > T::ZERO && self.a.nrows() < self.a.ncols()
+    }
+
+    /// An entry of A, in the safe units.
+    pub fn entry(&self, i: usize, j: usize) -> T {
+        self.a[(i, j)] * self.factors[j]
     }
 
     /// Takes a solution and its residual back to the caller's units.
@@ -130,9 +161,12 @@ impl<'a, T: Real> System<'a, T> {
     }
 
     /// Writes the rows of B from `top` on, as many as `block` holds.
-    pub fn b_rows(&self, top: usize, block: MatMut<'_, T>) {
-        let b = self.b.rows(top..top + block.nrows());
-        load(block, b, self.b_factors);
+    pub fn b_rows(&self, top: usize, mut block: MatMut<'_, T>) {
+        let rows = top..top + block.nrows();
+        match self.b {
+            Some(b) => load(block, b.rows(rows), self.b_factors),
+            None => block.fill(T::ZERO),
+        }
     }
 }
 
@@ -149,7 +183,7 @@ fn load_in<T: Real, V: Lanes<T>>(mut block: MatMut<'_, T>, a: MatRef<'_, T>, fac
 }
 
 /// Finds the largest magnitude in each column, and says whether all were finite.
-fn largest_of_columns<T: Real>(a: MatRef<'_, T>, largest: &mut [T]) -> bool {
+pub(super) fn largest_of_columns<T: Real>(a: MatRef<'_, T>, largest: &mut [T]) -> bool {
     let work = threads::work([a.nrows(), a.ncols(), threads::PASS]);
     // Short rows are not worth cutting.
     let least = if a.is_col_major() { 1 } else { 16 };

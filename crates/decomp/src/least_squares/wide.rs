@@ -8,14 +8,14 @@ use core_mat::kernels::norm;
 use core_mat::{Mat, MatRef, Real, scratch};
 
 use super::owned::{LeastSquares, refined};
-use super::refine::Root;
-use super::system::{self, System};
+use super::refine::Variant;
+use super::system::{self, System, largest_of_columns};
 use super::{LeastSquaresOptions, shortcuts};
 use crate::error::Result;
 use crate::input::{check_argument, check_shape, unit_of, unscale, unscale_by_ratio};
-use crate::memory::{buffer, matrix};
+use crate::memory::{buffer, matrix, vector};
 
-/// The solution, unless the rank may be less than full.
+/// The solution, unless the rank may be less than full or the shortest solution spoils the fit.
 pub(super) fn try_solve<T: Real>(
     options: LeastSquaresOptions,
     a: MatRef<'_, T>,
@@ -23,7 +23,12 @@ pub(super) fn try_solve<T: Real>(
 ) -> Result<Option<LeastSquares<T>>> {
     let ((m, n), q) = (a.shape(), b.ncols());
     check_shape("b", b.shape(), (m, q))?;
-    let (unit, _) = (unit_of(a)?, check_argument("b", b)?);
+    let mut sizes = vector(n)?;
+    if !largest_of_columns(a, &mut sizes) {
+        unit_of(a)?;
+    }
+    check_argument("b", b)?;
+    let unit = MatRef::from(&sizes[..]).norm_max().binade();
     let (zero, mut memory) = (
         [T::ZERO],
         buffer(scratch::total(&[system::scratch_len(m, q)]))?,
@@ -31,9 +36,7 @@ pub(super) fn try_solve<T: Real>(
     let zeros = MatRef::from_strides(&zero, n, q, 0, 0);
     let system = System::new(options, a.t(), zeros, &mut memory.scratch())?;
     let inverse = shortcuts::by_cholesky(&system)?;
-    let Some((inverse, summation)) =
-        inverse.filter(|(inverse, _)| is_full_rank(&system, unit, inverse))
-    else {
+    let Some(inverse) = inverse.filter(|p| is_full_rank(&system, unit, &p.lower)) else {
         return Ok(None);
     };
 
@@ -45,8 +48,14 @@ pub(super) fn try_solve<T: Real>(
         let unit = b_unit(k);
         (0..m).for_each(|i| constant[(i, k)] = -b[(i, k)] / unit * (factors[i] / largest));
     }
-    let p = inverse.t();
-    let (mut y, mut x) = refined(&system, Root { p, summation }, Some(constant.view()))?;
+    let (mut y, mut x) = refined(&system, inverse.root(), Variant::Constant(constant.view()))?;
+    let cancels = |k: usize| {
+        let mut b = (0..m).map(|i| b[(i, k)] / b_unit(k));
+        cancels(&sizes, largest, x.col(k), &mut b)
+    };
+    if system.ridge == T::ZERO && (0..q).any(cancels) {
+        return Ok(None);
+    }
 
     // b − A·x is −λ·y.
     for k in 0..q {
@@ -63,6 +72,21 @@ pub(super) fn try_solve<T: Real>(
     }))
 }
 
+/// Whether the terms of A·x dwarf `b`, when those of another solution might not. The columns have
+/// these `sizes`, and x is `factor` times `scaled`.
+fn cancels<T: Real>(sizes: &[T], factor: T, scaled: &[T], b: &mut dyn Iterator<Item = T>) -> bool {
+    let used = sizes.iter().copied().filter(|&size| size > T::ZERO);
+    let least = used.fold(T::MAX, T::min) * factor * norm(scaled);
+    let terms = sizes
+        .iter()
+        .zip(scaled)
+        .map(|(&size, &x)| size * x * factor);
+    let terms = terms.map(|term| term * term).sum::<T>().sqrt();
+    let b = b.map(|b| b * b).sum::<T>().sqrt();
+    let is_mild = terms <= T::from_usize(32) * (b + least);
+    !is_mild
+}
+
 /// Whether no singular value is under the cut-off, once the columns of A have length 1. Then σ₁ is
 /// at most √n, and no column was longer than √m times twice the `unit`.
 fn is_full_rank<T: Real>(system: &System<'_, T>, unit: T, inverse: &Mat<T>) -> bool {
@@ -73,5 +97,5 @@ fn is_full_rank<T: Real>(system: &System<'_, T>, unit: T, inverse: &Mat<T>) -> b
         let term = size * norm(inverse.col(i));
         term * term
     };
-    (0..m).map(square).sum::<T>().sqrt() * system.cutoff.max(T::EPSILON) < T::ONE
+    (0..m).map(square).sum::<T>().sqrt() * system.cutoff_past_gap.max(T::EPSILON) < T::ONE
 }

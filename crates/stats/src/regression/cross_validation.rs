@@ -7,13 +7,17 @@
 
 use alloc::{vec, vec::Vec};
 
-use core_mat::kernels::{self, add_scaled, dot, multiply, norm};
-use core_mat::{MatRef, Real};
-use decomp::Monitor;
+use core_mat::Real;
+use core_mat::kernels::{self, add_scaled, dot, matrix_vector_add, multiply, norm};
 use decomp::internal::matrix;
+use decomp::{Monitor, Svd, SvdMethod};
 
+use super::line::Rule;
+use super::variables::Variables;
+use crate::Error;
+use crate::numbers::{rounded, with_room};
+use crate::pca::noise_of_svd;
 use crate::pca::summary::Summary;
-use crate::{Error, Pca};
 
 /// How cross-validation cuts up the rows. Nothing is shuffled, so a result can be repeated anywhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,34 +59,36 @@ impl Folds {
 
 impl Partition {
     /// The rows of a fold. If they cannot all be as long, the first folds have one more.
-    fn rows(self, fold: usize) -> Vec<usize> {
+    fn rows(self, fold: usize) -> Result<Vec<usize>, Error> {
         let start =
             |fold: usize| fold * (self.rows / self.count) + fold.min(self.rows % self.count);
+        let mut rows = with_room(self.rows / self.count + 1)?;
         match self.interleaved {
-            true => (fold..self.rows).step_by(self.count).collect(),
-            false => (start(fold)..start(fold + 1)).collect(),
+            true => rows.extend((fold..self.rows).step_by(self.count)),
+            false => rows.extend(start(fold)..start(fold + 1)),
         }
+        Ok(rows)
     }
 }
 
-/// The root-mean-square error on rows left out, for each number of components up to those of `pca`.
+/// The root-mean-square error on rows left out, for each number of components up to the `most`. From
+/// the `rank` of all the rows on, the fit is ordinary least squares.
 pub(super) fn errors<T: Real>(
-    pca: &Pca<T>,
-    x: MatRef<'_, T>,
+    rule: Rule,
+    (most, rank): (usize, usize),
+    x: Variables<'_, T>,
     y: &[f64],
     folds: Partition,
     monitor: Monitor<'_>,
 ) -> Result<Vec<f64>, Error> {
     let (count, nodes) = (folds.count, tree(x, y, folds, monitor)?);
     let mut judge = Judge {
-        scale: pca.scale().is_some(),
-        used: (0..pca.components())
-            .map(|k| !pca.is_empty_component(k))
-            .collect(),
+        rule,
+        rank,
         unit: norm(y),
-        squares: vec![0.0; pca.components() + 1],
+        squares: matrix(most + 1, 1)?.into_vec(),
     };
-    let (mut pending, mut done) = (vec![(1, Summary::empty(x.ncols() + 1))], 0);
+    let (mut pending, mut done) = (vec![(1, Summary::empty(x.shape().1 + 1))], 0);
     while let Some((node, outside)) = pending.pop() {
         if node >= count {
             monitor.report("validation", done, Some(count))?;
@@ -95,53 +101,34 @@ pub(super) fn errors<T: Real>(
         }
     }
     let root_mean = |squares: &f64| judge.unit * Real::sqrt(squares / y.len() as f64);
-    Ok(judge.squares.iter().map(root_mean).collect())
+    rounded(judge.squares.iter().map(root_mean))
 }
 
 /// The summaries of the tree. Node i has the children 2i and 2i + 1, and the folds come last. The
 /// root, node 1, is not needed and is left empty.
 fn tree<T: Real>(
-    x: MatRef<'_, T>,
+    x: Variables<'_, T>,
     y: &[f64],
     folds: Partition,
     monitor: Monitor<'_>,
 ) -> Result<Vec<Summary>, Error> {
     let count = folds.count;
-    let mut nodes = vec![Summary::empty(x.ncols() + 1); 2 * count];
+    let mut nodes = with_room(2 * count)?;
+    nodes.resize(2 * count, Summary::empty(x.shape().1 + 1));
     for node in (2..2 * count).rev() {
         monitor.report("folds", 2 * count - 1 - node, Some(2 * count - 2))?;
         nodes[node] = match node.checked_sub(count) {
-            Some(fold) => summary_of(x, y, &folds.rows(fold))?,
+            Some(fold) => x.summary(y, &folds.rows(fold)?)?,
             None => nodes[2 * node].merged(&nodes[2 * node + 1])?,
         };
     }
     Ok(nodes)
 }
 
-/// The summary of some rows of `x`, with the response as one more column.
-fn summary_of<T: Real>(x: MatRef<'_, T>, y: &[f64], rows: &[usize]) -> Result<Summary, Error> {
-    let p = x.ncols();
-    let mut summary = Summary::empty(p + 1);
-    for rows in rows.chunks((16 * p).max(1 << 14)) {
-        let mut block = matrix(p + 1, rows.len())?;
-        for (k, &i) in rows.iter().enumerate() {
-            let row = (0..p).map(|j| x[(i, j)].to_f64()).chain([y[i]]);
-            block
-                .col_mut(k)
-                .iter_mut()
-                .zip(row)
-                .for_each(|(to, x)| *to = x);
-        }
-        summary = summary.with_rows(block.t(), None)?;
-    }
-    Ok(summary)
-}
-
 /// Adds up the squared errors of each number of components.
 struct Judge {
-    scale: bool,
-    /// Whether each component of the whole data is more than rounding error.
-    used: Vec<bool>,
+    rule: Rule,
+    rank: usize,
     /// What errors are divided by, to keep their squares in range.
     unit: f64,
     squares: Vec<f64>,
@@ -151,35 +138,66 @@ impl Judge {
     /// Fits to the rows of `training`, and adds the errors on those of `fold`.
     fn add(&mut self, training: &Summary, fold: &Summary) -> Result<(), Error> {
         let p = training.factor.ncols() - 1;
-        let (mut fitted, mut held) = (training.factor.clone(), fold.about(&training.mean)?);
-        if self.scale {
+        let (mut fitted, mut held) = (
+            matrix(training.factor.nrows(), p + 1)?,
+            fold.about(&training.mean)?,
+        );
+        fitted.view_mut().copy_from(training.factor.view());
+        if self.rule.scale {
             (0..p).for_each(|j| scale_alike(fitted.col_mut(j), held.col_mut(j)));
         }
-        let found = decomp::svd(fitted.cols(..p))?;
-        let known = self
-            .used
-            .len()
+        let lengths: Vec<f64> = rounded((0..p).map(|j| norm(fitted.col(j))))?;
+        let method = method_for(&lengths);
+        let found = Svd::options().method(method).compute(fitted.cols(..p))?;
+        let known = (self.squares.len() - 1)
             .min(found.s.len())
             .min(training.rows as usize - 1);
         let mut scores = matrix(held.nrows(), known)?;
         multiply(scores.view_mut(), held.cols(..p), found.v.cols(..known));
 
-        let noise = crate::pca::noise_of_svd(found.s[0], (training.rows as usize, p));
-        let residual = held.col_mut(p);
+        let shape = (training.rows as usize, p);
+        let noise = |k: usize| match method {
+            SvdMethod::Jacobi => (found.v.col(k).iter().zip(&lengths))
+                .map(|(v, d)| v.abs() * d)
+                .sum(),
+            _ => found.s[0],
+        };
+        let (residual, mut error) = (held.col_mut(p), 0.0);
         for (count, squares) in self.squares.iter_mut().enumerate() {
-            if let Some(k) = count.checked_sub(1)
-                && k < known
-                && self.used[k]
-                && found.s[k] > noise
-            {
-                let coefficient = dot(found.u.col(k), fitted.col(p)) / found.s[k];
-                add_scaled(residual, -coefficient, scores.col(k));
+            if count < self.rank {
+                if let Some(k) = count.checked_sub(1)
+                    && k < known
+                    && found.s[k] > noise_of_svd(noise(k), shape)
+                {
+                    let coefficient = dot(found.u.col(k), fitted.col(p)) / found.s[k];
+                    add_scaled(residual, -coefficient, scores.col(k));
+                }
+                error = norm(residual) / self.unit;
+            } else if count == self.rank {
+                error = error_of_line(self.rule, training, fold)? / self.unit;
             }
-            let error = norm(residual) / self.unit;
             *squares += error * error;
         }
         Ok(())
     }
+}
+
+/// The solver for columns of these `lengths`. Only Jacobi's keeps small ones apart from large.
+fn method_for(lengths: &[f64]) -> SvdMethod {
+    let varying = || lengths.iter().copied().filter(|&length| length > 0.0);
+    match varying().fold(0.0, f64::max) > 1e6 * varying().fold(f64::MAX, f64::min) {
+        true => SvdMethod::Jacobi,
+        false => SvdMethod::Auto,
+    }
+}
+
+/// The length of the errors on the rows of `fold`, of the least-squares line through `training`.
+fn error_of_line(rule: Rule, training: &Summary, fold: &Summary) -> Result<f64, Error> {
+    let (line, mut held) = (rule.of_summary(training)?, fold.about(&training.mean)?);
+    let (variables, response) = held.view_mut().split_cols(line.slopes.len());
+    let errors = response.into_col(0);
+    matrix_vector_add(errors, -1.0, variables.view(), &line.slopes);
+    Ok(norm(errors))
 }
 
 /// Divides a variable by its length in the `fitted` rows. If it is constant there, it says nothing.

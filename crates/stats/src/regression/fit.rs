@@ -1,24 +1,17 @@
 //! Fitting a regression: choosing the components, and then a least-squares problem in `f64`.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
+use core_mat::Real;
 use core_mat::kernels::norm;
-use core_mat::{MatRef, Real};
+use decomp::LeastSquares;
 use decomp::internal::matrix;
-use decomp::least_squares;
 
+use super::line::{Line, Rule, centre};
+use super::variables::Variables;
 use super::{Pcr, PcrOptions, cross_validation};
-use crate::numbers::{Total, finite, position_of_largest, rounded};
+use crate::numbers::{Total, finite, position_of_largest, rounded, with_room};
 use crate::{Error, Keep, Pca};
-
-/// A solution, in the original units.
-struct Line {
-    intercept: f64,
-    coefficients: Vec<f64>,
-    rank: usize,
-    /// The length of the vector of residuals.
-    residual: f64,
-}
 
 /// The response, less its mean.
 struct Response {
@@ -29,35 +22,57 @@ struct Response {
 
 pub(super) fn fit<T: Real>(
     options: PcrOptions<'_>,
-    x: MatRef<'_, T>,
+    x: Variables<'_, T>,
     y: &[T],
 ) -> Result<Pcr<T>, Error> {
-    let response = Response::new(y, x.nrows())?;
-    let folds = options.folds.map(|folds| folds.of(x.nrows())).transpose()?;
-    let mut pca = options.pca.fit(x)?;
+    let ((n, p), monitor) = (x.shape(), options.pca.monitor);
+    let response = Response::new(y, n)?;
+    let folds = options.folds.map(|folds| folds.of(n)).transpose()?;
+    let precision = match options.precision {
+        given if (0.0..T::EPSILON.to_f64()).contains(&given) => T::EPSILON.to_f64(),
+        given => given,
+    };
+    let rule = Rule {
+        options: LeastSquares::options().precision(precision),
+        scale: options.pca.scale,
+    };
+    let mut pca = x.pca(options.pca)?;
+    let rounding = Rounding::of(&pca, rule)?;
+
+    // With every component that is real, the axes only turn the problem, and turning costs digits.
+    // So it is then solved as it was given. That also settles the rank, if the PCA leaves a doubt.
+    monitor.report("regression", 0, Some(1))?;
+    let is_doubtful = |k: usize| {
+        let deviation = pca.standard_deviation()[k].to_f64();
+        pca.is_empty_component(k) || deviation <= rounding.along(&pca, k)
+    };
+    let whole = (pca.components() == p || (0..pca.components()).any(is_doubtful))
+        .then(|| on_variables(rule, x, y))
+        .transpose()?;
+    let rank = whole.as_ref().map_or(usize::MAX, |line| line.rank);
+
     let mut errors = None;
     if let Some(folds) = folds {
-        let found =
-            cross_validation::errors(&pca, x, &response.centred, folds, options.pca.monitor)?;
+        let counts = (pca.components(), rank);
+        let found = cross_validation::errors(rule, counts, x, &response.centred, folds, monitor)?;
         let best = position_of_largest(found.iter().map(|error| -error));
         pca = pca.truncated(Keep::Count(best))?;
         errors = Some(rounded(found.into_iter())?);
     }
-    options.pca.monitor.report("regression", 0, Some(1))?;
-    let (line, on_components) = match on_variables(&pca, x, y)? {
+    let (line, on_components) = match whole.filter(|line| line.rank <= pca.components()) {
         Some(line) => {
-            let on_components = turned(&pca, &line.coefficients);
+            let on_components = turned(&pca, &line)?;
             (line, on_components)
         }
-        None => on_scores(&pca, x, &response)?,
+        None => on_scores(&pca, x, &response, &rounding)?,
     };
-    options.pca.monitor.report("regression", 1, Some(1))?;
+    monitor.report("regression", 1, Some(1))?;
     let unexplained = line.residual / response.length;
     Ok(Pcr {
         pca,
         response_mean: T::from_f64(response.mean),
         intercept: finite(T::from_f64(line.intercept))?,
-        coefficients: rounded(line.coefficients.into_iter())?,
+        coefficients: rounded(line.slopes.into_iter())?,
         component_coefficients: rounded(on_components.into_iter())?,
         rank: line.rank,
         r_squared: T::from_f64(f64::max(1.0 - unexplained * unexplained, 0.0)),
@@ -82,85 +97,97 @@ impl Response {
         if y.iter().all(|&other| other == y[0]) {
             return Err(Error::ConstantResponse);
         }
-        let offset = |from: f64| Total::of(y.iter().map(|y| (y.to_f64() - from) / rows as f64));
-        let shift = offset(0.0);
-        let remainder = offset(shift);
-        let centred = Vec::from_iter(y.iter().map(|y| y.to_f64() - shift - remainder));
+        let mut centred: Vec<f64> = rounded(y.iter().map(|y| y.to_f64()))?;
         Ok(Self {
-            mean: shift + remainder,
+            mean: centre(&mut centred),
             length: finite(norm(&centred))?,
             centred,
         })
     }
 }
 
-fn column(values: &[f64]) -> MatRef<'_, f64> {
-    MatRef::from_col_major(values, values.len(), 1)
+/// For each variable, the cut-off of the rank times the size of its entries, after any scaling.
+struct Rounding(Vec<f64>);
+
+impl Rounding {
+    fn of<T: Real>(pca: &Pca<T>, rule: Rule) -> Result<Self, Error> {
+        let size = |j: usize| {
+            let along = (pca.standard_deviation().iter().enumerate())
+                .map(|(k, &deviation)| (pca.loadings()[(j, k)] * deviation).abs().to_f64());
+            along.fold(0.0, f64::max) + pca.precise_mean(j).abs() / pca.scale_of(j).to_f64()
+        };
+        let cutoff = rule.options.cutoff_for::<f64>();
+        Ok(Self(rounded((0..pca.ncols()).map(|j| cutoff * size(j)))?))
+    }
+
+    /// The deviation that rounding alone could give component `k`.
+    fn along<T: Real>(&self, pca: &Pca<T>, k: usize) -> f64 {
+        let terms = pca.loadings().col(k).iter().zip(&self.0);
+        terms.map(|(v, rounding)| v.to_f64().abs() * rounding).sum()
+    }
 }
 
-/// With every component kept, the axes only turn the problem, and turning costs digits when it is
-/// ill conditioned. So it is solved as it was given, if the variables are independent.
-fn on_variables<T: Real>(pca: &Pca<T>, x: MatRef<'_, T>, y: &[T]) -> Result<Option<Line>, Error> {
-    let (n, p) = x.shape();
-    // In `f64`, the rounding errors of `f32` data would pass for independence.
-    let coarse = size_of::<T>() == 4;
-    if pca.components() < p || (coarse && (0..p).any(|k| pca.is_empty_component(k))) {
-        return Ok(None);
+fn on_variables<T: Real>(rule: Rule, x: Variables<'_, T>, y: &[T]) -> Result<Line, Error> {
+    if let Variables::Dense(x) = x {
+        return rule.of_rows(x, y);
     }
-    let mut design = matrix(n, p + 1)?;
-    design.col_mut(0).fill(1.0);
-    for i in 0..n {
-        (0..p).for_each(|j| design[(i, j + 1)] = x[(i, j)].to_f64());
-    }
-    let y = Vec::from_iter(y.iter().map(|y| y.to_f64()));
-    let found = least_squares(&design, column(&y))?;
-    Ok((found.rank > p).then(|| Line {
-        intercept: found.x[(0, 0)],
-        coefficients: found.x.col(0)[1..].to_vec(),
-        rank: p,
-        residual: found.residual.norm_frobenius(),
-    }))
+    let mut rows = with_room(y.len())?;
+    rows.extend(0..y.len());
+    let y: Vec<f64> = rounded(y.iter().map(|y| y.to_f64()))?;
+    rule.of_summary(&x.summary(&y, &rows)?)
 }
 
-/// The coefficients on the components that go with these on the variables.
-fn turned<T: Real>(pca: &Pca<T>, coefficients: &[f64]) -> Vec<f64> {
+/// The coefficients on the components that go with a line's slopes.
+fn turned<T: Real>(pca: &Pca<T>, line: &Line) -> Result<Vec<f64>, Error> {
     let along = |k: usize| {
-        let terms = pca.loadings().col(k).iter().zip(coefficients).enumerate();
-        Total::of(terms.map(|(j, (v, b))| v.to_f64() * b * pca.scale_of(j).to_f64()))
+        let terms = pca.loadings().col(k).iter().zip(&line.slopes).enumerate();
+        match k >= line.rank && pca.is_empty_component(k) {
+            true => 0.0,
+            false => Total::of(terms.map(|(j, (v, b))| v.to_f64() * b * pca.scale_of(j).to_f64())),
+        }
     };
-    (0..pca.components()).map(along).collect()
+    rounded((0..pca.components()).map(along))
 }
 
 /// The regression on the scores, and their coefficients.
 fn on_scores<T: Real>(
     pca: &Pca<T>,
-    x: MatRef<'_, T>,
+    x: Variables<'_, T>,
     response: &Response,
+    rounding: &Rounding,
 ) -> Result<(Line, Vec<f64>), Error> {
-    let used = Vec::from_iter((0..pca.components()).filter(|&k| !pca.is_empty_component(k)));
-    let deviation = |k: usize| pca.standard_deviation()[k].to_f64();
-    let (scores, mut design) = (pca.transform(x)?, matrix(x.nrows(), used.len())?);
-    for (j, &k) in used.iter().enumerate() {
-        let pairs = design.col_mut(j).iter_mut().zip(scores.col(k));
-        pairs.for_each(|(to, score)| *to = score.to_f64() / deviation(k));
+    let ((n, p), scores) = (x.shape(), x.scores(pca)?);
+    let mut design = matrix(n, pca.components())?;
+    let mut lengths: Vec<f64> = matrix(pca.components(), 1)?.into_vec();
+    for (k, length) in lengths.iter_mut().enumerate() {
+        let pairs = design.col_mut(k).iter_mut().zip(scores.col(k));
+        pairs.for_each(|(to, score)| *to = score.to_f64());
+        *length = norm(design.col(k));
+        if *length <= Real::sqrt(n as f64) * rounding.along(pca, k) {
+            *length = f64::INFINITY;
+        }
+        design
+            .col_mut(k)
+            .iter_mut()
+            .for_each(|score| *score /= *length);
     }
     drop(scores);
-    let found = least_squares(&design, column(&response.centred))?;
+    // True scores are orthogonal. One that is mostly a copy of others comes from an axis that is noise.
+    let found = LeastSquares::options()
+        .cutoff(0.25)
+        .compute(&design, &response.centred)?;
+    let on_components: Vec<f64> = rounded(found.x.col(0).iter().zip(&lengths).map(|(x, d)| x / d))?;
 
-    let (mut on_components, mut coefficients) = (vec![0.0; pca.components()], vec![0.0; x.ncols()]);
-    for (&k, whitened) in used.iter().zip(found.x.col(0)) {
-        on_components[k] = whitened / deviation(k);
+    let mut slopes = matrix(p, 1)?.into_vec();
+    for (k, coefficient) in on_components.iter().enumerate() {
         for (j, v) in pca.loadings().col(k).iter().enumerate() {
-            coefficients[j] += on_components[k] * v.to_f64() / pca.scale_of(j).to_f64();
+            slopes[j] += coefficient * v.to_f64() / pca.scale_of(j).to_f64();
         }
     }
-    let at_mean = coefficients
-        .iter()
-        .enumerate()
-        .map(|(j, b)| b * pca.precise_mean(j));
+    let at_mean = (slopes.iter().enumerate()).map(|(j, b): (_, &f64)| b * pca.precise_mean(j));
     let line = Line {
         intercept: response.mean - Total::of(at_mean),
-        coefficients,
+        slopes,
         rank: found.rank,
         residual: found.residual.norm_frobenius(),
     };

@@ -6,16 +6,19 @@
 
 mod cross_validation;
 mod fit;
+mod line;
 #[cfg(feature = "serde")]
 mod stored;
+mod variables;
 
 use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
-use core_mat::{MatRef, Real, precompiled};
+use core_mat::{MatRef, Real, SparseMat, precompiled};
 use decomp::Progress;
 
 pub use self::cross_validation::Folds;
+use self::variables::Variables;
 use crate::{Error, Keep, Pca, PcaOptions};
 
 /// The settings of a principal-component regression, from [`Pcr::options`].
@@ -24,6 +27,7 @@ use crate::{Error, Keep, Pca, PcaOptions};
 pub struct PcrOptions<'a> {
     pca: PcaOptions<'a>,
     folds: Option<Folds>,
+    precision: f64,
 }
 
 impl Pcr {
@@ -32,6 +36,7 @@ impl Pcr {
         PcrOptions {
             pca: Pca::options(),
             folds: None,
+            precision: 0.0,
         }
     }
 }
@@ -66,6 +71,12 @@ impl<'o> PcrOptions<'o> {
         Self { folds, ..self }
     }
 
+    /// Says that the variables are right only to this share of their size, as when `f32` data has
+    /// been widened to `f64`. The rank is then judged by that, not by the type's ε.
+    pub fn precision(self, precision: f64) -> Self {
+        Self { precision, ..self }
+    }
+
     /// Calls `callback` between the steps of a fit, on the calling thread. If it breaks, the fit
     /// ends with [`decomp::Error::Cancelled`].
     pub fn progress(self, callback: &'o dyn Fn(Progress) -> ControlFlow<()>) -> Self {
@@ -75,16 +86,29 @@ impl<'o> PcrOptions<'o> {
 
     /// Regresses `y` on the components of `x`, with an intercept.
     ///
-    /// A component that is only rounding error, as when a variable is a sum of others, gets the
+    /// The rank is judged as in [`decomp::least_squares`], whatever the units of the variables. A
+    /// component that is only rounding error, as when a variable is a sum of others, gets the
     /// coefficient zero.
     ///
     /// # Errors
     /// As for [`PcaOptions::fit`]; or unless `y` has a finite number for each row and varies, and
     /// there are from two folds to one for each row.
     pub fn fit<'a, T: Real>(self, x: impl Into<MatRef<'a, T>>, y: &[T]) -> Result<Pcr<T>, Error> {
+        self.fit_variables(Variables::Dense(x.into()), y)
+    }
+
+    /// [`fit`](Self::fit) for a sparse matrix, which is never written out in full.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn fit_sparse<T: Real>(self, x: &SparseMat<T>, y: &[T]) -> Result<Pcr<T>, Error> {
+        self.fit_variables(Variables::Sparse(x), y)
+    }
+
+    fn fit_variables<T: Real>(self, x: Variables<'_, T>, y: &[T]) -> Result<Pcr<T>, Error> {
         use fit::fit;
-        let (options, x) = (self, x.into());
-        precompiled!(fit(options: PcrOptions<'a>, x: MatRef<'a, T>, y: &'a [T]) -> Result<Pcr<T>, Error>)
+        let options = self;
+        precompiled!(fit(options: PcrOptions<'a>, x: Variables<'a, T>, y: &'a [T]) -> Result<Pcr<T>, Error>)
     }
 }
 
@@ -172,6 +196,7 @@ impl<T: Real> Pcr<T> {
 /// Works from the means, since the intercept would cancel against large ones.
 fn predict<T: Real>(pcr: &Pcr<T>, x: MatRef<'_, T>) -> Result<Vec<T>, Error> {
     let coefficients = pcr.coefficients.iter().enumerate();
-    let standardized = Vec::from_iter(coefficients.map(|(j, &b)| b * pcr.pca.scale_of(j)));
+    let standardized = coefficients.map(|(j, &b)| b.to_f64() * pcr.pca.scale_of(j).to_f64());
+    let standardized: Vec<T> = crate::numbers::rounded(standardized)?;
     pcr.pca.along(x, &standardized, pcr.response_mean)
 }

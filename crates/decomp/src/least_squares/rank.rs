@@ -1,0 +1,161 @@
+//! The rank, and P, from an SVD. It serves any shape.
+//!
+//! With D the lengths of the columns, A·D⁻¹ = U·Σ·Vᵀ. Keeping the r values above the cut-off,
+//! P = D⁻¹·V·Σ⁻¹ makes A·P = U orthonormal, so P·Pᵀ·Aᵀ·b is a least-squares solution.
+//!
+//! The cut-off is the rounding of the data, which does not grow with the number of rows. The errors
+//! of the factorization do, and can lift a value that should be zero above it. So P is tried on A
+//! itself, and any value that it has wrong is measured again there.
+//!
+//! Data that was written with 15 digits has errors above those of `f64`, so a column that is a sum
+//! of others leaves a value of up to 5·10⁻¹⁵. Such a value is cut too if a wide gap lies above it.
+//! Values that fall steadily to that size are real, and are kept.
+
+use core_mat::kernels::{norm, scale};
+use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
+use core_mat::{MatMut, MatRef, Real};
+
+use super::refine::{self, Root, Variant};
+use super::system::System;
+use crate::error::Result;
+use crate::svd::driver::sides;
+
+/// Finds the singular values and right vectors of a matrix.
+pub(super) type Solver<'a, T> = &'a mut dyn FnMut(MatRef<'_, T>, &mut [T], MatMut<'_, T>) -> Result;
+
+/// What is above the cut-off of a matrix whose columns were scaled to length 1.
+pub(super) struct RowSpace<'a, T> {
+    /// The columns' lengths before that, in the system's units.
+    pub lengths: &'a [T],
+    /// V·Σ, which is n×r.
+    pub rows: MatRef<'a, T>,
+    /// D⁻¹·V·Σ⁻¹, which is n×r.
+    pub p: MatRef<'a, T>,
+    /// The largest singular value, the least that was kept, and the largest that was not.
+    pub largest: T,
+    pub least: T,
+    pub dropped: T,
+}
+
+/// The scratch that [`RowSpace::of`] keeps.
+pub(super) const fn kept_len(rows: usize, cols: usize) -> usize {
+    let vectors = matrix_len(cols, sides(rows, cols).1);
+    scratch::total(&[
+        vector_len(cols).saturating_mul(2),
+        vectors.saturating_mul(2),
+    ])
+}
+
+/// The scratch that it takes besides, and gives back.
+pub(super) const fn scratch_len(rows: usize, cols: usize) -> usize {
+    scratch::total(&[
+        matrix_len(cols, 1),
+        matrix_len(rows, 1),
+        refine::trial_len(rows, cols),
+    ])
+}
+
+impl<'a, T: Real> RowSpace<'a, T> {
+    /// `stack` is the system's rows or their triangular factor, and is overwritten.
+    pub fn of(
+        system: &System<'_, T>,
+        mut stack: MatMut<'_, T>,
+        svd: Solver<'_, T>,
+        scratch: &mut Scratch<'a, T>,
+    ) -> Result<Self> {
+        let (m, n) = system.shape();
+        let (lengths, s) = (scratch.vector(n), &mut scratch.vector(n)[..m.min(n)]);
+        let (mut v, mut p) = (scratch.matrix(n, s.len()), scratch.matrix(n, s.len()));
+        for (j, length) in lengths.iter_mut().enumerate() {
+            *length = norm(stack.col(j));
+            scale(stack.col_mut(j), reciprocal(*length));
+        }
+        if !s.is_empty() {
+            svd(stack.view(), s, v.reborrow())?;
+        }
+        let largest = s.first().copied().unwrap_or(T::ZERO);
+        let is_between =
+            |&value: &T| (T::from_f64(1e-12)..T::from_f64(1e-9)).contains(&(value / largest));
+        let cutoff = match s.iter().any(is_between) {
+            true => system.cutoff * largest,
+            false => system.cutoff_past_gap * largest,
+        };
+        let above = s.partition_point(|&value| value > cutoff);
+        for j in 0..above {
+            (0..n).for_each(|i| p[(i, j)] = v[(i, j)] / s[j] * reciprocal(lengths[i]));
+            scale(v.col_mut(j), s[j]);
+        }
+
+        // Leave out ever more of the small values, until those that remain are right.
+        let (unforced, mut rank) = (system.unforced(), above);
+        while !refine::converges(&unforced, p.view().cols(..rank), scratch.reborrow())? {
+            let bound = T::TWO * s[rank - 1];
+            rank = s.partition_point(|&value| value > bound);
+        }
+        // Take back each of them that is real.
+        let mut dropped = s.get(above).copied().unwrap_or(T::ZERO);
+        for j in rank..above {
+            let (kept, others) = p.reborrow().split_cols(rank);
+            let root = Root::of_svd(kept.view(), largest / s[j], m);
+            let x = others.into_col(j - rank);
+            let image = make_independent(&unforced, root, x, scratch.reborrow())?;
+            if image > cutoff * weighted_norm(x, lengths) {
+                scale(x, T::ONE / image);
+                p.swap_cols(rank, j);
+                v.swap_cols(rank, j);
+                s.swap(rank, j);
+                rank += 1;
+            } else {
+                dropped = dropped.max(s[j]);
+            }
+        }
+        Ok(Self {
+            lengths,
+            rows: v.into_view().cols(..rank),
+            p: p.into_view().cols(..rank),
+            largest,
+            least: s[..rank].last().copied().unwrap_or(T::ONE),
+            dropped,
+        })
+    }
+
+    pub fn condition(&self) -> T {
+        self.largest / self.least
+    }
+
+    pub fn rank(&self) -> usize {
+        self.p.ncols()
+    }
+}
+
+/// Adds to `x` the combination of the columns of P that makes A·x shortest, and returns that length.
+fn make_independent<T: Real>(
+    unforced: &System<'_, T>,
+    root: Root<'_, T>,
+    x: &mut [T],
+    mut scratch: Scratch<'_, T>,
+) -> Result<T> {
+    let (m, n) = unforced.shape();
+    let (mut new, mut image) = (scratch.matrix(n, 1), scratch.matrix(m, 1));
+    let all = [root.p.ncols() as u32];
+    let variant = Variant::From(MatRef::from(&*x), &all);
+    let results = (new.reborrow(), image.reborrow());
+    refine::solve(unforced, root, variant, results, scratch)?;
+    x.copy_from_slice(new.col(0));
+    let (length, ridge) = (
+        norm(image.col(0)),
+        (0..n).map(|j| unforced.penalty(j) * x[j] * x[j]),
+    );
+    Ok((length * length + ridge.sum()).sqrt())
+}
+
+/// ‖diag(`weights`)·x‖, for numbers whose squares are in range.
+pub(super) fn weighted_norm<T: Real>(x: &[T], weights: &[T]) -> T {
+    let squares = x.iter().zip(weights).map(|(&x, &w)| (x * w) * (x * w));
+    squares.sum::<T>().sqrt()
+}
+
+/// 1/x, or zero for zero.
+pub(super) fn reciprocal<T: Real>(x: T) -> T {
+    if x == T::ZERO { x } else { T::ONE / x }
+}
