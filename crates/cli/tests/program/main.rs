@@ -11,6 +11,7 @@ mod lsa;
 mod matrices;
 mod models;
 mod numbers;
+mod regress;
 mod reports;
 mod run;
 mod sparse;
