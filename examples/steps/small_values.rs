@@ -5,11 +5,12 @@
 //! - AᵀA adds the rows' squares together, and rounding drops whatever is under ε·σ₁². A value
 //!   under √ε·σ₁ is gone before any solver has run.
 //! - A reflector from the left adds the rows themselves together, and drops what is under ε·σ₁.
+//!   `svd` puts the largest rows first, which saves this matrix, but not every badly scaled one.
 //! - Jacobi rotates columns, which never adds one row to another, and the QR factorization before
 //!   it takes the largest rows first. Each row's error stays small beside that row.
 
 use scree_examples::Result;
-use stats::decomp::{self, Mat, Svd, SvdMethod};
+use stats::decomp::{self, Bidiagonalization, Mat, Svd, SvdMethod};
 
 const SCALES: [f64; 4] = [1e-20, 1e-10, 1e-5, 1.0];
 
@@ -32,11 +33,18 @@ fn main() -> Result {
     // Rounding can make an eigenvalue of AᵀA negative.
     let squares = decomp::symmetric_eigenvalues(&gram)?;
     let by_gram: Vec<f64> = squares.iter().map(|x| x.max(0.0).sqrt()).collect();
-    let by = |method| Svd::options().method(method).values(&a);
+    let by = |method, a: &Mat<f64>| Svd::options().method(method).values(a);
+    let mut scratch = vec![0.0; Bidiagonalization::<f64>::scratch_len(4, 4)];
+    let bidiagonal = Bidiagonalization::of(&a, &mut scratch)?
+        .bidiagonal()
+        .to_dense();
 
     let gram = report("From the eigenvalues of AᵀA", &by_gram);
-    let golub_kahan = report("Golub-Kahan", &by(SvdMethod::GolubKahan)?.s);
-    let jacobi = report("One-sided Jacobi", &by(SvdMethod::Jacobi)?.s);
+    let golub_kahan = report(
+        "Golub-Kahan, with the rows as they come",
+        &by(SvdMethod::GolubKahan, &bidiagonal)?.s,
+    );
+    let jacobi = report("One-sided Jacobi", &by(SvdMethod::Jacobi, &a)?.s);
     assert!(gram[1] < 1e-4 && gram[2] > 0.5);
     assert!(golub_kahan[2] < 1e-4 && golub_kahan[3] > 0.5);
     assert!(jacobi.iter().all(|&error| error < 1e-14));

@@ -5,7 +5,7 @@
 
 use crate::sweep::{Report, Sweep, default_setting, everywhere, pairs};
 use core_mat::{Mat, Real};
-use decomp::SvdMethod;
+use decomp::{Bidiagonalization, SvdMethod};
 use scree_tests::matrices::{Kind, geometric, rounded};
 use scree_tests::random::Random;
 use scree_tests::solvers::{Job, Solver, magnitudes};
@@ -247,8 +247,11 @@ fn the_scaled_matrices_defeat_a_solver_without_the_promise() {
     fn check<T: Real>(sweep: &mut Sweep) {
         let scaled = Scaled::find("both sides opposed", 78, (20, 20));
         let a = rounded::<T>(scaled.a.view());
+        // Golub-Kahan as the textbook has it, which takes the rows and columns as they come.
+        let mut scratch = vec![T::ZERO; Bidiagonalization::<T>::scratch_len(20, 20)];
+        let mut reduced = Bidiagonalization::of(&a, &mut scratch).unwrap();
         let answer = Solver::Svd(SvdMethod::GolubKahan)
-            .solve(a.view(), Job::Vectors)
+            .solve(reduced.bidiagonal().to_dense().view(), Job::Vectors)
             .unwrap();
         let error = relative_error(&answer.values, &scaled.values);
         check!(
