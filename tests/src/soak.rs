@@ -1,9 +1,13 @@
 //! Properties that hold for every matrix, checked on one that is drawn from a seed.
 //!
 //! The matrices are structured, because random ones never have the ties, zeros and gaps in size on
-//! which solvers break. The tests run a few thousand seeds, and `cargo xtask soak` any number.
+//! which solvers break. The modules hold problems whose answers are known by construction or in exact
+//! fractions. The tests run a few thousand seeds, and `cargo xtask soak` any number.
 
+mod blocks;
 mod fits;
+mod generalized;
+mod whitening;
 
 use crate::matrices::rounded;
 use crate::random::Random;
@@ -26,7 +30,13 @@ pub fn check(seed: u64) -> Verdict {
 /// Checks one problem whose answer is known some other way. The seed chooses its kind too.
 pub fn check_known(seed: u64) -> Verdict {
     fn check<T: Real>(seed: u64) -> Verdict {
-        let kinds = [fits::least_squares::<T>, fits::regression::<T>];
+        let kinds = [
+            fits::least_squares::<T>,
+            fits::regression::<T>,
+            blocks::check::<T>,
+            generalized::check::<T>,
+            whitening::check::<T>,
+        ];
         let verdict = kinds[(seed / 2) as usize % kinds.len()](&mut Random::new(seed));
         verdict.map_err(|fault| format!("in {}: {fault}", std::any::type_name::<T>()))
     }

@@ -11,7 +11,7 @@ const HARD: [u64; 8] = [
 #[test]
 fn problems_with_known_answers_get_them() {
     fn check(sweep: &mut Sweep) {
-        sweep.each(0..240, |&seed, report| {
+        sweep.each(0..360, |&seed, report| {
             let verdict = scree_tests::soak::check_known(seed);
             check!(report, verdict.is_ok(), "{verdict:?}");
         });

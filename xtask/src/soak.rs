@@ -11,6 +11,16 @@ const BLOCK: u64 = 5000;
 /// Failures after this many are counted, and not printed.
 const SHOWN: usize = 10;
 
+/// One seed in this many also draws a problem with a known answer, which takes that much longer.
+const KNOWN: u64 = 10;
+
+fn check(seed: u64) -> Result<(), String> {
+    if seed.is_multiple_of(KNOWN) {
+        soak::check_known(seed / KNOWN)?;
+    }
+    soak::check(seed)
+}
+
 /// Checks each seed. Its setting depends on the seed alone, so a run of one replays it.
 pub fn run(seeds: Range<u64>) -> Result<()> {
     let sets = Vec::from_iter(InstructionSet::available());
@@ -21,10 +31,7 @@ pub fn run(seeds: Range<u64>) -> Result<()> {
         tuning::shrink(is_shrunk);
         let cases =
             Vec::from_iter(seeds.start.max(block * BLOCK)..seeds.end.min((block + 1) * BLOCK));
-        for (seed, outcome) in cases
-            .iter()
-            .zip(run_cases(&cases, |&seed| soak::check(seed)))
-        {
+        for (seed, outcome) in cases.iter().zip(run_cases(&cases, |&seed| check(seed))) {
             let Err(fault) = outcome.flatten() else {
                 continue;
             };

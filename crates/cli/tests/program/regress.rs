@@ -30,7 +30,7 @@ fn a_huge_column_does_not_hide_the_others() {
 fn single_precision_is_judged_by_its_own_rounding() {
     let cell = |i, j| (noise(i, 0) * noise(50, j) + noise(i, 1) * noise(51, j)) as f32;
     let bytes = Vec::from_iter((0..120).flat_map(|k| cell(k / 6, k % 6).to_le_bytes()));
-    let folder = npy("<f4", "False", "(20, 6)", &bytes);
+    let folder = npy("<f4", "False", "20, 6", &bytes);
     folder.run("regress a --response V6").says("rank 2");
 }
 

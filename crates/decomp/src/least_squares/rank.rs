@@ -94,7 +94,8 @@ impl<'a, T: Real> RowSpace<'a, T> {
         }
         // Take back each of them that is real.
         let mut dropped = s.get(above).copied().unwrap_or(T::ZERO);
-        for j in rank..above {
+        let doubtful = rank..above;
+        for j in doubtful {
             let (kept, others) = p.reborrow().split_cols(rank);
             let root = Root::of_svd(kept.view(), largest / s[j], m);
             let x = others.into_col(j - rank);
