@@ -8,7 +8,7 @@ use core_mat::{Mat, MatRef, Operator, SparseMat, kernels, tuning};
 use decomp::{Bidiagonalization, EigenMethod, Svd, SvdMethod, SymmetricEigen, Tridiagonalization};
 use scree_tests::random::Random;
 use stats::text::Counts;
-use stats::{Accumulator, Keep, Pca};
+use stats::{Accumulator, Keep, Pca, Pcr};
 use std::fmt::Display;
 
 /// A job with more requests than this has that many refused: the first, and some of the rest.
@@ -241,6 +241,57 @@ fn eigen() {
             || decomp::generalized_eigen(&a, &b),
             |f| f.values,
         );
+    });
+}
+
+#[test]
+fn least_squares() {
+    both_tunings(|random| {
+        let (tall, b) = (random.normal_matrix(900, 66), random.normal_matrix(900, 2));
+        let (graded, deficient) = (
+            factors(random, (300, 66), 1e-3),
+            factors(random, (90, 66), 0.0),
+        );
+        for a in [
+            tall.view(),
+            graded.view(),
+            deficient.view(),
+            tall.rows(..100).t(),
+        ] {
+            let b = b.rows(..a.nrows());
+            check(
+                "least squares",
+                || decomp::least_squares(a, b),
+                |f| f.x.into_vec(),
+            );
+        }
+    });
+}
+
+#[test]
+fn regression() {
+    both_tunings(|random| {
+        let (x, y) = (random.normal_matrix(200, 66), random.normal_matrix(200, 1));
+        let validated = || Pcr::options().cross_validate(stats::Folds::Consecutive(2));
+        for (keep, validates) in [
+            (Keep::All, false),
+            (Keep::Count(3), false),
+            (Keep::Count(3), true),
+        ] {
+            let options = || {
+                if validates {
+                    validated()
+                } else {
+                    Pcr::options()
+                }
+                .keep(keep)
+            };
+            check(
+                "regression",
+                || options().fit(&x, y.col(0)),
+                |f| f.coefficients().to_vec(),
+            );
+        }
     });
 }
 

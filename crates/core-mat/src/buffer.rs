@@ -74,11 +74,6 @@ mod heap {
             Self::try_new(scratch::matrix_len(rows, cols))
         }
 
-        /// The same, but it panics if memory is exhausted.
-        pub fn for_matrix(rows: usize, cols: usize) -> Self {
-            Self::try_for_matrix(rows, cols).expect("out of memory")
-        }
-
         /// The start of the buffer as a matrix whose columns are aligned.
         pub fn matrix(&mut self, rows: usize, cols: usize) -> MatMut<'_, T> {
             self.scratch().matrix(rows, cols)
