@@ -76,7 +76,12 @@ impl Missing {
         Ok((table, sink, Some(values)))
     }
 
-    /// The table of a sparse input, which has no gaps.
+    /// Whether the input is sparse, and has no gaps to fill.
+    pub fn keeps_sparse(self, reader: &Reader) -> bool {
+        reader.stays_sparse(self.gaps(Gaps::Keep))
+    }
+
+    /// The table of such an input.
     pub fn sparse(self, reader: Reader) -> Result<Table> {
         Ok(reader.into_sparse_table(self.gaps(Gaps::Keep))?)
     }

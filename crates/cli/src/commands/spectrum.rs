@@ -157,7 +157,7 @@ impl Request {
             P::leading(a, k)
         };
         let leading = self.rank.filter(|_| problem.may_iterate());
-        if let Some(k) = leading.filter(|_| reader.is_sparse()) {
+        if let Some(k) = leading.filter(|_| self.missing.keeps_sparse(&reader)) {
             let table = self.missing.sparse(reader)?;
             let found = iterate(&*table.sparse()?, k)?;
             return Ok((table, found));

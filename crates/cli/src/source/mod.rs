@@ -84,7 +84,14 @@ impl Source {
         Ok(bytes)
     }
 
-    /// The same for a whole pass, which a progress bar follows.
+    /// All the bytes at once.
+    pub fn whole(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.start()?.read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// The bytes from the start for a whole pass, which a progress bar follows.
     pub fn pass(&self) -> io::Result<impl Bytes + '_> {
         Ok(progress::reading(self.length).wrap_read(self.start()?))
     }

@@ -19,8 +19,8 @@ use crate::Result;
 
 /// A block of this many fields stays in cache, and takes far longer than a change of threads.
 const BLOCK_FIELDS: usize = 1 << 15;
-/// Splitting is a third of the work, so reading the cells in more parts than this gains nothing.
-const PARTS: usize = 4;
+/// The cells of a block are read in this many parts at most, which share out well among threads.
+const PARTS: usize = 8;
 
 /// Some rows of the body, of which there is at least one.
 pub struct Block<'a> {

@@ -62,7 +62,7 @@ impl<'a> CellReader<'a> {
     }
 
     fn read_in_any_form(&self, whole: &[u8]) -> Cell {
-        let cell = unflagged(whole).filter(|_| self.has_flags).unwrap_or(whole);
+        let cell = unflagged(whole, self.has_flags);
         match self.notation.value(cell).map(|x| self.number_or_gap(x)) {
             Some(Cell::Number(value)) if cell != whole => Cell::Flagged(value),
             Some(meaning) => meaning,
@@ -89,11 +89,11 @@ impl<'a> CellReader<'a> {
     }
 }
 
-/// What is left of a cell such as `88.6 b` or `: c` without Eurostat's flags, if it has any.
-pub fn unflagged(cell: &[u8]) -> Option<&[u8]> {
-    let is_flag = |byte: &&u8| b"bcdefimnprsuz@CN".contains(byte);
+/// A cell such as `88.6 b` or `: c` without Eurostat's flags, if its table has them.
+pub fn unflagged(cell: &[u8], has_flags: bool) -> &[u8] {
+    let is_flag = |byte: &&u8| has_flags && b"bcdefimnprsuz@CN".contains(byte);
     let flags = cell.iter().rev().take(4).take_while(is_flag).count();
-    cell[..cell.len() - flags].strip_suffix(b" ")
+    (cell[..cell.len() - flags].strip_suffix(b" ")).unwrap_or(cell)
 }
 
 /// Whether `cell` is empty, one of the usual words for a gap, or one of `more`.

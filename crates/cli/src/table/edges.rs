@@ -67,8 +67,10 @@ impl<'a> Edges<'a> {
     /// Takes in the next `records`, and their `values` row after row.
     pub fn add(&mut self, records: &[&Record], values: &[f64]) {
         let (layout, width) = (self.layout, values.len() / records.len());
+        let (left, right) = (width.min(KEPT), width.saturating_sub(KEPT).max(KEPT));
         for row in values.chunks_exact(width.max(1)) {
-            add(&mut self.sums, self.watched.iter().map(|&k| row[k]), 1.0);
+            add(&mut self.sums, &row[..left], 1.0);
+            add(&mut self.sums[left..], &row[right.min(width)..], 1.0);
         }
         let row = |i: usize| Row::new(records[i], &values[i * width..], &self.watched, layout);
         let has_number = |record: &&Record| record.fields.iter().any(|f| layout.is_number(f));
@@ -122,12 +124,10 @@ impl<'a> Edges<'a> {
     /// Refuses the outermost rows of a side if each shows a sign, and one of them shows enough.
     fn check(&self, side: usize) -> Result<(), Error> {
         let rows = Vec::from_iter(&self.ends[side]);
-        let may_be_header = side == 0 && !self.layout.has_header;
+        let at_top @ [_, may_be_header] = [side == 0, side == 0 && !self.layout.has_header];
         for depth in (1..=DEEPEST.min(rows.len().saturating_sub(1) / 2)).rev() {
             let ((edge, rest), sums) = (rows.split_at(depth), self.sums_without(side, depth));
-            let signs = edge
-                .iter()
-                .map(|row| row.signs(rest, &sums, side == 0, may_be_header));
+            let signs = edge.iter().map(|row| row.signs(rest, &sums, at_top));
             let signs: Option<Vec<_>> = signs.map(|all| (!all.is_empty()).then_some(all)).collect();
             let Some(mut signs) = signs.into_iter().flatten().max_by_key(Vec::len) else {
                 continue;
@@ -137,7 +137,8 @@ impl<'a> Edges<'a> {
                 if depth == 1 && (signs.contains(&SUMMARY) || signs.contains(&FAR) && !is_few) {
                     let (line, sign) = (edge[0].line, signs[0]);
                     note(format!(
-                        "line {line} is used as data, although {sign}; --drop-lines {line} leaves it out"
+                        "line {line} is used as data, although {sign}; \
+                         --drop-lines {line} leaves it out"
                     ));
                 }
                 continue;
@@ -145,20 +146,19 @@ impl<'a> Edges<'a> {
             signs.dedup();
             let (a, b, signs) = (edge[0].line, edge[depth - 1].line, signs.join("; "));
             let (first, last) = (a.min(b), a.max(b));
-            let (subject, lines) = match depth {
-                1 => (format!("line {first} does"), first.to_string()),
-                _ => (
-                    format!("line {first} to line {last} do"),
-                    format!("{first}-{last}"),
-                ),
+            let to = |word| match depth {
+                1 => first.to_string(),
+                _ => format!("{first}{word}{last}"),
             };
+            let (subject, lines) = (to(" to line "), to("-"));
+            let verb = if depth == 1 { "does" } else { "do" };
             let as_names = match may_be_header {
                 true => format!("--header to name the columns by line {first}, "),
                 false => String::new(),
             };
             return Err(Error::Strangers(format!(
-                "{subject} not seem to belong with the other rows ({signs}); give --drop-lines \
-                 {lines} if that is not data, {as_names}or --keep-edges if it is data"
+                "line {subject} {verb} not seem to belong with the other rows ({signs}); give \
+                 --drop-lines {lines} if that is not data, {as_names}or --keep-edges if it is data"
             )));
         }
         Ok(())
@@ -167,7 +167,7 @@ impl<'a> Edges<'a> {
     fn sums_without(&self, side: usize, depth: usize) -> Vec<[f64; 2]> {
         let mut sums = self.sums.clone();
         for row in self.ends[side].range(..depth) {
-            add(&mut sums, row.values.iter().copied(), -1.0);
+            add(&mut sums, &row.values, -1.0);
         }
         sums
     }
@@ -179,27 +179,21 @@ impl Row {
         let cell = |&k: &usize| record.cell(wanted[k]);
         let is_word = |k: &&usize| values[**k].is_nan() && layout.cells.read(cell(k)) == Cell::Word;
         let unread = (0..left_out.len().min(KEPT)).filter(|&j| left_out[j].is_some());
-        let words = unread
-            .map(|j| record.cell(j))
-            .chain(watched.iter().filter(is_word).map(cell));
+        let words = watched.iter().filter(is_word).map(cell);
+        let label = Vec::from_iter(unread.map(|j| record.cell(j)).chain(words));
         Self {
             line: record.line,
             is_apart: record.is_apart,
             values: watched.iter().map(|&k| values[k]).collect(),
             forms: watched.iter().map(cell).map(form).collect(),
-            label: Vec::from_iter(words).join(&b' '),
+            label: label.join(&b' '),
         }
     }
 
-    /// The ways in which the row differs from the `rest`, which are its nearest, and from the `sums`
-    /// of all the others. A sign that is enough by itself is listed twice.
-    fn signs(
-        &self,
-        rest: &[&Self],
-        sums: &[[f64; 2]],
-        is_top: bool,
-        may_be_header: bool,
-    ) -> Vec<&'static str> {
+    /// The ways in which the row differs from the `rest`, which are its nearest, and from the
+    /// `sums` of all the others. A sign that is enough by itself is listed twice.
+    fn signs(&self, rest: &[&Self], sums: &[[f64; 2]], at_top: [bool; 2]) -> Vec<&'static str> {
+        let [is_top, may_be_header] = at_top;
         let alone = |test: fn(&Self) -> bool| test(self) && !rest.iter().any(|row| test(row));
         let column = |k: usize| rest.iter().map(move |row| row.values[k]);
         let is_new_label = rest.iter().all(|row| form(&row.label) != form(&self.label));
@@ -218,22 +212,16 @@ impl Row {
         let far = |least, times| self.mostly(least, |k| is_far(self.values[k], column(k), times));
         let is_series = self.numbers().count() >= 6 && alone(Self::is_sorted);
         let (are_sums, sorted) = (self.mostly(2, is_sum), "its numbers are in order");
+        let is_fuller = |row: &&Self| 2 * self.numbers().count() < row.numbers().count();
+        let (are_few, are_new) = (rest.iter().all(is_fuller), self.mostly(2, is_new));
+        let are_means = self.is_summary() && self.mostly(1, is_mean);
         let signs = [
             (is_new_label, "its label has another form"),
             (alone(Self::is_summary), SUMMARY),
             (!is_top && alone(|row| row.is_apart), "it follows a blank"),
-            (
-                alone(|row| row.numbers().next().is_none()),
-                "it has no numbers",
-            ),
-            (
-                self.mostly(2, is_new),
-                "its numbers are written differently",
-            ),
-            (
-                self.is_summary() && self.mostly(1, is_mean),
-                "it holds the means",
-            ),
+            (are_few, "it lacks most numbers"),
+            (are_new, "its numbers are written differently"),
+            (are_means, "it holds the means"),
             (are_sums, "it holds the sums"),
             (are_sums, "it holds the sums"),
             (is_series, sorted),
@@ -241,11 +229,7 @@ impl Row {
             (far(1, 1.0), FAR),
             (may_be_header && far(3, 100.0), FAR),
         ];
-        signs
-            .iter()
-            .filter(|sign| sign.0)
-            .map(|sign| sign.1)
-            .collect()
+        Vec::from_iter(signs.iter().filter(|sign| sign.0).map(|sign| sign.1))
     }
 
     /// Whether this row, which has no numbers, is no mere row of gaps under the `data`.
@@ -281,13 +265,14 @@ impl Row {
     }
 }
 
-fn add(sums: &mut [[f64; 2]], values: impl Iterator<Item = f64>, sign: f64) {
-    for ([sum, count], x) in sums.iter_mut().zip(values).filter(|(_, x)| !x.is_nan()) {
-        (*sum, *count) = (*sum + sign * x, *count + sign);
+fn add(sums: &mut [[f64; 2]], values: &[f64], sign: f64) {
+    for ([sum, count], &x) in sums.iter_mut().zip(values) {
+        let [x, one] = if x.is_nan() { [0.0; 2] } else { [x, 1.0] };
+        (*sum, *count) = (*sum + sign * x, *count + sign * one);
     }
 }
 
-/// One bit each for whether `cell` has a digit, a letter, a colon, and a decimal mark before a digit.
+/// A bit each for whether `cell` has a digit, a letter, a colon, and a decimal mark before a digit.
 fn form(cell: &[u8]) -> u8 {
     let bit = |(i, byte): (usize, &u8)| match byte {
         b'0'..=b'9' if i > 0 && b".,".contains(&cell[i - 1]) => 1 | 8,
@@ -296,17 +281,13 @@ fn form(cell: &[u8]) -> u8 {
         b':' => 4,
         _ => 0,
     };
-    cell.iter()
-        .enumerate()
-        .map(bit)
-        .fold(0, |all, one| all | one)
+    (cell.iter().enumerate()).fold(0, |all, byte| all | bit(byte))
 }
 
 /// The least and the greatest of `values` that are not NaN.
 fn range(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    values.fold((f64::NAN, f64::NAN), |(low, high), x| {
-        (low.min(x), high.max(x))
-    })
+    let widen = |(low, high): (f64, f64), x| (low.min(x), high.max(x));
+    values.fold((f64::NAN, f64::NAN), widen)
 }
 
 /// Whether `x` is outside the `others` by more than `times` their range. The largest of sorted

@@ -192,7 +192,7 @@ impl<'a> Shape<'a> {
             cells.insert(0, b"");
         }
         record.fields = cells.into();
-        self.fits(&record).then(|| Row::new(record, &[]))
+        self.fits(&record).then(|| Row::new(record, &[], false))
     }
 
     /// Whether the first column holds words or whole numbers, all different.
@@ -209,10 +209,8 @@ impl<'a> Shape<'a> {
     fn is_like_data(&self, row: &Row) -> bool {
         let value = |row: &Row, j| number::with_any_mark(row.record.cell(j));
         let is_within = |&&j: &&usize| {
-            let below = self
-                .data
-                .iter()
-                .filter(|other| other.record.line > row.record.line);
+            let is_below = |other: &&&Row| other.record.line > row.record.line;
+            let below = self.data.iter().filter(is_below);
             let sides = below.filter_map(|other| Some(value(other, j)? >= value(row, j)?));
             HashSet::<_>::from_iter(sides).len() == 2
         };

@@ -84,7 +84,7 @@ impl<'a> Layout<'a> {
             fewest_fields: fewest_fields.max(columns.len().saturating_sub(MOST_LEFT_OFF)),
             columns,
             selection,
-            cells: CellReader::new(notation, sample.has_flags(), &options.na),
+            cells: CellReader::new(notation, sample.has_flags, &options.na),
             unit: "line",
         })
     }

@@ -10,8 +10,8 @@
 //!    each column settles whether it holds numbers or labels.
 //!
 //! The result is a [`survey`] of the table, which can read its [`rows`] again with their labels,
-//! or [`rewrite`] the file. An [`array`](mod@array) from [`crate::formats`] is a table with no header,
-//! and a [`sparse`] one can be taken whole, with no pass at all.
+//! or [`rewrite`] the file. An [`array`](mod@array) from [`crate::formats`] is a table with no
+//! header, and a [`sparse`] one can be taken whole, with no pass at all.
 //!
 //! A guess that changes the result is either reported in a note or refused with an [`Error`]
 //! that names the flag which settles it.

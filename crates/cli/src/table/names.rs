@@ -30,7 +30,7 @@ impl Column {
         Unused { name, reason }
     }
 
-    /// Why this column of a table with a header, although it holds numbers, may not be a measurement.
+    /// Why this column of numbers, in a table with a header, may not be a measurement.
     pub fn doubt(&self) -> Option<&'static str> {
         if !self.is_named || self.name.starts_with("Unnamed: ") {
             Some("has no name in the header")
@@ -156,8 +156,8 @@ impl<'a> Index<'a> {
     /// The positions that `arguments` name. Each is one name or, failing that, a list with commas.
     fn find_all(&self, arguments: &[String]) -> Result<Vec<usize>, Error> {
         let names = arguments.iter().flat_map(|list| match self.get(list) {
-            Some(_) => list.splitn(1, ','),
-            None => list.splitn(usize::MAX, ','),
+            Some(_) => vec![&**list],
+            None => list.split(',').collect(),
         });
         names.map(|name| self.find(name)).collect()
     }

@@ -63,14 +63,8 @@ pub fn plain_with_comma(cell: &[u8]) -> Option<f64> {
 
 /// Reads a finite number with either decimal mark, trying the point first.
 pub fn with_any_mark(cell: &[u8]) -> Option<f64> {
-    let spelled = || {
-        Some(
-            parse(cell, Mark::Point)
-                .or_else(|| parse(cell, Mark::Comma))?
-                .value,
-        )
-    };
-    plain(cell).filter(|x| x.is_finite()).or_else(spelled)
+    let spelled = || parse(cell, Mark::Point).or_else(|| parse(cell, Mark::Comma));
+    (plain(cell).filter(|x| x.is_finite())).or_else(|| Some(spelled()?.value))
 }
 
 /// Reads a finite number whose decimal mark is `mark`.

@@ -1,7 +1,5 @@
 //! Passes over a table. Each takes memory for a block of rows, however long the file is.
 
-use stats::core_mat::SparseMat;
-
 use super::array;
 use super::body::{self, Block, Census};
 use super::error::Error;
@@ -42,19 +40,6 @@ impl<'a> Reader<'a> {
     pub fn require_room(&self) -> Result {
         let rows = self.array.as_ref().map_or(0, |array| array.shape().0);
         Ok(require_dense((rows, self.layout.selection.wanted.len()))?)
-    }
-
-    /// Whether the input is sparse, and every cell is a number.
-    pub fn is_sparse(&self) -> bool {
-        self.sparse().is_some()
-    }
-
-    pub(super) fn sparse(&self) -> Option<&SparseMat<f64>> {
-        let Some(Array::Sparse(a)) = &self.array else {
-            return None;
-        };
-        let are_numbers = |values| self.layout.cells.are_all_numbers(values);
-        (are_numbers(&[0.0]) && are_numbers(a.values())).then_some(a)
     }
 
     /// Gives `visit` every row, with the columns that were asked for.

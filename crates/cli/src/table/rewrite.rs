@@ -3,7 +3,6 @@
 //! Titles, quotes, padding, line ends and the encoding all survive, because nothing is composed
 //! afresh: the splitter says where a field lies, and only that stretch is replaced.
 
-use std::io::Read;
 use std::ops::Range;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
@@ -46,16 +45,14 @@ impl Table<'_> {
         let changed = (!is_whole).then(|| self.changed_array(array, new));
         let changed = changed.transpose()?;
         let all = changed.as_ref().map_or(new, |changed| changed.t());
-        match (array, kind) {
-            (Array::Npy(file), Kind::Npy) if file.is_single() || file.is_rounded_in(all) => {
-                outputs.write(output, |out| Ok(file.write_with(all, out)?))
-            }
-            (Array::Npy(file), Kind::Text(byte)) if file.is_rounded_in(all) => {
-                outputs.write(output, |out| Ok(file.write_text(all, Some(byte), out)?))
-            }
-            (Array::Npy(file), Kind::Market) if file.is_rounded_in(all) => {
-                outputs.write(output, |out| Ok(file.write_text(all, None, out)?))
-            }
+        let is_npy = kind == Kind::Npy;
+        match array {
+            Array::Npy(file) if file.is_rounded_in(all) || file.is_single() && is_npy => outputs
+                .write(output, |out| match kind {
+                    Kind::Npy => Ok(file.write_with(all, out)?),
+                    Kind::Text(separator) => Ok(file.write_text(all, Some(separator), out)?),
+                    Kind::Market => Ok(file.write_text(all, None, out)?),
+                }),
             _ => outputs.write_matrix(Some(output), all),
         }
     }
@@ -78,10 +75,7 @@ impl Table<'_> {
     }
 
     fn rewrite_text(&self, out: Writer, new: MatRef<f64>, change: Change) -> Result {
-        let mut bytes = Vec::new();
-        let read = self.reader.source.start();
-        read.and_then(|mut source| source.read_to_end(&mut bytes))
-            .map_err(Error::Io)?;
+        let bytes = self.reader.source.whole().map_err(Error::Io)?;
         let layout = &self.reader.layout;
         let mut copy = Transcript::new(&bytes, layout.options.encoding, out);
         let mut splitter = ReaderBuilder::new();
@@ -90,7 +84,7 @@ impl Table<'_> {
         let mut columns: Vec<_> = self.positions().zip(0..).collect();
         columns.sort_unstable();
 
-        let (mut line, mut start) = (1, 0);
+        let (mut line, mut start, at_blanks) = (1, 0, layout.separator.is_space());
         self.rows(None, |rows| {
             for i in 0..rows.values.nrows() {
                 let is_new = |k| change == Change::All || rows.values[(i, k)].is_nan();
@@ -100,12 +94,7 @@ impl Table<'_> {
                         (line, start) = (line + 1, start + line_length(&copy.text[start..]));
                     }
                     if fields.is_empty() {
-                        fields = split(
-                            &copy.text,
-                            start,
-                            &mut splitter,
-                            layout.separator.is_space(),
-                        );
+                        fields = split(&copy.text, start, &mut splitter, at_blanks);
                     }
                     // A row may stop short of its last cells if they are empty.
                     while j >= fields.len() {
@@ -138,10 +127,8 @@ impl Table<'_> {
 
 /// That of the first line of `text`, with its end.
 fn line_length(text: &[u8]) -> usize {
-    let end = memchr::memchr2(b'\r', b'\n', text);
-    end.map_or(text.len(), |end| {
-        end + 1 + usize::from(text[end..].starts_with(b"\r\n"))
-    })
+    let end = memchr::memchr2(b'\r', b'\n', text).unwrap_or(text.len());
+    (end + 1 + usize::from(text[end..].starts_with(b"\r\n"))).min(text.len())
 }
 
 /// Where the fields of the row at `start` lie, with their quotes but not the spaces before them.

@@ -66,42 +66,33 @@ impl Table<'_> {
         mut visit: impl FnMut(Rows) -> Result + Send,
     ) -> Result {
         let (m, n) = (self.nrows(), self.names().len());
-        let mut hand_on = |sifted: Sifted, cells: Cells, above| {
-            let rows = sifted.first..sifted.first + sifted.kept.len();
+        let mut hand_on = |read: &[f64], kept: &[usize], first, cells: Cells, above| {
+            let rows = first..first + kept.len();
             let values = match filled {
                 _ if rows.end > m => return Err(Error::Changed.into()),
                 Some(filled) => filled.rows(rows),
-                None => MatRef::from_row_major(sifted.values, rows.len(), n),
+                None => MatRef::from_row_major(read, rows.len(), n),
             };
             visit(Rows {
                 values,
-                first: sifted.first,
-                kept: sifted.kept,
+                first,
+                kept,
                 cells,
                 array: self.reader.array.as_ref(),
                 above,
             })
         };
-        // Every row of a sparse array is in use, so there is nothing to read.
-        if let Some(a) = filled.and(self.reader.sparse()) {
-            let all = Vec::from_iter(0..SPARSE_ROWS);
-            return (0..m).step_by(SPARSE_ROWS).try_for_each(|first| {
-                let (values, kept) = (&[][..], &all[..SPARSE_ROWS.min(m - first)]);
-                hand_on(
-                    Sifted {
-                        values,
-                        kept,
-                        first,
-                    },
-                    Cells::Sparse(a),
-                    first,
-                )
-            });
+        // The rows of a sparse array are at hand, so there is nothing to read.
+        if let Some(Array::Sparse(a)) = &self.reader.array
+            && (filled.is_some() && !self.sparse_rows.is_empty())
+        {
+            for (k, kept) in self.sparse_rows.chunks(SPARSE_ROWS).enumerate() {
+                hand_on(&[], kept, k * SPARSE_ROWS, Cells::Sparse(a), 0)?;
+            }
+            return Ok(());
         }
-        match self.sift(|sifted, block| hand_on(sifted, block.cells, block.first))? == m {
-            true => Ok(()),
-            false => Err(Error::Changed.into()),
-        }
+        let seen = self.sift(|s, all| hand_on(s.values, s.kept, s.first, all.cells, all.first))?;
+        Ok((seen == m).then_some(()).ok_or(Error::Changed)?)
     }
 
     /// Gives `visit` each block that has a row in use, and returns how many such rows there are.

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::cell::{is_gap, to_text, unflagged};
+use super::cell::{is_gap, to_text, trim, unflagged};
 use super::error::Error;
 use super::number;
 use super::options::Options;
@@ -35,8 +35,8 @@ pub struct Row {
 
 impl Row {
     /// Classifies the cells of `record`.
-    pub fn new(record: Record, gap_words: &[String]) -> Self {
-        let kind = |j| match unflagged(record.cell(j)).unwrap_or(record.cell(j)) {
+    pub fn new(record: Record, gap_words: &[String], has_flags: bool) -> Self {
+        let kind = |j| match unflagged(record.cell(j), has_flags) {
             cell if number::with_any_mark(cell).is_some() => Kind::Number,
             cell if is_gap(cell, gap_words) => Kind::Gap,
             _ => Kind::Word,
@@ -71,7 +71,7 @@ impl Row {
         columns.iter().filter(|&&j| self.kind(j) == kind).count()
     }
 
-    /// Whether a word has a digit against a separator, as when `Room 12 east,3.5` is split at spaces.
+    /// Whether a word has a digit against a separator, as in `Room 12 east,3.5` split at spaces.
     fn is_cut_wrongly(&self) -> bool {
         let separates = |byte: &u8| *byte != b' ' && USUAL.contains(byte);
         let mut pairs = self.cells(Kind::Word).flat_map(|word| word.windows(2));
@@ -96,6 +96,8 @@ pub struct Sample {
     pub rows: Vec<Row>,
     /// The number of fields in a row of data.
     pub width: usize,
+    /// Whether the table is Eurostat's, with a corner such as `geo\time` or with `:` for a gap.
+    pub has_flags: bool,
     fit: Fit,
     /// The line of a quote that is still open where the sample ends.
     open_quote: Option<u64>,
@@ -104,32 +106,35 @@ pub struct Sample {
 impl Sample {
     /// Splits `head` at the separator that explains it best.
     pub fn of(head: &Head, options: &Options) -> Result<Self, Error> {
-        let all =
-            (head.separator).map_or_else(|| Separator::candidates(&head.text), |one| vec![one]);
+        let usual = || Separator::candidates(&head.text);
+        let all = head.separator.map_or_else(usual, |one| vec![one]);
         let mut fits = Vec::new();
         let samples = all.into_iter().map(|one| Self::split(head, one, options));
         let best = samples
             .inspect(|sample| fits.push((sample.fit, sample.separator)))
             .reduce(|best, next| if next.fit > best.fit { next } else { best });
         let best = best.ok_or(Error::Empty)?;
-        let Some(Row { record, .. }) = best
-            .rows
-            .last()
-            .filter(|_| best.width > 0 || best.open_quote.is_none())
-        else {
-            let error = best.open_quote.map_or(Error::Empty, Error::UnclosedQuote);
-            return Err(error.advised());
-        };
-        let reads_more =
-            |fit: Fit| fit.numbers > 2 * best.fit.numbers && fit.digits > 2 * best.fit.digits;
         if best.width == 0 {
-            let text = Vec::from_iter(&record.fields).join(&best.separator.byte);
-            return Err(Error::NoNumbers(record.line, to_text(&text)));
-        } else if let Some((_, other)) = fits.into_iter().find(|&(fit, _)| reads_more(fit)) {
+            return Err(best.why_no_numbers());
+        }
+        let (numbers, digits) = (2 * best.fit.numbers, 2 * best.fit.digits);
+        let is_richer = |fit: Fit| fit.numbers > numbers && fit.digits > digits;
+        if let Some((_, other)) = fits.into_iter().find(|&(fit, _)| is_richer(fit)) {
             let (line, name) = (best.rows[0].record.line, best.separator.name());
             return Err(Error::Separator(line, name, other.name()));
         }
         Ok(best)
+    }
+
+    fn why_no_numbers(&self) -> Error {
+        match (self.open_quote, self.rows.last()) {
+            (Some(line), _) => Error::UnclosedQuote(line).advised(),
+            (None, None) => Error::Empty,
+            (None, Some(Row { record, .. })) => {
+                let text = Vec::from_iter(&record.fields).join(&self.separator.byte);
+                Error::NoNumbers(record.line, to_text(&text))
+            }
+        }
     }
 
     /// A quote that swallows rows of numbers is no quote, but a word or a mark for inches.
@@ -157,30 +162,29 @@ impl Sample {
     fn split_exactly(head: &Head, separator: Separator, options: &Options) -> Self {
         let mut records = Records::new(&head.text[..], separator, head.first_line);
         records.dropped.clone_from(&options.drop_lines);
-        let (mut record, mut rows) = (Record::default(), Vec::new());
+        let (mut record, mut all) = (Record::default(), Vec::new());
         let open_quote = loop {
             match records.read(&mut record) {
-                Ok(true) => rows.push(Row::new(record.clone(), &options.na)),
+                Ok(true) => all.push(record.clone()),
                 Err(Error::UnclosedQuote(line)) => break Some(line),
                 // Reading from memory fails in no other way.
                 _ => break None,
             }
         };
+        let has_colon = |row: &Record| row.fields.iter().any(|f| unflagged(trim(f), true) == b":");
+        let has_corner = |row: &Record| row.fields.as_slice().contains(&b'\\');
+        let has_flags = all.first().is_some_and(has_corner) || all.iter().any(has_colon);
+        let row = |record| Row::new(record, &options.na, has_flags);
+        let rows = Vec::from_iter(all.into_iter().map(row));
         let (fit, width) = best_width(&rows, separator).unwrap_or_default();
         Self {
             separator,
             rows,
             width,
+            has_flags,
             fit,
             open_quote,
         }
-    }
-
-    /// Whether the table is Eurostat's, with a corner such as `geo\time` or with `:` for its gaps.
-    pub fn has_flags(&self) -> bool {
-        let has_colon = |row: &Row| row.cells(Kind::Gap).any(|cell| cell.starts_with(b":"));
-        let has_corner = |row: &Row| row.cells(Kind::Word).any(|cell| cell.contains(&b'\\'));
-        has_corner(&self.rows[0]) || self.rows.iter().any(has_colon)
     }
 }
 

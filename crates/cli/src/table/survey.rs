@@ -22,6 +22,8 @@ pub struct Table<'a> {
     /// Which of the columns that were read are in use.
     pub(super) numeric: Vec<usize>,
     pub(super) policy: Gaps,
+    /// The rows in use, if it stays sparse.
+    pub(super) sparse_rows: Vec<usize>,
     /// The rows of data, with or without gaps.
     all_rows: usize,
     blank_rows: usize,
@@ -42,7 +44,7 @@ impl<'a> Table<'a> {
         self.all_rows - self.rows
     }
 
-    /// Whether rows are left out, for their gaps or as blank, so that the others need their numbers.
+    /// Whether rows are left out, as blank or for their gaps, so that the others need numbers.
     pub fn drops_rows(&self) -> bool {
         self.policy == Gaps::Drop || self.blank_rows > 0
     }
@@ -64,10 +66,7 @@ impl<'a> Table<'a> {
 
     /// How many gaps there are in the rows in use.
     pub fn kept_gaps(&self) -> usize {
-        match self.policy.are_kept() {
-            true => self.tallies.iter().map(|tally| tally.gaps).sum(),
-            false => 0,
-        }
+        self.gaps().iter().sum::<usize>() * usize::from(self.policy.are_kept())
     }
 
     /// The file's other columns, in its order.
@@ -160,6 +159,7 @@ impl<'a> Table<'a> {
             numeric,
             blank_rows: census.blank_rows,
             policy: gaps,
+            sparse_rows: Vec::new(),
             left_out,
         };
         if table.names.is_empty() {

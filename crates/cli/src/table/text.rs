@@ -37,20 +37,13 @@ impl Head {
             return Err(Error::LongRow(first_line));
         }
         let lines = || text.split_inclusive(|&byte| byte == b'\n');
-        let opens = |line: &[u8], word: &[u8]| {
-            (line.trim_ascii_start().get(..word.len()))
-                .is_some_and(|s| s.eq_ignore_ascii_case(word))
-        };
-        if lines().any(|line| opens(line, b"@attribute")) && lines().any(|l| opens(l, b"@relation"))
-        {
+        let has = |word| lines().any(|line| after(word, line).is_some());
+        if has("@relation") && has("@attribute") {
             return Err(Error::Arff);
         }
         let first = lines().next().unwrap_or_default();
-        let hint = first.trim_ascii_start();
-        let hint = hint.strip_prefix(b"\"").unwrap_or(hint);
-        let named = hint
-            .get(4)
-            .filter(|byte| opens(hint, b"sep=") && !byte.is_ascii_alphanumeric());
+        let hint = after("sep=", first).or(after("\"sep=", first));
+        let named = hint.and_then(|rest| rest.first().filter(|b| !b.is_ascii_alphanumeric()));
         let named = named.and_then(|&byte| char::from(byte).to_string().parse().ok());
         if named.is_some() {
             (text, first_line) = (text[first.len()..].to_vec(), first_line + 1);
@@ -72,6 +65,12 @@ pub fn starting_at(line: u64, bytes: impl Read, options: &Options) -> Result<imp
         }
     }
     Ok(text)
+}
+
+/// The rest of `line`, if it opens with `word` in any letter case.
+fn after<'a>(word: &str, line: &'a [u8]) -> Option<&'a [u8]> {
+    let (start, rest) = line.trim_ascii_start().split_at_checked(word.len())?;
+    start.eq_ignore_ascii_case(word.as_bytes()).then_some(rest)
 }
 
 /// The lines by which the layout is judged. Blank ones do not count.

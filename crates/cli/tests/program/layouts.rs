@@ -294,6 +294,7 @@ fn summaries_under_the_data_stop_the_program() {
         "All,10.75,158,19",
         "Mean,2.15,31.6,3.8",
         "\nMedian,2.25,35,3",
+        "Released,2020,,",
     ] {
         json(format!("{PLAIN}{last}\n"), &[]).fails("does not seem to belong");
     }

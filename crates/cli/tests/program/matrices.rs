@@ -424,3 +424,16 @@ fn entries_of_an_array_that_do_not_change_keep_every_digit() {
     folder.json("impute a -o b.npy --method means");
     assert_eq!(folder.bytes("b.npy"), with(2.5).bytes("a"));
 }
+
+#[test]
+fn a_sparse_file_with_gaps_stays_sparse() {
+    let folder =
+        market("coordinate real general\n300000 300000 4\n1 1 9\n1 2 nan\n3 3 -1\n4 4 5\n");
+    (folder.run("svd a --rank 1 --na -1"))
+        .fails("2 gaps in 2 of 300000 rows, the first at row 1, column \"V2\"");
+    let found = folder.json("svd a --rank 1 --missing drop");
+    assert_eq!(found["shape"][0], 299_999);
+    assert_near(&numbers(&found["singular_values"]), &[5.0], 1e-13);
+    let found = folder.json("svd a --rank 1 --drop V2");
+    assert_near(&numbers(&found["singular_values"]), &[9.0], 1e-13);
+}

@@ -153,6 +153,7 @@ fn eurostats_flags_are_counted_and_ignored() {
             .says("flags after 4 numbers");
     }
     // Elsewhere the same letters are units.
+    json("4 nm,5 nm\n1,2\n3,5\n", &[]).uses(&["4 nm", "5 nm"]);
     json(PLAIN.replace("35", "35 bn"), &[]).fails("\"35 bn\" is not a number");
 }
 
