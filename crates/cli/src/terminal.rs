@@ -8,11 +8,11 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
-use unicode_width::UnicodeWidthStr;
 
-/// The most that a cell of a grid is padded to.
-const WIDEST_COLUMN: usize = 100;
+/// A cell of a grid is cut at this many characters, so that one absurd name cannot widen every line.
+const LONGEST_CELL: usize = 100;
 
 /// Writes `result` as one line of JSON.
 pub fn write_json(out: impl Write, result: &impl Serialize) -> io::Result<()> {
@@ -55,22 +55,23 @@ pub fn usage(message: &str) {
 /// Lines up a heading and rows, with the first column to the left and the others to the right.
 pub fn grid(heading: &[impl AsRef<str>], rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
     let heading = heading.iter().map(|cell| cell.as_ref().into()).collect();
-    let rows = Vec::from_iter(std::iter::once(heading).chain(rows));
-    let widest = |j: usize| rows.iter().map(|row| printable(&row[j]).width()).max();
-    let widths = Vec::from_iter((0..rows[0].len()).filter_map(widest));
-    let line = |row: &Vec<String>| {
-        let mut line = String::new();
-        for (j, cell) in row.iter().map(|cell| printable(cell)).enumerate() {
-            // One absurd name must not widen every line.
-            let padding = " ".repeat(widths[j].min(WIDEST_COLUMN).saturating_sub(cell.width()));
-            match j {
-                0 => line.extend([&*cell, &padding]),
-                _ => line.extend(["  ", &padding, &cell]),
-            }
-        }
-        line
+    let shown = |cell: &String| match cell.char_indices().nth(LONGEST_CELL) {
+        Some((cut, _)) => printable(&cell[..cut]).into_owned() + "...",
+        None => printable(cell).into_owned(),
     };
-    rows.iter().map(line).collect()
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING);
+    for row in std::iter::once(heading).chain(rows) {
+        table.add_row(row.iter().map(shown));
+    }
+    for column in table.column_iter_mut() {
+        let (gap, side) = match column.index {
+            0 => (0, CellAlignment::Left),
+            _ => (2, CellAlignment::Right),
+        };
+        column.set_padding((gap, 0)).set_cell_alignment(side);
+    }
+    table.lines().collect()
 }
 
 fn complain(lines: impl IntoIterator<Item: AsRef<str>>) {

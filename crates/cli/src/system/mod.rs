@@ -13,15 +13,13 @@ use std::sync::mpsc;
 use std::{env, thread};
 
 use rayon::{ThreadBuilder, ThreadPoolBuilder};
+use stats::core_mat::threads::affordable;
 
 pub use self::cgroup::container_limit;
 #[cfg(not(unix))]
 pub use self::elsewhere::{inherited, ulimit, without_interruption};
 #[cfg(unix)]
 pub use self::unix::{inherited, ulimit, without_interruption};
-
-/// The address space that a thread reserves for its stack and its own heap.
-const THREAD_BYTES: u64 = 66 << 20;
 
 /// Sets the ceiling on memory, and starts the threads.
 pub fn start() {
@@ -32,13 +30,12 @@ pub fn start() {
         .ok()
         .and_then(|count| count.parse().ok());
     let wanted = asked.or_else(|| thread::available_parallelism().ok());
-    // Under a limit, threads may take a quarter of it.
-    let affordable = ulimit().map_or(usize::MAX, |bytes| (bytes / 4 / THREAD_BYTES) as usize);
-    start_pool(wanted.map_or(1, NonZeroUsize::get).min(affordable));
+    start_pool(wanted.map_or(1, NonZeroUsize::get).min(affordable()));
 }
 
-/// Gives rayon as many of the `wanted` threads as the system will start. Rayon has only one try at
-/// its pool, so the threads are started first, and wait to be told their part.
+/// Gives rayon as many of the `wanted` threads as the system will start. The readers of files use
+/// its global pool, at which it has only one try. So the threads are started first, and wait to be
+/// told their part.
 fn start_pool(wanted: usize) {
     let waiting_thread = |_| {
         let (sender, part) = mpsc::sync_channel(1);

@@ -146,6 +146,14 @@ fn many_components_are_cut_short_unless_asked_for() {
 }
 
 #[test]
+fn columns_line_up_whatever_the_names() {
+    let long = "n".repeat(100);
+    let out = pca(format!("東京,{long}nnn\n0,0\n3,4\n"), &[]).out;
+    let expected = format!("\n東京{}  0.6000\n{long}...  0.8000\n", " ".repeat(99));
+    assert!(out.ends_with(&expected), "{out}");
+}
+
+#[test]
 fn tiny_variances_keep_their_digits() {
     assert!(pca("x\n0.001\n0.003\n", &[]).out.contains("2.0000e-6"));
 }

@@ -58,6 +58,9 @@ fn what_cannot_be_answered_is_explained() {
     folder
         .run("lsa a --query zebra")
         .fails("no word of \"zebra\"");
+    Folder::with("a", format!("{TEXT}zebra\n"))
+        .run("lsa a --query zebra")
+        .fails("give more --components");
     folder
         .run("lsa a --components 7")
         .fails("these documents have 6");

@@ -7,10 +7,11 @@ use core::ops::ControlFlow;
 use core_mat::{Real, SparseMat, precompiled};
 use decomp::{Monitor, Progress};
 
-use super::room::{collected, push};
+use super::room::push;
 use super::tally::{Tally, Usage, assemble};
 use super::tokens::lower_case;
 use super::{Error, Vocabulary};
+use crate::numbers::listed;
 
 /// How often each term occurs in each document.
 ///
@@ -114,7 +115,7 @@ impl<'a> CountOptions<'a> {
     /// If no term passes the filters, the share is out of range, memory runs out, or the callback
     /// cancels.
     pub fn fit<T: Real>(self, documents: &[impl AsRef<str>]) -> Result<Counts<T>, Error> {
-        let documents = collected(documents.iter().map(AsRef::as_ref))?;
+        let documents = listed(documents.iter().map(AsRef::as_ref))?;
         let (options, documents) = (self, &documents[..]);
         precompiled!(fit(options: CountOptions<'a>, documents: &'a [&'a str]) -> Result<Counts<T>, Error>)
     }
@@ -129,7 +130,7 @@ impl<'a> CountOptions<'a> {
             usage.documents >= self.min_documents.max(1)
                 && usage.documents as f64 / documents as f64 <= self.max_share
         };
-        let mut kept = collected(terms.terms().zip(usage).filter(passes))?;
+        let mut kept = listed(terms.terms().zip(usage).filter(passes))?;
         if kept.len() > self.max_terms {
             kept.select_nth_unstable_by_key(self.max_terms, |&(term, usage)| {
                 (Reverse(usage.occurrences), term)
@@ -139,7 +140,7 @@ impl<'a> CountOptions<'a> {
         if kept.is_empty() {
             return Err(Error::NoTerms);
         }
-        let mut sorted = collected(kept.iter().map(|&(term, _)| (prefix(term), term)))?;
+        let mut sorted = listed(kept.iter().map(|&(term, _)| (prefix(term), term)))?;
         sorted.sort_unstable();
         Vocabulary::from_terms(sorted.iter().map(|&(_, term)| term))
     }

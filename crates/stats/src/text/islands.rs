@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use core_mat::{Mat, Real, SparseMat};
 
 use super::Error;
-use super::room::{collected, filled};
+use crate::numbers::{filled, listed};
 
 /// Zeroes the rows of `u` and `v` that belong to an island with no component.
 pub(super) fn clear_missed<T: Real>(
@@ -51,7 +51,7 @@ fn islands(
     terms: usize,
     documents: impl Iterator<Item = impl Iterator<Item = usize>>,
 ) -> Result<Vec<usize>, Error> {
-    let mut parent = collected(0..terms)?;
+    let mut parent = listed(0..terms)?;
     for document in documents {
         let mut joined = None;
         for mut root in document {

@@ -17,8 +17,8 @@ use decomp::{Monitor, Progress};
 use super::counts::validate;
 use super::islands::clear_missed;
 use super::ranking::{Points, top_terms};
-use super::room::{collected, filled};
 use super::{Counts, Error, Match, TfIdf, Vocabulary, twins};
+use crate::numbers::{filled, listed};
 
 /// What is decomposed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -204,9 +204,9 @@ fn fit<T: Real>(options: LsaOptions<'_>, counts: &Counts<T>, k: usize) -> Result
     Ok(Lsa {
         vocabulary: counts.vocabulary().try_clone()?,
         weights,
-        energy_ratio: collected(s.iter().map(|&s| (s / total) * (s / total)))?,
+        energy_ratio: listed(s.iter().map(|&s| (s / total) * (s / total)))?,
         documents: Points::new(scaled_columns(u, &s), filled(T::ONE / first, k)?)?,
-        terms: Points::new(v, collected(s.iter().map(|&s| s / first))?)?,
+        terms: Points::new(v, listed(s.iter().map(|&s| s / first))?)?,
         singular_values: s,
     })
 }

@@ -5,9 +5,8 @@ use alloc::vec::Vec;
 use core_mat::kernels::{matrix_vector_add, norm};
 use core_mat::{Mat, Real};
 
-use super::room::{collected, filled};
 use super::{Error, Vocabulary};
-use crate::numbers::with_room;
+use crate::numbers::{filled, listed, with_room};
 
 /// A document or a term that a search found.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,7 +95,7 @@ impl<T: Real> Points<T> {
             .zip(&self.scales)
             .map(|(&q, &scale)| q / query_length * scale);
         let mut cosines = filled(T::ZERO, self.lengths.len())?;
-        matrix_vector_add(&mut cosines, T::ONE, self.rows.view(), &collected(scaled)?);
+        matrix_vector_add(&mut cosines, T::ONE, self.rows.view(), &listed(scaled)?);
         for (product, &length) in cosines.iter_mut().zip(&self.lengths) {
             let cosine = (*product / length).max(-T::ONE).min(T::ONE);
             *product = if length > T::ZERO { cosine } else { T::ZERO };
@@ -106,6 +105,6 @@ impl<T: Real> Points<T> {
             similarity: cosines[index],
         };
         let best = largest(cosines.len(), count, |i| cosines[i].to_f64())?;
-        collected(best.into_iter().map(found))
+        Ok(listed(best.into_iter().map(found))?)
     }
 }

@@ -9,10 +9,10 @@ use alloc::vec::Vec;
 use core_mat::{Real, SparseMat, threads};
 use decomp::Monitor;
 
-use super::room::{collected, filled, push};
+use super::room::push;
 use super::tokens::for_each_term;
 use super::{Error, Vocabulary};
-use crate::numbers::with_room;
+use crate::numbers::{filled, listed, with_room};
 
 /// The bytes of text in a block. Smaller blocks would share out better, but repeat more terms.
 const BLOCK: usize = 1 << 18;
@@ -43,7 +43,7 @@ pub(super) struct Tally {
 impl Tally {
     pub fn of_blocks(documents: &[&str], monitor: Monitor<'_>) -> Result<Vec<Self>, Error> {
         let mut bytes = 0;
-        let blocks = collected(documents.split_inclusive(|document| {
+        let blocks = listed(documents.split_inclusive(|document| {
             bytes = document.len() + if bytes < BLOCK { bytes } else { 0 };
             bytes >= BLOCK
         }))?;
@@ -101,7 +101,7 @@ impl Tally {
 
     /// Drops the terms that `vocabulary` lacks, gives the rest its columns, and sorts each row.
     fn renumber(&mut self, vocabulary: &Vocabulary) -> Result<(), Error> {
-        let columns = collected(self.terms.terms().map(|term| vocabulary.index_of(term)))?;
+        let columns = listed(self.terms.terms().map(|term| vocabulary.index_of(term)))?;
         let (mut read, mut kept) = (0, 0);
         for end in &mut self.bounds[1..] {
             let row_start = kept;

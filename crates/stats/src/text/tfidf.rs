@@ -9,9 +9,8 @@ use core_mat::kernels::norm;
 use core_mat::{Real, SparseMat, precompiled};
 
 use super::counts::validate;
-use super::room::{collected, filled};
 use super::{Counts, Error};
-use crate::numbers::with_room;
+use crate::numbers::{filled, listed, with_room};
 
 /// The weights of the terms of a collection.
 ///
@@ -86,7 +85,7 @@ fn fit<T: Real>(counts: &Counts<T>) -> Result<TfIdf<T>, Error> {
     }
     let idf = |d: usize| T::from_f64(libm::log((1 + n) as f64 / (1 + d) as f64) + 1.0);
     Ok(TfIdf {
-        idf: collected(documents.into_iter().map(idf))?,
+        idf: listed(documents.into_iter().map(idf))?,
         sublinear: false,
     })
 }

@@ -19,7 +19,8 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::Error;
-use super::room::{collected, filled, push};
+use super::room::push;
+use crate::numbers::{filled, listed};
 
 /// Merging pays if it does away with one row in this many.
 const WORTHWHILE: usize = 16;
@@ -86,7 +87,7 @@ impl<'a, T: Real> Twins<'a, T> {
             shared += usize::from(uses > 1);
             (uses > 1).then(|| shared as u32 - 1)
         };
-        let places = collected(uses.iter().map(place))?;
+        let places = listed(uses.iter().map(place))?;
         let rows = Vec::new();
         let mut twins = Self {
             x,
@@ -192,7 +193,7 @@ impl<'a, T: Real> Twins<'a, T> {
     /// Any contrasts would do. Cosines of scattered frequencies tell every twin from the others, so
     /// that a search for a private term finds its document.
     fn largest(&self, values: &[T], k: usize) -> Result<Vec<(T, Origin<'_, T>)>, Error> {
-        let mut all = collected((0..values.len()).map(|c| (values[c], Origin::Merged(c))))?;
+        let mut all = listed((0..values.len()).map(|c| (values[c], Origin::Merged(c))))?;
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
         for group in self.groups() {
             let start = all.len();
@@ -207,7 +208,7 @@ impl<'a, T: Real> Twins<'a, T> {
                 );
             }
         }
-        let mut order = collected(0..all.len())?;
+        let mut order = listed(0..all.len())?;
         order.sort_unstable_by(|&a, &b| {
             all[b]
                 .0
@@ -215,7 +216,7 @@ impl<'a, T: Real> Twins<'a, T> {
                 .total_cmp(&all[a].0.to_f64())
                 .then(a.cmp(&b))
         });
-        collected(order[..k].iter().map(|&at| all[at]))
+        Ok(listed(order[..k].iter().map(|&at| all[at]))?)
     }
 
     /// The first `k` triplets of X, from those of the merged matrix.
@@ -267,6 +268,6 @@ impl<'a, T: Real> Twins<'a, T> {
                 scale(u, -T::ONE);
             }
         }
-        Ok((u, collected(chosen.iter().map(|&(value, _)| value))?, v))
+        Ok((u, listed(chosen.iter().map(|&(value, _)| value))?, v))
     }
 }

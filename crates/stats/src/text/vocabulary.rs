@@ -10,8 +10,9 @@ use core_mat::{Real, SparseMat};
 use decomp::Monitor;
 
 use super::Error;
-use super::room::{collected, filled, push, reserved};
+use super::room::{push, reserved};
 use super::tally::{Tally, assemble};
+use crate::numbers::{filled, listed};
 
 /// A list of distinct terms. Term j is column j of the counts.
 ///
@@ -96,7 +97,7 @@ impl Vocabulary {
     /// # Errors
     /// If the counts do not fit in memory.
     pub fn count<T: Real>(&self, documents: &[impl AsRef<str>]) -> Result<SparseMat<T>, Error> {
-        let documents = collected(documents.iter().map(AsRef::as_ref))?;
+        let documents = listed(documents.iter().map(AsRef::as_ref))?;
         assemble(Tally::of_blocks(&documents, Monitor::default())?, self)
     }
 
@@ -113,8 +114,8 @@ impl Vocabulary {
         reserved(text.try_reserve_exact(self.text.len()))?;
         Ok(Self {
             text: text + &self.text,
-            bounds: collected(self.bounds.iter().copied())?,
-            slots: collected(self.slots.iter().copied())?,
+            bounds: listed(self.bounds.iter().copied())?,
+            slots: listed(self.slots.iter().copied())?,
         })
     }
 

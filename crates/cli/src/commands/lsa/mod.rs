@@ -89,10 +89,17 @@ pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
     let search = |query: &String| {
         let found = lsa.search(query, args.top).map_err(Error::other)?;
         if found.is_empty() {
+            let counts = lsa
+                .vocabulary()
+                .count::<f64>(&[query])
+                .map_err(Error::other)?;
             let query = quoted(query);
-            return Err(Error::other(format_args!(
-                "no word of {query} is among the documents' terms"
-            )));
+            return Err(Error::Other(match counts.nnz() {
+                0 => format!("no word of {query} is among the documents' terms"),
+                _ => format!(
+                    "no word of {query} has a part in the components; give more --components"
+                ),
+            }));
         }
         let located = found.iter().map(|found| Match {
             line: documents[found.index].line,

@@ -15,8 +15,9 @@ use rand::{RngExt, SeedableRng};
 use super::dirichlet::{divergence, to_mean, total};
 use super::posterior::{Posterior, Stage, Topics, topic_totals};
 use super::{Lda, LdaOptions, Priors};
+use crate::numbers::{filled, listed};
 use crate::text::counts::validate;
-use crate::text::room::{collected, filled, push};
+use crate::text::room::push;
 use crate::text::{Counts, Error};
 
 pub(super) fn fit<T: Real>(
@@ -126,9 +127,9 @@ fn on_terms_in_use<T: Real>(
         *end += x.row(i).0.len();
         Some(*end)
     });
-    let offsets = collected([0].into_iter().chain(ends))?;
-    let columns = collected(x.entries().map(|(_, j, _)| places[j]))?;
-    let counts = collected(x.values().iter().copied())?;
+    let offsets = listed([0].into_iter().chain(ends))?;
+    let columns = listed(x.entries().map(|(_, j, _)| places[j]))?;
+    let counts = listed(x.values().iter().copied())?;
     let x = SparseMat::from_csr(x.nrows(), terms.len(), offsets, columns, counts);
     Ok((x.or(Err(decomp::Error::OutOfMemory))?, lambda))
 }
@@ -162,7 +163,7 @@ fn priors(options: LdaOptions<'_>, topics: usize) -> Result<Priors, Error> {
     let alpha = match options.alpha {
         None => filled(usual, topics)?,
         Some(&[alpha]) => filled(alpha, topics)?,
-        Some(alpha) if alpha.len() == topics => collected(alpha.iter().copied())?,
+        Some(alpha) if alpha.len() == topics => listed(alpha.iter().copied())?,
         Some(alpha) => {
             return Err(Error::WrongPriorLength {
                 topics,

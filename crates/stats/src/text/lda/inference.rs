@@ -11,8 +11,9 @@ use core_mat::simd::{Lanes, for_chunks};
 use core_mat::{MatRef, Real, dispatch};
 
 use super::dirichlet::digamma;
+use crate::numbers::filled;
 use crate::text::Error;
-use crate::text::room::{filled, reserved};
+use crate::text::room::reserved;
 
 /// The iteration stops when γ moves by less than this many tokens for each topic.
 const TOLERANCE: f64 = 1e-3;

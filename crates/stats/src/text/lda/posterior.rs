@@ -9,8 +9,8 @@ use decomp::internal::matrix;
 
 use super::dirichlet::{digamma, divergence, mean_logs};
 use super::inference::{Document, Inference, exponentiate};
+use crate::numbers::{filled, listed};
 use crate::text::Error;
-use crate::text::room::{collected, filled};
 
 /// The documents, or the terms, in one task.
 const DOCUMENTS: usize = 32;
@@ -64,7 +64,7 @@ impl<T: Real> Topics<'_, T> {
                 digamma(x)
             }
         };
-        let wholes = collected(self.totals.iter().copied().map(log))?;
+        let wholes = listed(self.totals.iter().copied().map(log))?;
         let mut b = matrix(lambda.nrows(), lambda.ncols())?;
         let work = threads::work([lambda.nrows(), lambda.ncols(), 2 * TRANSCENDENTAL]);
         threads::try_for_each(
@@ -102,14 +102,14 @@ impl<T: Real> Topics<'_, T> {
         alpha: &[f64],
     ) -> Result<f64, Error> {
         let lambda = self.lambda;
-        let wholes = collected(self.totals.iter().copied().map(digamma))?;
+        let wholes = listed(self.totals.iter().copied().map(digamma))?;
         let mut log_beta = matrix::<f64>(lambda.nrows(), lambda.ncols())?;
         let entries = lambda.as_slice().iter().zip(wholes.iter().cycle());
         for (log, (x, whole)) in log_beta.as_mut_slice().iter_mut().zip(entries) {
             *log = digamma(x.to_f64()) - whole;
         }
         let of_document = |i: usize| {
-            let (log_theta, (terms, counts)) = (collected(mean_logs(gamma.col(i)))?, x.row(i));
+            let (log_theta, (terms, counts)) = (listed(mean_logs(gamma.col(i)))?, x.row(i));
             let likelihood = |(&term, count): (&u32, &T)| {
                 let logs = log_beta.col(term as usize).iter().zip(&log_theta);
                 count.to_f64() * log_sum_exp(logs.map(|(a, b)| a + b))
