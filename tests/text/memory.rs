@@ -73,7 +73,6 @@ fn counting_and_weighting() {
 }
 
 #[test]
-#[ignore = "the truncated SVD still panics"]
 fn latent_semantic_analysis() {
     let documents = documents();
     let counts = counted::<f64>(&documents);
