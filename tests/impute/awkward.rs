@@ -15,7 +15,9 @@ fn sample() -> Mat<f64> {
 /// The default, and each method.
 fn every_way() -> impl Iterator<Item = ImputeOptions<'static>> {
     let given = METHODS.map(|method| Imputer::options().method(method));
-    given.into_iter().chain([Imputer::options()])
+    given
+        .into_iter()
+        .chain([Imputer::options(), Imputer::options().method(Method::Blend)])
 }
 
 #[test]
@@ -143,7 +145,7 @@ fn any_tiny_table_is_filled_or_refused_for_a_reason() {
     for case in 0..600 {
         let (n, p, kinds) = (random.below(7), random.below(5), 3 + random.below(8));
         let x = Mat::from_fn(n, p, |_, _| cells[random.below(kinds)]);
-        for options in every_way() {
+        for (way, options) in every_way().enumerate() {
             let options = options.center(case % 4 != 1).scale(case % 3 != 1);
             match options.max_iterations(50).fit(&x) {
                 Ok(result) => {
@@ -153,6 +155,7 @@ fn any_tiny_table_is_filled_or_refused_for_a_reason() {
                 }
                 Err(Error::EmptyColumn { col }) => assert!(x.col(col).iter().all(|x| x.is_nan())),
                 Err(Error::RankTooHigh { .. }) => assert!(n <= 3 || p <= 2),
+                Err(Error::Diverged { .. }) => assert!(way == 0, "{x:?}, {options:?}"),
                 Err(error) => panic!("{error}: {x:?}, {options:?}"),
             }
         }

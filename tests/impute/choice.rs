@@ -1,23 +1,10 @@
 //! What the search chooses, and what it says of its choice.
 
-use core_mat::Mat;
 use scree_tests::matrices::rounded;
 use scree_tests::random::Random;
 use stats::impute::{Family, Imputer, Method, impute};
 
-use crate::reference::mean_and_deviation;
-use crate::{distance, table, with_gaps};
-
-/// The root mean square error in the gaps of `x`, in standard deviations.
-fn score(filled: &Mat<f64>, x: &Mat<f64>, full: &Mat<f64>) -> f64 {
-    let mut squares = Vec::new();
-    for j in 0..x.ncols() {
-        let deviation = mean_and_deviation(full.col(j)).1;
-        let gaps = (0..x.nrows()).filter(|&i| x[(i, j)].is_nan());
-        squares.extend(gaps.map(|i| ((filled[(i, j)] - full[(i, j)]) / deviation).powi(2)));
-    }
-    (squares.iter().sum::<f64>() / squares.len() as f64).sqrt()
-}
+use crate::{distance, score, table, with_gaps};
 
 #[test]
 fn the_default_is_near_the_true_model_and_knows_its_error() {

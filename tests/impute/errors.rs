@@ -90,7 +90,8 @@ fn progress_is_reported_and_can_cancel() {
     };
     let result = Imputer::options().progress(&watch).fit(&x).unwrap();
     assert_eq!(Ok(&result), impute(&x).as_ref());
-    let seen = seen.take();
+    let mut seen = seen.take();
+    while seen.pop_if(|p| p.phase == "blend").is_some() {}
     let (search, fit) = seen.split_at(seen.len() - result.history.len());
     assert!(!search.is_empty() && search.is_sorted_by_key(|p| p.done));
     assert!(
@@ -104,12 +105,15 @@ fn progress_is_reported_and_can_cancel() {
             .all(|(k, p)| p.phase == "impute" && p.done == k)
     );
 
-    for phase in ["search", "impute"] {
+    for phase in ["search", "impute", "blend"] {
         let cancel = |progress: Progress| match progress.phase == phase && progress.done > 0 {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
         };
-        let outcome = Imputer::options().progress(&cancel).fit(&x);
+        let outcome = Imputer::options()
+            .method(Method::Blend)
+            .progress(&cancel)
+            .fit(&x);
         assert_eq!(outcome, Err(decomp::Error::Cancelled.into()));
     }
 }

@@ -3,15 +3,13 @@
 use core_mat::{Mat, Real};
 use stats::impute::{Imputer, Method};
 
-use crate::{METHODS, distance, plain, reference, soft, table, with_gaps};
+use crate::{METHODS, distance, parsed, plain, reference, soft, table, with_gaps};
 
 /// Ozone, Solar.R, Wind and Temp.
 fn airquality() -> Mat<f64> {
-    let reader = csv::Reader::from_reader(&include_bytes!("../fixtures/airquality.csv")[..]);
-    let rows = Vec::from_iter(reader.into_records().map(Result::unwrap));
-    Mat::from_fn(rows.len(), 4, |i, j| {
-        rows[i][j + 1].parse().unwrap_or(f64::NAN)
-    })
+    parsed(include_bytes!("../fixtures/airquality.csv"))
+        .cols(1..5)
+        .to_mat()
 }
 
 #[test]

@@ -2,8 +2,12 @@
 
 mod awkward;
 mod choice;
+mod curves;
+mod divergence;
 mod errors;
+mod exact;
 mod fixed_points;
+mod held_out;
 mod plain;
 mod properties;
 mod reference;
@@ -13,6 +17,8 @@ mod structured;
 use core_mat::{Mat, Real};
 use scree_tests::random::Random;
 use stats::impute::Method;
+
+use crate::reference::mean_and_deviation;
 
 /// One method of each family.
 const METHODS: [Method; 4] = [
@@ -44,6 +50,36 @@ fn with_gaps(x: &Mat<f64>, percent: usize, seed: u64) -> Mat<f64> {
             true => f64::NAN,
             false => x[(i, j)],
         }
+    })
+}
+
+/// The root mean square error in the gaps of `x`, in standard deviations.
+fn score(filled: &Mat<f64>, x: &Mat<f64>, full: &Mat<f64>) -> f64 {
+    let mut squares = Vec::new();
+    for j in 0..x.ncols() {
+        let deviation = mean_and_deviation(full.col(j)).1;
+        let gaps = (0..x.nrows()).filter(|&i| x[(i, j)].is_nan());
+        squares.extend(gaps.map(|i| ((filled[(i, j)] - full[(i, j)]) / deviation).powi(2)));
+    }
+    (squares.iter().sum::<f64>() / squares.len() as f64).sqrt()
+}
+
+/// A copy without the cells for which `is_gap`.
+fn without(x: &Mat<f64>, mut is_gap: impl FnMut(usize, usize) -> bool) -> Mat<f64> {
+    Mat::from_fn(x.nrows(), x.ncols(), |i, j| {
+        if is_gap(i, j) { f64::NAN } else { x[(i, j)] }
+    })
+}
+
+/// The cells of a CSV file with a header. One that is not a number is a gap.
+fn parsed(text: &[u8]) -> Mat<f64> {
+    let rows = Vec::from_iter(
+        csv::Reader::from_reader(text)
+            .into_records()
+            .map(Result::unwrap),
+    );
+    Mat::from_fn(rows.len(), rows[0].len(), |i, j| {
+        rows[i][j].parse().unwrap_or(f64::NAN)
     })
 }
 

@@ -9,7 +9,11 @@ use scree_tests::run_cases;
 use stats::impute::{Error, Family, ImputeOptions, Imputer, Method};
 use stats::{Keep, Pca};
 
-fn any_options(random: &mut Random, (n, p): (usize, usize)) -> ImputeOptions<'static> {
+/// Settings, and the method if they give one.
+fn any_options(
+    random: &mut Random,
+    (n, p): (usize, usize),
+) -> (ImputeOptions<'static>, Option<Method>) {
     let options = Imputer::options().max_iterations(60);
     let options = options
         .center(random.below(4) > 0)
@@ -21,17 +25,18 @@ fn any_options(random: &mut Random, (n, p): (usize, usize)) -> ImputeOptions<'st
         Family::SoftThreshold,
         Family::Gaussian,
     ];
-    match random.below(20) {
-        0 => options,
-        1 => options.search(families[random.below(4)]),
-        2 => options.method(Method::Means),
-        3..7 => options.method(Method::LowRank { rank }),
-        7..11 => options.method(Method::Regularized { rank }),
-        11..15 => options.method(soft(power_of_two(random, 6))),
-        _ => options.method(Method::Gaussian {
+    let method = match random.below(20) {
+        0 => return (options, None),
+        1 => return (options.search(families[random.below(4)]), None),
+        2 => [Method::Means, Method::Blend][random.below(2)],
+        3..7 => Method::LowRank { rank },
+        7..11 => Method::Regularized { rank },
+        11..15 => soft(power_of_two(random, 6)),
+        _ => Method::Gaussian {
             shrinkage: 0.1f64.powi(random.below(7) as i32),
-        }),
-    }
+        },
+    };
+    (options.method(method), Some(method))
 }
 
 fn assert_filled<T: Real>(filled: &Mat<T>, x: &Mat<T>) {
@@ -62,13 +67,26 @@ fn check<T: Real>(seed: u64) {
         *cell = T::from_f64(f64::NAN);
     }
     let empty = (0..p).find(|&j| x.col(j).iter().all(|x| !x.is_finite()));
-    match any_options(&mut random, (n, p)).fit(&x) {
+    let (options, given) = any_options(&mut random, (n, p));
+    match options.fit(&x) {
         Ok(result) => {
             assert_filled(&result.filled, &x);
             assert_filled(&result.imputer.fill(&x).unwrap(), &x);
-            assert!(result.held_out.is_none_or(|h| h.error <= h.means_error));
+            // A blend that is given is validated, and stands whatever its error.
+            let held_out = result.held_out.filter(|_| given != Some(Method::Blend));
+            assert!(held_out.is_none_or(|h| h.error <= h.means_error));
         }
-        Err(error) => assert_eq!(Some(error), empty.map(|col| Error::EmptyColumn { col })),
+        // These may have no fixed point near the data.
+        Err(Error::Diverged { .. })
+            if matches!(
+                given,
+                Some(Method::LowRank { .. } | Method::Regularized { .. })
+            ) => {}
+        Err(error) => assert_eq!(
+            Some(error),
+            empty.map(|col| Error::EmptyColumn { col }),
+            "{options:?}"
+        ),
     }
     if let Ok(pca) = pca {
         assert_filled(&Imputer::from_pca(&pca).unwrap().fill(&x).unwrap(), &x);

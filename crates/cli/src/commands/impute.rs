@@ -13,7 +13,7 @@ use crate::output::{Kind, Outputs, Printed};
 use crate::source::{self, Source};
 use crate::table::{Change, Gaps, Reader, Table, Values};
 use crate::terminal::{self, grid};
-use crate::wording::count;
+use crate::wording::{count, quoted};
 use crate::{Error, Result, memory, progress, report};
 
 /// The end of `--help`.
@@ -48,6 +48,7 @@ pub struct Args {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Method {
     Auto,
+    Blend,
     Gaussian,
     Regularized,
     SoftThreshold,
@@ -64,6 +65,7 @@ struct Summary<'a> {
     out_of_range: Vec<usize>,
     method: Option<String>,
     held_out_error: Option<f64>,
+    column_errors: Vec<Option<f64>>,
     means_error: Option<f64>,
     converged: bool,
     history: &'a [f64],
@@ -104,7 +106,14 @@ pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
 pub fn fill(options: ImputeOptions, table: &Table, x: MatRef<f64>) -> Result<Imputation<f64>> {
     memory::require(&[x.shape(); 4], || "filling the gaps".into())?;
     let found = progress::following(|bar| options.progress(bar).fit(x));
-    let found = found.map_err(|error| Error::of_imputation(error, table))?;
+    let found = found.map_err(|error| match error {
+        impute::Error::Diverged { row, col } => Error::other(format_args!(
+            "the fill of column {} in row {} ran away; lower --rank, or leave the choice to --method auto",
+            quoted(&table.names()[col]),
+            row + 1
+        )),
+        other => Error::of_imputation(other, table),
+    })?;
     if !found.converged {
         terminal::note(format_args!(
             "the fills were still moving after {}",
@@ -131,6 +140,7 @@ fn options(args: &Args) -> Result<ImputeOptions<'static>> {
     Ok(match (args.method, args.rank) {
         (Method::Auto, None) => options,
         (Method::Means, None) => exactly(impute::Method::Means),
+        (Method::Blend, None) => exactly(impute::Method::Blend),
         (Method::Gaussian, None) => options.search(Family::Gaussian),
         (Method::SoftThreshold, None) => options.search(Family::SoftThreshold),
         (Method::Regularized, None) => options.search(Family::Regularized),
@@ -160,6 +170,9 @@ impl<'a> Summary<'a> {
             out_of_range,
             method: found.map(|found| found.method.to_string()),
             held_out_error: held_out.map(|held_out| held_out.error),
+            column_errors: held_out.map_or(vec![None; table.names().len()], |held_out| {
+                held_out.column_errors.clone()
+            }),
             means_error: held_out.map(|held_out| held_out.means_error),
             converged: found.is_none_or(|found| found.converged),
             history: found.map_or(&[], |found| &found.history),
@@ -188,10 +201,19 @@ impl Printed for Summary<'_> {
         if self.method.is_some() {
             let row = |j: usize| {
                 let counts = [self.gaps[j], self.out_of_range[j]].map(|n| n.to_string());
-                [&self.extent.columns[j..=j], &counts].concat()
+                let error = self.column_errors[j].map_or("-".into(), |error| format!("{error:.3}"));
+                [&self.extent.columns[j..=j], &counts, &[error]].concat()
             };
             let rows = (0..self.gaps.len()).filter(|&j| self.gaps[j] > 0).map(row);
-            sections.push(grid(&["Column", "Gaps", "Fills outside its range"], rows));
+            sections.push(grid(
+                &[
+                    "Column",
+                    "Gaps",
+                    "Fills outside its range",
+                    "Held-out error",
+                ],
+                rows,
+            ));
         }
         sections.join(&String::new())
     }

@@ -34,6 +34,7 @@ pub fn imputation(
     history(&mut page, found)?;
     if let Some(held_out) = &found.held_out {
         trials(&mut page, held_out, found)?;
+        errors_by_column(&mut page, table.names(), held_out)?;
     }
     if !found.out_of_range.is_empty() {
         out_of_range(&mut page, table.names(), found);
@@ -158,7 +159,7 @@ fn trials(page: &mut Page, held_out: &HeldOut, found: &Imputation<f64>) -> Resul
             "Error, in standard deviations",
             errors.chain([held_out.means_error]),
         );
-        let names = Axis::names(trials.iter().map(|(method, _)| method.to_string()), 40);
+        let names = Axis::names(trials.iter().map(|(method, _)| method.to_string()), 42);
         let frame = Frame::new(area, x, names)?;
         for (&(_, error), k) in trials.iter().zip(0..) {
             let colour = if k == 0 { BLUE } else { GREY };
@@ -176,6 +177,36 @@ fn trials(page: &mut Page, held_out: &HeldOut, found: &Imputation<f64>) -> Resul
         count(held_out.cells, "known cell")
     );
     page.figure("Methods tried", &caption, figure, &[]);
+    Ok(())
+}
+
+fn errors_by_column(page: &mut Page, names: &[String], held_out: &HeldOut) -> Result {
+    let errors = names.iter().zip(&held_out.column_errors);
+    let mut columns = Vec::from_iter(errors.filter_map(|(name, &error)| Some((name, error?))));
+    columns.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut caption =
+        "The error on each column's hidden cells. Near 0 its fills are exact, and near \
+                       the line they are no better than its mean."
+            .to_string();
+    if columns.len() > BARS {
+        caption += &format!(" These are the {BARS} worst.");
+        columns.truncate(BARS);
+    }
+    let figure = svg(HALF, |area| {
+        let errors = columns.iter().map(|&(_, error)| error);
+        let x = Axis::around("Error, in standard deviations", errors.chain([0.0, 1.0]));
+        let names = Axis::names(columns.iter().map(|(name, _)| name), LONGEST);
+        let frame = Frame::new(area, x, names)?;
+        for (&(_, error), k) in columns.iter().zip(0..) {
+            frame.bar(
+                (0.0, f64::from(k) + 0.15),
+                (error, f64::from(k) + 0.85),
+                BLUE,
+            )?;
+        }
+        frame.upright(1.0, INK)
+    })?;
+    page.figure("Error by column", &caption, figure, &[]);
     Ok(())
 }
 

@@ -110,6 +110,34 @@ fn the_default_recovers_what_the_other_columns_imply() {
 }
 
 #[test]
+fn each_column_has_its_own_held_out_error() {
+    let row = |i| match (noise(i, 0), noise(i, 1)) {
+        (a, b) if i % 7 == 0 => format!("{a},NA,{b}\n"),
+        (a, _) if i % 7 == 1 => format!("{a},{},NA\n", 3.0 * a + 1.0),
+        (a, b) => format!("{a},{},{b}\n", 3.0 * a + 1.0),
+    };
+    let folder = Folder::with(
+        "a",
+        format!("whole,line,free\n{}", String::from_iter((0..90).map(row))),
+    );
+    for flags in ["", " --method blend"] {
+        let errors = &folder.json(&format!("impute a -o b{flags}"))["column_errors"];
+        assert!(
+            errors[0].is_null() && errors[1].as_f64().unwrap() < 1e-6,
+            "{errors}"
+        );
+        assert!((errors[2].as_f64().unwrap() - 1.0).abs() < 0.15, "{errors}");
+    }
+    let text = folder.run("impute a -o b --report r.html").out;
+    let line = text.lines().find(|line| line.starts_with("line")).unwrap();
+    assert!(
+        text.contains("Held-out error") && line.ends_with(" 0.000"),
+        "{text}"
+    );
+    assert!(folder.text("r.html").contains("Error by column"));
+}
+
+#[test]
 fn a_pca_with_imputation_is_that_of_the_filled_file() {
     let folder = related_columns();
     folder

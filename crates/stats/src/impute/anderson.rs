@@ -11,17 +11,22 @@
 //! repel, such as saddles. It gets there by stepping against f, so such a step is not taken.
 //! There, and wherever g proves too curved to be mixed, the step is Nesterov's instead: g(x) plus
 //! a share of its last change that grows for as long as the direction holds.
+//!
+//! A small residual does not show that a point is good: where g is nearly the identity, it is small
+//! far from any fixed point. So a step beyond g(x) is taken back if it raised the objective that g
+//! lowers. Each test is against a fixed mark, so that a run of small losses cannot add up.
 
 use alloc::{vec, vec::Vec};
 
 use core_mat::Mat;
 use core_mat::kernels::{add_scaled, dot, matrix_vector_add, norm};
-use decomp::internal::matrix;
 
+use super::Result;
+use super::fit::Objective;
 use super::inverse::invert;
-use super::{Result, zeros};
+use super::memory::{matrix, zeros};
 
-/// How much larger a residual may be than the one before, and still be built on.
+/// How much larger a residual may be than the one before, or the first, and still be built on.
 const GROWTH: f64 = 10.0;
 
 /// The steps without mixing that follow a retreat.
@@ -37,6 +42,13 @@ pub(super) struct Anderson {
     image: Vec<f64>,
     residual: Vec<f64>,
     pub residual_norm: f64,
+    /// The norm of the first residual.
+    first_norm: f64,
+    /// The image of the point with the least objective, or failing that residual, and its score.
+    /// It is copied only when a worse point follows.
+    best: Vec<f64>,
+    best_score: f64,
+    is_latest_best: bool,
     /// ΔG, ΔF and ΔFᵀ·ΔF. The newest step replaces the oldest.
     image_steps: Mat<f64>,
     residual_steps: Mat<f64>,
@@ -58,6 +70,10 @@ impl Anderson {
             image: zeros(len)?,
             residual: zeros(len - unmeasured)?,
             residual_norm: f64::INFINITY,
+            first_norm: f64::INFINITY,
+            best: zeros(len)?,
+            best_score: f64::INFINITY,
+            is_latest_best: false,
             image_steps: matrix(len, depth)?,
             residual_steps: matrix(len - unmeasured, depth)?,
             products: Mat::zeros(depth, depth),
@@ -68,16 +84,24 @@ impl Anderson {
         })
     }
 
+    /// Whether to build on the current point, given its `objective`. A plain step is always sound.
+    pub fn is_sound(&self, objective: Option<Objective>) -> bool {
+        !self.is_extrapolated || objective.is_none_or(|o| o.value <= self.best_score + o.slack)
+    }
+
     /// Replaces `x`, whose image is `image`, by the next point to try.
-    pub fn advance(&mut self, x: &mut [f64], image: &[f64]) {
+    pub fn advance(&mut self, x: &mut [f64], image: &[f64], objective: Option<Objective>) {
         x.iter_mut().zip(image).for_each(|(x, g)| *x = g - *x);
         let size = norm(&x[self.unmeasured..]);
-        let is_acceptable = size <= GROWTH * self.residual_norm;
+        let is_acceptable =
+            self.is_sound(objective) && size <= GROWTH * self.residual_norm.min(self.first_norm);
         if !is_acceptable && self.retreat(x) {
             return;
         }
-        if self.residual_norm.is_finite() {
-            self.remember(&x[self.unmeasured..], image);
+        self.keep_best(objective.map_or(size, |objective| objective.value));
+        match self.residual_norm.is_finite() {
+            true => self.remember(&x[self.unmeasured..], image),
+            false => self.first_norm = size,
         }
         self.residual.copy_from_slice(&x[self.unmeasured..]);
         self.image.copy_from_slice(image);
@@ -96,6 +120,29 @@ impl Anderson {
             (self.steps, self.pause) = (0, PAUSE);
         }
         core::mem::take(&mut self.is_extrapolated)
+    }
+
+    /// Replaces `x` by the plain step from the best point so far, if there is one.
+    pub fn return_to_best(&mut self, x: &mut [f64]) {
+        if self.best_score.is_finite() {
+            x.copy_from_slice(if self.is_latest_best {
+                &self.image
+            } else {
+                &self.best
+            });
+        }
+        self.is_extrapolated = false;
+    }
+
+    /// Notes the `score` of the point whose image is about to replace `self.image`.
+    fn keep_best(&mut self, score: f64) {
+        let is_better = score <= self.best_score;
+        if is_better {
+            self.best_score = score;
+        } else if self.is_latest_best {
+            self.best.copy_from_slice(&self.image);
+        }
+        self.is_latest_best = is_better;
     }
 
     fn kept(&self) -> usize {

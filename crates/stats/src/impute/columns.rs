@@ -2,10 +2,12 @@
 //!
 //! A column is first multiplied by a power of two, so that no sum or square overflows.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use core_mat::{Mat, Real, threads};
 
+use super::Result;
+use super::memory::{list, repeated, zeros};
 use crate::Pca;
 
 /// Whether to centre and to scale.
@@ -33,22 +35,27 @@ pub(super) struct Column {
 
 impl Column {
     /// The column with its own power of two, centred but not scaled.
-    fn of<T: Real>(cells: &[T]) -> Self {
+    fn of<T: Real>(column: &[T]) -> Result<Self> {
+        // Without the gaps, no sum depends on where they lie. No branch asks, as none could predict.
+        let (mut cells, mut count) = (zeros(column.len())?, 0);
+        for x in column {
+            cells[count] = x.to_f64();
+            count += usize::from(!x.to_f64().is_nan());
+        }
+        let cells = &cells[..count];
         let lesser = |a: f64, b: f64| if b < a { b } else { a };
         let low = fold(cells, f64::INFINITY, |x| x, lesser);
         let high = -fold(cells, f64::INFINITY, |x| -x, lesser);
-        let count = cells.iter().filter(|x| !x.to_f64().is_nan()).count();
         let unit = 1.0 / low.abs().max(high.abs()).binade();
-        let sum = |term: f64| if term.is_nan() { 0.0 } else { term };
         // Summed as offsets, the mean keeps its last digits, and a constant's is exact.
-        let offsets = fold(cells, 0.0, |x| sum(x * unit - low * unit), |a, b| a + b);
+        let offsets = fold(cells, 0.0, |x| x * unit - low * unit, |a, b| a + b);
         let mean = low * unit + offsets / count as f64;
         // What rounding left out of it matters when the mean dwarfs the spread.
         let remainder = offsets / count as f64 - (mean - low * unit);
-        let square = |x: f64| sum((x * unit - mean) * (x * unit - mean));
+        let square = |x: f64| (x * unit - mean) * (x * unit - mean);
         let squares = fold(cells, 0.0, square, |a, b| a + b);
         let variance = (squares - count as f64 * remainder * remainder) / (count.max(2) - 1) as f64;
-        Self {
+        Ok(Self {
             count,
             low,
             high,
@@ -58,7 +65,7 @@ impl Column {
             unit,
             shift: mean,
             scale: 1.0,
-        }
+        })
     }
 
     /// A column of which only the mean and the scale are known.
@@ -85,6 +92,11 @@ impl Column {
         (self.count - 1) as f64 * self.spread * self.spread + self.sum() * self.working_mean
     }
 
+    /// One working unit, in the original units.
+    pub fn working_unit(self) -> f64 {
+        self.scale / self.unit
+    }
+
     #[inline]
     pub fn to_working(self, x: f64) -> f64 {
         (x * self.unit - self.shift) / self.scale
@@ -97,8 +109,8 @@ impl Column {
 }
 
 /// Joins the terms of all cells, in eight chains that do not wait for each other.
-fn fold<T: Real>(
-    cells: &[T],
+fn fold(
+    cells: &[f64],
     start: f64,
     term: impl Fn(f64) -> f64,
     join: impl Fn(f64, f64) -> f64,
@@ -107,10 +119,10 @@ fn fold<T: Real>(
     let mut chains = [start; 8];
     for eight in eights {
         for k in 0..8 {
-            chains[k] = join(chains[k], term(eight[k].to_f64()));
+            chains[k] = join(chains[k], term(eight[k]));
         }
     }
-    let rest = rest.iter().map(|x| term(x.to_f64()));
+    let rest = rest.iter().map(|&x| term(x));
     chains.into_iter().chain(rest).fold(start, &join)
 }
 
@@ -127,16 +139,16 @@ pub(super) struct Columns {
 }
 
 impl Columns {
-    pub fn of<T: Real>(x: &Mat<T>, standardize: Standardize) -> Self {
+    pub fn of<T: Real>(x: &Mat<T>, standardize: Standardize) -> Result<Self> {
         let (n, p) = x.shape();
-        let mut all = vec![Column::default(); p];
+        let mut all = repeated(Column::default(), p)?;
         let work = threads::work([n, p, 4 * threads::PASS]);
-        threads::for_each(work, all.iter_mut().enumerate(), |(j, column)| {
-            *column = Column::of(x.col(j));
-        });
+        threads::try_for_each(work, all.iter_mut().enumerate(), |(j, column)| {
+            Column::of(x.col(j)).map(|found| *column = found)
+        })?;
         let is_modelled = |c: &Column| c.count > 0 && (c.low < c.high || !standardize.center);
-        let mut modelled: Vec<_> = (0..p).filter(|&j| is_modelled(&all[j])).collect();
-        modelled.sort_by_key(|&j| n - all[j].count);
+        let mut modelled = list((0..p).filter(|&j| is_modelled(&all[j])))?;
+        modelled.sort_unstable_by_key(|&j| (n - all[j].count, j));
         let units = modelled.iter().map(|&j| all[j].unit);
         let common_unit = units.reduce(f64::min).filter(|_| !standardize.scale);
         for &j in &modelled {
@@ -154,26 +166,34 @@ impl Columns {
                 column.working_mean /= column.scale;
             }
         }
-        Self {
+        Ok(Self {
             all,
             modelled,
             standardize,
             common_unit: common_unit.unwrap_or(1.0),
-        }
+        })
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(Self {
+            all: list(self.all.iter().copied())?,
+            modelled: list(self.modelled.iter().copied())?,
+            ..*self
+        })
     }
 
     /// The columns as `pca` standardizes them.
-    pub fn of_pca<T: Real>(pca: &Pca<T>) -> Self {
+    pub fn of_pca<T: Real>(pca: &Pca<T>) -> Result<Self> {
         let column = |j| Column::known(pca.precise_mean(j), pca.scale_of(j).to_f64());
-        Self {
-            all: (0..pca.ncols()).map(column).collect(),
-            modelled: (0..pca.ncols()).collect(),
+        Ok(Self {
+            all: list((0..pca.ncols()).map(column))?,
+            modelled: list(0..pca.ncols())?,
             standardize: Standardize {
                 center: true,
                 scale: pca.scale().is_some(),
             },
             common_unit: 1.0,
-        }
+        })
     }
 
     /// The columns that a model sees.
@@ -183,9 +203,9 @@ impl Columns {
 
     /// For each modelled column, the size against which a change in a fill is judged: its standard
     /// deviation, unless rounding in much larger entries would swamp that.
-    pub fn yardsticks(&self) -> Vec<f64> {
+    pub fn yardsticks(&self) -> Result<Vec<f64>> {
         let ends = |c: &Column| c.to_working(c.low).abs().max(c.to_working(c.high).abs());
         let floor = 1e-3 * self.iter().map(ends).fold(f64::TINY, f64::max);
-        self.iter().map(|c| c.spread.max(floor)).collect()
+        list(self.iter().map(|c| c.spread.max(floor)))
     }
 }

@@ -43,6 +43,14 @@ pub enum Error {
     },
     /// Gaussian EM met a covariance that it cannot invert. More shrinkage cures it.
     SingularCovariance,
+    /// The method sent a fill far beyond its column's values, though nothing else in its row is
+    /// unusual. A lower rank or more shrinkage cures it.
+    Diverged {
+        /// The row of the first such fill.
+        row: usize,
+        /// Its column.
+        col: usize,
+    },
     /// New rows have another number of columns than the imputer was fitted to.
     WrongColumns {
         /// The number that the imputer takes.
@@ -79,6 +87,10 @@ impl fmt::Display for Error {
             Self::SingularCovariance => {
                 f.write_str("the covariance is singular; use more shrinkage")
             }
+            Self::Diverged { row, col } => write!(
+                f,
+                "the fill at row {row}, column {col} ran away; use a lower rank or more shrinkage"
+            ),
             Self::WrongColumns { expected, given } => {
                 write!(f, "the imputer takes {expected} columns, not {given}")
             }

@@ -7,9 +7,14 @@ use super::anderson::Anderson;
 use super::gaussian::Gaussian;
 use super::imputer::Model;
 use super::low_rank::LowRank;
+use super::memory::{list, push, zeros};
+use super::normal::Normal;
 use super::subspace::largest_singular_value;
 use super::table::Table;
-use super::{Error, Method, Result, zeros};
+use super::{Error, Method, Result};
+
+/// Is told how many steps are done, and can cancel.
+pub(super) type Report<'a> = &'a dyn Fn(usize) -> Result;
 
 /// When to stop.
 #[derive(Clone, Copy)]
@@ -26,6 +31,21 @@ pub(super) struct Stop {
 pub(super) struct Run {
     pub history: Vec<f64>,
     pub converged: bool,
+}
+
+/// What a pass says of the state that it started from.
+#[derive(Default)]
+pub(super) struct Step {
+    /// How far the model is from settled, beyond the change in the fills, in standard deviations.
+    pub drift: f64,
+    pub objective: Option<Objective>,
+}
+
+/// A quantity that no plain step raises, and the rise that is too small to count.
+#[derive(Clone, Copy)]
+pub(super) struct Objective {
+    pub value: f64,
+    pub slack: f64,
 }
 
 /// A method at work on a table. The next method of its family starts where it left off.
@@ -50,10 +70,28 @@ impl Fit {
         })
     }
 
+    /// Gaussian EM that starts from these `fills`, with no approach through heavier shrinkages.
+    pub fn from_fills(table: &mut Table, fills: Vec<f64>) -> Result<Self> {
+        let mut solver = Gaussian::new(table, fills)?;
+        solver.shrinkage = 0.0;
+        Ok(Self {
+            state: Vec::new(),
+            solver: Solver::Gaussian(solver),
+        })
+    }
+
     pub fn fills(&self) -> &[f64] {
         match &self.solver {
             Solver::Gaussian(solver) => &solver.fills,
             _ => &self.state,
+        }
+    }
+
+    /// The model that gave the fills, if it is Gaussian.
+    pub fn normal(&self) -> Option<&Normal> {
+        match &self.solver {
+            Solver::Gaussian(solver) => Some(&solver.normal),
+            _ => None,
         }
     }
 
@@ -73,7 +111,7 @@ impl Fit {
         table: &mut Table,
         method: Method,
         stop: Stop,
-        report: &dyn Fn(usize) -> Result,
+        report: Report<'_>,
     ) -> Result<Run> {
         let mut run = Run {
             history: Vec::new(),
@@ -97,28 +135,29 @@ impl Fit {
         Ok(run)
     }
 
-    /// Heavier shrinkages that lead from the column means to `method`.
+    /// Heavier shrinkages that lead from the column means, or the last Gaussian, to `method`.
     ///
-    /// A lightly shrunk model can reproduce whatever fills it is given. From the means it would
+    /// A lightly shrunk model can reproduce whatever fills it is given. From afar it would
     /// creep, in steps so small as to pass for convergence.
     fn approach(&self, table: &mut Table, method: Method) -> Result<Vec<Method>> {
         let ladder = |top: f64, bottom: f64| {
             let rungs = core::iter::successors(Some(0.2 * top), |rung| Some(0.2 * rung));
-            rungs.take(16).take_while(move |&rung| rung > 2.0 * bottom)
+            rungs.take(16).take_while(move |&rung| rung > 2.1 * bottom)
         };
-        Ok(match (&self.solver, method) {
+        let gaussian = |shrinkage| Method::Gaussian { shrinkage };
+        match (&self.solver, method) {
             (Solver::Means, Method::Gaussian { shrinkage }) if shrinkage > 0.0 => {
-                ladder(1.0, shrinkage)
-                    .map(|shrinkage| Method::Gaussian { shrinkage })
-                    .collect()
+                list(ladder(1.0, shrinkage).map(gaussian))
+            }
+            (Solver::Gaussian(last), Method::Gaussian { shrinkage }) => {
+                list(ladder(last.shrinkage, shrinkage).map(gaussian))
             }
             (Solver::Means, Method::SoftThreshold { lambda, max_rank }) => {
-                ladder(largest_singular_value(table)?, lambda)
-                    .map(|lambda| Method::SoftThreshold { lambda, max_rank })
-                    .collect()
+                let rungs = ladder(largest_singular_value(table)?, lambda);
+                list(rungs.map(|lambda| Method::SoftThreshold { lambda, max_rank }))
             }
-            _ => Vec::new(),
-        })
+            _ => Ok(Vec::new()),
+        }
     }
 
     /// Iterates the current solver, adds to the `history`, and says whether it converged.
@@ -127,7 +166,7 @@ impl Fit {
         table: &mut Table,
         mut stop: Stop,
         history: &mut Vec<f64>,
-        report: &dyn Fn(usize) -> Result,
+        report: Report<'_>,
     ) -> Result<bool> {
         let unmeasured = match self.solver {
             Solver::Gaussian(_) => self.state.len() / 2,
@@ -140,22 +179,23 @@ impl Fit {
             let is_last = history.len() + 1 >= stop.max_iterations;
             if is_last {
                 // What is returned must not come from an extrapolation that nothing has checked.
-                mixer.retreat(&mut self.state);
+                mixer.return_to_best(&mut self.state);
             }
-            let (change, drift) =
+            let (change, step) =
                 match self.pass(table, &mut image, mixer.residual_norm, stop.tolerance) {
                     Err(Error::SingularCovariance) if mixer.retreat(&mut self.state) => continue,
                     outcome => outcome?,
                 };
 
-            history.push(change);
-            let converged = change.max(drift) <= self.tolerance(stop);
+            push(history, change)?;
+            let converged =
+                change.max(step.drift) <= self.tolerance(stop) && mixer.is_sound(step.objective);
             if converged || is_last {
                 self.state = image;
                 return Ok(converged);
             }
             stop.tolerance = (stop.tolerance).max(take(&mut stop.reduction) * change);
-            mixer.advance(&mut self.state, &image);
+            mixer.advance(&mut self.state, &image, step.objective);
         }
     }
 
@@ -179,33 +219,33 @@ impl Fit {
                 self.adopt(table, method)?;
             }
             (Solver::LowRank(solver), _) => solver.method = method,
-            _ => self.solver = Solver::LowRank(LowRank::new(table, method)),
+            _ => self.solver = Solver::LowRank(LowRank::new(table, method)?),
         }
         Ok(())
     }
 
-    /// One plain step, from the state to its `image`. Returns the largest change in a fill, and the
-    /// *drift*: how far the model is from settled beyond that. Both are in standard deviations.
+    /// One plain step, from the state to its `image`. Returns the largest change in a fill, in
+    /// standard deviations.
     fn pass(
         &mut self,
         table: &mut Table,
         image: &mut [f64],
         last_step: f64,
         tolerance: f64,
-    ) -> Result<(f64, f64)> {
+    ) -> Result<(f64, Step)> {
         let state = &self.state;
         Ok(match &mut self.solver {
-            Solver::Means => (0.0, 0.0),
+            Solver::Means => (0.0, Step::default()),
             Solver::LowRank(solver) => {
                 table.set_fills(state);
-                let drift = solver.pass(table, state, image, last_step, tolerance)?;
-                (largest_change(table, state, image), drift)
+                let step = solver.pass(table, state, image, last_step, tolerance)?;
+                (largest_change(table, state, image)?, step)
             }
             Solver::Gaussian(solver) => {
-                let drift = solver.pass(table, state, image)?;
+                let step = solver.pass(table, state, image)?;
                 (
-                    largest_change(table, &solver.old_fills, &solver.fills),
-                    drift,
+                    largest_change(table, &solver.old_fills, &solver.fills)?,
+                    step,
                 )
             }
         })
@@ -213,16 +253,16 @@ impl Fit {
 }
 
 /// The largest difference between two sets of fills in standard deviations, or infinity if one is NaN.
-fn largest_change(table: &Table, old: &[f64], new: &[f64]) -> f64 {
-    let weights = Vec::from_iter(table.columns.yardsticks().iter().map(|size| 1.0 / size));
+fn largest_change(table: &Table, old: &[f64], new: &[f64]) -> Result<f64> {
+    let weights = list(table.columns.yardsticks()?.iter().map(|size| 1.0 / size))?;
     let mut largest = 0.0;
     for ((&j, old), new) in table.gaps.cols.iter().zip(old).zip(new) {
         let change = (new - old).abs() * weights[j as usize];
         if change > largest {
             largest = change;
         } else if change.is_nan() {
-            return f64::INFINITY;
+            return Ok(f64::INFINITY);
         }
     }
-    largest
+    Ok(largest)
 }

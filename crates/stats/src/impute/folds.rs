@@ -1,128 +1,201 @@
-//! Copies of a table with some of the observed cells hidden, on which to judge a method.
+//! Copies of a table with some of the observed cells [hidden](super::hiding), on which to judge a
+//! method.
 //!
-//! The observed cells are dealt at random into ten folds. A small table uses them all in turn; a
-//! large one has enough cells in one, and a very tall one in a sample of its rows. Each copy is
+//! A small table needs several to hide enough cells, and a large one has enough in one. Each copy is
 //! standardized afresh, so nothing about its hidden cells reaches the method.
 
 use alloc::vec::Vec;
 
-use core_mat::{Mat, Real};
-use decomp::internal::matrix;
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
+use core_mat::Real;
 
 use super::columns::Columns;
-use super::fit::{Fit, Stop};
+use super::experts::{Experts, Opinion};
+use super::fit::{Fit, Report, Stop};
+use super::hiding::{Dealer, Pick};
+use super::memory::{list, push, repeated, tabulate};
 use super::subspace::largest_singular_value;
 use super::table::Table;
 use super::{Method, Result};
 
-const FOLDS: usize = 10;
+const MOST_FOLDS: usize = 16;
 
-/// The hidden cells that are enough. Their error is then known to about 1%, and the difference
-/// between two methods much better.
+/// The hidden cells that are enough, in all and for one column. Their error is then known to about
+/// 1%, and the difference between two methods much better.
 const ENOUGH_CELLS: usize = 8000;
+const ENOUGH_FOR_COLUMN: usize = 2000;
 
-/// The fewest observed cells in a sample. It also sees each pair of the p columns together about
-/// 100·p times, so that more rows would change a model's error by under 1%.
-const SAMPLE_CELLS: usize = 400_000;
+/// The cells of all the copies, beyond which no more are made.
+const MOST_CELLS: usize = 1_000_000;
 
 /// A hidden cell.
-struct Hidden {
-    row: usize,
-    col: usize,
-    value: f64,
-    /// The reciprocal of its column's standard deviation.
-    weight: f64,
+pub(super) struct Hidden {
+    /// Its row in the copy, and its column in the whole table.
+    pub row: usize,
+    pub col: usize,
+    /// The share of the real gaps that it stands for.
+    pub weight: f64,
+    /// Its place among the copy's gaps, unless its row is empty or its column constant there.
+    gap: Option<usize>,
+    /// A fill z errs by `mean_error` + `slope`·(z − `mean`) standard deviations.
+    mean: f64,
+    mean_error: f64,
+    slope: f64,
+}
+
+impl Hidden {
+    fn error(&self, fill: f64) -> f64 {
+        self.mean_error + self.slope * (fill - self.mean)
+    }
 }
 
 pub(super) struct Fold {
     pub table: Table,
+    pub hidden: Vec<Hidden>,
     fit: Fit,
-    /// The copy, in the working units of the whole table.
-    cells: Mat<f64>,
-    hidden: Vec<Hidden>,
+    /// The members of a blend, and what they make of those of the gaps that are hidden cells.
+    experts: Option<Experts>,
+    opinions: Vec<Option<Opinion>>,
     /// The size of its singular values, beside those of the whole table.
     size: f64,
 }
 
 /// The folds that have cells to hide, but no more than `most`.
 pub(super) fn folds(whole: &Table, most: usize, seed: u64) -> Result<Vec<Fold>> {
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-    let (n, observed) = (whole.shape().0 as f64, whole.observed_count().max(1));
-    let per_row = observed as f64 / n;
-    let complete_pairs = per_row * per_row / (whole.shape().1 as f64 * whole.shape().1 as f64);
-    let wanted =
-        (SAMPLE_CELLS as f64 / per_row).max(100.0 * whole.shape().1 as f64 / complete_pairs);
-    let share = if wanted < n { wanted / n } else { 1.0 };
-    let rows = Vec::from_iter((0..whole.shape().0).filter(|_| random.random_bool(share)));
-    let count = (FOLDS * ENOUGH_CELLS)
-        .div_ceil(observed)
-        .min(most)
-        .min(FOLDS);
-    let mut folds = Vec::new();
-    for label in 0..count {
-        let fold = Fold::new(whole, &rows, label, random.clone())?;
-        folds.extend((!fold.hidden.is_empty()).then_some(fold));
+    let mut dealer = Dealer::new(whole, seed)?;
+    let affordable = MOST_CELLS.div_ceil((dealer.sample.len() * whole.shape().1).max(1));
+    let enough = ENOUGH_CELLS.min(ENOUGH_FOR_COLUMN.saturating_mul(dealer.targets.len()));
+    let (mut folds, mut cells) = (Vec::new(), 0);
+    while cells < enough && folds.len() < most.min(affordable).min(MOST_FOLDS) {
+        let picks = dealer.round()?;
+        let fold = Fold::new(whole, &dealer.sample, &picks)?;
+        // The last few cells are not worth a fit of their own.
+        if 4 * fold.hidden.len() <= cells / folds.len().max(1) {
+            break;
+        }
+        cells += fold.hidden.len();
+        push(&mut folds, fold)?;
+    }
+
+    // Each column's cells share the weight of its gaps.
+    let mut totals = repeated(0.0, whole.shape().1)?;
+    (folds.iter().flat_map(|fold| &fold.hidden)).for_each(|cell| totals[cell.col] += cell.weight);
+    let gaps = |j: usize| dealer.gaps_in(j).max(1) as f64;
+    let all: f64 = (0..totals.len())
+        .filter(|&j| totals[j] > 0.0)
+        .map(gaps)
+        .sum();
+    for cell in folds.iter_mut().flat_map(|fold| &mut fold.hidden) {
+        cell.weight *= gaps(cell.col) / (all * totals[cell.col]);
     }
     Ok(folds)
 }
 
 impl Fold {
-    /// The copy of `rows` that hides the cells to which `random` deals this `label`.
-    fn new(
-        whole: &Table,
-        rows: &[usize],
-        label: usize,
-        mut random: Xoshiro256PlusPlus,
-    ) -> Result<Self> {
-        let spreads = Vec::from_iter(whole.columns.iter().map(|column| column.spread));
-        let (mut cells, mut hidden) = (matrix(rows.len(), spreads.len())?, Vec::new());
-        for (row, &i) in rows.iter().enumerate() {
-            for (col, &value) in whole.rows.col(i).iter().enumerate() {
-                let is_dealt = random.random_range(0..FOLDS as u32) as usize == label;
-                let is_hidden = is_dealt && !value.is_nan() && spreads[col] > f64::TINY;
-                cells[(row, col)] = if is_hidden { f64::NAN } else { value };
-                if is_hidden {
-                    let weight = 1.0 / spreads[col];
-                    hidden.push(Hidden {
-                        row,
-                        col,
-                        value,
-                        weight,
-                    });
-                }
+    /// The copy of `rows` that hides the `picks`.
+    fn new(whole: &Table, rows: &[usize], picks: &[Pick]) -> Result<Self> {
+        let p = whole.shape().1;
+        let mut cells = tabulate(rows.len(), p, |i, j| whole.rows[(j, rows[i])])?;
+        (picks.iter()).for_each(|pick| cells[(pick.row, pick.col)] = f64::NAN);
+        let table = Table::new(&cells, Columns::of(&cells, whole.columns.standardize)?)?;
+
+        let mut places = repeated(None, p)?;
+        (table.columns.modelled.iter().enumerate()).for_each(|(k, &j)| places[j] = Some(k));
+        let spreads = list(whole.columns.iter().map(|column| column.spread))?;
+        let judged = picks
+            .iter()
+            .filter(|pick| pick.weight > 0.0 && spreads[pick.col] > f64::TINY);
+        let hidden = list(judged.map(|&Pick { row, col, weight }| {
+            let (column, place) = (
+                table.columns.all[col],
+                table.origins.binary_search(&row).ok(),
+            );
+            Hidden {
+                row,
+                col,
+                weight,
+                gap: (place.zip(places[col])).and_then(|(i, k)| table.gaps.position(i, k)),
+                mean: column.working_mean,
+                mean_error: (column.mean - whole.rows[(col, rows[row])]) / spreads[col],
+                slope: column.working_unit() / spreads[col],
             }
-        }
-        let columns = Columns::of(&cells, whole.columns.standardize);
-        hidden.retain(|cell| columns.all[cell.col].count > 0);
-        let table = Table::new(&cells, columns)?;
+        }))?;
         let share = table.observed_count() as f64 / whole.observed_count() as f64;
         Ok(Self {
             size: table.columns.common_unit * Real::sqrt(share),
             fit: Fit::new(&table)?,
+            experts: None,
+            opinions: Vec::new(),
             table,
-            cells,
             hidden,
         })
     }
 
     /// Runs `method` from where the last one left off. The next family must start with
     /// [`Method::Means`].
-    pub fn run(&mut self, method: Method, stop: Stop, report: &dyn Fn(usize) -> Result) -> Result {
+    pub fn run(&mut self, method: Method, stop: Stop, report: Report<'_>) -> Result {
         let method = method.rescaled(self.size).within(self.table.full_rank());
-        self.fit.run(&mut self.table, method, stop, report)?;
-        (self.hidden.iter()).for_each(|cell| self.cells[(cell.row, cell.col)] = f64::NAN);
-        self.table
-            .write_back(self.fit.fills(), &mut self.cells)
+        self.fit
+            .run(&mut self.table, method, stop, report)
             .map(drop)
     }
 
-    /// The last run's squared error on each hidden cell.
+    /// The last run's error on each hidden cell, in standard deviations.
     pub fn errors(&self) -> impl Iterator<Item = f64> {
-        self.hidden.iter().map(|cell| {
-            let error = (self.cells[(cell.row, cell.col)] - cell.value) * cell.weight;
-            error * error
+        let fills = self.fit.fills();
+        (self.hidden.iter()).map(|cell| {
+            cell.gap
+                .map_or(cell.mean_error, |gap| cell.error(fills[gap]))
+        })
+    }
+
+    /// Fits the members of a blend, starting from the last run, and asks them about the hidden cells.
+    pub fn convene(&mut self, report: Report<'_>) -> Result {
+        if self.fit.normal().is_some() {
+            let has_gaps = list(
+                self.table
+                    .columns
+                    .iter()
+                    .map(|c| c.count < self.table.shape().0),
+            )?;
+            self.experts = Some(Experts::fit(
+                &mut self.table,
+                &mut self.fit,
+                &|j| has_gaps[j],
+                report,
+            )?);
+        }
+        self.consult(report)
+    }
+
+    /// [Refines](Experts::refine) them, and asks again.
+    pub fn refine(&mut self, report: Report<'_>) -> Result {
+        if let Some(experts) = &mut self.experts {
+            experts.refine(&mut self.table, report)?;
+        }
+        self.consult(report)
+    }
+
+    fn consult(&mut self, report: Report<'_>) -> Result {
+        self.opinions = repeated(None, self.table.gap_count())?;
+        let mut is_hidden = repeated(false, self.table.gap_count())?;
+        (self.hidden.iter().filter_map(|cell| cell.gap)).for_each(|gap| is_hidden[gap] = true);
+        self.experts.as_ref().map_or(Ok(()), |experts| {
+            let keep = |_, opinion| Some(opinion);
+            experts.consult(
+                &self.table,
+                &|gap| is_hidden[gap],
+                &keep,
+                &mut self.opinions,
+                report,
+            )
+        })
+    }
+
+    /// Each hidden cell, with the errors of the experts in place of their guesses.
+    pub fn opinions(&self) -> impl Iterator<Item = (&Hidden, Opinion)> {
+        (self.hidden.iter()).map(|cell| match cell.gap.and_then(|gap| self.opinions[gap]) {
+            Some(opinion) => (cell, opinion.map(|guess| cell.error(guess))),
+            None => (cell, Opinion::unanimous(cell.mean_error)),
         })
     }
 

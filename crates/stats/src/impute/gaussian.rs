@@ -7,6 +7,12 @@
 //! S = (ZᵀZ + C)/n,    Σ ← (1 − a)·S + a·I
 //! ```
 //!
+//! With P = Σ⁻¹, and d the Mahalanobis distance of a row's observed cells, no pass raises
+//!
+//! ```text
+//! (1 − a)·mean (log det Σₒₒ + d²) + a·(log det Σ + trace P)
+//! ```
+//!
 //! EM is slow where much is missing, so it is put in the form that accelerates best:
 //!
 //! - The iteration is on μ and L, where Σ = L·Lᵀ. The best observed columns come first, so L is
@@ -14,26 +20,28 @@
 //! - Steps are measured after whitening, as L⁻¹·Δμ and L⁻¹·ΔL. That is the Fisher metric, in which
 //!   the Jacobian of EM is symmetric.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 use core::ops::Range;
 
 use core_mat::kernels::{
     add_scaled, matrix_vector_add, multiply_add_lower, multiply_lower_triangular, scale,
 };
 use core_mat::{Mat, MatMut, Real, threads};
-use decomp::internal::{invert_lower, matrix, sum_over_rows};
+use decomp::internal::{invert_lower, sum_over_rows};
 
-use super::inverse::{factor, inverse_from};
+use super::fit::{Objective, Step};
+use super::inverse::{factor, inverse_from, log_determinant};
+use super::memory::{copy, list, matrix, repeated, zeros};
 use super::normal::{Normal, inversion_work};
 use super::table::Table;
-use super::{Error, Result, zeros};
+use super::{Error, Result};
 
 /// The most columns. A pass then takes seconds, and the memory is over 2 GB.
 const MOST_COLUMNS: usize = 4096;
 
 /// The state is μ and the lower triangle of L, and then the running sum of their whitened steps.
 pub(super) struct Gaussian {
-    shrinkage: f64,
+    pub shrinkage: f64,
     /// The columns' mean variance.
     variance: f64,
     /// The model of the latest pass, the fills that it gave, and those before.
@@ -78,7 +86,7 @@ impl Gaussian {
         self.shrinkage = shrinkage;
         let p = self.moments.0.len();
         let mut state = zeros(p * (p + 3))?;
-        pack(&self.moments.0, &factor(self.shrunk())?, &mut state);
+        pack(&self.moments.0, &factor(self.shrunk()?)?, &mut state);
         Ok(state)
     }
 
@@ -88,21 +96,21 @@ impl Gaussian {
         (f64::EPSILON * condition).min(1e-6)
     }
 
-    /// Takes the `state` to its `image`. Returns the largest change in μ or L, in standard
-    /// deviations.
-    pub fn pass(&mut self, table: &mut Table, state: &[f64], image: &mut [f64]) -> Result<f64> {
+    /// Takes the `state` to its `image`. The drift is the largest change in μ or L.
+    pub fn pass(&mut self, table: &mut Table, state: &[f64], image: &mut [f64]) -> Result<Step> {
         let (old, old_steps) = state.split_at(state.len() / 2);
         let (new, steps) = image.split_at_mut(old.len());
         let whitener = self.adopt(old)?;
-        self.refill(table)?;
-        pack(&self.moments.0, &factor(self.shrunk())?, new);
+        let objective = Some(self.refill(table, -log_determinant(&whitener))?);
+        pack(&self.moments.0, &factor(self.shrunk()?)?, new);
 
         steps.copy_from_slice(new);
         add_scaled(steps, -1.0, old);
         let largest = steps.iter().fold(0.0, |most, x| x.abs().max(most));
         whiten(&whitener, steps)?;
         add_scaled(steps, 1.0, old_steps);
-        Ok(largest / Real::sqrt(self.variance))
+        let drift = largest / Real::sqrt(self.variance);
+        Ok(Step { drift, objective })
     }
 
     /// Makes the model that of the `packed` μ and L, and returns L⁻¹.
@@ -124,23 +132,44 @@ impl Gaussian {
         Ok(l)
     }
 
-    /// Brings the fills and the moments up to date with the model.
-    fn refill(&mut self, table: &mut Table) -> Result {
+    /// Brings the fills and the moments up to date with the model, and judges that, given
+    /// log det Σ.
+    fn refill(&mut self, table: &mut Table, log_determinant: f64) -> Result<Objective> {
         core::mem::swap(&mut self.fills, &mut self.old_fills);
         let sums = self.normal.condition(table, &mut self.fills)?;
         table.set_fills(&self.fills);
         self.moments = moments(table)?;
-        let (c, n) = (self.normal.conditional_covariance(sums)?, table.shape().0);
+
+        let ((n, p), a) = (table.shape(), self.shrinkage);
+        let misfit = sums.observed_log_determinants(n, log_determinant) / n as f64
+            + self.mean_squared_distance();
+        let trace: f64 = (0..p).map(|j| self.normal.precision[(j, j)]).sum();
+        let objective = Objective {
+            value: (1.0 - a) * misfit + a * (log_determinant + self.variance * trace),
+            // Far less than one row weighs, but more than rounding.
+            slack: 0.1 / n as f64 + 8.0 * f64::EPSILON * self.normal.covariance.norm_1() * trace,
+        };
+
+        let c = self.normal.conditional_covariance(sums)?;
         add_scaled(self.moments.1.as_mut_slice(), 1.0 / n as f64, c.as_slice());
-        Ok(())
+        Ok(objective)
+    }
+
+    /// The mean of d², from the moments of the filled table. A conditional mean adds nothing to d.
+    fn mean_squared_distance(&self) -> f64 {
+        let ((mean, s), normal) = (&self.moments, &self.normal);
+        let shift = |j: usize| mean[j] - normal.mean[j];
+        let term = |i, j| normal.precision[(i, j)] * (s[(i, j)] + shift(i) * shift(j));
+        let below = |j| (j + 1..mean.len()).map(|i| term(i, j)).sum::<f64>();
+        (0..mean.len()).map(|j| term(j, j) + 2.0 * below(j)).sum()
     }
 
     /// The lower triangle of the next Σ.
-    fn shrunk(&self) -> Mat<f64> {
-        let mut sigma = self.moments.1.clone();
+    fn shrunk(&self) -> Result<Mat<f64>> {
+        let mut sigma = copy(self.moments.1.view())?;
         scale(sigma.as_mut_slice(), 1.0 - self.shrinkage);
         (0..sigma.nrows()).for_each(|j| sigma[(j, j)] += self.shrinkage * self.variance);
-        sigma
+        Ok(sigma)
     }
 }
 
@@ -160,14 +189,14 @@ fn unpack(packed: &[f64], p: usize) -> Result<(Vec<f64>, Mat<f64>)> {
         l.col_mut(j)[j..].copy_from_slice(&lower[..p - j]);
         lower = &lower[p - j..];
     }
-    Ok((mean.to_vec(), l))
+    Ok((list(mean.iter().copied())?, l))
 }
 
 /// Rewrites a packed step so that its Euclidean norm is its length in the Fisher metric.
 fn whiten(whitener: &Mat<f64>, step: &mut [f64]) -> Result {
     let p = whitener.nrows();
     let (mean, l) = unpack(step, p)?;
-    let (mut white_mean, mut white_l) = (vec![0.0; p], matrix(p, p)?);
+    let (mut white_mean, mut white_l) = (zeros(p)?, matrix(p, p)?);
     matrix_vector_add(&mut white_mean, 1.0, whitener.view(), &mean);
     multiply_lower_triangular(white_l.view_mut(), whitener.view(), l.view());
     (0..p).for_each(|j| white_l[(j, j)] *= core::f64::consts::SQRT_2);
@@ -179,7 +208,7 @@ fn whiten(whitener: &Mat<f64>, step: &mut [f64]) -> Result {
 /// by its observed cells, so nothing cancels.
 fn moments(table: &Table) -> Result<(Vec<f64>, Mat<f64>)> {
     let ((n, p), height) = (table.shape(), table.run_height().max(256));
-    let ones = vec![1.0; height];
+    let ones = repeated(1.0, height)?;
     let add = |rows: Range<usize>, totals: MatMut<'_, f64>| {
         let (mut products, mut sums) = totals.split_cols(p);
         for top in rows.clone().step_by(height) {
@@ -192,7 +221,7 @@ fn moments(table: &Table) -> Result<(Vec<f64>, Mat<f64>)> {
         }
     };
     let mut totals = sum_over_rows(n, (p, p + 1), &add)?.into_vec();
-    let mean = totals.split_off(p * p);
+    let mean = list(totals.drain(p * p..))?;
     let mut covariance = Mat::from_col_major(totals, p, p);
     for j in 0..p {
         add_scaled(&mut covariance.col_mut(j)[j..], -mean[j], &mean[j..]);

@@ -6,12 +6,11 @@
 //! GCV(k) = mean (x − fit)² · (N / (N − p − k·(n + p − k − 1)))²,    for N observed cells
 //! ```
 
-use alloc::{vec, vec::Vec};
-
 use core_mat::kernels::matrix_vector_add;
 use core_mat::{Mat, MatRef, Real, precompiled};
 
 use super::imputer::Model;
+use super::memory::{list, zeros};
 use super::{Imputer, Method, Result};
 
 /// The generalized cross-validation criterion of [`Method::Regularized`] at this `rank` (Josse and
@@ -45,7 +44,7 @@ fn criterion<T: Real>(x: MatRef<'_, T>, rank: usize) -> Result<f64> {
     if !result.converged {
         return Err(decomp::Error::NoConvergence.into());
     }
-    let squares = squared_error(&result.imputer, x, &result.filled);
+    let squares = squared_error(&result.imputer, x, &result.filled)?;
     if !squares.is_finite() {
         return Err(decomp::Error::Overflow.into());
     }
@@ -60,19 +59,19 @@ fn criterion<T: Real>(x: MatRef<'_, T>, rank: usize) -> Result<f64> {
 }
 
 /// The sum of (x − fit)² over the observed cells.
-fn squared_error<T: Real>(imputer: &Imputer, x: MatRef<'_, T>, filled: &Mat<T>) -> f64 {
+fn squared_error<T: Real>(imputer: &Imputer, x: MatRef<'_, T>, filled: &Mat<T>) -> Result<f64> {
     let Imputer { columns, model } = imputer;
     let projection = match model {
-        Model::LowRank(components) => Some((components, components.loadings())),
+        Model::LowRank(components) => Some((components, components.loadings()?)),
         _ => None,
     };
     let mut sum = 0.0;
     for i in 0..x.nrows() {
         let cells = || columns.iter().zip(&columns.modelled);
-        let mut fit = Vec::from_iter(columns.iter().map(|column| column.working_mean));
+        let mut fit = list(columns.iter().map(|column| column.working_mean))?;
         if let Some((model, loadings)) = &projection {
             let row = cells().map(|(column, &j)| column.to_working(filled[(i, j)].to_f64()));
-            let (z, mut scores) = (model.standardized(row), vec![0.0; loadings.nrows()]);
+            let (z, mut scores) = (model.standardized(row)?, zeros(loadings.nrows())?);
             matrix_vector_add(
                 &mut scores,
                 1.0,
@@ -86,5 +85,5 @@ fn squared_error<T: Real>(imputer: &Imputer, x: MatRef<'_, T>, filled: &Mat<T>) 
             (cells().zip(fit)).map(|((c, &j), fit)| x[(i, j)].to_f64() - c.to_original(fit));
         sum += errors.filter(|e| !e.is_nan()).map(|e| e * e).sum::<f64>();
     }
-    sum
+    Ok(sum)
 }

@@ -1,10 +1,13 @@
 //! A fitted model, which fills new rows.
 
-use core_mat::{Mat, MatRef, Real, precompiled};
-use decomp::internal::matrix;
+use alloc::boxed::Box;
 
+use core_mat::{Mat, MatRef, Real, precompiled};
+
+use super::blend::Blend;
 use super::columns::Columns;
 use super::components::Components;
+use super::memory::{matrix, repeated, tabulate, zeros};
 use super::normal::Normal;
 use super::table::Table;
 use super::{Error, Result};
@@ -23,6 +26,7 @@ pub(super) enum Model {
     Means,
     LowRank(Components),
     Gaussian(Normal),
+    Blend(Box<Blend>),
 }
 
 impl Imputer {
@@ -43,16 +47,16 @@ impl Imputer {
     /// If memory runs out.
     pub fn from_pca<T: Real>(pca: &Pca<T>) -> Result<Self> {
         let (p, k) = pca.loadings().shape();
-        let axes = Mat::from_fn(p, k, |j, k| pca.loadings()[(j, k)].to_f64());
+        let axes = tabulate(p, k, |j, k| pca.loadings()[(j, k)].to_f64())?;
         let components = Components {
-            mean: alloc::vec![0.0; p],
-            scale: alloc::vec![1.0; p],
+            mean: zeros(p)?,
+            scale: repeated(1.0, p)?,
             // The fills rest on I − V·D·Vᵀ, so V must be orthonormal to the last digits of `f64`.
             axes: decomp::qr(&axes)?.q,
             shares: pca.signal_shares(),
         };
         Ok(Self {
-            columns: Columns::of_pca(pca),
+            columns: Columns::of_pca(pca)?,
             model: Model::LowRank(components),
         })
     }
@@ -80,13 +84,14 @@ fn fill<T: Real>(imputer: &Imputer, x: MatRef<'_, T>) -> Result<Mat<T>> {
         return Err(Error::WrongColumns { expected, given });
     }
     let mut filled = checked_copy(x)?;
-    let mut table = Table::new(&filled, imputer.columns.clone())?;
+    let mut table = Table::new(&filled, imputer.columns.try_clone()?)?;
     let mut fills = table.mean_fills()?;
     table.set_fills(&fills);
     match &imputer.model {
         Model::Means => {}
         Model::LowRank(components) => components.fill(&table, &mut fills)?,
         Model::Gaussian(normal) => _ = normal.condition(&table, &mut fills)?,
+        Model::Blend(blend) => blend.fill(&table, &mut fills, &|_| Ok(()))?,
     }
     table.write_back(&fills, &mut filled)?;
     Ok(filled)

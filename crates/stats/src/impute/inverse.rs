@@ -9,9 +9,10 @@ use alloc::vec::Vec;
 use core_mat::kernels::multiply_upper_triangular;
 use core_mat::simd::{Kernel, Lanes, MAX_LANES};
 use core_mat::{Mat, MatMut, Real};
-use decomp::internal::{cholesky, invert_lower, matrix};
+use decomp::internal::{cholesky, invert_lower};
 
-use super::{Error, Result, zeros};
+use super::memory::{copy, list, matrix, zeros};
+use super::{Error, Result};
 
 /// The order from which a blocked factorization is faster.
 const BLOCKED_ORDER: usize = 64;
@@ -24,6 +25,8 @@ pub(super) struct Inverse {
     entries: Vec<f64>,
     order: usize,
     stride: usize,
+    /// The determinant of the latest matrix is this factor times e to this power.
+    determinant: (f64, f64),
 }
 
 impl Inverse {
@@ -33,6 +36,7 @@ impl Inverse {
             entries: zeros((most + 1) * most.next_multiple_of(MAX_LANES))?,
             order: 0,
             stride: 0,
+            determinant: (1.0, 0.0),
         })
     }
 
@@ -51,20 +55,33 @@ impl Inverse {
         }
         if order >= BLOCKED_ORDER {
             let part = MatMut::from_col_stride(entries, order, order, stride);
-            let mut l = factor(part.view().to_mat())?;
+            let mut l = factor(copy(part.view())?)?;
+            self.determinant = (1.0, log_determinant(&l));
             invert_lower(l.view_mut());
             inverse_from(&l, part);
             return Ok(());
         }
+        let (mut product, mut power) = (1.0, 0.0);
         for (k, &j) in picked.iter().enumerate() {
-            if entries[k * stride + k] > LEAST_PIVOT * a[(j as usize, j as usize)] {
+            let pivot = entries[k * stride + k];
+            if pivot > LEAST_PIVOT * a[(j as usize, j as usize)] {
+                match (1e-200..1e200).contains(&(product * pivot)) {
+                    true => product *= pivot,
+                    false => power += libm::log(pivot),
+                }
                 sweep::<V>(entries, k, &mut spare[..stride]);
             } else {
                 return Err(Error::SingularCovariance);
             }
         }
         entries.iter_mut().for_each(|x| *x = -*x);
+        self.determinant = (product, power);
         Ok(())
+    }
+
+    /// The logarithm of the determinant of the matrix that was last inverted.
+    pub fn log_determinant(&self) -> f64 {
+        libm::log(self.determinant.0) + self.determinant.1
     }
 
     /// Column `k` of the latest inverse.
@@ -106,10 +123,15 @@ fn sweep<V: Lanes<f64>>(a: &mut [f64], k: usize, pivot_col: &mut [f64]) {
 
 /// The L of A = L·Lᵀ, in place of the lower triangle.
 pub(super) fn factor(mut a: Mat<f64>) -> Result<Mat<f64>> {
-    let least = Vec::from_iter((0..a.nrows()).map(|k| LEAST_PIVOT * a[(k, k)]));
+    let least = list((0..a.nrows()).map(|k| LEAST_PIVOT * a[(k, k)]))?;
     let is_sound =
         cholesky(a.view_mut()).is_ok() && (0..a.nrows()).all(|k| a[(k, k)] * a[(k, k)] > least[k]);
     is_sound.then_some(a).ok_or(Error::SingularCovariance)
+}
+
+/// The logarithm of the determinant of L·Lᵀ.
+pub(super) fn log_determinant(l: &Mat<f64>) -> f64 {
+    (0..l.nrows()).map(|k| 2.0 * libm::log(l[(k, k)])).sum()
 }
 
 /// Writes A⁻¹ = L⁻ᵀ·L⁻¹, given L⁻¹.
@@ -124,7 +146,7 @@ pub(super) fn invert(a: &Mat<f64>) -> Result<Mat<f64>> {
         type Output = Result;
         #[inline(always)]
         fn run<V: Lanes<f64>>(self) -> Result {
-            let all = Vec::from_iter(0..self.1.nrows() as u32);
+            let all = list(0..self.1.nrows() as u32)?;
             self.0.of_part::<V>(self.1, &all)
         }
     }

@@ -6,13 +6,15 @@
 //!                                       soft          1 − λ/σⱼ    for σⱼ > λ
 //! ```
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use core_mat::kernels::vector::dot_in;
 use core_mat::simd::{Kernel, Lanes};
 use core_mat::{Mat, Real, threads};
 
 use super::components::Components;
+use super::fit::{Objective, Step};
+use super::memory::{identity, list, product, repeated, zeros};
 use super::subspace::{Factors, Standardized, resized, width_for};
 use super::table::Table;
 use super::{Method, Result};
@@ -27,19 +29,19 @@ pub(super) struct LowRank {
 }
 
 impl LowRank {
-    pub fn new(table: &Table, method: Method) -> Self {
+    pub fn new(table: &Table, method: Method) -> Result<Self> {
         let p = table.shape().1;
         let components = Components {
-            mean: vec![0.0; p],
-            scale: vec![1.0; p],
+            mean: zeros(p)?,
+            scale: repeated(1.0, p)?,
             axes: Mat::zeros(p, 0),
             shares: Vec::new(),
         };
-        Self { method, components }
+        Ok(Self { method, components })
     }
 
-    /// Takes the table, which holds `fills`, to the next fills. Returns how far the fit may be from
-    /// that of an exact SVD, in standard deviations.
+    /// Takes the table, which holds `fills`, to the next fills. The drift is how far the fit may be
+    /// from that of an exact SVD.
     ///
     /// The axes are refined only until that is small beside the norm of the `last_step`.
     pub fn pass(
@@ -49,28 +51,44 @@ impl LowRank {
         image: &mut [f64],
         last_step: f64,
         tolerance: f64,
-    ) -> Result<f64> {
-        let total = self.restandardize(table, fills);
-        let smallest = (table
-            .columns
-            .yardsticks()
-            .iter()
-            .zip(&self.components.scale))
-        .fold(f64::INFINITY, |least, (size, scale)| {
-            least.min(size / scale)
-        });
+    ) -> Result<Step> {
+        let total = self.restandardize(table, fills)?;
+        let yardsticks = table.columns.yardsticks()?;
+        let smallest = (yardsticks.iter().zip(&self.components.scale))
+            .fold(f64::INFINITY, |least, (size, scale)| {
+                least.min(size / scale)
+            });
         let unit = smallest * Real::sqrt(table.rows.as_slice().len() as f64);
         let slack = (0.25 * last_step).min(0.02 * Real::sqrt(total));
         let (factors, drift) = self.factor(table, total, slack.max(tolerance * unit))?;
-        self.refill(table, &factors, image);
-        Ok(drift / unit)
+        self.refill(table, &factors, image)?;
+        Ok(Step {
+            drift: drift / unit,
+            objective: self.objective(table, &factors.values, total),
+        })
+    }
+
+    /// What the plain iteration lowers: the squared error of the fit, with twice the penalty of
+    /// soft thresholding. There is no such thing if the scales or the noise follow the fills.
+    fn objective(&self, table: &Table, values: &[f64], total: f64) -> Option<Objective> {
+        let wanted = table.columns.standardize;
+        match self.method {
+            Method::SoftThreshold { .. } => {}
+            Method::LowRank { .. } if !(wanted.center && wanted.scale) => {}
+            _ => return None,
+        }
+        let kept = values.iter().zip(&self.components.shares);
+        let value = total - kept.map(|(s, d)| (s * d) * (s * d)).sum::<f64>();
+        // Axes that have not settled overstate it.
+        let slack = 0.05 * value.abs() + 1e-12 * total;
+        Some(Objective { value, slack })
     }
 
     /// Moves the means and scales to those of the filled table, if the method does. Returns the
     /// sum of squares that results.
-    fn restandardize(&mut self, table: &Table, fills: &[f64]) -> f64 {
+    fn restandardize(&mut self, table: &Table, fills: &[f64]) -> Result<f64> {
         let (n, p) = table.shape();
-        let mut sums = vec![(0.0, 0.0); p];
+        let mut sums = repeated((0.0, 0.0), p)?;
         for (&j, fill) in table.gaps.cols.iter().zip(fills) {
             let (sum, squares) = &mut sums[j as usize];
             (*sum, *squares) = (*sum + fill, *squares + fill * fill);
@@ -91,7 +109,7 @@ impl LowRank {
             }
             total += squares / (scale[j] * scale[j]);
         }
-        total
+        Ok(total)
     }
 
     /// Updates the axes and their shares, to within `slack` in the Frobenius norm of the fit if a
@@ -110,7 +128,7 @@ impl LowRank {
                 model.axes = resized(&model.axes, width)?;
             }
             let factors = z.refine(&mut model.axes)?;
-            model.shares = shares(method, table, &factors.values, total);
+            model.shares = shares(method, table, &factors.values, total)?;
             let drift = drift(method, &factors);
             rank = model.shares.len();
             if rank == model.axes.ncols() {
@@ -125,23 +143,28 @@ impl LowRank {
         }
         let values;
         (values, model.axes) = z.decompose()?;
-        model.shares = shares(method, table, &values, total);
+        model.shares = shares(method, table, &values, total)?;
         let rank = model.shares.len();
         let factors = Factors {
             values,
             scores: z.scores(&resized(&model.axes, rank)?)?,
-            rotation: Mat::identity(rank, rank),
+            rotation: identity(rank)?,
             moves: Vec::new(),
         };
         Ok((factors, 0.0))
     }
 
     /// Computes the fit in the gaps alone.
-    fn refill(&self, table: &Table, factors: &Factors, image: &mut [f64]) {
+    fn refill(&self, table: &Table, factors: &Factors, image: &mut [f64]) -> Result {
         let model = &self.components;
-        let loadings = &(factors.rotation.cols(..model.shares.len()) * &model.loadings());
+        let loadings = &product(
+            factors.rotation.cols(..model.shares.len()),
+            model.loadings()?.view(),
+        )?;
         let work = threads::work([image.len(), loadings.nrows() + 8, threads::PASS]);
-        let runs = table.gaps.runs(4 * table.run_height(), image);
+        let runs = table
+            .gaps
+            .runs(0..table.shape().0, 4 * table.run_height(), image);
         threads::for_each(work, runs, |(rows, fills)| {
             f64::dispatch(Refill {
                 table,
@@ -152,24 +175,20 @@ impl LowRank {
                 fills,
             });
         });
+        Ok(())
     }
 }
 
 /// The shares dⱼ that are above 0, from the leading σ and the `total` of all σ².
-fn shares(method: Method, table: &Table, values: &[f64], total: f64) -> Vec<f64> {
-    let shrunk: Vec<f64> = match method {
-        Method::Regularized { rank } => {
-            let noise = noise(table, rank, values, total);
-            (values[..rank].iter().map(|s| 1.0 - noise / (s * s))).collect()
-        }
-        Method::SoftThreshold { lambda, max_rank } => {
-            let kept = values.iter().take(max_rank.unwrap_or(usize::MAX));
-            kept.map(|s| 1.0 - lambda / s).collect()
-        }
-        Method::LowRank { rank } => vec![1.0; rank],
-        Method::Means | Method::Gaussian { .. } => Vec::new(),
+fn shares(method: Method, table: &Table, values: &[f64], total: f64) -> Result<Vec<f64>> {
+    let (most, lambda, noise) = match method {
+        Method::Regularized { rank } => (rank, 0.0, noise(table, rank, values, total)),
+        Method::SoftThreshold { lambda, max_rank } => (max_rank.unwrap_or(usize::MAX), lambda, 0.0),
+        Method::LowRank { rank } => return repeated(1.0, rank),
+        _ => return Ok(Vec::new()),
     };
-    shrunk.into_iter().take_while(|&d| d > 0.0).collect()
+    let shares = (values.iter().take(most)).map(|s| 1.0 - lambda / s - noise / (s * s));
+    list(shares.take_while(|&d| d > 0.0))
 }
 
 /// ν: what k components leave, per degree of freedom left, as a σ². It is at most the next σ².
@@ -191,7 +210,7 @@ fn drift(method: Method, factors: &Factors) -> f64 {
     let (most, threshold) = match method {
         Method::SoftThreshold { lambda, max_rank } => (max_rank.unwrap_or(usize::MAX), lambda),
         Method::LowRank { rank } | Method::Regularized { rank } => (rank, 0.0),
-        Method::Means | Method::Gaussian { .. } => (0, 0.0),
+        _ => (0, 0.0),
     };
     let components = factors.values.iter().zip(&factors.moves).take(most);
     let moves = components.map(|(s, moved)| (s * (1.0 + moved) - threshold).max(0.0) * moved);

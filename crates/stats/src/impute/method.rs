@@ -43,6 +43,10 @@ pub enum Method {
         /// scaling, I is multiplied by the columns' mean variance.
         shrinkage: f64,
     },
+    /// A weighted mean of several Gaussian models and of what the most similar rows hold, which
+    /// follows curves and clusters too. Each column's weights come from held-out cells, so it is
+    /// always [validated](super::ImputeOptions::validate). The table is always standardized.
+    Blend,
 }
 
 /// A [`Method`] whose parameter is still to be chosen.
@@ -108,6 +112,7 @@ impl fmt::Display for Method {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Means => f.write_str("column means"),
+            Self::Blend => f.write_str("Gaussian models blended with similar rows"),
             Self::LowRank { rank } => write!(f, "low-rank approximation, rank {rank}"),
             Self::Regularized { rank } => write!(f, "regularized PCA, rank {rank}"),
             Self::SoftThreshold { lambda, max_rank } => {

@@ -2,7 +2,8 @@
 //!
 //! Every method starts from the column means and repeats two steps until the fills stop moving:
 //! fit a model to the filled table, and refill the gaps from the model. [`impute`] hides some of
-//! the observed cells, and takes the [`Method`] that guesses them best.
+//! the observed cells, and takes the [`Method`] that guesses them best. That is often
+//! [`Method::Blend`], which also draws on the rows that are most like the one to be filled.
 //!
 //! ```
 //! use stats::Mat;
@@ -20,22 +21,33 @@
 //! All arithmetic is in `f64`, whatever the table's type.
 
 mod anderson;
+mod blend;
 mod columns;
 mod components;
 mod error;
+mod experts;
 mod fit;
 mod folds;
 mod gaussian;
 mod gcv;
+mod hiding;
 mod imputer;
 mod inverse;
+mod kriging;
 mod low_rank;
+mod memory;
 mod method;
 mod normal;
 mod options;
+mod patterns;
+mod regression;
+mod runaway;
 mod search;
+mod smoothed;
 mod subspace;
 mod table;
+mod tree;
+mod twins;
 
 use alloc::vec::Vec;
 
@@ -74,7 +86,8 @@ pub struct Imputation<T: Real = f64> {
     pub held_out: Option<HeldOut>,
     /// For each iteration, the largest change in a fill, in standard deviations of its column.
     pub history: Vec<f64>,
-    /// Whether the fills stopped moving. If not, the iterations ran out.
+    /// Whether the fills stopped moving. If not, the iterations ran out, and these are the best
+    /// fills that were reached.
     pub converged: bool,
     /// The row and column of each fill outside the observed range of its column, row by row.
     pub out_of_range: Vec<(usize, usize)>,
@@ -82,22 +95,21 @@ pub struct Imputation<T: Real = f64> {
     pub imputer: Imputer,
 }
 
-/// Errors on observed cells that were hidden from the fit. Each is a root mean square, in standard
-/// deviations of the cells' columns.
+/// The errors to expect in the fills, measured on observed cells that were hidden from the fit in
+/// the pattern of the real gaps. Each is a root mean square, in standard deviations of the cells'
+/// columns, and a column counts as often as it has gaps.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HeldOut {
     /// The error of the method that was used.
     pub error: f64,
+    /// Its error in each column. `None` for a column that is constant, has too few cells to hide
+    /// one, or has no gap while others do.
+    pub column_errors: Vec<Option<f64>>,
     /// The error of the column means, which is about 1.
     pub means_error: f64,
     /// The number of cells that were hidden.
     pub cells: usize,
     /// Each method that was tried, in order, with its error.
     pub trials: Vec<(Method, f64)>,
-}
-
-/// `len` zeros.
-fn zeros(len: usize) -> Result<Vec<f64>> {
-    Ok(decomp::internal::matrix(len, 1)?.into_vec())
 }

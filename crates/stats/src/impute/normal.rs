@@ -11,18 +11,19 @@
 //!
 //! so a row costs the cube of the smaller of m and o.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 use core::ops::Range;
 
 use core_mat::kernels::vector::dot_in;
 use core_mat::kernels::{add_scaled, mirror_lower, multiply, multiply_add};
 use core_mat::simd::{Kernel, Lanes};
 use core_mat::{Mat, Real, threads};
-use decomp::internal::matrix;
 
 use super::Result;
 use super::inverse::Inverse;
+use super::memory::{copy, list, matrix, try_list, zeros};
 use super::table::Table;
+use crate::numbers::with_room;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Normal {
@@ -46,6 +47,8 @@ pub(super) struct Sums {
     /// Of Σₒₒ⁻¹, over the others, and their number.
     of_observed: Mat<f64>,
     sparse_rows: usize,
+    /// Of the logarithms of the determinants of Pₘₘ and Σₒₒ.
+    log_determinants: f64,
 }
 
 impl Sums {
@@ -54,10 +57,18 @@ impl Sums {
             of_gaps: matrix(p, p)?,
             of_observed: matrix(p, p)?,
             sparse_rows: 0,
+            log_determinants: 0.0,
         })
     }
 
+    /// The sum of log det Σₒₒ over all `n` rows, given log det Σ. It is their difference that
+    /// log det Pₘₘ gives.
+    pub fn observed_log_determinants(&self, n: usize, of_all: f64) -> f64 {
+        (n - self.sparse_rows) as f64 * of_all + self.log_determinants
+    }
+
     fn add(&mut self, other: &Self) {
+        self.log_determinants += other.log_determinants;
         add_scaled(self.of_gaps.as_mut_slice(), 1.0, other.of_gaps.as_slice());
         if other.sparse_rows > 0 {
             let sum = self.of_observed.as_mut_slice();
@@ -68,16 +79,22 @@ impl Sums {
 }
 
 impl Normal {
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(Self {
+            mean: list(self.mean.iter().copied())?,
+            covariance: copy(self.covariance.view())?,
+            precision: copy(self.precision.view())?,
+        })
+    }
+
     /// Writes the conditional mean of each gap to `fills`. The table's own can be anything finite.
     pub fn condition(&self, table: &Table, fills: &mut [f64]) -> Result<Sums> {
         let (n, p) = table.shape();
         let work = inversion_work(table).saturating_add(table.work(4));
         // Each part has sums of its own, which must not outweigh its work or fill the memory.
         let parts = (work >> 20).clamp(1, ((1 << 20) / (p * p)).clamp(2, 32));
-        let mut sums = (0..parts)
-            .map(|_| Sums::new(p))
-            .collect::<Result<Vec<_>>>()?;
-        let runs = table.gaps.runs(n.div_ceil(parts).max(1), fills);
+        let mut sums = try_list((0..parts).map(|_| Sums::new(p)))?;
+        let runs = table.gaps.runs(0..n, n.div_ceil(parts).max(1), fills);
         threads::try_for_each(work, runs.zip(&mut sums), |((rows, fills), sums)| {
             f64::dispatch(Conditioning {
                 normal: self,
@@ -124,10 +141,10 @@ impl Kernel<f64> for Conditioning<'_> {
         let (Normal { mean, .. }, table) = (self.normal, self.table);
         let p = mean.len();
         let mut row = Row {
-            z: vec![0.0; p],
-            work: vec![0.0; p],
-            observed: Vec::new(),
-            inverse: Inverse::new(p / 2 + SLACK)?,
+            z: zeros(p)?,
+            work: zeros(p)?,
+            observed: with_room(p)?,
+            inverse: Inverse::new(most_few_gaps(p))?,
         };
         let mut previous: &[u32] = &[];
         for i in self.rows {
@@ -141,7 +158,7 @@ impl Kernel<f64> for Conditioning<'_> {
             let fills = self.fills.split_off_mut(..gaps.len()).unwrap_or_default();
             // Gaps often come in runs of rows, which share an inverse.
             let is_new = !gaps.iter().eq(core::mem::replace(&mut previous, gaps));
-            if gaps.len() <= p / 2 + SLACK {
+            if gaps.len() <= most_few_gaps(p) {
                 row.with_few_gaps::<V>(self.normal, gaps, is_new, fills)?;
                 row.add_inverse(gaps, &mut self.sums.of_gaps);
             } else {
@@ -149,13 +166,23 @@ impl Kernel<f64> for Conditioning<'_> {
                 row.add_inverse(&row.observed, &mut self.sums.of_observed);
                 self.sums.sparse_rows += 1;
             }
+            self.sums.log_determinants += row.inverse.log_determinant();
         }
         Ok(())
     }
 }
 
-/// How many gaps beyond half a row still count as few. That way rounds less.
-const SLACK: usize = 8;
+/// The most gaps among `p` cells that count as few: a little over half, since that way rounds less.
+pub(super) fn most_few_gaps(p: usize) -> usize {
+    p / 2 + 8
+}
+
+/// Lists the columns under `p` that are not among the `gaps`, in `observed`, which has room.
+pub(super) fn list_observed(p: usize, gaps: &[u32], observed: &mut Vec<u32>) {
+    let mut gaps = gaps.iter().peekable();
+    observed.clear();
+    observed.extend((0..p as u32).filter(|j| gaps.next_if_eq(&j).is_none()));
+}
 
 /// One centred row, and room to condition on it.
 struct Row {
@@ -197,10 +224,7 @@ impl Row {
         fills: &mut [f64],
     ) -> Result {
         if is_new {
-            let mut gaps = gaps.iter().peekable();
-            let observed = (0..self.z.len() as u32).filter(|j| gaps.next_if_eq(&j).is_none());
-            self.observed.clear();
-            self.observed.extend(observed);
+            list_observed(self.z.len(), gaps, &mut self.observed);
             (self.inverse).of_part::<V>(&normal.covariance, &self.observed)?;
         }
         let known = &mut self.work[..self.observed.len()];

@@ -1,14 +1,18 @@
 //! The settings, and the driver.
 
+use alloc::{boxed::Box, vec::Vec};
 use core::ops::ControlFlow;
 
 use core_mat::{Mat, MatRef, Real, precompiled};
 use decomp::{Monitor, Progress};
 
+use super::blend::Blend;
 use super::columns::{Columns, Standardize};
-use super::fit::{Fit, Stop};
-use super::imputer::checked_copy;
-use super::search::{Candidates, search};
+use super::fit::{Fit, Run, Stop};
+use super::imputer::{Model, checked_copy};
+use super::memory::list;
+use super::runaway::runaway;
+use super::search::{Candidates, Choice, search, suits_gaussian};
 use super::table::{Table, full_rank};
 use super::{Error, Family, HeldOut, Imputation, Imputer, Method, Result};
 
@@ -97,7 +101,7 @@ impl<'a> ImputeOptions<'a> {
     }
 
     /// Whether to measure the held-out error of a given [`method`](Self::method), which takes up
-    /// to ten more fits. Off by default.
+    /// to 16 more fits. Off by default.
     pub fn validate(mut self, validate: bool) -> Self {
         self.validate = validate;
         self
@@ -110,7 +114,8 @@ impl<'a> ImputeOptions<'a> {
     }
 
     /// Calls `callback` before each iteration, or in the search of a small table each method, and
-    /// stops if it breaks. The phase `"search"` counts methods, and `"impute"` counts iterations.
+    /// stops if it breaks. The phase `"search"` counts methods, `"impute"` counts iterations,
+    /// and `"blend"` counts the further steps of [`Method::Blend`].
     pub fn progress(mut self, callback: &'a dyn Fn(Progress) -> ControlFlow<()>) -> Self {
         self.monitor = Monitor::new(callback);
         self
@@ -123,7 +128,7 @@ impl<'a> ImputeOptions<'a> {
     ///
     /// # Errors
     /// If a column has no observed cell, an entry is infinite, a setting is out of range, a fill
-    /// overflows, or the fit is cancelled.
+    /// overflows, a given method diverges, memory runs out, or the fit is cancelled.
     pub fn fit<'x, T: Real>(self, x: impl Into<MatRef<'x, T>>) -> Result<Imputation<T>> {
         let (options, x) = (self, x.into());
         precompiled!(fit(options: ImputeOptions<'a>, x: MatRef<'a, T>) -> Result<Imputation<T>>)
@@ -131,11 +136,14 @@ impl<'a> ImputeOptions<'a> {
 
     /// The working form of `x`, once it and the settings are checked.
     fn admit<T: Real>(mut self, x: &Mat<T>) -> Result<Table> {
+        if self.candidates == Candidates::One(Method::Blend) {
+            (self.standardize.center, self.standardize.scale) = (true, true);
+        }
         self.standardize.center |= matches!(
             self.candidates,
             Candidates::Family(Family::Gaussian) | Candidates::One(Method::Gaussian { .. })
         );
-        let columns = Columns::of(x, self.standardize);
+        let columns = Columns::of(x, self.standardize)?;
         if let Some(col) = columns.all.iter().position(|column| column.count == 0) {
             return Err(Error::EmptyColumn { col });
         }
@@ -147,7 +155,9 @@ impl<'a> ImputeOptions<'a> {
 
     fn stop<T: Real>(self) -> Result<Stop> {
         let tolerance = self.tolerance.unwrap_or(match self.candidates {
-            Candidates::One(_) => T::EPSILON.to_f64().clamp(1e-11, 1e-7),
+            Candidates::One(method) if method != Method::Blend => {
+                T::EPSILON.to_f64().clamp(1e-11, 1e-7)
+            }
             _ => 1e-5,
         });
         let invalid = |name, value, allowed| Error::InvalidSetting {
@@ -167,28 +177,41 @@ impl<'a> ImputeOptions<'a> {
         }
     }
 
-    /// The method to use, in the caller's units, and its held-out error.
-    fn choose(self, table: &Table, mut stop: Stop) -> Result<(Method, Option<HeldOut>)> {
-        let unit = table.columns.common_unit;
-        let (given, candidates) = match self.candidates {
+    /// What to fit, in working units, and the errors on held-out cells.
+    fn choose(self, table: &Table, mut stop: Stop) -> Result<(Choice, Option<HeldOut>)> {
+        let candidates = match self.candidates {
             Candidates::One(method) => {
                 let method = method.within(table.full_rank());
-                (Some(method), Candidates::One(method.rescaled(unit)))
+                Candidates::One(method.rescaled(table.columns.common_unit))
             }
-            several => (None, several),
+            several => several,
         };
         stop.tolerance = stop.tolerance.max(1e-3);
-        let found = match given.is_none() || self.validate {
-            true => search(table, candidates, stop, self.seed, self.monitor)?,
-            false => None,
-        };
-        let Some((best, mut held_out)) = found else {
-            return Ok((given.unwrap_or(Method::Means), None));
-        };
-        for (method, _) in &mut held_out.trials {
-            *method = method.rescaled(1.0 / unit);
+        match candidates {
+            Candidates::One(method) if !self.validate && method != Method::Blend => {
+                Ok((Choice::only(method), None))
+            }
+            _ => search(table, candidates, stop, self.seed, self.monitor),
         }
-        Ok((given.unwrap_or(best.rescaled(1.0 / unit)), Some(held_out)))
+    }
+
+    /// Fits the `choice` to the whole table, and returns the fills and the model too.
+    fn apply(
+        self,
+        choice: Choice,
+        table: &mut Table,
+        stop: Stop,
+    ) -> Result<(Run, Vec<f64>, Model)> {
+        let report = |phase| move |done| Ok(self.monitor.report(phase, done, None)?);
+        let mut fit = Fit::new(table)?;
+        let run = fit.run(table, choice.method, stop, &report("impute"))?;
+        let mut fills = list(fit.fills().iter().copied())?;
+        let Some(weights) = choice.weights else {
+            return Ok((run, fills, fit.into_model()));
+        };
+        let blend = Blend::fit(table, fit, weights, &report("blend"))?;
+        blend.fill(table, &mut fills, &report("blend"))?;
+        Ok((run, fills, Model::Blend(Box::new(blend))))
     }
 }
 
@@ -199,14 +222,23 @@ fn fit<T: Real>(options: ImputeOptions<'_>, x: MatRef<'_, T>) -> Result<Imputati
     }
     let mut filled = checked_copy(x)?;
     let mut table = options.admit(&filled)?;
-    let (method, held_out) = options.choose(&table, stop)?;
+    let (choice, held_out) = options.choose(&table, stop)?;
+    let method = choice.name().rescaled(1.0 / table.columns.common_unit);
+    let (run, fills, model) = options.apply(choice, &mut table, stop)?;
 
-    let report = |done| Ok(options.monitor.report("impute", done, None)?);
-    let working = method.rescaled(table.columns.common_unit);
-    let mut fit = Fit::new(&table)?;
-    let run = fit.run(&mut table, working, stop, &report)?;
-
-    let out_of_range = table.write_back(fit.fills(), &mut filled)?;
+    if let Some((row, col)) = runaway(&table, &fills, run.converged)? {
+        // A method that the search chose must not fail the caller, so a safer one takes its place.
+        return match (options.candidates, method) {
+            (Candidates::One(_), _) => Err(Error::Diverged { row, col }),
+            (Candidates::All, _)
+                if !matches!(method, Method::Gaussian { .. }) && suits_gaussian(&table) =>
+            {
+                fit(options.search(Family::Gaussian), x)
+            }
+            _ => fit(options.method(Method::Means).validate(true), x),
+        };
+    }
+    let out_of_range = table.write_back(&fills, &mut filled)?;
     let gaps = table.columns.all.iter().map(|c| x.nrows() - c.count).sum();
     Ok(Imputation {
         filled,
@@ -218,7 +250,7 @@ fn fit<T: Real>(options: ImputeOptions<'_>, x: MatRef<'_, T>) -> Result<Imputati
         out_of_range,
         imputer: Imputer {
             columns: table.columns,
-            model: fit.into_model(),
+            model,
         },
     })
 }

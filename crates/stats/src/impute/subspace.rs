@@ -10,16 +10,16 @@
 //! Both products are taken from a run of rows while it is in cache. The vectors converge along
 //! with the fills, so a pass costs 2·n·p·k multiply-adds in place of a multiple of n·p².
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use core_mat::kernels::{add_scaled, dot, matrix_vector_add, multiply, multiply_add, norm, scale};
 use core_mat::{Mat, MatMut, threads};
 use decomp::Svd;
-use decomp::internal::matrix;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::Result;
+use super::memory::{copy, list, matrix, product, repeated, tabulate, try_list, zeros};
 use super::table::Table;
 
 /// The filled table, less `mean` and divided by `scale`, column by column.
@@ -68,7 +68,8 @@ impl Standardized<'_> {
 
     /// (Z·V)ᵀ.
     pub fn scores(self, v: &Mat<f64>) -> Result<Mat<f64>> {
-        let (projector, mut scores) = (self.projector(v), matrix(v.ncols(), self.table.shape().0)?);
+        let (projector, mut scores) =
+            (self.projector(v)?, matrix(v.ncols(), self.table.shape().0)?);
         projector.apply(self.table, 0, scores.view_mut());
         Ok(scores)
     }
@@ -77,15 +78,15 @@ impl Standardized<'_> {
     pub fn refine(self, v: &mut Mat<f64>) -> Result<Factors> {
         let (scores, pulled) = self.there_and_back(v)?;
         let svd = Svd::options().right_vectors(scores.t())?;
-        let mut moved = &*v * &svd.v;
-        *v = decomp::qr(&(pulled.t() * &svd.v))?.q;
-        let moves = Vec::from_iter((0..v.ncols()).map(|j| {
+        let mut moved = product(v.view(), svd.v.view())?;
+        *v = decomp::qr(&product(pulled.t(), svd.v.view())?)?.q;
+        let moves = list((0..v.ncols()).map(|j| {
             if dot(v.col(j), moved.col(j)) < 0.0 {
                 scale(v.col_mut(j), -1.0);
             }
             add_scaled(moved.col_mut(j), -1.0, v.col(j));
             norm(moved.col(j))
-        }));
+        }))?;
         Ok(Factors {
             values: svd.s,
             scores,
@@ -97,12 +98,10 @@ impl Standardized<'_> {
     /// Yᵀ = (Z·V)ᵀ, and Yᵀ·Z. The columns of Y sum to 0 if there is a mean, so it drops out.
     fn there_and_back(self, v: &Mat<f64>) -> Result<(Mat<f64>, Mat<f64>)> {
         let (table, (n, p), width) = (self.table, self.table.shape(), v.ncols());
-        let (projector, work) = (self.projector(v), threads::work([n, p, 2 * width]));
+        let (projector, work) = (self.projector(v)?, threads::work([n, p, 2 * width]));
         let parts = (work >> 21).min(n / (8 * width)).clamp(1, 32);
         let height = table.run_height().max(48);
-        let mut sums = (0..parts)
-            .map(|_| matrix(width, p))
-            .collect::<Result<Vec<_>, _>>()?;
+        let mut sums = try_list((0..parts).map(|_| Ok(matrix(width, p)?)))?;
         let mut scores = matrix(width, n)?;
         let strips = scores.view_mut().col_strips(n.div_ceil(parts));
         threads::for_each(work, strips.zip(&mut sums), |((first, strip), sum)| {
@@ -121,11 +120,11 @@ impl Standardized<'_> {
         Ok((scores, pulled))
     }
 
-    fn projector(self, v: &Mat<f64>) -> Projector {
-        let axes = Mat::from_fn(v.ncols(), v.nrows(), |k, j| v[(j, k)] / self.scale[j]);
-        let mut origin = vec![0.0; v.ncols()];
+    fn projector(self, v: &Mat<f64>) -> Result<Projector> {
+        let axes = tabulate(v.ncols(), v.nrows(), |k, j| v[(j, k)] / self.scale[j])?;
+        let mut origin = zeros(v.ncols())?;
         matrix_vector_add(&mut origin, 1.0, axes.view(), self.mean);
-        Projector { axes, origin }
+        Ok(Projector { axes, origin })
     }
 }
 
@@ -149,13 +148,13 @@ impl Projector {
 /// The first `width` columns of the orthonormal `v`, with random ones added if it has fewer.
 pub(super) fn resized(v: &Mat<f64>, width: usize) -> Result<Mat<f64>> {
     if width <= v.ncols() {
-        return Ok(v.cols(..width).to_mat());
+        return copy(v.cols(..width));
     }
     let mut random = Xoshiro256PlusPlus::seed_from_u64(width as u64);
-    let wider = Mat::from_fn(v.nrows(), width, |i, j| match j < v.ncols() {
+    let wider = tabulate(v.nrows(), width, |i, j| match j < v.ncols() {
         true => v[(i, j)],
         false => random.random_range(-1.0..1.0),
-    });
+    })?;
     Ok(decomp::qr(&wider)?.q)
 }
 
@@ -163,7 +162,7 @@ pub(super) fn resized(v: &Mat<f64>, width: usize) -> Result<Mat<f64>> {
 pub(super) fn largest_singular_value(table: &mut Table) -> Result<f64> {
     table.set_fills(&table.mean_fills()?);
     let (n, p) = table.shape();
-    let (mean, scale) = (&vec![0.0; p], &vec![1.0; p]);
+    let (mean, scale) = (&zeros(p)?, &repeated(1.0, p)?);
     let z = Standardized { table, mean, scale };
     let values = match width_for(1, (n, p)) {
         None => z.decompose()?.0,

@@ -3,14 +3,14 @@
 //! It leaves out the columns that are not modelled and the rows with nothing observed, which both
 //! get the means. Its gaps are listed row by row, and the *fills* are a vector in that order.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 use core::ops::Range;
 
 use core_mat::{Mat, MatMut, MatRef, Real, threads};
-use decomp::internal::matrix;
 
 use super::Result;
 use super::columns::Columns;
+use super::memory::{list, matrix, push, repeated};
 use crate::numbers::with_room;
 
 /// Where the gaps are.
@@ -34,15 +34,23 @@ impl Gaps {
         &self.cols[self.in_rows(i..i + 1)]
     }
 
-    /// Cuts the rows into runs of `height`, each with its share of the `fills`.
-    pub fn runs<'a>(
+    /// Which of all the gaps is at row `i` and column `j`, if that is one.
+    #[inline]
+    pub fn position(&self, i: usize, j: usize) -> Option<usize> {
+        let within = self.of_row(i).binary_search(&(j as u32));
+        within.ok().map(|g| self.starts[i] + g)
+    }
+
+    /// Cuts the `rows` into runs of `height`, each with its share of their `fills`.
+    pub fn runs<'a, F>(
         &'a self,
+        rows: Range<usize>,
         height: usize,
-        mut fills: &'a mut [f64],
-    ) -> impl Iterator<Item = (Range<usize>, &'a mut [f64])> {
-        let n = self.starts.len() - 1;
-        (0..n).step_by(height).map(move |top| {
-            let rows = top..n.min(top + height);
+        mut fills: &'a mut [F],
+    ) -> impl Iterator<Item = (Range<usize>, &'a mut [F])> {
+        let end = rows.end;
+        rows.step_by(height).map(move |top| {
+            let rows = top..end.min(top + height);
             let share = fills.split_off_mut(..self.in_rows(rows.clone()).len());
             (rows, share.unwrap_or_default())
         })
@@ -55,32 +63,32 @@ pub(super) struct Table {
     pub gaps: Gaps,
     pub columns: Columns,
     /// The row of the original that each row is.
-    origins: Vec<usize>,
+    pub origins: Vec<usize>,
+    /// The number of rows that were left out.
+    pub empty_rows: usize,
 }
 
 impl Table {
     /// The working form of `x`, with NaN still in its gaps.
     pub fn new<T: Real>(x: &Mat<T>, columns: Columns) -> Result<Self> {
         let p = columns.modelled.len();
-        let mut counts = vec![0u32; if p == 0 { 0 } else { x.nrows() }];
+        let mut counts = repeated(0u32, if p == 0 { 0 } else { x.nrows() })?;
         for &j in &columns.modelled {
             for (count, x) in counts.iter_mut().zip(x.col(j)) {
                 *count += u32::from(x.to_f64().is_nan());
             }
         }
-        let origins: Vec<_> = (0..counts.len())
-            .filter(|&i| (counts[i] as usize) < p)
-            .collect();
-        let mut starts = vec![0; origins.len() + 1];
+        let origins = list((0..counts.len()).filter(|&i| (counts[i] as usize) < p))?;
+        let mut starts = repeated(0, origins.len() + 1)?;
         for (i, &origin) in origins.iter().enumerate() {
             starts[i + 1] = starts[i] + counts[origin] as usize;
         }
-        let mut cols = with_room(starts[origins.len()])?;
-        cols.resize(starts[origins.len()], 0);
+        let cols = repeated(0, starts[origins.len()])?;
         let mut table = Self {
             rows: matrix(p, origins.len())?,
             gaps: Gaps { starts, cols },
             columns,
+            empty_rows: x.nrows() - origins.len(),
             origins,
         };
         table.load(x);
@@ -138,7 +146,7 @@ impl Table {
 
     /// The column means, as fills.
     pub fn mean_fills(&self) -> Result<Vec<f64>> {
-        let means = Vec::from_iter(self.columns.iter().map(|c| c.working_mean));
+        let means = list(self.columns.iter().map(|c| c.working_mean))?;
         let mut fills = with_room(self.gap_count())?;
         fills.extend(self.gaps.cols.iter().map(|&j| means[j as usize]));
         Ok(fills)
@@ -176,7 +184,7 @@ impl Table {
                     if !value.is_finite() {
                         return Err(decomp::Error::Overflow.into());
                     }
-                    outside.push((origin, j));
+                    push(&mut outside, (origin, j))?;
                 }
             }
         }
