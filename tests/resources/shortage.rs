@@ -411,6 +411,17 @@ fn using_a_model() {
 }
 
 #[test]
+fn imputation() {
+    use stats::impute::impute;
+    let (_alone, random) = (crate::alone(), &mut Random::new(1));
+    for (m, n) in [(130, 5), (12, 70)] {
+        let mut x = factors(random, (m, n), 0.1);
+        (0..70).for_each(|k| x[(k * 7 % m, k % n)] = f64::NAN);
+        check_to(1e-3, "impute", &|| impute(&x), &|f| f.filled.into_vec());
+    }
+}
+
+#[test]
 fn counting_words() {
     let _alone = crate::alone();
     let documents = Vec::from_iter((0..300).map(|i| format!("word{i} word{} and word{i}", i / 2)));

@@ -76,7 +76,7 @@ impl Anderson {
             is_latest_best: false,
             image_steps: matrix(len, depth)?,
             residual_steps: matrix(len - unmeasured, depth)?,
-            products: Mat::zeros(depth, depth),
+            products: matrix(depth, depth)?,
             steps: 0,
             pause: 0,
             coasted: 0,
@@ -179,8 +179,14 @@ impl Anderson {
     /// Writes the mixture to `x`, and says whether it is one to take.
     fn mix(&self, x: &mut [f64]) -> bool {
         let kept = self.kept();
-        let ridged = |i, j| self.products[(i, j)] * if i == j { 1.0 + RIDGE } else { 1.0 };
-        let (1.., Ok(inverse)) = (kept, invert(&Mat::from_fn(kept, kept, ridged))) else {
+        let Ok(mut ridged) = matrix(kept, kept) else {
+            return false;
+        };
+        ridged
+            .view_mut()
+            .copy_from(self.products.block(..kept, ..kept));
+        (0..kept).for_each(|k| ridged[(k, k)] *= 1.0 + RIDGE);
+        let (1.., Ok(inverse)) = (kept, invert(&ridged)) else {
             return false;
         };
         let along = (0..kept).map(|k| dot(self.residual_steps.col(k), &self.residual));
