@@ -74,7 +74,7 @@ pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
 
     let options = options_for(&model, &args.input.options);
     let reader = Reader::open(source, &options)?;
-    let is_sparse = reader.is_sparse();
+    let is_sparse = args.missing.keeps_sparse(&reader);
     let mut table = match is_sparse {
         true => args.missing.sparse(reader)?,
         false => reader.read::<()>(args.missing.gaps(Gaps::KeepColumns))?.0,

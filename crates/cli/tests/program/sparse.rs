@@ -116,3 +116,17 @@ fn a_file_too_large_to_be_dense_is_projected_and_drawn() {
         1e-12,
     );
 }
+
+#[test]
+fn rows_with_gaps_are_left_out_of_a_file_too_large_to_be_dense() {
+    let entries = "1 5 nan\n2 1 600\n3 1 -600\n4 9 200\n5 9 -200\n";
+    let folder = market(&format!(
+        "coordinate real general\n90002 90000 5\n{entries}"
+    ));
+    folder.json("pca a --missing drop --components 1 --save model --report page");
+    let out = folder.run("project model a --missing drop").out;
+    assert!(out.starts_with("row,PC1,T2,Q\n2,") && out.lines().count() == 90_002);
+    let third = out.lines().nth(3).unwrap().split(',');
+    let third = Vec::from_iter(third.map(|cell| cell.parse().unwrap()));
+    assert_near(&third, &[4.0, 0.0, 0.0, 40_000.0], 1e-6);
+}

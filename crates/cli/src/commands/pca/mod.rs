@@ -126,7 +126,7 @@ struct Data<'a> {
 impl<'a> Data<'a> {
     /// A sparse file stays sparse.
     fn read(reader: Reader<'a>, args: &Args) -> Result<Self> {
-        if reader.is_sparse() {
+        if args.missing.keeps_sparse(&reader) {
             let table = args.missing.sparse(reader)?;
             require_sparse_room((table.nrows(), table.names().len()), args.components)?;
             return Ok(Self {
