@@ -1,8 +1,10 @@
 //! Imputation on public tables: R's fills of the ozone table, and the quality of the default.
 //!
-//! For quality, 15% of the cells of nine tables are hidden, in five ways. The geometric mean of our
-//! error over that of each table's best other method must be at most 1.03, and no error may exceed
-//! that of the column means.
+//! For quality, 15% of the cells of each table are hidden, in five ways. Our error over that of the
+//! better of scikit-learn's two imputers must be at most 0.9 as a geometric mean, and never over
+//! 1.02. Over that of the best of the R packages and other linear methods, where it is listed, the
+//! geometric mean must be at most 1.03. No error may exceed that of the column means, and the
+//! held-out error must be near the true one.
 
 #[path = "../../../tests/impute/reference.rs"]
 mod reference;
@@ -10,26 +12,62 @@ mod reference;
 use anyhow::{Context, Result, ensure};
 use core_mat::{Mat, Real};
 use scree_tests::matrices::rounded;
+use scree_tests::yardstick::worse;
 use serde_json::Value;
 use stats::impute::{ImputeOptions, Imputer, Method};
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 const OZONE: &str = include_str!("../../../tests/fixtures/impute_ozone.json");
 const QUALITY: &str = include_str!("../../../tests/fixtures/impute_quality.json");
+const SKLEARN: &str = include_str!("../../../tests/fixtures/impute_sklearn.json");
+const AIRQUALITY: &[u8] = include_bytes!("../../../tests/fixtures/airquality.csv");
 const SWISS: &[u8] = include_bytes!("../../../data/swiss.csv");
 const USARRESTS: &[u8] = include_bytes!("../../../tests/fixtures/usarrests.csv");
 
 const MASKS: u64 = 5;
-const BAR: f64 = 1.03;
+const MEAN_BAR: f64 = 0.9;
+const WORST_BAR: f64 = 1.02;
+const LINEAR_BAR: f64 = 1.03;
+
+/// The bounds on the geometric mean of the held-out error over the true one.
+const FORECAST: RangeInclusive<f64> = 0.9..=1.15;
+
+/// The variable that names the folder to which `impute_sklearn.py` wrote scikit-learn's own tables.
+const BUNDLED_FOLDER: &str = "SCREE_SKLEARN_TABLES";
+const BUNDLED: [&str; 6] = [
+    "iris",
+    "wine",
+    "breast_cancer",
+    "diabetes",
+    "digits",
+    "linnerud",
+];
 
 pub fn run(dir: &Path) -> Result<()> {
     let dir = dir.join("tables");
     let ozone = parse(&read(&dir, "ozoneNA")?, b';', 1, 1..12)?;
     fixed_points::<f64>(&ozone)?;
     fixed_points::<f32>(&ozone)?;
-    let tables = complete_tables(&dir)?;
-    quality::<f64>(&tables)?;
-    quality::<f32>(&tables)
+    let (mut tables, sklearn) = (
+        complete_tables(&dir)?,
+        serde_json::from_str::<Value>(SKLEARN)?,
+    );
+    if let Some(folder) = std::env::var_os(BUNDLED_FOLDER) {
+        for name in BUNDLED {
+            let cols = sklearn["tables"][name]["columns"]
+                .as_u64()
+                .context("no such table")?;
+            tables.push((
+                name,
+                parse(&read(folder.as_ref(), name)?, b',', 0, 0..cols as usize)?,
+            ));
+        }
+    } else {
+        println!("{BUNDLED_FOLDER} is not set, so scikit-learn's own tables are left out.");
+    }
+    quality::<f64>(&tables, &sklearn)?;
+    quality::<f32>(&tables, &sklearn)
 }
 
 fn fixed_points<T: Real>(ozone: &Mat<f64>) -> Result<()> {
@@ -47,62 +85,77 @@ fn fixed_points<T: Real>(ozone: &Mat<f64>) -> Result<()> {
     Ok(())
 }
 
-fn quality<T: Real>(tables: &[(&str, Mat<f64>)]) -> Result<()> {
-    let bars: Value = serde_json::from_str(QUALITY)?;
-    let scalar = std::any::type_name::<T>();
+fn quality<T: Real>(tables: &[(&str, Mat<f64>)], sklearn: &Value) -> Result<()> {
+    let (linear, scalar) = (serde_json::from_str(QUALITY)?, std::any::type_name::<T>());
     println!("The default's error on hidden cells, in {scalar}:");
-    println!(
-        "  {:22}{:>8}{:>8}{:>8}{:>8}",
-        "table", "means", "best", "ours", "ratio"
-    );
-    let (mut product, mut losses) = (1.0, 0);
+    println!("  table                   means iterative    KNN    ours   ratio  held out");
+    let (mut ratios, mut linear_ratios, mut forecasts, mut losses) = (vec![], vec![], vec![], 0);
     for (name, x) in tables {
         let means = scores::<T>(x, Imputer::options().method(Method::Means))?;
         let ours = scores::<T>(x, Imputer::options())?;
-        losses += ours
-            .iter()
-            .zip(&means)
-            .filter(|(ours, means)| ours > means)
+        losses += (ours.iter().zip(&means))
+            .filter(|(ours, means)| ours.0 > means.0)
             .count();
-        let average = |scores: Vec<f64>| scores.iter().sum::<f64>() / MASKS as f64;
-        let (means, ours, (listed_means, best)) =
-            (average(means), average(ours), listed(&bars, name)?);
+        let average = |scores: &[(f64, f64)]| {
+            let share =
+                |of: fn(&(f64, f64)) -> f64| scores.iter().map(of).sum::<f64>() / MASKS as f64;
+            (share(|score| score.0), share(|score| score.1))
+        };
+        let ((means, _), (ours, held_out)) = (average(&means), average(&ours));
+        let listed = |key| {
+            sklearn["tables"][name][key]
+                .as_f64()
+                .context("no error is listed")
+        };
         // This shows that the table and the masks are those of the list.
         ensure!(
-            (means / listed_means - 1.0).abs() < 1e-5,
+            (means / listed("column_means")? - 1.0).abs() < 1e-5,
             "{name} is not the listed table"
         );
+        let (iterative, knn) = (listed("iterative")?, listed("knn")?);
+        let ratio = ours / iterative.min(knn);
         println!(
-            "  {name:22}{means:8.4}{best:8.4}{ours:8.4}{:8.3}",
-            ours / best
+            "  {name:21}{means:8.3}{iterative:9.3}{knn:8.3}{ours:8.3}{ratio:8.3}{held_out:10.3}"
         );
-        product *= ours / best;
+        ratios.push(ratio);
+        forecasts.push(held_out / ours);
+        linear_ratios.extend(best_linear(&linear, name).map(|best| ours / best));
     }
-    let ratio = product.powf(1.0 / tables.len() as f64);
-    println!("  geometric mean {ratio:.3} (limit {BAR}); {losses} masks worse than the means");
-    ensure!(ratio <= BAR && losses == 0, "the default falls short");
+    let worst = ratios.iter().copied().fold(0.0, worse);
+    let [mean, linear, forecast] = [&ratios, &linear_ratios, &forecasts]
+        .map(|all| all.iter().product::<f64>().powf(1.0 / all.len() as f64));
+    println!(
+        "  against scikit-learn: geometric mean {mean:.3} (limit {MEAN_BAR}), worst {worst:.3} (limit {WORST_BAR})"
+    );
+    println!(
+        "  against the best linear method on {} tables: {linear:.3} (limit {LINEAR_BAR})",
+        linear_ratios.len()
+    );
+    println!(
+        "  held-out over true error {forecast:.3} (within {FORECAST:?}); {losses} masks worse than the means"
+    );
+    ensure!(
+        mean <= MEAN_BAR && worst <= WORST_BAR && linear <= LINEAR_BAR && losses == 0,
+        "the default falls short"
+    );
+    ensure!(FORECAST.contains(&forecast), "the held-out error misleads");
     Ok(())
 }
 
-/// The listed errors of the column means and of the best method.
-fn listed(bars: &Value, name: &str) -> Result<(f64, f64)> {
+/// The least error that `impute_quality.json` lists for a table.
+fn best_linear(listed: &Value, name: &str) -> Option<f64> {
     let methods = [
-        &bars["tables"][name]["results"],
-        &bars["more_tables"][name]["mean"],
+        &listed["tables"][name]["results"],
+        &listed["more_tables"][name]["mean"],
     ];
-    let methods = methods
-        .into_iter()
-        .find_map(Value::as_object)
-        .context("no such table")?;
+    let methods = methods.into_iter().find_map(Value::as_object)?;
     let error = |method: &Value| method.as_f64().or(method["mean"].as_f64());
-    let best = methods.values().filter_map(error).reduce(f64::min);
-    error(&methods["column_means"])
-        .zip(best)
-        .context("no errors are listed")
+    methods.values().filter_map(error).reduce(f64::min)
 }
 
-/// For each mask, the root mean square error on its cells, in standard deviations.
-fn scores<T: Real>(full: &Mat<f64>, options: ImputeOptions) -> Result<Vec<f64>> {
+/// For each mask, the root mean square error on its cells, in standard deviations, and the held-out
+/// error that was reported.
+fn scores<T: Real>(full: &Mat<f64>, options: ImputeOptions) -> Result<Vec<(f64, f64)>> {
     let (n, p) = full.shape();
     let score = |mask| {
         let x = Mat::from_fn(n, p, |i, j| {
@@ -121,7 +174,8 @@ fn scores<T: Real>(full: &Mat<f64>, options: ImputeOptions) -> Result<Vec<f64>> 
                 squares += ((result.filled[(i, j)].to_f64() - full[(i, j)]) / deviation).powi(2);
             }
         }
-        Ok((squares / result.gaps as f64).sqrt())
+        let held_out = result.held_out.map_or(f64::NAN, |held_out| held_out.error);
+        Ok(((squares / result.gaps as f64).sqrt(), held_out))
     };
     (0..MASKS).map(score).collect()
 }
@@ -164,6 +218,11 @@ fn complete_tables(dir: &Path) -> Result<Vec<(&'static str, Mat<f64>)>> {
         (
             "gistemp_global",
             parse(&file("gistemp_global")?, b',', 2, 0..19)?,
+        ),
+        ("airquality", parse(AIRQUALITY, b',', 1, 1..7)?),
+        (
+            "stock_prices",
+            parse(&file("stock_prices")?, b',', 1, 1..21)?,
         ),
     ];
     let complete = |x: Mat<f64>| {
