@@ -96,3 +96,18 @@ fn a_spread_of_some_hundred_roundings_is_real() {
         assert_white(&pca.unwrap(), &x, 1e-3);
     }
 }
+
+/// A file may have been saved under a laxer rule, and must still open.
+#[test]
+fn a_saved_model_is_not_judged_again() {
+    let _switches = hold_switches();
+    let normal = Random::new(1).normal_matrix(500, 8);
+    let mean = |i: usize| normal.rows(i..=i).entries().sum::<f64>() / 8.0;
+    let x = Mat::from_fn(500, 8, |i, j| (normal[(i, j)] - mean(i)) as f32);
+    assert!(Pca::options().whiten(true).fit(&x).is_err());
+    let mut saved = serde_json::to_value(Pca::options().fit(&x).unwrap()).unwrap();
+    (saved["whitened"], saved["noise"]) = (true.into(), 0.0.into());
+    saved["deviations"][7] = 1e-8.into();
+    let loaded: Pca<f32> = serde_json::from_value(saved).unwrap();
+    assert_eq!(loaded.whitening().map(<[f32]>::len), Some(8));
+}

@@ -7,6 +7,7 @@
 mod blocks;
 mod fits;
 mod generalized;
+mod imputation;
 mod whitening;
 
 use crate::matrices::rounded;
@@ -36,6 +37,7 @@ pub fn check_known(seed: u64) -> Verdict {
             blocks::check::<T>,
             generalized::check::<T>,
             whitening::check::<T>,
+            imputation::check::<T>,
         ];
         let verdict = kinds[(seed / 2) as usize % kinds.len()](&mut Random::new(seed));
         verdict.map_err(|fault| format!("in {}: {fault}", std::any::type_name::<T>()))

@@ -61,7 +61,7 @@ pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
         options.columns.push(args.response.clone());
     }
     let reader = Reader::open(source, &options)?;
-    let (table, values) = match reader.is_sparse() {
+    let (table, values) = match args.missing.keeps_sparse(&reader) {
         true => (args.missing.sparse(reader)?, None),
         false => args
             .missing

@@ -20,11 +20,6 @@ impl<'a> Reader<'a> {
         self.sparse().is_ok_and(|a| can_stay(a.values()))
     }
 
-    /// The same, whatever becomes of gaps.
-    pub fn is_sparse(&self) -> bool {
-        self.stays_sparse(Gaps::Keep)
-    }
-
     /// The table of an input that stays sparse. Its numbers are [`Table::sparse`].
     pub fn into_sparse_table(self, gaps: Gaps) -> Result<Table<'a>, Error> {
         let (a, places, mut census) = (self.sparse()?, self.places(), Census::new(&self.layout));

@@ -104,6 +104,9 @@ impl<T: Real> Pca<T> {
             noise: axes.noise * columns.unit,
             loadings: axes.loadings,
         })?;
+        if options.whiten {
+            pca.check_none_empty()?;
+        }
         options.monitor.report("axes", 1, Some(1))?;
         Ok(pca)
     }
@@ -132,7 +135,9 @@ impl<T: Real> Pca<T> {
             first_empty: empty.into_iter().flatten().min(),
             parts,
         };
-        if pca.parts.whiten {
+        // A saved model was judged when it was fitted. It need only be possible to divide by it.
+        let kept = &pca.parts.deviations[..pca.components()];
+        if pca.parts.whiten && kept.iter().any(|x| is_tiny(x) || *x <= pca.parts.noise) {
             pca.check_none_empty()?;
         }
         Ok(pca)
