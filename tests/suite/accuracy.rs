@@ -2,7 +2,8 @@
 
 use crate::sweep::{Problem, Shape, Sweep, Tuning};
 use crate::sweep::{both_ways, default_setting, every_set, everywhere, pairs};
-use core_mat::{Real, profile, tuning};
+use core_mat::{Real, profile};
+use decomp::tuning;
 use scree_tests::matrices::{Kind, Spectrum, geometric, with_singular_values};
 use scree_tests::random::Random;
 use scree_tests::solvers::{Job, Known, Solver};
@@ -32,7 +33,7 @@ fn automatic() -> Vec<Solver> {
 
 /// The orders just under, at and just over each threshold that is `wanted`.
 fn around_thresholds(wanted: impl Fn(usize) -> bool) -> BTreeSet<usize> {
-    let thresholds = tuning::thresholds().filter(|&t| wanted(t));
+    let thresholds = thresholds().filter(|&t| wanted(t));
     thresholds
         .flat_map(|t| t.saturating_sub(1)..=t + 1)
         .collect()
@@ -229,4 +230,29 @@ fn shrunk_tuning_reaches_every_phase() {
         }
     }
     sweep!(every_set(Tuning::Shrunk), check);
+}
+
+/// The matrix orders at which some path changes, but for the crossovers to two stages, which
+/// depend on the type.
+fn thresholds() -> impl Iterator<Item = usize> {
+    let (kernels, t) = (core_mat::tuning::get(), tuning::get());
+    let products = [
+        kernels.multiply_depth,
+        kernels.dot_product_width,
+        kernels.diagonal_block,
+    ];
+    let reductions = [t.plain_order, t.qr_leaf, t.qr_panel, t.band, t.strips_order];
+    let solvers = [
+        t.leaf,
+        t.merge_cols,
+        t.divide_conquer_order,
+        2 * t.jacobi_block,
+        t.jacobi_warm_order,
+    ];
+    let areas = [
+        t.qr_blocked_entries,
+        2 * t.pass_part_entries,
+        4 * t.pass_part_entries,
+    ];
+    (products.into_iter().chain(reductions).chain(solvers)).chain(areas.map(usize::isqrt))
 }

@@ -11,6 +11,7 @@ mod errors;
 mod fixtures;
 mod instruments;
 mod kernels;
+mod layers;
 mod layouts;
 mod matrix;
 mod pca;

@@ -19,6 +19,7 @@
 //! | `alloc` | [`Mat`] and its arithmetic, [`SparseMat`] and [`Operator`] |
 //! | `std` (default) | AVX2 and AVX-512, chosen at run time |
 //! | `rayon` (default) | threads, from the current rayon pool |
+//! | `precompiled` | `f32` and `f64` copies of the kernels inside the library, as a build with debug assertions has |
 
 #![no_std]
 

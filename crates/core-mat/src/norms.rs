@@ -117,11 +117,11 @@ fn in_parts<T: Real>(measure: Measure<T>, a: MatRef<'_, T>) -> f64 {
     const MOST_PARTS: usize = 16;
     let a = a.along_memory();
     let entries = threads::work([a.nrows(), a.ncols()]);
-    if !HAS_SIMD || entries < 2 * tuning::get().pass_part_entries {
+    if !HAS_SIMD || entries < 2 * tuning::get().norm_part_entries {
         return measure.of(a);
     }
     let parts = 1
-        << (entries / tuning::get().pass_part_entries)
+        << (entries / tuning::get().norm_part_entries)
             .min(MOST_PARTS)
             .ilog2();
     let mut found = [0.0; MOST_PARTS];

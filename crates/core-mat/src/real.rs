@@ -128,8 +128,9 @@ pub trait Call {
 
 /// Calls a generic function through `f32` and `f64` copies that are compiled in *this* crate.
 ///
-/// Generic code is otherwise compiled again in each crate that uses it, at that crate's
-/// optimisation level. Write the argument types with the scalar `T` and the lifetime `'a`.
+/// Generic code is otherwise compiled in the crate that uses it, at that crate's optimisation level,
+/// which in a debug build is none. Write the argument types with the scalar `T` and the lifetime `'a`.
+#[cfg(any(debug_assertions, feature = "precompiled"))]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! precompiled {
@@ -150,6 +151,21 @@ macro_rules! precompiled {
             $function($($arg),*)
         }
         T::switch::<Signature>(($($arg,)*), single, double)
+    }};
+}
+
+/// In a release build the caller's crate is optimised too. So this is a plain call, and only the
+/// functions and the types that a program uses are compiled at all.
+#[cfg(not(any(debug_assertions, feature = "precompiled")))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! precompiled {
+    ($function:ident($($arg:ident: $type:ty),* $(,)?) -> $output:ty) => {{
+        #[inline(never)]
+        fn call<'a, T: $crate::Real>($($arg: $type),*) -> $output {
+            $function($($arg),*)
+        }
+        call::<T>($($arg),*)
     }};
 }
 

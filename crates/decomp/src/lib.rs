@@ -40,6 +40,7 @@
 //! | `std` (default) | AVX2 and AVX-512, chosen at run time |
 //! | `rayon` (default) | threads, from the current rayon pool |
 //! | `rand` (default) | what starts from random vectors: the truncated solvers, `low_rank` and `norm_2` |
+//! | `precompiled` | `f32` and `f64` copies of the solvers inside the library, as a build with debug assertions has |
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -47,78 +48,72 @@
 #[cfg(feature = "alloc")]
 extern crate alloc;
 
-mod band;
-mod bidiagonal;
-#[cfg(feature = "alloc")]
-mod cholesky;
-#[cfg(feature = "alloc")]
-pub mod divide_conquer;
-mod doubled;
-mod eigen;
-mod error;
-pub mod golub_kahan;
-mod graded;
-pub mod implicit_qr;
-mod input;
-pub mod least_squares;
-#[cfg(feature = "alloc")]
-mod look_ahead;
-#[cfg(feature = "alloc")]
+// Imports point down this list, so each layer can be read knowing only those below it.
+#[cfg(feature = "rand")]
 mod low_rank;
-#[cfg(feature = "alloc")]
-mod memory;
-pub mod one_sided_jacobi;
-mod output;
-mod pass;
-#[cfg(feature = "alloc")]
-mod products;
-mod progress;
+
+pub mod least_squares;
 pub mod pseudo_inverse;
-pub mod qr;
-mod reflect;
-mod rotation;
-mod small;
-mod svd;
-mod tridiagonal;
 #[cfg(feature = "rand")]
 mod truncated;
-pub mod two_sided_jacobi;
 
-pub use bidiagonal::{Bidiagonal, Bidiagonalization};
-pub use core_mat::{self, MatMut, MatRef, Real};
-pub use error::Error;
-pub use input::Triangle;
-pub use least_squares::LeastSquaresOptions;
+#[cfg(feature = "alloc")]
+mod auto;
+
+mod drivers;
+
+mod jacobi;
+mod small;
+
+mod condensed;
+
+mod reduce;
+
+mod factor;
+
+mod transform;
+
+mod door;
+
 #[doc(hidden)]
-pub use progress::Monitor;
-pub use progress::Progress;
-pub use reflect::Reflector;
-pub use rotation::Rotation;
-pub use small::fixed;
-pub use tridiagonal::{Tridiagonal, Tridiagonalization};
+pub mod tuning;
+
+pub use core_mat::{self, MatMut, MatRef, Real};
+pub use door::error::Error;
+pub use door::input::Triangle;
+#[doc(hidden)]
+pub use door::progress::Monitor;
+pub use door::progress::Progress;
+pub use drivers::{fixed, golub_kahan, implicit_qr, one_sided_jacobi, two_sided_jacobi};
+pub use factor::qr;
+pub use least_squares::LeastSquaresOptions;
+pub use reduce::bidiagonal::{Bidiagonal, Bidiagonalization};
+pub use reduce::tridiagonal::{Tridiagonal, Tridiagonalization};
+pub use transform::Reflector;
+pub use transform::rotation::Rotation;
 #[cfg(feature = "alloc")]
 pub use {
-    core_mat::{Mat, Operator, SparseMat},
-    eigen::generalized::{GeneralizedEigen, generalized_eigen},
-    eigen::options::{
+    auto::eigen::generalized::{GeneralizedEigen, generalized_eigen},
+    auto::eigen::options::{
         EigenMethod, EigenOptions, Eigenvalues, SymmetricEigen, symmetric_eigen,
         symmetric_eigenvalues,
     },
-    least_squares::owned::{LeastSquares, least_squares},
-    low_rank::rank::Rank,
-    pseudo_inverse::pseudo_inverse,
-    qr::owned::{PivotedQr, Qr, pivoted_qr, qr},
-    small::batch,
-    svd::measures::{condition_number, nuclear_norm, null_space, range, rank},
-    svd::options::{
+    auto::rank::Rank,
+    auto::svd::measures::{condition_number, nuclear_norm, null_space, range, rank},
+    auto::svd::options::{
         RightSvd, SingularValues, Svd, SvdMethod, SvdOptions, Vectors, singular_values, svd,
     },
-    svd::polar::{Alignment, Polar, kabsch, nearest_rotation, polar},
+    auto::svd::polar::{Alignment, Polar, kabsch, nearest_rotation, polar},
+    core_mat::{Mat, Operator, SparseMat},
+    drivers::{batch, divide_conquer},
+    factor::qr::owned::{PivotedQr, Qr, pivoted_qr, qr},
+    least_squares::owned::{LeastSquares, least_squares},
+    pseudo_inverse::pseudo_inverse,
 };
 #[cfg(feature = "rand")]
 pub use {
     low_rank::approximation::{LowRank, low_rank},
-    svd::measures::norm_2,
+    truncated::norm::norm_2,
     truncated::options::{
         TruncatedEigen, TruncatedError, TruncatedMethod, TruncatedOptions, TruncatedSvd,
         truncated_eigen, truncated_svd,
@@ -129,12 +124,12 @@ pub use {
 #[cfg(feature = "alloc")]
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::cholesky::{cholesky, invert_lower};
-    pub use crate::eigen::options::leading_eigen;
-    pub use crate::input::unit_of;
-    pub use crate::low_rank::rank::Spectrum;
-    pub use crate::memory::matrix;
-    pub use crate::output::fix_column_signs;
-    pub use crate::qr::tall::{Noise, cached_rows, triangular_factor};
-    pub use crate::svd::gram::sum_over_rows;
+    pub use crate::auto::eigen::options::leading_eigen;
+    pub use crate::auto::rank::Spectrum;
+    pub use crate::door::input::unit_of;
+    pub use crate::door::memory::matrix;
+    pub use crate::door::output::fix_column_signs;
+    pub use crate::factor::products::sum_over_rows;
+    pub use crate::factor::qr::tall::{Noise, cached_rows, triangular_factor};
+    pub use crate::factor::{cholesky::cholesky, triangular::invert_lower};
 }

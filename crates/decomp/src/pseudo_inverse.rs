@@ -20,11 +20,11 @@ use core_mat::kernels::multiply;
 use core_mat::scratch::{self, matrix_len, vector_len};
 use core_mat::{MatMut, MatRef, Real, precompiled};
 
-use crate::error::{Error, Result};
-use crate::golub_kahan;
-use crate::input::{check_scratch, check_shape};
-use crate::output::numerical_rank;
-use crate::svd::driver::sides;
+use crate::door::error::{Error, Result};
+use crate::door::input::sides;
+use crate::door::input::{check_scratch, check_shape};
+use crate::door::output::numerical_rank;
+use crate::drivers::golub_kahan;
 
 /// The scratch that [`invert_into`] needs for a matrix of this shape.
 pub const fn scratch_len(rows: usize, cols: usize) -> usize {
@@ -77,8 +77,8 @@ pub fn invert_into<'a, T: Real>(
 #[cfg(feature = "alloc")]
 #[doc(alias = "pinv")]
 pub fn pseudo_inverse<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<core_mat::Mat<T>, Error> {
-    let mut f = crate::svd(a)?;
-    let mut inverse = crate::memory::matrix(f.v.nrows(), f.u.nrows())?;
+    let mut f = crate::auto::svd::options::svd(a)?;
+    let mut inverse = crate::door::memory::matrix(f.v.nrows(), f.u.nrows())?;
     assemble(inverse.view_mut(), f.u.view(), &f.s, f.v.view_mut())?;
     Ok(inverse)
 }

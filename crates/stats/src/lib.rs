@@ -48,6 +48,8 @@ mod quantiles;
 mod regression;
 #[cfg(feature = "rand")]
 pub mod text;
+#[cfg(feature = "alloc")]
+mod tuning;
 
 pub use core_mat::{self, MatRef, Real};
 pub use decomp;

@@ -8,14 +8,15 @@
 //! Vavasis). Pivoting also sorts the columns of P: a step along column i moves the fit by 1, and
 //! has a length of about 1/|Rᵢᵢ|.
 
-use core_mat::kernels::{multiply_add, scale};
+use core_mat::kernels::scale;
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{MatMut, Real};
 
 use super::rank::{RowSpace, reciprocal};
-use crate::qr::pivoted::{self, Pivot};
-use crate::qr::{self, Skip};
-use crate::reflect::{Reflector, Reflectors};
+use crate::factor::qr::pivoted::{self, Pivot};
+use crate::factor::qr::{self, Skip};
+use crate::factor::triangular::solve_lower;
+use crate::transform::{Reflector, Reflectors};
 
 /// The scratch that either function takes, for n unknowns and a rank of at most k.
 pub(super) const fn scratch_len(n: usize, k: usize) -> usize {
@@ -121,29 +122,6 @@ fn invert_rows<T: Real>(
         solve_lower(t.view().t(), p.block_mut(..k, ..));
     }
     Reflectors::of_qr(rows.view(), tau).apply(p, &mut []);
-}
-
-/// X ← L⁻¹·X, by forward substitution with halves of L.
-fn solve_lower<T: Real>(l: MatRef<'_, T>, mut x: MatMut<'_, T>) {
-    let (n, half) = (l.nrows(), l.nrows() / 2);
-    if n <= 8 {
-        for j in 0..x.ncols() {
-            let x = x.col_mut(j);
-            for i in 0..n {
-                x[i] = (x[i] - (0..i).map(|k| l[(i, k)] * x[k]).sum()) / l[(i, i)];
-            }
-        }
-        return;
-    }
-    let (mut top, mut bottom) = x.split_rows(half);
-    solve_lower(l.block(..half, ..half), top.reborrow());
-    multiply_add(
-        bottom.reborrow(),
-        -T::ONE,
-        l.block(half.., ..half),
-        top.view(),
-    );
-    solve_lower(l.block(half.., half..), bottom);
 }
 
 /// Multiplies row i by `factor(i)`.

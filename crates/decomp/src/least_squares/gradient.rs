@@ -7,7 +7,7 @@ use core_mat::simd::{Chunk, HAS_SIMD, Lanes, MAX_LANES, for_chunks};
 use core_mat::{MatMut, MatRef, Real, dispatch};
 
 use super::system::System;
-use crate::doubled::Doubled;
+use crate::factor::doubled::Doubled;
 
 /// A block of rows of the scaled A, with what goes with it.
 pub(super) struct Block<'a, T> {

@@ -45,11 +45,11 @@ use core_mat::{MatMut, MatRef, Real, precompiled};
 use self::rank::{RowSpace, Solver};
 use self::refine::Results;
 use self::system::System;
-use crate::error::{Error, Result};
-use crate::golub_kahan;
-use crate::input::{check_scratch, check_shape};
-use crate::output::Factors;
-use crate::svd::driver::sides;
+use crate::door::error::{Error, Result};
+use crate::door::input::sides;
+use crate::door::input::{check_scratch, check_shape};
+use crate::door::output::Factors;
+use crate::drivers::golub_kahan;
 
 /// The settings of a least-squares problem. One value serves both scalar types.
 #[derive(Clone, Copy, Debug, Default)]

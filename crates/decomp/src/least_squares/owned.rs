@@ -6,9 +6,9 @@ use core_mat::{Mat, MatMut, MatRef, Real, precompiled, scratch};
 use super::refine::{self, Root, Variant};
 use super::system::{self, System};
 use super::{LeastSquaresOptions, by_svd, by_svd_len, shortcuts, wide};
-use crate::error::{Error, Result};
-use crate::memory::{buffer, matrix};
-use crate::qr::tall::{Noise, triangular_factor};
+use crate::door::error::{Error, Result};
+use crate::door::memory::{buffer, matrix};
+use crate::factor::qr::tall::{Noise, triangular_factor};
 
 /// The solution of A·X ≈ B, for an m×n matrix A and an m×q matrix B.
 #[derive(Clone, Debug, PartialEq)]

@@ -17,8 +17,8 @@ use core_mat::{MatMut, MatRef, Real};
 
 use super::refine::{self, Root, Variant};
 use super::system::System;
-use crate::error::Result;
-use crate::svd::driver::sides;
+use crate::door::error::Result;
+use crate::door::input::sides;
 
 /// Finds the singular values and right vectors of a matrix.
 pub(super) type Solver<'a, T> = &'a mut dyn FnMut(MatRef<'_, T>, &mut [T], MatMut<'_, T>) -> Result;

@@ -12,8 +12,8 @@ use core_mat::{MatMut, MatRef, Real};
 
 use super::gradient::{Block, Summation, add_doubled, add_ridge};
 use super::system::System;
-use crate::error::Result;
-use crate::svd::driver::sides;
+use crate::door::error::Result;
+use crate::door::input::sides;
 
 /// Enough for a P that has only a few bits right.
 const MOST_STEPS: usize = 60;
@@ -96,7 +96,7 @@ pub(super) fn solve<T: Real>(
         let strips = x.col_strips(width).zip(residual.col_strips(width));
         return threads::try_for_each(work, strips, |((first, x), (_, residual))| {
             let sides = first..first + x.ncols();
-            let mut memory = crate::memory::buffer(scratch_len(m, n, sides.len()))?;
+            let mut memory = crate::door::memory::buffer(scratch_len(m, n, sides.len()))?;
             let variant = match variant {
                 Variant::Plain => variant,
                 Variant::From(x, used) => {
@@ -307,14 +307,14 @@ impl<'a, T: Real> Passes<'a, T> {
         let (system, height, (m, q)) = (self.system, self.memory.nrows(), self.residual.shape());
         let (n, rows) = (
             system.shape().1,
-            crate::qr::tall::even_height(m, (2 * height).max(m / 16)),
+            crate::factor::qr::tall::even_height(m, (2 * height).max(m / 16)),
         );
-        let mut sums = crate::memory::matrix(n, 2 * q * m.div_ceil(rows))?;
+        let mut sums = crate::door::memory::matrix(n, 2 * q * m.div_ceil(rows))?;
         let parts =
             (self.residual.reborrow().row_strips(rows)).zip(sums.view_mut().col_strips(2 * q));
         let work = threads::work([m, n, 2 * q, threads::PASS]);
         threads::try_for_each(work, parts, |((top, residual), (_, gradient))| {
-            let mut memory = crate::memory::buffer(matrix_len(height, n + 1))?;
+            let mut memory = crate::door::memory::buffer(matrix_len(height, n + 1))?;
             let memory = memory.matrix(height, n + 1);
             Passes {
                 system,
@@ -323,7 +323,7 @@ impl<'a, T: Real> Passes<'a, T> {
                 memory,
             }
             .run_from(top, body);
-            Ok::<_, crate::Error>(())
+            Ok::<_, crate::door::error::Error>(())
         })?;
         self.gradient.fill(T::ZERO);
         for first in (0..sums.ncols()).step_by(2 * q) {

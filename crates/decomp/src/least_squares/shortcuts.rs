@@ -8,19 +8,21 @@
 use core_mat::buffer::Buffer;
 use core_mat::kernels::{mirror_lower, multiply_add_lower, multiply_lower_triangular, norm, scale};
 use core_mat::profile::phase;
-use core_mat::{Mat, MatMut, MatRef, Real, scratch, threads, tuning};
+use core_mat::{Mat, MatMut, MatRef, Real, scratch, threads};
 
 use super::gradient::Summation;
 use super::refine::Root;
 use super::system::System;
-use crate::cholesky::{cholesky, invert_lower};
-use crate::error::{Error, Result};
-use crate::memory::{buffer, copy, matrix, vector};
-use crate::output::Factors;
-use crate::products::norm_from_below;
-use crate::qr::pivoted;
-use crate::qr::tall::{cached_rows, part_height};
-use crate::svd::{choose, options::SvdMethod};
+use crate::auto::svd::{choose, options::SvdMethod};
+use crate::door::error::{Error, Result};
+use crate::door::memory::{buffer, copy, matrix, vector};
+use crate::door::output::Factors;
+use crate::factor::cholesky::cholesky;
+use crate::factor::products::norm_from_below;
+use crate::factor::qr::pivoted;
+use crate::factor::qr::tall::{cached_rows, part_height};
+use crate::factor::triangular::invert_lower;
+use crate::tuning;
 
 /// A triangular P, for a matrix of full rank.
 pub(super) struct Inverse<T: Real> {
@@ -87,7 +89,7 @@ pub(super) fn by_cholesky<T: Real>(system: &System<'_, T>) -> Result<Option<Inve
 /// AᵀA + λ.
 fn gram_of<T: Real>(system: &System<'_, T>) -> Result<Mat<T>> {
     let (m, n) = system.shape();
-    let height = cached_rows::<T>(n).max(tuning::get().multiply_depth).min(m);
+    let height = cached_rows::<T>(n).max(tuning::get().gram_rows).min(m);
     let (mut gram, part) = (matrix(n, n)?, part_height::<T>(m, n));
     let work = threads::work([m, n, n / 2 + threads::PASS]);
     let summed = threads::sum_of_parts(gram.view_mut(), m.div_ceil(part), work, &|k, mut sum| {

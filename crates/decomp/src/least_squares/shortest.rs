@@ -20,8 +20,8 @@ use super::basis::{self, Coordinates, scale_rows};
 use super::rank::{RowSpace, weighted_norm};
 use super::refine::{self, Results, Root, Variant};
 use super::system::System;
-use crate::error::Result;
-use crate::svd::driver::sides;
+use crate::door::error::Result;
+use crate::door::input::sides;
 
 /// Units that differ by no more than this can cause neither fault.
 const EVEN: usize = 8;

@@ -10,8 +10,8 @@ use core_mat::simd::Lanes;
 use core_mat::{MatMut, MatRef, Real, dispatch, threads};
 
 use super::LeastSquaresOptions;
-use crate::error::{Error, Result};
-use crate::input::{check_argument, check_shape, unit_of, unscale, unscale_by_ratio};
+use crate::door::error::{Error, Result};
+use crate::door::input::{check_argument, check_shape, unit_of, unscale, unscale_by_ratio};
 
 /// A·diag(`factors`) and B·diag(`b_factors`).
 pub(super) struct System<'a, T> {

@@ -11,9 +11,9 @@ use super::owned::{LeastSquares, refined};
 use super::refine::Variant;
 use super::system::{self, System, largest_of_columns};
 use super::{LeastSquaresOptions, shortcuts};
-use crate::error::Result;
-use crate::input::{check_argument, check_shape, unit_of, unscale, unscale_by_ratio};
-use crate::memory::{buffer, matrix, vector};
+use crate::door::error::Result;
+use crate::door::input::{check_argument, check_shape, unit_of, unscale, unscale_by_ratio};
+use crate::door::memory::{buffer, matrix, vector};
 
 /// The solution, unless the rank may be less than full or the shortest solution spoils the fit.
 pub(super) fn try_solve<T: Real>(

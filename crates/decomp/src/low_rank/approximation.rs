@@ -10,14 +10,15 @@ use core_mat::kernels::{multiply, norm, scale};
 use core_mat::{Mat, MatMut, MatRef, Operator, Real, precompiled};
 
 use super::distance::distance;
-use super::rank::{Rank, Spectrum};
-use crate::error::{Error, Result};
-use crate::input::unscale;
-use crate::memory::{copy, listed};
-use crate::products::product;
+use crate::auto::rank::{Rank, Spectrum};
+use crate::auto::svd::options::{Svd, svd};
+use crate::door::error::{Error, Result};
+use crate::door::input::unscale;
+use crate::door::memory::{copy, listed};
+use crate::factor::products::product;
 use crate::truncated::choose::prefers_dense;
+use crate::truncated::options::truncated_svd;
 use crate::truncated::source::Source;
-use crate::{Svd, svd, truncated_svd};
 
 /// Aₖ = U·diag(s)·Vᵀ, the nearest matrix of rank k to an m×n matrix A, kept as its factors.
 ///
@@ -84,7 +85,7 @@ impl<T: Real> LowRank<T> {
     /// Unless X has n rows; or if the result does not fit in memory.
     pub fn times<'a>(&self, x: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
         let x = x.into();
-        crate::input::check_shape("x", x.shape(), (self.v.nrows(), x.ncols()))?;
+        crate::door::input::check_shape("x", x.shape(), (self.v.nrows(), x.ncols()))?;
         let inner = times_diagonal(product(x.t(), self.v.view())?, &self.s);
         product(self.u.view(), inner.t())
     }

@@ -13,9 +13,9 @@ use core_mat::simd::{Lanes, for_chunks};
 use core_mat::{MatRef, Real, SparseMat, dispatch};
 
 use super::approximation::{LowRank, times_diagonal};
-use crate::doubled::Doubled;
-use crate::error::Result;
-use crate::memory::{copy, vector};
+use crate::door::error::Result;
+use crate::door::memory::{copy, vector};
+use crate::factor::doubled::Doubled;
 use crate::truncated::source::Source;
 
 /// The columns of A that are written out at a time.

@@ -1,4 +1,4 @@
-//! Small matrices: arrays, batches, and Jacobi's method across SIMD lanes.
+//! Small matrices: Jacobi's method across SIMD lanes, for one matrix or for a batch.
 //!
 //! QR iteration on a small matrix is one long chain of square roots and divisions, each waiting
 //! for the last. Jacobi's method does more arithmetic, but its rotations are independent, so a
@@ -13,26 +13,24 @@
 //! exactly singular ones, symmetric ones with a small block and those with bad entries, to the
 //! general solvers.
 
-#[cfg(feature = "alloc")]
-pub mod batch;
-pub mod fixed;
+pub(crate) mod results;
 #[cfg(feature = "alloc")]
 pub(crate) mod single;
-mod solve;
+pub(crate) mod solve;
 mod sweeps;
-mod tableau;
-mod two_by_two;
+pub(crate) mod tableau;
+pub(crate) mod two_by_two;
 
-use crate::svd::driver::sides;
+use crate::door::input::sides;
 
 /// Whether this path can be the fastest for the shape. Its work grows as n³ for every sweep, so its
 /// reach depends on how many lanes share that.
 #[inline]
-fn suits<T>(rows: usize, cols: usize) -> bool {
+pub(crate) fn suits<T>(rows: usize, cols: usize) -> bool {
     let ((m, n), lanes) = (sides(rows, cols), core_mat::simd::lanes::<T>());
     let registers = n.div_ceil(lanes).saturating_mul(m.saturating_add(n));
     (2..=tableau::MOST_COLS).contains(&n)
         && lanes >= 4
         && n <= (3 * lanes).min(4 * core_mat::simd::lanes::<f64>())
-        && registers <= core_mat::tuning::get().lane_jacobi_registers
+        && registers <= crate::tuning::get().lane_jacobi_registers
 }

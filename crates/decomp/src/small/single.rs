@@ -7,7 +7,7 @@ use core_mat::{MatMut, MatRef, Real};
 use super::solve::{Task, solve};
 use super::suits;
 use super::tableau::Layout;
-use crate::output::Factors;
+use crate::door::output::Factors;
 
 /// The thin SVD, unless this path declines the matrix.
 pub(crate) fn svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> bool {

@@ -13,8 +13,8 @@ use core_mat::simd::{Kernel, Lanes, MAX_LANES, Mask};
 
 use super::sweeps::least_square;
 use super::tableau::{Layout, Tableau};
-use crate::graded::small;
-use crate::input::asymmetry_tolerance;
+use crate::door::graded::small;
+use crate::door::input::asymmetry_tolerance;
 
 /// What is in a tableau, and what is wanted from it.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,7 +32,7 @@ pub(crate) enum Task {
 
 /// Does `task` for one matrix of any size. Says whether it could.
 #[cfg(feature = "alloc")]
-pub(super) fn solve<T: Real>(task: Task, layout: Layout, data: &mut [T]) -> bool {
+pub(crate) fn solve<T: Real>(task: Task, layout: Layout, data: &mut [T]) -> bool {
     #[inline(always)]
     fn kernel<T: Real, V: Lanes<T>>(task: Task, layout: Layout, data: &mut [T]) -> bool {
         Tableau::<T, V, false>::new(data, Layout { count: 1, ..layout }).solve(task) == 0
@@ -45,7 +45,7 @@ pub(super) fn solve<T: Real>(task: Task, layout: Layout, data: &mut [T]) -> bool
 
 /// Arrays of one size, and what is wanted of them. The kernel is compiled for each, so that its
 /// loops unroll and a small matrix stays in registers.
-pub(super) trait Job: Sized {
+pub(crate) trait Job: Sized {
     const TASK: Task;
     const LAYOUT: Layout;
 
@@ -68,7 +68,7 @@ pub(super) trait Job: Sized {
 }
 
 /// The SVD of one M×N array, or of a batch, or the eigendecomposition if `EIGEN`.
-pub(super) struct Arrays<T, const M: usize, const N: usize, const EIGEN: bool, const BATCH: bool>(
+pub(crate) struct Arrays<T, const M: usize, const N: usize, const EIGEN: bool, const BATCH: bool>(
     PhantomData<T>,
 );
 

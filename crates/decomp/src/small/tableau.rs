@@ -63,7 +63,7 @@ impl Layout {
 }
 
 /// A tableau, as registers of type `V`. A *group* is the matrices that share registers.
-pub(super) struct Tableau<'a, T, V, const BATCH: bool> {
+pub(crate) struct Tableau<'a, T, V, const BATCH: bool> {
     pub data: &'a mut [T],
     pub layout: Layout,
     /// The numbers in a row.
@@ -78,7 +78,7 @@ pub(super) struct Tableau<'a, T, V, const BATCH: bool> {
 /// Two registers of columns that meet: each lane of `p` and a lane of `q`. They are
 /// given as positions in a row, and may be the same.
 #[derive(Clone, Copy)]
-pub(super) struct Pair {
+pub(crate) struct Pair {
     pub group: usize,
     pub p: usize,
     pub q: usize,

@@ -6,8 +6,8 @@
 
 use core_mat::Real;
 
-use super::fixed::{Svd, SymmetricEigen};
-use crate::input::asymmetry_tolerance;
+use super::results::{Svd, SymmetricEigen};
+use crate::door::input::asymmetry_tolerance;
 
 /// The entries divided by their unit, and the unit.
 #[inline(always)]
@@ -42,7 +42,7 @@ fn sign<T: Real>(x: T, y: T) -> T {
 
 /// The SVD of the matrix with rows (a, b) and (c, d), unless it is zero or out of range.
 #[inline]
-pub(super) fn svd<T: Real>(entries: [T; 4]) -> Option<Svd<T, 2, 2>> {
+pub(crate) fn svd<T: Real>(entries: [T; 4]) -> Option<Svd<T, 2, 2>> {
     let ([a, b, c, d], unit) = rescaled(entries);
     let (p, q) = ([a + d, c - b], [a - d, c + b]);
     let (p_size, q_size) = (
@@ -71,7 +71,7 @@ pub(super) fn svd<T: Real>(entries: [T; 4]) -> Option<Svd<T, 2, 2>> {
 
 /// The eigendecomposition, unless the matrix is not symmetric or is out of range.
 #[inline]
-pub(super) fn eigen<T: Real>(entries: [T; 4]) -> Option<SymmetricEigen<T, 2>> {
+pub(crate) fn eigen<T: Real>(entries: [T; 4]) -> Option<SymmetricEigen<T, 2>> {
     let ([a, b, c, d], unit) = rescaled(entries);
     let (half_gap, off) = (T::HALF * (a - d), T::HALF * (b + c));
     let radius = (half_gap * half_gap + off * off).sqrt();

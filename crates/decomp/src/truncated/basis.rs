@@ -12,10 +12,10 @@ use core_mat::{Mat, MatMut, MatRef, Real};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use crate::error::{Error, Result};
-use crate::memory::{copy, matrix};
-use crate::products::{inner_products, multiply_in_place, product};
-use crate::svd::options::svd;
+use crate::auto::svd::options::svd;
+use crate::door::error::{Error, Result};
+use crate::door::memory::{copy, matrix};
+use crate::factor::products::{inner_products, multiply_in_place, product};
 
 /// Random numbers, the same on every platform.
 pub(super) struct Random(Xoshiro256PlusPlus);
@@ -124,7 +124,8 @@ impl<T: Real> Basis<T> {
                     .for_each(|j| self.random.add_to(q.col_mut(j), 1.0));
                 if (0..width).any(|j| lost(&j)) {
                     // Their rows of R are rounding error, and the other vectors keep their places.
-                    q = crate::qr(&q).map(|f| with_positive_diagonal(f.q, &f.r))?;
+                    q = crate::factor::qr::owned::qr(&q)
+                        .map(|f| with_positive_diagonal(f.q, &f.r))?;
                 }
             }
             if settled {

@@ -1,14 +1,15 @@
 //! Checking the settings of a truncated decomposition, and choosing its method.
 
-use core_mat::{Mat, MatRef, Real, threads, tuning};
+use core_mat::{Mat, MatRef, Real, threads};
 
 use super::options::{Settings, TruncatedMethod};
 use super::search::{Problem, Search};
 use super::source::{Source, normalized};
-use crate::error::{Error, Result};
-use crate::input::{check_argument, check_shape};
-use crate::low_rank::rank::Rank;
-use crate::svd::driver::sides;
+use crate::auto::rank::Rank;
+use crate::door::error::{Error, Result};
+use crate::door::input::sides;
+use crate::door::input::{check_argument, check_shape};
+use crate::tuning;
 
 /// Rounding errors in a product grow as the root of the number of terms.
 pub(super) fn default_tolerance<T: Real>((m, n): (usize, usize)) -> f64 {

@@ -7,13 +7,14 @@ use super::choose::{Attempt, default_tolerance};
 use super::options::{Settings, TruncatedEigen, TruncatedMethod};
 use super::search::Problem;
 use super::source::Source;
-use crate::eigen::options::leading_eigen;
-use crate::error::Result;
-use crate::input::unscale;
-use crate::memory::listed;
-use crate::output::fix_column_signs;
-use crate::products::{inner_products, multiply_in_place, product};
-use crate::{SymmetricEigen, Triangle};
+use crate::auto::eigen::options::SymmetricEigen;
+use crate::auto::eigen::options::leading_eigen;
+use crate::door::error::Result;
+use crate::door::input::Triangle;
+use crate::door::input::unscale;
+use crate::door::memory::listed;
+use crate::door::output::fix_column_signs;
+use crate::factor::products::{inner_products, multiply_in_place, product};
 
 /// The result, and whether it meets the tolerance.
 pub(super) fn solve<T: Real>(
@@ -51,7 +52,7 @@ pub(super) fn solve<T: Real>(
     Ok((found, converged))
 }
 
-fn lower() -> crate::EigenOptions {
+fn lower() -> crate::auto::eigen::options::EigenOptions {
     SymmetricEigen::options().triangle(Triangle::Lower)
 }
 

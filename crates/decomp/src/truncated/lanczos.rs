@@ -19,13 +19,15 @@
 
 use core_mat::kernels::norm;
 use core_mat::profile::phase;
-use core_mat::{Real, threads, tuning};
+use core_mat::{Real, threads};
 
 use super::search::{Problem, Round, Search, Verdict};
-use crate::error::Result;
-use crate::memory::matrix;
-use crate::products::product;
-use crate::{SymmetricEigen, Triangle};
+use crate::auto::eigen::options::SymmetricEigen;
+use crate::door::error::Result;
+use crate::door::input::Triangle;
+use crate::door::memory::matrix;
+use crate::factor::products::product;
+use crate::tuning;
 
 /// Iterates from the block at the end of the basis.
 pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {

@@ -17,6 +17,7 @@ mod basis;
 pub(crate) mod choose;
 mod eigen;
 mod lanczos;
+pub(crate) mod norm;
 pub(crate) mod options;
 mod randomized;
 mod search;

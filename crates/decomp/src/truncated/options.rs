@@ -9,8 +9,8 @@ use core::ops::ControlFlow;
 use core_mat::{Mat, MatRef, Operator, Real, precompiled};
 
 use super::{eigen, svd};
-use crate::error::{Error, Result};
-use crate::progress::{Monitor, Progress};
+use crate::door::error::{Error, Result};
+use crate::door::progress::{Monitor, Progress};
 
 /// An algorithm for a few of the largest values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -12,10 +12,12 @@ use core_mat::kernels::{add_scaled, norm, scale};
 use core_mat::profile::phase;
 
 use super::search::{Round, Search, Verdict};
-use crate::error::Result;
-use crate::memory::{listed, matrix};
-use crate::products::{inner_products, multiply_in_place};
-use crate::{SymmetricEigen, Triangle, qr};
+use crate::auto::eigen::options::SymmetricEigen;
+use crate::door::error::Result;
+use crate::door::input::Triangle;
+use crate::door::memory::{listed, matrix};
+use crate::factor::products::{inner_products, multiply_in_place};
+use crate::factor::qr::owned::qr;
 
 /// Iterates from the block at the end of the basis.
 pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {

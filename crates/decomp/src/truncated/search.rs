@@ -17,8 +17,8 @@ use core_mat::{Mat, MatMut, MatRef, Real};
 use super::basis::Basis;
 use super::options::{Settings, TruncatedMethod};
 use super::{lanczos, randomized};
-use crate::error::Result;
-use crate::memory::{copy, listed};
+use crate::door::error::Result;
+use crate::door::memory::{copy, listed};
 
 /// The rounding error of a Ritz pair, in ε times the largest value of its round.
 const NOISE: f64 = 16.0;

@@ -3,14 +3,13 @@
 use core::ops::Range;
 
 use core_mat::kernels::{self, copy_scaled};
-use core_mat::{
-    Mat, MatMut, MatRef, Operator, Real, SparseMat, Storage, scratch, simd, threads, tuning,
-};
+use core_mat::{Mat, MatMut, MatRef, Operator, Real, SparseMat, Storage, scratch, simd, threads};
 
 use super::basis::Random;
-use crate::error::{Error, Result};
-use crate::input::{self, asymmetry_tolerance, unit_of};
-use crate::memory::{buffer, copy, matrix};
+use crate::door::error::{Error, Result};
+use crate::door::input::{self, asymmetry_tolerance, unit_of};
+use crate::door::memory::{buffer, copy, matrix};
+use crate::tuning;
 
 /// An operator divided by its `unit`, and perhaps transposed.
 #[derive(Clone, Copy)]

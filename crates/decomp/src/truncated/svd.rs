@@ -10,14 +10,14 @@ use super::choose::Attempt;
 use super::options::{Settings, TruncatedMethod, TruncatedSvd};
 use super::search::Problem;
 use super::source::{Source, normalized};
-use crate::cholesky::{cholesky, invert_lower};
-use crate::error::{Error, Result};
-use crate::input::unscale;
-use crate::memory::{copy, listed};
-use crate::output::{Factors, fix_signs};
-use crate::products::{multiply_in_place, product};
-use crate::svd::gram;
-use crate::{Svd, svd};
+use crate::auto::svd::options::{Svd, svd};
+use crate::door::error::{Error, Result};
+use crate::door::input::unscale;
+use crate::door::memory::{copy, listed};
+use crate::door::output::{Factors, fix_signs};
+use crate::factor::cholesky::cholesky;
+use crate::factor::products::{gram, multiply_in_place, product};
+use crate::factor::triangular::invert_lower;
 
 /// The result, and whether it meets the tolerance.
 pub(super) fn solve<T: Real>(
@@ -127,7 +127,7 @@ fn svd_of_image<T: Real>(mut w: Mat<T>) -> Result<Svd<T>> {
     if k == 0 || m < 4 * k {
         return svd(&w);
     }
-    let mut l = gram::of_columns(w.view())?;
+    let mut l = gram(w.view())?;
     let cosine = |i, j| l[(i, j)].abs() / (l[(i, i)].sqrt() * l[(j, j)].sqrt());
     let cosines: T = (0..k)
         .flat_map(|j| (j + 1..k).map(move |i| cosine(i, j)))

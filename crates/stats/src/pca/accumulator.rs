@@ -6,12 +6,13 @@
 use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
-use core_mat::{MatRef, Real, precompiled, tuning};
+use core_mat::{MatRef, Real, precompiled};
 
 use super::summary::Summary;
 use super::table::{Data, check_weights};
 use crate::Error;
 use crate::error::check_columns;
+use crate::tuning;
 
 /// What a PCA needs to know of any number of rows, in memory that depends only on the columns.
 ///
@@ -131,7 +132,7 @@ fn push<T: Real>(
 ) -> Result<(), Error> {
     let (n, p) = x.shape();
     check_columns(to.ncols(), p)?;
-    let block = (4 * p).max(8 * tuning::get().multiply_depth);
+    let block = (4 * p).max(tuning::get().gathered_rows);
     if n < block && weights.map_or(Ok(1.0), |weights| check_weights(weights, n))? <= 1e100 {
         if to.weights.len() >= block {
             to.joined = to.summary()?.into_owned();

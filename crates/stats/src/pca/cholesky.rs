@@ -21,7 +21,7 @@ use alloc::vec::Vec;
 
 use core_mat::kernels::{self, matrix_vector_add, multiply, multiply_add, multiply_add_lower};
 use core_mat::profile::phase;
-use core_mat::{Mat, MatMut, Real, tuning};
+use core_mat::{Mat, MatMut, Real};
 use decomp::Monitor;
 use decomp::internal::{cholesky, invert_lower, matrix};
 
@@ -33,6 +33,7 @@ use super::standardize::Standardizer;
 use super::table::{Standardized, Table, converted, gather, product, scattered, thin_height};
 use crate::Error;
 use crate::numbers::{filled, listed, matrix_buffer, position_of_largest};
+use crate::tuning;
 
 /// A pivot under this may be all rounding error, so nothing is divided by it.
 const LEAST_PIVOT: f64 = 1e-12;
@@ -338,7 +339,7 @@ impl Elimination {
 /// Nothing is exchanged until the end, and a row means nothing after its own step. Each panel of
 /// steps is taken off the rest in one product.
 fn pivoted_cholesky(cosines: &Cosines) -> Result<(Vec<usize>, Mat<f64>), Error> {
-    let (p, panel) = (cosines.lengths.len(), tuning::get().qr_panel);
+    let (p, panel) = (cosines.lengths.len(), tuning::get().cholesky_panel);
     let (mut rest, mut l) = (converted::<f64, f64>(cosines.lower.view())?, matrix(p, p)?);
     let (mut order, mut left, mut steps) = (listed(0..p)?, filled(1.0, p)?, 0);
     for k in 0..p {

@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 
 use core_mat::kernels::{self, multiply, multiply_add, multiply_add_lower};
 use core_mat::profile::phase;
-use core_mat::{Mat, MatMut, MatRef, Real, threads, tuning};
+use core_mat::{Mat, MatMut, MatRef, Real, threads};
 use decomp::Monitor;
 use decomp::internal::{cholesky, leading_eigen, matrix};
 
@@ -20,6 +20,7 @@ use super::moments::sum_in_stages;
 use super::table::{Standardized, convert, converted, pieces};
 use crate::Error;
 use crate::numbers::{listed, matrix_buffer};
+use crate::tuning;
 
 /// A generous bound on the error of an eigenvalue in `f64`, as a multiple of their sum.
 pub(super) const GRAM_ERROR: f64 = 64.0 * f64::EPSILON;
@@ -54,7 +55,7 @@ pub(super) fn is_hopeless<T>(job: Job<'_>, columns: &Columns) -> bool {
 /// in a tenth of the time of the eigenvectors, unless there are only a few columns.
 fn is_too_singular<T>(job: Job<'_>, gram: &Mat<f64>, columns: &Columns) -> Result<bool, Error> {
     let p = gram.ncols();
-    if job.options.keep != Keep::All || p <= tuning::get().qr_panel {
+    if job.options.keep != Keep::All || p <= tuning::get().cholesky_panel {
         return Ok(false);
     }
     let least = GRAM_ERROR / tolerance::<T>() * columns.total();
@@ -170,7 +171,7 @@ impl<T: Real> Wide<T> for Standardized<'_, T, f64> {
     fn gram_of_rows(&self, monitor: Monitor<'_>) -> Result<Mat<f64>, Error> {
         let (n, p) = self.table.shape();
         sum_in_stages(p, (n, n), monitor, &|cols, mut sum| {
-            for cols in pieces(cols, tuning::get().multiply_depth) {
+            for cols in pieces(cols, tuning::get().tile) {
                 self.for_tiles((0..n, cols), n, &mut |_, tile| {
                     multiply_add_lower(sum.reborrow(), 1.0, tile.view().t(), tile.view())
                 })?;
@@ -182,7 +183,7 @@ impl<T: Real> Wide<T> for Standardized<'_, T, f64> {
     fn expand(&self, u: MatRef<'_, f64>) -> Result<Mat<T>, Error> {
         let ((n, p), k) = (self.table.shape(), u.ncols());
         let (mut out, work) = (matrix(p, k)?, threads::work([p, n, k + threads::PASS]));
-        let strips = out.view_mut().row_strips(tuning::get().diagonal_block);
+        let strips = out.view_mut().row_strips(tuning::get().strip_rows);
         threads::try_for_each(
             work,
             strips,
@@ -207,7 +208,7 @@ fn orthonormalize<T: Real>(v: &mut Mat<T>) -> Result<(), Error> {
     let mut excess = matrix(k, k)?;
     multiply_add_lower(excess.view_mut(), T::ONE, v.t(), v.view());
     (0..k).for_each(|j| excess[(j, j)] = T::HALF * (excess[(j, j)] - T::ONE));
-    let strips = v.view_mut().row_strips(tuning::get().diagonal_block);
+    let strips = v.view_mut().row_strips(tuning::get().strip_rows);
     threads::try_for_each(threads::work([p, k, k]), strips, |(_, strip)| {
         let mut memory = matrix_buffer(strip.nrows(), k)?;
         let mut old = memory.matrix(strip.nrows(), k);

@@ -11,7 +11,7 @@ use core::ops::Range;
 
 use core_mat::kernels::{add_scaled, multiply_add_lower};
 use core_mat::simd::{self, Kernel, Lanes};
-use core_mat::{Mat, MatMut, Real, threads, tuning};
+use core_mat::{Mat, MatMut, Real, threads};
 use decomp::Monitor;
 use decomp::internal::{cached_rows, matrix};
 
@@ -20,6 +20,7 @@ use super::standardize::{Standardizer, Tile, register_start};
 use super::table::{Standardized, Table, pieces, tile_height};
 use crate::Error;
 use crate::numbers::{filled, listed, matrix_buffer, position_of_largest};
+use crate::tuning;
 
 /// The rows whose products are added up in the working type, in multiples of a product's depth.
 const RUN: usize = 32;
@@ -203,13 +204,16 @@ pub(super) fn sum_in_stages(
     monitor: Monitor<'_>,
     add: AddRows<'_>,
 ) -> Result<Mat<f64>, Error> {
-    let depth = tuning::get().multiply_depth;
-    let shared = 4 * rows > cols && cols > 2 * depth && n < 64 * cols;
+    let shared = 4 * rows > cols && cols > tuning::get().shared_gram_order && n < 64 * cols;
     let mut total = matrix(rows, if shared || n == 0 { cols } else { 0 })?;
     for stage in stages(
         n,
         (rows, cols),
-        if shared { 16 * depth } else { 128 * cols },
+        if shared {
+            16 * tuning::get().tile
+        } else {
+            128 * cols
+        },
     ) {
         monitor.report("sums", stage.start, Some(n))?;
         match stage.start {
@@ -233,9 +237,9 @@ fn sum_over(
 ) -> Result<Mat<f64>, Error> {
     let (n, tuning) = (range.len(), tuning::get());
     let (least, most) = match rows > 0 && rows + 1 < cols {
-        true => (tuning.multiply_depth.max(4 * rows), 8),
+        true => (tuning.tile.max(4 * rows), 8),
         false => (
-            (cached_rows::<f64>(cols) / 2).max(tuning.tall_block_aspect * cols),
+            (cached_rows::<f64>(cols) / 2).max(tuning.part_aspect * cols),
             16,
         ),
     };
@@ -259,7 +263,7 @@ fn add_products<T: Real, W: Real>(
     mut totals: MatMut<'_, f64>,
 ) -> Result<(), Error> {
     let mut run = Products::new(totals.nrows())?;
-    for rows in pieces(rows, RUN * tuning::get().multiply_depth) {
+    for rows in pieces(rows, RUN * tuning::get().tile) {
         run.add(z, rows)?;
         run.drain(totals.reborrow());
     }
@@ -273,8 +277,8 @@ fn add_few_products<T: Real, W: Real>(
     rows: Range<usize>,
     mut totals: MatMut<'_, f64>,
 ) -> Result<(), Error> {
-    let (p, depth) = (totals.nrows(), tuning::get().multiply_depth);
-    let height = rows.len().min(2 * depth);
+    let (p, depth) = (totals.nrows(), tuning::get().tile);
+    let height = rows.len().min(tuning::get().narrow_rows);
     let (mut memory, mut run) = (matrix_buffer(height, p + 1)?, matrix::<W>(p + 1, p)?);
     let mut block = memory.matrix(height, p + 1);
     block.col_mut(p).fill(W::ONE);
@@ -303,37 +307,37 @@ fn add_squares<T: Real, W: Real>(
     rows: Range<usize>,
     totals: MatMut<'_, f64>,
 ) -> Result<(), Error> {
-    let (p, lanes, depth) = (
-        totals.nrows(),
-        simd::lanes::<W>(),
-        tuning::get().multiply_depth,
-    );
+    let (p, lanes, depth) = (totals.nrows(), simd::lanes::<W>(), tuning::get().tile);
     let work = threads::work([rows.len(), p, threads::PASS]);
-    threads::try_for_each(work, totals.row_strips(32 * depth), |(top, mut totals)| {
-        // A last strip that does not fill a register reaches back.
-        let cols = top.min(p - lanes)..top + totals.nrows();
-        // For each register of variables, the squares and then the sums.
-        let mut run = filled(W::ZERO, 2 * cols.len().next_multiple_of(lanes))?;
-        for rows in pieces(rows.clone(), depth) {
-            z.for_sources((rows, cols.clone()), tile_height::<T>(p), &mut |_, tile| {
-                W::dispatch(Squares {
-                    tile,
-                    run: &mut run,
-                });
-                Ok(())
-            })?;
-            let (squares, sums) = totals.two_cols_mut(0, 1);
-            for (k, register) in run.chunks_exact(2 * lanes).enumerate() {
-                let start = cols.start + register_start(k, lanes, cols.len());
-                for j in top + k * lanes..start + lanes {
-                    squares[j - top] += register[j - start].to_f64();
-                    sums[j - top] += register[lanes + j - start].to_f64();
+    threads::try_for_each(
+        work,
+        totals.row_strips(tuning::get().sum_cols),
+        |(top, mut totals)| {
+            // A last strip that does not fill a register reaches back.
+            let cols = top.min(p - lanes)..top + totals.nrows();
+            // For each register of variables, the squares and then the sums.
+            let mut run = filled(W::ZERO, 2 * cols.len().next_multiple_of(lanes))?;
+            for rows in pieces(rows.clone(), depth) {
+                z.for_sources((rows, cols.clone()), tile_height::<T>(p), &mut |_, tile| {
+                    W::dispatch(Squares {
+                        tile,
+                        run: &mut run,
+                    });
+                    Ok(())
+                })?;
+                let (squares, sums) = totals.two_cols_mut(0, 1);
+                for (k, register) in run.chunks_exact(2 * lanes).enumerate() {
+                    let start = cols.start + register_start(k, lanes, cols.len());
+                    for j in top + k * lanes..start + lanes {
+                        squares[j - top] += register[j - start].to_f64();
+                        sums[j - top] += register[lanes + j - start].to_f64();
+                    }
                 }
+                run.fill(W::ZERO);
             }
-            run.fill(W::ZERO);
-        }
-        Ok(())
-    })
+            Ok(())
+        },
+    )
 }
 
 struct Squares<'a, T: Real, W: Real> {

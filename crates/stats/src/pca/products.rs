@@ -20,12 +20,13 @@ use core::ops::Range;
 
 use core_mat::buffer::Buffer;
 use core_mat::simd::{self, Kernel, Lanes};
-use core_mat::{MatMut, Real, threads, tuning};
+use core_mat::{MatMut, Real, threads};
 
 use super::standardize::{Tile, register_start};
 use super::table::Standardized;
 use crate::Error;
 use crate::numbers::{buffer, listed};
+use crate::tuning;
 
 /// The panels in a strip. Times two variables, that is 12 sums out of 16 registers; times four, 24
 /// out of 32.
@@ -64,7 +65,7 @@ pub(super) struct Products<W: Real> {
 
 /// The rows that are packed at a time. A strip of them takes 24 kB with AVX2.
 fn depth() -> usize {
-    tuning::get().multiply_depth / if simd::lanes::<f32>() > 8 { 3 } else { 2 }
+    tuning::get().tile / if simd::lanes::<f32>() > 8 { 3 } else { 2 }
 }
 
 impl<W: Real> Products<W> {

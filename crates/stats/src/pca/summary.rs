@@ -16,7 +16,7 @@
 
 use alloc::vec::Vec;
 
-use core_mat::{Mat, MatRef, Real, kernels, tuning};
+use core_mat::{Mat, MatRef, Real, kernels};
 use decomp::Monitor;
 use decomp::internal::matrix;
 
@@ -29,6 +29,7 @@ use super::table::{Data, Table, Weights, WriteRows, converted};
 use super::{Pca, PcaOptions, factor};
 use crate::Error;
 use crate::numbers::{copied, exact_sum, filled, finite, listed};
+use crate::tuning;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Summary {
@@ -71,7 +72,7 @@ impl Summary {
             return data.check_finite().and_then(|()| self.try_clone());
         }
         let table = Table { data, weights };
-        let tall = n >= (4 * p).max(4 * tuning::get().multiply_depth);
+        let tall = n >= (4 * p).max(tuning::get().quick_factor_rows);
         let moments = Moments::of::<T, f64>(table, Pass::new(Pca::options(), tall))?;
         let (mut by, mut quick) = (moments.centring, None);
         // A column whose squares underflowed seems constant, and may yet be scaled up.

@@ -6,12 +6,13 @@ use core::ops::Range;
 
 use core_mat::kernels::{matrix_vector_add, multiply, multiply_add};
 use core_mat::simd::{self, MAX_LANES};
-use core_mat::{Mat, MatMut, MatRef, Real, SparseMat, tuning};
+use core_mat::{Mat, MatMut, MatRef, Real, SparseMat};
 use decomp::internal::{cached_rows, matrix, unit_of};
 
 use super::standardize::{Block, Standardizer, Tile};
 use crate::Error;
 use crate::numbers::{Total, buffer, finite, listed, matrix_buffer};
+use crate::tuning;
 
 /// Fewer variables than this may not fill a register, so SIMD lanes run over the observations.
 pub(super) const NARROW: usize = MAX_LANES;
@@ -22,7 +23,7 @@ pub(super) type WriteRows<'a, T> = &'a (dyn Fn(usize, MatMut<'_, T>) -> Result<(
 /// The observations in a tile of `p` variables: enough for an efficient product, and otherwise
 /// few enough to stay in cache.
 pub(super) fn tile_height<W>(p: usize) -> usize {
-    let depth = tuning::get().multiply_depth;
+    let depth = tuning::get().tile;
     (cached_rows::<W>(p.max(1)) / 8).clamp(depth / 2, depth)
 }
 
@@ -311,9 +312,9 @@ impl<T: Real, W: Real> Standardized<'_, T, W> {
         out: MatMut<'_, W>,
     ) -> Result<(), Error> {
         let Table { data, weights } = self.table;
-        let depth = tuning::get().multiply_depth;
+        let depth = tuning::get().tile;
         let height = if out.ncols() < NARROW {
-            2 * depth
+            tuning::get().narrow_rows
         } else {
             tile_height::<W>(out.ncols())
         };
@@ -347,7 +348,7 @@ impl<T: Real, W: Real> Standardized<'_, T, W> {
         if n == 1 {
             return self.add_row_product(top, v, out);
         }
-        let width = cached_rows::<W>(n.max(1)).max(tuning::get().multiply_depth);
+        let width = cached_rows::<W>(n.max(1)).max(tuning::get().tile);
         for cols in pieces(0..p, width) {
             let v = v.rows(cols.clone());
             if p < NARROW || is_col_major {

@@ -4,7 +4,7 @@ use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
 use core_mat::kernels::{self, matrix_vector_add, multiply};
-use core_mat::{Mat, MatMut, MatRef, Operator, Real, SparseMat, precompiled, threads, tuning};
+use core_mat::{Mat, MatMut, MatRef, Operator, Real, SparseMat, precompiled, threads};
 use decomp::internal::{matrix, unit_of};
 
 use super::Pca;
@@ -13,6 +13,7 @@ use super::table::{Data, NARROW, Standardized, Table, Weights, WriteRows, tile_h
 use crate::Error;
 use crate::error::check_columns;
 use crate::numbers::{filled, finite, listed, matrix_buffer};
+use crate::tuning;
 
 /// Fills the rows of a result from the given one on, which are zero, from the same rows of Z.
 type RowMap<'a, T> =
@@ -109,7 +110,7 @@ impl<T: Real> Pca<T> {
         check_columns(from, input.ncols())?;
         let (n, mut output) = (input.nrows(), matrix(input.nrows(), to)?);
         let height = match self.ncols() {
-            p if p < NARROW => 2 * tuning::get().multiply_depth,
+            p if p < NARROW => tuning::get().narrow_rows,
             p => tile_height::<T>(p).min(n.div_ceil(4).next_multiple_of(24).max(1)),
         };
         let outcome = threads::try_for_each(

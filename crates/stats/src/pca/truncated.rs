@@ -12,7 +12,7 @@ use core::cell::Cell;
 use core::ops::ControlFlow;
 
 use core_mat::kernels::multiply_add;
-use core_mat::{Mat, MatMut, MatRef, Operator, Real, Storage, threads, tuning};
+use core_mat::{Mat, MatMut, MatRef, Operator, Real, Storage, threads};
 use decomp::internal::matrix;
 use decomp::{Progress, TruncatedMethod, TruncatedSvd};
 
@@ -25,6 +25,7 @@ use super::table::{Standardized, Table, converted, pieces};
 use super::{Keep, gram};
 use crate::Error;
 use crate::numbers::{listed, matrix_buffer};
+use crate::tuning;
 
 /// The products with a block of vectors that a search takes when the spectrum decays.
 const USUAL_PRODUCTS: f64 = 8.0;
@@ -108,7 +109,7 @@ impl<'a> Search<'a> {
         } else {
             8.0
         };
-        let large = order > 2.0 * tuning::get().multiply_depth as f64;
+        let large = order > tuning::get().truncated_order as f64;
         (large && search.pays(search.first_count, margin)).then_some(search)
     }
 
@@ -255,7 +256,7 @@ fn transposed<T: Real, W: Real>(x: Table<'_, T>, columns: &Columns) -> Result<Ma
 
 /// The observations and variables in a tile that stays in the second-level cache.
 fn tile_shape() -> (usize, usize) {
-    let depth = tuning::get().multiply_depth;
+    let depth = tuning::get().tile;
     ((depth * 3 / 16).max(1), 2 * depth)
 }
 

@@ -1,0 +1,5 @@
+//! The symmetric eigendecomposition: A = Z·diag(values)·Zᵀ.
+
+pub(crate) mod generalized;
+pub(crate) mod options;
+mod pencil;

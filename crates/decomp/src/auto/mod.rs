@@ -1,0 +1,5 @@
+//! What allocates its result: the options, the choice of a route, and the fallback.
+
+pub(crate) mod eigen;
+pub(crate) mod rank;
+pub(crate) mod svd;

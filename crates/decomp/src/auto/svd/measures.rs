@@ -1,0 +1,135 @@
+//! What the singular values say of a matrix: its rank, condition number and norms, and with the
+//! vectors its null space and range.
+
+use core_mat::{Mat, MatRef, Real};
+
+use super::options::{RightSvd, SingularValues, Svd, Vectors, singular_values, svd};
+use crate::auto::eigen::options::{Eigenvalues, SymmetricEigen};
+use crate::door::error::Error;
+use crate::door::memory::copy;
+use crate::door::output::{fix_column_signs, numerical_rank};
+
+/// The ratio of the largest magnitude to the smallest.
+fn spread<T: Real>(values: &[T]) -> T {
+    let largest = MatRef::from(values).norm_max();
+    match values.iter().map(|value| value.abs()).reduce(T::min) {
+        None => T::ONE,
+        Some(smallest) if smallest == T::ZERO => T::ONE / smallest,
+        Some(smallest) => largest / smallest,
+    }
+}
+
+macro_rules! measures {
+    ($($result:ident: |$f:ident| $values:expr, $longer_side:expr;)*) => {$(
+        impl<T: Real> $result<T> {
+            /// The rank of the matrix, as [`rank`] gives it.
+            pub fn rank(&self) -> usize {
+                let $f = self;
+                numerical_rank(&$values, $longer_side)
+            }
+
+            /// The condition number of the matrix, as [`condition_number`] gives it.
+            pub fn condition_number(&self) -> T {
+                let $f = self;
+                spread(&$values)
+            }
+        }
+    )*};
+}
+
+measures! {
+    Svd: |f| f.s, f.u.nrows().max(f.v.nrows());
+    RightSvd: |f| f.s, f.longer_side;
+    SingularValues: |f| f.s, f.longer_side;
+    SymmetricEigen: |e| e.values, e.values.len();
+    Eigenvalues: |e| e.values, e.values.len();
+}
+
+/// The number of singular values above max(m, n)·ε·σ₁. Rounding errors alone can explain the rest.
+///
+/// ```
+/// assert_eq!(decomp::rank(&[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0], [7.0, 8.0, 9.0]])?, 2);
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`svd`].
+#[doc(alias = "matrix_rank")]
+pub fn rank<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<usize, Error> {
+    Ok(Svd::options().values(a)?.rank())
+}
+
+/// The largest singular value over the smallest. It is infinite if that is zero, and 1 for an
+/// empty matrix. Beyond about 1/ε it says only that the matrix is singular to working precision.
+///
+/// ```
+/// assert_eq!(decomp::condition_number(&[[0.0, 8.0], [2.0, 0.0]])?, 4.0);
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`svd`].
+#[doc(alias = "cond")]
+pub fn condition_number<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<T, Error> {
+    Ok(spread(&singular_values(a)?))
+}
+
+/// The sum of the singular values.
+///
+/// ```
+/// assert_eq!(decomp::nuclear_norm(&[[0.0, -2.0], [3.0, 0.0]])?, 5.0);
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`svd`], and if the sum overflows.
+pub fn nuclear_norm<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<T, Error> {
+    let sum = singular_values(a)?
+        .iter()
+        .rev()
+        .fold(0.0, |sum, s| sum + s.to_f64());
+    Some(T::from_f64(sum))
+        .filter(|sum| sum.is_finite())
+        .ok_or(Error::Overflow)
+}
+
+/// Orthonormal columns that span the vectors x with A·x = 0: n less the [`rank`] of them.
+///
+/// ```
+/// let z = decomp::null_space(&[[3.0, -4.0_f64]])?;
+/// assert!((z[(0, 0)] - 0.8).abs() < 1e-15 && (z[(1, 0)] - 0.6).abs() < 1e-15);
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`svd`].
+#[doc(alias = "kernel")]
+pub fn null_space<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
+    let a = a.into();
+    let (m, n) = a.shape();
+    let vectors = if m < n { Vectors::Full } else { Vectors::Thin };
+    let f = Svd::options().vectors(vectors).right_vectors(a)?;
+    copy(f.v.cols(numerical_rank(&f.s, m.max(n))..))
+}
+
+/// Orthonormal columns that span the columns of A: as many as its [`rank`].
+///
+/// ```
+/// let q = decomp::range(&[[3.0, 6.0], [4.0, 8.0_f64]])?;
+/// assert_eq!(q.shape(), (2, 1));
+/// assert!((q[(1, 0)] - 0.8).abs() < 1e-15);
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`svd`].
+#[doc(alias = "orth", alias = "column_space")]
+pub fn range<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
+    let f = svd(a)?;
+    let mut basis = match f.rank() {
+        rank if rank == f.s.len() => f.u,
+        rank => copy(f.u.cols(..rank))?,
+    };
+    fix_column_signs(basis.view_mut());
+    Ok(basis)
+}

@@ -1,0 +1,6 @@
+//! Solvers of the condensed forms: QR iteration on each, and divide and conquer on both.
+
+pub(crate) mod bidiagonal;
+#[cfg(feature = "alloc")]
+pub(crate) mod divide_conquer;
+pub(crate) mod tridiagonal;

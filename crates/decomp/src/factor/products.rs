@@ -1,0 +1,93 @@
+//! Matrix products that find their own memory.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use core_mat::kernels::{
+    Measure, matrix_vector_add, measure_columns, multiply, multiply_add_lower, norm,
+};
+use core_mat::{Mat, MatMut, MatRef, Real, threads};
+
+use crate::door::error::Result;
+use crate::door::memory::{copy, matrix, matrix_buffer, vector};
+use crate::factor::pass::sum_of_parts;
+use crate::factor::qr::pivoted::position_of_largest;
+use crate::factor::qr::tall::{cached_rows, part_height};
+use crate::tuning;
+
+/// A·B.
+pub(crate) fn product<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
+    let mut c = matrix(a.nrows(), b.ncols())?;
+    multiply(c.view_mut(), a, b);
+    Ok(c)
+}
+
+/// Aᵀ·B. If both are long, threads take rows of them, since the result is too small to share.
+pub(crate) fn inner_products<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
+    if a.is_empty() || b.is_empty() || a.nrows() < 32 * a.ncols().max(b.ncols()) {
+        return product(a.t(), b);
+    }
+    sum_over_rows(a.nrows(), (a.ncols(), b.ncols()), &|rows, sum| {
+        multiply(sum, a.rows(rows.clone()).t(), b.rows(rows));
+    })
+}
+
+/// Overwrites the first columns of A with A·B, a strip of rows at a time.
+pub(crate) fn multiply_in_place<T: Real>(a: MatMut<'_, T>, b: MatRef<'_, T>) -> Result {
+    let work = threads::work([a.nrows(), b.nrows(), b.ncols()]);
+    threads::try_for_each(work, a.row_strips(96), |(_, strip)| {
+        let mut memory = matrix_buffer(strip.nrows(), b.ncols())?;
+        let mut new = memory.matrix(strip.nrows(), b.ncols());
+        multiply(new.reborrow(), strip.view(), b);
+        strip.into_block(.., ..b.ncols()).copy_from(new.view());
+        Ok(())
+    })
+}
+
+/// A lower bound on ‖A‖₂, from a few steps of the power method. It is seldom 20% short.
+pub(crate) fn norm_from_below<T: Real>(mut a: MatRef<'_, T>) -> Result<T> {
+    let mut lengths = vector(a.ncols())?;
+    measure_columns(&mut lengths, Measure::Squares(T::ONE), a);
+    let mut x = copy(a.cols(position_of_largest(&lengths)..).cols(..1))?.into_vec();
+    for _ in 0..4 {
+        a = a.t();
+        let mut y = vector(a.nrows())?;
+        matrix_vector_add(&mut y, T::ONE / norm(&x).max(T::TINY), a, &x);
+        x = y;
+    }
+    Ok(norm(&x))
+}
+
+/// The lower triangle of AᵀA, with zeros above it.
+pub(crate) fn gram<T: Real>(a: MatRef<'_, T>) -> Result<Mat<T>> {
+    let (m, n) = a.shape();
+    sum_over_rows(m, (n, n), &|rows, mut sum| {
+        let height = cached_rows::<T>(n).max(4 * tuning::get().gram_rows);
+        for top in rows.clone().step_by(height) {
+            let block = a.rows(top..rows.end.min(top + height));
+            multiply_add_lower(sum.reborrow(), T::ONE, block.t(), block);
+        }
+    })
+}
+
+/// The sum of what `add` makes of each of some ranges that cover `0..m`. It gets a matrix of zeros
+/// of the given shape to add to. The ranges depend on the shapes alone.
+pub fn sum_over_rows<T: Real>(
+    m: usize,
+    (rows, cols): (usize, usize),
+    add: &(dyn Fn(Range<usize>, MatMut<'_, T>) + Sync),
+) -> Result<Mat<T>> {
+    let height = part_height::<T>(m, cols);
+    let parts: Vec<_> = (0..m)
+        .step_by(height)
+        .map(|top| top..m.min(top + height))
+        .collect();
+    let mut sum = matrix(rows, cols)?;
+    sum_of_parts(
+        sum.view_mut(),
+        &parts,
+        threads::work([m, rows, cols / 2 + threads::PASS]),
+        add,
+    )?;
+    Ok(sum)
+}

@@ -1,0 +1,139 @@
+//! Householder QR at the speed of matrix products.
+//!
+//! A panel of columns is factored on its own, and threads then update the rest of the matrix with
+//! its reflectors as one block. Where there is no memory for that, they are applied one by one.
+
+use core_mat::{MatMut, MatRef, Real, threads};
+
+use super::{Skip, left_looking, move_to_r, unblocked};
+use crate::factor::look_ahead::{look_ahead, strip_width};
+use crate::transform::Reflector;
+use crate::transform::block::BlockReflector;
+use crate::tuning;
+
+/// See [`super::factor`]. Writes only the upper triangle of `r`.
+pub(super) fn factor<T: Real>(a: MatMut<'_, T>, tau: &mut [T], r: MatMut<'_, T>, skip: Skip<T>) {
+    let (tuning, (m, n)) = (tuning::get(), a.shape());
+    if m * n < tuning.qr_blocked_entries || n <= 2 * tuning.qr_leaf || m <= tuning.qr_leaf {
+        unblocked::factor(a, tau, r, skip);
+    } else if n <= 4 * tuning.qr_panel && m * size_of::<T>() <= tuning.tall_block_bytes / 2 {
+        left_looking::factor(a, tau, r, skip);
+    } else if tau.len() > 2 * tuning.qr_panel {
+        by_panels(a, tau, r, skip, tuning.qr_panel);
+    } else {
+        by_panels(a, tau, r, skip, tuning.qr_leaf);
+    }
+}
+
+/// What remains to be factored, or a panel of it.
+struct Corner<'a, T> {
+    a: MatMut<'a, T>,
+    tau: &'a mut [T],
+    r: MatMut<'a, T>,
+}
+
+/// A panel's reflectors. They are also a `block`, unless all are the identity or memory is short.
+struct Factored<'a, T> {
+    v: MatRef<'a, T>,
+    tau: &'a [T],
+    block: Option<BlockReflector<'a, T>>,
+}
+
+impl<T: Real> Factored<'_, T> {
+    /// C ← Qᵀ·C.
+    fn apply_transposed(&self, mut c: MatMut<'_, T>) {
+        let at_once = |block: &BlockReflector<'_, T>| block.apply_transposed(c.reborrow()).is_ok();
+        if self.block.as_ref().is_some_and(at_once) {
+            return;
+        }
+        for (start, &tau) in self.tau.iter().enumerate() {
+            let v = self.v.col(start);
+            Reflector { tau, v, start }.apply_left(c.reborrow());
+        }
+    }
+}
+
+fn by_panels<'a, T: Real>(
+    a: MatMut<'a, T>,
+    tau: &'a mut [T],
+    r: MatMut<'a, T>,
+    skip: Skip<T>,
+    width: usize,
+) {
+    let (first, mut rest) = Corner { a, tau, r }.split_panel(width);
+    let mut block = first.factor(skip, rest.a.ncols() > 0);
+    while let Some(panel) = block {
+        // The top rows of the columns after the panel are finished by this update.
+        let (reach, done) = (panel.v.nrows(), panel.tau.len());
+        let update = |mut a: MatMut<'_, T>, r: MatMut<'_, T>| {
+            panel.apply_transposed(a.block_mut(..reach, ..));
+            move_to_r(a.into_block(..done, ..), r.into_block(..done, ..));
+        };
+        let work = threads::work([
+            reach,
+            rest.a.ncols(),
+            if panel.block.is_some() { 2 * done } else { 0 },
+        ]);
+        let (mut next, mut later) = rest.split_panel(width);
+        let (more, strip) = (
+            later.a.ncols() > 0,
+            strip_width(later.a.ncols(), tuning::get().qr_panel),
+        );
+        let ahead = || {
+            update(next.a.reborrow(), next.r.reborrow());
+            next.below(done).factor(skip, more)
+        };
+        let strips = later
+            .a
+            .reborrow()
+            .col_strips(strip)
+            .zip(later.r.reborrow().col_strips(strip));
+        block = look_ahead(work, ahead, strips, |((_, a), (_, r))| update(a, r));
+        rest = later.below(done);
+    }
+}
+
+impl<'a, T: Real> Corner<'a, T> {
+    /// The next panel, and the columns after it. If no reflectors remain, all is one panel.
+    fn split_panel(self, width: usize) -> (Self, Self) {
+        let count = width.min(self.tau.len());
+        let cols = if count == 0 { self.a.ncols() } else { count };
+        let ((a, a_rest), (r, r_rest)) = (self.a.split_cols(cols), self.r.split_cols(cols));
+        let (tau, tau_rest) = self.tau.split_at_mut(count);
+        (
+            Self { a, tau, r },
+            Self {
+                a: a_rest,
+                tau: tau_rest,
+                r: r_rest,
+            },
+        )
+    }
+
+    /// Drops the first `rows` rows.
+    fn below(self, rows: usize) -> Self {
+        Self {
+            a: self.a.into_block(rows.., ..),
+            r: self.r.into_block(rows.., ..),
+            ..self
+        }
+    }
+
+    /// Factors a panel, and returns what the update needs if `more` columns await one.
+    fn factor(self, skip: Skip<T>, more: bool) -> Option<Factored<'a, T>> {
+        let (count, reach) = (
+            self.tau.len(),
+            self.a.nrows().min(skip.band.saturating_add(self.tau.len())),
+        );
+        let mut a = self.a.into_block(..reach, ..);
+        factor(a.reborrow(), self.tau, self.r.into_block(..count, ..), skip);
+        let reflects = self.tau.iter().any(|&tau| tau != T::ZERO);
+        let (v, tau) = (a.into_view(), &*self.tau);
+        let block = (more && reflects).then(|| BlockReflector::new(v, tau).ok());
+        more.then(|| Factored {
+            v,
+            tau,
+            block: block.flatten(),
+        })
+    }
+}

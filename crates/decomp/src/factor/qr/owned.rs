@@ -1,0 +1,118 @@
+//! QR that allocates its results.
+
+use alloc::vec::Vec;
+
+use core_mat::buffer::try_zeros;
+use core_mat::{Mat, MatMut, MatRef, Real, precompiled};
+
+use super::precise::has_small_rows;
+use super::tall::{Noise, cached_rows, with_factors};
+use crate::door::error::{Error, Result};
+use crate::door::input::{unit_of, unscale};
+use crate::door::memory::{buffer, matrix};
+use crate::tuning;
+
+/// A = Q·R. For an m×n matrix, k = min(m, n).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Qr<T: Real = f64> {
+    /// m×k, with orthonormal columns.
+    pub q: Mat<T>,
+    /// k×n, upper triangular.
+    pub r: Mat<T>,
+}
+
+/// Q·R = A with its columns reordered. For an m×n matrix, k = min(m, n).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PivotedQr<T: Real = f64> {
+    /// m×k, with orthonormal columns.
+    pub q: Mat<T>,
+    /// k×n, upper triangular. Its diagonal descends in magnitude.
+    pub r: Mat<T>,
+    /// Column j of Q·R is column `order[j]` of A.
+    pub order: Vec<usize>,
+}
+
+/// The thin QR factorization.
+///
+/// ```
+/// let a = decomp::Mat::from([[3.0, 1.0], [4.0, 3.0], [0.0, 2.0]]);
+/// let f = decomp::qr(&a)?;
+/// assert!((&f.q * &f.r - &a).norm_max() < 1e-14);
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// If an entry is not finite, R overflows, or the result does not fit in memory.
+pub fn qr<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Qr<T>, Error> {
+    let a = a.into();
+    let (q, r) = factors_by(a, is_long(a), &mut |a, q, r, scratch| {
+        super::qr_into(a, q, r, scratch)
+    })?;
+    Ok(Qr { q, r })
+}
+
+/// The thin QR factorization with column pivoting, whose R shows the rank.
+///
+/// ```
+/// let f = decomp::pivoted_qr(&[[1.0, 2.0], [2.0, 4.0_f64]])?;
+/// assert_eq!(f.order, [1, 0]);
+/// assert!(f.r[(1, 1)].abs() < 1e-15);
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`qr`](fn@qr).
+pub fn pivoted_qr<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<PivotedQr<T>, Error> {
+    let a = a.into();
+    let mut order = try_zeros(a.ncols()).ok_or(Error::OutOfMemory)?;
+    // Blocks are factored without pivoting, which would cost small rows their accuracy.
+    let in_blocks = is_long(a) && !has_small_rows(a);
+    let (q, r) = factors_by(a, in_blocks, &mut |a, q, r, scratch| {
+        super::pivoted_into(a, q, r, &mut order, scratch)
+    })?;
+    Ok(PivotedQr { q, r, order })
+}
+
+/// Whether a matrix makes several [blocks of rows](super::tall).
+fn is_long<T: Real>(a: MatRef<'_, T>) -> bool {
+    let (m, n) = a.shape();
+    n > 0 && m / 2 >= cached_rows::<T>(n).max(tuning::get().tall_block_aspect * n)
+}
+
+type Factorization<'a, T> =
+    &'a mut dyn FnMut(MatRef<'_, T>, MatMut<'_, T>, MatMut<'_, T>, &mut [T]) -> Result;
+
+/// Q and R from `factor`, which gets either A or, if it is taken `in_blocks`, what those leave of it.
+fn factors_by<T: Real>(
+    a: MatRef<'_, T>,
+    in_blocks: bool,
+    factor: Factorization<'_, T>,
+) -> Result<(Mat<T>, Mat<T>)> {
+    fn run<T: Real>(
+        a: MatRef<'_, T>,
+        in_blocks: bool,
+        factor: Factorization<'_, T>,
+    ) -> Result<(Mat<T>, Mat<T>)> {
+        let (m, n) = a.shape();
+        let (mut q, mut r) = (matrix(m, m.min(n))?, matrix(m.min(n), n)?);
+        let mut finish = |a: MatRef<'_, T>, q: MatMut<'_, T>| {
+            factor(
+                a,
+                q,
+                r.view_mut(),
+                &mut buffer(super::scratch_len(a.nrows(), n))?,
+            )
+        };
+        if in_blocks {
+            let unit = unit_of(a)?;
+            with_factors(a, T::ONE / unit, Noise::Keep, q.view_mut(), &mut finish)?;
+            unscale(r.as_mut_slice(), unit)?;
+        } else {
+            finish(a, q.view_mut())?;
+        }
+        Ok((q, r))
+    }
+    precompiled!(run(a: MatRef<'a, T>, in_blocks: bool, factor: Factorization<'a, T>) -> Result<(Mat<T>, Mat<T>)>)
+}

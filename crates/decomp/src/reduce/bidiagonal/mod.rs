@@ -1,0 +1,215 @@
+//! Bidiagonal matrices: reducing a matrix to one, and finding its singular values.
+//!
+//! ```text
+//! × × × ×        d e · ·
+//! × × × ×        · d e ·
+//! × × × ×  = Q · · · d e · Pᵀ
+//! × × × ×        · · · d
+//! × × × ×        · · · ·
+//! ```
+//!
+//! No finite process reaches a diagonal matrix, but n reflectors from each side get this close
+//! (Golub and Kahan). What is left to iterate on is two vectors.
+
+mod fused;
+mod plain;
+#[cfg(feature = "alloc")]
+mod to_band;
+
+use core_mat::profile::phase;
+use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
+use core_mat::{MatMut, MatRef, Real};
+
+use super::is_plain;
+use crate::door::error::{Error, Result};
+use crate::door::input::{check_scratch, check_shape, scaled_copy, unit_of, unscale};
+use crate::reduce::band::{self, Chased};
+use crate::transform::Reflectors;
+
+/// An upper bidiagonal matrix, as its two diagonals.
+#[derive(Debug)]
+pub struct Bidiagonal<'a, T> {
+    /// The n entries of the diagonal.
+    pub d: &'a mut [T],
+    /// The n − 1 entries above it.
+    pub e: &'a mut [T],
+}
+
+#[cfg(feature = "alloc")]
+impl<T: Real> Bidiagonal<'_, T> {
+    /// The same matrix with its zeros written out.
+    pub fn to_dense(&self) -> core_mat::Mat<T> {
+        let mut dense = core_mat::Mat::from_diagonal(self.d);
+        (0..self.e.len()).for_each(|k| dense[(k, k + 1)] = self.e[k]);
+        dense
+    }
+}
+
+/// A = Q·B·Pᵀ, with B upper bidiagonal and Q and P orthogonal, for A with m ≥ n.
+///
+/// ```
+/// use decomp::{Bidiagonalization, Mat};
+///
+/// let a = Mat::from([[4.0, 1.0, 2.0], [2.0, 5.0, 1.0], [1.0, 2.0, 6.0_f64]]);
+/// let mut scratch = vec![0.0; Bidiagonalization::<f64>::scratch_len(3, 3)];
+/// let mut reduced = Bidiagonalization::of(&a, &mut scratch)?;
+///
+/// // Drive Golub-Kahan steps until the last singular value splits off.
+/// let mut b = reduced.bidiagonal();
+/// while b.e[1].abs() > 1e-15 {
+///     b.step(b.shift(), |_k, _left, _right| {});
+/// }
+/// let found = b.d[2].abs();
+/// assert!(decomp::singular_values(&a)?.iter().any(|s| (s - found).abs() < 1e-14));
+/// # Ok::<(), decomp::Error>(())
+/// ```
+#[doc(alias = "dgebrd")]
+pub struct Bidiagonalization<'a, T: Real> {
+    d: &'a mut [T],
+    e: &'a mut [T],
+    q: Reflectors<'a, T>,
+    p: Reflectors<'a, T>,
+    /// The second stage's reflectors for Q and P, if there were two stages.
+    chased: [Option<Chased<T>>; 2],
+    spare: &'a mut [T],
+}
+
+/// The scratch that [`Bidiagonalization::in_place`] takes.
+pub(crate) const fn reduction_len(rows: usize, cols: usize) -> usize {
+    vector_len(cols)
+        .saturating_mul(6)
+        .saturating_add(vector_len(rows).saturating_mul(2))
+}
+
+/// Which of Q and P will be applied.
+#[derive(Clone, Copy)]
+pub(crate) struct Keep {
+    pub q: bool,
+    pub p: bool,
+}
+
+impl<'a, T: Real> Bidiagonalization<'a, T> {
+    /// The scratch that [`of`](Self::of) needs for a matrix of this shape.
+    pub const fn scratch_len(rows: usize, cols: usize) -> usize {
+        scratch::total(&[matrix_len(rows, cols), reduction_len(rows, cols)])
+    }
+
+    /// Reduces `a`, which must have at least as many rows as columns. Costs 4mn² − ⁴⁄₃n³ flops.
+    ///
+    /// # Errors
+    /// If `a` is wide, an entry is not finite, B overflows, or the scratch is too short.
+    pub fn of<'b>(a: impl Into<MatRef<'b, T>>, scratch: &'a mut [T]) -> Result<Self, Error> {
+        let a = a.into();
+        let (m, n) = a.shape();
+        check_shape("a", (m, n), (m.max(n), m.min(n)))?;
+        let mut scratch = check_scratch(scratch, Self::scratch_len(m, n))?;
+        let unit = unit_of(a)?;
+        let reduced = Self::in_place(
+            scaled_copy(a, unit, &mut scratch),
+            Keep { q: true, p: true },
+            &mut scratch,
+        )?;
+        unscale(reduced.d, unit)?;
+        unscale(reduced.e, unit)?;
+        Ok(reduced)
+    }
+
+    /// Reduces a scaled matrix, which becomes the store for the reflectors.
+    pub(crate) fn in_place(
+        mut a: MatMut<'a, T>,
+        keep: Keep,
+        scratch: &mut Scratch<'a, T>,
+    ) -> Result<Self> {
+        let n = a.ncols();
+        let (d, e) = (scratch.vector(n), scratch.vector(n.saturating_sub(1)));
+        let (tau_q, tau_p, spare) = (scratch.vector(n), scratch.vector(n), scratch.vector(n));
+        let out = Outputs { d, e, tau_q, tau_p };
+        let tuning = crate::tuning::get();
+        let least = if keep.q || keep.p {
+            tuning.two_stage_vectors_bytes
+        } else {
+            tuning.two_stage_singular_bytes
+        };
+        let width = band::width_for::<T>(a.nrows() * n, n, least);
+        let chased = match width {
+            #[cfg(feature = "alloc")]
+            2.. => {
+                let band = phase("band", || {
+                    to_band::reduce(a.reborrow(), width, out.tau_q, out.tau_p)
+                })?;
+                phase("chase", || {
+                    band::chase(band, out.d, out.e, [keep.q, keep.p])
+                })?
+            }
+            _ if is_plain(n) => {
+                phase("reduce", || plain::reduce(a.reborrow(), out, spare));
+                [None, None]
+            }
+            _ => {
+                phase("reduce", || {
+                    fused::reduce(a.reborrow(), out, spare, scratch.reborrow())
+                });
+                [None, None]
+            }
+        };
+        let a = a.into_view();
+        Ok(Self {
+            d,
+            e,
+            q: Reflectors::of_qr(a, tau_q),
+            p: Reflectors {
+                v: a.t(),
+                tau: &tau_p[..n.saturating_sub(width)],
+                offset: width,
+            },
+            chased,
+            spare,
+        })
+    }
+
+    /// The n×n matrix B. Changing it does not affect Q and P.
+    pub fn bidiagonal(&mut self) -> Bidiagonal<'_, T> {
+        Bidiagonal {
+            d: self.d,
+            e: self.e,
+        }
+    }
+
+    /// C ← Q·C, where Q is m×m. Applied to an identity, this forms Q or its first columns.
+    ///
+    /// # Panics
+    /// Unless C has m rows.
+    pub fn apply_q(&mut self, mut c: MatMut<'_, T>) {
+        assert!(
+            c.nrows() == self.q.v.nrows(),
+            "Q and C differ in their number of rows"
+        );
+        if let Some(chased) = &self.chased[0] {
+            chased.apply(c.block_mut(..self.d.len(), ..));
+        }
+        self.q.apply(c.reborrow(), self.spare);
+    }
+
+    /// C ← P·C, where P is n×n.
+    ///
+    /// # Panics
+    /// Unless C has n rows.
+    pub fn apply_p(&mut self, mut c: MatMut<'_, T>) {
+        assert!(
+            c.nrows() == self.d.len(),
+            "P and C differ in their number of rows"
+        );
+        if let Some(chased) = &self.chased[1] {
+            chased.apply(c.reborrow());
+        }
+        self.p.apply(c.reborrow(), self.spare);
+    }
+}
+
+/// Where a reduction writes B and the τ's of its reflectors.
+struct Outputs<'a, T> {
+    d: &'a mut [T],
+    e: &'a mut [T],
+    tau_q: &'a mut [T],
+    tau_p: &'a mut [T],
+}

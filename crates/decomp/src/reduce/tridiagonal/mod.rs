@@ -1,0 +1,180 @@
+//! Symmetric tridiagonal matrices: reducing a symmetric matrix to one, and finding its eigenvalues.
+//!
+//! ```text
+//! × × × ×        d e · ·
+//! × × × ×  = Q · e d e · · Qᵀ
+//! × × × ×        · e d e
+//! × × × ×        · · e d
+//! ```
+//!
+//! A reflector that cleared a whole column would undo its work when it is applied from the
+//! other side. One that spares the entry below the diagonal does not.
+
+mod fused;
+mod plain;
+#[cfg(feature = "alloc")]
+mod to_band;
+
+use core_mat::profile::phase;
+use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
+use core_mat::{MatMut, MatRef, Real};
+
+use super::is_plain;
+use crate::door::error::{Error, Result};
+use crate::door::input::{Triangle, check_scratch, load_symmetric, order_of, unscale};
+use crate::reduce::band::{self, Chased};
+use crate::transform::Reflectors;
+
+/// A symmetric tridiagonal matrix, as its two distinct diagonals.
+#[derive(Debug)]
+pub struct Tridiagonal<'a, T> {
+    /// The n entries of the diagonal.
+    pub d: &'a mut [T],
+    /// The n − 1 entries beside it.
+    pub e: &'a mut [T],
+}
+
+#[cfg(feature = "alloc")]
+impl<T: Real> Tridiagonal<'_, T> {
+    /// The same matrix with its zeros written out.
+    ///
+    /// ```
+    /// let t = decomp::Tridiagonal { d: &mut [1.0, 2.0], e: &mut [3.0] };
+    /// assert_eq!(t.to_dense(), decomp::Mat::from([[1.0, 3.0], [3.0, 2.0]]));
+    /// ```
+    pub fn to_dense(&self) -> core_mat::Mat<T> {
+        let mut dense = core_mat::Mat::from_diagonal(self.d);
+        (0..self.e.len())
+            .for_each(|k| (dense[(k, k + 1)], dense[(k + 1, k)]) = (self.e[k], self.e[k]));
+        dense
+    }
+}
+
+/// A = Q·T·Qᵀ, with T tridiagonal and Q orthogonal, for a symmetric A.
+///
+/// ```
+/// use decomp::{Triangle, Tridiagonalization};
+///
+/// let a = [[2.0, 1.0, 1.0], [1.0, 3.0, 2.0], [1.0, 2.0, 5.0_f64]];
+/// let mut scratch = [0.0; Tridiagonalization::<f64>::scratch_len(3)];
+/// let mut reduced = Tridiagonalization::of(&a, Triangle::Both, &mut scratch)?;
+///
+/// // Drive QR steps until the last eigenvalue splits off.
+/// let mut t = reduced.tridiagonal();
+/// while t.e[1].abs() > 1e-15 {
+///     t.step(t.shift(), |_k, _rotation| {});
+/// }
+/// assert!(decomp::symmetric_eigenvalues(&a)?.iter().any(|w| (w - t.d[2]).abs() < 1e-14));
+/// # Ok::<(), decomp::Error>(())
+/// ```
+#[doc(alias = "dsytrd")]
+pub struct Tridiagonalization<'a, T: Real> {
+    d: &'a mut [T],
+    e: &'a mut [T],
+    q: Reflectors<'a, T>,
+    /// The second stage's reflectors, if there were two stages.
+    chased: Option<Chased<T>>,
+}
+
+/// The scratch that [`Tridiagonalization::in_place`] takes.
+pub(crate) const fn reduction_len(n: usize) -> usize {
+    vector_len(n).saturating_mul(5)
+}
+
+impl<'a, T: Real> Tridiagonalization<'a, T> {
+    /// The scratch that [`of`](Self::of) needs for a matrix of order `n`.
+    pub const fn scratch_len(n: usize) -> usize {
+        scratch::total(&[matrix_len(n, n), reduction_len(n)])
+    }
+
+    /// Reduces `a`. Costs ⁴⁄₃n³ flops.
+    ///
+    /// # Errors
+    /// If `a` is not symmetric, an entry is not finite, T overflows, or the scratch is too short.
+    pub fn of<'b>(
+        a: impl Into<MatRef<'b, T>>,
+        triangle: Triangle,
+        scratch: &'a mut [T],
+    ) -> Result<Self, Error> {
+        let a = a.into();
+        let n = order_of(a)?;
+        let mut scratch = check_scratch(scratch, Self::scratch_len(n))?;
+        let mut copy = scratch.matrix(n, n);
+        let unit = load_symmetric(a, triangle, copy.reborrow())?;
+        let reduced = Self::in_place(copy, n, &mut scratch)?;
+        unscale(reduced.d, unit)?;
+        unscale(reduced.e, unit)?;
+        Ok(reduced)
+    }
+
+    /// Reduces the lower triangle of a scaled matrix, which becomes the store for the reflectors.
+    /// Q will be applied to this many `vectors`.
+    pub(crate) fn in_place(
+        mut a: MatMut<'a, T>,
+        vectors: usize,
+        scratch: &mut Scratch<'a, T>,
+    ) -> Result<Self> {
+        let n = a.ncols();
+        let tuning = crate::tuning::get();
+        let least = if vectors > n / 4 {
+            tuning.two_stage_vectors_bytes
+        } else {
+            tuning.two_stage_eigenvalues_bytes
+        };
+        let width = band::width_for::<T>(n * n / 2, n, least);
+        let (d, e) = (scratch.vector(n), scratch.vector(n.saturating_sub(1)));
+        let tau = scratch.vector(n.saturating_sub(width));
+        let chased = match width {
+            #[cfg(feature = "alloc")]
+            2.. => {
+                let band = phase("band", || to_band::reduce(a.reborrow(), width, tau))?;
+                let [q, _] = phase("chase", || band::chase(band, d, e, [vectors > 0, false]))?;
+                q
+            }
+            _ if is_plain(n) => {
+                let (t, w) = (Tridiagonal { d, e }, scratch.vector(n));
+                phase("reduce", || plain::reduce(a.reborrow(), t, tau, w));
+                None
+            }
+            _ => {
+                phase("reduce", || {
+                    fused::reduce(a.reborrow(), Tridiagonal { d, e }, tau, scratch.reborrow())
+                });
+                None
+            }
+        };
+        Ok(Self {
+            d,
+            e,
+            q: Reflectors {
+                v: a.into_view(),
+                tau,
+                offset: width,
+            },
+            chased,
+        })
+    }
+
+    /// The matrix T. Changing it does not affect Q.
+    pub fn tridiagonal(&mut self) -> Tridiagonal<'_, T> {
+        Tridiagonal {
+            d: self.d,
+            e: self.e,
+        }
+    }
+
+    /// C ← Q·C. Applied to an identity, this forms Q.
+    ///
+    /// # Panics
+    /// Unless C has n rows.
+    pub fn apply_q(&self, mut c: MatMut<'_, T>) {
+        assert!(
+            c.nrows() == self.d.len(),
+            "Q and C differ in their number of rows"
+        );
+        if let Some(chased) = &self.chased {
+            chased.apply(c.reborrow());
+        }
+        self.q.apply(c, &mut []);
+    }
+}

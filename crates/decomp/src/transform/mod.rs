@@ -1,0 +1,22 @@
+//! The orthogonal transformations: plane rotations, and Householder reflectors from one at a time
+//! to thousands at once.
+//!
+//! - `rotation.rs`: one rotation, and a log that applies many in one pass.
+//! - `reflector.rs`: one reflector, and all that small matrices need.
+//! - `sequence.rs`: a product of reflectors, which is how an orthogonal factor is stored.
+//! - `block.rs`: a panel of reflectors as matrix products, for use while factoring.
+//! - `strips.rs`: all of a factor's reflectors at once, for the back-transformation.
+
+#[cfg(feature = "alloc")]
+pub(crate) mod block;
+mod reflector;
+pub(crate) mod rotation;
+mod sequence;
+#[cfg(feature = "alloc")]
+pub(crate) mod strips;
+
+#[cfg(feature = "alloc")]
+pub(crate) use reflector::Mirror;
+pub use reflector::Reflector;
+pub(crate) use reflector::annihilate_in;
+pub(crate) use sequence::Reflectors;

@@ -1,0 +1,64 @@
+//! The solvers' block sizes and crossovers, each with its reason. See [`core_mat::tuning`].
+
+core_mat::tuning_table! {
+    /// The most columns of a matrix that is reduced by the plain algorithm. Fusing its passes saves
+    /// nothing while a column is about one register.
+    plain_order: 3, 3;
+    /// The width at which a QR panel stops being split and is factored a column at a time.
+    qr_leaf: 8, 2;
+    /// The width of a QR panel. Wider panels make faster products, and take longer to factor.
+    qr_panel: 32, 4;
+    /// The fewest entries of a matrix whose QR is blocked.
+    qr_blocked_entries: 4096, 24;
+    /// The order from which reflectors are applied in groups, to transposed strips. Those need
+    /// the heap, which a problem under order 16 is promised not to touch.
+    strips_order: 16, 7;
+    /// The fewest entries in each part of a fused reduction pass, of which threads take one
+    /// or more each.
+    pass_part_entries: 32_000, 8;
+    /// The fewest columns in each part of a pass that has more than two. Each part costs a
+    /// vector addition on one thread.
+    pass_part_cols: 128, 2;
+    /// The half-width of the band between the two stages of a reduction. The first stage wants
+    /// it wide, and the cost of the second is proportional to it.
+    band: 32, 3;
+    /// The bytes of matrix from which singular values alone are found in two stages. One stage
+    /// streams the matrix for every column, which is fast only while it is in cache.
+    two_stage_singular_bytes: 5 << 20, 16 * 16 * 4;
+    /// The same for eigenvalues, whose one stage reads only a triangle, and only once.
+    two_stage_eigenvalues_bytes: 7 << 20, 16 * 16 * 4;
+    /// The same with vectors, whose second back-transformation costs more than streaming from
+    /// the third-level cache does.
+    two_stage_vectors_bytes: 24 << 20, 24 * 24 * 4;
+    /// The sweeps of a QR iteration whose rotations are applied in one pass over the vectors.
+    logged_sweeps: 32, 5;
+    /// The most registers of matrix and vectors for which `Auto` runs Jacobi across the lanes.
+    lane_jacobi_registers: 150, 12;
+    /// The largest problem that divide and conquer hands to QR iteration.
+    leaf: 12, 4;
+    /// The columns of a merge's secular vectors that are made and multiplied at a time.
+    merge_cols: 160, 5;
+    /// The order from which `Auto` prefers divide and conquer to QR iteration.
+    divide_conquer_order: 13, 9;
+    /// The fewest entries of a tall matrix that is reduced in blocks of rows.
+    tall_entries: 2048, 40;
+    /// The bytes in such a block, which should stay in the second-level cache.
+    tall_block_bytes: 256 << 10, 64;
+    /// The fewest rows in a block for each of its columns, so that joining the blocks' triangles
+    /// is a small part of the work.
+    tall_block_aspect: 16, 2;
+    /// The columns in a block of Jacobi rotations. Two blocks should stay in cache.
+    jacobi_block: 24, 3;
+    /// The fewest columns of like size for which one-sided Jacobi starts from an ordinary SVD.
+    jacobi_warm_order: 10, 5;
+    /// The most vectors in a Lanczos block, which otherwise holds as many as take no longer to
+    /// multiply than the matrix takes to read.
+    lanczos_width: 16, 2;
+    /// The blocks that a Lanczos basis holds besides the wanted vectors, or down to half as many if
+    /// products are cheap beside keeping those orthogonal. Restarting sooner slows the convergence.
+    lanczos_blocks: 30, 5;
+    /// The fewest rows of a Gram matrix's source that are multiplied at a time: one pass of a product.
+    gram_rows: 256, 7;
+    /// The columns in each product of the first stage's symmetric update. So many stream at once.
+    streamed_cols: 48, 5;
+}
