@@ -1,6 +1,7 @@
 //! Development commands, run as `cargo xtask COMMAND`.
 
 mod bench;
+mod build_cost;
 mod conformance;
 mod cross;
 mod embedded;
@@ -66,6 +67,9 @@ enum Task {
 
 fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
+        Task::Bench { arguments } if arguments == ["--build"] => {
+            build_cost::run().map(|()| ExitCode::SUCCESS)
+        }
         Task::Bench { arguments } => bench::run(&arguments),
         Task::Conformance { dir, parts } => {
             conformance::run(&dir, &parts).map(|()| ExitCode::SUCCESS)
