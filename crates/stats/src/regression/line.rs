@@ -1,6 +1,6 @@
 //! Ordinary least squares with an intercept, in `f64`.
 //!
-//! The rank is that of [1 X] by the rule of [`decomp::least_squares`], less one. The columns are not
+//! The rank is that of [1 X] by the rule of [`decomp::least_squares()`], less one. The columns are not
 //! centred first, since their rounding errors are in proportion to their size and not to their spread.
 //!
 //! Of many solutions, the one wanted has the shortest *slopes*. So the column of ones is made so

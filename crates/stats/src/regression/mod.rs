@@ -86,7 +86,7 @@ impl<'o> PcrOptions<'o> {
 
     /// Regresses `y` on the components of `x`, with an intercept.
     ///
-    /// The rank is judged as in [`decomp::least_squares`], whatever the units of the variables. A
+    /// The rank is judged as in [`decomp::least_squares()`], whatever the units of the variables. A
     /// component that is only rounding error, as when a variable is a sum of others, gets the
     /// coefficient zero.
     ///
