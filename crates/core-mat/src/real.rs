@@ -130,7 +130,10 @@ pub trait Call {
 ///
 /// Generic code is otherwise compiled in the crate that uses it, at that crate's optimisation level,
 /// which in a debug build is none. Write the argument types with the scalar `T` and the lifetime `'a`.
-#[cfg(any(debug_assertions, feature = "precompiled"))]
+///
+/// Firmware has the copies too: with LTO, loops that are compiled in the final crate are unrolled
+/// twice, which nearly doubles their flash.
+#[cfg(any(debug_assertions, feature = "precompiled", not(feature = "std")))]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! precompiled {
@@ -156,7 +159,7 @@ macro_rules! precompiled {
 
 /// In a release build the caller's crate is optimised too. So this is a plain call, and only the
 /// functions and the types that a program uses are compiled at all.
-#[cfg(not(any(debug_assertions, feature = "precompiled")))]
+#[cfg(not(any(debug_assertions, feature = "precompiled", not(feature = "std"))))]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! precompiled {
