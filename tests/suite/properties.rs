@@ -2,10 +2,11 @@
 
 use crate::sweep::{Sweep, everywhere, run};
 
-/// Least squares with graded rows, and with no gap at the cut-off; four vectors on the edge of a
+/// Least squares with a value just above the cut-off, with graded rows, and with no gap at the cut-off; four vectors on the edge of a
 /// tie; a secular equation on which the model alone does not converge; and a large Gram matrix.
-const HARD: [u64; 8] = [
-    142_009, 144_909, 311_002, 711_816, 830_008, 950_610, 1_668_476, 2_258_533,
+const HARD: [u64; 12] = [
+    9264, 10_939, 52_233, 91_783, 142_009, 144_909, 311_002, 711_816, 830_008, 950_610, 1_668_476,
+    2_258_533,
 ];
 
 #[test]

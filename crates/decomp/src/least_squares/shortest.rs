@@ -210,12 +210,14 @@ fn shorten<T: Real>(
             let is_good = norm(change) <= allowed.change
                 && weighted_norm(new, space.lengths) <= allowed.terms
                 && length <= longest;
-            if !is_good {
+            let is_least = is_good && is_stationary(system, space, new, change, allowed.slope);
+            let omits = is_good && (used[j] as usize) < count;
+            if omits && (!is_least || loses_a_row(system, space, x.col(j), change)) {
+                (states[j], cap) = (USES_ALL, units.most);
+            } else if !is_least {
                 // A column in this unit could take as long a step, and stay within what is allowed.
                 let enough = allowed.terms / before.min(length);
                 cap = cap.max(enough.min(units.most / T::from_usize(EVEN)));
-            } else if (used[j] as usize) < count && loses_a_row(system, space, x.col(j), change) {
-                (states[j], cap) = (USES_ALL, units.most);
             } else {
                 x.col_mut(j).copy_from_slice(new);
                 add_scaled(residual.col_mut(j), T::ONE, change);
@@ -257,6 +259,8 @@ struct Rounding<T> {
     change: T,
     /// The length of the vector of its terms ‖aⱼ‖·xⱼ. Rounding x moves A·x by about ε/5 of that.
     terms: T,
+    /// The part of that change that may lie along a column, besides what its own terms explain.
+    slope: T,
 }
 
 impl<T: Real> Rounding<T> {
@@ -285,6 +289,7 @@ impl<T: Real> Rounding<T> {
             false => T::ZERO,
         };
         Self {
+            slope: times(32) * epsilon * (fit + residual) + times(4) * space.dropped * residual,
             omission: times(8) * of_b + of_a + uncertain,
             change: times(32) * of_b + T::TWO * (of_a + uncertain) + times(4) * dropped + unseen,
             terms: (times(128) * of_b + times(16) * epsilon * terms + unseen) / T::EPSILON,
@@ -317,6 +322,26 @@ fn worth_using<T: Real>(
     used + (used..gains.len())
         .take_while(|&i| step(i) <= longest && is_steady(i))
         .count()
+}
+
+/// Whether `x`, whose fit differs by `change` from the best, is itself a least-squares solution to
+/// rounding error. The balanced solution's terms may be so large that their errors excuse too much.
+fn is_stationary<T: Real>(
+    system: &System<'_, T>,
+    space: &RowSpace<'_, T>,
+    x: &[T],
+    change: &[T],
+    slope: T,
+) -> bool {
+    let rounding =
+        T::from_usize(32) * system.precision * space.largest + T::from_usize(4) * space.dropped;
+    let allowed = slope + rounding * weighted_norm(x, space.lengths);
+    let along = |j: usize| {
+        (0..change.len())
+            .map(|i| system.entry(i, j) * change[i])
+            .sum::<T>()
+    };
+    norm(change) <= allowed || (0..x.len()).all(|j| along(j).abs() <= allowed * space.lengths[j])
 }
 
 /// Whether a `change` to A·x that is small beside the whole is large beside the terms of some row,
