@@ -180,7 +180,7 @@ fn columns_that_nearly_depend_on_others_keep_their_small_variances() {
     sweep!(crate::sweep::default_setting(), check);
 }
 
-/// The first rows are exactly of low rank, so only the whole second pass can see the last component.
+/// The first rows are exactly of low rank, so the first blocks of QR do not see the last component.
 #[test]
 fn a_faint_component_in_the_last_rows_of_a_table_of_low_rank_is_kept() {
     fn check(sweep: &mut Sweep) {

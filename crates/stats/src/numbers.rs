@@ -8,6 +8,11 @@ use core_mat::buffer::{Buffer, try_collect};
 
 use crate::Error;
 
+/// Whether `T` has fewer digits than `f64`.
+pub(crate) fn is_single<T: Real>() -> bool {
+    T::EPSILON.to_f64() > f64::EPSILON
+}
+
 /// a + b, and what rounding left out of it (Knuth).
 pub(crate) fn exact_sum(a: f64, b: f64) -> (f64, f64) {
     let sum = a + b;

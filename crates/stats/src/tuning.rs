@@ -15,9 +15,6 @@ core_mat::tuning_table! {
     part_aspect: 16, 2;
     /// The order above which threads share one Gram matrix, since one for each would leave the cache.
     shared_gram_order: 512, 14;
-    /// The width of a panel of pivoted Cholesky. Under it, the factorization is no quicker than the
-    /// eigenvectors that it might save.
-    cholesky_panel: 32, 4;
     /// The shorter side above which a truncated solver may beat the Gram matrix.
     truncated_order: 512, 14;
     /// The fewest rows whose triangular factor is first tried by way of their Gram matrix.

@@ -1,12 +1,15 @@
-//! Fitting a table: trying the routes from the fastest on, until one proves accurate.
+//! Fitting a table: centre it, then take its SVD.
 //!
-//! | Route | Suits | Cost in multiply-adds |
-//! |---|---|---|
-//! | `truncated` | a few components of a large table | some 10·n·p·k |
-//! | `gram` | variances that do not span too wide a range | n·p·min(n, p)/2 |
-//! | `cholesky` | tall data with any units, and with some columns that depend on others | up to n·p² more |
-//! | `low_rank` | tall data whose columns all depend on r of them | 2·n·p·r more |
-//! | `factor` | anything | n·p·min(n, p), at a lower rate |
+//! That definition is in `svd`, suits any table, and takes n·p·min(n, p) multiply-adds at a low rate.
+//! The rest are shortcuts. Each checks its own result, and gives up if that is not accurate enough.
+//!
+//! | Shortcut | Suits | Multiply-adds | Rows of the benchmark that pay for it |
+//! |---|---|---|---|
+//! | `truncated` | a few components of a large table | some 10·n·p·k | `pca` 10000×5000 |
+//! | `gram`, of the columns | a tall table whose variances do not span too wide a range | n·p²/2 | `pca` 1000000×20, 100000×100 and 60000×784 |
+//! | the same with products in `f32` | such a table in `f32` | the same, at twice the rate | the same rows in `f32` |
+//! | `gram`, of the rows | a wide one | n²·p/2, and n·p·k | `pca` 500×20000 |
+//! | `cholesky` | a tall table with any units | p³/6 beyond the Gram matrix | `program`, by way of `summary` |
 
 use alloc::vec::Vec;
 
@@ -14,21 +17,133 @@ use core_mat::profile::phase;
 use core_mat::simd::MAX_LANES;
 use core_mat::{Mat, Real, SparseMat};
 
-use super::cholesky::Cosines;
 use super::columns::{Columns, Sample, scale_both_sides};
-use super::gram::Wide;
 use super::model::Axes;
 use super::moments::{Moments, Pass};
 use super::noise::noise_of_svd;
 use super::sparse::Centred;
 use super::table::{Data, Table, Weights};
-use super::{Pca, PcaOptions, factor, gram, sparse};
+use super::{Pca, PcaOptions, cholesky, gram, sparse, svd};
 use crate::Error;
+use crate::numbers::is_single;
+
+pub(super) fn fit<T: Real>(options: PcaOptions<'_>, data: Data<'_, T>) -> Result<Pca<T>, Error> {
+    let (n, p) = data.shape();
+    let weights = &Weights::new(options.weights, n)?;
+    let job = Job::new(options, weights.rows as u64, weights.total, p)?;
+    let x = Table { data, weights };
+    let (columns, shortcut) = match data {
+        Data::Dense(_) => centre_dense(job, x)?,
+        Data::Sparse(matrix) => centre_sparse(job, x, matrix)?,
+    };
+    let axes = match shortcut {
+        Some(axes) => axes,
+        None => svd::axes(job, x, &columns)?,
+    };
+    Pca::new(options, job.sample, columns, axes)
+}
+
+/// How to centre and scale the table, and its axes if a shortcut found them. The two come together
+/// because one pass over the table finds both its means and its Gram matrix.
+type Centring<T> = (Columns, Option<Axes<T>>);
+
+fn centre_dense<T: Real>(job: Job<'_>, x: Table<'_, T>) -> Result<Centring<T>, Error> {
+    let (n, p) = x.shape();
+    #[cfg(feature = "rand")]
+    if let Some(search) = super::truncated::Search::of_dense(job, (n, p)) {
+        let columns = dense_columns::<T, f64>(job, x, false)?.0;
+        if let Some(axes) = search.run_dense(x, &columns)? {
+            return Ok((columns, Some(axes)));
+        }
+    }
+    if n > p && suits_single::<T>((n, p)) {
+        let (columns, products) = dense_columns::<T, T>(job, x, true)?;
+        if let Some(axes) = by_gram_of_columns::<T, T>(job, n, &columns, products)? {
+            return Ok((columns, Some(axes)));
+        }
+    }
+    by_dense_gram(job, x)
+}
+
+/// The shortcuts that find every variance, with products in `f64`.
+fn by_dense_gram<T: Real>(job: Job<'_>, x: Table<'_, T>) -> Result<Centring<T>, Error> {
+    let (n, p) = x.shape();
+    let (columns, products) = dense_columns::<T, f64>(job, x, n > p)?;
+    let axes = if n > p {
+        by_gram_of_columns::<T, f64>(job, n, &columns, products)?
+    } else {
+        gram::of_rows(job, &x.standardized::<f64>(&columns.by)?, &columns)?
+    };
+    Ok((columns, axes))
+}
+
+/// The axes from the lower triangle of ZᵀZ, formed from this many `rows` in the type `W`: its
+/// eigenvectors, or else the SVD of its Cholesky factor.
+fn by_gram_of_columns<T: Real, W: Real>(
+    job: Job<'_>,
+    rows: usize,
+    columns: &Columns,
+    products: Mat<f64>,
+) -> Result<Option<Axes<T>>, Error> {
+    if let Some(axes) = gram::of_columns::<T, W>(job, &products, columns)? {
+        return Ok(Some(axes));
+    }
+    let r = cholesky::factor::<T, W>(products, rows)?;
+    r.map(|r| svd::of_rows(job, r.view(), columns)).transpose()
+}
+
+fn dense_columns<T: Real, W: Real>(
+    job: Job<'_>,
+    x: Table<'_, T>,
+    products: bool,
+) -> Result<(Columns, Mat<f64>), Error> {
+    let pass = Pass::new(job.options, products);
+    job.columns(phase("gram", || Moments::of::<T, W>(x, pass))?, x.weights)
+}
+
+/// The same shortcuts, with products that skip the zeros if that is quicker.
+fn centre_sparse<T: Real>(
+    job: Job<'_>,
+    x: Table<'_, T>,
+    matrix: &SparseMat<T>,
+) -> Result<Centring<T>, Error> {
+    let ((n, p), monitor) = (x.shape(), job.options.monitor);
+    x.data.check_finite()?;
+    monitor.report("sums", 0, Some(n))?;
+    let moments = phase("sums", || {
+        sparse::moments(matrix, x.weights, job.options.center)
+    })?;
+    let columns = job.columns(moments, x.weights)?.0;
+    let z = phase("centre", || {
+        Centred::of_columns(matrix, x.weights, &columns)
+    })?;
+    #[cfg(feature = "rand")]
+    if let Some(search) = super::truncated::Search::of_sparse(job, &z)?
+        && let Some(axes) = search.run(&z, &columns)?
+    {
+        return Ok((columns, Some(axes)));
+    }
+    let axes = if z.gram_work()? > dense_gram_work(n, p) {
+        drop(z);
+        return by_dense_gram(job, x);
+    } else if n > p {
+        let products = phase("gram", || z.gram_of_columns(monitor))?;
+        by_gram_of_columns::<T, f64>(job, n, &columns, products)?
+    } else {
+        gram::of_rows(job, &z, &columns)?
+    };
+    Ok((columns, axes))
+}
+
+/// The multiply-adds in the smaller Gram matrix of an n×p table.
+pub(super) fn dense_gram_work(n: usize, p: usize) -> f64 {
+    n as f64 * p as f64 * n.min(p) as f64 / 2.0
+}
 
 /// Whether data of this type and shape has its products formed in `f32`. With few rows or columns
 /// they take little of the time, and `f64` gives more digits for nothing.
-pub(super) fn suits_single<T>((n, p): (usize, usize)) -> bool {
-    size_of::<T>() == 4 && n >= 2048 && p >= MAX_LANES
+pub(super) fn suits_single<T: Real>((n, p): (usize, usize)) -> bool {
+    is_single::<T>() && n >= 2048 && p >= MAX_LANES
 }
 
 /// What is asked of a solver, checked against the shape.
@@ -84,141 +199,4 @@ impl<'a> Job<'a> {
         scale_both_sides(&mut products, &columns.by.after);
         Ok((columns, products))
     }
-}
-
-pub(super) fn fit<T: Real>(options: PcaOptions<'_>, data: Data<'_, T>) -> Result<Pca<T>, Error> {
-    let (n, p) = data.shape();
-    let weights = &Weights::new(options.weights, n)?;
-    let job = Job::new(options, weights.rows as u64, weights.total, p)?;
-    let x = Table { data, weights };
-    let (columns, axes) = match data {
-        Data::Dense(_) => of_dense(job, x)?,
-        Data::Sparse(matrix) => of_sparse(job, x, matrix)?,
-    };
-    Pca::new(options, job.sample, columns, axes)
-}
-
-fn of_dense<T: Real>(job: Job<'_>, x: Table<'_, T>) -> Result<(Columns, Axes<T>), Error> {
-    let (n, p) = x.shape();
-    #[cfg(feature = "rand")]
-    if let Some(search) = super::truncated::Search::of_dense(job, (n, p)) {
-        let columns = dense_columns::<T, f64>(job, x, false)?.0;
-        if let Some(axes) = search.run_dense(x, &columns)? {
-            return Ok((columns, axes));
-        }
-    }
-    if n > p && suits_single::<T>((n, p)) {
-        let (columns, products) = dense_columns::<T, T>(job, x, true)?;
-        if let Some(axes) = of_single_products(job, &columns, products)? {
-            return Ok((columns, axes));
-        }
-    }
-    by_dense_products(job, x)
-}
-
-/// The routes that find every variance, with products in `f64`.
-fn by_dense_products<T: Real>(job: Job<'_>, x: Table<'_, T>) -> Result<(Columns, Axes<T>), Error> {
-    let (n, p) = x.shape();
-    let (columns, products) = dense_columns::<T, f64>(job, x, n > p)?;
-    let axes = if n > p {
-        of_tall(job, x, &columns, products)?
-    } else {
-        of_wide(job, x, &columns, &x.standardized::<f64>(&columns.by)?)?
-    };
-    Ok((columns, axes))
-}
-
-fn dense_columns<T: Real, W: Real>(
-    job: Job<'_>,
-    x: Table<'_, T>,
-    products: bool,
-) -> Result<(Columns, Mat<f64>), Error> {
-    let pass = Pass::new(job.options, products);
-    job.columns(phase("gram", || Moments::of::<T, W>(x, pass))?, x.weights)
-}
-
-fn of_sparse<T: Real>(
-    job: Job<'_>,
-    x: Table<'_, T>,
-    matrix: &SparseMat<T>,
-) -> Result<(Columns, Axes<T>), Error> {
-    let ((n, p), monitor) = (x.shape(), job.options.monitor);
-    x.data.check_finite()?;
-    monitor.report("sums", 0, Some(n))?;
-    let moments = phase("sums", || {
-        sparse::moments(matrix, x.weights, job.options.center)
-    })?;
-    let columns = job.columns(moments, x.weights)?.0;
-    let z = phase("centre", || {
-        Centred::of_columns(matrix, x.weights, &columns)
-    })?;
-    #[cfg(feature = "rand")]
-    if let Some(search) = super::truncated::Search::of_sparse(job, &z)?
-        && let Some(axes) = search.run(&z, &columns)?
-    {
-        return Ok((columns, axes));
-    }
-    let axes = if z.gram_work()? > dense_gram_work(n, p) {
-        drop(z);
-        return by_dense_products(job, x);
-    } else if n > p {
-        of_tall(
-            job,
-            x,
-            &columns,
-            phase("gram", || z.gram_of_columns(monitor))?,
-        )?
-    } else {
-        of_wide(job, x, &columns, &z)?
-    };
-    Ok((columns, axes))
-}
-
-/// The multiply-adds in the smaller Gram matrix of an n×p table.
-pub(super) fn dense_gram_work(n: usize, p: usize) -> f64 {
-    n as f64 * p as f64 * n.min(p) as f64 / 2.0
-}
-
-/// The axes from a ZᵀZ that was formed in `f32`, if it is accurate enough.
-fn of_single_products<T: Real>(
-    job: Job<'_>,
-    columns: &Columns,
-    products: Mat<f64>,
-) -> Result<Option<Axes<T>>, Error> {
-    if let Some(axes) = gram::of_columns::<T, f32>(job, &products, columns)? {
-        return Ok(Some(axes));
-    }
-    let r = Cosines::new::<T, f32>(products)?.factor()?;
-    r.map(|r| factor::of_rows(job, r.view(), columns))
-        .transpose()
-}
-
-fn of_tall<T: Real>(
-    job: Job<'_>,
-    x: Table<'_, T>,
-    columns: &Columns,
-    products: Mat<f64>,
-) -> Result<Axes<T>, Error> {
-    if let Some(axes) = gram::of_columns::<T, f64>(job, &products, columns)? {
-        return Ok(axes);
-    }
-    let cosines = Cosines::new::<T, f64>(products)?;
-    let r = match size_of::<T>() {
-        4 => cosines.coarse_factor(x.shape().0)?,
-        _ => cosines.refined_factor(x, &columns.by, job.options.monitor)?,
-    };
-    drop(cosines);
-    match r {
-        Some(r) => factor::of_rows(job, r.view(), columns),
-        None => factor::axes(job, x, columns),
-    }
-}
-
-fn of_wide<T: Real>(
-    job: Job<'_>,
-    x: Table<'_, T>,
-    columns: &Columns,
-    z: &dyn Wide<T>,
-) -> Result<Axes<T>, Error> {
-    gram::of_rows(job, z, columns)?.map_or_else(|| factor::axes(job, x, columns), Ok)
 }

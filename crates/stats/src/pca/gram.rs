@@ -10,7 +10,7 @@ use core_mat::kernels::{self, multiply, multiply_add, multiply_add_lower};
 use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, MatRef, Real, threads};
 use decomp::Monitor;
-use decomp::internal::{cholesky, leading_eigen, matrix};
+use decomp::internal::{eigenvalues_exceed, leading_eigen, matrix};
 
 use super::Keep;
 use super::columns::Columns;
@@ -19,49 +19,40 @@ use super::model::Axes;
 use super::moments::sum_in_stages;
 use super::table::{Standardized, convert, converted, pieces};
 use crate::Error;
-use crate::numbers::{listed, matrix_buffer};
+use crate::numbers::{is_single, listed, matrix_buffer};
 use crate::tuning;
 
 /// A generous bound on the error of an eigenvalue in `f64`, as a multiple of their sum.
 pub(super) const GRAM_ERROR: f64 = 64.0 * f64::EPSILON;
 
-/// The same for products formed in `f32`, as a multiple of Σ vⱼ²·Gⱼⱼ for the eigenvector v. Only the
-/// entries of G are that coarse, each in proportion to √(Gᵢᵢ·Gⱼⱼ), and their errors have no common
-/// sign; the sums of runs and the eigenvalues are in `f64`.
-pub(super) const SINGLE_ERROR: f64 = 16.0 * f32::EPSILON as f64;
+/// What products formed in the type `W` add to that, as a multiple of Σ vⱼ²·Gⱼⱼ for the eigenvector v.
+/// In `f32`, only the entries of G are that coarse, each in proportion to √(Gᵢᵢ·Gⱼⱼ), and their errors
+/// have no common sign; the sums of runs and the eigenvalues are in `f64`.
+pub(super) fn product_error<W: Real>() -> f64 {
+    f64::from(is_single::<W>()) * 16.0 * W::EPSILON.to_f64()
+}
 
 /// The relative error that is allowed in a kept variance.
-pub(super) fn tolerance<T>() -> f64 {
-    if size_of::<T>() == 4 { 1e-4 } else { 1e-9 }
+pub(super) fn tolerance<T: Real>() -> f64 {
+    if is_single::<T>() { 1e-4 } else { 1e-9 }
 }
 
 /// The same for the discarded variances together, which the limit of Q rests on.
 const DISCARDED_TOLERANCE: f64 = 1e-3;
 
-/// Whether the last variance that is wanted is sure, or nearly sure, to be too small for this route.
-///
-/// It is at most that of any column. And even white noise has one of only (1 − √γ)² times the mean,
-/// where γ is the ratio of the sides (Marchenko and Pastur).
-pub(super) fn is_hopeless<T>(job: Job<'_>, columns: &Columns) -> bool {
-    let (n, p) = (job.sample.free_rows(), columns.deviations.len());
-    let least = GRAM_ERROR / tolerance::<T>() * columns.total();
-    let edge = 1.0 - Real::sqrt(n.min(p) as f64 / (n.max(p) + 1) as f64);
-    let of_noise = edge * edge * columns.total() / job.available as f64;
-    let has_short_column = n >= p && columns.deviations.iter().any(|x| x * x < least);
-    job.options.keep == Keep::All && (has_short_column || of_noise < 8.0 * least)
+/// The least variance that this route finds accurately enough for data of the type `T`.
+fn least_variance<T: Real>(columns: &Columns) -> f64 {
+    GRAM_ERROR / tolerance::<T>() * columns.total()
 }
 
-/// Whether every variance is wanted and the last is too small. Cholesky's factorization shows that
-/// in a tenth of the time of the eigenvectors, unless there are only a few columns.
-fn is_too_singular<T>(job: Job<'_>, gram: &Mat<f64>, columns: &Columns) -> Result<bool, Error> {
-    let p = gram.ncols();
-    if job.options.keep != Keep::All || p <= tuning::get().cholesky_panel {
-        return Ok(false);
-    }
-    let least = GRAM_ERROR / tolerance::<T>() * columns.total();
-    let mut shifted: Mat<f64> = converted(gram.view())?;
-    (0..p).for_each(|j| shifted[(j, j)] -= least);
-    Ok(cholesky(shifted.view_mut()).is_err())
+/// Whether every variance of a wide table is wanted, and the last is nearly sure to be too small.
+/// Even white noise has one of only (1 − √γ)² times the mean, where γ is the ratio of the sides
+/// (Marchenko and Pastur).
+fn is_hopeless<T: Real>(job: Job<'_>, columns: &Columns) -> bool {
+    let (n, p) = (job.sample.free_rows(), columns.deviations.len());
+    let edge = 1.0 - Real::sqrt(n as f64 / (p + 1) as f64);
+    let of_noise = edge * edge * columns.total() / job.available as f64;
+    job.options.keep == Keep::All && of_noise < 8.0 * least_variance::<T>(columns)
 }
 
 /// The standard deviations along all axes, and at least the eigenvectors that are kept.
@@ -73,7 +64,7 @@ struct Solution {
 
 /// Decomposes a lower triangle whose products were formed in the type `W`, unless the result is
 /// too inaccurate for data of the type `T`.
-fn solve<T: Real, W>(
+fn solve<T: Real, W: Real>(
     job: Job<'_>,
     gram: &Mat<f64>,
     columns: &Columns,
@@ -89,11 +80,7 @@ fn solve<T: Real, W>(
     let kept = job.count::<T>(&deviations, columns)?;
 
     let least = GRAM_ERROR * columns.total();
-    let single = if size_of::<W>() == 4 {
-        SINGLE_ERROR
-    } else {
-        0.0
-    };
+    let single = product_error::<W>();
     let error = |k: usize| {
         let along = vectors.col(k).iter().zip(&columns.deviations);
         least + single * along.map(|(v, d)| v * v * d * d).sum::<f64>()
@@ -114,12 +101,14 @@ fn solve<T: Real, W>(
 }
 
 /// The axes from the lower triangle of ZᵀZ, formed in the type `W`, if they are accurate.
-pub(super) fn of_columns<T: Real, W>(
+pub(super) fn of_columns<T: Real, W: Real>(
     job: Job<'_>,
     gram: &Mat<f64>,
     columns: &Columns,
 ) -> Result<Option<Axes<T>>, Error> {
-    if is_hopeless::<T>(job, columns) || is_too_singular::<T>(job, gram, columns)? {
+    if job.options.keep == Keep::All
+        && !eigenvalues_exceed(gram.view(), least_variance::<T>(columns))?
+    {
         return Ok(None);
     }
     let Some(found) = solve::<T, W>(job, gram, columns)? else {

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | read the data without copying it | `table`, `standardize`, `sparse` |
 //! | find the means and the scaling | `moments`, `products`, `columns` |
-//! | find the axes | `fit`, which chooses among `truncated`, `gram`, `cholesky`, `low_rank` and `factor` |
+//! | find the axes | `fit`: by the definition in `svd`, or by the shortcuts `truncated`, `gram` and `cholesky` |
 //! | tell them from rounding error | `noise` |
 //! | find them from other than a table | `accumulator`, `summary`, `covariance` |
 //! | use a model | `transform`, `diagnostics`, `limits`, `stored` |
@@ -17,12 +17,10 @@ mod cholesky;
 mod columns;
 mod covariance;
 mod diagnostics;
-mod factor;
 mod fit;
 mod gram;
 mod keep;
 mod limits;
-mod low_rank;
 mod model;
 mod moments;
 mod noise;
@@ -33,6 +31,7 @@ mod standardize;
 #[cfg(feature = "serde")]
 mod stored;
 pub(crate) mod summary;
+mod svd;
 mod table;
 mod transform;
 #[cfg(feature = "rand")]

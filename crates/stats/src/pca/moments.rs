@@ -19,7 +19,7 @@ use super::products::Products;
 use super::standardize::{Standardizer, Tile, register_start};
 use super::table::{Standardized, Table, pieces, tile_height};
 use crate::Error;
-use crate::numbers::{filled, listed, matrix_buffer, position_of_largest};
+use crate::numbers::{filled, is_single, listed, matrix_buffer, position_of_largest};
 use crate::tuning;
 
 /// The rows whose products are added up in the working type, in multiples of a product's depth.
@@ -152,8 +152,8 @@ impl Moments {
 }
 
 /// The sums of squares that leave room on both sides in the type `W`.
-fn safe_squares<W>() -> Range<f64> {
-    if size_of::<W>() == 4 {
+fn safe_squares<W: Real>() -> Range<f64> {
+    if is_single::<W>() {
         1e-20..1e20
     } else {
         1e-200..1e200
@@ -204,7 +204,7 @@ pub(super) fn sum_in_stages(
     monitor: Monitor<'_>,
     add: AddRows<'_>,
 ) -> Result<Mat<f64>, Error> {
-    let shared = 4 * rows > cols && cols > tuning::get().shared_gram_order && n < 64 * cols;
+    let shared = cols > tuning::get().shared_gram_order && n < 64 * cols;
     let mut total = matrix(rows, if shared || n == 0 { cols } else { 0 })?;
     for stage in stages(
         n,
@@ -236,14 +236,8 @@ fn sum_over(
     add: AddRows<'_>,
 ) -> Result<Mat<f64>, Error> {
     let (n, tuning) = (range.len(), tuning::get());
-    let (least, most) = match rows > 0 && rows + 1 < cols {
-        true => (tuning.tile.max(4 * rows), 8),
-        false => (
-            (cached_rows::<f64>(cols) / 2).max(tuning.part_aspect * cols),
-            16,
-        ),
-    };
-    let height = n.div_ceil(1 << (n / least).clamp(1, most).ilog2());
+    let least = (cached_rows::<f64>(cols) / 2).max(tuning.part_aspect * cols);
+    let height = n.div_ceil(1 << (n / least).clamp(1, 16).ilog2());
     let (mut total, work) = (
         matrix(rows, cols)?,
         threads::work([n, cols, rows + threads::PASS]),

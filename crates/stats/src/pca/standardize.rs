@@ -12,7 +12,7 @@ use core_mat::simd::{Kernel, Lanes, MAX_LANES};
 use core_mat::{MatMut, MatRef, Real, threads};
 
 use crate::Error;
-use crate::numbers::{copied, into_type, split};
+use crate::numbers::{into_type, split};
 
 /// x ↦ ((x·before − shift) − remainder)·after, for each variable.
 ///
@@ -39,15 +39,6 @@ impl<W: Real> Standardizer<W> {
             shift,
             remainder,
             after,
-        })
-    }
-
-    pub fn try_clone(&self) -> Result<Self, Error> {
-        Ok(Self {
-            before: copied(&self.before)?,
-            shift: copied(&self.shift)?,
-            remainder: copied(&self.remainder)?,
-            after: copied(&self.after)?,
         })
     }
 

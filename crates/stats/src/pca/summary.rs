@@ -12,21 +12,20 @@
 //! ```
 //!
 //! Means are kept in two parts, so that d is accurate when they dwarf it. A large block gets its R
-//! from its sums of products if that proves accurate, which is several times as fast.
+//! from its sums of products if that proves accurate, which is several times as fast. The benchmark's
+//! `program` row pays for that.
 
 use alloc::vec::Vec;
 
 use core_mat::{Mat, MatRef, Real, kernels};
-use decomp::Monitor;
-use decomp::internal::matrix;
+use decomp::internal::{Noise, matrix};
 
-use super::cholesky::Cosines;
 use super::columns::Columns;
 use super::fit::Job;
 use super::moments::{Moments, Pass};
 use super::standardize::Standardizer;
 use super::table::{Data, Table, Weights, WriteRows, converted};
-use super::{Pca, PcaOptions, factor};
+use super::{Pca, PcaOptions, cholesky, svd};
 use crate::Error;
 use crate::numbers::{copied, exact_sum, filled, finite, listed};
 use crate::tuning;
@@ -78,8 +77,7 @@ impl Summary {
         // A column whose squares underflowed seems constant, and may yet be scaled up.
         let is_seen = |j| moments.squares[j] > 0.0 || (1..n).all(|i| x[(i, j)] == x[(0, j)]);
         if tall && p > 0 && (0..p).all(is_seen) {
-            let cosines = Cosines::new::<f64, f64>(moments.products)?;
-            quick = cosines.refined_factor(table, &by, Monitor::default())?;
+            quick = cholesky::factor::<f64, f64>(moments.products, n)?;
         }
         let root = Real::sqrt(weights.unit);
         by.after = listed(by.before.iter().map(|before| root / before))?;
@@ -127,7 +125,7 @@ impl Summary {
         }
         let between = MatRef::from_row_major(&between, 1, p).rows(..usize::from(self.rows > 0));
         let below = [other.factor.view(), between, self.factor.view()];
-        let factor = factor::stacked(count, rows, &below, p)?;
+        let factor = svd::stacked(count, rows, &below, p, Noise::Keep)?;
         finite(factor.norm_max())?;
         Ok(Self {
             rows: self
@@ -179,7 +177,7 @@ impl Summary {
         for (j, &after) in columns.by.after.iter().enumerate() {
             kernels::scale(rows.col_mut(j), after);
         }
-        let axes = factor::of_rows(job, rows.view(), &columns)?;
+        let axes = svd::of_rows(job, rows.view(), &columns)?;
         Pca::new(options, job.sample, columns, axes)
     }
 }

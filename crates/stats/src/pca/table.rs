@@ -27,27 +27,11 @@ pub(super) fn tile_height<W>(p: usize) -> usize {
     (cached_rows::<W>(p.max(1)) / 8).clamp(depth / 2, depth)
 }
 
-/// The same for a tile that is read again and again, by products with only `width` vectors.
-pub(super) fn thin_height(width: usize, p: usize) -> usize {
-    (cached_rows::<f64>(p) / 2)
-        .max(2 * width)
-        .max(24)
-        .min(tile_height::<f64>(p))
-}
-
 /// `range` cut into pieces of at most `most`, as evenly as can be.
 pub(super) fn pieces(range: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {
     let count = range.len().div_ceil(most.max(1));
     let (len, end) = (range.len().div_ceil(count.max(1)).max(1), range.end);
     range.step_by(len).map(move |i| i..end.min(i + len))
-}
-
-/// Fills `to` with these `rows` of `from`, whose columns are contiguous.
-pub(super) fn gather(mut to: MatMut<'_, f64>, from: MatRef<'_, f64>, rows: &[usize]) {
-    for j in 0..to.ncols() {
-        let (from, pairs) = (from.col(j), to.col_mut(j).iter_mut().zip(rows));
-        pairs.for_each(|(to, &i)| *to = from[i]);
-    }
 }
 
 /// `a` with its row k in row `order[k]`.

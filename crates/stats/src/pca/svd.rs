@@ -1,4 +1,4 @@
-//! The route that is always accurate: an SVD of the standardized data Z.
+//! The definition, which is always accurate: an SVD of the standardized data Z.
 //!
 //! For tall data it is the SVD of the R of Z = Q·R, which has the same values and right vectors,
 //! and is found a block of rows at a time.
@@ -6,10 +6,11 @@
 use alloc::vec::Vec;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use core_mat::kernels::scale;
 use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, MatRef, Real};
 use decomp::internal::{Noise, matrix, triangular_factor};
-use decomp::{Svd, SvdMethod, Vectors};
+use decomp::{Svd, SvdMethod};
 
 use super::columns::Columns;
 use super::fit::Job;
@@ -26,6 +27,7 @@ pub(super) fn stacked(
     rows: WriteRows<'_, f64>,
     others: &[MatRef<'_, f64>],
     p: usize,
+    noise: Noise,
 ) -> Result<Mat<f64>, Error> {
     let ran_out = AtomicBool::new(false);
     let stack = |first: usize, mut out: MatMut<'_, f64>| {
@@ -45,7 +47,7 @@ pub(super) fn stacked(
     };
     let height = count + others.iter().map(|other| other.nrows()).sum::<usize>();
     let r = if height >= p && p > 0 {
-        triangular_factor(height, p, Noise::Keep, &stack)?
+        triangular_factor(height, p, noise, &stack)?
     } else {
         let mut copy = matrix(height, p)?;
         stack(0, copy.view_mut());
@@ -70,14 +72,22 @@ pub(super) fn axes<T: Real>(
         z.write_block((0, 0), copy.view_mut())?;
         return of_rows(job, copy.view(), columns);
     }
+    // With every column near length 1, what QR drops as rounding error is so for each of them.
+    let units = listed(columns.deviations.iter().map(|length| length.binade()))?;
     let mut r = matrix(0, p)?;
     for stage in stages(n, (p, p), 128 * p) {
         job.options.monitor.report("factor", stage.start, Some(n))?;
-        let rows =
-            |first: usize, out: MatMut<'_, f64>| z.write_block((stage.start + first, 0), out);
-        r = phase("qr", || stacked(stage.len(), &rows, &[r.view()], p))?;
+        let rows = |first: usize, mut out: MatMut<'_, f64>| {
+            z.write_block((stage.start + first, 0), out.reborrow())?;
+            (0..p).for_each(|j| scale(out.col_mut(j), 1.0 / units[j]));
+            Ok(())
+        };
+        r = phase("qr", || {
+            stacked(stage.len(), &rows, &[r.view()], p, Noise::Drop)
+        })?;
     }
     job.options.monitor.report("factor", n, Some(n))?;
+    (0..p).for_each(|j| scale(r.col_mut(j), units[j]));
     of_rows(job, r.view(), columns)
 }
 
@@ -88,17 +98,9 @@ pub(super) fn of_rows<T: Real>(
     columns: &Columns,
 ) -> Result<Axes<T>, Error> {
     job.options.monitor.report("axes", 0, Some(1))?;
-    let (n, p) = rows.shape();
-    // The factor of a table of low rank ends in rows of zeros, whose axes only complete the basis.
-    let is_zero = |&i: &usize| rows.rows(i..=i).entries().all(|x| x == 0.0);
-    let zeros = (1..n).rev().take_while(is_zero).count();
-    let found = match n == p && zeros > p / 2 {
-        true => Svd::options()
-            .vectors(Vectors::Full)
-            .right_vectors(rows.rows(..n - zeros))?,
-        false => Svd::options().right_vectors(rows)?,
-    };
+    let found = Svd::options().right_vectors(rows)?;
     let axes_of = |s: &[f64], v: Mat<f64>| -> Result<Axes<T>, Error> {
+        let s = without_rounding(s, &v, &columns.deviations)?;
         let deviations = listed((0..job.available).map(|k| s.get(k).copied().unwrap_or(0.0)))?;
         let kept = job.count::<T>(&deviations, columns)?;
         Ok(job.all_axes(deviations, converted(v.cols(..kept))?))
@@ -109,6 +111,22 @@ pub(super) fn of_rows<T: Real>(
     }
     let (s, v) = phase("jacobi", || by_jacobi(rows))?;
     Ok(axes_of(&s, v)?.judged_by_reach(columns))
+}
+
+/// The singular values `s` that are real, if the rank is under half the columns, and otherwise all.
+/// Together, the others hold no more than rounding error of any column, whose `lengths` are given.
+fn without_rounding<'a>(s: &'a [f64], v: &Mat<f64>, lengths: &[f64]) -> Result<&'a [f64], Error> {
+    let mut room = listed(lengths.iter().map(|length| 16.0 * f64::EPSILON * length))?;
+    room.iter_mut().for_each(|room| *room *= *room);
+    let fits = |&k: &usize| {
+        let mut pairs = room.iter_mut().zip(v.col(k));
+        pairs.all(|(room, v)| {
+            *room -= (s[k] * v) * (s[k] * v);
+            *room > 0.0 || s[k] * v == 0.0
+        })
+    };
+    let rank = s.len() - (1..s.len()).rev().take_while(fits).count();
+    Ok(if 2 * rank < s.len() { &s[..rank] } else { s })
 }
 
 /// The singular values and right vectors of A, whatever the units of its columns.
