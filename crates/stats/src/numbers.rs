@@ -3,8 +3,8 @@
 use alloc::vec::Vec;
 use core::any::Any;
 
-use core_mat::Real;
 use core_mat::buffer::{Buffer, try_collect};
+use core_mat::{Mat, Real};
 
 use crate::Error;
 
@@ -95,6 +95,11 @@ pub(crate) fn filled<I: Clone>(item: I, len: usize) -> Result<Vec<I>, decomp::Er
 /// A copy of `items`.
 pub(crate) fn copied<I: Copy>(items: &[I]) -> Result<Vec<I>, decomp::Error> {
     listed(items.iter().copied())
+}
+
+/// A matrix of zeros.
+pub(crate) fn matrix<T: Real>(rows: usize, cols: usize) -> Result<Mat<T>, decomp::Error> {
+    Mat::try_zeros(rows, cols).ok_or(decomp::Error::OutOfMemory)
 }
 
 /// A buffer of `len` arbitrary numbers.

@@ -9,13 +9,13 @@
 //! `f64`, an SVD in `f32` loses too.
 
 use core_mat::{Mat, Real};
-use decomp::internal::{cholesky, eigenvalues_exceed, matrix, pivoted_cholesky};
+use decomp::internal::{cholesky, eigenvalues_exceed, pivoted_cholesky};
 
 use super::columns::scale_both_sides;
 use super::gram::{GRAM_ERROR, product_error, tolerance};
 use super::table::scattered;
 use crate::Error;
-use crate::numbers::{is_single, listed};
+use crate::numbers::{is_single, listed, matrix};
 
 /// A pivot under this may be all rounding error, so nothing is divided by it.
 const LEAST_PIVOT: f64 = 1e-12;

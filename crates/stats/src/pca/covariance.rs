@@ -2,7 +2,7 @@
 
 use core_mat::kernels::mirror_lower;
 use core_mat::{Mat, MatRef, Real, threads};
-use decomp::internal::{matrix, unit_of};
+use decomp::internal::unit_of;
 use decomp::{EigenMethod, SymmetricEigen, Triangle};
 
 use super::columns::{Columns, Sample};
@@ -14,7 +14,7 @@ use super::table::{Data, Table, Weights, converted};
 use super::{Pca, PcaOptions};
 use crate::Error;
 use crate::error::check_columns;
-use crate::numbers::{finite, into_type, listed};
+use crate::numbers::{finite, into_type, listed, matrix};
 
 /// Squaring leaves many matrices with variances that only Jacobi's method can find. Above this order
 /// that takes so much longer that it is done only to whiten.

@@ -10,7 +10,7 @@ use core_mat::kernels::{self, multiply, multiply_add, multiply_add_lower};
 use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, MatRef, Real, threads};
 use decomp::Monitor;
-use decomp::internal::{eigenvalues_exceed, leading_eigen, matrix};
+use decomp::internal::{eigenvalues_exceed, leading_eigen};
 
 use super::Keep;
 use super::columns::Columns;
@@ -19,7 +19,7 @@ use super::model::Axes;
 use super::moments::sum_in_stages;
 use super::table::{Standardized, convert, converted, pieces};
 use crate::Error;
-use crate::numbers::{is_single, listed, matrix_buffer};
+use crate::numbers::{is_single, listed, matrix, matrix_buffer};
 use crate::tuning;
 
 /// A generous bound on the error of an eigenvalue in `f64`, as a multiple of their sum.

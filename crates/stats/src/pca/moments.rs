@@ -13,13 +13,13 @@ use core_mat::kernels::{add_scaled, multiply_add_lower};
 use core_mat::simd::{self, Kernel, Lanes};
 use core_mat::{Mat, MatMut, Real, threads};
 use decomp::Monitor;
-use decomp::internal::{cached_rows, matrix};
+use decomp::internal::cached_rows;
 
 use super::products::Products;
 use super::standardize::{Standardizer, Tile, register_start};
 use super::table::{Standardized, Table, pieces, tile_height};
 use crate::Error;
-use crate::numbers::{filled, is_single, listed, matrix_buffer, position_of_largest};
+use crate::numbers::{filled, is_single, listed, matrix, matrix_buffer, position_of_largest};
 use crate::tuning;
 
 /// The rows whose products are added up in the working type, in multiples of a product's depth.

@@ -10,7 +10,6 @@ use alloc::vec::Vec;
 use core_mat::kernels::{add_scaled, matrix_vector_add};
 use core_mat::{Mat, MatMut, MatRef, Operator, Real, SparseMat, threads};
 use decomp::Monitor;
-use decomp::internal::matrix;
 
 use super::columns::Columns;
 use super::gram::Wide;
@@ -18,7 +17,7 @@ use super::moments::Moments;
 use super::standardize::Standardizer;
 use super::table::{Weights, converted};
 use crate::Error;
-use crate::numbers::{Total, filled, listed, with_room};
+use crate::numbers::{Total, filled, listed, matrix, with_room};
 
 /// What a multiply-add with a sparse entry costs, beside one in a dense product.
 const ENTRY_WORK: f64 = 16.0;
@@ -100,9 +99,9 @@ impl Column {
 
 /// The matrix Z of sparse data.
 pub(super) struct Centred<W: Real> {
-    s: SparseMat<W>,
+    pub s: SparseMat<W>,
     roots: Vec<W>,
-    means: Vec<W>,
+    pub means: Vec<W>,
 }
 
 impl<W: Real> Centred<W> {

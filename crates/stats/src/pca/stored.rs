@@ -7,7 +7,6 @@ use alloc::vec::Vec;
 
 use core_mat::kernels::{multiply_add_lower, norm};
 use core_mat::{Mat, Real};
-use decomp::internal::matrix;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use super::columns::Sample;
@@ -16,7 +15,7 @@ use super::summary::Summary;
 use super::table::converted;
 use super::{Accumulator, Divisor, Pca};
 use crate::format::{Format, Name, Version1, are_finite, invalid, require, widened};
-use crate::numbers::{rounded, split};
+use crate::numbers::{matrix, rounded, split};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Pca")]

@@ -18,7 +18,7 @@
 use alloc::vec::Vec;
 
 use core_mat::{Mat, MatRef, Real, kernels};
-use decomp::internal::{Noise, matrix};
+use decomp::internal::Noise;
 
 use super::columns::Columns;
 use super::fit::Job;
@@ -27,7 +27,7 @@ use super::standardize::Standardizer;
 use super::table::{Data, Table, Weights, WriteRows, converted};
 use super::{Pca, PcaOptions, cholesky, svd};
 use crate::Error;
-use crate::numbers::{copied, exact_sum, filled, finite, listed};
+use crate::numbers::{copied, exact_sum, filled, finite, listed, matrix};
 use crate::tuning;
 
 #[derive(Clone, Debug)]

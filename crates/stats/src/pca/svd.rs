@@ -9,7 +9,7 @@ use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use core_mat::kernels::scale;
 use core_mat::profile::phase;
 use core_mat::{Mat, MatMut, MatRef, Real};
-use decomp::internal::{Noise, matrix, triangular_factor};
+use decomp::internal::{Noise, triangular_factor};
 use decomp::{Svd, SvdMethod};
 
 use super::columns::Columns;
@@ -18,7 +18,7 @@ use super::model::Axes;
 use super::moments::stages;
 use super::table::{Table, WriteRows, converted, product, scattered};
 use crate::Error;
-use crate::numbers::{finite, listed};
+use crate::numbers::{finite, listed, matrix};
 
 /// The upper triangular factor of `count` rows that `rows` writes, with those of `others` below
 /// them. It has no more rows than they do.

@@ -7,11 +7,11 @@ use core::ops::Range;
 use core_mat::kernels::{matrix_vector_add, multiply, multiply_add};
 use core_mat::simd::{self, MAX_LANES};
 use core_mat::{Mat, MatMut, MatRef, Real, SparseMat};
-use decomp::internal::{cached_rows, matrix, unit_of};
+use decomp::internal::{cached_rows, unit_of};
 
 use super::standardize::{Block, Standardizer, Tile};
 use crate::Error;
-use crate::numbers::{Total, buffer, finite, listed, matrix_buffer};
+use crate::numbers::{Total, buffer, finite, listed, matrix, matrix_buffer};
 use crate::tuning;
 
 /// Fewer variables than this may not fill a register, so SIMD lanes run over the observations.

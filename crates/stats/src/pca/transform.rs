@@ -5,14 +5,14 @@ use alloc::vec::Vec;
 
 use core_mat::kernels::{self, matrix_vector_add, multiply};
 use core_mat::{Mat, MatMut, MatRef, Operator, Real, SparseMat, precompiled, threads};
-use decomp::internal::{matrix, unit_of};
+use decomp::internal::unit_of;
 
 use super::Pca;
 use super::sparse::Centred;
 use super::table::{Data, NARROW, Standardized, Table, Weights, WriteRows, tile_height};
 use crate::Error;
 use crate::error::check_columns;
-use crate::numbers::{filled, finite, listed, matrix_buffer};
+use crate::numbers::{filled, finite, listed, matrix, matrix_buffer};
 use crate::tuning;
 
 /// Fills the rows of a result from the given one on, which are zero, from the same rows of Z.
@@ -127,6 +127,14 @@ impl<T: Real> Pca<T> {
         outcome.map(|()| output)
     }
 
+    /// The standardized rows of `x`, in the type `W`.
+    pub(super) fn centred<W: Real>(&self, x: &SparseMat<T>) -> Result<Centred<W>, Error> {
+        check_columns(self.ncols(), x.ncols())?;
+        Data::Sparse(x).check_finite()?;
+        let (weights, by) = (Weights::equal(x.nrows()), self.parts.standardizer()?);
+        Centred::new(x, &weights, &by, &self.parts.column_deviations)
+    }
+
     fn whiten(&self, mut scores: MatMut<'_, T>) {
         for (k, &deviation) in self.whitening().into_iter().flatten().enumerate() {
             kernels::scale(scores.col_mut(k), T::ONE / deviation);
@@ -143,26 +151,8 @@ fn transform<T: Real>(pca: &Pca<T>, x: MatRef<'_, T>) -> Result<Mat<T>, Error> {
 }
 
 fn of_sparse<T: Real>(pca: &Pca<T>, x: &SparseMat<T>) -> Result<Mat<T>, Error> {
-    check_columns(pca.ncols(), x.ncols())?;
-    Data::Sparse(x).check_finite()?;
-    let (deviations, mut scores) = (
-        &pca.parts.column_deviations,
-        matrix(x.nrows(), pca.components())?,
-    );
-    // If no mean dwarfs its spread and no scale is extreme, the data is read where it lies.
-    let is_mild = |j: usize| {
-        let (scale, mean) = (pca.scale_of(j), pca.mean()[j].abs());
-        (T::TINY..T::ONE / T::TINY).contains(&scale)
-            && (mean / scale).to_f64() <= 4.0 * deviations[j]
-    };
-    if (0..x.ncols()).all(is_mild) {
-        let z = core_mat::Standardized::new(x, Some(pca.mean()), pca.scale());
-        z.try_apply(scores.view_mut(), pca.loadings())
-            .ok_or(decomp::Error::OutOfMemory)?;
-    } else {
-        let (weights, by) = (Weights::equal(x.nrows()), pca.parts.standardizer()?);
-        Centred::new(x, &weights, &by, deviations)?.apply(scores.view_mut(), pca.loadings());
-    }
+    let (z, mut scores) = (pca.centred(x)?, matrix(x.nrows(), pca.components())?);
+    z.apply(scores.view_mut(), pca.loadings());
     pca.whiten(scores.view_mut());
     finite(scores.norm_max()).map(|_| scores)
 }

@@ -9,13 +9,12 @@ use alloc::{vec, vec::Vec};
 
 use core_mat::Real;
 use core_mat::kernels::{self, add_scaled, dot, matrix_vector_add, multiply, norm};
-use decomp::internal::matrix;
 use decomp::{Monitor, Svd, SvdMethod};
 
 use super::line::Rule;
 use super::variables::Variables;
 use crate::Error;
-use crate::numbers::{rounded, with_room};
+use crate::numbers::{matrix, rounded, with_room};
 use crate::pca::noise_of_svd;
 use crate::pca::summary::Summary;
 

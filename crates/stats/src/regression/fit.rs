@@ -5,12 +5,11 @@ use alloc::vec::Vec;
 use core_mat::Real;
 use core_mat::kernels::norm;
 use decomp::LeastSquares;
-use decomp::internal::matrix;
 
 use super::line::{Line, Rule, centre};
 use super::variables::Variables;
 use super::{Pcr, PcrOptions, cross_validation};
-use crate::numbers::{Total, finite, position_of_largest, rounded, with_room};
+use crate::numbers::{Total, finite, matrix, position_of_largest, rounded, with_room};
 use crate::{Error, Keep, Pca};
 
 /// The response, less its mean.

@@ -10,10 +10,9 @@ use alloc::vec::Vec;
 
 use core_mat::{Mat, MatRef, Real, kernels};
 use decomp::LeastSquaresOptions;
-use decomp::internal::matrix;
 
 use crate::Error;
-use crate::numbers::{Total, rounded};
+use crate::numbers::{Total, matrix, rounded};
 use crate::pca::noise_of_svd;
 use crate::pca::summary::Summary;
 

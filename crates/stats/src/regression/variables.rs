@@ -1,8 +1,8 @@
 //! The table that a response is regressed on, dense or sparse.
 
 use core_mat::{Mat, MatRef, Real, SparseMat};
-use decomp::internal::matrix;
 
+use crate::numbers::matrix;
 use crate::pca::summary::Summary;
 use crate::{Error, Pca, PcaOptions};
 

@@ -10,13 +10,13 @@ use core::ops::Range;
 
 use core_mat::kernels::{self, multiply, multiply_add};
 use core_mat::{Mat, MatMut, MatRef, Real, precompiled};
-use decomp::internal::{matrix, unit_of};
+use decomp::internal::unit_of;
 
 use super::Pca;
 use super::table::Standardized;
 use crate::Error;
 use crate::error::check_columns;
-use crate::numbers::matrix_buffer;
+use crate::numbers::{matrix, matrix_buffer};
 
 impl<T: Real> Pca<T> {
     /// The correlation of each variable (row) with each component (column). It is zero for a

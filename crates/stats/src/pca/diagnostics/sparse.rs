@@ -16,6 +16,7 @@ use core_mat::{Real, SparseMat};
 
 use super::square;
 use crate::numbers::{Total, finite, with_room};
+use crate::pca::sparse::Centred;
 use crate::{Error, Pca};
 
 impl<T: Real> Pca<T> {
@@ -64,39 +65,30 @@ impl<T: Real> Pca<T> {
 /// What the rows of one matrix share.
 struct Residuals<'a, T: Real> {
     pca: &'a Pca<T>,
-    x: &'a SparseMat<T>,
-    /// The columns whose mean is larger than their spread. They were more than half full in the
-    /// fit, and every row counts as having an entry there.
-    full: Vec<usize>,
-    /// c, which is zero in those columns, and ‖c‖².
-    means: Vec<f64>,
+    /// The rows, as Z = S − 1·cᵀ.
+    z: Centred<f64>,
+    /// ‖c‖².
     empty_row: f64,
     /// AᵀA, once a row has needed it.
     gram: Vec<Total>,
 }
 
 impl<'a, T: Real> Residuals<'a, T> {
-    fn new(pca: &'a Pca<T>, x: &'a SparseMat<T>) -> Result<Self, Error> {
-        let (mut full, mut means) = (with_room(pca.ncols())?, with_room(pca.ncols())?);
-        for (j, &deviation) in pca.parts.column_deviations.iter().enumerate() {
-            let mean = pca.precise_mean(j) / pca.scale_of(j).to_f64();
-            let is_full = mean.abs() > deviation;
-            full.extend(is_full.then_some(j));
-            means.push(if is_full { 0.0 } else { mean });
-        }
+    fn new(pca: &'a Pca<T>, x: &SparseMat<T>) -> Result<Self, Error> {
+        let z = pca.centred(x)?;
         Ok(Self {
-            empty_row: Total::of(means.iter().map(|c| c * c)),
+            empty_row: Total::of(z.means.iter().map(|c| c * c)),
             gram: Vec::new(),
             pca,
-            x,
-            full,
-            means,
+            z,
         })
     }
 
     /// Q for row `i`, whose scores are `t`.
     fn q(&mut self, i: usize, t: &[f64]) -> Result<f64, Error> {
-        let corrections = self.entries(i).map(|(j, z)| z * z - square(self.means[j]));
+        let corrections = self
+            .entries(i)
+            .map(|(j, z)| z * z - square(self.z.means[j]));
         let length = self.empty_row + Total::of(corrections);
         let q = length - t.iter().map(|t| t * t).sum::<f64>();
         // Two thirds of the digits must be left.
@@ -118,7 +110,7 @@ impl<'a, T: Real> Residuals<'a, T> {
         for (j, z) in self.entries(i) {
             let [high, low] = dot(self.a(j).zip(w()));
             add_products(&mut q, [(-high, high), (-2.0 * high, low)]);
-            q.add(square(z + self.means[j] - high));
+            q.add(square(z + self.z.means[j] - high));
         }
         // Overflow leaves a NaN, which must not pass for zero.
         Ok(finite(q.value())?.max(0.0))
@@ -126,24 +118,15 @@ impl<'a, T: Real> Residuals<'a, T> {
 
     /// The column and the standardized value of each entry in row `i`.
     fn entries(&self, i: usize) -> impl Iterator<Item = (usize, f64)> {
-        let (columns, values) = self.x.row(i);
-        let stored = columns
-            .iter()
-            .map(|&j| j as usize)
-            .zip(values.iter().copied());
-        let is_absent = |j: &&usize| columns.binary_search(&(**j as u32)).is_err();
-        let absent = self.full.iter().filter(is_absent).map(|&j| (j, T::ZERO));
-        stored.chain(absent).map(|(j, x)| {
-            let parts = &self.pca.parts;
-            let centred = x.to_f64() - parts.mean[j].to_f64() - parts.mean_remainder[j].to_f64();
-            (j, centred / self.pca.scale_of(j).to_f64())
-        })
+        let (columns, values) = self.z.s.row(i);
+        let entries = columns.iter().map(|&j| j as usize).zip(values);
+        entries.map(|(j, s)| (j, s - self.z.means[j]))
     }
 
     /// Row `j` of A.
     fn a(&self, j: usize) -> impl Iterator<Item = f64> {
         let loadings = self.pca.loadings().rows(j..=j).entries();
-        loadings.map(T::to_f64).chain([self.means[j]])
+        loadings.map(T::to_f64).chain([self.z.means[j]])
     }
 
     fn gram(&self) -> Result<Vec<Total>, Error> {
