@@ -14,6 +14,9 @@
 
 mod copy;
 mod dot_tiles;
+#[cfg(feature = "alloc")]
+#[doc(hidden)]
+pub mod gram;
 mod magnitudes;
 mod matrix_vector;
 mod outer_tiles;

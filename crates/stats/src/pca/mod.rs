@@ -6,7 +6,7 @@
 //! | To | See |
 //! |---|---|
 //! | read the data without copying it | `table`, `standardize`, `sparse` |
-//! | find the means and the scaling | `moments`, `products`, `columns` |
+//! | find the means and the scaling | `moments`, `columns` |
 //! | find the axes | `fit`: by the definition in `svd`, or by the shortcuts `truncated`, `gram` and `cholesky` |
 //! | tell them from rounding error | `noise` |
 //! | find them from other than a table | `accumulator`, `summary`, `covariance` |
@@ -25,7 +25,6 @@ mod model;
 mod moments;
 mod noise;
 mod options;
-mod products;
 mod sparse;
 mod standardize;
 #[cfg(feature = "serde")]

@@ -9,14 +9,14 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use core_mat::kernels::gram::{self, Gram, Rows, register_start};
 use core_mat::kernels::{add_scaled, multiply_add_lower};
 use core_mat::simd::{self, Kernel, Lanes};
 use core_mat::{Mat, MatMut, Real, threads};
 use decomp::Monitor;
 use decomp::internal::cached_rows;
 
-use super::products::Products;
-use super::standardize::{Standardizer, Tile, register_start};
+use super::standardize::{Standardizer, Tile};
 use super::table::{Standardized, Table, pieces, tile_height};
 use crate::Error;
 use crate::numbers::{filled, is_single, listed, matrix, matrix_buffer, position_of_largest};
@@ -256,9 +256,12 @@ fn add_products<T: Real, W: Real>(
     rows: Range<usize>,
     mut totals: MatMut<'_, f64>,
 ) -> Result<(), Error> {
-    let mut run = Products::new(totals.nrows())?;
+    let (p, ran_out) = (totals.nrows(), Error::from(decomp::Error::OutOfMemory));
+    let mut run = Gram::try_new(p).ok_or(ran_out)?;
     for rows in pieces(rows, RUN * tuning::get().tile) {
-        run.add(z, rows)?;
+        z.for_sources((rows, 0..p), gram::depth(), &mut |_, tile| {
+            run.try_add(tile).ok_or(ran_out)
+        })?;
         run.drain(totals.reborrow());
     }
     Ok(())

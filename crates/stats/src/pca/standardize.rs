@@ -6,8 +6,10 @@
 
 use alloc::{borrow::Cow, vec::Vec};
 use core::any::Any;
+use core::ops::Range;
 
 use core_mat::buffer::try_with_capacity;
+use core_mat::kernels::gram::{Rows, register_start};
 use core_mat::simd::{Kernel, Lanes, MAX_LANES};
 use core_mat::{MatMut, MatRef, Real, threads};
 
@@ -87,13 +89,6 @@ impl Standardizer<f64> {
 /// The rows of a tile that are read side by side. The map is loaded once for all of them.
 const GROUP: usize = 8;
 
-/// The first variable in register `k` of `p` variables. The last register overlaps the one before
-/// it, so that all are full.
-#[inline(always)]
-pub(super) fn register_start(k: usize, lanes: usize, p: usize) -> usize {
-    (k * lanes).min(p - lanes)
-}
-
 /// One tile to standardize: data of type `T` into the working type `W`.
 #[derive(Clone, Copy)]
 pub(super) struct Tile<'a, T: Real, W: Real> {
@@ -106,11 +101,23 @@ pub(super) struct Tile<'a, T: Real, W: Real> {
     pub from: MatRef<'a, T>,
 }
 
-impl<T: Real, W: Real> Tile<'_, T, W> {
-    /// Calls `take` for each register of variables and each group of observations: with the index
-    /// of the register, the first observation, their standardized values, and their roots.
+impl<T: Real, W: Real> Rows<W> for Tile<'_, T, W> {
     #[inline(always)]
-    pub fn for_groups<V: Lanes<W>>(self, mut take: impl FnMut(usize, usize, &[V], &[W])) {
+    fn shape(self) -> (usize, usize) {
+        self.from.t().shape()
+    }
+
+    fn variables(self, range: Range<usize>) -> Self {
+        Self {
+            first: self.first + range.start,
+            from: self.from.rows(range),
+            ..self
+        }
+    }
+
+    /// The factors of the rows are the roots of their weights.
+    #[inline(always)]
+    fn for_groups<V: Lanes<W>>(self, mut take: impl FnMut(usize, usize, &[V], &[W])) {
         let (mut top, count) = (0, self.from.ncols());
         while top < count {
             let roots = self
@@ -125,7 +132,9 @@ impl<T: Real, W: Real> Tile<'_, T, W> {
             }
         }
     }
+}
 
+impl<T: Real, W: Real> Tile<'_, T, W> {
     /// Standardizes `N` observations. A single one without weight is zero, even if it overflows.
     #[inline(always)]
     fn group<V: Lanes<W>, const N: usize>(

@@ -1,10 +1,10 @@
-//! ZᵀZ, with the centring and scaling done while packing.
+//! The Gram matrix ZᵀZ and the column sums of Z, from a source that makes its rows as they are packed.
 //!
-//! This is a second product kernel beside core-mat's, for the pass that most fits spend their time
-//! in. A general product would copy a standardized tile twice more, once for each operand, and
-//! needs another pass for the sums. Here the tile is written once, as *panels* that are one
-//! register of variables wide, and the same panels serve on both sides. A strip of a few panels
-//! stays in the first-level cache while the others stream past it, a few variables at a time.
+//! A source may centre, scale and weight its data, so Z is never held. A general product would copy
+//! a tile of it twice more, once for each operand, and need another pass for the sums. Here the tile
+//! is written once, as *panels* that are one register of variables wide, and the same panels serve
+//! on both sides. A strip of a few panels stays in the first-level cache while the others stream
+//! past it, a few variables at a time.
 //!
 //! ```text
 //! first strip     ■
@@ -18,15 +18,30 @@
 
 use core::ops::Range;
 
-use core_mat::buffer::Buffer;
-use core_mat::simd::{self, Kernel, Lanes};
-use core_mat::{MatMut, Real, threads};
+use crate::buffer::{Buffer, try_collect};
+use crate::simd::{self, Kernel, Lanes};
+use crate::{MatMut, Real, threads, tuning};
 
-use super::standardize::{Tile, register_start};
-use super::table::Standardized;
-use crate::Error;
-use crate::numbers::{buffer, listed};
-use crate::tuning;
+/// Some rows of a matrix Z, with at least a register of variables, that are made as they are read.
+pub trait Rows<W: Real>: Copy + Sync {
+    /// The numbers of rows and of variables.
+    fn shape(self) -> (usize, usize);
+
+    /// The same rows with only these variables, which fill a register.
+    fn variables(self, range: Range<usize>) -> Self;
+
+    /// Calls `take` for each register of variables and each group of rows: with the index of the
+    /// register, the first row, the values in each row, and each row's factor in the column sums.
+    /// Registers begin at [`register_start`]. It must be `#[inline(always)]`.
+    fn for_groups<V: Lanes<W>>(self, take: impl FnMut(usize, usize, &[V], &[W]));
+}
+
+/// The first variable in register `k` of `p` variables. The last register overlaps the one before
+/// it, so that all are full.
+#[inline(always)]
+pub fn register_start(k: usize, lanes: usize, p: usize) -> usize {
+    (k * lanes).min(p - lanes)
+}
 
 /// The panels in a strip. Times two variables, that is 12 sums out of 16 registers; times four, 24
 /// out of 32.
@@ -54,7 +69,7 @@ impl Layout {
 }
 
 /// Running sums over the rows of Z, of its columns and of their products, in the type `W`.
-pub(super) struct Products<W: Real> {
+pub struct Gram<W: Real> {
     layout: Layout,
     packed: Buffer<W>,
     sums: Buffer<W>,
@@ -63,40 +78,36 @@ pub(super) struct Products<W: Real> {
     is_empty: bool,
 }
 
-/// The rows that are packed at a time. A strip of them takes 24 kB with AVX2.
-fn depth() -> usize {
-    tuning::get().tile / if simd::lanes::<f32>() > 8 { 3 } else { 2 }
+/// The most rows that are added at a time. A strip of them takes 24 kB with AVX2.
+pub fn depth() -> usize {
+    tuning::get().multiply_depth / if simd::lanes::<f32>() > 8 { 3 } else { 2 }
 }
 
-impl<W: Real> Products<W> {
-    pub fn new(p: usize) -> Result<Self, Error> {
+impl<W: Real> Gram<W> {
+    /// Sums of no rows of `p` variables, unless memory runs out.
+    pub fn try_new(p: usize) -> Option<Self> {
         let lanes = simd::lanes::<W>();
         let panels = p.div_ceil(lanes);
-        let (layout, mut sums) = (Layout { lanes, panels }, buffer(panels * lanes)?);
+        let (layout, mut sums) = (Layout { lanes, panels }, Buffer::try_new(panels * lanes)?);
         sums.fill(W::ZERO);
-        Ok(Self {
+        Some(Self {
             layout,
-            packed: buffer(panels * (depth() + 2) * lanes)?,
+            packed: Buffer::try_new(panels * (depth() + 2) * lanes)?,
             sums,
-            products: buffer(layout.strips().last().map_or(0, |(_, block)| block.end))?,
+            products: Buffer::try_new(layout.strips().last().map_or(0, |(_, block)| block.end))?,
             is_empty: true,
         })
     }
 
-    pub fn add<T: Real>(
-        &mut self,
-        z: &Standardized<'_, T, W>,
-        rows: Range<usize>,
-    ) -> Result<(), Error> {
-        z.for_sources((rows, 0..z.table.shape().1), depth(), &mut |_, tile| {
-            self.pack(tile);
-            self.multiply(tile.from.ncols())
-        })
+    /// Adds at most [`depth`] rows, unless memory runs out.
+    pub fn try_add(&mut self, rows: impl Rows<W>) -> Option<()> {
+        self.pack(rows);
+        self.multiply(rows.shape().0)
     }
 
     /// Each thread takes a run of panels. The last run has two or more, as its last may overlap.
-    fn pack<T: Real>(&mut self, tile: Tile<'_, T, W>) {
-        let (Layout { lanes, panels }, (p, count)) = (self.layout, tile.from.shape());
+    fn pack(&mut self, rows: impl Rows<W>) {
+        let (Layout { lanes, panels }, (count, p)) = (self.layout, rows.shape());
         let (stride, work) = (
             panel_stride(count, lanes),
             threads::work([p, count, 2 * threads::PASS]),
@@ -106,23 +117,17 @@ impl<W: Real> Products<W> {
         let runs = packed.zip(self.sums.rchunks_mut(run * lanes)).enumerate();
         threads::for_each(work, runs, |(k, (packed, sums))| {
             let end = (panels - k * run) * lanes;
-            let first = end - sums.len();
-            let from = tile.from.rows(first..end.min(p));
-            let tile = Tile {
-                first,
-                from,
-                ..tile
-            };
-            W::dispatch(Pack { tile, packed, sums })
+            let rows = rows.variables(end - sums.len()..end.min(p));
+            W::dispatch(Pack { rows, packed, sums })
         });
     }
 
     /// Strips are dealt out to the threads from the longest down, so that they finish together.
-    fn multiply(&mut self, count: usize) -> Result<(), Error> {
+    fn multiply(&mut self, count: usize) -> Option<()> {
         let side = self.sums.len();
         let work = threads::work([side, side / 2, count]);
         let (packed, mut rest): (&[W], &mut [W]) = (&self.packed, &mut self.products);
-        let mut strips = listed(self.layout.strips().map(|(strip, block)| Multiply {
+        let mut strips = try_collect(self.layout.strips().map(|(strip, block)| Multiply {
             packed,
             count,
             strip,
@@ -140,7 +145,7 @@ impl<W: Real> Products<W> {
             }
             W::dispatch(strip)
         });
-        Ok(())
+        Some(())
     }
 
     /// Moves the products into the lower triangle of `totals`, and the sums into its last column.
@@ -190,20 +195,20 @@ fn panel_stride(count: usize, lanes: usize) -> usize {
     (count + 2) * lanes
 }
 
-struct Pack<'a, T: Real, W: Real> {
-    tile: Tile<'a, T, W>,
+struct Pack<'a, R, W> {
+    rows: R,
     packed: &'a mut [W],
     sums: &'a mut [W],
 }
 
-impl<T: Real, W: Real> Kernel<W> for Pack<'_, T, W> {
+impl<R: Rows<W>, W: Real> Kernel<W> for Pack<'_, R, W> {
     type Output = ();
 
     #[inline(always)]
     fn run<V: Lanes<W>>(self) {
-        let stride = panel_stride(self.tile.from.ncols(), V::LEN);
+        let stride = panel_stride(self.rows.shape().0, V::LEN);
         let (packed, sums) = (self.packed, self.sums);
-        self.tile.for_groups::<V>(
+        self.rows.for_groups::<V>(
             #[inline(always)]
             |panel, top, z, roots| {
                 let to = &mut packed[panel * stride + top * V::LEN..][..z.len() * V::LEN];
