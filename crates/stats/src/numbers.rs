@@ -47,6 +47,18 @@ impl Total {
     }
 }
 
+/// The mean of some (weight, value) pairs whose weights add up to `mass`, as a shift and the
+/// remainder that rounding left out of it. If every value is `origin`, the shift is exactly that.
+pub(crate) fn shifted_mean(
+    pairs: impl Iterator<Item = (f64, f64)> + Clone,
+    mass: f64,
+    origin: f64,
+) -> (f64, f64) {
+    let offset = |from: f64| Total::of(pairs.clone().map(|(w, x)| w * (x - from) / mass));
+    let shift = origin + offset(origin);
+    (shift, offset(shift))
+}
+
 /// `x`, unless it has overflowed.
 pub(crate) fn finite<T: Real>(x: T) -> Result<T, Error> {
     if x.is_finite() {

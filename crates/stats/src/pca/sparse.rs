@@ -17,7 +17,7 @@ use super::moments::Moments;
 use super::standardize::Standardizer;
 use super::table::{Weights, converted};
 use crate::Error;
-use crate::numbers::{Total, filled, listed, matrix, with_room};
+use crate::numbers::{Total, filled, listed, matrix, shifted_mean, with_room};
 
 /// What a multiply-add with a sparse entry costs, beside one in a dense product.
 const ENTRY_WORK: f64 = 16.0;
@@ -77,17 +77,15 @@ impl Column {
             true => weights.mass() - Total::of(entries.clone().map(|(weight, _)| weight)),
             false => 0.0,
         };
+        let entries = entries.map(|(w, x)| (w, x * before));
         let entries = entries.chain([(absent.max(0.0), 0.0)]);
-        let about = |shift: f64| entries.clone().map(move |(w, x)| (w, x * before - shift));
-        let offset = |shift| Total::of(about(shift).map(|(w, x)| w * x)) / weights.mass();
         let (mut shift, mut remainder) = (0.0, 0.0);
         if center {
-            // The second step makes a constant column's shift that constant exactly.
-            shift = offset(0.0);
-            shift += offset(shift);
-            remainder = offset(shift);
+            let heavier = |a: (f64, f64), b: (f64, f64)| if b.0 > a.0 { b } else { a };
+            let origin = entries.clone().fold((0.0, 0.0), heavier).1;
+            (shift, remainder) = shifted_mean(entries.clone(), weights.mass(), origin);
         }
-        let squares = about(shift).map(|(w, x)| w * (x - remainder) * (x - remainder));
+        let squares = entries.map(|(w, x)| w * (x - shift - remainder) * (x - shift - remainder));
         Self {
             before,
             shift,

@@ -12,7 +12,7 @@ use core_mat::{Mat, MatRef, Real, kernels};
 use decomp::LeastSquaresOptions;
 
 use crate::Error;
-use crate::numbers::{Total, matrix, rounded};
+use crate::numbers::{Total, matrix, rounded, shifted_mean};
 use crate::pca::noise_of_svd;
 use crate::pca::summary::Summary;
 
@@ -135,12 +135,9 @@ fn solve(options: LeastSquaresOptions, table: &mut Mat<f64>, ones: usize) -> Res
     })
 }
 
-/// Subtracts the mean, and returns it. A second round removes what rounding left of a large one.
+/// Subtracts the mean, and returns it.
 pub(super) fn centre(x: &mut [f64]) -> f64 {
-    let round = |_| {
-        let mean = Total::of(x.iter().map(|entry| entry / x.len() as f64));
-        x.iter_mut().for_each(|entry| *entry -= mean);
-        mean
-    };
-    (0..2).map(round).sum()
+    let (shift, remainder) = shifted_mean(x.iter().map(|&x| (1.0, x)), x.len() as f64, 0.0);
+    x.iter_mut().for_each(|x| *x = *x - shift - remainder);
+    shift + remainder
 }
