@@ -196,6 +196,24 @@ fn a_faint_component_in_the_last_rows_of_a_table_of_low_rank_is_kept() {
     run(default_setting(), &[("f64", check)]);
 }
 
+/// What is rounding error beside the other columns is all that the last one has.
+#[test]
+fn a_column_in_tiny_units_beside_a_table_of_low_rank_is_kept() {
+    let _switches = hold_switches();
+    let (mut x, own) = (
+        factors::<f64>((3000, 40), (3, 0.8), 0.0, 0.0),
+        factors::<f64>((3000, 1), (0, 1.0), 1.0, 0.0),
+    );
+    let [large, tiny] = [1e-6, 1e-12].map(|unit| {
+        (0..3000).for_each(|i| x[(i, 39)] = unit * own[(i, 0)]);
+        Pca::options().fit(&x).unwrap().standard_deviation()[3] / unit
+    });
+    assert!((large - 1.0).abs() < 0.05 && (tiny / large - 1.0).abs() < 1e-3);
+    (0..3000).for_each(|i| x[(i, 39)] = 1e-30 * own[(i, 0)]);
+    let pca = Pca::options().fit(&x).unwrap();
+    assert!((pca.variance().iter()).any(|variance| (variance / 1e-60 - 1.0).abs() < 0.1));
+}
+
 /// The sums go in strips of 8192 columns, and the last may not fill a register.
 #[test]
 fn a_few_rows_of_very_many_columns() {

@@ -6,6 +6,7 @@
 #[allow(dead_code, reason = "the module is shared with the suite")]
 mod sweep;
 
+mod cholesky;
 mod common;
 mod fuzz;
 mod large;

@@ -10,6 +10,10 @@
 //! | the same with products in `f32` | such a table in `f32` | the same, at twice the rate | the same rows in `f32` |
 //! | `gram`, of the rows | a wide one | n²·p/2, and n·p·k | `pca` 500×20000 |
 //! | `cholesky` | a tall table with any units | p³/6 beyond the Gram matrix | `program`, by way of `summary` |
+//!
+//! Two variants have no row. `truncated` copies a table of middling size, which makes it two to four
+//! times as fast on 1600×1000. And `sparse` forms the products without the zeros, so that their cost
+//! follows the entries that are stored.
 
 use alloc::vec::Vec;
 

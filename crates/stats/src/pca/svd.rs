@@ -113,17 +113,19 @@ pub(super) fn of_rows<T: Real>(
     Ok(axes_of(&s, v)?.judged_by_reach(columns))
 }
 
-/// The singular values `s` that are real, if the rank is under half the columns, and otherwise all.
-/// Together, the others hold no more than rounding error of any column, whose `lengths` are given.
+/// The singular values `s` that are real, if those are under half, and otherwise all. The others are
+/// rounding error beside the first, and together hold no more than that of any column of these `lengths`.
 fn without_rounding<'a>(s: &'a [f64], v: &Mat<f64>, lengths: &[f64]) -> Result<&'a [f64], Error> {
-    let mut room = listed(lengths.iter().map(|length| 16.0 * f64::EPSILON * length))?;
+    const ROUNDING: f64 = 16.0 * f64::EPSILON;
+    let mut room = listed(lengths.iter().map(|length| ROUNDING * length))?;
     room.iter_mut().for_each(|room| *room *= *room);
     let fits = |&k: &usize| {
         let mut pairs = room.iter_mut().zip(v.col(k));
-        pairs.all(|(room, v)| {
-            *room -= (s[k] * v) * (s[k] * v);
-            *room > 0.0 || s[k] * v == 0.0
-        })
+        s[k] <= 2.0 * ROUNDING * s[0]
+            && pairs.all(|(room, v)| {
+                *room -= (s[k] * v) * (s[k] * v);
+                *room > 0.0 || s[k] * v == 0.0
+            })
     };
     let rank = s.len() - (1..s.len()).rev().take_while(fits).count();
     Ok(if 2 * rank < s.len() { &s[..rank] } else { s })

@@ -13,7 +13,6 @@ use core::ops::ControlFlow;
 
 use core_mat::kernels::multiply_add;
 use core_mat::{Mat, MatMut, MatRef, Operator, Real, Storage, threads};
-use decomp::internal::matrix;
 use decomp::{Progress, TruncatedMethod, TruncatedSvd};
 
 use super::columns::Columns;
@@ -24,7 +23,7 @@ use super::sparse::Centred;
 use super::table::{Standardized, Table, converted, pieces};
 use super::{Keep, gram};
 use crate::Error;
-use crate::numbers::{listed, matrix_buffer};
+use crate::numbers::{is_single, listed, matrix, matrix_buffer};
 use crate::tuning;
 
 /// The products with a block of vectors that a search takes when the spectrum decays.
@@ -137,7 +136,7 @@ impl<'a> Search<'a> {
             let found = self.run(&streamed, columns);
             return streamed.failure.get().map_or(found, Err);
         }
-        if size_of::<T>() == 4
+        if is_single::<T>()
             && let Keep::Count(_) = self.job.options.keep
             && let Some(axes) = self.run(&transposed::<T, T>(x, columns)?.t(), columns)?
         {
@@ -225,7 +224,7 @@ fn accurate_svd<T: Real, W: Real>(
     let found = within(finest.max(1e-3 * tolerance)).compute(z, count)?;
     let is_within = |(r, s): (&W, &W)| 2.0 * r.to_f64() <= tolerance * s.to_f64();
     let last = found.s[count - 1].to_f64() / found.s[0].to_f64();
-    if size_of::<W>() == 4 {
+    if is_single::<W>() {
         Ok((4.0 * W::EPSILON.to_f64() <= tolerance * last).then_some(found))
     } else if found.residuals.iter().zip(&found.s).all(is_within) {
         Ok(Some(found))
