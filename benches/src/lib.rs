@@ -6,7 +6,6 @@
 mod arrays;
 pub mod check;
 pub mod input;
-pub mod memory;
 pub mod phases;
 pub mod scree;
 pub mod tasks;

@@ -6,10 +6,10 @@ use scree_bench_harness::options::Options;
 use scree_bench_harness::process;
 use scree_bench_harness::report::Report;
 use scree_bench_harness::workers::{Plan, measure};
-use scree_benches::memory::CountingAllocator;
+use scree_tests::allocator::Watching;
 
 #[global_allocator]
-static ALLOCATOR: CountingAllocator = CountingAllocator;
+static ALLOCATOR: Watching = Watching;
 
 fn main() -> Result<()> {
     if let Some(command) = process::inherited_command()? {

@@ -2,7 +2,7 @@
 
 use crate::check::{Checker, Errors};
 use crate::input::problems;
-use crate::{Number, memory, phases, scree};
+use crate::{Number, phases, scree};
 use anyhow::{Context, Result, ensure};
 use core_mat::InstructionSet;
 use scree_bench_harness::cases::{Case, Shape, Solver, Suite, Trial, trials};
@@ -229,8 +229,9 @@ fn peak_bytes<T: Number>(
     problem: &[Problem<T>],
     threads: usize,
 ) -> Result<usize> {
-    memory::peak(threads, || {
+    let (outcome, bytes) = scree_tests::allocator::peak(threads, || {
         let mut contender = scree::contender(case, solver, &problem[0]);
         move || contender.time(problem, 1).map(drop)
-    })
+    });
+    outcome.map(|()| bytes)
 }

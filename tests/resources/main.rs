@@ -1,11 +1,14 @@
 //! The libraries when memory or threads are short, or shared with the host.
 
-mod allocator;
 mod memory;
 mod shortage;
 mod threads;
 
+use scree_tests::allocator::Watching;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+#[global_allocator]
+static ALLOCATOR: Watching = Watching;
 
 /// Resets the tuning, and keeps the other tests waiting until the result is dropped.
 fn alone() -> MutexGuard<'static, ()> {

@@ -1,9 +1,13 @@
 //! A fit on tall data makes no copy of it, and an accumulator does not grow with its rows.
 
-use crate::allocator::peak;
 use core_mat::Mat;
 use scree_tests::random::Random;
 use stats::{Accumulator, Pca};
+
+/// The most bytes that `work` holds at once, on two threads.
+fn peak(work: impl FnOnce() + Send) -> usize {
+    scree_tests::allocator::peak(2, || work).1
+}
 
 #[test]
 fn memory_is_a_small_part_of_a_tall_table() {

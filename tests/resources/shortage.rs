@@ -3,13 +3,16 @@
 //! Each job runs with each of its large requests refused in turn: that one alone, and then that one
 //! and all after it.
 
-use crate::allocator::refusing;
 use core_mat::{Mat, MatRef, Operator, SparseMat, kernels, tuning};
 use decomp::{Bidiagonalization, EigenMethod, Svd, SvdMethod, SymmetricEigen, Tridiagonalization};
+use scree_tests::allocator::refusing;
 use scree_tests::random::Random;
 use stats::text::Counts;
 use stats::{Accumulator, Keep, Pca, Pcr};
 use std::fmt::Display;
+
+/// Smaller requests are always granted. The tests' vectors are longer than this.
+const LARGE: usize = 512;
 
 /// A job with more requests than this has that many refused: the first, and some of the rest.
 const MOST_TRIALS: usize = 60;
@@ -21,14 +24,14 @@ fn check_to<R: Send, E: Display + Send>(
     job: &(dyn Fn() -> Result<R, E> + Sync),
     numbers: &dyn Fn(R) -> Vec<f64>,
 ) {
-    let (result, requests) = refusing(0..0, 1, job);
+    let (result, requests) = refusing(LARGE, 0..0, 1, job);
     let expected = numbers(result.unwrap_or_else(|error| panic!("{name}: {error}")));
     let allowed = tolerance * MatRef::from(&expected[..]).norm_max();
     let (first, step) = (MOST_TRIALS / 2, requests.div_ceil(MOST_TRIALS / 2).max(1));
     for k in (0..requests.max(1)).filter(|k| *k < first || k % step == 0 || k + 5 > requests) {
         for (refused, threads) in [(k..k + 1, 1), (k..usize::MAX, 1 + k % 2)] {
             let place = format!("{name}, refusing {refused:?} of {requests}");
-            match refusing(refused, threads, job).0.map(numbers) {
+            match refusing(LARGE, refused, threads, job).0.map(numbers) {
                 Ok(found) => {
                     let agrees = |(a, b): (&f64, &f64)| (a - b).abs() <= allowed;
                     assert!(found.len() == expected.len(), "{place}");

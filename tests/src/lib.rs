@@ -1,6 +1,8 @@
 //! What the tests, the benchmark and the conformance run share: seeded test [`matrices`], one
-//! [`yardstick`] for the answers, and one way to call and judge all the [`solvers`].
+//! [`yardstick`] for the answers, one way to call and judge all the [`solvers`], and an
+//! [`allocator`] that counts and refuses.
 
+pub mod allocator;
 pub mod exact;
 pub mod matrices;
 pub mod med;

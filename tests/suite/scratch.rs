@@ -152,7 +152,7 @@ fn small_problems_do_not_allocate() {
                 let mut solve =
                     || solve_into(a.view(), Triangle::Both, &mut answer, &mut scratch).unwrap();
 
-                [(); 4].map(|()| crate::embedded::allocations(&mut solve))
+                [(); 4].map(|()| scree_tests::allocator::allocations(&mut solve))
             });
             let count = counts[if p.shape.0.min(p.shape.1) <= 15 { 0 } else { 3 }];
             check!(sweep.report, count == 0, "{p:?} allocated {counts:?} times");

@@ -1,53 +1,20 @@
 //! Whichever large request for memory is refused, the result is an error.
 
 use crate::corpus::counted;
+use scree_tests::allocator::{Watching, refusing};
 use stats::text::{Counts, Error, Lda, Lsa, TfIdf};
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 
 /// Smaller requests do not grow with the text.
 const LARGE: usize = 8000;
 
-thread_local! {
-    /// How many more large requests this thread is granted.
-    static GRANTS: Cell<usize> = const { Cell::new(usize::MAX) };
-}
-
-struct Stingy;
-
 #[global_allocator]
-static ALLOCATOR: Stingy = Stingy;
-
-// SAFETY: a call is refused, or goes on to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Stingy {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if layout.size() >= LARGE && GRANTS.replace(GRANTS.get().saturating_sub(1)) == 0 {
-            return std::ptr::null_mut();
-        }
-        // SAFETY: the caller's promises are passed on.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, address: *mut u8, layout: Layout) {
-        // SAFETY: as above.
-        unsafe { System.dealloc(address, layout) }
-    }
-}
+static ALLOCATOR: Watching = Watching;
 
 /// Runs `work` with no large request granted, then one, and so on until it succeeds.
 #[track_caller]
 fn survives<R>(work: impl Fn() -> Result<R, Error> + Sync) {
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(1)
-        .build()
-        .unwrap();
-    let attempt = |grants| {
-        GRANTS.set(grants);
-        let failure = work().err();
-        GRANTS.set(usize::MAX);
-        failure
-    };
-    let failures = pool.install(|| Vec::from_iter((0..).map_while(attempt)));
+    let attempt = |grants| refusing(LARGE, grants..usize::MAX, 1, || work().err()).0;
+    let failures = Vec::from_iter((0..).map_while(attempt));
     assert!(!failures.is_empty());
     assert!(
         failures
