@@ -13,13 +13,12 @@ use crate::toolchain::cargo;
 /// Of the largest variance.
 const TOLERANCE: f64 = 1e-12;
 
-/// Checks each table that `reference/tables.json`, beside `dir`, has answers for. The program is
-/// the one at `SCREE_PROGRAM`, or else is built.
+/// Checks each table that `reference/tables.json`, beside `dir`, has answers for.
 pub fn run(dir: &Path) -> Result<()> {
     let reference = read(&dir.join("../reference/tables.json"))?;
     let reference: serde_json::Map<String, Value> = serde_json::from_str(&reference)?;
     ensure!(!reference.is_empty(), "tables.json lists no table");
-    let program = std::env::var("SCREE_PROGRAM").or_else(|_| build())?;
+    let program = program()?;
     println!(
         "{:24}{:>7}{:>9}{:>7}{:>16}",
         "table", "rows", "columns", "gaps", "variance error"
@@ -37,8 +36,11 @@ pub fn run(dir: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Builds the program, and returns its path.
-fn build() -> Result<String> {
+/// The path of the program: the one at `SCREE_PROGRAM`, or else one that is built now.
+pub(super) fn program() -> Result<String> {
+    if let Ok(path) = std::env::var("SCREE_PROGRAM") {
+        return Ok(path);
+    }
     let arguments = "build --quiet --package scree-cli --message-format json-render-diagnostics";
     let built = cargo().args(arguments.split(' ')).output()?;
     let messages = serde_json::Deserializer::from_slice(succeeded(&built)?).into_iter::<Value>();
@@ -107,7 +109,8 @@ fn check(program: &str, path: &Path, expected: &Value) -> Result<f64> {
     Ok(error)
 }
 
-fn succeeded(output: &Output) -> Result<&[u8]> {
+/// What a command printed, or its complaint if it failed.
+pub(super) fn succeeded(output: &Output) -> Result<&[u8]> {
     ensure!(
         output.status.success(),
         "{}",
