@@ -1,24 +1,9 @@
 //! Arguments, streams and exit statuses.
 
-use std::io::{Seek, Write};
-use std::process::{Command, Stdio};
+use std::io::Seek;
+use std::process::Stdio;
 
-use crate::run::{Folder, PLAIN, Run, json, pca, scree};
-
-fn piped(command: &mut Command, input: &str) -> Run {
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    child
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(input.as_bytes())
-        .unwrap();
-    child.wait_with_output().unwrap().into()
-}
+use crate::run::{Folder, PLAIN, Run, json, pca, piped, scree};
 
 #[test]
 fn an_unscaled_table_gives_the_variances_known_by_hand() {

@@ -1,7 +1,8 @@
 //! Starts the program and checks what it printed.
 
+use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 
@@ -18,6 +19,15 @@ Hill,3.5,41,2
 /// The program, with no arguments yet.
 pub fn scree() -> Command {
     Command::new(env!("CARGO_BIN_EXE_scree"))
+}
+
+/// Runs `command` with `input` on a pipe. Its standard output goes where the caller has said.
+pub fn piped(command: &mut Command, input: &str) -> Run {
+    let command = command.stdin(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let pipe = child.stdin.as_mut().unwrap();
+    pipe.write_all(input.as_bytes()).unwrap();
+    child.wait_with_output().unwrap().into()
 }
 
 /// Runs `scree pca` on a file that holds `bytes`.

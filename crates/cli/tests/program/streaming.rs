@@ -1,11 +1,10 @@
 //! Tables too long to hold, which take several blocks and an accumulator.
 
-use std::io::Write;
 use std::process::Stdio;
 
 use stats::{Mat, Pca};
 
-use crate::run::{Folder, Run, assert_near, lines, noise, numbers};
+use crate::run::{Folder, Run, assert_near, lines, noise, numbers, piped};
 
 const ROWS: usize = 100_000;
 
@@ -88,19 +87,7 @@ fn a_long_pipe_can_be_read_twice() {
     assert!(text.len() > 16 << 20);
     let folder = Folder::with("unused", "");
     let mut command = folder.command("pca --scores s.npy --json");
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    child
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(text.as_bytes())
-        .unwrap();
-    let found = Run::from(child.wait_with_output().unwrap()).result();
+    let found = piped(command.stdout(Stdio::piped()), &text).result();
     assert_fits(&found, 0..ROWS, 3);
     let of_scores = numbers(&folder.json("pca s.npy")["variance"]);
     assert_near(
