@@ -25,6 +25,7 @@ use super::Result;
 use super::fit::Objective;
 use super::inverse::invert;
 use super::memory::{matrix, zeros};
+use crate::tuning;
 
 /// How much larger a residual may be than the one before, or the first, and still be built on.
 const GROWTH: f64 = 10.0;
@@ -63,8 +64,7 @@ pub(super) struct Anderson {
 
 impl Anderson {
     pub fn new(len: usize, unmeasured: usize) -> Result<Self> {
-        // A long memory takes fewer passes, but on long vectors it costs more than a pass.
-        let depth = ((1 << 19) / len.max(1)).clamp(4, 16);
+        let depth = (tuning::get().history_entries / len.max(1)).clamp(4, 16);
         Ok(Self {
             unmeasured,
             image: zeros(len)?,

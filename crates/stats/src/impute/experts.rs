@@ -28,6 +28,7 @@ use super::smoothed::{Kind, smoothed};
 use super::table::Table;
 use super::twins::Twins;
 use super::{Error, Method, Result};
+use crate::tuning;
 
 /// The number of guesses, in the order of the table above, and the places of some.
 pub(super) const GUESSES: usize = 8;
@@ -47,9 +48,6 @@ const EXACT_VARIANCE: f64 = 1e-3;
 /// A column observed in no more rows than there are columns can be fitted exactly by chance. Such a
 /// fit is followed only this many standard deviations from the base.
 const UNPROVEN_REACH: f64 = 10.0;
-
-/// The rows between two reports.
-const BATCH: usize = 8192;
 
 /// What the members make of a gap.
 #[derive(Clone, Copy)]
@@ -164,7 +162,7 @@ impl Experts {
         report: Report<'_>,
     ) -> Result {
         let (n, p) = table.shape();
-        for (batch, answers) in table.gaps.runs(0..n, BATCH, answers) {
+        for (batch, answers) in table.gaps.runs(0..n, tuning::get().reported_rows, answers) {
             report(batch.start)?;
             let work = threads::work([answers.len(), p + 64, 2048]);
             threads::try_for_each(

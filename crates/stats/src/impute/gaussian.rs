@@ -21,13 +21,12 @@
 //!   the Jacobian of EM is symmetric.
 
 use alloc::vec::Vec;
-use core::ops::Range;
 
 use core_mat::kernels::{
     add_scaled, matrix_vector_add, multiply_add_lower, multiply_lower_triangular, scale,
 };
 use core_mat::{Mat, MatMut, Real, threads};
-use decomp::internal::{invert_lower, sum_over_rows};
+use decomp::internal::invert_lower;
 
 use super::fit::{Objective, Step};
 use super::inverse::{factor, inverse_from, log_determinant};
@@ -35,6 +34,7 @@ use super::memory::{copy, list, matrix, repeated, zeros};
 use super::normal::{Normal, inversion_work};
 use super::table::Table;
 use super::{Error, Result};
+use crate::tuning;
 
 /// The most columns. A pass then takes seconds, and the memory is over 2 GB.
 const MOST_COLUMNS: usize = 4096;
@@ -207,20 +207,26 @@ fn whiten(whitener: &Mat<f64>, step: &mut [f64]) -> Result {
 /// The mean of the filled table, and the lower triangle of its covariance. The table was centred
 /// by its observed cells, so nothing cancels.
 fn moments(table: &Table) -> Result<(Vec<f64>, Mat<f64>)> {
-    let ((n, p), height) = (table.shape(), table.run_height().max(256));
-    let ones = repeated(1.0, height)?;
-    let add = |rows: Range<usize>, totals: MatMut<'_, f64>| {
+    let ((n, p), parts) = (table.shape(), table.parts(table.shape().1));
+    let height = table.run_height().max(tuning::get().covariance_rows);
+    let (ones, share) = (repeated(1.0, height)?, 1.0 / n as f64);
+    let add = |part: usize, totals: MatMut<'_, f64>| {
         let (mut products, mut sums) = totals.split_cols(p);
+        let rows = part * n.div_ceil(parts)..n.min((part + 1) * n.div_ceil(parts));
         for top in rows.clone().step_by(height) {
-            let (z, share) = (
-                table.rows.cols(top..rows.end.min(top + height)),
-                1.0 / n as f64,
-            );
+            let z = table.rows.cols(top..rows.end.min(top + height));
             matrix_vector_add(sums.col_mut(0), share, z, &ones[..z.ncols()]);
             multiply_add_lower(products.reborrow(), share, z, z.t());
         }
+        Some(())
     };
-    let mut totals = sum_over_rows(n, (p, p + 1), &add)?.into_vec();
+    let (mut totals, work) = (
+        matrix(p, p + 1)?,
+        threads::work([n, p, p / 2 + threads::PASS]),
+    );
+    threads::sum_of_parts(totals.view_mut(), parts, work, &add)
+        .ok_or(decomp::Error::OutOfMemory)?;
+    let mut totals = totals.into_vec();
     let mean = list(totals.drain(p * p..))?;
     let mut covariance = Mat::from_col_major(totals, p, p);
     for j in 0..p {

@@ -13,9 +13,7 @@ use decomp::internal::{cholesky, invert_lower};
 
 use super::memory::{copy, list, matrix, zeros};
 use super::{Error, Result};
-
-/// The order from which a blocked factorization is faster.
-const BLOCKED_ORDER: usize = 64;
+use crate::tuning;
 
 /// A pivot under this share of its diagonal entry is rounding error.
 const LEAST_PIVOT: f64 = 1e-13;
@@ -53,7 +51,7 @@ impl Inverse {
                 *to = from[i as usize];
             }
         }
-        if order >= BLOCKED_ORDER {
+        if order >= tuning::get().swept_order {
             let part = MatMut::from_col_stride(entries, order, order, stride);
             let mut l = factor(copy(part.view())?)?;
             self.determinant = (1.0, log_determinant(&l));

@@ -3,11 +3,15 @@
 use alloc::vec::Vec;
 
 use core_mat::kernels::multiply;
-use core_mat::{Mat, MatRef};
-pub(super) use decomp::internal::matrix;
+use core_mat::{Mat, MatRef, Real};
 
 use super::Result;
 use crate::numbers::{filled, listed, with_room};
+
+/// A matrix of zeros.
+pub(super) fn matrix<T: Real>(rows: usize, cols: usize) -> Result<Mat<T>> {
+    Ok(Mat::try_zeros(rows, cols).ok_or(decomp::Error::OutOfMemory)?)
+}
 
 /// `len` zeros.
 pub(super) fn zeros(len: usize) -> Result<Vec<f64>> {

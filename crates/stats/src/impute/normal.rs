@@ -24,6 +24,7 @@ use super::inverse::Inverse;
 use super::memory::{copy, list, matrix, try_list, zeros};
 use super::table::Table;
 use crate::numbers::with_room;
+use crate::tuning;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Normal {
@@ -92,7 +93,8 @@ impl Normal {
         let (n, p) = table.shape();
         let work = inversion_work(table).saturating_add(table.work(4));
         // Each part has sums of its own, which must not outweigh its work or fill the memory.
-        let parts = (work >> 20).clamp(1, ((1 << 20) / (p * p)).clamp(2, 32));
+        let most = (tuning::get().part_entries / (p * p)).clamp(2, 32);
+        let parts = (work / tuning::get().part_work).clamp(1, most);
         let mut sums = try_list((0..parts).map(|_| Sums::new(p)))?;
         let runs = table.gaps.runs(0..n, n.div_ceil(parts).max(1), fills);
         threads::try_for_each(work, runs.zip(&mut sums), |((rows, fills), sums)| {

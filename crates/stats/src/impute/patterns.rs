@@ -16,9 +16,7 @@ use alloc::vec::Vec;
 use super::Result;
 use super::memory::{push, repeated};
 use super::table::Table;
-
-/// The most pairs of columns whose counts are remembered.
-const REMEMBERED: usize = 1 << 16;
+use crate::tuning;
 
 pub(super) struct Patterns {
     rows: usize,
@@ -55,7 +53,10 @@ impl Patterns {
             rows: n,
             lists,
             bits,
-            counts: repeated(((0, 0), 0), p.saturating_mul(p).min(REMEMBERED))?,
+            counts: repeated(
+                ((0, 0), 0),
+                p.saturating_mul(p).min(tuning::get().remembered_pairs),
+            )?,
             significant: 1.0 + 2.0 * libm::log(with_gaps as f64),
         })
     }

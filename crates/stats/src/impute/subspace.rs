@@ -21,6 +21,7 @@ use rand::{RngExt, SeedableRng};
 use super::Result;
 use super::memory::{copy, list, matrix, product, repeated, tabulate, try_list, zeros};
 use super::table::Table;
+use crate::tuning;
 
 /// The filled table, less `mean` and divided by `scale`, column by column.
 #[derive(Clone, Copy)]
@@ -43,7 +44,8 @@ pub(super) struct Factors {
 /// The vectors to follow for `rank` components of a table, or `None` if a whole SVD is as cheap.
 pub(super) fn width_for(rank: usize, (n, p): (usize, usize)) -> Option<usize> {
     let width = (rank + 4 + rank / 4).next_multiple_of(8);
-    (2 * width < n.min(p) && threads::work([n, p, n.min(p)]) > 1 << 17).then_some(width)
+    let is_large = threads::work([n, p, n.min(p)]) > tuning::get().whole_svd_work;
+    (2 * width < n.min(p) && is_large).then_some(width)
 }
 
 impl Standardized<'_> {
@@ -99,9 +101,9 @@ impl Standardized<'_> {
     fn there_and_back(self, v: &Mat<f64>) -> Result<(Mat<f64>, Mat<f64>)> {
         let (table, (n, p), width) = (self.table, self.table.shape(), v.ncols());
         let (projector, work) = (self.projector(v)?, threads::work([n, p, 2 * width]));
-        let parts = (work >> 21).min(n / (8 * width)).clamp(1, 32);
-        let height = table.run_height().max(48);
-        let mut sums = try_list((0..parts).map(|_| Ok(matrix(width, p)?)))?;
+        let parts = table.parts(width);
+        let height = table.run_height().max(tuning::get().axes_rows);
+        let mut sums = try_list((0..parts).map(|_| matrix(width, p)))?;
         let mut scores = matrix(width, n)?;
         let strips = scores.view_mut().col_strips(n.div_ceil(parts));
         threads::for_each(work, strips.zip(&mut sums), |((first, strip), sum)| {

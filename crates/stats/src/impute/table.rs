@@ -12,6 +12,7 @@ use super::Result;
 use super::columns::Columns;
 use super::memory::{list, matrix, push, repeated};
 use crate::numbers::with_room;
+use crate::tuning;
 
 /// Where the gaps are.
 pub(super) struct Gaps {
@@ -141,7 +142,14 @@ impl Table {
 
     /// How many rows stay together in the second-level cache.
     pub fn run_height(&self) -> usize {
-        ((16 << 10) / self.shape().1.max(1)).max(8)
+        (tuning::get().run_cells / self.shape().1.max(1)).max(8)
+    }
+
+    /// Into how many parts to cut the rows, for the table's product with `width` vectors along them.
+    pub fn parts(&self, width: usize) -> usize {
+        let (n, p) = self.shape();
+        let repaid = threads::work([n, p, width]) / tuning::get().part_work;
+        repaid.min(n / (8 * width).max(1)).clamp(1, 32)
     }
 
     /// The column means, as fills.

@@ -11,12 +11,12 @@ use core::ops::ControlFlow;
 
 use core_mat::kernels::{norm, scale};
 use core_mat::{Mat, MatRef, Operator, Real, SparseMat, precompiled};
-use decomp::internal::matrix;
 use decomp::{Monitor, Progress};
 
 use super::counts::validate;
 use super::islands::clear_missed;
 use super::ranking::{Points, top_terms};
+use super::room::matrix;
 use super::{Counts, Error, Match, TfIdf, Vocabulary, twins};
 use crate::numbers::{filled, listed};
 

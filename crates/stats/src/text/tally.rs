@@ -13,12 +13,7 @@ use super::room::push;
 use super::tokens::for_each_term;
 use super::{Error, Vocabulary};
 use crate::numbers::{filled, listed, with_room};
-
-/// The bytes of text in a block. Smaller blocks would share out better, but repeat more terms.
-const BLOCK: usize = 1 << 18;
-
-/// The blocks between two reports of progress.
-const WAVE: usize = 64;
+use crate::tuning;
 
 /// The work of counting a byte, in the units of [`threads::count`].
 const BYTE_WORK: usize = 100;
@@ -42,18 +37,19 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn of_blocks(documents: &[&str], monitor: Monitor<'_>) -> Result<Vec<Self>, Error> {
+        let (full, wave) = (tuning::get().text_block, tuning::get().reported_blocks);
         let mut bytes = 0;
         let blocks = listed(documents.split_inclusive(|document| {
-            bytes = document.len() + if bytes < BLOCK { bytes } else { 0 };
-            bytes >= BLOCK
+            bytes = document.len() + if bytes < full { bytes } else { 0 };
+            bytes >= full
         }))?;
         let mut tallies = with_room(blocks.len())?;
         for _ in &blocks {
             tallies.push(Self::empty()?);
         }
         let mut done = 0;
-        for (blocks, tallies) in blocks.chunks(WAVE).zip(tallies.chunks_mut(WAVE)) {
-            let work = threads::work([blocks.len() - 1, BLOCK, BYTE_WORK]);
+        for (blocks, tallies) in blocks.chunks(wave).zip(tallies.chunks_mut(wave)) {
+            let work = threads::work([blocks.len() - 1, full, BYTE_WORK]);
             threads::try_for_each(work, blocks.iter().zip(tallies), |(block, tally)| {
                 tally.add(block)
             })?;

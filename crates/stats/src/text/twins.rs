@@ -13,17 +13,15 @@ use core::f64::consts::PI;
 
 use core_mat::kernels::{norm, scale};
 use core_mat::{Mat, Real, SparseMat};
-use decomp::internal::{fix_column_signs, matrix};
+use decomp::internal::fix_column_signs;
 use decomp::{Monitor, TruncatedSvd};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::Error;
-use super::room::push;
+use super::room::{matrix, push};
 use crate::numbers::{filled, listed};
-
-/// Merging pays if it does away with one row in this many.
-const WORTHWHILE: usize = 16;
+use crate::tuning;
 
 /// U, the values and V.
 pub(super) type Triplets<T> = (Mat<T>, Vec<T>, Mat<T>);
@@ -36,7 +34,7 @@ pub(super) fn leading<T: Real>(
 ) -> Result<Triplets<T>, Error> {
     let twins = Twins::of(x)?;
     let known = x.nrows() - twins.groups().count();
-    if WORTHWHILE * known > x.nrows() {
+    if tuning::get().twin_rarity * known > x.nrows() {
         let merged = twins.merged()?;
         let available = merged.nrows().min(merged.ncols());
         // Beyond those, the values are zero.

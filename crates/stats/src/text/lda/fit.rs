@@ -8,7 +8,6 @@
 use alloc::vec::Vec;
 
 use core_mat::{Mat, Real, SparseMat};
-use decomp::internal::matrix;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -17,7 +16,7 @@ use super::posterior::{Posterior, Stage, Topics, topic_totals};
 use super::{Lda, LdaOptions, Priors};
 use crate::numbers::{filled, listed};
 use crate::text::counts::validate;
-use crate::text::room::push;
+use crate::text::room::{matrix, push};
 use crate::text::{Counts, Error};
 
 pub(super) fn fit<T: Real>(

@@ -5,16 +5,13 @@ use alloc::vec::Vec;
 use core_mat::kernels::vector::add_scaled_in;
 use core_mat::simd::Lanes;
 use core_mat::{Mat, MatMut, MatRef, Real, SparseMat, dispatch, threads};
-use decomp::internal::matrix;
 
 use super::dirichlet::{digamma, divergence, mean_logs};
 use super::inference::{Document, Inference, exponentiate};
 use crate::numbers::{filled, listed};
 use crate::text::Error;
-
-/// The documents, or the terms, in one task.
-const DOCUMENTS: usize = 32;
-const TERMS: usize = 512;
+use crate::text::room::matrix;
+use crate::tuning;
 
 /// The work of a logarithm or an exponential, in the units of [`threads::count`].
 const TRANSCENDENTAL: usize = 200;
@@ -69,7 +66,7 @@ impl<T: Real> Topics<'_, T> {
         let work = threads::work([lambda.nrows(), lambda.ncols(), 2 * TRANSCENDENTAL]);
         threads::try_for_each(
             work,
-            b.view_mut().col_strips(TERMS),
+            b.view_mut().col_strips(tuning::get().task_terms),
             |(first, mut strip)| {
                 let mut logs = filled(0.0, wholes.len())?;
                 for j in 0..strip.ncols() {
@@ -109,24 +106,25 @@ impl<T: Real> Topics<'_, T> {
             *log = digamma(x.to_f64()) - whole;
         }
         let of_document = |i: usize| {
-            let (log_theta, (terms, counts)) = (listed(mean_logs(gamma.col(i)))?, x.row(i));
+            let (log_theta, (terms, counts)) = (listed(mean_logs(gamma.col(i))).ok()?, x.row(i));
             let likelihood = |(&term, count): (&u32, &T)| {
                 let logs = log_beta.col(term as usize).iter().zip(&log_theta);
                 count.to_f64() * log_sum_exp(logs.map(|(a, b)| a + b))
             };
             let likelihood = terms.iter().zip(counts).map(likelihood).sum::<f64>();
-            Ok(likelihood - divergence(gamma.col(i), |k| alpha[k]))
+            Some(likelihood - divergence(gamma.col(i), |k| alpha[k]))
         };
-        let mut parts = filled(0.0, x.nrows().div_ceil(DOCUMENTS))?;
+        let (n, len) = (x.nrows(), tuning::get().task_documents);
+        let add = |part: usize, mut sum: MatMut<'_, f64>| {
+            let documents = (part * len..n).take(len);
+            sum[(0, 0)] = documents.map(of_document).sum::<Option<f64>>()?;
+            Some(())
+        };
         let work = threads::work([x.nnz(), alpha.len(), TRANSCENDENTAL]);
-        threads::try_for_each(work, parts.iter_mut().enumerate(), |(task, part)| {
-            *part = (task * DOCUMENTS..x.nrows())
-                .take(DOCUMENTS)
-                .map(of_document)
-                .sum::<Result<f64, Error>>()?;
-            Ok::<_, Error>(())
-        })?;
-        let bound: f64 = parts.iter().sum();
+        let mut bound = matrix(1, 1)?;
+        threads::sum_of_parts(bound.view_mut(), n.div_ceil(len), work, &add)
+            .ok_or(decomp::Error::OutOfMemory)?;
+        let bound = bound[(0, 0)];
         if !bound.is_finite() {
             return Err(decomp::Error::Overflow.into());
         }
@@ -140,10 +138,8 @@ impl<T: Real> Posterior<T> {
         let (mut gamma, mut t) = (matrix(topics, x.nrows())?, matrix(topics, x.nrows())?);
         let mut r = filled(T::ZERO, x.nnz())?;
         let mut rest = &mut r[..];
-        let strips = gamma
-            .view_mut()
-            .col_strips(DOCUMENTS)
-            .zip(t.view_mut().col_strips(DOCUMENTS));
+        let width = tuning::get().task_documents;
+        let strips = (gamma.view_mut().col_strips(width)).zip(t.view_mut().col_strips(width));
         let tasks = strips.map(|((first, gamma), (_, t))| {
             let len = (first..first + gamma.ncols())
                 .map(|i| x.row(i).0.len())
