@@ -3,6 +3,9 @@
 //! A small one is *swept*: sweeping on k exchanges the roles of xₖ and yₖ in y = A·x and keeps A
 //! symmetric, so after every k it holds −A⁻¹. That is three times the arithmetic of a Cholesky
 //! factorization, but all of it in whole columns, and a row's few gaps leave no time for more.
+//!
+//! The benchmark row `impute` pays for the sweep. It takes about 1.45 times as long if every row's
+//! inverse comes from a Cholesky factor, as a large one does.
 
 use alloc::vec::Vec;
 

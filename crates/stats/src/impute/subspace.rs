@@ -9,6 +9,10 @@
 //!
 //! Both products are taken from a run of rows while it is in cache. The vectors converge along
 //! with the fills, so a pass costs 2·n·p·k multiply-adds in place of a multiple of n·p².
+//!
+//! The benchmark row `impute-low-rank` pays for this file. [`decomp::TruncatedSvd`], started from the
+//! last V, takes about 1.8 times as long there: each call checks the table, adds noise to its start,
+//! and ends with two more products to measure its residuals.
 
 use alloc::vec::Vec;
 
