@@ -3,15 +3,11 @@
 use alloc::vec::Vec;
 
 use core_mat::kernels::multiply;
-use core_mat::{Mat, MatRef, Real};
+use core_mat::{Mat, MatRef};
 
 use super::Result;
+pub(super) use crate::numbers::matrix;
 use crate::numbers::{filled, listed, with_room};
-
-/// A matrix of zeros.
-pub(super) fn matrix<T: Real>(rows: usize, cols: usize) -> Result<Mat<T>> {
-    Ok(Mat::try_zeros(rows, cols).ok_or(decomp::Error::OutOfMemory)?)
-}
 
 /// `len` zeros.
 pub(super) fn zeros(len: usize) -> Result<Vec<f64>> {

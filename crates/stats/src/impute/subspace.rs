@@ -107,7 +107,7 @@ impl Standardized<'_> {
         let (projector, work) = (self.projector(v)?, threads::work([n, p, 2 * width]));
         let parts = table.parts(width);
         let height = table.run_height().max(tuning::get().axes_rows);
-        let mut sums = try_list((0..parts).map(|_| matrix(width, p)))?;
+        let mut sums = try_list((0..parts).map(|_| Ok(matrix(width, p)?)))?;
         let mut scores = matrix(width, n)?;
         let strips = scores.view_mut().col_strips(n.div_ceil(parts));
         threads::for_each(work, strips.zip(&mut sums), |((first, strip), sum)| {

@@ -16,9 +16,8 @@ use decomp::{Monitor, Progress};
 use super::counts::validate;
 use super::islands::clear_missed;
 use super::ranking::{Points, top_terms};
-use super::room::matrix;
 use super::{Counts, Error, Match, TfIdf, Vocabulary, twins};
-use crate::numbers::{filled, listed};
+use crate::numbers::{filled, listed, matrix};
 
 /// What is decomposed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

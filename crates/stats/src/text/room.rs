@@ -1,16 +1,9 @@
-//! Lists and matrices that grow with the text, and give an error when memory runs out.
+//! Lists that grow with the text, and give an error when memory runs out.
 
 use alloc::collections::TryReserveError;
 use alloc::vec::Vec;
 
-use core_mat::{Mat, Real};
-
 use super::Error;
-
-/// A matrix of zeros.
-pub(super) fn matrix<T: Real>(rows: usize, cols: usize) -> Result<Mat<T>, Error> {
-    Ok(Mat::try_zeros(rows, cols).ok_or(decomp::Error::OutOfMemory)?)
-}
 
 /// The outcome of a `try_reserve`.
 #[inline]

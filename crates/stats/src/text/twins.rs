@@ -19,8 +19,8 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::Error;
-use super::room::{matrix, push};
-use crate::numbers::{filled, listed};
+use super::room::push;
+use crate::numbers::{filled, listed, matrix};
 use crate::tuning;
 
 /// U, the values and V.

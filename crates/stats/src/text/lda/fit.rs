@@ -14,9 +14,9 @@ use rand::{RngExt, SeedableRng};
 use super::dirichlet::{divergence, to_mean, total};
 use super::posterior::{Posterior, Stage, Topics, topic_totals};
 use super::{Lda, LdaOptions, Priors};
-use crate::numbers::{filled, listed};
+use crate::numbers::{filled, listed, matrix};
 use crate::text::counts::validate;
-use crate::text::room::{matrix, push};
+use crate::text::room::push;
 use crate::text::{Counts, Error};
 
 pub(super) fn fit<T: Real>(

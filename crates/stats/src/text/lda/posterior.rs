@@ -8,9 +8,8 @@ use core_mat::{Mat, MatMut, MatRef, Real, SparseMat, dispatch, threads};
 
 use super::dirichlet::{digamma, divergence, mean_logs};
 use super::inference::{Document, Inference, exponentiate};
-use crate::numbers::{filled, listed};
+use crate::numbers::{filled, listed, matrix};
 use crate::text::Error;
-use crate::text::room::matrix;
 use crate::tuning;
 
 /// The work of a logarithm or an exponential, in the units of [`threads::count`].
