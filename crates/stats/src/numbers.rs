@@ -3,10 +3,15 @@
 use alloc::vec::Vec;
 use core::any::Any;
 
-use core_mat::Real;
 use core_mat::buffer::{Buffer, try_collect};
+use core_mat::{Mat, Real};
 
 use crate::Error;
+
+/// Whether `T` has fewer digits than `f64`.
+pub(crate) fn is_single<T: Real>() -> bool {
+    T::EPSILON.to_f64() > f64::EPSILON
+}
 
 /// a + b, and what rounding left out of it (Knuth).
 pub(crate) fn exact_sum(a: f64, b: f64) -> (f64, f64) {
@@ -40,6 +45,18 @@ impl Total {
         terms.for_each(|term| total.add(term));
         total.value()
     }
+}
+
+/// The mean of some (weight, value) pairs whose weights add up to `mass`, as a shift and the
+/// remainder that rounding left out of it. If every value is `origin`, the shift is exactly that.
+pub(crate) fn shifted_mean(
+    pairs: impl Iterator<Item = (f64, f64)> + Clone,
+    mass: f64,
+    origin: f64,
+) -> (f64, f64) {
+    let offset = |from: f64| Total::of(pairs.clone().map(|(w, x)| w * (x - from) / mass));
+    let shift = origin + offset(origin);
+    (shift, offset(shift))
 }
 
 /// `x`, unless it has overflowed.
@@ -90,6 +107,11 @@ pub(crate) fn filled<I: Clone>(item: I, len: usize) -> Result<Vec<I>, decomp::Er
 /// A copy of `items`.
 pub(crate) fn copied<I: Copy>(items: &[I]) -> Result<Vec<I>, decomp::Error> {
     listed(items.iter().copied())
+}
+
+/// A matrix of zeros.
+pub(crate) fn matrix<T: Real>(rows: usize, cols: usize) -> Result<Mat<T>, decomp::Error> {
+    Mat::try_zeros(rows, cols).ok_or(decomp::Error::OutOfMemory)
 }
 
 /// A buffer of `len` arbitrary numbers.

@@ -3,6 +3,9 @@
 //! A small one is *swept*: sweeping on k exchanges the roles of xₖ and yₖ in y = A·x and keeps A
 //! symmetric, so after every k it holds −A⁻¹. That is three times the arithmetic of a Cholesky
 //! factorization, but all of it in whole columns, and a row's few gaps leave no time for more.
+//!
+//! The benchmark row `impute` pays for the sweep. It takes about 1.45 times as long if every row's
+//! inverse comes from a Cholesky factor, as a large one does.
 
 use alloc::vec::Vec;
 
@@ -13,9 +16,7 @@ use decomp::internal::{cholesky, invert_lower};
 
 use super::memory::{copy, list, matrix, zeros};
 use super::{Error, Result};
-
-/// The order from which a blocked factorization is faster.
-const BLOCKED_ORDER: usize = 64;
+use crate::tuning;
 
 /// A pivot under this share of its diagonal entry is rounding error.
 const LEAST_PIVOT: f64 = 1e-13;
@@ -53,7 +54,7 @@ impl Inverse {
                 *to = from[i as usize];
             }
         }
-        if order >= BLOCKED_ORDER {
+        if order >= tuning::get().swept_order {
             let part = MatMut::from_col_stride(entries, order, order, stride);
             let mut l = factor(copy(part.view())?)?;
             self.determinant = (1.0, log_determinant(&l));

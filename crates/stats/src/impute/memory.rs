@@ -4,9 +4,9 @@ use alloc::vec::Vec;
 
 use core_mat::kernels::multiply;
 use core_mat::{Mat, MatRef};
-pub(super) use decomp::internal::matrix;
 
 use super::Result;
+pub(super) use crate::numbers::matrix;
 use crate::numbers::{filled, listed, with_room};
 
 /// `len` zeros.

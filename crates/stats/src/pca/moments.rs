@@ -9,17 +9,17 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use core_mat::kernels::gram::{self, Gram, Rows, register_start};
 use core_mat::kernels::{add_scaled, multiply_add_lower};
 use core_mat::simd::{self, Kernel, Lanes};
 use core_mat::{Mat, MatMut, Real, threads};
 use decomp::Monitor;
-use decomp::internal::{cached_rows, matrix};
+use decomp::internal::cached_rows;
 
-use super::products::Products;
-use super::standardize::{Standardizer, Tile, register_start};
+use super::standardize::{Standardizer, Tile};
 use super::table::{Standardized, Table, pieces, tile_height};
 use crate::Error;
-use crate::numbers::{filled, listed, matrix_buffer, position_of_largest};
+use crate::numbers::{filled, is_single, listed, matrix, matrix_buffer, position_of_largest};
 use crate::tuning;
 
 /// The rows whose products are added up in the working type, in multiples of a product's depth.
@@ -152,8 +152,8 @@ impl Moments {
 }
 
 /// The sums of squares that leave room on both sides in the type `W`.
-fn safe_squares<W>() -> Range<f64> {
-    if size_of::<W>() == 4 {
+fn safe_squares<W: Real>() -> Range<f64> {
+    if is_single::<W>() {
         1e-20..1e20
     } else {
         1e-200..1e200
@@ -204,7 +204,7 @@ pub(super) fn sum_in_stages(
     monitor: Monitor<'_>,
     add: AddRows<'_>,
 ) -> Result<Mat<f64>, Error> {
-    let shared = 4 * rows > cols && cols > tuning::get().shared_gram_order && n < 64 * cols;
+    let shared = cols > tuning::get().shared_gram_order && n < 64 * cols;
     let mut total = matrix(rows, if shared || n == 0 { cols } else { 0 })?;
     for stage in stages(
         n,
@@ -236,14 +236,8 @@ fn sum_over(
     add: AddRows<'_>,
 ) -> Result<Mat<f64>, Error> {
     let (n, tuning) = (range.len(), tuning::get());
-    let (least, most) = match rows > 0 && rows + 1 < cols {
-        true => (tuning.tile.max(4 * rows), 8),
-        false => (
-            (cached_rows::<f64>(cols) / 2).max(tuning.part_aspect * cols),
-            16,
-        ),
-    };
-    let height = n.div_ceil(1 << (n / least).clamp(1, most).ilog2());
+    let least = (cached_rows::<f64>(cols) / 2).max(tuning.part_aspect * cols);
+    let height = n.div_ceil(1 << (n / least).clamp(1, 16).ilog2());
     let (mut total, work) = (
         matrix(rows, cols)?,
         threads::work([n, cols, rows + threads::PASS]),
@@ -262,9 +256,12 @@ fn add_products<T: Real, W: Real>(
     rows: Range<usize>,
     mut totals: MatMut<'_, f64>,
 ) -> Result<(), Error> {
-    let mut run = Products::new(totals.nrows())?;
+    let (p, ran_out) = (totals.nrows(), Error::from(decomp::Error::OutOfMemory));
+    let mut run = Gram::try_new(p).ok_or(ran_out)?;
     for rows in pieces(rows, RUN * tuning::get().tile) {
-        run.add(z, rows)?;
+        z.for_sources((rows, 0..p), gram::depth(), &mut |_, tile| {
+            run.try_add(tile).ok_or(ran_out)
+        })?;
         run.drain(totals.reborrow());
     }
     Ok(())

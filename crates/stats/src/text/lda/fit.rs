@@ -8,14 +8,13 @@
 use alloc::vec::Vec;
 
 use core_mat::{Mat, Real, SparseMat};
-use decomp::internal::matrix;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::dirichlet::{divergence, to_mean, total};
 use super::posterior::{Posterior, Stage, Topics, topic_totals};
 use super::{Lda, LdaOptions, Priors};
-use crate::numbers::{filled, listed};
+use crate::numbers::{filled, listed, matrix};
 use crate::text::counts::validate;
 use crate::text::room::push;
 use crate::text::{Counts, Error};
