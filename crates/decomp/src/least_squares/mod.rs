@@ -31,6 +31,7 @@ mod gradient;
 pub(crate) mod owned;
 mod rank;
 mod refine;
+mod rounding;
 #[cfg(feature = "alloc")]
 mod shortcuts;
 mod shortest;

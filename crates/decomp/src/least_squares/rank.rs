@@ -124,6 +124,11 @@ impl<'a, T: Real> RowSpace<'a, T> {
         self.largest / self.least
     }
 
+    /// Whether the values that were dropped are far below those that were kept.
+    pub fn has_gap(&self) -> bool {
+        T::from_usize(16) * self.dropped < self.least
+    }
+
     pub fn rank(&self) -> usize {
         self.p.ncols()
     }

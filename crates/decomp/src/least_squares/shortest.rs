@@ -19,6 +19,7 @@ use core_mat::{MatMut, MatRef, Real};
 use super::basis::{self, Coordinates, scale_rows};
 use super::rank::{RowSpace, weighted_norm};
 use super::refine::{self, Results, Root, Variant};
+use super::rounding::{Rounding, is_stationary, loses_a_row};
 use super::system::System;
 use crate::door::error::Result;
 use crate::door::input::sides;
@@ -82,7 +83,7 @@ pub(super) fn solve<T: Real>(
         return Ok(if is_seen { m } else { rank });
     }
     // Without this, a table of low rank in like units would be refined twice.
-    if units.most <= T::from_usize(EVEN) * units.least && has_gap(space) {
+    if units.most <= T::from_usize(EVEN) * units.least && space.has_gap() {
         basis::even(space, units.each, p.reborrow(), scratch.reborrow());
         if refine::converges(&system.unforced(), p.view(), scratch.reborrow())? {
             return finish(p.view(), (x, residual), scratch).map(|()| rank);
@@ -94,11 +95,6 @@ pub(super) fn solve<T: Real>(
         scratch.reborrow(),
     )?;
     shorten(system, space, units, p, (x, residual), scratch).map(|()| rank)
-}
-
-/// Whether the values that were dropped are far below those that were kept.
-fn has_gap<T: Real>(space: &RowSpace<'_, T>) -> bool {
-    T::from_usize(16) * space.dropped < space.least
 }
 
 /// The columns' lengths in the caller's units, over a `common` factor that centres their range on 1.
@@ -201,12 +197,10 @@ fn shorten<T: Real>(
             add_scaled(change, -T::ONE, residual.col(j));
             let [length, before] = [new, x.col(j)].map(|x| units.largest_entry(system, x));
             // The shortest in the 2-norm may have a larger entry. Any other must be worth its errors.
-            let longest = before
-                * if units.most == uncapped {
-                    T::from_usize(n).sqrt()
-                } else {
-                    T::HALF
-                };
+            let longest = match units.most == uncapped {
+                true => before * T::from_usize(n).sqrt(),
+                false => before * T::HALF,
+            };
             let is_good = norm(change) <= allowed.change
                 && weighted_norm(new, space.lengths) <= allowed.terms
                 && length <= longest;
@@ -251,56 +245,6 @@ const MAY_OMIT: u32 = 0;
 const USES_ALL: u32 = 1;
 const DONE: u32 = 2;
 
-/// What a solution may do and still fit as well as the balanced one, to rounding error.
-struct Rounding<T> {
-    /// The length of what it may leave out of the fit.
-    omission: T,
-    /// The length by which it may change the fit in all.
-    change: T,
-    /// The length of the vector of its terms ‖aⱼ‖·xⱼ. Rounding x moves A·x by about ε/5 of that.
-    terms: T,
-    /// The part of that change that may lie along a column, besides what its own terms explain.
-    slope: T,
-}
-
-impl<T: Real> Rounding<T> {
-    /// From the balanced solution `x`, its `fit` in any orthonormal coordinates, and its `residual`.
-    fn of(
-        system: &System<'_, T>,
-        space: &RowSpace<'_, T>,
-        fit: &[T],
-        x: &[T],
-        residual: &[T],
-    ) -> Self {
-        let (times, epsilon) = (T::from_usize, system.precision);
-        let (fit, terms, residual) = (norm(fit), weighted_norm(x, space.lengths), norm(residual));
-        // What rounding b and A can do to the fit. Past a gap, what was dropped is rounding too.
-        let (of_b, of_a) = (epsilon * fit, epsilon * space.largest * terms);
-        let dropped = if has_gap(space) {
-            space.dropped * terms
-        } else {
-            T::ZERO
-        };
-        // A change adds its square to that of the residual, which so grows by only ε of itself.
-        let unseen = epsilon.sqrt() * residual;
-        // An ill-conditioned A fits noise with huge terms, and the residual is as uncertain as they.
-        let uncertain = match is_ill_conditioned(system, space) {
-            true => (T::TWO * residual * of_a).sqrt(),
-            false => T::ZERO,
-        };
-        Self {
-            slope: times(32) * epsilon * (fit + residual) + times(4) * space.dropped * residual,
-            omission: times(8) * of_b + of_a + uncertain,
-            change: times(32) * of_b + T::TWO * (of_a + uncertain) + times(4) * dropped + unseen,
-            terms: (times(128) * of_b + times(16) * epsilon * terms + unseen) / T::EPSILON,
-        }
-    }
-}
-
-fn is_ill_conditioned<T: Real>(system: &System<'_, T>, space: &RowSpace<'_, T>) -> bool {
-    space.condition() * system.precision.sqrt() > T::ONE
-}
-
 /// How many of the leading directions to use. The last may go if together they hold no more of the
 /// `fit` than `omitted`, but a steady one that hardly lengthens the solution stays.
 fn worth_using<T: Real>(
@@ -322,40 +266,4 @@ fn worth_using<T: Real>(
     used + (used..gains.len())
         .take_while(|&i| step(i) <= longest && is_steady(i))
         .count()
-}
-
-/// Whether `x`, whose fit differs by `change` from the best, is itself a least-squares solution to
-/// rounding error. The balanced solution's terms may be so large that their errors excuse too much.
-fn is_stationary<T: Real>(
-    system: &System<'_, T>,
-    space: &RowSpace<'_, T>,
-    x: &[T],
-    change: &[T],
-    slope: T,
-) -> bool {
-    let rounding =
-        T::from_usize(32) * system.precision * space.largest + T::from_usize(4) * space.dropped;
-    let allowed = slope + rounding * weighted_norm(x, space.lengths);
-    let along = |j: usize| {
-        (0..change.len())
-            .map(|i| system.entry(i, j) * change[i])
-            .sum::<T>()
-    };
-    norm(change) <= allowed || (0..x.len()).all(|j| along(j).abs() <= allowed * space.lengths[j])
-}
-
-/// Whether a `change` to A·x that is small beside the whole is large beside the terms of some row,
-/// as it is when a block of small rows and columns has been left out. If A is ill conditioned, x is
-/// itself no guide to such rows.
-fn loses_a_row<T: Real>(
-    system: &System<'_, T>,
-    space: &RowSpace<'_, T>,
-    x: &[T],
-    change: &[T],
-) -> bool {
-    let is_lost = |i: usize| {
-        let terms = (0..x.len()).map(|j| (system.entry(i, j) * x[j]).abs());
-        T::from_usize(16) * change[i].abs() > terms.sum()
-    };
-    !is_ill_conditioned(system, space) && (0..change.len()).any(is_lost)
 }
