@@ -127,10 +127,8 @@ pub mod internal {
     pub use crate::auto::eigen::options::leading_eigen;
     pub use crate::auto::rank::Spectrum;
     pub use crate::door::input::unit_of;
-    pub use crate::door::memory::matrix;
     pub use crate::door::output::fix_column_signs;
     pub use crate::factor::cholesky::{eigenvalues_exceed, pivoted_cholesky};
-    pub use crate::factor::products::sum_over_rows;
     pub use crate::factor::qr::tall::{Noise, cached_rows, triangular_factor};
     pub use crate::factor::{cholesky::cholesky, triangular::invert_lower};
 }

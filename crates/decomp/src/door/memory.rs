@@ -8,7 +8,7 @@ use core_mat::{Mat, MatRef, Real};
 use crate::door::error::{Error, Result};
 
 /// A matrix of zeros.
-pub fn matrix<T: Real>(rows: usize, cols: usize) -> Result<Mat<T>> {
+pub(crate) fn matrix<T: Real>(rows: usize, cols: usize) -> Result<Mat<T>> {
     Mat::try_zeros(rows, cols).ok_or(Error::OutOfMemory)
 }
 

@@ -72,7 +72,7 @@ pub(crate) fn gram<T: Real>(a: MatRef<'_, T>) -> Result<Mat<T>> {
 
 /// The sum of what `add` makes of each of some ranges that cover `0..m`. It gets a matrix of zeros
 /// of the given shape to add to. The ranges depend on the shapes alone.
-pub fn sum_over_rows<T: Real>(
+fn sum_over_rows<T: Real>(
     m: usize,
     (rows, cols): (usize, usize),
     add: &(dyn Fn(Range<usize>, MatMut<'_, T>) + Sync),

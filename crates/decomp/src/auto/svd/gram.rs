@@ -12,9 +12,9 @@ use core_mat::{Mat, MatRef, Real};
 use crate::auto::eigen::options::SymmetricEigen;
 use crate::door::error::Result;
 use crate::door::input::Triangle;
-use crate::door::memory::{matrix, vector};
+use crate::door::memory::vector;
 use crate::door::output::Factors;
-use crate::factor::cholesky::cholesky;
+use crate::factor::cholesky::eigenvalues_exceed;
 use crate::factor::products::{self, norm_from_below};
 
 /// The largest κ² that is accepted. U then loses at most five bits of orthogonality, which is
@@ -96,8 +96,5 @@ fn promising_gram<T: Real>(a: MatRef<'_, T>) -> Result<Option<Mat<T>>> {
     }
     mirror_lower(gram.view_mut());
     let least = norm_from_below(gram.view())? / T::from_usize(MOST_CONDITION);
-    let mut shifted = matrix(n, n)?;
-    shifted.view_mut().copy_from(gram.view());
-    (0..n).for_each(|j| shifted[(j, j)] -= least);
-    Ok(cholesky(shifted.view_mut()).is_ok().then_some(gram))
+    Ok(eigenvalues_exceed(gram.view(), least)?.then_some(gram))
 }
