@@ -4,7 +4,7 @@
 
 use super::Case;
 use super::cli::{program, succeeded};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use core_mat::Mat;
 use scree_tests::SUITESPARSE_REFERENCE;
 use scree_tests::solvers::Known;
@@ -14,6 +14,10 @@ use std::process::Command;
 
 /// Every matrix that the reference names, or why it could not be read.
 pub(super) fn load(dir: &Path) -> Vec<Result<Case>> {
+    // Building the program takes minutes, so a wrong path is reported first.
+    if !dir.is_dir() {
+        return vec![Err(anyhow!("{} is not a folder", dir.display()))];
+    }
     let program = match program() {
         Ok(program) => program,
         Err(error) => return vec![Err(error)],
