@@ -197,12 +197,6 @@ impl<T: Real> IndexMut<(usize, usize)> for Mat<T> {
     }
 }
 
-impl<'a, T: Real> From<&'a Mat<T>> for MatRef<'a, T> {
-    fn from(a: &'a Mat<T>) -> Self {
-        a.view()
-    }
-}
-
 /// An array `[[T; N]; M]` is M rows.
 impl<T: Real, const M: usize, const N: usize> From<[[T; N]; M]> for Mat<T> {
     fn from(rows: [[T; N]; M]) -> Self {

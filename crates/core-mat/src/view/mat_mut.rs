@@ -245,8 +245,8 @@ impl<'a, T: Real> MatMut<'a, T> {
     /// Copies a matrix of any layout. Panics if its shape differs.
     #[inline]
     #[track_caller]
-    pub fn copy_from(&mut self, source: MatRef<'_, T>) {
-        kernels::copy_scaled(self.reborrow(), T::ONE, source);
+    pub fn copy_from<'b>(&mut self, source: impl Into<MatRef<'b, T>>) {
+        kernels::copy_scaled(self.reborrow(), T::ONE, source.into());
     }
 
     /// Exchanges two columns. Panics if one is out of range.
@@ -297,11 +297,5 @@ impl<T: Real> IndexMut<(usize, usize)> for MatMut<'_, T> {
     #[track_caller]
     fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut T {
         &mut self.col_mut(j)[i]
-    }
-}
-
-impl<'a, T: Real> From<&'a MatMut<'_, T>> for MatRef<'a, T> {
-    fn from(a: &'a MatMut<'_, T>) -> Self {
-        a.view()
     }
 }

@@ -258,30 +258,6 @@ impl<T: Real> Index<(usize, usize)> for MatRef<'_, T> {
     }
 }
 
-/// An array `[[T; N]; M]` is M rows.
-impl<'a, T: Real, const M: usize, const N: usize> From<&'a [[T; N]; M]> for MatRef<'a, T> {
-    fn from(rows: &'a [[T; N]; M]) -> Self {
-        Self::from_row_major(rows.as_flattened(), M, N)
-    }
-}
-
-/// A slice is one column.
-impl<'a, T: Real> From<&'a [T]> for MatRef<'a, T> {
-    #[inline]
-    fn from(column: &'a [T]) -> Self {
-        Self::from_col_major(column, column.len(), 1)
-    }
-}
-
-/// A vector is one column.
-#[cfg(feature = "alloc")]
-impl<'a, T: Real> From<&'a alloc::vec::Vec<T>> for MatRef<'a, T> {
-    #[inline]
-    fn from(column: &'a alloc::vec::Vec<T>) -> Self {
-        Self::from(&column[..])
-    }
-}
-
 impl<T: Real> PartialEq for MatRef<'_, T> {
     fn eq(&self, other: &Self) -> bool {
         self.shape() == other.shape() && self.entries().eq(other.entries())

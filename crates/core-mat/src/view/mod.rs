@@ -1,5 +1,6 @@
 //! Matrices that borrow their entries.
 
+mod convert;
 mod mat_mut;
 mod mat_ref;
 
