@@ -40,6 +40,13 @@ pub trait Operator<T: Real> {
     /// Y ← Aᵀ·X, likewise.
     fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>);
 
+    /// Y ← Aᵀ·A·X in one pass over A, if the operator has a way to. Says whether it did; if not,
+    /// a solver takes the two products in turn.
+    fn try_apply_gram(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> bool {
+        let _ = (y, x);
+        false
+    }
+
     /// [`apply`](Self::apply), or `None` if that needs memory that cannot be had.
     #[doc(hidden)]
     fn try_apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Option<()> {
@@ -124,6 +131,9 @@ impl<T: Real, A: Operator<T> + ?Sized> Operator<T> for &A {
     }
     fn try_apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Option<()> {
         A::try_apply(self, y, x)
+    }
+    fn try_apply_gram(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> bool {
+        A::try_apply_gram(self, y, x)
     }
     fn storage(&self) -> Storage<'_, T> {
         A::storage(self)
