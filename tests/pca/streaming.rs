@@ -184,6 +184,6 @@ fn a_column_too_small_to_square_is_not_taken_for_constant() {
     assert!(
         pca.variance()
             .iter()
-            .all(|variance| (variance - 1.0).abs() < 1e-12)
+            .all(|variance| f64::abs(variance - 1.0) < 1e-12)
     );
 }

@@ -39,6 +39,7 @@ mod mat;
 mod norms;
 #[cfg(feature = "alloc")]
 mod operator;
+mod precompiled;
 #[doc(hidden)]
 pub mod profile;
 mod real;
@@ -58,8 +59,8 @@ mod view;
 #[doc(hidden)]
 pub use operator::Storage;
 #[doc(hidden)]
-pub use real::Call;
-pub use real::Real;
+pub use precompiled::Call;
+pub use real::{Real, Scalar};
 pub use simd::InstructionSet;
 pub use view::{MatMut, MatRef};
 #[cfg(feature = "alloc")]

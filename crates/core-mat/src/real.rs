@@ -1,20 +1,25 @@
-//! The two scalar types, `f32` and `f64`, behind one trait.
+//! The numbers in a matrix: any [`Scalar`], and the two [`Real`] ones, `f32` and `f64`.
+//!
+//! The methods take `&self`. A method that takes `self`, as those of `num_traits::Float` do, is found
+//! first, so a type parameter can have both bounds without `x.sqrt()` being ambiguous.
 
 use core::fmt::{Debug, Display, LowerExp};
 use core::iter::Sum;
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
+use crate::precompiled::Call;
 use crate::simd::{self, Kernel};
 
-/// A floating-point number: `f32` or `f64`. No other type can implement it.
-pub trait Real:
+/// A number with the four operations and a magnitude, but not always an order. No type outside Scree
+/// can implement it.
+pub trait Scalar:
     sealed::Sealed
     + bytemuck::Pod
     + Default
     + Debug
     + Display
     + LowerExp
-    + PartialOrd
+    + PartialEq
     + Send
     + Sync
     + Sum
@@ -28,14 +33,48 @@ pub trait Real:
     + MulAssign
     + DivAssign
 {
+    /// The type of its magnitude and of its parts.
+    type Real: Real;
+
     /// 0.
     const ZERO: Self;
-    /// ½.
-    const HALF: Self;
     /// 1.
     const ONE: Self;
+
+    /// The number with this real part, and no imaginary one.
+    fn from_real(x: Self::Real) -> Self;
+    /// The real part.
+    fn re(&self) -> Self::Real;
+    /// The complex conjugate, which for a real number is itself.
+    fn conj(&self) -> Self;
+    /// The magnitude.
+    fn abs(&self) -> Self::Real;
+    /// The square root.
+    fn sqrt(&self) -> Self;
+    /// Whether this is neither infinite nor NaN.
+    fn is_finite(&self) -> bool;
+}
+
+/// A floating-point number: `f32` or `f64`.
+///
+/// Besides the methods of a [`Scalar`], it has `x.max(y)`, `x.min(y)` and `x.copysign(y)`. The
+/// functions below are for passing by name, and for a square root without `std`.
+///
+/// ```
+/// use core_mat::Real;
+///
+/// fn largest_root<T: Real>(x: &[T]) -> T {
+///     x.iter().map(|x| x.abs()).fold(T::ZERO, Real::max).sqrt()
+/// }
+/// assert_eq!(largest_root(&[4.0, -9.0_f32]), 3.0);
+/// ```
+pub trait Real: Scalar<Real = Self> + sealed::Ordered {
+    /// ½.
+    const HALF: Self;
     /// 2.
     const TWO: Self;
+    /// The binary digits of precision: 24 or 53.
+    const PRECISION: u32;
     /// ε, the gap between 1 and the next larger number.
     const EPSILON: Self;
     /// The smallest positive normal number.
@@ -53,29 +92,33 @@ pub trait Real:
     fn from_usize(n: usize) -> Self;
     /// The same number as an `f64`.
     fn to_f64(self) -> f64;
-    /// The magnitude.
-    fn abs(self) -> Self;
-    /// This number's magnitude with the sign of `sign`.
-    fn copysign(self, sign: Self) -> Self;
-    /// The square root.
-    fn sqrt(self) -> Self;
-    /// Whether this is neither infinite nor NaN.
-    fn is_finite(self) -> bool;
     /// The power of two at or below the magnitude of a finite number, but at least
     /// `MIN_POSITIVE`. Dividing by it is exact, and so is its reciprocal.
     #[doc(hidden)]
     fn binade(self) -> Self;
 
-    /// The larger of two numbers, or `self` if either is NaN.
+    /// The magnitude of `x`.
     #[inline(always)]
-    fn max(self, other: Self) -> Self {
-        if other > self { other } else { self }
+    fn abs(x: Self) -> Self {
+        x.abs()
     }
 
-    /// The smaller of two numbers, or `self` if either is NaN.
+    /// The square root of `x`.
     #[inline(always)]
-    fn min(self, other: Self) -> Self {
-        if other < self { other } else { self }
+    fn sqrt(x: Self) -> Self {
+        x.sqrt()
+    }
+
+    /// The larger of two numbers, or `x` if either is NaN.
+    #[inline(always)]
+    fn max(x: Self, y: Self) -> Self {
+        x.max(y)
+    }
+
+    /// The smaller of two numbers, or `x` if either is NaN.
+    #[inline(always)]
+    fn min(x: Self, y: Self) -> Self {
+        x.min(y)
     }
 
     /// Runs `kernel` on the current instruction set. See [`dispatch!`](crate::dispatch).
@@ -89,6 +132,28 @@ pub trait Real:
         single: impl FnOnce(C::Input<'a, f32>) -> C::Output<f32>,
         double: impl FnOnce(C::Input<'a, f64>) -> C::Output<f64>,
     ) -> C::Output<Self>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    /// The methods that need an order.
+    pub trait Ordered: Copy + PartialOrd {
+        /// This number's magnitude with the sign of `sign`.
+        fn copysign(&self, sign: Self) -> Self;
+
+        /// The larger of two numbers, or `self` if either is NaN.
+        #[inline(always)]
+        fn max(&self, other: Self) -> Self {
+            if other > *self { other } else { *self }
+        }
+
+        /// The smaller of two numbers, or `self` if either is NaN.
+        #[inline(always)]
+        fn min(&self, other: Self) -> Self {
+            if other < *self { other } else { *self }
+        }
+    }
 }
 
 /// Square roots without `std`. `core` has none, and libm's do not use a Cortex-M's instruction.
@@ -114,73 +179,55 @@ mod bare {
     }
 }
 
-mod sealed {
-    pub trait Sealed {}
-}
-
-/// The signature of a function that exists for each scalar type.
-pub trait Call {
-    /// The arguments, as a tuple.
-    type Input<'a, T: Real>;
-    /// The result.
-    type Output<T: Real>;
-}
-
-/// Calls a generic function through `f32` and `f64` copies that are compiled in *this* crate.
-///
-/// Generic code is otherwise compiled in the crate that uses it, at that crate's optimisation level,
-/// which in a debug build is none. Write the argument types with the scalar `T` and the lifetime `'a`.
-///
-/// Firmware has the copies too: with LTO, loops that are compiled in the final crate are unrolled
-/// twice, which nearly doubles their flash.
-#[cfg(any(debug_assertions, feature = "precompiled", not(feature = "std")))]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! precompiled {
-    ($function:ident($($arg:ident: $type:ty),* $(,)?) -> $output:ty) => {{
-        struct Signature;
-        impl $crate::Call for Signature {
-            type Input<'a, T: $crate::Real> = ($($type,)*);
-            type Output<T: $crate::Real> = $output;
-        }
-        type Input<'a, T> = <Signature as $crate::Call>::Input<'a, T>;
-        type Output<T> = <Signature as $crate::Call>::Output<T>;
-        #[inline(never)]
-        fn single(($($arg,)*): Input<'_, f32>) -> Output<f32> {
-            $function($($arg),*)
-        }
-        #[inline(never)]
-        fn double(($($arg,)*): Input<'_, f64>) -> Output<f64> {
-            $function($($arg),*)
-        }
-        T::switch::<Signature>(($($arg,)*), single, double)
-    }};
-}
-
-/// In a release build the caller's crate is optimised too. So this is a plain call, and only the
-/// functions and the types that a program uses are compiled at all.
-#[cfg(not(any(debug_assertions, feature = "precompiled", not(feature = "std"))))]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! precompiled {
-    ($function:ident($($arg:ident: $type:ty),* $(,)?) -> $output:ty) => {{
-        #[inline(never)]
-        fn call<'a, T: $crate::Real>($($arg: $type),*) -> $output {
-            $function($($arg),*)
-        }
-        call::<T>($($arg),*)
-    }};
-}
-
 macro_rules! impl_real {
     ($type:ident, $sqrt:ident, $dispatch:ident, |$single:pat_param, $double:pat_param| $chosen:ident) => {
         impl sealed::Sealed for $type {}
 
-        impl Real for $type {
+        impl sealed::Ordered for $type {
+            #[inline(always)]
+            fn copysign(&self, sign: Self) -> Self {
+                $type::copysign(*self, sign)
+            }
+        }
+
+        impl Scalar for $type {
+            type Real = Self;
             const ZERO: Self = 0.0;
-            const HALF: Self = 0.5;
             const ONE: Self = 1.0;
+
+            #[inline(always)]
+            fn from_real(x: Self) -> Self {
+                x
+            }
+            #[inline(always)]
+            fn re(&self) -> Self {
+                *self
+            }
+            #[inline(always)]
+            fn conj(&self) -> Self {
+                *self
+            }
+            #[inline(always)]
+            fn abs(&self) -> Self {
+                $type::abs(*self)
+            }
+            #[inline(always)]
+            fn sqrt(&self) -> Self {
+                #[cfg(feature = "std")]
+                return $type::sqrt(*self);
+                #[cfg(not(feature = "std"))]
+                return bare::$sqrt(*self);
+            }
+            #[inline(always)]
+            fn is_finite(&self) -> bool {
+                $type::is_finite(*self)
+            }
+        }
+
+        impl Real for $type {
+            const HALF: Self = 0.5;
             const TWO: Self = 2.0;
+            const PRECISION: u32 = $type::MANTISSA_DIGITS;
             const EPSILON: Self = $type::EPSILON;
             const MIN_POSITIVE: Self = $type::MIN_POSITIVE;
             const TINY: Self = $type::MIN_POSITIVE / $type::EPSILON;
@@ -197,25 +244,6 @@ macro_rules! impl_real {
             #[inline(always)]
             fn to_f64(self) -> f64 {
                 self as f64
-            }
-            #[inline(always)]
-            fn abs(self) -> Self {
-                $type::abs(self)
-            }
-            #[inline(always)]
-            fn copysign(self, sign: Self) -> Self {
-                $type::copysign(self, sign)
-            }
-            #[inline(always)]
-            fn sqrt(self) -> Self {
-                #[cfg(feature = "std")]
-                return $type::sqrt(self);
-                #[cfg(not(feature = "std"))]
-                return bare::$sqrt(self);
-            }
-            #[inline(always)]
-            fn is_finite(self) -> bool {
-                $type::is_finite(self)
             }
             #[inline(always)]
             fn binade(self) -> Self {

@@ -65,7 +65,7 @@ macro_rules! lane_by_lane {
             Self::from_array(core::array::from_fn(|i| match mask >> i & 1 {
                 // SAFETY: the caller vouches for the numbers that the mask picks.
                 1 => unsafe { from.wrapping_add(i).read() },
-                _ => <$type as Real>::ZERO,
+                _ => <$type as crate::Scalar>::ZERO,
             }))
         }
         #[inline(always)]

@@ -62,11 +62,7 @@ impl<T: Real, V: Lanes<T>> Doubled<T, V> {
             return Self::new(product, a.mul_add(b, V::zero() - product));
         }
         // Split each factor into halves whose products are exact.
-        let splitter = V::splat(T::from_usize(if size_of::<T>() == 4 {
-            (1 << 12) + 1
-        } else {
-            (1 << 27) + 1
-        }));
+        let splitter = V::splat(T::from_usize((1 << T::PRECISION.div_ceil(2)) + 1));
         let (a_high, b_high) = (
             splitter * a - (splitter * a - a),
             splitter * b - (splitter * b - b),

@@ -172,7 +172,7 @@ fn iterate<T: Real>(
 }
 
 fn smallest<T: Real>(x: &[T]) -> T {
-    x.iter().map(|x| x.abs()).fold(T::MAX, T::min)
+    x.iter().map(|x| x.abs()).fold(T::MAX, Real::min)
 }
 
 /// Whether a `step` would change no entry of `x`, nor a number as small as `finest`.

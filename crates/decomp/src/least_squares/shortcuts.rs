@@ -57,7 +57,7 @@ pub(super) fn by_cholesky<T: Real>(system: &System<'_, T>) -> Result<Option<Inve
             .sum::<T>()
             / lengths[j]
     };
-    let largest = (0..n).map(column_sum).fold(T::ONE, T::max);
+    let largest = (0..n).map(column_sum).fold(T::ONE, Real::max);
     if phase("cholesky", || cholesky(gram.view_mut())).is_err() {
         return Ok(None);
     }

@@ -133,7 +133,7 @@ impl<'a, T: Real> Units<'a, T> {
     /// The largest magnitude in x, in the caller's units times the common factor.
     fn largest_entry(&self, system: &System<'_, T>, x: &[T]) -> T {
         let entries = (x.iter().zip(system.factors)).map(|(x, &f)| x.abs() * (f * self.common));
-        entries.fold(T::ZERO, T::max)
+        entries.fold(T::ZERO, Real::max)
     }
 
     fn cap(&mut self, cap: T) {
@@ -262,7 +262,7 @@ fn worth_using<T: Real>(
         used -= 1;
     }
     let step = |i: usize| fit[i].abs() / gains[i];
-    let longest = (0..used).map(step).fold(T::ZERO, T::max);
+    let longest = (0..used).map(step).fold(T::ZERO, Real::max);
     used + (used..gains.len())
         .take_while(|&i| step(i) <= longest && is_steady(i))
         .count()

@@ -76,7 +76,7 @@ pub(super) fn try_solve<T: Real>(
 /// these `sizes`, and x is `factor` times `scaled`.
 fn cancels<T: Real>(sizes: &[T], factor: T, scaled: &[T], b: &mut dyn Iterator<Item = T>) -> bool {
     let used = sizes.iter().copied().filter(|&size| size > T::ZERO);
-    let least = used.fold(T::MAX, T::min) * factor * norm(scaled);
+    let least = used.fold(T::MAX, Real::min) * factor * norm(scaled);
     let terms = sizes
         .iter()
         .zip(scaled)

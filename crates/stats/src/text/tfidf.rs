@@ -100,7 +100,7 @@ fn transform<T: Real>(weights: &TfIdf<T>, counts: &SparseMat<T>) -> Result<Spars
         // A power of two, which keeps a huge count from overflowing and leaves the result alone.
         let unit = T::ONE
             / weights
-                .frequency(counts.iter().copied().fold(T::ZERO, T::max))
+                .frequency(counts.iter().copied().fold(T::ZERO, Real::max))
                 .binade();
         let weigh = |(&j, &c): (&u32, &T)| weights.frequency(c) * unit * weights.idf[j as usize];
         let start = values.len();

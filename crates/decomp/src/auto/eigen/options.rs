@@ -64,6 +64,7 @@ pub struct Eigenvalues<T: Real = f64> {
 pub struct EigenOptions {
     method: EigenMethod,
     triangle: Triangle,
+    leading_vectors: Option<usize>,
 }
 
 impl SymmetricEigen {
@@ -93,6 +94,22 @@ impl EigenOptions {
         Self { triangle, ..self }
     }
 
+    /// Asks for the eigenvectors of only the `count` largest values, which saves up to half of the
+    /// time. Every value is still found.
+    ///
+    /// ```
+    /// let options = decomp::SymmetricEigen::options().leading_vectors(1);
+    /// let e = options.compute(&[[1.0, 0.0], [0.0, 4.0]])?;
+    /// assert_eq!((e.values, e.vectors.into_vec()), (vec![4.0, 1.0], vec![0.0, 1.0]));
+    /// # Ok::<(), decomp::Error>(())
+    /// ```
+    pub fn leading_vectors(self, count: usize) -> Self {
+        Self {
+            leading_vectors: Some(count),
+            ..self
+        }
+    }
+
     /// Computes the eigenvalues and eigenvectors.
     ///
     /// # Errors
@@ -105,7 +122,11 @@ impl EigenOptions {
         let a = a.into();
         let n = order_of(a)?;
         let (mut vectors, mut values) = (matrix(n, n)?, vector(n)?);
-        let method = self.solve(a, &mut values, Some(vectors.view_mut()), n)?;
+        let count = self.leading_vectors.map_or(n, |count| count.min(n));
+        let method = self.solve(a, &mut values, Some(vectors.view_mut()), count)?;
+        if count < n {
+            vectors = copy(vectors.cols(..count))?;
+        }
         Ok(SymmetricEigen {
             values,
             vectors,
@@ -215,18 +236,7 @@ pub fn symmetric_eigenvalues<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result
 /// # Errors
 /// As for [`symmetric_eigen`].
 pub fn leading_eigen<T: Real>(lower: MatRef<'_, T>, k: usize) -> Result<(Vec<T>, Mat<T>), Error> {
-    let (n, options) = (
-        order_of(lower)?,
-        SymmetricEigen::options().triangle(Triangle::Lower),
-    );
-    let (mut vectors, mut values) = (matrix(n, n)?, vector(n)?);
-    options.solve(lower, &mut values, Some(vectors.view_mut()), k)?;
-    Ok((
-        values,
-        if k == n {
-            vectors
-        } else {
-            copy(vectors.cols(..k))?
-        },
-    ))
+    let options = SymmetricEigen::options().triangle(Triangle::Lower);
+    let found = options.leading_vectors(k).compute(lower)?;
+    Ok((found.values, found.vectors))
 }

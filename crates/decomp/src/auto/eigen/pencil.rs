@@ -111,7 +111,7 @@ impl<T: Real> Form<T> {
         let smallest = (0..n)
             .filter(|&j| sizes[j] > T::ZERO)
             .map(|j| inverse[j])
-            .reduce(T::max);
+            .reduce(Real::max);
         (0..n)
             .filter(|&j| sizes[j] == T::ZERO)
             .for_each(|j| inverse[j] = smallest.unwrap_or(T::ONE));

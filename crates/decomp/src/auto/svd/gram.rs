@@ -82,7 +82,7 @@ fn has_unequal_columns<T: Real>(a: MatRef<'_, T>) -> Result<bool> {
         .iter()
         .copied()
         .filter(|&x| x > T::ZERO)
-        .fold(T::MAX, T::min);
+        .fold(T::MAX, Real::min);
     Ok(MatRef::from(&squares).norm_max() / T::from_usize(4 * MOST_CONDITION) > least)
 }
 

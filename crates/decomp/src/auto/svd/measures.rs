@@ -12,7 +12,7 @@ use crate::door::output::{fix_column_signs, numerical_rank};
 /// The ratio of the largest magnitude to the smallest.
 fn spread<T: Real>(values: &[T]) -> T {
     let largest = MatRef::from(values).norm_max();
-    match values.iter().map(|value| value.abs()).reduce(T::min) {
+    match values.iter().map(|value| value.abs()).reduce(Real::min) {
         None => T::ONE,
         Some(smallest) if smallest == T::ZERO => T::ONE / smallest,
         Some(smallest) => largest / smallest,

@@ -193,7 +193,7 @@ fn find_register<T: Real, V: Lanes<T>>(
     (mu, sums.0[0], sums.0[2]) = (sign * mu, sign * sums.0[0], sign * sums.0[2]);
 
     // The model below is right to third order, so a step this small leaves an error under ε.
-    let last_step = V::splat(T::from_f64(if size_of::<T>() == 4 { 3e-3 } else { 4e-6 }));
+    let last_step = V::splat(T::from_f64(if T::PRECISION < 53 { 3e-3 } else { 4e-6 }));
     let noise = V::splat(T::from_usize(4) * T::EPSILON);
     let (mut low, mut high) = (zero, mu.abs());
     let mut open = lanes_below(V::LEN.min(k - j));

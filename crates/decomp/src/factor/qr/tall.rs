@@ -42,7 +42,7 @@ impl Noise {
         let sampled = (0..a.ncols()).step_by(8).filter(|_| self == Self::Drop);
         let longest = sampled
             .map(|j| kernels::norm(a.col(j)))
-            .fold(T::ZERO, T::max);
+            .fold(T::ZERO, Real::max);
         let noise = T::from_usize(8) * T::EPSILON * longest;
         if share == Share::OneThread && a.ncols() > 2 * tuning::get().qr_leaf {
             r.fill(T::ZERO);
