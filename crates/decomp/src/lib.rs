@@ -85,7 +85,7 @@ pub use door::input::Triangle;
 pub use door::progress::Monitor;
 pub use door::progress::Progress;
 pub use drivers::{fixed, golub_kahan, implicit_qr, one_sided_jacobi, two_sided_jacobi};
-pub use factor::qr;
+pub use factor::{cholesky, determinant::LogDeterminant, factors::Factors, ldlt, lu, qr};
 pub use least_squares::LeastSquaresOptions;
 pub use reduce::bidiagonal::{Bidiagonal, Bidiagonalization};
 pub use reduce::tridiagonal::{Tridiagonal, Tridiagonalization};

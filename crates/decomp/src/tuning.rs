@@ -10,6 +10,11 @@ core_mat::tuning_table! {
     qr_panel: 32, 4;
     /// The fewest entries of a matrix whose QR is blocked.
     qr_blocked_entries: 4096, 24;
+    /// The columns of a pivoted Cholesky or L·D·Lᵀ factorization between updates of the rest. Each
+    /// costs a product with those before it in its panel.
+    pivoted_panel: 32, 3;
+    /// The columns of an inverse that are solved for at a time. Narrow strips skip more zeros.
+    inverse_strip: 48, 5;
     /// The order from which reflectors are applied in groups, to transposed strips. Those need
     /// the heap, which a problem under order 16 is promised not to touch.
     strips_order: 16, 7;

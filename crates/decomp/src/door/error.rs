@@ -70,6 +70,11 @@ pub enum Error {
         /// The order of the smallest leading block that is not.
         order: usize,
     },
+    /// The matrix is singular, or so nearly that no digit of a solution could be trusted.
+    Singular {
+        /// The column of the first pivot that is zero, or of the smallest if none is.
+        col: usize,
+    },
     /// An entry of an argument other than the matrix is NaN or infinite.
     ArgumentNotFinite {
         /// The argument's name.
@@ -160,6 +165,11 @@ impl fmt::Display for Error {
             Self::NotPositiveDefinite { order } => write!(
                 f,
                 "the matrix is not positive definite: its leading {order}×{order} block is not"
+            ),
+            Self::Singular { col } => write!(
+                f,
+                "the matrix is singular to working precision: column {col} adds nothing to the \
+                 others (`least_squares` solves such systems)"
             ),
             Self::ArgumentNotFinite { name, row, col } => write!(
                 f,

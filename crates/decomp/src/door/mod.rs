@@ -7,3 +7,4 @@ pub(crate) mod input;
 pub(crate) mod memory;
 pub(crate) mod output;
 pub(crate) mod progress;
+pub(crate) mod triangle;

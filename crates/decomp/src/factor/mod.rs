@@ -1,10 +1,14 @@
 //! Factorizations, triangular solves, and the products and passes that they are made of.
 
-#[cfg(feature = "alloc")]
-pub(crate) mod cholesky;
+pub mod cholesky;
+pub(crate) mod condition;
+pub(crate) mod determinant;
 pub(crate) mod doubled;
+pub(crate) mod factors;
+pub mod ldlt;
 #[cfg(feature = "alloc")]
 pub(crate) mod look_ahead;
+pub mod lu;
 pub(crate) mod pass;
 #[cfg(feature = "alloc")]
 pub(crate) mod products;

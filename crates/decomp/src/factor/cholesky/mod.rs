@@ -1,0 +1,87 @@
+//! Cholesky's factorization A = L·Lᵀ of a positive definite matrix.
+//!
+//! Column j of L is column j of A, less what the earlier columns account for, over the root of the
+//! *pivot* that is then left on the diagonal. That costs n³/3 flops. No entry of L can exceed the root of its
+//! row's diagonal entry in A, so the result is backward stable with no exchange of rows, however the
+//! variables are scaled.
+//!
+//! The functions here work in memory that the caller lends:
+//!
+//! ```
+//! use decomp::{Factors, MatMut, MatRef, Triangle, cholesky};
+//!
+//! let (mut a, mut x) = ([4.0, 2.0, 2.0, 10.0], [8.0, 22.0]);
+//! cholesky::factor_in_place(MatMut::from_col_major(&mut a, 2, 2), Triangle::Lower)?;
+//! let f = Factors::cholesky(MatRef::from_col_major(&a, 2, 2), Triangle::Lower)?;
+//! f.solve_in_place(MatMut::from_col_major(&mut x, 2, 1))?;
+//! assert_eq!(x, [1.0, 2.0]);
+//! # Ok::<(), decomp::Error>(())
+//! ```
+
+#[cfg(feature = "alloc")]
+mod old;
+pub(crate) mod pivoted;
+pub(crate) mod update;
+
+#[cfg(feature = "alloc")]
+#[doc(hidden)]
+pub use old::{cholesky, eigenvalues_exceed, pivoted_cholesky};
+pub use pivoted::{pivoted_in_place, pivoted_scratch_len};
+pub use update::{downdate_in_place, update_in_place};
+
+use core_mat::{MatMut, Real, precompiled};
+
+use crate::door::error::{Error, Result};
+use crate::door::input::Triangle;
+use crate::door::triangle::check_in_place;
+
+/// The plain algorithm. Entry (i, j) of the lower triangle, of A and then of L, is at `place(i, j)`.
+#[inline(always)]
+pub(crate) fn plain<T: Real>(
+    mut a: MatMut<'_, T>,
+    place: impl Fn(usize, usize) -> (usize, usize),
+) -> Result {
+    let n = a.ncols();
+    for j in 0..n {
+        for i in j..n {
+            let mut rest = a[place(i, j)];
+            for k in 0..j {
+                rest -= a[place(i, k)] * a[place(j, k)];
+            }
+            a[place(i, j)] = if i > j {
+                rest / a[(j, j)]
+            } else if rest > T::ZERO {
+                rest.sqrt()
+            } else {
+                return Err(Error::NotPositiveDefinite { order: j + 1 });
+            };
+        }
+    }
+    Ok(())
+}
+
+/// Overwrites the lower triangle of `a` with L, or its upper triangle with Lᵀ.
+///
+/// The other triangle is neither read nor written. With [`Triangle::Both`], the two are compared and
+/// L takes the lower one. [`Factors::cholesky`](crate::Factors::cholesky) solves with the result.
+///
+/// # Errors
+/// [`Error::NotPositiveDefinite`] counts the columns up to the first pivot that is not positive, and
+/// the triangle then holds unfinished work. It is also an error if `a` is not square or an entry is not
+/// finite.
+#[doc(alias = "dpotrf")]
+pub fn factor_in_place<T: Real>(a: MatMut<'_, T>, triangle: Triangle) -> Result<(), Error> {
+    fn run<T: Real>(mut a: MatMut<'_, T>, triangle: Triangle) -> Result {
+        check_in_place(a.reborrow(), triangle)?;
+        match triangle {
+            Triangle::Upper => plain(a, |i, j| (j, i)),
+            _ => factor(a),
+        }
+    }
+    precompiled!(run(a: MatMut<'a, T>, triangle: Triangle) -> Result)
+}
+
+/// [`plain`] on the lower triangle, or a faster form of it.
+pub(crate) fn factor<T: Real>(a: MatMut<'_, T>) -> Result {
+    plain(a, |i, j| (i, j))
+}

@@ -1,0 +1,105 @@
+//! Gaussian elimination with partial pivoting: P·A = L·U.
+//!
+//! Step k exchanges row k with the row that has the largest entry in column k, the *pivot*, and
+//! subtracts multiples of it from the rows below so as to clear that column. The multipliers, none
+//! above 1 in magnitude, are kept where the zeros would be. They are L, and what is left is U.
+//!
+//! ```text
+//! u u u u      u u u u
+//! l p × ×  →   l u u u
+//! l × × ×      l l × ×
+//! l × × ×      l l × ×
+//! ```
+//!
+//! That costs ⅔n³ flops. L·U is within about n·ε·‖U‖ of P·A, and only rare matrices make U much
+//! larger than A.
+//!
+//! [`factor_in_place`] works in memory that the caller lends:
+//!
+//! ```
+//! use decomp::{Factors, MatMut, MatRef, lu};
+//!
+//! let (mut a, mut pivots, mut x) = ([1.0, 2.0, 3.0, 4.0], [0; 2], [7.0, 10.0]);
+//! lu::factor_in_place(MatMut::from_col_major(&mut a, 2, 2), &mut pivots)?;
+//! let f = Factors::lu(MatRef::from_col_major(&a, 2, 2), &pivots)?;
+//! f.solve_in_place(MatMut::from_col_major(&mut x, 2, 1))?;
+//! assert_eq!(x, [1.0, 2.0]);
+//! # Ok::<(), decomp::Error>(())
+//! ```
+
+use core_mat::{MatMut, Real, precompiled};
+
+use crate::door::error::{Error, Result};
+use crate::door::input::{check_shape, unit_of};
+
+/// The plain algorithm. Returns the column of the first pivot that is zero.
+#[inline(always)]
+pub(crate) fn plain<T: Real>(mut a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
+    let mut first_zero = None;
+    for k in 0..a.nrows().min(a.ncols()) {
+        let row = k + largest_at(&a.col(k)[k..]);
+        pivots[k] = row as u32;
+        for j in 0..a.ncols() {
+            a.col_mut(j).swap(k, row);
+        }
+        if a[(k, k)] == T::ZERO {
+            first_zero = first_zero.or(Some(k));
+        } else {
+            eliminate(a.block_mut(k.., k..));
+        }
+    }
+    first_zero
+}
+
+/// Where the first of the largest magnitudes is.
+#[inline(always)]
+pub(crate) fn largest_at<T: Real>(x: &[T]) -> usize {
+    let (mut place, mut largest) = (0, T::ZERO);
+    for i in 0..x.len() {
+        if x[i].abs() > largest {
+            (place, largest) = (i, x[i].abs());
+        }
+    }
+    place
+}
+
+/// One step, with the pivot in the corner of `a`.
+#[inline(always)]
+pub(crate) fn eliminate<T: Real>(a: MatMut<'_, T>) {
+    let (l, mut rest) = a.split_first_col();
+    for i in 1..l.len() {
+        l[i] = l[i] / l[0];
+    }
+    for j in 0..rest.ncols() {
+        let col = rest.col_mut(j);
+        for i in 1..l.len() {
+            col[i] = col[i] - l[i] * col[0];
+        }
+    }
+}
+
+/// Overwrites an m×n matrix with U, and below the diagonal with L, whose own diagonal is ones.
+///
+/// Step k exchanged rows k and `pivots[k]`, and there are min(m, n) steps. This is LAPACK's layout,
+/// but that rows count from 0. [`Factors::lu`](crate::Factors::lu) solves with the result.
+///
+/// # Errors
+/// [`Error::Singular`] names the first pivot that is zero; the factors are complete all the same.
+/// It is also an error if an entry is not finite, U overflows, or `pivots` has the wrong length.
+#[doc(alias = "dgetrf")]
+pub fn factor_in_place<T: Real>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Result<(), Error> {
+    fn run<T: Real>(mut a: MatMut<'_, T>, pivots: &mut [u32]) -> Result {
+        check_shape("pivots", (pivots.len(), 1), (a.nrows().min(a.ncols()), 1))?;
+        u32::try_from(a.nrows()).map_err(|_| Error::OutOfMemory)?;
+        unit_of(a.view())?;
+        let first_zero = factor(a.reborrow(), pivots);
+        unit_of(a.view()).map_err(|_| Error::Overflow)?;
+        first_zero.map_or(Ok(()), |col| Err(Error::Singular { col }))
+    }
+    precompiled!(run(a: MatMut<'a, T>, pivots: &'a mut [u32]) -> Result)
+}
+
+/// [`plain`], or a faster form of it.
+pub(crate) fn factor<T: Real>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
+    plain(a, pivots)
+}
