@@ -20,4 +20,5 @@ mod properties;
 mod qr;
 mod relative;
 mod scratch;
+mod stack_matrix;
 mod steps;

@@ -36,6 +36,7 @@ mod display;
 pub mod kernels;
 #[cfg(feature = "alloc")]
 mod mat;
+mod matrix;
 mod norms;
 #[cfg(feature = "alloc")]
 mod operator;
@@ -55,6 +56,7 @@ pub mod threads;
 pub mod tuning;
 mod view;
 
+pub use matrix::{Array, Matrix, Vector};
 #[cfg(feature = "alloc")]
 #[doc(hidden)]
 pub use operator::Storage;

@@ -118,6 +118,7 @@ macro_rules! dense_operator {
 dense_operator!([] MatRef<'_, T>, |a| *a);
 dense_operator!([] Mat<T>, |a| a.view());
 dense_operator!([const M: usize, const N: usize] [[T; N]; M], |a| MatRef::from(a));
+dense_operator!([const M: usize, const N: usize] crate::Matrix<T, M, N>, |a| a.view());
 
 impl<T: Real, A: Operator<T> + ?Sized> Operator<T> for &A {
     fn shape(&self) -> (usize, usize) {

@@ -78,7 +78,7 @@ mod door;
 #[doc(hidden)]
 pub mod tuning;
 
-pub use core_mat::{self, MatMut, MatRef, Real, Scalar};
+pub use core_mat::{self, MatMut, MatRef, Matrix, Real, Scalar, Vector};
 pub use door::error::Error;
 pub use door::input::Triangle;
 #[doc(hidden)]

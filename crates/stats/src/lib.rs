@@ -51,7 +51,7 @@ pub mod text;
 #[cfg(feature = "alloc")]
 mod tuning;
 
-pub use core_mat::{self, MatRef, Real};
+pub use core_mat::{self, MatRef, Matrix, Real, Vector};
 pub use decomp;
 pub use error::Error;
 pub use projection::Projection;

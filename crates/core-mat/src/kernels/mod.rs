@@ -14,6 +14,7 @@
 
 mod copy;
 mod dot_tiles;
+pub(crate) mod fixed_product;
 #[cfg(feature = "alloc")]
 #[doc(hidden)]
 pub mod gram;
