@@ -8,6 +8,7 @@ mod arrays;
 mod determinism;
 mod embedded;
 mod errors;
+mod everyday;
 mod fixtures;
 mod instruments;
 mod kernels;

@@ -100,7 +100,7 @@ fn writable_views_split_into_disjoint_parts() {
 #[test]
 fn arithmetic_matches_plain_loops() {
     fn check<T: Real>(sweep: &mut Sweep) {
-        let shapes = [(0, 3), (1, 1), (5, 3), (19, 34)];
+        let shapes = [(0, 3), (1, 1), (1, 37), (5, 3), (19, 34), (150, 17)];
         sweep.each(pairs(shapes, LAYOUTS), |&((m, n), layout), report| {
             let (a, b, two) = (
                 integers::<T>(m, n, 1),
@@ -118,6 +118,30 @@ fn arithmetic_matches_plain_loops() {
             check!(report, &a / two == exact(&|a, _| a / two));
             check!(report, a.t() * view == plain_product(a.t(), b.view()));
             check!(report, view.t() * view == plain_product(b.t(), b.view()));
+            check!(report, view + view == exact(&|_, b| b + b));
+            check!(report, view.component_mul(&a) == exact(&|a, b| a * b));
+            let odd = a.map(|x| two * x + T::ONE);
+            let quotients = exact(&|a, b| b / (two * a + T::ONE));
+            check!(report, view.component_div(&odd) == quotients);
+            check!(report, view.zip_map(&odd, |x, y| x / y) == quotients);
+            let (row, column) = (integers::<T>(n, 1, 3), integers::<T>(m, 1, 4));
+            let shifted = view - MatRef::repeat_row(row.col(0), m);
+            let shifted = MatRef::repeat_col(column.col(0), n) + shifted;
+            let by_hand = Mat::from_fn(m, n, |i, j| b[(i, j)] - row[j] + column[i]);
+            check!(report, shifted == by_hand);
+            let image = plain_product(b.view(), row.view());
+            check!(report, view * row.col(0) == image.col(0));
+
+            // In place, inside a border that must not change.
+            let mut framed = Mat::ones(m + 3, n + 2);
+            let mut inside = framed.block_mut(1..=m, 1..=n);
+            inside *= two;
+            inside -= view;
+            inside /= two;
+            check!(report, inside.view() == exact(&|_, b| (two - b) / two));
+            inside.iter_mut().for_each(|x| *x = T::ONE);
+            check!(report, framed == Mat::ones(m + 3, n + 2));
+
             let mut c = a.clone();
             c += view;
             c *= two;
@@ -126,6 +150,94 @@ fn arithmetic_matches_plain_loops() {
         });
     }
     sweep!(everywhere(), check);
+}
+
+#[test]
+fn copies_and_reductions_match_plain_loops() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let shapes = [(0, 3), (3, 0), (1, 1), (2, 70), (19, 34), (4200, 3)];
+        sweep.each(pairs(shapes, LAYOUTS), |&((m, n), layout), report| {
+            let a = integers::<T>(m, n, 1);
+            let stored = Stored::new(a.view(), layout, 0);
+            let (view, at) = (stored.view(), |i: usize, j: usize| a[(i, j)]);
+            let transposed = Mat::from_fn(n, m, |j, i| at(i, j));
+            check!(report, view.transpose() == transposed);
+            let mut rows = vec![T::HALF; m * n];
+            view.copy_to_row_major(&mut rows);
+            check!(
+                report,
+                rows == transposed.as_slice() && view.to_row_major() == rows
+            );
+            check!(report, Mat::from_row_major(rows, m, n) == a);
+            check!(report, view.cast::<f32>().cast::<T>() == a);
+            let diagonal = Vec::from_iter((0..m.min(n)).map(|k| at(k, k)));
+            check!(report, view.diagonal() == diagonal);
+            check!(report, view.trace() == diagonal.into_iter().sum());
+            let kept = |keep: fn(&usize, &usize) -> bool| {
+                Mat::from_fn(m, n, |i, j| if keep(&i, &j) { at(i, j) } else { T::ZERO })
+            };
+            check!(report, view.lower_triangle() == kept(usize::ge));
+            check!(report, view.upper_triangle() == kept(usize::le));
+            let backwards = |len: usize| Vec::from_iter((0..len).rev());
+            check!(report, view.select_rows(&backwards(m)) == a.reverse_rows());
+            check!(report, view.select_cols(&backwards(n)) == a.reverse_cols());
+            check!(
+                report,
+                Mat::hstack([view.cols(..n / 2), view.cols(n / 2..)]) == a
+            );
+            check!(
+                report,
+                Mat::vstack([view.rows(..m / 3), view.rows(m / 3..)]) == a
+            );
+
+            let column_sums = Vec::from_iter((0..n).map(|j| (0..m).map(|i| at(i, j)).sum::<T>()));
+            let row_sums = Vec::from_iter((0..m).map(|i| (0..n).map(|j| at(i, j)).sum::<T>()));
+            check!(
+                report,
+                view.column_sums() == column_sums && view.row_sums() == row_sums
+            );
+            check!(report, view.sum() == row_sums.into_iter().sum());
+            if m > 0 && n > 0 {
+                let dot = (0..m).map(|i| at(i, 0) * at(i, n - 1)).sum();
+                check!(report, view.column(0).dot(view.column(n - 1).t()) == dot);
+                // One extreme, among entries that all have the other sign than a register's padding.
+                let mut below = a.map(|x| x - T::from_f64(9.0));
+                below[(m - 1, n / 2)] = -T::ONE;
+                let extremes = |a: &Mat<T>| {
+                    let stored = Stored::new(a.view(), layout, 0);
+                    [stored.view().max(), -(-stored.view()).min()].map(T::to_f64)
+                };
+                check!(report, extremes(&below) == [-1.0; 2]);
+                below[(m / 2, 0)] = T::from_f64(f64::INFINITY);
+                check!(report, extremes(&below) == [f64::INFINITY; 2]);
+                below[(0, n - 1)] = T::from_f64(f64::NAN);
+                check!(report, extremes(&below).iter().all(|x| x.is_nan()));
+            }
+        });
+    }
+    sweep!(everywhere(), check);
+}
+
+#[test]
+fn long_sums_keep_their_digits_and_means_do_not_overflow() {
+    let _switches = hold_switches();
+    let (m, tenth) = (1 << 20, 0.1f32);
+    let data = vec![tenth; 2 * m];
+    let is_near = |x: f32, exact: f32| (x / exact - 1.0).abs() < 3e-6;
+    for a in [MatRef::from_row_major, MatRef::from_col_major].map(|view| view(&data, m, 2)) {
+        assert!(is_near(a.mean(), tenth));
+        assert!(a.column_means().into_iter().all(|x| is_near(x, tenth)));
+        assert!(is_near(
+            a.column(0).dot(a.column(1)),
+            m as f32 * tenth * tenth
+        ));
+    }
+    let huge = Mat::filled(4, 2, f64::MAX);
+    assert_eq!(
+        (huge.mean(), huge.row_means()),
+        (f64::MAX, vec![f64::MAX; 4])
+    );
+    assert!(Mat::<f64>::default().mean().is_nan());
 }
 
 fn norms<T: Real>(a: MatRef<T>) -> [T; 4] {
@@ -221,6 +333,18 @@ fn a_callers_slip_panics_and_touches_no_memory() {
         || _ = a().to_mat().view_mut().cols_mut([1, 1]),
         || _ = a().to_mat().view_mut().split_cols(4),
         || _ = a() * a(),
+        || _ = a() * &DATA,
+        || _ = a()[1],
+        || _ = a().row(2),
+        || _ = a().dot(a()),
+        || _ = a().row(0).dot(&DATA),
+        || _ = a().component_mul(a().t()),
+        || _ = a().zip_map(a().t(), |x, y| x + y),
+        || _ = a().cols(..0).select_rows(&[2]),
+        || _ = Mat::hstack([a(), a().t()]),
+        || _ = Mat::vstack([a(), a().t()]),
+        || _ = Mat::from_rows([&DATA[..2], &DATA[..3]]),
+        || a().copy_to_row_major(&mut [0.0; 7]),
         || _ = a() + a().t(),
         || _ = kernels::dot(&DATA, &DATA[1..]),
         || kernels::multiply(Mat::zeros(2, 3).view_mut(), a(), a().t()),

@@ -28,8 +28,6 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
-#[cfg(feature = "alloc")]
-mod arithmetic;
 #[doc(hidden)]
 pub mod buffer;
 mod display;
@@ -44,6 +42,7 @@ mod precompiled;
 #[doc(hidden)]
 pub mod profile;
 mod real;
+mod reductions;
 #[doc(hidden)]
 pub mod scratch;
 #[doc(hidden)]
@@ -69,5 +68,5 @@ pub use view::{MatMut, MatRef};
 pub use {
     mat::Mat,
     operator::{Operator, Standardized},
-    sparse::{SparseError, SparseMat},
+    sparse::{SparseError, SparseMat, SparseTranspose},
 };

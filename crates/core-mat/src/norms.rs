@@ -28,33 +28,15 @@ impl<T: Real> MatRef<'_, T> {
         let a = self;
         precompiled!(root_of_squares(a: MatRef<'a, T>) -> T)
     }
-}
 
-#[cfg(feature = "alloc")]
-impl<T: Real> crate::Mat<T> {
-    /// The largest magnitude of an entry.
-    pub fn norm_max(&self) -> T {
-        self.view().norm_max()
-    }
-
-    /// The largest sum of magnitudes in a column.
-    pub fn norm_1(&self) -> T {
-        self.view().norm_1()
-    }
-
-    /// The largest sum of magnitudes in a row.
-    pub fn norm_inf(&self) -> T {
-        self.view().norm_inf()
-    }
-
-    /// The square root of the sum of the squared entries.
-    pub fn norm_frobenius(&self) -> T {
-        self.view().norm_frobenius()
+    /// The length of a vector, or [`norm_frobenius`](Self::norm_frobenius) of a matrix.
+    pub fn norm(self) -> T {
+        self.norm_frobenius()
     }
 }
 
-/// The larger of two magnitudes, or NaN if either is.
-fn larger<T: Real>(a: T, b: T) -> T {
+/// The larger of two numbers, or NaN if either is.
+pub(crate) fn larger<T: Real>(a: T, b: T) -> T {
     if b <= a {
         a
     } else if a < b {
@@ -113,7 +95,7 @@ fn root_of_squares<T: Real>(a: MatRef<'_, T>) -> T {
 }
 
 /// The measure of all the entries, of which threads take parts.
-fn in_parts<T: Real>(measure: Measure<T>, a: MatRef<'_, T>) -> f64 {
+pub(crate) fn in_parts<T: Real>(measure: Measure<T>, a: MatRef<'_, T>) -> f64 {
     const MOST_PARTS: usize = 16;
     let a = a.along_memory();
     let entries = threads::work([a.nrows(), a.ncols()]);

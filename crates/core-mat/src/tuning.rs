@@ -50,6 +50,10 @@ tuning_table! {
     /// The side of the diagonal blocks of symmetric and triangular products.
     diagonal_block: if HEAP { 96 } else { 16 }, 5;
 
+    /// The rows that are transposed together, each a stream from memory.
+    transposed_band: 64, 1;
+    /// The entries of such a band if its rows are short: it stays in the first-level cache.
+    transposed_band_entries: 2048, 1;
     /// The fewest entries in each of the parts that threads take of a norm.
     norm_part_entries: 32_000, 8;
     /// The fewest entries for each column in one thread's part of a sparse product with Aᵀ. Each

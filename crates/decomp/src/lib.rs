@@ -104,7 +104,7 @@ pub use {
         RightSvd, SingularValues, Svd, SvdMethod, SvdOptions, Vectors, singular_values, svd,
     },
     auto::svd::polar::{Alignment, Polar, kabsch, nearest_rotation, polar},
-    core_mat::{Mat, Operator, SparseMat},
+    core_mat::{Mat, Operator, SparseError, SparseMat},
     drivers::{batch, divide_conquer},
     factor::qr::owned::{PivotedQr, Qr, pivoted_qr, qr},
     least_squares::owned::{LeastSquares, least_squares},

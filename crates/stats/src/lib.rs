@@ -51,13 +51,13 @@ pub mod text;
 #[cfg(feature = "alloc")]
 mod tuning;
 
-pub use core_mat::{self, MatRef, Matrix, Real, Vector};
+pub use core_mat::{self, MatMut, MatRef, Matrix, Real, Vector};
 pub use decomp;
 pub use error::Error;
 pub use projection::Projection;
 #[cfg(feature = "alloc")]
 pub use {
-    core_mat::Mat,
+    core_mat::{Mat, Operator, SparseError, SparseMat},
     pca::{
         Accumulator, Divisor, Keep, Pca, PcaOptions, QLimit, TSquaredLimit, correlation, covariance,
     },

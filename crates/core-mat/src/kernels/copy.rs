@@ -75,9 +75,6 @@ pub fn copy_scaled_in<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: M
 }
 
 /// Copies the leading `LEN`×`LEN` square of a row-major `a`, or what there is of it.
-///
-/// Interleaving the first half of the registers with the second is a perfect shuffle of the
-/// square's entries, and log₂(LEN) perfect shuffles transpose it.
 #[inline(always)]
 fn transpose_square<T: Real, V: Lanes<T>, const WHOLE: bool>(
     mut b: MatMut<'_, T>,
@@ -99,12 +96,7 @@ fn transpose_square<T: Real, V: Lanes<T>, const WHOLE: bool>(
         };
         square[i] = V::splat(alpha) * row;
     }
-    for _ in 0..V::LEN.ilog2() {
-        let before = square;
-        for i in 0..V::LEN / 2 {
-            (square[2 * i], square[2 * i + 1]) = before[i].interleave(before[i + V::LEN / 2]);
-        }
-    }
+    let square = transposed::<T, V>(square);
     for j in 0..V::LEN {
         // SAFETY: only entries within the shape of `b` are written.
         unsafe {
@@ -115,6 +107,21 @@ fn transpose_square<T: Real, V: Lanes<T>, const WHOLE: bool>(
             }
         }
     }
+}
+
+/// The transpose of the square that the first `LEN` registers hold.
+///
+/// Interleaving the first half of the registers with the second is a perfect shuffle of the
+/// square's entries, and log₂(LEN) perfect shuffles transpose it.
+#[inline(always)]
+pub(super) fn transposed<T, V: Lanes<T>>(mut square: [V; MAX_LANES]) -> [V; MAX_LANES] {
+    for _ in 0..V::LEN.ilog2() {
+        let before = square;
+        for i in 0..V::LEN / 2 {
+            (square[2 * i], square[2 * i + 1]) = before[i].interleave(before[i + V::LEN / 2]);
+        }
+    }
+    square
 }
 
 /// Makes a square matrix symmetric by copying its lower triangle over its upper one.

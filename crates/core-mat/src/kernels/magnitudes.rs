@@ -11,6 +11,8 @@ const SHORT: usize = 16;
 /// What is wanted of some numbers.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Measure<T> {
+    /// Their sum, with their signs.
+    Total,
     /// The sum of their magnitudes.
     Sum,
     /// The sum of their squares, once they are multiplied by this.
@@ -30,6 +32,7 @@ impl<T: Real> Measure<T> {
     #[inline(always)]
     fn count<V: Lanes<T>>(self, tally: &mut Tally<V>, x: V) {
         match self {
+            Self::Total => tally.sum = tally.sum + x,
             Self::Sum => tally.sum = tally.sum + x.abs(),
             Self::Squares(factor) => {
                 let x = V::splat(factor) * x;
@@ -84,6 +87,7 @@ fn down_columns<T: Real, V: Lanes<T>>(measure: Measure<T>, a: MatRef<'_, T>) -> 
                 &*x
             };
             let found = match measure {
+                Measure::Total => of_slice::<T, V>(Measure::Total, x),
                 Measure::Sum => of_slice::<T, V>(Measure::Sum, x),
                 Measure::Squares(factor) => of_slice::<T, V>(Measure::Squares(factor), x),
                 Measure::Largest => of_slice::<T, V>(Measure::Largest, x),

@@ -14,6 +14,7 @@
 
 mod copy;
 mod dot_tiles;
+mod entrywise;
 pub(crate) mod fixed_product;
 #[cfg(feature = "alloc")]
 #[doc(hidden)]
@@ -31,6 +32,7 @@ pub mod vector;
 
 #[doc(hidden)]
 pub use copy::{copy_scaled, copy_scaled_in, mirror_lower};
+pub(crate) use entrywise::{Operation, entrywise};
 #[doc(hidden)]
 pub use magnitudes::{Measure, measure_columns};
 pub use matrix_vector::matrix_vector_add;

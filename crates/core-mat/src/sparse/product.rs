@@ -11,7 +11,7 @@
 
 use core::ops::Range;
 
-use super::SparseMat;
+use super::{SparseMat, SparseTranspose};
 use crate::buffer::Buffer;
 use crate::kernels::add_scaled;
 use crate::operator::{Operator, Product, Storage, assert_product};
@@ -43,6 +43,20 @@ impl<T: Real> Operator<T> for SparseMat<T> {
     }
 }
 
+impl<T: Real> Operator<T> for SparseTranspose<'_, T> {
+    fn shape(&self) -> (usize, usize) {
+        (self.0.cols, self.0.nrows())
+    }
+
+    fn apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        self.0.apply_transposed(y, x);
+    }
+
+    fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        self.0.apply(y, x);
+    }
+}
+
 impl<T: Real> SparseMat<T> {
     /// Y ← Aᵀ·A·X, in one pass over A.
     #[doc(hidden)]
@@ -57,7 +71,7 @@ impl<T: Real> SparseMat<T> {
     }
 
     /// One of `count` ranges of rows with about as many entries each.
-    fn part(&self, part: usize, count: usize) -> Range<usize> {
+    pub(super) fn part(&self, part: usize, count: usize) -> Range<usize> {
         let start = move |part: usize| match part {
             _ if part == count => self.nrows(),
             _ => (self.offsets).partition_point(|&before| before < self.nnz() / count * part),
@@ -65,7 +79,7 @@ impl<T: Real> SparseMat<T> {
         start(part)..start(part + 1)
     }
 
-    fn work(&self) -> usize {
+    pub(super) fn work(&self) -> usize {
         threads::work([self.nnz(), 8 * threads::PASS])
     }
 }

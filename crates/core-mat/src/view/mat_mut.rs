@@ -60,6 +60,28 @@ impl<'a, T: Real> MatMut<'a, T> {
         })
     }
 
+    /// Views uninitialized memory as one column after another.
+    ///
+    /// # Safety
+    /// The view may be given only to what writes through pointers, and reads no entry.
+    #[cfg(feature = "alloc")]
+    #[inline]
+    pub(crate) unsafe fn from_uninit(
+        data: &'a mut [core::mem::MaybeUninit<T>],
+        rows: usize,
+        cols: usize,
+    ) -> Self {
+        assert_len(data.len(), rows, cols);
+        Self::claim(MatRef {
+            start: data.as_mut_ptr().cast_const().cast(),
+            rows,
+            cols,
+            row_stride: 1,
+            col_stride: rows as isize,
+            borrow: PhantomData,
+        })
+    }
+
     /// Callers in this file pass only entries that they hold exclusively.
     #[inline(always)]
     fn claim(view: MatRef<'a, T>) -> Self {
@@ -121,6 +143,19 @@ impl<'a, T: Real> MatMut<'a, T> {
         cols: impl RangeBounds<usize>,
     ) -> MatMut<'_, T> {
         self.reborrow().into_block(rows, cols)
+    }
+
+    /// Row `i`, as a matrix of one row. Panics if it is out of range.
+    #[inline(always)]
+    #[track_caller]
+    pub fn row_mut(&mut self, i: usize) -> MatMut<'_, T> {
+        self.block_mut(i..=i, ..)
+    }
+
+    /// The entries in one column, or this view again if there are gaps between its columns.
+    #[inline]
+    pub(crate) fn flattened(self) -> Result<Self, Self> {
+        self.view.flattened().map(Self::claim).ok_or(self)
     }
 
     /// The rows above `i`, and the rest. Panics if `i` is past the end.
@@ -225,6 +260,11 @@ impl<'a, T: Real> MatMut<'a, T> {
         unsafe { (&mut *self.col_pointer(p), &mut *self.col_pointer(q)) }
     }
 
+    /// The entries, column by column, to write to.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        (self.reborrow().col_strips(1)).flat_map(|(_, column)| column.into_col(0))
+    }
+
     /// Sets every entry to `value`.
     #[inline]
     pub fn fill(&mut self, value: T) {
@@ -242,11 +282,16 @@ impl<'a, T: Real> MatMut<'a, T> {
         }
     }
 
-    /// Copies a matrix of any layout. Panics if its shape differs.
+    /// Copies a matrix of any layout. A single row also takes a column, such as a slice. Panics if
+    /// the shapes differ otherwise.
+    #[doc(alias = "assign")]
     #[inline]
     #[track_caller]
     pub fn copy_from<'b>(&mut self, source: impl Into<MatRef<'b, T>>) {
-        kernels::copy_scaled(self.reborrow(), T::ONE, source.into());
+        let source = source.into();
+        let turned = self.nrows() == 1 && source.ncols() == 1;
+        let source = if turned { source.t() } else { source };
+        kernels::copy_scaled(self.reborrow(), T::ONE, source);
     }
 
     /// Exchanges two columns. Panics if one is out of range.

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::ops::{Index, RangeBounds};
 
-use super::{assert_fits, assert_len, within};
+use super::{MatMut, assert_fits, assert_len, within};
 use crate::Real;
 
 /// A read-only view of a matrix in memory of any layout. Slicing and transposing copy nothing.
@@ -78,6 +78,25 @@ impl<'a, T: Real> MatRef<'a, T> {
         }
     }
 
+    /// The matrix whose rows, this many, are all `row`. Subtracting one centres a table.
+    #[doc(alias = "broadcast")]
+    #[inline]
+    pub fn repeat_row(row: &'a [T], rows: usize) -> Self {
+        Self::from_strides(row, rows, row.len(), 0, 1)
+    }
+
+    /// The matrix whose columns, this many, are all `column`.
+    #[inline]
+    pub fn repeat_col(column: &'a [T], cols: usize) -> Self {
+        Self::repeat_row(column, cols).t()
+    }
+
+    /// The matrix whose entries are all `value`.
+    #[inline]
+    pub(crate) fn constant(value: &'a T, (rows, cols): (usize, usize)) -> Self {
+        Self::from_strides(core::slice::from_ref(value), rows, cols, 0, 0)
+    }
+
     /// The number of rows.
     #[inline(always)]
     pub fn nrows(self) -> usize {
@@ -100,6 +119,12 @@ impl<'a, T: Real> MatRef<'a, T> {
     #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.rows == 0 || self.cols == 0
+    }
+
+    /// Whether there are as many rows as columns.
+    #[inline(always)]
+    pub fn is_square(self) -> bool {
+        self.rows == self.cols
     }
 
     /// The transpose.
@@ -147,6 +172,41 @@ impl<'a, T: Real> MatRef<'a, T> {
         self.rows(rows).cols(cols)
     }
 
+    /// Row `i`, as a matrix of one row. Panics if it is out of range.
+    #[inline(always)]
+    #[track_caller]
+    pub fn row(self, i: usize) -> Self {
+        self.rows(i..=i)
+    }
+
+    /// Column `j`, as a matrix of one column. Panics if it is out of range.
+    #[inline(always)]
+    #[track_caller]
+    pub fn column(self, j: usize) -> Self {
+        self.cols(j..=j)
+    }
+
+    /// Each [`row`](Self::row) in turn.
+    pub fn row_iter(self) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator + Clone {
+        (0..self.rows).map(move |i| self.row(i))
+    }
+
+    /// Each [`column`](Self::column) in turn.
+    pub fn column_iter(self) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator + Clone {
+        (0..self.cols).map(move |j| self.column(j))
+    }
+
+    /// The entries (k, k), as a matrix of one column.
+    #[inline]
+    pub(crate) fn diagonal_view(self) -> Self {
+        Self {
+            rows: self.rows.min(self.cols),
+            cols: 1,
+            row_stride: self.row_stride.wrapping_add(self.col_stride),
+            ..self
+        }
+    }
+
     /// The same rows, last first.
     pub fn reverse_rows(self) -> Self {
         let start = self.address(self.rows.saturating_sub(1), 0);
@@ -168,7 +228,7 @@ impl<'a, T: Real> MatRef<'a, T> {
         self.row_stride == 1 || self.rows <= 1
     }
 
-    /// Column `j` as a slice.
+    /// Column `j` as a slice. [`column`](Self::column) works in any layout.
     ///
     /// # Panics
     /// If `j` is out of range, or unless [`is_col_major`](Self::is_col_major).
@@ -188,8 +248,37 @@ impl<'a, T: Real> MatRef<'a, T> {
 
     /// The entries, column by column.
     pub fn entries(self) -> impl Iterator<Item = T> + 'a {
+        self.iter().copied()
+    }
+
+    /// References to the entries, column by column.
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = &'a T> + Clone {
         let cols = if self.rows == 0 { 0 } else { self.cols };
-        (0..cols).flat_map(move |j| (0..self.rows).map(move |i| self[(i, j)]))
+        (0..cols).flat_map(move |j| (0..self.rows).map(move |i| self.entry(i, j)))
+    }
+
+    /// Writes the entries to `out`, row by row. Panics unless it has room for exactly those.
+    #[track_caller]
+    pub fn copy_to_row_major(self, out: &mut [T]) {
+        MatMut::from_col_major(out, self.cols, self.rows).copy_from(self.t());
+    }
+
+    /// The entries in one column, if they follow each other at equal steps of 1 or of 0.
+    #[inline]
+    pub(crate) fn flattened(self) -> Option<Self> {
+        let rows = self.rows.checked_mul(self.cols)?;
+        let is_even = matches!(self.row_stride, 0 | 1)
+            && self.col_stride == self.row_stride * self.rows as isize;
+        let cols = 1;
+        is_even.then_some(Self { rows, cols, ..self })
+    }
+
+    /// A row or a column, as a column. Panics with `fault` if it is neither.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn as_vector(self, fault: &str) -> Self {
+        assert!(self.rows == 1 || self.cols == 1, "{fault}");
+        if self.cols == 1 { self } else { self.t() }
     }
 
     /// The entries, column by column, if that is how they lie in memory, with no gaps.
@@ -255,11 +344,5 @@ impl<T: Real> Index<(usize, usize)> for MatRef<'_, T> {
     #[track_caller]
     fn index(&self, (i, j): (usize, usize)) -> &T {
         self.entry(i, j)
-    }
-}
-
-impl<T: Real> PartialEq for MatRef<'_, T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.shape() == other.shape() && self.entries().eq(other.entries())
     }
 }

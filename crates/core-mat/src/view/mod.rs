@@ -1,6 +1,9 @@
 //! Matrices that borrow their entries.
 
+mod assign;
+mod compare;
 mod convert;
+mod index;
 mod mat_mut;
 mod mat_ref;
 

@@ -1,8 +1,15 @@
 //! The matrix that owns its entries.
 
+pub(crate) mod arithmetic;
+mod assemble;
+mod copies;
+mod through_view;
+
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut, RangeBounds};
+use core::slice;
 
+use crate::kernels::{Operation, entrywise};
 use crate::view::assert_len;
 use crate::{MatMut, MatRef, Real, buffer};
 
@@ -40,14 +47,49 @@ impl<T: Real> Mat<T> {
     }
 
     /// The matrix whose entries `fill` appends. Its memory is not cleared first.
-    pub(crate) fn filled((rows, cols): (usize, usize), fill: impl FnOnce(&mut Vec<T>)) -> Self {
+    #[inline]
+    #[track_caller]
+    fn appended((rows, cols): (usize, usize), fill: impl FnOnce(&mut Vec<T>)) -> Self {
         let mut data = buffer::try_with_capacity(rows.saturating_mul(cols))
             .expect("the matrix does not fit in memory");
         fill(&mut data);
         Self::from_col_major(data, rows, cols)
     }
 
+    /// A ∘ B, entry by entry.
+    #[track_caller]
+    fn combined(a: MatRef<'_, T>, operation: Operation, b: MatRef<'_, T>) -> Self {
+        let (rows, cols) = a.shape();
+        Self::appended((rows, cols), |data| {
+            let room = &mut data.spare_capacity_mut()[..rows * cols];
+            // SAFETY: given an A, `entrywise` writes every entry through pointers, and reads none.
+            unsafe {
+                entrywise(MatMut::from_uninit(room, rows, cols), Some(a), operation, b);
+                data.set_len(rows * cols);
+            }
+        })
+    }
+
+    /// A matrix whose entries are all `value`.
+    #[doc(
+        alias = "from_element",
+        alias = "from_elem",
+        alias = "full",
+        alias = "repeat"
+    )]
+    #[track_caller]
+    pub fn filled(rows: usize, cols: usize, value: T) -> Self {
+        Self::appended((rows, cols), |data| data.resize(rows * cols, value))
+    }
+
+    /// A matrix of ones.
+    #[track_caller]
+    pub fn ones(rows: usize, cols: usize) -> Self {
+        Self::filled(rows, cols, T::ONE)
+    }
+
     /// Ones on the diagonal and zeros elsewhere.
+    #[doc(alias = "eye")]
     pub fn identity(rows: usize, cols: usize) -> Self {
         let mut a = Self::zeros(rows, cols);
         a.view_mut().set_identity();
@@ -57,7 +99,9 @@ impl<T: Real> Mat<T> {
     /// A square matrix with `diagonal` on its diagonal and zeros elsewhere.
     pub fn from_diagonal(diagonal: &[T]) -> Self {
         let n = diagonal.len();
-        Self::from_fn(n, n, |i, j| if i == j { diagonal[i] } else { T::ZERO })
+        let mut a = Self::zeros(n, n);
+        (0..n).for_each(|k| a[(k, k)] = diagonal[k]);
+        a
     }
 
     /// The matrix whose entry (i, j) is `entry(i, j)`, called column by column.
@@ -79,6 +123,16 @@ impl<T: Real> Mat<T> {
     pub fn from_col_major(data: Vec<T>, rows: usize, cols: usize) -> Self {
         assert_len(data.len(), rows, cols);
         Self { data, rows, cols }
+    }
+
+    /// Copies `data`, which is one row after another.
+    ///
+    /// # Panics
+    /// Unless `data` holds exactly `rows · cols` numbers.
+    #[doc(alias = "from_row_slice", alias = "from_shape_vec")]
+    #[track_caller]
+    pub fn from_row_major(data: impl AsRef<[T]>, rows: usize, cols: usize) -> Self {
+        MatRef::from_row_major(data.as_ref(), rows, cols).to_mat()
     }
 
     /// The number of rows.
@@ -108,31 +162,22 @@ impl<T: Real> Mat<T> {
         MatMut::from_col_major(&mut self.data, self.rows, self.cols)
     }
 
-    /// The transpose, as a view.
-    pub fn t(&self) -> MatRef<'_, T> {
-        self.view().t()
-    }
-
-    /// A view of the rows in `range`. Panics if it is out of range.
+    /// The given rows of the given columns, to write to. Panics if either is out of range.
+    #[inline]
     #[track_caller]
-    pub fn rows(&self, range: impl RangeBounds<usize>) -> MatRef<'_, T> {
-        self.view().rows(range)
-    }
-
-    /// A view of the columns in `range`. Panics if it is out of range.
-    #[track_caller]
-    pub fn cols(&self, range: impl RangeBounds<usize>) -> MatRef<'_, T> {
-        self.view().cols(range)
-    }
-
-    /// A view of the given rows of the given columns. Panics if either is out of range.
-    #[track_caller]
-    pub fn block(
-        &self,
+    pub fn block_mut(
+        &mut self,
         rows: impl RangeBounds<usize>,
         cols: impl RangeBounds<usize>,
-    ) -> MatRef<'_, T> {
-        self.view().block(rows, cols)
+    ) -> MatMut<'_, T> {
+        self.view_mut().into_block(rows, cols)
+    }
+
+    /// Row `i`, to write to. Panics if it is out of range.
+    #[inline]
+    #[track_caller]
+    pub fn row_mut(&mut self, i: usize) -> MatMut<'_, T> {
+        self.block_mut(i..=i, ..)
     }
 
     /// Column `j`. Panics if it is out of range.
@@ -165,17 +210,38 @@ impl<T: Real> Mat<T> {
     pub fn into_vec(self) -> Vec<T> {
         self.data
     }
-}
 
-impl<T: Real> MatRef<'_, T> {
-    /// A copy that owns its entries.
-    pub fn to_mat(self) -> Mat<T> {
-        if let Some(entries) = self.as_slice() {
-            return Mat::filled(self.shape(), |data| data.extend_from_slice(entries));
-        }
-        let mut copy = Mat::zeros(self.rows, self.cols);
-        copy.view_mut().copy_from(self);
-        copy
+    /// The entries, column by column.
+    pub fn iter(&self) -> slice::Iter<'_, T> {
+        self.data.iter()
+    }
+
+    /// The entries, column by column, to write to.
+    pub fn iter_mut(&mut self) -> slice::IterMut<'_, T> {
+        self.data.iter_mut()
+    }
+
+    /// Sets every entry to `value`.
+    pub fn fill(&mut self, value: T) {
+        self.data.fill(value);
+    }
+
+    /// Overwrites the entries with those of `source`, as [`MatMut::copy_from`] does.
+    #[doc(alias = "assign")]
+    #[track_caller]
+    pub fn copy_from<'b>(&mut self, source: impl Into<MatRef<'b, T>>) {
+        self.view_mut().copy_from(source);
+    }
+
+    /// Exchanges two rows. Panics if one is out of range.
+    pub fn swap_rows(&mut self, p: usize, q: usize) {
+        self.view_mut().swap_rows(p, q);
+    }
+
+    /// Exchanges two columns. Panics if one is out of range.
+    #[doc(alias = "swap_columns")]
+    pub fn swap_cols(&mut self, p: usize, q: usize) {
+        self.view_mut().swap_cols(p, q);
     }
 }
 
@@ -201,5 +267,44 @@ impl<T: Real> IndexMut<(usize, usize)> for Mat<T> {
 impl<T: Real, const M: usize, const N: usize> From<[[T; N]; M]> for Mat<T> {
     fn from(rows: [[T; N]; M]) -> Self {
         Self::from_fn(M, N, |i, j| rows[i][j])
+    }
+}
+
+/// A vector is one column.
+impl<T: Real> From<Vec<T>> for Mat<T> {
+    fn from(column: Vec<T>) -> Self {
+        let rows = column.len();
+        Self::from_col_major(column, rows, 1)
+    }
+}
+
+impl<T: Real> From<MatRef<'_, T>> for Mat<T> {
+    fn from(view: MatRef<'_, T>) -> Self {
+        view.to_mat()
+    }
+}
+
+/// No rows and no columns.
+impl<T: Real> Default for Mat<T> {
+    fn default() -> Self {
+        Self::from_col_major(Vec::new(), 0, 0)
+    }
+}
+
+impl<'a, T: Real> IntoIterator for &'a Mat<T> {
+    type Item = &'a T;
+    type IntoIter = slice::Iter<'a, T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<'a, T: Real> IntoIterator for &'a mut Mat<T> {
+    type Item = &'a mut T;
+    type IntoIter = slice::IterMut<'a, T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
     }
 }

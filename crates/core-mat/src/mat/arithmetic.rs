@@ -1,0 +1,142 @@
+//! The operators `+`, `-`, `*` and `/`, on any mix of matrices, views and vectors.
+//!
+//! They panic if the shapes do not match. An owned matrix on the left is reused for the result.
+
+use alloc::vec::Vec;
+use core::ops::{Add, Div, Mul, Neg, Sub};
+
+use crate::kernels::{self, Operation, entrywise};
+use crate::{Mat, MatRef, Real};
+
+/// A matrix that an operator can read, or take over as its result.
+pub(crate) trait Operand<T: Real>: Sized {
+    fn read(&self) -> MatRef<'_, T>;
+
+    /// This matrix ∘ B, entry by entry.
+    #[track_caller]
+    fn with(self, operation: Operation, b: MatRef<'_, T>) -> Mat<T> {
+        Mat::combined(self.read(), operation, b)
+    }
+
+    fn with_number(self, operation: Operation, number: T) -> Mat<T> {
+        let shape = self.read().shape();
+        self.with(operation, MatRef::constant(&number, shape))
+    }
+}
+
+impl<T: Real> Operand<T> for Mat<T> {
+    fn read(&self) -> MatRef<'_, T> {
+        self.view()
+    }
+
+    #[track_caller]
+    fn with(mut self, operation: Operation, b: MatRef<'_, T>) -> Mat<T> {
+        entrywise(self.view_mut(), None, operation, b);
+        self
+    }
+}
+
+impl<T: Real> Operand<T> for MatRef<'_, T> {
+    fn read(&self) -> MatRef<'_, T> {
+        *self
+    }
+}
+
+impl<T: Real, A: Operand<T>> Operand<T> for &A {
+    fn read(&self) -> MatRef<'_, T> {
+        A::read(self)
+    }
+}
+
+/// A·B. A matrix times its own transpose takes half the work, and is exactly symmetric.
+#[track_caller]
+fn product<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Mat<T> {
+    let mut c = Mat::zeros(a.nrows(), b.ncols());
+    if a.is_same_view(b.t()) {
+        kernels::multiply_add_lower(c.view_mut(), T::ONE, a, b);
+        kernels::mirror_lower(c.view_mut());
+    } else {
+        kernels::multiply(c.view_mut(), a, b);
+    }
+    c
+}
+
+#[track_caller]
+fn times_vector<T: Real>(a: MatRef<'_, T>, x: &[T]) -> Vec<T> {
+    let mut y = Mat::zeros(a.nrows(), 1).into_vec();
+    kernels::matrix_vector_add(&mut y, T::ONE, a, x);
+    y
+}
+
+impl<T: Real> MatRef<'_, T> {
+    /// The products of the entries with those of `other`. Panics if the shapes differ.
+    #[doc(alias = "hadamard", alias = "mul_elementwise")]
+    #[track_caller]
+    pub fn component_mul<'b>(self, other: impl Into<MatRef<'b, T>>) -> Mat<T> {
+        self.with(Operation::Times, other.into())
+    }
+
+    /// The entries divided by those of `other`. Panics if the shapes differ.
+    #[track_caller]
+    pub fn component_div<'b>(self, other: impl Into<MatRef<'b, T>>) -> Mat<T> {
+        self.with(Operation::Over, other.into())
+    }
+}
+
+/// Implements operators, each written `Trait method[generics](a: Left, b: Right) -> Output = result;`.
+macro_rules! binary {
+    ($($trait:ident $method:ident [$($generics:tt)*]
+        ($a:ident: $left:ty, $b:ident: $right:ty) -> $output:ty = $result:expr;)*) => {$(
+        impl<$($generics)*> $trait<$right> for $left {
+            type Output = $output;
+            #[inline]
+            #[track_caller]
+            fn $method(self, $b: $right) -> $output {
+                let $a = self;
+                $result
+            }
+        }
+    )*};
+}
+pub(crate) use binary;
+
+/// All the operators that have this kind of matrix on the left, and a number times it.
+macro_rules! operators {
+    ($dense:ty, $single:ty, $double:ty) => {
+        binary! {
+            Add add['b, T: Real, B: Into<MatRef<'b, T>>](a: $dense, b: B) -> Mat<T>
+                = a.with(Operation::Plus, b.into());
+            Sub sub['b, T: Real, B: Into<MatRef<'b, T>>](a: $dense, b: B) -> Mat<T>
+                = a.with(Operation::Minus, b.into());
+            Add add[T: Real](a: $dense, b: Mat<T>) -> Mat<T> = a + &b;
+            Sub sub[T: Real](a: $dense, b: Mat<T>) -> Mat<T> = a - &b;
+
+            Mul mul[T: Real](a: $dense, x: T) -> Mat<T> = a.with_number(Operation::Times, x);
+            Div div[T: Real](a: $dense, x: T) -> Mat<T> = a.with_number(Operation::Over, x);
+            Mul mul[](x: f32, a: $single) -> Mat<f32> = a * x;
+            Mul mul[](x: f64, a: $double) -> Mat<f64> = a * x;
+
+            Mul mul[T: Real](a: $dense, b: Mat<T>) -> Mat<T> = product(a.read(), b.read());
+            Mul mul[T: Real](a: $dense, b: &Mat<T>) -> Mat<T> = product(a.read(), b.read());
+            Mul mul[T: Real](a: $dense, b: MatRef<'_, T>) -> Mat<T> = product(a.read(), b);
+            Mul mul[T: Real](a: $dense, b: &MatRef<'_, T>) -> Mat<T> = product(a.read(), *b);
+
+            Mul mul[T: Real](a: $dense, x: &[T]) -> Vec<T> = times_vector(a.read(), x);
+            Mul mul[T: Real](a: $dense, x: Vec<T>) -> Vec<T> = a * &x[..];
+            Mul mul[T: Real](a: $dense, x: &Vec<T>) -> Vec<T> = a * &x[..];
+            Mul mul[T: Real, const N: usize](a: $dense, x: &[T; N]) -> Vec<T> = a * &x[..];
+        }
+
+        impl<T: Real> Neg for $dense {
+            type Output = Mat<T>;
+            fn neg(self) -> Mat<T> {
+                self * -T::ONE
+            }
+        }
+    };
+}
+
+operators!(Mat<T>, Mat<f32>, Mat<f64>);
+operators!(&Mat<T>, &Mat<f32>, &Mat<f64>);
+operators!(MatRef<'_, T>, MatRef<'_, f32>, MatRef<'_, f64>);
+operators!(&MatRef<'_, T>, &MatRef<'_, f32>, &MatRef<'_, f64>);

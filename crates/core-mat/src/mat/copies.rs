@@ -1,0 +1,128 @@
+//! New matrices and vectors from the entries of one matrix. Each panics if it does not fit in memory.
+
+use alloc::vec::Vec;
+
+use super::arithmetic::Operand;
+use crate::kernels::Operation;
+use crate::{Mat, MatRef, Real};
+
+impl<T: Real> MatRef<'_, T> {
+    /// A copy that owns its entries.
+    #[doc(alias = "to_owned", alias = "into_owned", alias = "clone_owned")]
+    pub fn to_mat(self) -> Mat<T> {
+        match self.as_slice() {
+            Some(entries) => Mat::appended(self.shape(), |data| data.extend_from_slice(entries)),
+            None => self.with_number(Operation::Times, T::ONE),
+        }
+    }
+
+    /// The transpose, as a copy. [`t`](Self::t) is a view, and costs nothing.
+    pub fn transpose(self) -> Mat<T> {
+        self.t().to_mat()
+    }
+
+    /// The entries, column by column.
+    pub fn to_vec(self) -> Vec<T> {
+        self.to_mat().into_vec()
+    }
+
+    /// The entries, row by row.
+    pub fn to_row_major(self) -> Vec<T> {
+        self.t().to_vec()
+    }
+
+    /// The entries (k, k).
+    #[doc(alias = "diag")]
+    pub fn diagonal(self) -> Vec<T> {
+        self.diagonal_view().to_vec()
+    }
+
+    /// The matrix of `f` of each entry. It is called column by column.
+    #[doc(alias = "mapv")]
+    pub fn map<U: Real>(self, mut f: impl FnMut(T) -> U) -> Mat<U> {
+        let a = self.flattened().unwrap_or(self);
+        Mat::appended(self.shape(), |data| {
+            for column in a.nonempty_columns() {
+                match column.as_slice() {
+                    Some(x) => data.extend(x.iter().map(|&x| f(x))),
+                    None => data.extend((0..a.rows).map(|i| f(column[(i, 0)]))),
+                }
+            }
+        })
+    }
+
+    /// The matrix of `f` of each entry and the same entry of `other`. Panics if the shapes differ.
+    #[track_caller]
+    pub fn zip_map<'b, U: Real>(
+        self,
+        other: impl Into<MatRef<'b, T>>,
+        mut f: impl FnMut(T, T) -> U,
+    ) -> Mat<U> {
+        let other = other.into();
+        assert!(self.shape() == other.shape(), "the shapes must match");
+        let (a, b) = (self.flattened().zip(other.flattened())).unwrap_or((self, other));
+        Mat::appended(self.shape(), |data| {
+            for (x, y) in a.nonempty_columns().zip(b.column_iter()) {
+                match x.as_slice().zip(y.as_slice()) {
+                    Some((x, y)) => data.extend(x.iter().zip(y).map(|(&x, &y)| f(x, y))),
+                    None => data.extend((0..a.rows).map(|i| f(x[(i, 0)], y[(i, 0)]))),
+                }
+            }
+        })
+    }
+
+    /// The nearest matrix of another type. What is too large for `f32` becomes infinite.
+    #[doc(alias = "astype")]
+    pub fn cast<U: Real>(self) -> Mat<U> {
+        self.map(|x| U::from_f64(x.to_f64()))
+    }
+
+    /// These rows, in this order. Panics if one is out of range.
+    #[track_caller]
+    pub fn select_rows(self, rows: &[usize]) -> Mat<T> {
+        assert!(rows.iter().all(|&i| i < self.rows), "row out of range");
+        Mat::appended((rows.len(), self.cols), |data| {
+            for column in self.nonempty_columns() {
+                data.extend(rows.iter().map(|&i| column[(i, 0)]));
+            }
+        })
+    }
+
+    /// These columns, in this order. Panics if one is out of range.
+    #[doc(alias = "select_columns")]
+    #[track_caller]
+    pub fn select_cols(self, cols: &[usize]) -> Mat<T> {
+        assert!(cols.iter().all(|&j| j < self.cols), "column out of range");
+        Mat::appended((self.rows, cols.len()), |data| {
+            for column in cols.iter().map(|&j| self.column(j)) {
+                match column.as_slice() {
+                    Some(x) => data.extend_from_slice(x),
+                    None => data.extend((0..self.rows).map(|i| column[(i, 0)])),
+                }
+            }
+        })
+    }
+
+    /// A copy with zeros above the diagonal.
+    #[doc(alias = "tril")]
+    pub fn lower_triangle(self) -> Mat<T> {
+        let mut a = self.to_mat();
+        for (j, column) in a.data.chunks_exact_mut(self.rows.max(1)).enumerate() {
+            column[..j.min(self.rows)].fill(T::ZERO);
+        }
+        a
+    }
+
+    /// A copy with zeros below the diagonal.
+    #[doc(alias = "triu")]
+    pub fn upper_triangle(self) -> Mat<T> {
+        let mut a = self.to_mat();
+        (0..self.rows.min(self.cols)).for_each(|j| a.col_mut(j)[j + 1..].fill(T::ZERO));
+        a
+    }
+
+    /// The columns, unless they are empty: there can be any number of those.
+    fn nonempty_columns(self) -> impl Iterator<Item = Self> {
+        (self.column_iter()).take(if self.rows == 0 { 0 } else { self.cols })
+    }
+}

@@ -1,0 +1,167 @@
+//! Sums, means and extremes of the entries. Each is NaN if an entry is.
+//!
+//! A long sum is added up in short runs, and the runs in `f64`, so its error hardly grows with its
+//! length.
+
+#[cfg(feature = "alloc")]
+use alloc::vec::Vec;
+
+use crate::kernels::vector::{for_chunks_by_four, largest_lane, total};
+use crate::kernels::{Measure, dot};
+use crate::norms::{in_parts, larger};
+use crate::simd::Lanes;
+use crate::{MatRef, Real, dispatch, precompiled};
+
+/// The terms that are added up in `T`.
+const RUN: usize = 4096;
+
+impl<T: Real> MatRef<'_, T> {
+    /// The sum of the entries.
+    pub fn sum(self) -> T {
+        T::from_f64(self.total())
+    }
+
+    /// The mean of the entries. It is NaN if there are none.
+    pub fn mean(self) -> T {
+        let count = self.rows as f64 * self.cols as f64;
+        match T::from_f64(self.total() / count) {
+            mean if mean.is_finite() || self.is_empty() => mean,
+            // The sum may have overflowed, though the mean does not.
+            _ => T::from_f64(self.entries().map(|x| x.to_f64() / count).sum()),
+        }
+    }
+
+    /// The sum of the diagonal.
+    pub fn trace(self) -> T {
+        self.diagonal_view().sum()
+    }
+
+    /// The highest entry, or −∞ if there is none.
+    pub fn max(self) -> T {
+        let (a, sign) = (self, T::ONE);
+        precompiled!(highest(a: MatRef<'a, T>, sign: T) -> T)
+    }
+
+    /// The lowest entry, or ∞ if there is none.
+    pub fn min(self) -> T {
+        let (a, sign) = (self, -T::ONE);
+        -precompiled!(highest(a: MatRef<'a, T>, sign: T) -> T)
+    }
+
+    /// The dot product of two vectors, each a single row or column.
+    ///
+    /// # Panics
+    /// If either is not a vector, or their lengths differ. The product of matrices is `a * b`.
+    #[track_caller]
+    pub fn dot<'b>(self, other: impl Into<MatRef<'b, T>>) -> T {
+        const FAULT: &str = "`dot` takes two vectors: for a product of matrices, write a * b";
+        let (x, y) = (self.as_vector(FAULT), other.into().as_vector(FAULT));
+        assert!(x.rows == y.rows, "the lengths must match");
+        let run = |top: usize| {
+            let [x, y] = [x, y].map(|v| v.rows(top..v.rows.min(top + RUN)));
+            match x.is_col_major() && y.is_col_major() {
+                true => dot(x.col(0), y.col(0)).to_f64(),
+                false => (0..x.rows).map(|i| (x[(i, 0)] * y[(i, 0)]).to_f64()).sum(),
+            }
+        };
+        T::from_f64(
+            (0..x.rows)
+                .step_by(RUN)
+                .fold(0.0, |sum, top| sum + run(top)),
+        )
+    }
+
+    fn total(self) -> f64 {
+        fn run<T: Real>(a: MatRef<'_, T>) -> f64 {
+            in_parts(Measure::Total, a)
+        }
+        let a = self;
+        match a.is_empty() {
+            true => 0.0,
+            false => precompiled!(run(a: MatRef<'a, T>) -> f64),
+        }
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl<T: Real> MatRef<'_, T> {
+    /// The sum of each column.
+    #[doc(alias = "sum_axis")]
+    pub fn column_sums(self) -> Vec<T> {
+        use crate::kernels::measure_columns;
+        /// Across rows, a lane adds up a whole column. It gets as many terms as in a run.
+        const BAND: usize = RUN / 32;
+        let mut sums = crate::Mat::zeros(self.cols, 1).into_vec();
+        if self.is_empty() {
+            return sums;
+        }
+        if self.rows <= BAND || self.is_col_major() {
+            measure_columns(&mut sums, Measure::Total, self);
+            return sums;
+        }
+        let mut totals = crate::Mat::<f64>::zeros(self.cols, 1).into_vec();
+        for top in (0..self.rows).step_by(BAND) {
+            let band = self.rows(top..self.rows.min(top + BAND));
+            measure_columns(&mut sums, Measure::Total, band);
+            (totals.iter_mut().zip(&sums)).for_each(|(total, sum)| *total += sum.to_f64());
+        }
+        (sums.iter_mut().zip(totals)).for_each(|(sum, total)| *sum = T::from_f64(total));
+        sums
+    }
+
+    /// The sum of each row.
+    pub fn row_sums(self) -> Vec<T> {
+        self.t().column_sums()
+    }
+
+    /// The mean of each column.
+    #[doc(alias = "mean_axis")]
+    pub fn column_means(self) -> Vec<T> {
+        let (mut means, count) = (self.column_sums(), T::from_usize(self.rows));
+        means.iter_mut().for_each(|sum| *sum /= count);
+        for (j, mean) in means.iter_mut().enumerate() {
+            if !mean.is_finite() {
+                *mean = self.column(j).mean();
+            }
+        }
+        means
+    }
+
+    /// The mean of each row.
+    pub fn row_means(self) -> Vec<T> {
+        self.t().column_means()
+    }
+}
+
+/// The highest of the entries times `sign`.
+fn highest<T: Real>(a: MatRef<'_, T>, sign: T) -> T {
+    let (a, least) = (a.along_memory(), T::from_f64(f64::NEG_INFINITY));
+    let cols = if a.rows == 0 { 0 } else { a.cols };
+    (0..cols).fold(least, |most, j| {
+        let column = a.column(j);
+        let quick = column.as_slice().filter(|x| x.len() >= 16);
+        let quick = quick.map(|x| dispatch!(highest_finite(x: &'a [T], sign: T) -> T));
+        match quick.filter(|found| found.is_finite()) {
+            Some(found) => larger(most, found),
+            None => (column.entries()).fold(most, |most, x| larger(most, sign * x)),
+        }
+    })
+}
+
+/// The same for a slice, or NaN if an entry is not finite.
+#[inline(always)]
+fn highest_finite<T: Real, V: Lanes<T>>(x: &[T], sign: T) -> T {
+    let (first, sign) = (V::splat(sign * x[0]), V::splat(sign));
+    let (mut highest, mut zeros) = ([first; 4], [V::zero(); 4]);
+    for_chunks_by_four::<T, V>(
+        x.len(),
+        #[inline(always)]
+        |k, at| {
+            let x = sign * at.load(x);
+            // A maximum may drop a NaN, but 0·x keeps it.
+            zeros[k] = x.mul_add(V::zero(), zeros[k]);
+            highest[k] = highest[k].max(x.select(at.mask(), first));
+        },
+    );
+    largest_lane(highest) + total(zeros)
+}

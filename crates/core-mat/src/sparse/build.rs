@@ -1,0 +1,219 @@
+//! Building a sparse matrix: a counting sort by row, and then a sort of each row that needs one.
+
+use alloc::vec::Vec;
+
+use super::{SparseError, SparseMat};
+use crate::buffer::{try_collect, try_with_capacity, try_zeros};
+use crate::{MatRef, Real};
+
+impl<T: Real> SparseMat<T> {
+    /// The matrix with these (row, column, value) entries, in any order. Repeats are added up.
+    ///
+    /// # Errors
+    /// If an entry lies outside the matrix, or the matrix is too large.
+    pub fn from_triplets(
+        rows: usize,
+        cols: usize,
+        entries: impl IntoIterator<Item = (usize, usize, T)>,
+    ) -> Result<Self, SparseError> {
+        check_size(rows, cols)?;
+        let (entries, too_large) = (entries.into_iter(), SparseError::TooLarge { rows, cols });
+        let mut checked = try_with_capacity(entries.size_hint().0).ok_or(too_large)?;
+        for (row, col, value) in entries {
+            if row >= rows || col >= cols {
+                let shape = (rows, cols);
+                return Err(SparseError::OutOfRange { row, col, shape });
+            }
+            checked.try_reserve(1).or(Err(too_large))?;
+            checked.push((row as u32, col as u32, value));
+        }
+        let mut a = Self::by_rows(
+            (rows, cols),
+            checked.iter().map(|e| e.0),
+            checked.iter().copied(),
+        )?;
+        drop(checked);
+        a.sort_rows()?;
+        Ok(a)
+    }
+
+    /// The matrix with these compressed rows, such as scipy's `indptr`, `indices` and `data`. A
+    /// row's columns may come in any order, and repeats are added up.
+    ///
+    /// Compressed *columns* are the compressed rows of the [`transpose`](Self::transpose).
+    ///
+    /// # Errors
+    /// Unless `offsets` has `rows` + 1 entries that rise from 0 to the length of both `indices`
+    /// and `values`, and every index is below `cols`; or if there is no memory to sort a row.
+    pub fn from_csr(
+        rows: usize,
+        cols: usize,
+        offsets: Vec<usize>,
+        indices: Vec<u32>,
+        values: Vec<T>,
+    ) -> Result<Self, SparseError> {
+        check_size(rows, cols)?;
+        check_offsets(rows, &offsets, indices.len(), values.len())?;
+        let mut a = Self {
+            cols,
+            offsets,
+            indices,
+            values,
+        };
+        // The search for the place is slower than the check.
+        if a.indices
+            .iter()
+            .fold(false, |any, &j| any | (j >= cols as u32))
+            && let Some((row, col, _)) = a.entries().find(|&(_, col, _)| col >= cols)
+        {
+            let shape = (rows, cols);
+            return Err(SparseError::OutOfRange { row, col, shape });
+        }
+        a.sort_rows()?;
+        Ok(a)
+    }
+
+    /// The entries of `a` that are not zero.
+    ///
+    /// # Errors
+    /// If the matrix is too large.
+    pub fn from_dense<'a>(a: impl Into<MatRef<'a, T>>) -> Result<Self, SparseError> {
+        let a = a.into();
+        check_size(a.nrows(), a.ncols())?;
+        let all = (0..a.ncols())
+            .flat_map(|j| (0..a.nrows()).map(move |i| (i as u32, j as u32, a[(i, j)])));
+        let entries = all.filter(|&(_, _, x)| x != T::ZERO);
+        Self::by_rows(a.shape(), entries.clone().map(|e| e.0), entries)
+    }
+
+    /// A square matrix with `diagonal` on its diagonal.
+    ///
+    /// # Errors
+    /// If the matrix is too large.
+    pub fn from_diagonal(diagonal: &[T]) -> Result<Self, SparseError> {
+        let entries = diagonal.iter().enumerate().map(|(k, &x)| (k, k, x));
+        Self::from_triplets(diagonal.len(), diagonal.len(), entries)
+    }
+
+    /// Ones on the diagonal.
+    ///
+    /// # Errors
+    /// If the matrix is too large.
+    #[doc(alias = "eye")]
+    pub fn identity(rows: usize, cols: usize) -> Result<Self, SparseError> {
+        Self::from_triplets(rows, cols, (0..rows.min(cols)).map(|k| (k, k, T::ONE)))
+    }
+
+    /// The transposed matrix, as a copy. To multiply by it, [`t`](Self::t) needs none.
+    ///
+    /// # Errors
+    /// If it does not fit in memory.
+    pub fn transpose(&self) -> Result<Self, SparseError> {
+        let mirrored = self.entries().map(|(i, j, x)| (j as u32, i as u32, x));
+        let rows = self.indices.iter().copied();
+        Self::by_rows((self.cols, self.nrows()), rows, mirrored)
+    }
+
+    /// A counting sort by row, which keeps the order within each. `their_rows` are the entries' rows.
+    fn by_rows(
+        (rows, cols): (usize, usize),
+        their_rows: impl Iterator<Item = u32>,
+        entries: impl Iterator<Item = (u32, u32, T)>,
+    ) -> Result<Self, SparseError> {
+        let too_large = SparseError::TooLarge { rows, cols };
+        // Row i is counted in slot i + 2, so that slot i + 1 runs from its start to its end.
+        let mut offsets: Vec<usize> = try_zeros(rows.saturating_add(2)).ok_or(too_large)?;
+        let counts = &mut offsets[2..];
+        their_rows.for_each(|i| counts[i as usize] += 1);
+        let mut count = 0;
+        for slot in counts {
+            count += *slot;
+            *slot = count;
+        }
+        offsets.pop();
+        let mut indices: Vec<u32> = try_zeros(count).ok_or(too_large)?;
+        let mut values: Vec<T> = try_zeros(count).ok_or(too_large)?;
+        let (ends, columns, numbers) = (&mut offsets[1..], &mut indices[..], &mut values[..]);
+        entries.for_each(move |(i, j, x)| {
+            let next = ends[i as usize];
+            ends[i as usize] = next + 1;
+            (columns[next], numbers[next]) = (j, x);
+        });
+        Ok(Self {
+            cols,
+            offsets,
+            indices,
+            values,
+        })
+    }
+
+    /// Puts each row in order of columns, and adds up repeats in the order that they came.
+    fn sort_rows(&mut self) -> Result<(), SparseError> {
+        if (0..self.nrows()).all(|i| self.row(i).0.is_sorted_by(|a, b| a < b)) {
+            return Ok(());
+        }
+        let ((rows, cols), lengths) = (self.shape(), self.offsets.windows(2));
+        let too_large = SparseError::TooLarge { rows, cols };
+        let longest = lengths.map(|ends| ends[1] - ends[0]).max().unwrap_or(0);
+        let longest = u32::try_from(longest).or(Err(too_large))?;
+        // A key is a column and a place in the row. Plain integers sort fastest.
+        let mut keys = try_collect((0..longest).map(u64::from)).ok_or(too_large)?;
+        let mut row = try_with_capacity(keys.len()).ok_or(too_large)?;
+        let (indices, values) = (&mut self.indices[..], &mut self.values[..]);
+        let (mut read, mut written) = (0, 0);
+        for end in &mut self.offsets[1..] {
+            keys.clear();
+            let columns = indices[read..*end].iter().enumerate();
+            keys.extend(columns.map(|(k, &j)| u64::from(j) << 32 | k as u64));
+            keys.sort_unstable();
+            row.clear();
+            row.extend_from_slice(&values[read..*end]);
+            let mut last = None;
+            for &key in &keys {
+                let (j, x) = ((key >> 32) as u32, row[key as u32 as usize]);
+                if last.replace(j) == Some(j) {
+                    values[written - 1] += x;
+                } else {
+                    (indices[written], values[written]) = (j, x);
+                    written += 1;
+                }
+            }
+            read = core::mem::replace(end, written);
+        }
+        self.indices.truncate(written);
+        self.values.truncate(written);
+        Ok(())
+    }
+}
+
+fn check_size(rows: usize, cols: usize) -> Result<(), SparseError> {
+    let fits = u32::try_from(rows.max(cols)).is_ok();
+    fits.then_some(())
+        .ok_or(SparseError::TooLarge { rows, cols })
+}
+
+fn check_offsets(
+    rows: usize,
+    offsets: &[usize],
+    indices: usize,
+    values: usize,
+) -> Result<(), SparseError> {
+    let expect = |name, given: usize, expected: usize| {
+        let error = SparseError::WrongLength {
+            name,
+            expected,
+            given,
+        };
+        (given == expected).then_some(()).ok_or(error)
+    };
+    expect("offsets", offsets.len(), rows.saturating_add(1))?;
+    let out_of_order = |&k: &usize| match k {
+        0 => offsets[0] != 0,
+        _ => offsets[k] < offsets[k - 1],
+    };
+    if let Some(position) = (0..=rows).find(out_of_order) {
+        return Err(SparseError::BadOffset { position });
+    }
+    expect("indices", indices, offsets[rows])?;
+    expect("values", values, offsets[rows])
+}
