@@ -1,69 +1,70 @@
 //! Scree's array and batch interfaces as contenders.
 
 use crate::Number;
-use crate::input::MOST_PROBLEMS;
 use core_mat::MatRef;
 use decomp::{batch, fixed};
 use scree_bench_harness::cases::{Case, Suite};
-use scree_bench_peers::{Answer, Contender, Layout, Op, Problem};
+use scree_bench_peers::{Answer, Contender, Op, Problem};
 use std::array::from_fn;
 
-/// The contender for a case of the array or the batch suite.
+/// `$make::<T, N>(op)` for the order N of the case. Each order is a copy of the code to compile, so a
+/// debug build, which only tests the benchmark, has order 3 alone.
+macro_rules! of_order {
+    ($case:expr, $make:ident: $($n:literal)*) => {
+        match ($case.shape.rows, $case.shape.cols) {
+            (3, 3) => $make::<T, 3>($case.op),
+            $(#[cfg(not(debug_assertions))] ($n, $n) => $make::<T, $n>($case.op),)*
+            _ => Contender::new("auto", |_, _| anyhow::bail!("no array of this size is compiled in")),
+        }
+    };
+}
+
+/// The contender for a case of a suite whose sizes are constants.
 pub fn contender<T: Number>(case: Case) -> Contender<T> {
-    macro_rules! sizes {
-        ($make:ident: $($n:literal)*) => {
-            match (case.shape.rows, case.shape.cols) {
-                $(($n, $n) => $make::<T, $n>(case.op),)*
-                _ => Contender::new("auto", |_, _| anyhow::bail!("no array of this size is compiled in")),
-            }
-        };
-    }
     match case.suite {
-        Suite::Batch => sizes!(batched: 2 3 4 5 6 7 8),
-        _ => sizes!(single: 2 3 4),
+        Suite::Batch => of_order!(case, batched: 2 4 5 6 8),
+        _ => of_order!(case, single: 2 4),
     }
 }
 
 fn single<T: Number, const N: usize>(op: Op) -> Contender<T> {
-    Contender::new("auto", move |problem, sink| {
-        let a = array::<T, N>(problem);
-        match op {
-            Op::Svd => sink.deliver(&fixed::svd(&a)?, |f| answer(&f.s, &[f.u, f.v])),
-            _ => sink.deliver(&fixed::symmetric_eigen(&a)?, |f| {
-                answer(&f.values, &[f.vectors])
-            }),
-        }
-        Ok(())
-    })
-}
-
-/// Gathers the problems of a pass, and solves them together at its end.
-fn batched<T: Number, const N: usize>(op: Op) -> Contender<T> {
-    let mut gathered = Vec::new();
-    Contender::new("auto", move |problem, sink| {
-        gathered.push(array::<T, N>(problem));
-        if gathered.len() == MOST_PROBLEMS || sink.is_checked() {
-            let last = gathered.len() - 1;
-            match op {
-                Op::Svd => sink.deliver(&batch::svd(&gathered), |f| {
-                    answer(&f.s[last], &[f.u[last], f.v[last]])
-                }),
-                _ => sink.deliver(&batch::symmetric_eigen(&gathered), |f| {
-                    answer(&f.values[last], &[f.vectors[last]])
-                }),
-            }
-            gathered.clear();
-        }
-        Ok(())
-    })
-}
-
-fn array<T: Number, const N: usize>(problem: &Problem<T>) -> [[T; N]; N] {
-    let entries = &problem.a[..N * N];
-    match problem.layout {
-        Layout::ColumnMajor => from_fn(|i| from_fn(|j| entries[j * N + i])),
-        Layout::RowMajor => from_fn(|i| from_fn(|j| entries[i * N + j])),
+    let load = |p: &Problem<T>| array::<T, N>(p, &p.a);
+    match op {
+        Op::Svd => Contender::in_a_loop(
+            "auto",
+            load,
+            |a| fixed::svd(a),
+            |f| Ok(f.map(|f| answer(&f.s, &[f.u, f.v]))?),
+        ),
+        _ => Contender::in_a_loop(
+            "auto",
+            load,
+            |a| fixed::symmetric_eigen(a),
+            |f| Ok(f.map(|f| answer(&f.values, &[f.vectors]))?),
+        ),
     }
+}
+
+fn batched<T: Number, const N: usize>(op: Op) -> Contender<T> {
+    let load = |p: &Problem<T>| array::<T, N>(p, &p.a);
+    match op {
+        Op::Svd => Contender::in_bulk(
+            "auto",
+            load,
+            |all| batch::svd(all),
+            |f| Ok(answer(&f.s[0], &[f.u[0], f.v[0]])),
+        ),
+        _ => Contender::in_bulk(
+            "auto",
+            load,
+            |all| batch::symmetric_eigen(all),
+            |f| Ok(answer(&f.values[0], &[f.vectors[0]])),
+        ),
+    }
+}
+
+fn array<T: Number, const N: usize>(problem: &Problem<T>, of: &[T]) -> [[T; N]; N] {
+    from_fn(|i| from_fn(|j| problem.entry(of, i, j)))
 }
 
 fn answer<T: Number, const N: usize>(values: &[T; N], factors: &[[[T; N]; N]]) -> Answer<T> {

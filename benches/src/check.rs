@@ -3,11 +3,13 @@
 //! Factors are checked against the matrix. Values that come alone are compared with those of a
 //! factorization of the same matrix that passed, whichever library made it.
 
-use crate::input::{matrix, right_factor};
+use crate::input::{matrix, right_factor, sides};
+use crate::tasks::sparse;
 use crate::{Number, scree};
 use anyhow::{Context, Result, ensure};
+use core_mat::kernels::norm;
 use core_mat::{Mat, MatRef};
-use scree_bench_harness::cases::{Case, Solver};
+use scree_bench_harness::cases::{Case, Solver, Suite};
 use scree_bench_peers::{Answer, Op, Problem};
 use scree_tests::random::Random;
 use scree_tests::yardstick::{self, LIMIT, Ratios, widened, worse};
@@ -76,14 +78,24 @@ impl<'a, T: Number> Checker<'a, T> {
     /// The errors of an answer to the problem of this index.
     pub fn errors(&mut self, case: Case, index: usize, answer: &Answer<T>) -> Result<Errors> {
         let problem = &self.problems[index];
-        if case.data.is_some() && case.op != Op::Pca {
+        if scree::is_task(case) {
             return crate::tasks::errors(case, problem, answer, &mut self.proved[index]);
         }
-        let (a, Answer { values, u, v, .. }) = (matrix(problem), answer);
+        let written_out = sparse(problem).map(|a| a.to_dense());
+        let a = written_out
+            .as_ref()
+            .map_or_else(|| matrix(problem), Mat::view);
+        let Answer { values, u, v, .. } = answer;
         let (m, n, k) = (problem.rows, problem.cols, value_count(case));
         ensure!(values.len() == k, "{} values in place of {k}", values.len());
         let errors: Errors = match case.op {
             Op::Multiply => return Ok(product_errors(a, right_factor(problem), factor(u, m, n)?)),
+            Op::Inverse => return Ok(inverse_errors(a, factor(u, n, n)?)),
+            op if op.is_system() => {
+                let (x, b) = (widened(factor(u, n, 1)?), widened(sides(problem)));
+                let size = size(a) * norm(x.col(0));
+                return Ok(system_errors::<T>(&apply(a, x.col(0)), b.col(0), size));
+            }
             Op::Svd => yardstick::svd_ratios(a, factor(u, m, k)?, values, factor(v, n, k)?).into(),
             Op::Eigen => yardstick::eigen_ratios(a, values, factor(u, n, n)?).into(),
             Op::Pca if !v.is_empty() => axis_errors(a, values, factor(v, n, k)?),
@@ -112,7 +124,7 @@ impl<'a, T: Number> Checker<'a, T> {
     fn prove(&mut self, case: Case, index: usize) -> Result<()> {
         let (case, problem) = (
             Case {
-                data: None,
+                suite: Suite::Square,
                 ..case.with_vectors()
             },
             &self.problems[index],
@@ -124,7 +136,7 @@ impl<'a, T: Number> Checker<'a, T> {
 
 fn value_count(case: Case) -> usize {
     match case.op {
-        Op::Multiply => 0,
+        op if op == Op::Multiply || op.is_system() => 0,
         Op::Pca => case
             .keep
             .unwrap_or(case.shape.cols.min(case.shape.rows - 1)),
@@ -158,6 +170,24 @@ fn product_errors<T: Number>(a: MatRef<T>, b: MatRef<T>, c: MatRef<T>) -> Errors
         }
     }
     Errors::residual(error / (size * b.ncols() as f64 * T::EPSILON.to_f64()))
+}
+
+/// ‖found − wanted‖₂ / (size·√n·ε).
+fn system_errors<T: Number>(found: &[f64], wanted: &[f64], size: f64) -> Errors {
+    let squares: f64 = found.iter().zip(wanted).map(|(x, y)| (x - y).powi(2)).sum();
+    Errors::residual((squares / wanted.len() as f64).sqrt() / (size * T::EPSILON.to_f64()))
+}
+
+fn size<T: Number>(a: MatRef<T>) -> f64 {
+    a.norm_frobenius().to_f64()
+}
+
+/// How far A·X or X·A is from the identity on a random vector. A stable inverse promises only one.
+fn inverse_errors<T: Number>(a: MatRef<T>, x: MatRef<T>) -> Errors {
+    let v = Random::new(0).normal_matrix(a.nrows(), 1).into_vec();
+    let side =
+        |left, right| system_errors::<T>(&apply(left, &apply(right, &v)), &v, size(a) * size(x));
+    Errors::residual(-worse(-side(a, x).residual, -side(x, a).residual))
 }
 
 fn apply<T: Number>(a: MatRef<T>, x: &[f64]) -> Vec<f64> {

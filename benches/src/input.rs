@@ -13,7 +13,7 @@ use std::path::Path;
 /// Small trials rotate through about this many entries, more than a branch predictor can learn.
 const ROTATED_ENTRIES: usize = 1 << 15;
 
-pub(crate) const MOST_PROBLEMS: usize = 1024;
+const MOST_PROBLEMS: usize = 1024;
 
 /// One problem, or several different ones if they are small. `data` is the directory that holds MED.
 ///
@@ -29,7 +29,7 @@ pub fn problems<T: Number>(
     let Shape { rows, cols } = trial.case.shape;
     let count = match trial.case.op {
         Op::Pca => 1,
-        _ if trial.case.suite == Suite::Batch => MOST_PROBLEMS,
+        _ if matches!(trial.case.suite, Suite::Batch | Suite::MatrixBatch) => MOST_PROBLEMS,
         _ => (ROTATED_ENTRIES / (rows * cols)).clamp(1, MOST_PROBLEMS),
     };
     let seeds = (0..count as u64).map(|i| seed.wrapping_add(2 * i));
@@ -38,7 +38,21 @@ pub fn problems<T: Number>(
 
 /// The matrix of a problem.
 pub fn matrix<T: Number>(problem: &Problem<T>) -> MatRef<'_, T> {
-    view(&problem.a, problem.rows, problem.cols, problem.layout)
+    like_matrix(problem, &problem.a)
+}
+
+/// `data` in the shape and layout of the matrix.
+pub(crate) fn like_matrix<'a, T: Number>(problem: &Problem<T>, data: &'a [T]) -> MatRef<'a, T> {
+    let (m, n, step) = (problem.rows, problem.cols, problem.stride);
+    match problem.layout {
+        Layout::ColumnMajor => MatRef::from_strides(data, m, n, step, m * step),
+        Layout::RowMajor => MatRef::from_strides(data, m, n, n * step, step),
+    }
+}
+
+/// The right-hand sides.
+pub(crate) fn sides<T: Number>(problem: &Problem<T>) -> MatRef<'_, T> {
+    MatRef::from_col_major(&problem.b, problem.rows, problem.b.len() / problem.rows)
 }
 
 /// The right factor of a product.
@@ -46,12 +60,7 @@ pub fn right_factor<T: Number>(problem: &Problem<T>) -> MatRef<'_, T> {
     view(&problem.b, problem.cols, problem.cols, problem.layout)
 }
 
-pub(crate) fn view<T: Number>(
-    data: &[T],
-    rows: usize,
-    cols: usize,
-    layout: Layout,
-) -> MatRef<'_, T> {
+fn view<T: Number>(data: &[T], rows: usize, cols: usize, layout: Layout) -> MatRef<'_, T> {
     match layout {
         Layout::ColumnMajor => MatRef::from_col_major(data, rows, cols),
         Layout::RowMajor => MatRef::from_row_major(data, rows, cols),
@@ -68,29 +77,64 @@ pub(crate) fn stored<T: Number>(a: Mat<T>, layout: Layout) -> Vec<T> {
 
 fn problem<T: Number>(trial: Trial, seed: u64) -> Problem<T> {
     let (Shape { rows, cols }, op, layout) = (trial.case.shape, trial.case.op, trial.layout);
-    let stored = |a| stored(a, layout);
-    let kind = trial.input.map(kind);
-    let a = stored(match kind {
+    let mut a = match trial.input {
         None => observations(rows, cols, seed),
-        Some(kind) if op.is_symmetric() => kind.symmetric(rows, seed),
-        Some(kind) => kind.matrix(rows, cols, seed),
-    });
-    let b = kind
-        .filter(|_| op == Op::Multiply)
-        .map(|kind| stored(kind.matrix(cols, cols, seed ^ 1)));
+        Some(input) => of_kind(input, trial.case.shape, op.is_symmetric(), seed),
+    };
+    let mut random = Random::new(!seed);
+    if op == Op::CholeskySolve {
+        let shift = T::TWO * a.norm_1();
+        (0..rows).for_each(|i| a[(i, i)] += shift);
+    } else if op.is_system() && trial.case.suite != Suite::Factor {
+        // Well conditioned, so that nalgebra's inverse by cofactors passes, but in need of pivoting.
+        let large = T::TWO * a.norm_1();
+        (random.permutation(rows).into_iter().enumerate()).for_each(|(i, j)| a[(i, j)] += large);
+    }
+    let b = match trial.input {
+        Some(input) if op == Op::Multiply => stored(
+            of_kind(input, Shape::new(cols, cols), false, seed ^ 1),
+            layout,
+        ),
+        _ if op.is_system() => rounded(random.uniform_matrix(rows, 1).view()).into_vec(),
+        _ => Vec::new(),
+    };
     Problem {
-        b: b.unwrap_or_default(),
-        ..Problem::dense(a, rows, cols, layout)
+        b,
+        ..Problem::dense(stored(a, layout), rows, cols, layout)
     }
 }
 
-fn kind(input: Input) -> Kind {
-    match input {
+fn of_kind<T: Number>(input: Input, shape: Shape, is_symmetric: bool, seed: u64) -> Mat<T> {
+    let kind = match input {
         Input::Uniform => Kind::Uniform,
         Input::LowRank => Kind::Rotated(Spectrum::LowRank),
         Input::Clustered => Kind::Rotated(Spectrum::Clustered),
         Input::Graded => Kind::Graded,
+        Input::IllConditioned => return ill_conditioned(shape, is_symmetric, seed),
+    };
+    match is_symmetric {
+        true => kind.symmetric(shape.rows, seed),
+        false => kind.matrix(shape.rows, shape.cols, seed),
     }
+}
+
+/// Values that fall in equal ratios from 1 to about ε^0.6, between random orthogonal factors.
+fn ill_conditioned<T: Number>(shape: Shape, is_symmetric: bool, seed: u64) -> Mat<T> {
+    let (mut d, mut random) = (Mat::zeros(shape.rows, shape.cols), Random::new(seed));
+    for (i, value) in Spectrum::Geometric
+        .values::<T>(shape.min())
+        .into_iter()
+        .enumerate()
+    {
+        d[(i, i)] = value.powf(0.6);
+    }
+    if !is_symmetric {
+        return rounded(random.rotate(d).view());
+    }
+    let a = random.rotate_symmetric(d);
+    Mat::from_fn(shape.rows, shape.cols, |i, j| {
+        T::from_f64(a[(i.min(j), i.max(j))])
+    })
 }
 
 /// G₁·diag(0.9ʲ, j < 50)·G₂ + 0.5·G₃ + 10, each G standard normal: fading factors, noise and a mean.

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use clap::Parser;
 use scree_bench_harness::options::Options;
+use scree_bench_harness::peers::annex;
 use scree_bench_harness::process;
 use scree_bench_harness::report::Report;
 use scree_bench_harness::workers::{Plan, measure};
@@ -14,6 +15,9 @@ static ALLOCATOR: Watching = Watching;
 fn main() -> Result<()> {
     if let Some(command) = process::inherited_command()? {
         return process::launch(&command);
+    }
+    if let Some(library) = annex::inherited_library() {
+        return annex::serve(&library);
     }
     if let Some(plan) = Plan::inherited()? {
         return scree_benches::worker::run(&plan);

@@ -11,14 +11,20 @@ use scree_bench_peers::{Answer, Contender, Op, Problem};
 use stats::{Keep, Pca};
 use std::fmt::Debug;
 
+/// Whether the operation is one that only [`crate::tasks`] can call and check.
+pub(crate) fn is_task(case: Case) -> bool {
+    case.data.is_some() && case.op != Op::Pca && !case.op.is_decomposition()
+}
+
 /// One of Scree's solvers on a case. A task's contender serves only the problem that is given here.
 pub fn contender<T: Number>(case: Case, solver: Solver, problem: &Problem<T>) -> Contender<T> {
-    if case.data.is_some() {
+    if is_task(case) || case.suite == Suite::Program {
         return crate::tasks::contender(case, problem);
     }
     if matches!(case.suite, Suite::Array | Suite::Batch) {
         return crate::arrays::contender(case);
     }
+    let sparse = crate::tasks::sparse(problem);
     let (svd, eigen) = methods(solver);
     let (svd, eigen) = (
         Svd::options().method(svd),
@@ -34,6 +40,17 @@ pub fn contender<T: Number>(case: Case, solver: Solver, problem: &Problem<T>) ->
         case.shape.cols,
     );
     Contender::new(name(&solver), move |problem: &Problem<T>, sink| {
+        let axes = |f: &Pca<T>| {
+            Answer::factors(
+                f.variance().to_vec(),
+                Vec::new(),
+                entries(&f.loadings().to_mat()),
+            )
+        };
+        if let Some(a) = &sparse {
+            sink.deliver(&pca.fit_sparse(a)?, axes);
+            return Ok(());
+        }
         let a = matrix(problem);
         match case.op {
             Op::Multiply => {
@@ -53,13 +70,7 @@ pub fn contender<T: Number>(case: Case, solver: Solver, problem: &Problem<T>) ->
             Op::Eigenvalues => sink.deliver(&eigen.values(a)?, |f| {
                 Answer::values(f.values.clone()).by(label(f.method))
             }),
-            Op::Pca => sink.deliver(&pca.fit(a)?, |f| {
-                Answer::factors(
-                    f.variance().to_vec(),
-                    Vec::new(),
-                    entries(&f.loadings().to_mat()),
-                )
-            }),
+            Op::Pca => sink.deliver(&pca.fit(a)?, axes),
             op => anyhow::bail!("{} is a task", name(&op)),
         }
         Ok(())

@@ -118,9 +118,9 @@ impl Worker<'_> {
         let mut entrants: Vec<_> = ours.chain(self.field.entrants(trial)).collect();
         entrants
             .retain(|entrant| self.plan.stuck != Some(trial) || entrant.peer != Some(Peer::Faer));
-        let mut patience = Duration::from_secs(20);
+        let mut patience = Duration::from_secs(5);
         let qualify = |entrant: &mut Entrant<T>| {
-            if (entrant.peer, case.suite) == (Some(Peer::Faer), Suite::Truncated) {
+            if entrant.peer == Some(Peer::Faer) && case.op.is_truncated() {
                 return with_deadline(trial, patience, || {
                     self.qualify(entrant, case, problems, checker)
                 });

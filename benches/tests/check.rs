@@ -49,7 +49,7 @@ fn damage_to_any_part_of_any_answer_is_found() {
 #[test]
 fn damage_to_the_answer_of_a_task_is_found() {
     for suites in [
-        "--suite=truncated,least-squares,solve",
+        "--suite=truncated,least-squares,solve,awkward,pca",
         "--suite=impute,regression",
     ] {
         let sizes = if suites.contains("impute") {

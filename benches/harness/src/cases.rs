@@ -22,21 +22,33 @@ pub enum Suite {
     Classic,
     /// SVD and symmetric eigen of square matrices, with and without vectors.
     Square,
+    /// The same from order 2000.
+    Large,
     /// Thin SVD and singular values of tall and wide matrices.
     Tall,
+    /// The same, ill conditioned or of low rank.
+    HardTall,
     /// Jacobi SVD, against gejsv.
     Jacobi,
     /// Principal components, against scikit-learn.
     Pca,
     /// Orders 5 to 64.
     Small,
+    /// Decompositions of order 2 to 4 and products of order 2 to 64, with sizes known at run time.
+    Tiny,
     /// One array of order 2 to 4.
     Array,
     /// Batches of arrays of order 3 to 8, for each matrix, against a loop.
     Batch,
+    /// Factoring and solving a square system, and inverting it.
+    Factor,
+    /// Products, inverses and solves of `Matrix`, against nalgebra's fixed-size types.
+    Matrix,
+    /// The same in batches, for each matrix, against a loop.
+    MatrixBatch,
     /// The largest singular values or eigenvalues, against ARPACK, PROPACK and faer.
     Truncated,
-    /// Least squares, against gelsd and gelsy.
+    /// Least squares, against gels, gelsd, gelsy and faer.
     LeastSquares,
     /// What else an SVD gives, against NumPy and SciPy.
     Solve,
@@ -46,7 +58,9 @@ pub enum Suite {
     Regression,
     /// Models of text, against scikit-learn.
     Text,
-    /// `scree pca` on a CSV file as a whole process, against pandas with scikit-learn.
+    /// Layouts, shapes and spectra that do not suit Scree's methods.
+    Awkward,
+    /// The `scree` program on a file, as a whole process, against Python's calls alone.
     Program,
 }
 
@@ -106,30 +120,40 @@ pub struct Trial {
     pub layout: Layout,
 }
 
+const LARGEST_TINY: usize = 4;
 const LARGEST_SMALL: usize = 64;
+const SMALLEST_LARGE: usize = 2000;
 
 /// A run that names no suite, operation or peer leaves out what is larger, to end in about a minute.
 const PLAIN_REACH: usize = 4000 * 4000 * 4000;
 
 /// Rows, columns and components kept.
-const PCA: [(usize, usize, Option<usize>); 5] = [
+const PCA: [(usize, usize, Option<usize>); 7] = [
     (1_000_000, 20, None),
     (100_000, 100, None),
     (60_000, 784, Some(50)),
+    (30_000, 610, Some(40)),
     (500, 20_000, None),
+    (3_000, 5_000, Some(20)),
     (10_000, 5_000, Some(20)),
 ];
 
 impl Suite {
-    /// The operations that run on each of its shapes. A suite of [`tasks`] has a list instead.
-    fn ops(self) -> &'static [Op] {
+    /// The operations that run on one of its shapes. A suite of [`tasks`] has a list instead.
+    fn ops(self, shape: Shape) -> &'static [Op] {
         match self {
             Self::Multiply => &[Op::Multiply],
+            Self::Tiny if shape.max() > LARGEST_TINY => &[Op::Multiply],
+            Self::Tiny => &[Op::Multiply, Op::Svd, Op::Eigen],
+            Self::Factor => &[Op::LuSolve, Op::CholeskySolve, Op::LdltSolve, Op::Inverse],
+            Self::Matrix | Self::MatrixBatch => {
+                &[Op::Multiply, Op::LuSolve, Op::CholeskySolve, Op::Inverse]
+            }
             Self::Classic | Self::Array | Self::Batch => &[Op::Svd, Op::Eigen],
-            Self::Square | Self::Small => {
+            Self::Square | Self::Large | Self::Small => {
                 &[Op::Svd, Op::SingularValues, Op::Eigen, Op::Eigenvalues]
             }
-            Self::Tall => &[Op::Svd, Op::SingularValues],
+            Self::Tall | Self::HardTall => &[Op::Svd, Op::SingularValues],
             Self::Jacobi => &[Op::Svd],
             Self::Pca => &[Op::Pca],
             _ => &[],
@@ -145,11 +169,17 @@ impl Suite {
             Self::Multiply => squares(&[200, 333, 512, 1024, 2000]),
             Self::Classic => squares(&[128, 512, 1000]),
             Self::Square => {
-                let drawn = [draw(101, 255), draw(257, 700), draw(701, 1500)];
-                let mut orders = [&[100, 256, 1024, 2500], &drawn[..]].concat();
+                let drawn = [draw(101, 255), draw(257, 700), draw(701, 1700)];
+                let mut orders = [&[100, 256, 1024], &drawn[..]].concat();
                 orders.sort_unstable();
                 orders.dedup();
                 squares(&orders)
+            }
+            Self::Large => squares(&[SMALLEST_LARGE, draw(2300, 3100)]),
+            Self::HardTall => {
+                let drawn = (draw(10_000, 50_000), draw(21, 99));
+                let shapes = [(1500, 500), (9000, 130), (130, 9000), drawn];
+                shapes.map(|(m, n)| Shape::new(m, n)).to_vec()
             }
             Self::Tall => {
                 let n = draw(100, 400);
@@ -180,6 +210,20 @@ impl Suite {
                 shapes.extend([Shape::new(40, 7), Shape::new(12, 30)]);
                 shapes
             }
+            Self::Tiny => {
+                let drawn = [draw(5, 7), draw(9, 15), draw(17, 31), draw(33, 63)];
+                let mut orders = [&[2, 3, 4, 8, 16, 32, 64], &drawn[..]].concat();
+                orders.sort_unstable();
+                squares(&orders)
+            }
+            Self::Factor => {
+                let drawn = [draw(9, 31), draw(33, 149), draw(151, 599), draw(601, 1500)];
+                let mut orders = [&[8, 32, 150, 600, 2000], &drawn[..]].concat();
+                orders.sort_unstable();
+                squares(&orders)
+            }
+            Self::Matrix => squares(&[2, 3, 4, 6, 8, 9, 12, 16]),
+            Self::MatrixBatch => squares(&[2, 3, 4, 6, 8]),
             Self::Array => squares(&[2, 3, 4]),
             Self::Batch => squares(&[3, 4, 5, 6, 8]),
             _ => Vec::new(),
@@ -192,8 +236,11 @@ impl Suite {
             Self::Multiply => ops.contains(&Op::Multiply),
             Self::Pca => ops.contains(&Op::Pca),
             Self::Tall => shape.rows != shape.cols,
-            Self::Square => shape.rows == shape.cols && shape.rows > LARGEST_SMALL,
-            Self::Small => shape.rows == shape.cols && shape.rows <= LARGEST_SMALL,
+            _ if shape.rows != shape.cols => false,
+            Self::Factor => ops.iter().any(|op| op.is_system()),
+            Self::Large => shape.rows >= SMALLEST_LARGE,
+            Self::Square => (LARGEST_SMALL + 1..SMALLEST_LARGE).contains(&shape.rows),
+            Self::Small => shape.rows <= LARGEST_SMALL,
             _ => false,
         }
     }
@@ -205,7 +252,7 @@ impl Solver {
             Self::Auto => true,
             Self::GolubKahan => matches!(op, Op::Svd | Op::SingularValues),
             Self::ImplicitQr => op.is_symmetric(),
-            Self::DivideConquer | Self::Jacobi => !matches!(op, Op::Multiply | Op::Pca),
+            Self::DivideConquer | Self::Jacobi => op.is_decomposition(),
         }
     }
 
@@ -246,6 +293,19 @@ impl Case {
         Self { op, ..self }
     }
 
+    /// The number of right-hand sides, if it has any.
+    pub fn sides(self) -> usize {
+        match self.data {
+            Some(Data::ManySides) => self.shape.cols,
+            _ => 1,
+        }
+    }
+
+    /// Whether its least-squares problem is beyond a solver that takes the rank to be full.
+    pub fn needs_rank(self) -> bool {
+        self.data == Some(Data::Graded)
+    }
+
     /// The solver that the suite is about.
     pub fn own_solver(self) -> Solver {
         match self.suite {
@@ -266,7 +326,7 @@ impl Case {
         };
         let has_choice = own == Solver::Auto
             && self.data.is_none()
-            && !matches!(self.suite, Suite::Array | Suite::Batch);
+            && !matches!(self.suite, Suite::Tiny | Suite::Array | Suite::Batch);
         let all = Solver::value_variants().iter().copied();
         // The peers of a suite about one method are not the fastest peers of any other.
         let fits = |solver: &Solver| solver.solves(self.op) && (has_choice || own == *solver);
@@ -299,19 +359,27 @@ pub fn cases(options: &Options, seed: u64) -> Vec<Case> {
         let mut shapes = options.size.clone();
         if shapes.is_empty() {
             shapes = suite.shapes(seed);
-            shapes.retain(|shape| !is_plain || shape.work() <= PLAIN_REACH);
+            shapes.retain(|shape| {
+                !is_plain || (suite != Suite::Large && shape.work() <= PLAIN_REACH)
+            });
         } else if options.suite.is_empty() {
             shapes.retain(|&shape| suite.is_home_of(shape, &options.op));
         }
         for shape in shapes {
-            cases.extend(suite.ops().iter().map(|&op| Case::new(suite, op, shape)));
+            cases.extend(
+                suite
+                    .ops(shape)
+                    .iter()
+                    .map(|&op| Case::new(suite, op, shape)),
+            );
         }
     }
     cases.extend(tasks::cases(options, is_plain));
     cases.retain(|case| {
         allows(&options.suite, &case.suite)
             && allows(&options.op, &case.op)
-            && (case.shape.rows == case.shape.cols || !case.op.is_symmetric())
+            && (case.shape.rows == case.shape.cols
+                || !(case.op.is_symmetric() || case.op.is_system()))
             && !case.solvers(options).is_empty()
     });
     cases
@@ -346,12 +414,20 @@ fn forms(suite: Suite, options: &Options) -> Vec<(Option<Input>, Layout)> {
         | Suite::Impute
         | Suite::Regression
         | Suite::Text
+        | Suite::Awkward
         | Suite::Program => (vec![None], Layout::RowMajor),
         Suite::LeastSquares | Suite::Solve => (vec![None], Layout::ColumnMajor),
-        _ => (
-            options.input.iter().copied().map(Some).collect(),
-            Layout::ColumnMajor,
-        ),
+        _ => {
+            let inputs = match (&options.input[..], suite) {
+                ([], Suite::HardTall) => &[Input::IllConditioned, Input::LowRank][..],
+                ([], _) => &[Input::Uniform],
+                (chosen, _) => chosen,
+            };
+            (
+                inputs.iter().copied().map(Some).collect(),
+                Layout::ColumnMajor,
+            )
+        }
     };
     let layouts = if options.layout.is_empty() {
         &vec![usual]

@@ -44,8 +44,8 @@ pub struct Options {
     #[arg(long, value_delimiter = ',')]
     pub threads: Vec<NonZeroUsize>,
 
-    /// Kinds of matrix (the pca suite and those from truncated on have their own)
-    #[arg(long, value_delimiter = ',', default_value = "uniform")]
+    /// Kinds of matrix [default: uniform; ill-conditioned and low-rank in hard-tall]. A PCA or a task has its own
+    #[arg(long, value_delimiter = ',')]
     pub input: Vec<Input>,
 
     /// Layouts of the input [default: column-major; row-major for truncated and for statistics]
@@ -68,7 +68,7 @@ pub struct Options {
     #[arg(long, default_value = "0.4", value_parser = seconds)]
     pub budget: Duration,
 
-    /// Compare with other libraries: all of them, or --peers=mkl,openblas
+    /// Compare with other libraries: all of them, or --peers=mkl-2024,openblas
     #[arg(long, num_args = 0.., require_equals = true, value_delimiter = ',')]
     pub peers: Option<Vec<Peer>>,
 
@@ -153,6 +153,8 @@ pub enum Precision {
 pub enum Input {
     /// Entries uniform between −1 and 1.
     Uniform,
+    /// Singular values that fall in equal ratios, to a condition number of ε^−0.6: 2·10⁹ in f64.
+    IllConditioned,
     /// A tenth of full rank.
     LowRank,
     /// Four tight clusters of values.

@@ -1,19 +1,17 @@
-//! A whole process as a contender: it reads a CSV file, and prints the variances as JSON.
+//! A whole process as a contender: it reads the problem's file, and prints values as JSON.
 //!
 //! The peak memory that the system records for a child starts at its parent's. Each run is
 //! therefore started by a *launcher*, a new and small copy of this program.
 
 use crate::peers::install::output;
 use anyhow::{Context, Result, ensure};
-use scree_bench_peers::{Answer, Contender, Layout, Problem, Scalar};
+use scree_bench_peers::{Answer, Contender, Problem, Scalar};
 use serde::{Deserialize, Serialize};
 use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
-use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
-use tempfile::NamedTempFile;
 
 const COMMAND_VARIABLE: &str = "SCREE_BENCH_COMMAND";
 
@@ -28,8 +26,8 @@ struct Run {
 /// What the process prints.
 #[derive(Deserialize)]
 struct Printed {
-    rows: usize,
-    variance: Vec<f64>,
+    #[serde(alias = "variance", alias = "singular_values")]
+    values: Vec<f64>,
 }
 
 /// The `scree` program, which lies beside this one.
@@ -53,47 +51,21 @@ pub(crate) fn build_scree() -> Result<()> {
     Ok(())
 }
 
-/// A contender that runs `command` with the name of a file added, for a trial with a single problem.
+/// A contender that runs `command` with the name of the problem's file added.
 pub fn contender<T: Scalar>(routine: &str, command: Vec<OsString>) -> Contender<T> {
-    let mut written = None;
     Contender::new(routine, move |problem: &Problem<T>, sink| {
-        let file = match &mut written {
-            Some(file) => file,
-            None => written.insert(write_csv(problem)?),
-        };
-        let command = serde_json::to_string(&[&command[..], &[file.path().into()]].concat())?;
+        let file = problem.file.as_ref().context("the problem has no file")?;
+        let command = serde_json::to_string(&[&command[..], &[file.as_os_str().into()]].concat())?;
         let mut launcher = Command::new(std::env::current_exe()?);
         let run: Run = serde_json::from_str(&output(launcher.env(COMMAND_VARIABLE, command))?)?;
-        let Printed { rows, variance } = serde_json::from_str(&run.printed)?;
-        ensure!(rows == problem.rows, "it read {rows} rows");
+        let Printed { values } = serde_json::from_str(&run.printed)?;
         sink.report_time(run.time);
-        sink.deliver(&variance, |variance| Answer {
+        sink.deliver(&values, |values| Answer {
             resident_bytes: run.resident_bytes,
-            ..Answer::values(variance.iter().map(|&x| T::nearest(x)).collect())
+            ..Answer::values(values.iter().map(|&x| T::nearest(x)).collect())
         });
         Ok(())
     })
-}
-
-/// The matrix under a header, with six decimals.
-fn write_csv<T: Scalar>(problem: &Problem<T>) -> Result<NamedTempFile> {
-    let (rows, cols) = (problem.rows, problem.cols);
-    let mut out = BufWriter::new(NamedTempFile::with_suffix(".csv")?);
-    writeln!(
-        out,
-        "{}",
-        Vec::from_iter((1..=cols).map(|j| format!("x{j}"))).join(",")
-    )?;
-    for (i, j) in (0..rows).flat_map(|i| (0..cols).map(move |j| (i, j))) {
-        let at = if problem.layout == Layout::RowMajor {
-            i * cols + j
-        } else {
-            j * rows + i
-        };
-        let end = if j + 1 == cols { '\n' } else { ',' };
-        write!(out, "{:.6}{end}", problem.a[at].into())?;
-    }
-    Ok(out.into_inner()?)
 }
 
 /// The command that this process is to launch, if it is a launcher.

@@ -16,8 +16,11 @@ const BATCH: Duration = Duration::from_millis(1);
 /// A turn lasts at least this long.
 const TURN: Duration = Duration::from_millis(10);
 
-/// A cold start is nothing beside a call this long, so even the checked call counts as a round.
+/// A call this long is a turn by itself, and even the checked call counts as a round.
 const LONG_CALL: Duration = Duration::from_millis(100);
+
+/// A first call of under this many seconds may be largely start-up, so it never stands alone.
+const COLD_START: f64 = 0.8;
 
 /// A peer's routine this many times slower than the best peer's gets no further round. One turn can
 /// be unlucky, so the margin is wider after the first than after later ones.
@@ -161,7 +164,9 @@ impl Track {
                 .filter(|entrant| entrant.failure.is_none())
             {
                 let done = entrant.best.is_some_and(|best| {
-                    entrant.spent >= budget || (entrant.peer.is_some() && best > margin * lead)
+                    let may_be_cold = round == 0 && best < COLD_START;
+                    let is_behind = entrant.peer.is_some() && best > margin * lead;
+                    !may_be_cold && (entrant.spent >= budget || is_behind)
                 });
                 if !done {
                     self.clear_for(entrant.peer);

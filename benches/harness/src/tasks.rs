@@ -17,10 +17,20 @@ pub enum Data {
     Uniform,
     /// A tenth of full rank.
     Deficient,
+    /// The same as `Uniform`, with as many right-hand sides as columns.
+    ManySides,
+    /// The same as `Uniform`, in every second place of its memory.
+    Strided,
+    /// Entries that shrink by a factor of ε along each row and each column.
+    Graded,
+    /// Ones on the diagonal.
+    Identity,
     /// k factors of one size, and noise.
     RankK,
     /// Sparse: 50 non-zeros a row, in column j with a chance proportional to 1/j.
     Zipf,
+    /// Sparse: 3 non-zeros a row, in any column alike, so that the spectrum is flat.
+    Scattered,
     /// The MED collection of abstracts, or its tf-idf matrix.
     Med,
     /// Ten times as many documents, spliced from those of MED.
@@ -31,6 +41,12 @@ impl Data {
     pub(crate) fn label(self) -> Option<&'static str> {
         match self {
             Self::Flat => Some("flat"),
+            Self::Deficient => Some("low-rank"),
+            Self::ManySides => Some("many sides"),
+            Self::Strided => Some("strided"),
+            Self::Graded => Some("graded"),
+            Self::Identity => Some("identity"),
+            Self::Scattered => Some("scattered"),
             Self::Zipf => Some("Zipf"),
             Self::Med => Some("MED"),
             Self::MedTimesTen => Some("10·MED"),
@@ -56,8 +72,10 @@ type Task = (Suite, Op, (usize, usize), Option<usize>, Data, Length);
 const TASKS: &[Task] = {
     use {Data::*, Length::*};
     &[
+        (Suite::Pca,          Op::Pca,              (50_000, 500),     Some(100), Zipf,        Short),
+        (Suite::Pca,          Op::TransformRow,     (2_000, 100),      Some(10),  Factors,     Short),
         (Suite::Truncated,    Op::TruncatedSvd,     (10_000, 5_000),   Some(20),  Factors,     Long),
-        (Suite::Truncated,    Op::TruncatedSvd,     (10_000, 5_000),   Some(20),  Flat,        Long),
+        (Suite::Truncated,    Op::TruncatedSvd,     (5_000, 2_500),    Some(20),  Flat,        Long),
         (Suite::Truncated,    Op::TruncatedSvd,     (1_033, 13_265),   Some(100), Med,         Short),
         (Suite::Truncated,    Op::TruncatedSvd,     (200_000, 50_000), Some(100), Zipf,        Long),
         (Suite::Truncated,    Op::TruncatedEigen,   (4_000, 4_000),    Some(20),  Factors,     Long),
@@ -66,7 +84,7 @@ const TASKS: &[Task] = {
         (Suite::Solve,        Op::LowRank,          (2_000, 1_000),    Some(20),  Factors,     Short),
         (Suite::Solve,        Op::Rank,             (1_000, 400),      None,      Deficient,   Short),
         (Suite::Solve,        Op::ConditionNumber,  (1_000, 400),      None,      Uniform,     Short),
-        (Suite::Solve,        Op::SpectralNorm,     (1_000, 500),      None,      Uniform,     Short),
+        (Suite::Solve,        Op::SpectralNorm,     (1_000, 500),      Some(1),   Uniform,     Short),
         (Suite::Solve,        Op::NuclearNorm,      (1_000, 400),      None,      Uniform,     Short),
         (Suite::Solve,        Op::NullSpace,        (400, 600),        None,      Deficient,   Short),
         (Suite::Solve,        Op::Range,            (1_000, 400),      None,      Deficient,   Short),
@@ -80,13 +98,46 @@ const TASKS: &[Task] = {
         (Suite::Text,         Op::Lsa,              (1_033, 13_265),   Some(100), Med,         Short),
         (Suite::Text,         Op::Lsa,              (10_330, 57_923),  Some(100), MedTimesTen, Long),
         (Suite::Text,         Op::Lda,              (1_033, 13_265),   Some(10),  Med,         Short),
+        (Suite::Awkward,      Op::Sum,              (1_500, 1_000),    None,      Uniform,     Short),
+        (Suite::Awkward,      Op::Multiple,         (1_500, 1_000),    None,      Uniform,     Short),
+        (Suite::Awkward,      Op::Copy,             (1_500, 1_000),    None,      Uniform,     Short),
+        (Suite::Awkward,      Op::FrobeniusNorm,    (1_500, 1_000),    None,      Uniform,     Short),
+        (Suite::Awkward,      Op::OneNorm,          (1_500, 1_000),    None,      Uniform,     Short),
+        (Suite::Awkward,      Op::Sum,              (1_500, 1_000),    None,      Strided,     Short),
+        (Suite::Awkward,      Op::Multiple,         (1_500, 1_000),    None,      Strided,     Short),
+        (Suite::Awkward,      Op::Copy,             (1_500, 1_000),    None,      Strided,     Short),
+        (Suite::Awkward,      Op::FrobeniusNorm,    (1_500, 1_000),    None,      Strided,     Short),
+        (Suite::Awkward,      Op::OneNorm,          (1_500, 1_000),    None,      Strided,     Short),
+        (Suite::Awkward,      Op::Qr,               (1, 200_000),      None,      Uniform,     Short),
+        (Suite::Awkward,      Op::Ridge,            (5_000, 500),      None,      Uniform,     Short),
+        (Suite::Awkward,      Op::Ridge,            (100_000, 50),     None,      Uniform,     Short),
+        (Suite::Awkward,      Op::LeastSquares,     (2_000, 300),      None,      ManySides,   Short),
+        (Suite::Awkward,      Op::LeastSquares,     (2_000, 200),      None,      Graded,      Short),
+        (Suite::Awkward,      Op::SingularValues,   (500, 500),        None,      Identity,    Short),
+        (Suite::Awkward,      Op::TruncatedEigen,   (200, 200),        Some(10),  Flat,        Short),
+        (Suite::Awkward,      Op::TruncatedEigen,   (2_000, 2_000),    Some(3),   Flat,        Short),
+        (Suite::Awkward,      Op::TruncatedSvd,     (2_000, 1_000),    Some(3),   Flat,        Short),
+        (Suite::Awkward,      Op::TruncatedSvd,     (20_000, 10_000),  Some(3),   Scattered,   Short),
+        (Suite::Awkward,      Op::SparseTranspose,  (50_000, 20_000),  None,      Zipf,        Short),
+        (Suite::Awkward,      Op::SparseBuild,      (50_000, 20_000),  None,      Zipf,        Short),
+        (Suite::Awkward,      Op::Pca,              (20_000, 200),     None,      Deficient,   Short),
+        (Suite::Program,      Op::Pca,              (800_000, 17),     None,      Factors,     Long),
+        (Suite::Program,      Op::Pca,              (30_000, 400),     None,      Factors,     Long),
         (Suite::Program,      Op::Pca,              (1_000_000, 20),   None,      Factors,     Long),
+        (Suite::Program,      Op::TruncatedSvd,     (10_000, 3_000),   Some(20),  Factors,     Long),
+        (Suite::Program,      Op::TruncatedSvd,     (100_000, 20_000), Some(50),  Zipf,        Long),
     ]
 };
 
 /// Whether a case must be skipped because its data is not at hand.
 pub fn lacks_data(case: Case, options: &Options) -> bool {
     case.data.is_some_and(Data::is_med) && options.data_directory().is_none()
+}
+
+/// Whether `--op` and `--size` alone select an operation's tasks in this suite.
+fn is_first_home(suite: Suite, op: Op) -> bool {
+    let first = TASKS.iter().find(|task| task.1 == op);
+    op != Op::Pca && !op.is_decomposition() && first.is_some_and(|task| task.0 == suite)
 }
 
 /// The tasks at their own sizes; or at the sizes asked for, if their suite or operation was named.
@@ -100,7 +151,8 @@ pub(crate) fn cases(options: &Options, is_plain: bool) -> Vec<Case> {
             keep: keep.map(|k| k.min(shape.min().div_ceil(4))),
             data: Some(data),
         };
-        let named = options.suite.contains(&suite) || (options.op.contains(&op) && op != Op::Pca);
+        let named = options.suite.contains(&suite)
+            || (options.suite.is_empty() && options.op.contains(&op) && is_first_home(suite, op));
         if options.size.is_empty() && (!is_plain || length == Length::Short) {
             cases.push(at(Shape::new(rows, cols)));
         } else if named && !data.is_med() {

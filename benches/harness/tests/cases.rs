@@ -121,14 +121,14 @@ fn solvers_are_compared_with_each_other_or_one_with_the_peers() {
 fn peers_are_none_all_or_some() {
     let peers = |line| options(line).unwrap().chosen_peers();
     assert_eq!(peers(""), []);
-    assert_eq!(peers("--peers").len(), 7);
+    assert_eq!(peers("--peers").len(), 8);
     assert_eq!(peers("--peers=faer,mkl"), [Peer::Mkl, Peer::Faer]);
 }
 
 #[test]
 fn pca_has_its_own_input_in_rows() {
     let pca = trials(&options("--suite pca --input graded,low-rank").unwrap(), 0);
-    assert_eq!(pca.len(), 5);
+    assert_eq!(pca.len(), 9);
     assert!(
         pca.iter()
             .all(|trial| trial.input.is_none() && trial.layout == Layout::RowMajor)

@@ -1,193 +1,9 @@
 //! The one form in which every library is called, checked and timed.
 
-use anyhow::Result;
-use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
+use crate::{Answer, Problem};
+use anyhow::{Context, Result};
 use std::hint::black_box;
 use std::time::{Duration, Instant};
-
-/// What is computed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Op {
-    /// The product of an m×n and an n×n matrix.
-    Multiply,
-    /// The thin singular value decomposition.
-    Svd,
-    /// Singular values alone.
-    SingularValues,
-    /// Eigenvalues and eigenvectors of a symmetric matrix.
-    Eigen,
-    /// Eigenvalues alone.
-    Eigenvalues,
-    /// Principal components of centred data.
-    Pca,
-    /// The k largest singular values and their vectors.
-    TruncatedSvd,
-    /// The k largest eigenvalues and their vectors.
-    TruncatedEigen,
-    /// The x that minimises ‖Ax − b‖.
-    LeastSquares,
-    /// The best approximation of rank k, as its factors.
-    LowRank,
-    /// The numerical rank.
-    Rank,
-    /// The largest singular value over the smallest.
-    ConditionNumber,
-    /// The largest singular value.
-    SpectralNorm,
-    /// The sum of the singular values.
-    NuclearNorm,
-    /// An orthonormal basis of the null space.
-    NullSpace,
-    /// An orthonormal basis of the range.
-    Range,
-    /// The Moore-Penrose inverse.
-    PseudoInverse,
-    /// A = UH, with U orthonormal and H positive semidefinite.
-    Polar,
-    /// The rotation nearest to a square matrix.
-    NearestRotation,
-    /// Ax = λBx, with A symmetric and B positive definite.
-    GeneralizedEigen,
-    /// Gaps filled from the approximation of rank k, to a fixed point.
-    ImputeLowRank,
-    /// Gaps filled with no settings.
-    Impute,
-    /// Least squares on k principal components.
-    Regression,
-    /// Latent semantic analysis, from text.
-    Lsa,
-    /// Latent Dirichlet allocation, from text.
-    Lda,
-}
-
-impl Op {
-    /// Whether the input is symmetric.
-    pub fn is_symmetric(self) -> bool {
-        matches!(
-            self,
-            Self::Eigen | Self::Eigenvalues | Self::TruncatedEigen | Self::GeneralizedEigen
-        )
-    }
-
-    /// Whether the answer is a list of values with no vectors.
-    pub fn is_values_only(self) -> bool {
-        matches!(self, Self::SingularValues | Self::Eigenvalues)
-    }
-}
-
-/// How the input lies in memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Layout {
-    /// Each column is contiguous.
-    #[value(alias = "column")]
-    ColumnMajor,
-    /// Each row is contiguous.
-    #[value(alias = "row")]
-    RowMajor,
-}
-
-/// One input.
-#[derive(Clone, Debug)]
-pub struct Problem<T> {
-    /// The `rows`×`cols` matrix, or its non-zeros if it has a `pattern`.
-    pub a: Vec<T>,
-    /// The second operand, if there is one: the `cols`×`cols` right factor of a product, the B of
-    /// Ax = λBx, a right-hand side, or a table as it was before its gaps were made.
-    pub b: Vec<T>,
-    /// The rows of `a`.
-    pub rows: usize,
-    /// The columns of `a`.
-    pub cols: usize,
-    /// The layout of `a` and `b`.
-    pub layout: Layout,
-    /// Where the non-zeros of a sparse matrix are.
-    pub pattern: Option<Pattern>,
-    /// The text, if the problem starts from text.
-    pub documents: Vec<String>,
-    /// What an iteration is asked to reach.
-    pub accuracy: Accuracy,
-}
-
-/// The places of the non-zeros, in compressed rows.
-#[derive(Clone, Debug, Default)]
-pub struct Pattern {
-    /// Where each row starts, and where the last ends.
-    pub offsets: Vec<u32>,
-    /// The column of each non-zero.
-    pub columns: Vec<u32>,
-}
-
-/// One tolerance, in the two forms in which libraries take it.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Accuracy {
-    /// The largest residual, or the largest change of a fill.
-    pub absolute: f64,
-    /// The same over the smallest wanted value, or over a column's standard deviation.
-    pub relative: f64,
-}
-
-impl<T> Problem<T> {
-    /// A problem that is one dense matrix.
-    pub fn dense(a: Vec<T>, rows: usize, cols: usize, layout: Layout) -> Self {
-        Self {
-            a,
-            b: Vec::new(),
-            rows,
-            cols,
-            layout,
-            pattern: None,
-            documents: Vec::new(),
-            accuracy: Accuracy::default(),
-        }
-    }
-}
-
-/// A result in the form that the checks read. Matrices are column-major; what is not computed is empty.
-#[derive(Clone, Debug, Default)]
-pub struct Answer<T> {
-    /// Singular values, eigenvalues, variances, coefficients, or one number.
-    pub values: Vec<T>,
-    /// The left singular vectors, the eigenvectors, or the one matrix that was asked for.
-    pub u: Vec<T>,
-    /// The right singular vectors, the principal axes, or the H of a polar decomposition.
-    pub v: Vec<T>,
-    /// The method that ran, from a library that chooses one.
-    pub method: Option<String>,
-    /// The peak resident memory, from a contender that is a whole process.
-    pub resident_bytes: Option<usize>,
-}
-
-impl<T: Default> Answer<T> {
-    /// An answer with no vectors.
-    pub fn values(values: Vec<T>) -> Self {
-        Self::factors(values, Vec::new(), Vec::new())
-    }
-
-    /// An answer that is one matrix.
-    pub fn matrix(c: Vec<T>) -> Self {
-        Self::factors(Vec::new(), c, Vec::new())
-    }
-
-    /// An answer with vectors.
-    pub fn factors(values: Vec<T>, u: Vec<T>, v: Vec<T>) -> Self {
-        Self {
-            values,
-            u,
-            v,
-            method: None,
-            resident_bytes: None,
-        }
-    }
-
-    /// The same answer, naming its method.
-    pub fn by(self, method: String) -> Self {
-        let method = Some(method);
-        Self { method, ..self }
-    }
-}
 
 /// Receives a library's result, so that converting it to an [`Answer`] is never timed.
 #[derive(Default)]
@@ -207,61 +23,165 @@ impl<T> Sink<T> {
         }
     }
 
-    /// Whether this call is checked, so that its result cannot wait for a batch to fill.
-    pub fn is_checked(&self) -> bool {
-        self.keeps_answer
-    }
-
     /// Takes the time of a call that ran in another process, in place of the time spent waiting.
     pub fn report_time(&mut self, time: Duration) {
         *self.own_clock.get_or_insert_default() += time;
     }
 }
 
-type Call<T> = dyn FnMut(&Problem<T>, &mut Sink<T>) -> Result<()>;
+/// A call that can be checked and timed.
+pub trait Run<T> {
+    /// The answer to one problem, and how long it took.
+    fn answer(&mut self, problem: &Problem<T>) -> Result<(Answer<T>, Duration)>;
+
+    /// The time of `passes` passes through all the problems.
+    fn time(&mut self, problems: &[Problem<T>], passes: usize) -> Result<Duration>;
+}
 
 /// One way in which one library solves one kind of problem.
 pub struct Contender<T> {
     /// The routine and its settings.
     pub routine: String,
-    call: Box<Call<T>>,
+    run: Box<dyn Run<T>>,
 }
 
-impl<T: Default> Contender<T> {
+impl<T: Default + 'static> Contender<T> {
     /// A contender whose `call` solves the problem and delivers the result.
     pub fn new(
         routine: impl Into<String>,
         call: impl FnMut(&Problem<T>, &mut Sink<T>) -> Result<()> + 'static,
     ) -> Self {
-        Self {
-            routine: routine.into(),
-            call: Box::new(call),
-        }
+        Self::running(routine, Direct(Box::new(call)))
     }
 
+    /// A contender that solves all the problems in one `call`. Only that is timed: `load` has put
+    /// each in the library's own type, and `convert` takes the result of a call on one problem.
+    pub fn in_bulk<I, R>(
+        routine: impl Into<String>,
+        load: impl Fn(&Problem<T>) -> I + 'static,
+        call: impl Fn(&[I]) -> R + 'static,
+        convert: impl Fn(R) -> Result<Answer<T>> + 'static,
+    ) -> Self {
+        Self::running(
+            routine,
+            Bulk {
+                load,
+                call,
+                convert,
+            },
+        )
+    }
+
+    /// The same with a loop over `call`, for calls so short that any other work would hide them.
+    pub fn in_a_loop<I, R>(
+        routine: impl Into<String>,
+        load: impl Fn(&Problem<T>) -> I + 'static,
+        call: impl Fn(&I) -> R + 'static,
+        convert: impl Fn(R) -> Result<Answer<T>> + 'static,
+    ) -> Self {
+        let each = move |inputs: &[I]| {
+            let mut inputs = inputs.iter();
+            loop {
+                let result = call(inputs.next()?);
+                black_box(&result);
+                if inputs.len() == 0 {
+                    return Some(result);
+                }
+            }
+        };
+        Self::in_bulk(routine, load, each, move |last| {
+            convert(last.context("no problem")?)
+        })
+    }
+
+    /// A contender that keeps its own time.
+    pub fn running(routine: impl Into<String>, run: impl Run<T> + 'static) -> Self {
+        Self {
+            routine: routine.into(),
+            run: Box::new(run),
+        }
+    }
+}
+
+impl<T> Contender<T> {
     /// The answer to one problem, and how long it took.
     pub fn answer(&mut self, problem: &Problem<T>) -> Result<(Answer<T>, Duration)> {
+        self.run.answer(problem)
+    }
+
+    /// The time of `passes` passes through all the problems.
+    pub fn time(&mut self, problems: &[Problem<T>], passes: usize) -> Result<Duration> {
+        self.run.time(problems, passes)
+    }
+}
+
+type Call<T> = dyn FnMut(&Problem<T>, &mut Sink<T>) -> Result<()>;
+
+struct Direct<T>(Box<Call<T>>);
+
+impl<T: Default> Run<T> for Direct<T> {
+    fn answer(&mut self, problem: &Problem<T>) -> Result<(Answer<T>, Duration)> {
         let mut sink = Sink {
             keeps_answer: true,
             ..Sink::default()
         };
         let start = Instant::now();
-        (self.call)(problem, &mut sink)?;
-        let Some((end, answer)) = sink.delivered else {
-            anyhow::bail!("no result");
-        };
+        (self.0)(problem, &mut sink)?;
+        let (end, answer) = sink.delivered.context("no result")?;
         Ok((answer, sink.own_clock.unwrap_or(end - start)))
     }
 
-    /// The time of `passes` passes through all the problems.
-    pub fn time(&mut self, problems: &[Problem<T>], passes: usize) -> Result<Duration> {
+    fn time(&mut self, problems: &[Problem<T>], passes: usize) -> Result<Duration> {
         let mut sink = Sink::default();
         let start = Instant::now();
         for _ in 0..passes {
             for problem in problems {
-                (self.call)(black_box(problem), &mut sink)?;
+                (self.0)(black_box(problem), &mut sink)?;
             }
         }
         Ok(sink.own_clock.unwrap_or(start.elapsed()))
+    }
+}
+
+struct Bulk<Load, Call, Convert> {
+    load: Load,
+    call: Call,
+    convert: Convert,
+}
+
+impl<T, I, R, Load, Call, Convert> Run<T> for Bulk<Load, Call, Convert>
+where
+    Load: Fn(&Problem<T>) -> I,
+    Call: Fn(&[I]) -> R,
+    Convert: Fn(R) -> Result<Answer<T>>,
+{
+    fn answer(&mut self, problem: &Problem<T>) -> Result<(Answer<T>, Duration)> {
+        let (result, time) = self.passes(std::slice::from_ref(problem), 1);
+        Ok(((self.convert)(result)?, time))
+    }
+
+    fn time(&mut self, problems: &[Problem<T>], passes: usize) -> Result<Duration> {
+        Ok(self.passes(problems, passes).1)
+    }
+}
+
+impl<Load, Call, Convert> Bulk<Load, Call, Convert> {
+    /// The result of the last pass, and the time of all. The call is compiled here alone, so the
+    /// code that is checked is the code that is timed.
+    #[inline(never)]
+    fn passes<T, I, R>(&self, problems: &[Problem<T>], mut passes: usize) -> (R, Duration)
+    where
+        Load: Fn(&Problem<T>) -> I,
+        Call: Fn(&[I]) -> R,
+    {
+        let inputs = Vec::from_iter(problems.iter().map(&self.load));
+        let start = Instant::now();
+        loop {
+            let result = black_box((self.call)(black_box(&inputs)));
+            if passes <= 1 {
+                return (result, start.elapsed());
+            }
+            passes -= 1;
+        }
     }
 }

@@ -5,6 +5,7 @@ use anyhow::{Result, anyhow, ensure};
 use faer::diag::DiagRef;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::matmul::matmul;
+use faer::linalg::solvers::{DenseSolveCore, Solve, SolveLstsq};
 use faer::matrix_free::BiLinOp;
 use faer::matrix_free::eigen::{
     PartialEigenParams, partial_self_adjoint_eigen, partial_self_adjoint_eigen_scratch,
@@ -30,7 +31,8 @@ where
         Op::SingularValues => singular_values,
         Op::Eigen => eigen,
         Op::Eigenvalues => eigenvalues,
-        Op::TruncatedSvd | Op::TruncatedEigen => return Some(partial(routine, op, keep?, par)),
+        _ if op.is_system() || op == Op::LeastSquares => return Some(system(routine, op, par)),
+        _ if op.is_truncated() => return Some(partial(routine, op, keep?, par)),
         _ => return None,
     };
     Some(Contender::new(routine, move |p, sink| {
@@ -46,6 +48,29 @@ fn inside_pool(par: Par, call: impl FnOnce() -> Result<()> + Send) -> Result<()>
         Par::Seq => call(),
         Par::Rayon(_) => rayon::scope(|_| call()),
     }
+}
+
+fn system<T: RealField + Copy + Default + 'static>(
+    routine: &str,
+    op: Op,
+    par: Par,
+) -> Contender<T> {
+    Contender::new(routine, move |p: &Problem<T>, sink| {
+        faer::set_global_parallelism(par);
+        let a = view(p, &p.a, p.rows);
+        let b = MatRef::from_column_major_slice(&p.b, p.rows, p.b.len() / p.rows);
+        inside_pool(par, || {
+            let x = match op {
+                Op::LuSolve => a.partial_piv_lu().solve(b),
+                Op::CholeskySolve => a.llt(Side::Lower).map_err(failure)?.solve(b),
+                Op::LdltSolve => a.lblt(Side::Lower).solve(b),
+                Op::Inverse => a.partial_piv_lu().inverse(),
+                _ => a.qr().solve_lstsq(b),
+            };
+            sink.deliver(&x, |x| Answer::matrix(entries(x.as_ref())));
+            Ok(())
+        })
+    })
 }
 
 fn partial<T: RealField + Copy + Default + 'static>(

@@ -8,8 +8,10 @@ mod contender;
 mod faer;
 #[cfg(feature = "nalgebra")]
 mod nalgebra;
+mod problem;
 
-pub use contender::{Accuracy, Answer, Contender, Layout, Op, Pattern, Problem, Sink};
+pub use contender::{Contender, Run, Sink};
+pub use problem::{Accuracy, Answer, Layout, Op, Pattern, Problem};
 
 /// Whether faer is compiled in.
 pub const HAS_FAER: bool = cfg!(feature = "faer");
@@ -28,8 +30,11 @@ pub trait Scalar: bytemuck::Pod + Default + Into<f64> {
     /// faer, run sequentially (one thread) or on this many threads of the rayon pool.
     fn faer(op: Op, keep: Option<usize>, threads: usize) -> Option<Contender<Self>>;
 
-    /// nalgebra on the heap, and on its fixed-size type if one of this shape is compiled in.
-    fn nalgebra(op: Op, rows: usize, cols: usize) -> Vec<Contender<Self>>;
+    /// nalgebra on the heap.
+    fn nalgebra(op: Op, rows: usize, cols: usize) -> Option<Contender<Self>>;
+
+    /// nalgebra on its fixed-size type, if one of this order is compiled in.
+    fn nalgebra_fixed(op: Op, order: usize) -> Option<Contender<Self>>;
 }
 
 macro_rules! scalar {
@@ -54,11 +59,19 @@ macro_rules! scalar {
             }
 
             #[inline(never)]
-            fn nalgebra(op: Op, rows: usize, cols: usize) -> Vec<Contender<Self>> {
+            fn nalgebra(op: Op, rows: usize, cols: usize) -> Option<Contender<Self>> {
                 #[cfg(feature = "nalgebra")]
-                return nalgebra::contenders(op, rows, cols);
+                return nalgebra::on_the_heap(op, rows, cols);
                 #[cfg(not(feature = "nalgebra"))]
-                Vec::new()
+                None
+            }
+
+            #[inline(never)]
+            fn nalgebra_fixed(op: Op, order: usize) -> Option<Contender<Self>> {
+                #[cfg(feature = "nalgebra")]
+                return nalgebra::of_fixed_size(op, order);
+                #[cfg(not(feature = "nalgebra"))]
+                None
             }
         }
     };

@@ -2,68 +2,128 @@
 
 use crate::{Answer, Contender, Layout, Op, Problem};
 use anyhow::Context;
-use nalgebra::{DMatrix, DMatrixView, RealField, SMatrix};
+use nalgebra::{DMatrix, DMatrixView, DVector, RealField, SMatrix, SVector};
 
 /// nalgebra's own default is no bound, which would let one bad input hang the run.
 const MAX_ITERATIONS: usize = 1_000_000;
 
 /// A contender that decomposes the matrix made by `$load`.
 ///
-/// It is a macro because the trait bounds that a generic dimension needs are longer than the code.
+/// These are macros because the trait bounds that a generic dimension needs are longer than the code.
 macro_rules! decomposer {
-    ($routine:expr, $op:expr, $load:expr) => {
-        Contender::new($routine, move |p: &Problem<T>, sink| {
-            let (a, eps) = ($load(p), T::default_epsilon());
-            let svd_eps = eps * nalgebra::convert(5.0);
-            match $op {
-                Op::Svd | Op::SingularValues => {
-                    let vectors = $op == Op::Svd;
-                    let f = a.try_svd(vectors, vectors, svd_eps, MAX_ITERATIONS);
-                    sink.deliver(&f.context("no convergence")?, |f| {
-                        let u = f.u.as_ref().map(|u| u.as_slice().to_vec());
-                        let v = f.v_t.as_ref().map(|v| v.transpose().as_slice().to_vec());
-                        let values = f.singular_values.as_slice().to_vec();
-                        Answer::factors(values, u.unwrap_or_default(), v.unwrap_or_default())
-                    });
-                }
-                Op::Eigen => {
-                    let f = a.try_symmetric_eigen(eps, MAX_ITERATIONS);
-                    sink.deliver(&f.context("no convergence")?, |f| {
-                        let (values, vectors) =
-                            (f.eigenvalues.as_slice(), f.eigenvectors.as_slice());
-                        Answer::factors(values.to_vec(), vectors.to_vec(), Vec::new())
-                    });
-                }
-                _ => sink.deliver(&a.symmetric_eigenvalues(), |values| {
-                    Answer::values(values.as_slice().to_vec())
-                }),
-            }
-            Ok(())
+    ($routine:expr, $op:expr, $load:expr) => {{
+        let (eps, vectors) = (T::default_epsilon(), $op == Op::Svd);
+        let svd_eps = eps * nalgebra::convert(5.0);
+        match $op {
+            Op::Svd | Op::SingularValues => Contender::in_a_loop(
+                $routine,
+                $load,
+                move |a| {
+                    a.clone_owned()
+                        .try_svd(vectors, vectors, svd_eps, MAX_ITERATIONS)
+                },
+                |f| {
+                    let f = f.context("no convergence")?;
+                    let u = f.u.map(|u| u.as_slice().to_vec());
+                    let v = f.v_t.map(|v| v.transpose().as_slice().to_vec());
+                    let values = f.singular_values.as_slice().to_vec();
+                    Ok(Answer::factors(
+                        values,
+                        u.unwrap_or_default(),
+                        v.unwrap_or_default(),
+                    ))
+                },
+            ),
+            Op::Eigen => Contender::in_a_loop(
+                $routine,
+                $load,
+                move |a| a.clone_owned().try_symmetric_eigen(eps, MAX_ITERATIONS),
+                |f| {
+                    let f = f.context("no convergence")?;
+                    let (values, vectors) = (f.eigenvalues.as_slice(), f.eigenvectors.as_slice());
+                    Ok(Answer::factors(
+                        values.to_vec(),
+                        vectors.to_vec(),
+                        Vec::new(),
+                    ))
+                },
+            ),
+            _ => Contender::in_a_loop(
+                $routine,
+                $load,
+                |a| a.symmetric_eigenvalues(),
+                |values| Ok(Answer::values(values.as_slice().to_vec())),
+            ),
+        }
+    }};
+}
+
+/// A contender whose `$call` makes a matrix, or none, from the operands made by `$load`.
+macro_rules! maker {
+    ($routine:expr, $load:expr, $call:expr) => {
+        Contender::in_a_loop($routine, $load, $call, |x| {
+            Ok(Answer::matrix(x.context("singular")?.as_slice().to_vec()))
         })
     };
 }
 
-pub fn contenders<T: RealField + Copy + Default>(
+/// A contender that solves or inverts the system made by `$load`.
+macro_rules! solver {
+    ($routine:expr, $op:expr, $load:expr) => {
+        match $op {
+            Op::LuSolve => Some(maker!($routine, $load, |(a, b)| a
+                .clone_owned()
+                .lu()
+                .solve(b))),
+            Op::CholeskySolve => Some(maker!($routine, $load, |(a, b)| {
+                a.clone_owned().cholesky().map(|f| f.solve(b))
+            })),
+            Op::Inverse => Some(maker!($routine, $load, |(a, _)| a
+                .clone_owned()
+                .try_inverse())),
+            _ => None,
+        }
+    };
+}
+
+pub fn on_the_heap<T: RealField + Copy + Default>(
     op: Op,
     rows: usize,
     cols: usize,
-) -> Vec<Contender<T>> {
+) -> Option<Contender<T>> {
+    let system = |p: &Problem<T>| (dynamic(p), DVector::from_column_slice(&p.b));
     match op {
-        Op::Multiply => return vec![multiply(rows, cols)],
-        Op::Svd | Op::SingularValues | Op::Eigen | Op::Eigenvalues => {}
-        _ => return Vec::new(),
+        Op::Multiply => Some(multiply(rows, cols)),
+        Op::LdltSolve => Some(maker!("dynamic", system, |(a, b)| a
+            .clone()
+            .lblt()
+            .solve(b))),
+        _ if op.is_decomposition() => Some(decomposer!("dynamic", op, dynamic::<T>)),
+        _ => solver!("dynamic", op, system),
     }
-    let mut all = vec![decomposer!("dynamic", op, dynamic)];
-    macro_rules! sizes {
-        ($($n:literal)*) => {
-            match (rows, cols) {
-                $(($n, $n) => all.push(decomposer!("fixed-size", op, fixed::<T, $n>)),)*
-                _ => {}
+}
+
+pub fn of_fixed_size<T: RealField + Copy + Default>(op: Op, order: usize) -> Option<Contender<T>> {
+    const NAME: &str = "fixed-size";
+    macro_rules! orders {
+        (decompositions: $($d:literal)*; others: $($n:literal)*) => {
+            match (order, op) {
+                $(($d, _) if op.is_decomposition() => {
+                    Some(decomposer!(NAME, op, |p: &Problem<T>| fixed::<T, $d>(p, &p.a)))
+                })*
+                $(($n, Op::Multiply) => Some(maker!(
+                    NAME,
+                    |p: &Problem<T>| (fixed::<T, $n>(p, &p.a), fixed::<T, $n>(p, &p.b)),
+                    |(a, b)| Some(a * b)
+                )),
+                ($n, _) => solver!(NAME, op, |p: &Problem<T>| {
+                    (fixed::<T, $n>(p, &p.a), SVector::<T, $n>::from_column_slice(&p.b))
+                }),)*
+                _ => None,
             }
         };
     }
-    sizes!(2 3 4 5 6 8 16);
-    all
+    orders!(decompositions: 2 3 4 5 6 8 16; others: 2 3 4 6 8 9 12 16)
 }
 
 fn multiply<T: RealField + Copy + Default>(m: usize, n: usize) -> Contender<T> {
@@ -83,16 +143,10 @@ fn multiply<T: RealField + Copy + Default>(m: usize, n: usize) -> Contender<T> {
     })
 }
 
-fn dynamic<T: RealField>(p: &Problem<T>) -> DMatrix<T> {
-    match p.layout {
-        Layout::ColumnMajor => DMatrix::from_vec(p.rows, p.cols, p.a.clone()),
-        Layout::RowMajor => DMatrix::from_row_slice(p.rows, p.cols, &p.a),
-    }
+fn dynamic<T: RealField + Copy>(p: &Problem<T>) -> DMatrix<T> {
+    DMatrix::from_fn(p.rows, p.cols, |i, j| p.entry(&p.a, i, j))
 }
 
-fn fixed<T: RealField, const N: usize>(p: &Problem<T>) -> SMatrix<T, N, N> {
-    match p.layout {
-        Layout::ColumnMajor => SMatrix::from_column_slice(&p.a),
-        Layout::RowMajor => SMatrix::from_row_slice(&p.a),
-    }
+fn fixed<T: RealField + Copy, const N: usize>(p: &Problem<T>, of: &[T]) -> SMatrix<T, N, N> {
+    SMatrix::from_fn(|i, j| p.entry(of, i, j))
 }

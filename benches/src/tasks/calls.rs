@@ -1,31 +1,79 @@
 //! Scree as a contender in each task, called through its public entry points with its defaults.
 
-use super::input::sparse;
+use super::input::{shuffled, sparse};
 use super::text;
 use crate::Number;
-use crate::input::{matrix, right_factor};
+use crate::input::{like_matrix, matrix, right_factor, sides};
 use crate::scree::entries;
-use anyhow::{Result, bail};
-use core_mat::{Mat, MatRef, SparseMat};
-use decomp::{Rank, TruncatedSvd};
+use anyhow::{Context, Result, bail};
+use core_mat::{Mat, SparseMat};
+use decomp::{LeastSquares, Rank, TruncatedSvd};
 use scree_bench_harness::cases::{Case, Suite};
 use scree_bench_harness::process;
 use scree_bench_peers::{Answer, Contender, Op, Problem, Sink};
 use stats::impute::{Imputation, Imputer, Method, impute};
-use stats::{Keep, Pcr};
+use stats::{Keep, Pca, Pcr};
 
 /// The contender for this one problem.
 pub fn contender<T: Number>(case: Case, problem: &Problem<T>) -> Contender<T> {
+    let (op, k) = (case.op, case.keep.unwrap_or(0));
     if case.suite == Suite::Program {
-        let program = process::scree().unwrap_or_default();
-        return process::contender("auto", vec![program.into(), "pca".into(), "--json".into()]);
+        let mut command = vec![process::scree().unwrap_or_default().into()];
+        let line = if op == Op::Pca {
+            "pca --json".into()
+        } else {
+            format!("svd --json --rank {k}")
+        };
+        command.extend(line.split(' ').map(Into::into));
+        return process::contender("auto", command);
     }
-    let (k, sparse) = (case.keep.unwrap_or(0), sparse(problem));
-    Contender::new("auto", move |problem, sink| match case.suite {
-        Suite::Truncated => truncated(case.op, problem, sparse.as_ref(), k, sink),
-        Suite::LeastSquares | Suite::Solve => solve(case.op, problem, k, sink),
-        _ => statistics(case.op, problem, k, sink),
-    })
+    let sparse = sparse(problem);
+    match op {
+        Op::TruncatedSvd | Op::TruncatedEigen => Contender::new("auto", move |problem, sink| {
+            truncated(op, problem, sparse.as_ref(), k, sink)
+        }),
+        Op::SparseTranspose => Contender::new("auto", move |_, sink| {
+            sink.deliver(
+                &sparse.as_ref().context("not sparse")?.transpose()?,
+                compressed,
+            );
+            Ok(())
+        }),
+        Op::SparseBuild => {
+            let entries = sparse.as_ref().map(shuffled).unwrap_or_default();
+            Contender::new("auto", move |p, sink| {
+                sink.deliver(
+                    &SparseMat::from_triplets(p.rows, p.cols, entries.iter().copied())?,
+                    compressed,
+                );
+                Ok(())
+            })
+        }
+        Op::TransformRow => {
+            let model = Pca::options().keep(Keep::Count(k)).fit(matrix(problem));
+            Contender::new("auto", move |problem, sink| {
+                let scores = model
+                    .as_ref()
+                    .map_err(Clone::clone)?
+                    .transform(matrix(problem).rows(..1))?;
+                sink.deliver(&scores, |scores| Answer::values(entries(scores)));
+                Ok(())
+            })
+        }
+        _ if matches!(case.suite, Suite::Impute | Suite::Regression | Suite::Text) => {
+            Contender::new("auto", move |problem, sink| {
+                statistics(op, problem, k, sink)
+            })
+        }
+        _ => Contender::new("auto", move |problem, sink| solve(op, problem, k, sink)),
+    }
+}
+
+/// The values, their columns, and how many each row has.
+fn compressed<T: Number>(a: &SparseMat<T>) -> Answer<T> {
+    let columns = a.entries().map(|(_, j, _)| T::from_usize(j));
+    let counts = (0..a.nrows()).map(|i| T::from_usize(a.row(i).0.len()));
+    Answer::factors(a.values().to_vec(), columns.collect(), counts.collect())
 }
 
 fn truncated<T: Number>(
@@ -54,11 +102,22 @@ fn solve<T: Number>(op: Op, problem: &Problem<T>, k: usize, sink: &mut Sink<T>) 
     let whole = |x: &Mat<T>| Answer::matrix(entries(x));
     match op {
         Op::LeastSquares => {
-            let b = MatRef::from_col_major(&problem.b, problem.rows, 1);
-            sink.deliver(&decomp::least_squares(a, b)?, |f| {
-                Answer::values(entries(&f.x))
-            });
+            sink.deliver(&decomp::least_squares(a, sides(problem))?, |f| whole(&f.x))
         }
+        Op::Ridge => sink.deliver(
+            &LeastSquares::options()
+                .ridge(1.0)
+                .compute(a, sides(problem))?,
+            |f| whole(&f.x),
+        ),
+        Op::Qr => sink.deliver(&decomp::qr(a)?, |f| {
+            Answer::factors(Vec::new(), entries(&f.q), entries(&f.r))
+        }),
+        Op::Sum => sink.deliver(&(a + like_matrix(problem, &problem.b)), whole),
+        Op::Multiple => sink.deliver(&(a * T::TWO), whole),
+        Op::Copy => sink.deliver(&a.to_mat(), whole),
+        Op::FrobeniusNorm => sink.deliver(&a.norm_frobenius(), number),
+        Op::OneNorm => sink.deliver(&a.norm_1(), number),
         Op::LowRank => sink.deliver(&decomp::low_rank(a, Rank::Count(k))?, |f| {
             Answer::factors(f.s.clone(), entries(&f.u), entries(&f.v))
         }),

@@ -5,12 +5,12 @@ use super::input::sparse;
 use super::text::topic_errors;
 use crate::Number;
 use crate::check::{Errors, descending, factor};
-use crate::input::{matrix, right_factor, view};
+use crate::input::{like_matrix, matrix, right_factor, sides};
 use anyhow::{Context, Result, bail, ensure};
 use core_mat::kernels::norm;
 use core_mat::{Mat, MatRef, Operator};
 use decomp::{Svd, TruncatedSvd};
-use scree_bench_harness::cases::Case;
+use scree_bench_harness::cases::{Case, Suite};
 use scree_bench_peers::{Answer, Op, Problem};
 use scree_tests::yardstick::{self, LIMIT, orthogonality, product_residual, widened, worse};
 
@@ -36,11 +36,20 @@ pub fn errors<T: Number>(
                 LIMIT * yardstick::relative_error(&answer.values, exact) / ROUGH_VALUES,
             ))
         }
+        Op::TruncatedSvd if answer.v.is_empty() => {
+            leading_values(case, problem, &answer.values, proved)
+        }
         Op::TruncatedSvd | Op::TruncatedEigen | Op::LowRank | Op::Lsa => {
             truncated(case.op, problem, k()?, answer, proved)
         }
         Op::Lda => topic_errors(problem, k()?, answer),
-        Op::LeastSquares => least_squares(problem, &answer.values),
+        Op::LeastSquares => least_squares(problem, 0.0, &answer.u),
+        Op::Ridge => least_squares(problem, 1.0, &answer.u),
+        Op::Qr => qr(matrix(problem), answer),
+        Op::Sum | Op::Multiple | Op::Copy => entry_by_entry(case.op, problem, &answer.u),
+        Op::FrobeniusNorm | Op::OneNorm => plain_norm(case.op, problem, &answer.values),
+        Op::SparseTranspose | Op::SparseBuild => compressed_rows(case.op, problem, answer),
+        Op::TransformRow => first_scores(matrix(problem), k()?, &answer.values),
         Op::Rank | Op::ConditionNumber | Op::SpectralNorm | Op::NuclearNorm => {
             number(case.op, matrix(problem), &answer.values)
         }
@@ -134,16 +143,120 @@ fn truncated<T: Number>(
     Ok(errors)
 }
 
-/// Aᵀ(b − Ax) = 0.
-fn least_squares<T: Number>(problem: &Problem<T>, x: &[T]) -> Result<Errors> {
-    let (a, x) = (
-        widened(matrix(problem)),
-        widened(factor(x, problem.cols, 1)?),
-    );
-    let b = widened(factor(&problem.b, problem.rows, 1)?);
-    let gradient = a.t() * &(&b - &(&a * &x));
+/// Values that come alone, against those of triplets that passed. The limit is four tolerances.
+fn leading_values<T: Number>(
+    case: Case,
+    problem: &Problem<T>,
+    values: &[T],
+    proved: &mut Option<Vec<f64>>,
+) -> Result<Errors> {
+    if proved.is_none() {
+        let whole = Case {
+            suite: Suite::Truncated,
+            ..case
+        };
+        let (answer, _) = super::contender(whole, problem).answer(problem)?;
+        truncated(
+            case.op,
+            problem,
+            case.keep.context("no k")?,
+            &answer,
+            proved,
+        )?;
+    }
+    let exact = proved.as_ref().context("no values to compare with")?;
+    let pairs = factor(values, exact.len(), 1)?.entries().zip(exact);
+    let worst = pairs
+        .map(|(found, exact)| (found.to_f64() - exact).abs())
+        .fold(0.0, worse);
+    Ok(Errors::residual(
+        LIMIT * worst / (4.0 * problem.accuracy.absolute),
+    ))
+}
+
+/// Aᵀ(B − AX) = λX.
+fn least_squares<T: Number>(problem: &Problem<T>, ridge: f64, x: &[T]) -> Result<Errors> {
+    let (a, b) = (widened(matrix(problem)), widened(sides(problem)));
+    let x = widened(factor(x, problem.cols, b.ncols())?);
+    let gradient = a.t() * &(&b - &(&a * &x)) - &x * ridge;
     let size = a.t().norm_1() * b.norm_1() + a.norm_1() * x.norm_1();
     Ok(Errors::residual(gradient.norm_1() / (size * eps::<T>())))
+}
+
+/// A = QR. The unit of `product_residual` grows with the longer side, which a long row would abuse.
+fn qr<T: Number>(a: MatRef<T>, answer: &Answer<T>) -> Result<Errors> {
+    let ((m, n), k) = (a.shape(), a.nrows().min(a.ncols()));
+    let (q, r) = (factor(&answer.u, m, k)?, factor(&answer.v, k, n)?);
+    let is_triangle = (0..k).all(|j| (j + 1..k).all(|i| r[(i, j)] == T::ZERO));
+    ensure!(is_triangle, "R is not triangular");
+    Ok(both(
+        product_residual(a, q, r) * m.max(n) as f64 / m as f64,
+        orthogonality(q),
+    ))
+}
+
+/// Each entry takes at most one operation, so it must be the rounded result exactly.
+fn entry_by_entry<T: Number>(op: Op, problem: &Problem<T>, found: &[T]) -> Result<Errors> {
+    let found = factor(found, problem.rows, problem.cols)?;
+    for (i, j) in (0..problem.cols).flat_map(|j| (0..problem.rows).map(move |i| (i, j))) {
+        let x = problem.entry(&problem.a, i, j);
+        let exact = match op {
+            Op::Sum => x + problem.entry(&problem.b, i, j),
+            Op::Multiple => x + x,
+            _ => x,
+        };
+        ensure!(found[(i, j)] == exact, "entry ({i}, {j}) is wrong");
+    }
+    Ok(Errors::default())
+}
+
+fn plain_norm<T: Number>(op: Op, problem: &Problem<T>, found: &[T]) -> Result<Errors> {
+    let column = |j| (0..problem.rows).map(move |i| problem.entry(&problem.a, i, j).to_f64().abs());
+    let columns = (0..problem.cols).map(column);
+    let exact = match op {
+        Op::OneNorm => columns.map(Iterator::sum).fold(0.0, worse),
+        _ => columns
+            .map(|all| all.map(|x| x * x).sum::<f64>())
+            .sum::<f64>()
+            .sqrt(),
+    };
+    let error = (factor(found, 1, 1)?[(0, 0)].to_f64() / exact - 1.0).abs();
+    Ok(Errors::residual(error / rounding(matrix(problem))))
+}
+
+/// The values, their columns and the lengths of the rows, against the entries sorted by comparison.
+fn compressed_rows<T: Number>(op: Op, problem: &Problem<T>, answer: &Answer<T>) -> Result<Errors> {
+    let a = sparse(problem).context("not sparse")?;
+    let turned = |(i, j, x)| {
+        if op == Op::SparseTranspose {
+            (j, i, x)
+        } else {
+            (i, j, x)
+        }
+    };
+    let mut entries = Vec::from_iter(a.entries().map(turned));
+    entries.sort_unstable_by_key(|&(i, j, _)| (i, j));
+    let mut counts = vec![T::ZERO; turned((a.nrows(), a.ncols(), T::ZERO)).0];
+    entries.iter().for_each(|&(i, ..)| counts[i] += T::ONE);
+    let (values, columns): (Vec<T>, Vec<T>) = entries
+        .iter()
+        .map(|&(_, j, x)| (x, T::from_usize(j)))
+        .unzip();
+    ensure!(
+        (&values, &columns, &counts) == (&answer.values, &answer.u, &answer.v),
+        "the entries differ"
+    );
+    Ok(Errors::default())
+}
+
+/// The first row of U·Σ, up to the signs of the axes. The unit is √ε, as for a PCA.
+fn first_scores<T: Number>(x: MatRef<T>, k: usize, scores: &[T]) -> Result<Errors> {
+    let (f, scores) = (proved_svd(centred(x).0.view())?, factor(scores, k, 1)?);
+    let error = |j: usize| (scores[(j, 0)].to_f64().abs() - (f.u[(0, j)] * f.s[j]).abs()).abs();
+    let deviation = f.s[0] / (x.nrows() as f64).sqrt();
+    Ok(Errors::residual(
+        (0..k).map(error).fold(0.0, worse) / (deviation * eps::<T>().sqrt()),
+    ))
 }
 
 fn rank<T: Number>(a: MatRef<T>, s: &[f64]) -> usize {
@@ -297,10 +410,7 @@ fn fixed_point<T: Number>(problem: &Problem<T>, k: usize, filled: &[T]) -> Resul
 /// others, with no gap in them. Column means are over 100.
 fn fills<T: Number>(problem: &Problem<T>, filled: &[T]) -> Result<Errors> {
     let (m, n) = (problem.rows, problem.cols);
-    let (truth, filled) = (
-        view(&problem.b, m, n, problem.layout),
-        factor(filled, m, n)?,
-    );
+    let (truth, filled) = (like_matrix(problem, &problem.b), factor(filled, m, n)?);
     let gaps = gaps(problem, filled)?;
     let f = proved_svd(centred(truth).0.view())?;
     let unexplained = |j| {

@@ -1,19 +1,17 @@
 //! The input of each task.
 
-use super::text;
+use super::{files, text};
 use crate::Number;
 use crate::input::{matrix, observations, stored};
 use anyhow::{Context, Result};
 use core_mat::{Mat, Operator, SparseMat};
 use decomp::TruncatedSvd;
-use scree_bench_harness::cases::{Case, Shape, Trial};
+use scree_bench_harness::cases::{Case, Shape, Suite, Trial};
 use scree_bench_harness::tasks::Data;
 use scree_bench_peers::{Accuracy, Layout, Op, Pattern, Problem};
 use scree_tests::matrices::{Kind, Spectrum, rounded};
 use scree_tests::random::Random;
 use std::path::Path;
-
-const NON_ZEROS_IN_A_ROW: usize = 50;
 
 /// One cell in this many is a gap.
 const GAP_ODDS: usize = 10;
@@ -36,17 +34,35 @@ pub fn problem<T: Number>(trial: Trial, seed: u64, directory: Option<&Path>) -> 
                 ..weighted
             }
         }
-        Data::Zipf => from_sparse(&zipf(case.shape, &mut random)?)?,
+        Data::Zipf => from_sparse(&scattered(case.shape, 50, 1, &mut random)?)?,
+        Data::Scattered => from_sparse(&scattered(case.shape, 3, 0, &mut random)?)?,
+        Data::Strided => {
+            let a = stored(dense::<T>(case, Data::Uniform, seed), layout);
+            let a = a.into_iter().flat_map(|x| [x, T::ZERO]).collect();
+            Problem {
+                stride: 2,
+                ..Problem::dense(a, case.shape.rows, case.shape.cols, layout)
+            }
+        }
         data => {
             let a = stored(dense(case, data, seed), layout);
             Problem::dense(a, case.shape.rows, case.shape.cols, layout)
         }
     };
     match case.op {
-        Op::TruncatedSvd | Op::TruncatedEigen | Op::LowRank => {
+        op if op.is_truncated() || op == Op::SpectralNorm => {
             problem.accuracy = accuracy(&problem, case)?
         }
-        Op::LeastSquares | Op::Regression => problem.b = response(&problem, &mut random),
+        Op::LeastSquares | Op::Ridge | Op::Regression => {
+            problem.b = response(&problem, case, &mut random)
+        }
+        Op::Sum => {
+            problem.b = problem
+                .a
+                .iter()
+                .map(|_| T::from_f64(random.uniform()))
+                .collect()
+        }
         Op::GeneralizedEigen => {
             let factor = random.normal_matrix(2 * problem.cols, problem.cols);
             problem.b = stored(gram(&factor), layout);
@@ -54,11 +70,14 @@ pub fn problem<T: Number>(trial: Trial, seed: u64, directory: Option<&Path>) -> 
         Op::Impute | Op::ImputeLowRank => make_gaps(&mut problem, &mut random),
         _ => {}
     }
+    if case.suite == Suite::Program {
+        problem.file = Some(files::write(case.op, &problem)?.into());
+    }
     Ok(problem)
 }
 
 /// The matrix of a problem that is sparse.
-pub(super) fn sparse<T: Number>(problem: &Problem<T>) -> Option<SparseMat<T>> {
+pub(crate) fn sparse<T: Number>(problem: &Problem<T>) -> Option<SparseMat<T>> {
     let Pattern { offsets, columns } = problem.pattern.as_ref()?;
     let offsets = offsets.iter().map(|&offset| offset as usize).collect();
     SparseMat::from_csr(
@@ -69,6 +88,13 @@ pub(super) fn sparse<T: Number>(problem: &Problem<T>) -> Option<SparseMat<T>> {
         problem.a.clone(),
     )
     .ok()
+}
+
+/// The entries of a sparse matrix, in an order that Python's side can repeat.
+pub(super) fn shuffled<T: Number>(a: &SparseMat<T>) -> Vec<(usize, usize, T)> {
+    let mut entries = Vec::from_iter((0_u32..).zip(a.entries()));
+    entries.sort_unstable_by_key(|(place, _)| place.wrapping_mul(0x9E37_79B9));
+    entries.into_iter().map(|(_, entry)| entry).collect()
 }
 
 fn from_sparse<T: Number>(a: &SparseMat<T>) -> Result<Problem<T>> {
@@ -92,6 +118,9 @@ fn dense<T: Number>(case: Case, data: Data, seed: u64) -> Mat<T> {
             gram(&observations(rows.div_ceil(2), cols, seed))
         }
         Data::Factors => observations(rows, cols, seed),
+        Data::Flat if case.op.is_symmetric() => gram(&random.normal_matrix(rows, cols)),
+        Data::Graded => Kind::Graded.matrix(rows, cols, seed),
+        Data::Identity => Mat::identity(rows, cols),
         Data::Flat => rounded(random.normal_matrix(rows, cols).view()),
         Data::Deficient => Kind::Rotated(Spectrum::LowRank).matrix(rows, cols, seed),
         Data::RankK => {
@@ -112,16 +141,22 @@ fn gram<T: Number>(x: &Mat<f64>) -> Mat<T> {
     })
 }
 
-/// Values uniform between 0 and 1. A column that a row already has is drawn again.
-fn zipf<T: Number>(shape: Shape, random: &mut Random) -> Result<SparseMat<T>> {
+/// `each` values in a row, uniform between 0 and 1, in column j with a chance proportional to
+/// 1/j^`power`. A column that a row already has is drawn again.
+fn scattered<T: Number>(
+    shape: Shape,
+    each: usize,
+    power: i32,
+    random: &mut Random,
+) -> Result<SparseMat<T>> {
     let mut total = 0.0;
     let cumulative = Vec::from_iter((1..=shape.cols).map(|j| {
-        total += 1.0 / j as f64;
+        total += (j as f64).powi(-power);
         total
     }));
     let (mut entries, mut row) = (Vec::new(), Vec::new());
     for i in 0..shape.rows {
-        while row.len() < NON_ZEROS_IN_A_ROW.min(shape.cols.div_ceil(4)) {
+        while row.len() < each.min(shape.cols.div_ceil(4)) {
             let drawn = total * random.uniform().abs();
             let j = cumulative.partition_point(|&sum| sum < drawn);
             if let Err(place) = row.binary_search(&j) {
@@ -154,14 +189,16 @@ fn accuracy<T: Number>(problem: &Problem<T>, case: Case) -> Result<Accuracy> {
     })
 }
 
-/// A random combination of the columns, and noise.
-fn response<T: Number>(problem: &Problem<T>, random: &mut Random) -> Vec<T> {
-    let weights = rounded::<T>(random.normal_matrix(problem.cols, 1).view());
+/// Random combinations of the columns, and noise. Graded columns get none, for it would make the
+/// solution so long that any error passed beside it.
+fn response<T: Number>(problem: &Problem<T>, case: Case, random: &mut Random) -> Vec<T> {
+    let weights = rounded::<T>(random.normal_matrix(problem.cols, case.sides()).view());
     let exact = matrix(problem) * &weights;
+    let noise = if case.needs_rank() { 0.0 } else { 1.0 };
     exact
         .as_slice()
         .iter()
-        .map(|&y| y + T::from_f64(random.normal()))
+        .map(|&y| y + T::from_f64(noise * random.normal()))
         .collect()
 }
 

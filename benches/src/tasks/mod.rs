@@ -2,9 +2,10 @@
 
 mod calls;
 mod check;
+mod files;
 mod input;
 mod text;
 
 pub(crate) use calls::contender;
 pub(crate) use check::errors;
-pub(crate) use input::problem;
+pub(crate) use input::{problem, sparse};

@@ -1,8 +1,10 @@
 //! The other libraries: which are at hand, and what each enters in a case.
 
+pub mod annex;
 pub(crate) mod install;
 mod lapack;
 mod python;
+mod remote;
 
 use crate::cases::{Case, Suite, Trial};
 use crate::name;
@@ -10,7 +12,8 @@ use crate::options::Isa;
 use crate::race::Entrant;
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use lapack::Lapack;
+use lapack::{Entry, Lapack};
+use remote::Server;
 use scree_bench_peers::{Contender, HAS_FAER, HAS_NALGEBRA, Op, Scalar};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -27,7 +30,11 @@ const NALGEBRA_REACH: usize = 256 * 256 * 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Peer {
-    /// Intel's oneMKL.
+    /// Intel's oneMKL 2024.2.2, made to run its tuned kernels on any maker's processor.
+    #[value(name = "mkl-2024")]
+    #[serde(rename = "mkl-2024")]
+    Mkl2024,
+    /// The newest oneMKL.
     Mkl,
     /// The OpenBLAS that SciPy ships.
     Openblas,
@@ -40,33 +47,40 @@ pub enum Peer {
     /// scikit-learn.
     #[value(alias = "sklearn")]
     ScikitLearn,
-    /// A script that reads a file with pandas and fits it with scikit-learn.
-    Pandas,
+    /// polars to read a file, and scikit-learn to fit it.
+    Polars,
 }
 
 impl Peer {
     /// Whether it has anything to enter in a case.
     pub fn competes_in(self, case: Case) -> bool {
+        let op = case.op;
+        let is_basic = op == Op::Multiply || op.is_decomposition() || op.is_system();
         match (self, case.suite) {
-            (Self::Pandas, _) | (_, Suite::Program) => {
-                self == Self::Pandas && case.suite == Suite::Program
+            (Self::Scipy | Self::ScikitLearn | Self::Polars, _) => {
+                !python::routines(self, case).is_empty()
             }
-            (Self::Scipy | Self::ScikitLearn, _) => !python::routines(self, case.op).is_empty(),
-            (_, Suite::Truncated) => self == Self::Faer,
-            (_, Suite::LeastSquares) => matches!(self, Self::Mkl | Self::Openblas),
-            (_, Suite::Pca | Suite::Solve | Suite::Impute | Suite::Regression | Suite::Text) => {
-                false
-            }
-            (Self::Mkl | Self::Openblas, _) => true,
+            (_, Suite::Program) => false,
+            (_, Suite::Matrix | Suite::MatrixBatch) => self == Self::Nalgebra,
+            (Self::Mkl2024 | Self::Mkl | Self::Openblas, _) => is_basic || op == Op::LeastSquares,
             (_, Suite::Classic | Suite::Jacobi) => false,
-            (Self::Faer, _) => true,
-            (Self::Nalgebra, _) => case.op == Op::Multiply || case.shape.work() <= NALGEBRA_REACH,
+            (Self::Faer, _) if op == Op::LeastSquares => {
+                !case.needs_rank() && case.shape.rows >= case.shape.cols
+            }
+            (Self::Faer, _) => is_basic || op.is_truncated(),
+            (Self::Nalgebra, _) => {
+                op == Op::Multiply || (is_basic && case.shape.work() <= NALGEBRA_REACH)
+            }
         }
     }
 
     /// Up to this shorter side it can be faster without threads, so it also runs that way.
     fn sequential_reach(self) -> usize {
-        if self == Self::Faer { 1100 } else { 400 }
+        match self {
+            Self::Scipy | Self::ScikitLearn | Self::Polars => usize::MAX,
+            Self::Faer => 1100,
+            _ => 400,
+        }
     }
 
     /// Whether its threads spin for milliseconds after a call.
@@ -81,22 +95,21 @@ impl Peer {
             Ok(PathBuf::new())
         };
         match self {
+            Self::Mkl2024 => install::mkl_2024(),
             Self::Mkl => install::shared_library("mkl", "mkl_rt."),
             Self::Openblas => install::shared_library("scipy", "libscipy_openblas"),
             Self::Faer => compiled(HAS_FAER),
             Self::Nalgebra => compiled(HAS_NALGEBRA),
-            Self::Scipy => install::python_with("scipy"),
-            Self::ScikitLearn => install::python_with("scikit-learn"),
-            Self::Pandas => {
-                install::python_with("scikit-learn").and_then(|_| install::python_with("pandas"))
-            }
+            Self::Scipy => install::python_with(&["scipy", "threadpoolctl"]),
+            Self::ScikitLearn => install::python_with(&["scikit-learn"]),
+            Self::Polars => install::python_with(&["scikit-learn", "polars"]),
         }
     }
 }
 
 /// Replaces the library settings that a process would inherit with those of the comparison.
 pub fn configure(process: &mut Command, threads: usize, isa: Option<Isa>) {
-    const INHERITED: [&str; 7] = [
+    const INHERITED: [&str; 8] = [
         "OPENBLAS_",
         "GOTO",
         "MKL_",
@@ -104,6 +117,7 @@ pub fn configure(process: &mut Command, threads: usize, isa: Option<Isa>) {
         "KMP_",
         "GOMP_",
         "RAYON_",
+        "POLARS_",
     ];
     for (key, _) in std::env::vars_os() {
         if INHERITED
@@ -116,6 +130,7 @@ pub fn configure(process: &mut Command, threads: usize, isa: Option<Isa>) {
     for library in ["RAYON", "OMP", "MKL", "OPENBLAS"] {
         process.env(format!("{library}_NUM_THREADS"), threads.to_string());
     }
+    process.env("POLARS_MAX_THREADS", threads.to_string());
     // Idle threads spin for 8 ms (2²⁴ cycles) in place of 100 to 200. That still bridges the
     // serial steps of a call and the gaps between calls, and it keeps the pauses short.
     process.envs([("KMP_BLOCKTIME", "8"), ("OPENBLAS_THREAD_TIMEOUT", "24")]);
@@ -131,11 +146,17 @@ pub fn configure(process: &mut Command, threads: usize, isa: Option<Isa>) {
     }
 }
 
+/// A routine's name in a report.
+fn on_threads(routine: &str, threads: usize) -> String {
+    routine.to_owned() + if threads == 1 { ", one thread" } else { "" }
+}
+
 enum Loaded {
     Lapack(&'static Lapack),
+    Annex(Server),
     Faer,
     Nalgebra,
-    Python(PathBuf),
+    Python(Server),
 }
 
 /// The peers that are ready to run.
@@ -159,7 +180,8 @@ impl Field {
         };
         let lapack = |library: &'static Lapack| Ok((Loaded::Lapack(library), library.describe()?));
         let loaded: Result<_> = match peer {
-            Peer::Mkl => lapack(Lapack::mkl(path)?),
+            Peer::Mkl2024 => lapack(Lapack::mkl_after(&install::shim_beside(path), path)?),
+            Peer::Mkl => annex::start(path).map(|(server, about)| (Loaded::Annex(server), about)),
             Peer::Openblas => lapack(Lapack::openblas(path)?),
             Peer::Faer => Ok((
                 Loaded::Faer,
@@ -168,11 +190,11 @@ impl Field {
             Peer::Nalgebra => Ok((
                 Loaded::Nalgebra,
                 format!(
-                    "one thread; left out of decompositions with m·n·min(m, n) over 256³{unheld}"
+                    "one thread; left out of factorizations with m·n·min(m, n) over 256³{unheld}"
                 ),
             )),
-            Peer::Scipy | Peer::ScikitLearn | Peer::Pandas => {
-                Ok((Loaded::Python(path.into()), python::describe(path, peer)?))
+            Peer::Scipy | Peer::ScikitLearn | Peer::Polars => {
+                python::start(path, peer).map(|(server, about)| (Loaded::Python(server), about))
             }
         };
         let (loaded, description) = loaded?;
@@ -214,13 +236,37 @@ impl Field {
         } = trial.case;
         let also_sequential = self.threads > 1 && shape.min() <= peer.sequential_reach();
         let counts = std::iter::once(self.threads).chain(also_sequential.then_some(1));
+        let entries = || {
+            counts
+                .clone()
+                .flat_map(|n| Entry::all(trial).into_iter().map(move |entry| (entry, n)))
+        };
         match loaded {
-            Loaded::Lapack(library) => counts
-                .flat_map(|n| lapack::contenders(library, trial, n))
+            Loaded::Lapack(library) => entries()
+                .map(|(entry, n)| entry.contender(library, trial, n))
+                .collect(),
+            Loaded::Annex(server) => entries()
+                .map(|(entry, n)| server.contender(trial, &entry.name(), n))
                 .collect(),
             Loaded::Faer => counts.filter_map(|n| T::faer(op, keep, n)).collect(),
-            Loaded::Nalgebra => T::nalgebra(op, shape.rows, shape.cols),
-            Loaded::Python(path) => python::contenders(path, peer, trial.case),
+            Loaded::Nalgebra => {
+                // Its fixed-size products and solves race `Matrix`, whose sizes are constant too.
+                let is_constant = matches!(trial.case.suite, Suite::Matrix | Suite::MatrixBatch);
+                let has_fixed = shape.rows == shape.cols && (is_constant || op.is_decomposition());
+                let fixed = T::nalgebra_fixed(op, shape.rows).filter(|_| has_fixed);
+                let dynamic = T::nalgebra(op, shape.rows, shape.cols).filter(|_| !is_constant);
+                dynamic.into_iter().chain(fixed).collect()
+            }
+            Loaded::Python(server) => {
+                let routines = python::routines(peer, trial.case);
+                counts
+                    .flat_map(|n| {
+                        routines
+                            .iter()
+                            .map(move |routine| server.contender(trial, routine, n))
+                    })
+                    .collect()
+            }
         }
     }
 }

@@ -60,8 +60,6 @@ pub struct PeerResult {
     pub routine: Option<String>,
     /// The time of that routine.
     pub seconds: Option<f64>,
-    /// Its peak resident memory, if it is a whole process.
-    pub bytes: Option<usize>,
     /// Its routines that were wrong, and how.
     pub failures: Vec<String>,
 }
@@ -91,7 +89,6 @@ impl PeerResult {
                 peer: team[0].peer?,
                 routine: best.map(|(_, routine)| routine.clone()),
                 seconds: best.map(|(seconds, _)| seconds),
-                bytes: team[0].resident_bytes,
                 failures: team.iter().filter_map(failure).collect(),
             })
         };

@@ -84,9 +84,6 @@ impl Report {
             numbers("orthog.", rows, |row| row.orthogonality.map(error)),
             numbers("memory", rows, |row| row.bytes.map(bytes)),
             numbers("LAPACK's", rows, |row| row.lapack_bytes.map(bytes)),
-            numbers("peer's", rows, |row| {
-                row.peers.iter().find_map(|peer| peer.bytes).map(bytes)
-            }),
         ]);
         columns
     }

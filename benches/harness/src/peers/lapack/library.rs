@@ -1,5 +1,6 @@
 //! MKL or OpenBLAS, loaded at run time.
 
+use super::Gemm;
 use anyhow::Result;
 use libloading::Library;
 use scree_bench_peers::Scalar;
@@ -24,6 +25,17 @@ pub struct Lapack {
 impl Lapack {
     pub fn mkl(path: &Path) -> Result<&'static Self> {
         Self::load(Vendor::Mkl, path, "MKL_Set_Num_Threads")
+    }
+
+    /// The same after a `shim`, whose functions MKL then finds before its own.
+    pub fn mkl_after(shim: &Path, path: &Path) -> Result<&'static Self> {
+        #[cfg(unix)]
+        {
+            use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
+            // SAFETY: the shim has no initialiser of its own, and is never unloaded.
+            std::mem::forget(unsafe { Library::open(Some(shim), RTLD_NOW | RTLD_GLOBAL) }?);
+        }
+        Self::mkl(path)
     }
 
     pub fn openblas(path: &Path) -> Result<&'static Self> {
@@ -71,20 +83,20 @@ impl Lapack {
             status_build_processor_platform: [c"".as_ptr(); 4],
         };
         // SAFETY: the function fills that struct, and its strings are static.
-        let kernels = unsafe {
+        unsafe {
             let get: unsafe extern "C" fn(&mut Version) = *self.library.get("MKL_Get_Version")?;
             get(&mut version);
-            CStr::from_ptr(version.status_build_processor_platform[2]).to_string_lossy()
         };
         let [major, _, update, _] = version.numbers;
-        let generic = if kernels.contains("AVX") {
-            ""
-        } else {
-            " (its generic path, without AVX-512)"
-        };
-        Ok(format!(
-            "{major}.{update}, kernels for \"{kernels}\"{generic}"
-        ))
+        // MKL loads its kernels at the first product.
+        // SAFETY: this is the signature of dgemm, and each matrix is 1×1.
+        unsafe {
+            let gemm: Gemm<f64> = *self.library.get("dgemm_")?;
+            gemm(
+                &b'N', &b'N', &1, &1, &1, &1.0, &1.0, &1, &1.0, &1, &0.0, &mut 0.0, &1, 1, 1,
+            );
+        }
+        Ok(format!("{major}.{update}, {}", mkl_kernels()))
     }
 
     pub(super) fn use_threads(&self, threads: usize) {
@@ -111,4 +123,20 @@ impl Lapack {
                 .get::<F>(format!("{prefix}{}{name}_", T::LETTER))
         }?)
     }
+}
+
+/// Which of MKL's files of kernels this process has loaded. What MKL says of itself does not tell.
+fn mkl_kernels() -> String {
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    let mut files = maps.lines().filter_map(|line| line.rsplit('/').next());
+    let kinds = [
+        ("libmkl_avx", "tuned"),
+        ("libmkl_mc", "SSE"),
+        ("libmkl_def", "GENERIC"),
+    ];
+    let described = files.find_map(|file| {
+        let (_, kind) = kinds.iter().find(|(start, _)| file.starts_with(start))?;
+        Some(format!("{kind} kernels ({file} is loaded)"))
+    });
+    described.unwrap_or("UNKNOWN kernels".to_owned())
 }

@@ -7,6 +7,7 @@
 mod drivers;
 mod least_squares;
 mod library;
+mod systems;
 
 pub use library::Lapack;
 
@@ -31,48 +32,84 @@ type Gemm<T> = unsafe extern "C" fn(
 
 /// How the input is copied.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Orientation {
+pub enum Orientation {
     AsStored,
     Transposed,
 }
 
-/// What a library enters in a trial on this many threads.
-pub fn contenders<T: Scalar>(
-    library: &'static Lapack,
-    trial: Trial,
-    threads: usize,
-) -> Vec<Contender<T>> {
-    let suffix = if threads == 1 { ", one thread" } else { "" };
-    if trial.case.op == Op::Multiply {
-        let name = format!("gemm{suffix}");
-        return vec![or_failing(&name, multiply(&name, library, trial, threads))];
-    }
-    if trial.case.op == Op::LeastSquares {
-        let enter = |routine: &str| {
-            let name = format!("{routine}{suffix}");
-            or_failing(
-                &name,
-                least_squares::contender(&name, library, routine, trial.case.shape, threads),
-            )
+/// One way for a LAPACK to solve a trial.
+#[derive(Clone, Copy)]
+pub enum Entry {
+    Multiply,
+    LeastSquares(&'static str),
+    System(&'static str),
+    Decomposition(Routine, Orientation),
+}
+
+impl Entry {
+    /// All that could win.
+    pub fn all(trial: Trial) -> Vec<Self> {
+        let (case, (m, n)) = (trial.case, stored_shape(trial));
+        let orientations = |&routine: &Routine| {
+            let as_stored =
+                m >= n || (routine != Routine::Gejsv && (n < 2 * m || m * n <= WIDE_REACH));
+            let both = [
+                (m < n, Orientation::Transposed),
+                (as_stored, Orientation::AsStored),
+            ];
+            both.into_iter().filter_map(move |(enters, how)| {
+                enters.then_some(Self::Decomposition(routine, how))
+            })
         };
-        return vec![enter("gelsd"), enter("gelsy")];
+        match case.op {
+            Op::Multiply => vec![Self::Multiply],
+            Op::LeastSquares => {
+                let all = ["gelsd", "gelsy"]
+                    .into_iter()
+                    .chain((!case.needs_rank()).then_some("gels"));
+                all.map(Self::LeastSquares).collect()
+            }
+            op if op.is_system() => systems::routines(op)
+                .iter()
+                .copied()
+                .map(Self::System)
+                .collect(),
+            _ => routines(case).iter().flat_map(orientations).collect(),
+        }
     }
-    let (m, n) = stored_shape(trial);
-    let mut contenders = Vec::new();
-    for &routine in routines(trial.case) {
-        let mut enter = |orientation, how: &str| {
-            let name = format!("{}{how}{suffix}", routine.name());
-            let contender = decomposition(&name, library, trial, threads, routine, orientation);
-            contenders.push(or_failing(&name, contender));
+
+    pub fn name(self) -> String {
+        match self {
+            Self::Multiply => "gemm".to_owned(),
+            Self::LeastSquares(routine) | Self::System(routine) => routine.to_owned(),
+            Self::Decomposition(routine, Orientation::AsStored) => routine.name(),
+            Self::Decomposition(routine, Orientation::Transposed) => {
+                routine.name() + ", transposed"
+            }
+        }
+    }
+
+    /// A routine that cannot be set up takes part as a failure, so that the table shows it.
+    pub fn contender<T: Scalar>(
+        self,
+        library: &'static Lapack,
+        trial: Trial,
+        threads: usize,
+    ) -> Contender<T> {
+        let (name, case) = (&super::on_threads(&self.name(), threads), trial.case);
+        let contender = match self {
+            Self::Multiply => multiply(name, library, trial, threads),
+            Self::LeastSquares(routine) => {
+                least_squares::contender(name, library, routine, case, threads)
+            }
+            Self::System(routine) => systems::contender(name, library, routine, case, threads),
+            Self::Decomposition(routine, how) => {
+                decomposition(name, library, trial, threads, routine, how)
+            }
         };
-        if m < n {
-            enter(Orientation::Transposed, ", transposed");
-        }
-        if m >= n || (routine != Routine::Gejsv && (n < 2 * m || m * n <= WIDE_REACH)) {
-            enter(Orientation::AsStored, "");
-        }
+        contender
+            .unwrap_or_else(|error| Contender::new(name, move |_, _| Err(anyhow!("{error:#}"))))
     }
-    contenders
 }
 
 /// The bytes that gesdd or syevd needs for a trial, if one of them solves it.
@@ -111,9 +148,12 @@ fn stored_shape(trial: Trial) -> (usize, usize) {
     }
 }
 
-/// A routine that cannot be set up takes part as a failure, so that the table shows it.
-fn or_failing<T: Scalar>(name: &str, contender: Result<Contender<T>>) -> Contender<T> {
-    contender.unwrap_or_else(|error| Contender::new(name, move |_, _| Err(anyhow!("{error:#}"))))
+/// The copy that a driver overwrites.
+fn column_major<T: Scalar>(problem: &Problem<T>) -> Vec<T> {
+    match problem.layout {
+        Layout::ColumnMajor => problem.a.clone(),
+        Layout::RowMajor => transpose(&problem.a, problem.cols, problem.rows),
+    }
 }
 
 fn decomposition<T: Scalar>(

@@ -19,9 +19,24 @@ KERNELS = sorted({f"{i['internal_api']} {i['version']} {i.get('architecture', ''
 VERSION = f"{sklearn.__version__}, default solvers, on {', '.join(KERNELS)}"
 
 
-def pca(p):
+def pca(p, solver="auto"):
     # Centring leaves no variance for a component beyond the number of rows less one.
-    return [PCA(p.k).fit(p.a).explained_variance_[: len(p.a) - 1]]
+    return [PCA(p.k, svd_solver=solver).fit(p.a).explained_variance_[: p.shape[0] - 1]]
+
+
+def covariance_pca(p):
+    return pca(p, "covariance_eigh")
+
+
+def transform(p):
+    model, row = PCA(p.k, svd_solver="full").fit(p.a), p.a[:1]
+    return lambda _: [model.transform(row)]
+
+
+def numpy_transform(p):
+    model, row = PCA(p.k, svd_solver="full").fit(p.a), p.a[0]
+    axes, mean = model.components_, model.mean_
+    return lambda _: [axes @ (row - mean)]
 
 
 def iterative_imputer(p):
@@ -56,5 +71,3 @@ def lda(p, jobs=None):
 
 def parallel_lda(p):
     return lda(p, int(os.environ["OMP_NUM_THREADS"]))
-
-
