@@ -46,7 +46,7 @@ impl Missing {
     /// Reads a table into memory. It has no gaps left.
     pub fn read(self, reader: Reader) -> Result<(Table, Values)> {
         reader.require_room()?;
-        let (table, mut values) = reader.read::<Values>(self.gaps(Gaps::Keep))?;
+        let (table, mut values) = reader.read_values(self.gaps(Gaps::Keep))?;
         if table.kept_gaps() > 0 {
             let found = impute::fill(Imputer::options(), &table, values.view())?;
             terminal::note(format_args!(
@@ -71,7 +71,7 @@ impl Missing {
             return Ok((table, sink, None));
         }
         let (table, values) = self.read(reader)?;
-        let mut sink = S::new(table.names().len());
+        let mut sink = S::new(table.names().len(), table.nrows());
         sink.push(values.as_slice())?;
         Ok((table, sink, Some(values)))
     }

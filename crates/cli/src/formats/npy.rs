@@ -11,12 +11,15 @@ use stats::MatRef;
 
 use super::{Error, copy_by_rows, market, require_length, shape};
 use crate::source::Source;
+use crate::system::Mapped;
 use crate::terminal::note;
 
 /// NumPy itself refuses a longer header.
 const LONGEST_HEADER: usize = 10_000;
 /// In Fortran's order each column of a block takes a read of its own, which this many rows repay.
 const FORTRAN_ROWS: usize = 2048;
+/// Fewer entries are as quick to read as to map.
+const FEWEST_MAPPED: usize = 1 << 16;
 
 /// From here on, not every integer is an `f64`.
 const LONG: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
@@ -67,6 +70,15 @@ impl<'a> Npy<'a> {
             size,
             widen,
         })
+    }
+
+    /// The entries where they lie, if they are this machine's `f64`, row after row, in a long file.
+    pub fn map(&self) -> Option<Mapped> {
+        let is_double = self.kind.type_char() == TypeChar::Float && self.size == 8;
+        let is_native = is_double && self.kind.endianness() == Endianness::of_machine();
+        let count = self.shape.0 * self.shape.1;
+        let suits = is_native && self.order == Order::C && count >= FEWEST_MAPPED;
+        Mapped::new(self.source.file().filter(|_| suits)?, self.start, count)
     }
 
     /// The fewest rows that are worth a call of [`read_rows`](Self::read_rows).

@@ -69,6 +69,14 @@ impl Source {
         self.length
     }
 
+    /// The file that holds it, unless it is in memory.
+    pub fn file(&self) -> Option<&File> {
+        match &self.store {
+            Store::Memory(_) => None,
+            Store::File(file) => Some(file),
+        }
+    }
+
     /// Whether `file` is this input, under any name.
     pub fn is(&self, file: &Handle) -> bool {
         self.identity.as_ref() == Some(file)

@@ -5,6 +5,7 @@
 
 mod allocator;
 mod cgroup;
+mod mapped;
 #[cfg(unix)]
 mod unix;
 
@@ -18,6 +19,7 @@ use stats::core_mat::threads::affordable;
 pub use self::cgroup::container_limit;
 #[cfg(not(unix))]
 pub use self::elsewhere::{inherited, ulimit, without_interruption};
+pub use self::mapped::Mapped;
 #[cfg(unix)]
 pub use self::unix::{inherited, ulimit, without_interruption};
 

@@ -1,26 +1,45 @@
 //! Turns the rows of a text into numbers, a block at a time.
 //!
-//! A block goes through three steps: it is split into fields, its cells are read, and it is
-//! counted and handed on. The first and last go in the file's order, so three blocks are under way
-//! at once, each at its own step. They are reused, so the memory does not grow with the file.
+//! The text goes through three steps: it is cut into stretches, their cells are read, and they are
+//! counted and handed on. The first and last go in the file's order, so three batches of stretches
+//! are under way at once, each at its own step. They are reused, so the memory does not grow with
+//! the file.
 
-use std::io::Read;
+use std::io::{BufRead, Read};
 
 use rayon::prelude::*;
 use stats::MatRef;
 use stats::core_mat::SparseMat;
 
-use super::cell::Cell;
+use super::cell::{Cell, trim};
 use super::error::Error;
 use super::layout::Layout;
+use super::options::Lines;
+use super::plain::{self, Odd};
 use super::records::{Record, Records};
+use super::stretch::{Cutter, MOST_BYTES, Stretch};
 use super::tally::Tally;
 use crate::Result;
 
 /// A block of this many fields stays in cache, and takes far longer than a change of threads.
-const BLOCK_FIELDS: usize = 1 << 15;
-/// The cells of a block are read in this many parts at most, which share out well among threads.
-const PARTS: usize = 8;
+const BLOCK_FIELDS: usize = 1 << 14;
+/// A record takes much more memory than a few fields do, so a block has at most this many. Unit
+/// tests cut their texts nearly everywhere.
+const BLOCK_ROWS: usize = if cfg!(test) { 3 } else { 2048 };
+/// A batch has this many blocks for each thread, so that they share out well; but at most so many.
+const BLOCKS_EACH: usize = 3;
+const MOST_BLOCKS: usize = 16;
+/// So many of the first rows always come with their text.
+pub const FIRST_ROWS: usize = 32;
+
+/// What a pass wants of each row.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    /// Its values, so that a block may come as [`Cells::Plain`].
+    Values,
+    /// The text of its cells too.
+    Text,
+}
 
 /// Some rows of the body, of which there is at least one.
 pub struct Block<'a> {
@@ -39,6 +58,8 @@ pub struct Block<'a> {
 pub enum Cells<'a> {
     /// Those of a text.
     Text(&'a [&'a Record]),
+    /// Those of a text that has one on each line, each with a number, and was not split.
+    Plain(&'a Stretch),
     /// Those of an array.
     Numbers(MatRef<'a, f64>),
     /// All those of a sparse array.
@@ -58,30 +79,41 @@ pub struct Census {
     pub footer: Option<(u64, usize)>,
     /// The first and last lines of the first row that takes more than one.
     pub long_row: Option<(u64, u64)>,
+    /// The rows of only separators so far, those under the last row of data included.
+    all_blank_rows: usize,
+    /// Whether a blank line or row has come since the last record.
+    is_apart: bool,
 }
 
 /// Gives `visit` each block of rows of a text.
 pub fn read(
-    mut records: Records<impl Read + Send>,
+    text: impl BufRead + Send,
     layout: &Layout,
+    need: Need,
     mut visit: impl FnMut(Block) -> Result + Send,
 ) -> Result<Census> {
-    let (mut census, mut values) = (Census::new(layout), Vec::new());
-    let mut hand_on = |batch: &Batch| match &census.count(batch, layout, &mut values)?[..] {
-        [] => Ok(()),
-        rows => visit(census.block(&values, Cells::Text(rows), rows.len())),
-    };
-    let mut batches: [Batch; 3] = Default::default();
+    let mut cutter = Cutter::new(text, layout.separator, layout.first_line);
+    let mut census = Census::new(layout);
+    let mut batches: [Vec<Part>; 3] = Default::default();
     // The scope moves the loop to one of rayon's threads, from which a join costs least.
     rayon::scope(|_| {
         loop {
             let [first, second, third] = &mut batches;
-            let has_ended = second.end.is_some() || third.end.is_some();
-            let split = || first.split((!has_ended).then_some(&mut records), layout);
-            let rest = || rayon::join(|| hand_on(third), || second.read_cells(layout));
-            rayon::join(split, rest).1.0?;
-            if let Some(end) = third.end.take() {
-                return Ok::<_, crate::Error>(end?);
+            let cut = || cut(first, &mut cutter, layout);
+            let read = || {
+                second
+                    .par_iter_mut()
+                    .with_max_len(1)
+                    .for_each(|part| part.read(layout, need))
+            };
+            let hand_on = || {
+                third
+                    .iter_mut()
+                    .try_for_each(|part| census.take(part, layout, &mut visit))
+            };
+            rayon::join(hand_on, || rayon::join(cut, read)).0?;
+            if first.is_empty() && second.is_empty() {
+                return Ok::<_, crate::Error>(());
             }
             batches.rotate_right(1);
         }
@@ -95,47 +127,88 @@ pub fn block_height(fields: usize, width: usize) -> usize {
     fields.div_ceil(width).max((32 * fields / width).min(16))
 }
 
-/// Records, and the meaning of each cell that was asked for in those that are rows of data.
-#[derive(Default)]
-struct Batch {
-    records: Vec<Record>,
-    cells: Vec<Cell>,
-    /// How the text ended after these records, if it did.
-    end: Option<Result<(), Error>>,
+/// Fills `batch` with the next stretches, in place of the last.
+fn cut(batch: &mut Vec<Part>, cutter: &mut Cutter<impl BufRead>, layout: &Layout) {
+    let height = block_height(BLOCK_FIELDS, layout.columns.len()).min(BLOCK_ROWS);
+    let most = MOST_BLOCKS.min(BLOCKS_EACH * rayon::current_num_threads());
+    let (mut count, mut bytes) = (0, 0);
+    batch.resize_with(most, Part::default);
+    while !cutter.has_ended && count < most && bytes < MOST_BYTES {
+        let part = &mut batch[count];
+        if let Err(cause) = cutter.cut(&mut part.stretch, height) {
+            (part.stretch, part.fault) = (Stretch::default(), Some(cause.into()));
+            cutter.has_ended = true;
+        }
+        (count, bytes) = (count + 1, bytes + part.stretch.text.len());
+    }
+    batch.truncate(count);
 }
 
-impl Batch {
-    /// Takes the next `records`, if there are more, in place of the last.
-    fn split(&mut self, records: Option<&mut Records<impl Read>>, layout: &Layout) {
-        let Some(records) = records else {
-            return self.records.clear();
-        };
-        let height = block_height(BLOCK_FIELDS, layout.columns.len());
-        self.records.resize_with(height, Record::default);
-        for i in 0..height {
-            let found = records.read(&mut self.records[i]);
-            if !matches!(found, Ok(true)) {
-                self.end = Some(found.map(drop).map_err(Error::advised));
-                return self.records.truncate(i);
-            }
+/// A stretch, and what it holds.
+#[derive(Default)]
+struct Part {
+    stretch: Stretch,
+    /// What is wrong with the text after the last record.
+    fault: Option<Error>,
+    /// Whether it was read by the shortcut, into `values` and `odd`.
+    is_plain: bool,
+    values: Vec<f64>,
+    odd: Vec<Odd>,
+    /// Otherwise its records, and the meaning of each cell that was asked for in those that fit.
+    records: Vec<Record>,
+    cells: Vec<Cell>,
+    blank_rows: usize,
+    ends_apart: bool,
+}
+
+impl Part {
+    fn read(&mut self, layout: &Layout, need: Need) {
+        let Stretch {
+            text,
+            first_line,
+            lines,
+        } = &self.stretch;
+        let meets =
+            |all: &Lines| *all.start() < first_line + *lines as u64 && all.end() >= first_line;
+        // Each cell takes a byte at least.
+        let size = lines.saturating_mul(layout.selection.wanted.len());
+        self.is_plain = need == Need::Values
+            && (1..=text.len()).contains(&size)
+            && !layout.dropped.iter().any(meets)
+            && {
+                self.values.resize(size, 0.0);
+                plain::read(text, layout, &mut self.values, &mut self.odd).is_some()
+            };
+        if !self.is_plain {
+            self.split(layout);
         }
     }
 
-    fn read_cells(&mut self, layout: &Layout) {
-        let (wanted, height) = (&layout.selection.wanted, self.records.len());
-        self.cells.resize(height * wanted.len(), Cell::Gap);
-        let rows = self.cells.par_chunks_mut(wanted.len().max(1));
-        let rows = rows.zip(&self.records).with_min_len(height / PARTS);
-        rows.for_each(|(cells, record)| {
-            let wanted = if layout.fits(record) {
-                &wanted[..]
-            } else {
-                &[]
-            };
-            for (cell, &j) in cells.iter_mut().zip(wanted) {
-                *cell = layout.cells.read(record.fields.get(j).unwrap_or_default());
+    /// The reading that serves for any text.
+    fn split(&mut self, layout: &Layout) {
+        let (text, line) = (&self.stretch.text[..], self.stretch.first_line);
+        // Given three bytes at once, the splitter would take off a byte-order mark.
+        let (start, rest) = text.split_at(text.len().min(usize::from(line > layout.first_line)));
+        let mut records = Records::new(start.chain(rest), layout.separator, line.max(1));
+        records.dropped.clone_from(&layout.dropped);
+        self.cells.clear();
+        for i in 0.. {
+            if i == self.records.len() {
+                self.records.push(Record::default());
             }
-        });
+            let record = &mut self.records[i];
+            let found = records.read(record);
+            if !matches!(found, Ok(true)) {
+                self.fault = self.fault.take().or(found.err());
+                self.ends_apart = record.is_apart || matches!(text, [b'\n'] | [.., b'\n', b'\n']);
+                self.records.truncate(i);
+                break;
+            } else if layout.fits(record) {
+                let cell = |&j: &usize| layout.cells.read(record.fields.get(j).unwrap_or_default());
+                self.cells.extend(layout.selection.wanted.iter().map(cell));
+            }
+        }
+        self.blank_rows = records.blank_rows();
     }
 }
 
@@ -164,17 +237,66 @@ impl Census {
         }
     }
 
+    /// Counts the rows of the next part, and gives them to `visit`.
+    fn take(
+        &mut self,
+        part: &mut Part,
+        layout: &Layout,
+        mut visit: impl FnMut(Block) -> Result,
+    ) -> Result {
+        if part.is_plain {
+            if self.rows >= FIRST_ROWS && self.footer.is_none() && !self.is_apart {
+                self.count_plain(part);
+                return visit(self.block(
+                    &part.values,
+                    Cells::Plain(&part.stretch),
+                    part.stretch.lines,
+                ));
+            }
+            part.split(layout);
+        }
+        // The part was read knowing nothing of those above it.
+        for record in &mut part.records {
+            record.blank_rows += self.all_blank_rows;
+            record.is_apart |= std::mem::take(&mut self.is_apart);
+        }
+        self.all_blank_rows += part.blank_rows;
+        self.is_apart |= part.ends_apart;
+        let rows = self.count(&part.records, &part.cells, layout, &mut part.values)?;
+        if !rows.is_empty() {
+            visit(self.block(&part.values, Cells::Text(&rows), rows.len()))?;
+        }
+        part.fault
+            .take()
+            .map_or(Ok(()), |fault| Err(fault.advised().into()))
+    }
+
+    fn count_plain(&mut self, part: &mut Part) {
+        let (stretch, width) = (&part.stretch, self.tallies.len());
+        self.add_numbers(stretch.lines);
+        self.blank_rows = self.all_blank_rows;
+        for Odd { place, cell, field } in &part.odd {
+            let (tally, line) = (
+                &mut self.tallies[place % width],
+                stretch.first_line + (place / width) as u64,
+            );
+            tally.numbers -= 1;
+            part.values[*place] = tally.add(*cell, || trim(&stretch.text[field.clone()]), line);
+        }
+    }
+
     /// Fills `values` from the records that are rows of data, and returns those.
     fn count<'a>(
         &mut self,
-        batch: &'a Batch,
+        records: &'a [Record],
+        cells: &[Cell],
         layout: &Layout,
         values: &mut Vec<f64>,
     ) -> Result<Vec<&'a Record>, Error> {
         values.clear();
-        let mut rows = Vec::with_capacity(batch.records.len());
-        let wanted = &layout.selection.wanted;
-        for (i, record) in batch.records.iter().enumerate() {
+        let mut rows = Vec::with_capacity(records.len());
+        let (wanted, mut cells) = (&layout.selection.wanted, cells.iter());
+        for record in records {
             if self.footer.is_some() || !layout.fits(record) {
                 self.pass_over(record, layout)?;
                 continue;
@@ -182,8 +304,8 @@ impl Census {
                 require_one_row(record, layout)?;
                 self.long_row.get_or_insert((record.line, record.last_line));
             }
-            let cells = batch.cells[i * wanted.len()..].iter().zip(wanted);
-            let add = |((&cell, &j), tally): (_, &mut Tally)| {
+            let cells = wanted.iter().zip(&mut cells);
+            let add = |((&j, &cell), tally): (_, &mut Tally)| {
                 tally.add(cell, || record.cell(j), record.line)
             };
             values.extend(cells.zip(&mut self.tallies).map(add));
@@ -223,5 +345,108 @@ fn require_one_row(record: &Record, layout: &Layout) -> Result<(), Error> {
     match are_rows && layout.options.quotes.is_none() {
         true => Err(Error::QuotedRows(record.line, record.last_line)),
         false => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::Xoshiro256PlusPlus;
+    use rand::{RngExt, SeedableRng};
+
+    use super::super::options::Options;
+    use super::super::separator::Separator;
+    use super::super::text::Head;
+    use super::*;
+
+    /// Rows of three cells, among which are a few of everything that a text may hold.
+    fn sample(separator: &str, random: &mut Xoshiro256PlusPlus) -> String {
+        let cells = "|NA|x|-0| 7 |1e3|12345678901234567.5|$5|\"8.5\"|\"\"|\"a,b c\"|\"a\"\"\nb\"|\
+                     \"a\n\n\n\nb\"|5\"|\"a\"b\"|\t6|\u{feff}1|-999";
+        let (cells, mut text) = (Vec::from_iter(cells.split('|')), String::new());
+        for _ in 0..80 {
+            let row = [0; 3].map(
+                |_| match cells.get(random.random_range(0..20 * cells.len())) {
+                    Some(cell) => cell.to_string(),
+                    None => (f64::from(random.random_range(-99_999..99_999)) / 100.0).to_string(),
+                },
+            );
+            text += &row.join(separator);
+            text += &match random.random_range(0..300) {
+                0..5 => "\n\n".into(),
+                5..10 => format!("\n{separator}{separator}\n"),
+                10..15 => format!("{separator}\n"),
+                15..20 => "\n# note\n".into(),
+                20 => format!("{separator}1\n"),
+                _ => "\n".into(),
+            };
+        }
+        text + ["", "1", "the end\n", "\"open\n"][random.random_range(0..4)]
+    }
+
+    fn shown(record: &Record) -> String {
+        let Record {
+            fields,
+            line,
+            last_line,
+            is_apart,
+            blank_rows,
+        } = record;
+        format!("{fields:?} {line} {last_line} {is_apart} {blank_rows}")
+    }
+
+    #[test]
+    fn neither_the_cuts_nor_the_shortcut_change_what_is_read() {
+        let options = Options {
+            na: vec!["-999".into()],
+            drop_lines: vec![50..=53],
+            ..Options::default()
+        };
+        let (mut random, mut plain_rows) = (Xoshiro256PlusPlus::seed_from_u64(0), 0);
+        for separator in [",", " "].repeat(100) {
+            let head = Head {
+                text: "1.5,2,3\n4,5,6\n".replace(',', separator).into(),
+                first_line: 1,
+                separator: Some(Separator::new(separator.as_bytes()[0])),
+            };
+            let (layout, text) = (
+                Layout::of(&head, &options).unwrap(),
+                sample(separator, &mut random),
+            );
+            let mut pass = |need| {
+                let (mut values, mut rows) = (Vec::new(), Vec::new());
+                let census = read(text.as_bytes(), &layout, need, |block| {
+                    values.extend(block.values.iter().map(|x| x.to_bits()));
+                    match block.cells {
+                        Cells::Text(records) => {
+                            rows.extend(records.iter().map(|record| shown(record)))
+                        }
+                        _ => plain_rows += block.values.len() / 3,
+                    }
+                    Ok(())
+                });
+                let counts = census.map(|all| {
+                    (
+                        all.tallies,
+                        all.rows,
+                        all.blank_rows,
+                        all.footer,
+                        all.long_row,
+                    )
+                });
+                ((values, counts.map_err(|error| error.to_string())), rows)
+            };
+            let ((quick, _), (general, rows)) = (pass(Need::Values), pass(Need::Text));
+            assert!(quick.1 == general.1 && quick.0 == general.0, "{text}");
+
+            let mut whole = Records::new(text.as_bytes(), layout.separator, 1);
+            whole.dropped.clone_from(&layout.dropped);
+            let (mut record, mut expected) = (Record::default(), Vec::new());
+            while let Ok(true) = whole.read(&mut record) {
+                expected.extend(layout.fits(&record).then(|| shown(&record)));
+            }
+            assert!(expected.starts_with(&rows), "{text}");
+            assert!(general.1.is_err() || expected == rows, "{text}");
+        }
+        assert!(plain_rows > 1000);
     }
 }

@@ -8,15 +8,17 @@
 
 use std::collections::VecDeque;
 
+use super::body::FIRST_ROWS;
 use super::cell::{Cell, to_text};
 use super::error::Error;
 use super::layout::Layout;
 use super::options::Lines;
-use super::records::Record;
+use super::records::{Record, Records};
+use super::stretch::Stretch;
 use crate::terminal::note;
 
 /// So many rows are kept at each end, and so many columns at each side.
-const KEPT: usize = 32;
+const KEPT: usize = FIRST_ROWS;
 /// At most this many rows at one end are doubted together.
 const DEEPEST: usize = 8;
 /// Beside fewer rows than this a sign comes by chance too often, so one more is needed.
@@ -48,6 +50,9 @@ pub struct Edges<'a> {
     /// The first rows, and the last up to the last with a number. Both go from the edge inwards.
     ends: [VecDeque<Row>; 2],
     footer: Option<u64>,
+    /// The last rows so far that came plain: the number, text and values of each one's line. They
+    /// are split only if no more such rows take their place.
+    waiting: VecDeque<(u64, Vec<u8>, Vec<f64>)>,
 }
 
 impl<'a> Edges<'a> {
@@ -61,17 +66,67 @@ impl<'a> Edges<'a> {
             watched,
             ends: Default::default(),
             footer: None,
+            waiting: VecDeque::new(),
         }
     }
 
     /// Takes in the next `records`, and their `values` row after row.
-    pub fn add(&mut self, records: &[&Record], values: &[f64]) {
-        let (layout, width) = (self.layout, values.len() / records.len());
+    pub fn add(&mut self, records: &[&Record], values: &[f64]) -> Result<(), Error> {
+        self.add_to_sums(values);
+        self.split_waiting()?;
+        self.add_to_ends(records, values);
+        Ok(())
+    }
+
+    /// The same for plain rows, which are never among the first.
+    pub fn add_plain(&mut self, stretch: &Stretch, values: &[f64]) {
+        self.add_to_sums(values);
+        let (text, count) = (&stretch.text[..], stretch.lines.min(KEPT));
+        let mut ends = memchr::memrchr_iter(b'\n', text);
+        let mut start = ends.nth(count).map_or(0, |end| end + 1);
+        let rows = values
+            .chunks_exact(values.len() / stretch.lines)
+            .zip(stretch.first_line..);
+        for (row, line) in rows.skip(stretch.lines - count) {
+            let oldest = (self.waiting.len() == KEPT).then(|| self.waiting.pop_front());
+            let (_, mut bytes, mut values) = oldest.flatten().unwrap_or_default();
+            let length = memchr::memchr(b'\n', &text[start..]).map_or(0, |end| end + 1);
+            text[start..][..length].clone_into(&mut bytes);
+            row.clone_into(&mut values);
+            self.waiting.push_back((line, bytes, values));
+            start += length;
+        }
+    }
+
+    fn split_waiting(&mut self) -> Result<(), Error> {
+        if self.waiting.is_empty() {
+            return Ok(());
+        }
+        let waiting = std::mem::take(&mut self.waiting);
+        let text = Vec::from_iter(waiting.iter().flat_map(|(_, text, _)| text).copied());
+        let (mut records, mut record) = (
+            Records::new(&text[..], self.layout.separator, 1),
+            Record::default(),
+        );
+        for (line, _, values) in &waiting {
+            records.read(&mut record)?;
+            record.line = *line;
+            self.add_to_ends(&[&record], values);
+        }
+        Ok(())
+    }
+
+    fn add_to_sums(&mut self, values: &[f64]) {
+        let width = self.layout.selection.wanted.len();
         let (left, right) = (width.min(KEPT), width.saturating_sub(KEPT).max(KEPT));
         for row in values.chunks_exact(width.max(1)) {
             add(&mut self.sums, &row[..left], 1.0);
             add(&mut self.sums[left..], &row[right.min(width)..], 1.0);
         }
+    }
+
+    fn add_to_ends(&mut self, records: &[&Record], values: &[f64]) {
+        let (layout, width) = (self.layout, values.len() / records.len());
         let row = |i: usize| Row::new(records[i], &values[i * width..], &self.watched, layout);
         let has_number = |record: &&Record| record.fields.iter().any(|f| layout.is_number(f));
         let end = records.iter().rposition(has_number).map_or(0, |i| i + 1);
@@ -88,6 +143,7 @@ impl<'a> Edges<'a> {
 
     /// The lines that are surely not data, unless others are in doubt.
     pub fn settle(mut self) -> Result<Vec<Lines>, Error> {
+        self.split_waiting()?;
         let (options, mut not_data) = (self.layout.options, Vec::new());
         if options.keep_edges {
             return Ok(not_data);

@@ -5,9 +5,9 @@
 //!
 //! 1. The first lines of the [`text`] are a [`sample`], which gives the separator, the [`names`]
 //!    of the columns, the [`header`] and the [`notation`] of the numbers: in all, a [`layout`].
-//! 2. The [`reader`] then goes through the [`body`], a block of records at a time. At the end of
-//!    the first [`pass`], the rows at the [`edges`] are compared with the rest, and a [`tally`] of
-//!    each column settles whether it holds numbers or labels.
+//! 2. The [`reader`] then goes through the [`body`], a [`stretch`] at a time, by a shortcut
+//!    where that is [`plain`]. At the end of the first [`pass`], the rows at the [`edges`] are
+//!    compared with the rest, and a [`tally`] of each column settles whether it holds numbers or labels.
 //!
 //! The result is a [`survey`] of the table, which can read its [`rows`] again with their labels,
 //! or [`rewrite`] the file. An [`array`](mod@array) from [`crate::formats`] is a table with no
@@ -28,6 +28,7 @@ mod notation;
 mod number;
 mod options;
 mod pass;
+mod plain;
 mod reader;
 mod records;
 mod rewrite;
@@ -36,6 +37,7 @@ mod sample;
 mod separator;
 mod sieve;
 mod sparse;
+mod stretch;
 mod survey;
 mod tally;
 mod text;

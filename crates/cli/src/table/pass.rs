@@ -3,14 +3,18 @@
 //! It must hand on rows before it knows for sure which columns hold numbers, and which rows are
 //! data. It goes by the first block, and is repeated in the rare case that the rest says otherwise.
 
+use rayon::prelude::*;
 use stats::MatRef;
+use stats::core_mat::buffer::try_with_capacity;
 
-use super::body::Cells;
+use super::body::{Cells, Census, Need};
 use super::edges::Edges;
 use super::error::Error;
 use super::reader::Reader;
 use super::sieve::{Gaps, Sieve};
 use super::survey::Table;
+use crate::formats::Array;
+use crate::system::Mapped;
 use crate::{Result, memory};
 
 impl<'a> Reader<'a> {
@@ -19,17 +23,48 @@ impl<'a> Reader<'a> {
         self.read_within_edges(gaps, true)
     }
 
+    /// The same into memory. A file that is already those very numbers is used where it lies.
+    pub fn read_values(self, gaps: Gaps) -> Result<(Table<'a>, Values)> {
+        let (layout, width) = (&self.layout, self.layout.columns.len());
+        let mapped = match &self.array {
+            Some(Array::Npy(file)) if layout.selection.wanted.iter().copied().eq(0..width) => {
+                file.map()
+            }
+            _ => None,
+        };
+        let are_numbers = |all: &Mapped| {
+            all.par_chunks(1 << 16)
+                .all(|some| layout.cells.are_all_numbers(some))
+        };
+        let Some(mapped) = mapped.filter(are_numbers) else {
+            return self.read(gaps);
+        };
+        let (mut census, mut sieve) = (
+            Census::new(layout),
+            Sieve::new(width, (0..width).collect(), gaps),
+        );
+        (census.rows, sieve.passed) = (self.likely_rows, self.likely_rows);
+        census.add_numbers(census.rows);
+        let values = Values {
+            rows: Rows::Mapped(mapped),
+            width,
+        };
+        self.finish(census, gaps, Some((sieve, values)))
+    }
+
     fn read_within_edges<S: Sink>(mut self, gaps: Gaps, are_open: bool) -> Result<(Table<'a>, S)> {
         let width = self.layout.selection.wanted.len();
         let (mut guess, mut edges) = (None, Edges::new(&self.layout));
-        let census = self.scan(|block| {
-            if let (Cells::Text(records), true) = (block.cells, are_open) {
-                edges.add(records, block.values);
+        let census = self.scan(Need::Values, |block| {
+            match block.cells {
+                Cells::Text(records) if are_open => edges.add(records, block.values)?,
+                Cells::Plain(stretch) if are_open => edges.add_plain(stretch, block.values),
+                _ => {}
             }
             let (sieve, sink) = guess.get_or_insert_with(|| {
                 let is_numeric = |&k: &usize| block.tallies[k].reason_to_leave(gaps).is_none();
                 let sieve = Sieve::new(width, (0..width).filter(is_numeric).collect(), gaps);
-                let sink = S::new(sieve.columns.len());
+                let sink = S::new(sieve.columns.len(), self.likely_rows);
                 (sieve, sink)
             });
             match sieve.sift(block.values).values {
@@ -43,13 +78,23 @@ impl<'a> Reader<'a> {
             self.layout.dropped.extend(not_data);
             return self.read_within_edges(gaps, false);
         }
+        self.finish(census, gaps, guess)
+    }
 
+    /// Settles the columns, and reads again unless those that were guessed are right.
+    fn finish<S: Sink>(
+        self,
+        census: Census,
+        gaps: Gaps,
+        guess: Option<(Sieve, S)>,
+    ) -> Result<(Table<'a>, S)> {
+        let all_rows = census.rows;
         let mut table = Table::assemble(self, census, gaps)?;
         let (sink, rows) = match guess.filter(|(sieve, _)| sieve.columns == table.numeric) {
             Some((sieve, sink)) => (sink, sieve.passed),
             None => {
-                let mut sink = S::new(table.numeric.len());
-                let rows = table.sift(|sifted, _| sink.push(sifted.values))?;
+                let mut sink = S::new(table.numeric.len(), all_rows);
+                let rows = table.sift(Need::Values, |sifted, _| sink.push(sifted.values))?;
                 (sink, rows)
             }
         };
@@ -60,8 +105,8 @@ impl<'a> Reader<'a> {
 
 /// What takes in the rows of a table.
 pub trait Sink: Send {
-    /// An empty one for rows of `width` numbers.
-    fn new(width: usize) -> Self;
+    /// An empty one for rows of `width` numbers, of which about so many are to come.
+    fn new(width: usize, likely_rows: usize) -> Self;
 
     /// Adds rows, given one after another.
     fn push(&mut self, rows: &[f64]) -> Result;
@@ -69,30 +114,42 @@ pub trait Sink: Send {
 
 /// The numbers of a table, in memory.
 pub struct Values {
-    rows: Vec<f64>,
+    rows: Rows,
     width: usize,
+}
+
+enum Rows {
+    Read(Vec<f64>),
+    Mapped(Mapped),
 }
 
 impl Values {
     /// One row for each observation.
     pub fn view(&self) -> MatRef<'_, f64> {
-        MatRef::from_row_major(&self.rows, self.rows.len() / self.width, self.width)
+        let all = self.as_slice();
+        MatRef::from_row_major(all, all.len() / self.width, self.width)
     }
 
     /// The same, row after row.
     pub fn as_slice(&self) -> &[f64] {
-        &self.rows
+        match &self.rows {
+            Rows::Read(all) => all,
+            Rows::Mapped(all) => all,
+        }
     }
 
     /// The same, to change.
     pub fn as_mut_slice(&mut self) -> &mut [f64] {
-        &mut self.rows
+        match &mut self.rows {
+            Rows::Read(all) => all,
+            Rows::Mapped(all) => all,
+        }
     }
 }
 
 /// Keeps nothing, for a first pass that only checks the table.
 impl Sink for () {
-    fn new(_: usize) {}
+    fn new(_: usize, _: usize) {}
 
     fn push(&mut self, _: &[f64]) -> Result {
         Ok(())
@@ -100,19 +157,26 @@ impl Sink for () {
 }
 
 impl Sink for Values {
-    fn new(width: usize) -> Self {
-        let rows = Vec::new();
+    /// Memory that is taken at once comes in huge pages, which fill several times as fast. The
+    /// estimate may be far out, so that is done only if there is ample room.
+    fn new(width: usize, likely_rows: usize) -> Self {
+        let has_room = memory::require(&[(likely_rows, width); 8], String::new).is_ok();
+        let length = likely_rows.checked_mul(width).filter(|_| has_room);
+        let rows = Rows::Read(length.and_then(try_with_capacity).unwrap_or_default());
         Self { rows, width }
     }
 
     fn push(&mut self, rows: &[f64]) -> Result {
-        let length = self.rows.len() + rows.len();
-        if length > self.rows.capacity() {
+        let Rows::Read(all) = &mut self.rows else {
+            unreachable!("a mapped file has all its rows");
+        };
+        let length = all.len() + rows.len();
+        if length > all.capacity() {
             let shape = (length / self.width, self.width);
             memory::require(&[shape], || format!("the first {} rows", shape.0))?;
-            self.rows.try_reserve(rows.len()).map_err(Error::from)?;
+            all.try_reserve(rows.len()).map_err(Error::from)?;
         }
-        self.rows.extend_from_slice(rows);
+        all.extend_from_slice(rows);
         Ok(())
     }
 }

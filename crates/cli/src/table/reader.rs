@@ -1,11 +1,10 @@
 //! Passes over a table. Each takes memory for a block of rows, however long the file is.
 
 use super::array;
-use super::body::{self, Block, Census};
+use super::body::{self, Block, Census, Need};
 use super::error::Error;
 use super::layout::Layout;
 use super::options::Options;
-use super::records::Records;
 use super::text::{Head, starting_at};
 use crate::Result;
 use crate::formats::{Array, require_dense};
@@ -19,20 +18,29 @@ pub struct Reader<'a> {
     pub(super) layout: Layout<'a>,
     /// Its numbers, unless it is text.
     pub(super) array: Option<Array<'a>>,
+    /// About how many rows it has.
+    pub(super) likely_rows: usize,
 }
 
 impl<'a> Reader<'a> {
     /// Works out the layout.
     pub fn open(source: &'a Source, options: &'a Options) -> Result<Self, Error> {
         let array = Array::open(source)?;
-        let layout = match &array {
-            Some(array) => Layout::of_array(array, options)?,
-            None => Layout::of(&Head::of(source, options)?, options)?,
+        let (layout, likely_rows) = match &array {
+            Some(array) => (Layout::of_array(array, options)?, array.shape().0),
+            None => {
+                let head = Head::of(source, options)?;
+                (
+                    Layout::of(&head, options)?,
+                    head.lines_in(source.length()) / 8 * 9,
+                )
+            }
         };
         Ok(Self {
             source,
             layout,
             array,
+            likely_rows,
         })
     }
 
@@ -43,15 +51,17 @@ impl<'a> Reader<'a> {
     }
 
     /// Gives `visit` every row, with the columns that were asked for.
-    pub(super) fn scan(&self, visit: impl FnMut(Block) -> Result + Send) -> Result<Census> {
+    pub(super) fn scan(
+        &self,
+        need: Need,
+        visit: impl FnMut(Block) -> Result + Send,
+    ) -> Result<Census> {
         let layout = &self.layout;
         if let Some(array) = &self.array {
             return array::read(array, layout, visit);
         }
         let bytes = self.source.pass().map_err(Error::Io)?;
         let text = starting_at(layout.first_line, bytes, layout.options)?;
-        let mut records = Records::new(text, layout.separator, layout.first_line);
-        records.dropped.clone_from(&layout.dropped);
-        body::read(records, layout, visit)
+        body::read(text, layout, need, visit)
     }
 }

@@ -10,7 +10,8 @@ use super::options::Lines;
 use super::separator::Separator;
 use crate::memory;
 
-const BUFFER_BYTES: usize = 1 << 16;
+/// The text is read this far ahead.
+pub const BUFFER_BYTES: usize = 1 << 16;
 const LINE_FEED: &[u8] = b"\n";
 
 /// A text and two line feeds. The first ends its last record, so a record that draws the second
@@ -88,6 +89,11 @@ impl<R: Read> Records<R> {
             blank_rows: 0,
             spare: ByteRecord::new(),
         }
+    }
+
+    /// How many rows of only separators have been passed.
+    pub fn blank_rows(&self) -> usize {
+        self.blank_rows
     }
 
     /// Reads the next record into `record`, reusing its memory. Returns false at the end.

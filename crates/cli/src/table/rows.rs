@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use stats::MatRef;
 
-use super::body::{Block, Cells};
+use super::body::{Block, Cells, Need};
 use super::error::Error;
 use super::sieve::{Sieve, Sifted};
 use super::survey::Table;
@@ -49,6 +49,7 @@ impl Rows<'_> {
     pub fn cell(&self, i: usize, j: usize) -> Cow<'_, [u8]> {
         let x = match self.cells {
             Cells::Text(records) => return records[self.kept[i]].cell(j).into(),
+            Cells::Plain(_) => unreachable!("this pass asks for the text"),
             Cells::Numbers(all) => all[(self.kept[i], j)],
             Cells::Sparse(all) => all.get(self.number(i) - 1, j),
         };
@@ -91,21 +92,25 @@ impl Table<'_> {
             }
             return Ok(());
         }
-        let seen = self.sift(|s, all| hand_on(s.values, s.kept, s.first, all.cells, all.first))?;
+        let seen = self.sift(Need::Text, |s, all| {
+            hand_on(s.values, s.kept, s.first, all.cells, all.first)
+        })?;
         Ok((seen == m).then_some(()).ok_or(Error::Changed)?)
     }
 
     /// Gives `visit` each block that has a row in use, and returns how many such rows there are.
     pub(super) fn sift(
         &self,
+        need: Need,
         mut visit: impl FnMut(Sifted, &Block) -> Result + Send,
     ) -> Result<usize> {
         let width = self.reader.layout.selection.wanted.len();
         let mut sieve = Sieve::new(width, self.numeric.clone(), self.policy);
-        self.reader.scan(|block| match sieve.sift(block.values) {
-            Sifted { kept: [], .. } => Ok(()),
-            sifted => visit(sifted, &block),
-        })?;
+        self.reader
+            .scan(need, |block| match sieve.sift(block.values) {
+                Sifted { kept: [], .. } => Ok(()),
+                sifted => visit(sifted, &block),
+            })?;
         Ok(sieve.passed)
     }
 }

@@ -14,7 +14,7 @@ use crate::wording::{count, quoted};
 type Example = Option<Box<(u64, Vec<u8>)>>;
 
 /// What has been seen in one column.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Tally {
     /// The number of cells that are numbers.
     pub numbers: usize,

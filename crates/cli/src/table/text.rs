@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 
 use super::error::Error;
 use super::options::Options;
+use super::records::BUFFER_BYTES;
 use super::separator::Separator;
 use crate::memory;
 use crate::source::{Source, lines};
@@ -27,6 +28,12 @@ pub struct Head {
 }
 
 impl Head {
+    /// About how many lines like these fill so many `bytes`.
+    pub fn lines_in(&self, bytes: u64) -> usize {
+        let lines = memchr::memchr_iter(b'\n', &self.text).count();
+        (bytes as f64 / self.text.len().max(1) as f64 * lines as f64) as usize
+    }
+
     /// Reads that of `source`.
     pub fn of(source: &Source, options: &Options) -> Result<Self, Error> {
         let mut first_line = u64::from(options.skip) + 1;
@@ -58,7 +65,7 @@ impl Head {
 
 /// The text of `bytes` from `line` on.
 pub fn starting_at(line: u64, bytes: impl Read, options: &Options) -> Result<impl BufRead, Error> {
-    let mut text = BufReader::new(lines(bytes, options.encoding));
+    let mut text = BufReader::with_capacity(BUFFER_BYTES, lines(bytes, options.encoding));
     for _ in 1..line {
         if text.skip_until(b'\n')? == 0 {
             break;

@@ -44,6 +44,41 @@ fn a_long_table_gives_the_fit_of_all_its_rows_on_any_threads() {
 }
 
 #[test]
+fn a_long_table_is_read_alike_in_any_dialect() {
+    let tenths = |i, j| format!("{}e-1", 10.0 * cell(i, j));
+    let plain = lines(20_000, 4, |i, j| format!("{:.2}", cell(i, j)));
+    let labelled = |label: &str| plain.replace('\n', &format!(",{label}\n"));
+    for text in [
+        plain.replace('\n', "\r\n"),
+        plain.replace(',', " \t "),
+        plain.replace(',', ";").replace('.', ","),
+        lines(20_000, 4, |i, j| format!("\"{}\"", tenths(i, j))),
+        labelled("\"one, two\""),
+        labelled("\"one\nand \"\"two\"\"\nmore\""),
+        plain.clone() + "\nSource: a survey,,,\n",
+    ] {
+        assert_fits(&Folder::with("a", text).json("pca a"), 0..20_000, 4);
+    }
+}
+
+#[test]
+fn a_large_array_gives_the_values_of_its_text() {
+    let folder = Folder::with("a", lines(20_000, 4, cell));
+    folder.json("pca a --scores s.npy");
+    folder.json("pca a --scores s.csv");
+    let values = |line: &str| numbers(&folder.json(line)["singular_values"]);
+    let expected = values("svd s.csv");
+    assert_near(&values("svd s.npy"), &expected, 1e-12 * expected[0]);
+    let mut bytes = folder.bytes("s.npy");
+    let last = bytes.len() - 8;
+    bytes[last..].copy_from_slice(&f64::INFINITY.to_le_bytes());
+    folder
+        .and("s.npy", bytes)
+        .run("svd s.npy")
+        .fails("row 20000, column");
+}
+
+#[test]
 fn columns_are_judged_by_all_their_rows() {
     let with_last = |last: &dyn Fn(usize) -> String| {
         let text = lines(ROWS, 5, |i, j| {

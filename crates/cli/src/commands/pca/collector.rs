@@ -28,13 +28,11 @@ pub enum Collector {
 }
 
 impl Sink for Collector {
-    fn new(width: usize) -> Self {
+    fn new(width: usize, likely_rows: usize) -> Self {
         let holds_many = width > NARROW && memory::require(&[(HELD, 4)], String::new).is_ok();
         let numbers = if holds_many { HELD } else { HELD_IF_NARROW };
-        Self::Held(
-            Values::new(width),
-            (numbers / width.max(1)).max(TALL * width),
-        )
+        let most = (numbers / width.max(1)).max(TALL * width);
+        Self::Held(Values::new(width, likely_rows.min(most)), most)
     }
 
     fn push(&mut self, rows: &[f64]) -> Result {
