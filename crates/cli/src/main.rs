@@ -8,6 +8,7 @@
 #![deny(unsafe_code)]
 
 mod commands;
+mod decimal;
 mod distances;
 mod error;
 mod formats;

@@ -153,7 +153,7 @@ struct Part {
     /// Whether it was read by the shortcut, into `values` and `odd`.
     is_plain: bool,
     values: Vec<f64>,
-    odd: Vec<Odd>,
+    odd: Odd,
     /// Otherwise its records, and the meaning of each cell that was asked for in those that fit.
     records: Vec<Record>,
     cells: Vec<Cell>,
@@ -204,7 +204,12 @@ impl Part {
                 self.records.truncate(i);
                 break;
             } else if layout.fits(record) {
-                let cell = |&j: &usize| layout.cells.read(record.fields.get(j).unwrap_or_default());
+                let cell = |&j: &usize| {
+                    layout.cells.read_within(
+                        record.fields.as_slice(),
+                        record.fields.range(j).unwrap_or_default(),
+                    )
+                };
                 self.cells.extend(layout.selection.wanted.iter().map(cell));
             }
         }
@@ -275,13 +280,13 @@ impl Census {
         let (stretch, width) = (&part.stretch, self.tallies.len());
         self.add_numbers(stretch.lines);
         self.blank_rows = self.all_blank_rows;
-        for Odd { place, cell, field } in &part.odd {
+        for (place, cell, field) in &part.odd.cells {
             let (tally, line) = (
                 &mut self.tallies[place % width],
                 stretch.first_line + (place / width) as u64,
             );
             tally.numbers -= 1;
-            part.values[*place] = tally.add(*cell, || trim(&stretch.text[field.clone()]), line);
+            part.values[*place] = tally.add(*cell, || trim(&part.odd.text[field.clone()]), line);
         }
     }
 
@@ -360,7 +365,7 @@ mod tests {
 
     /// Rows of three cells, among which are a few of everything that a text may hold.
     fn sample(separator: &str, random: &mut Xoshiro256PlusPlus) -> String {
-        let cells = "|NA|x|-0| 7 |1e3|12345678901234567.5|$5|\"8.5\"|\"\"|\"a,b c\"|\"a\"\"\nb\"|\
+        let cells = "|NA|x|-0| 7 |1e3|12345678901234567.5|$5|\"8.5\"|\"\"|\"a,b c\"|\"a\"\"b\"|\" \"\"5\"\"\"|\"\"\"5\"\"\"|\"a\"\"\nb\"|\
                      \"a\n\n\n\nb\"|5\"|\"a\"b\"|\t6|\u{feff}1|-999";
         let (cells, mut text) = (Vec::from_iter(cells.split('|')), String::new());
         for _ in 0..80 {

@@ -1,7 +1,10 @@
 //! What one cell is: a number, a gap or a word.
 
+use std::ops::Range;
+
 use super::notation::Notation;
 use super::number::{self, Mark, unpadded};
+use crate::decimal;
 
 /// What marks a gap in any table, in any letter case. So does an empty cell.
 const GAP_WORDS: [&str; 13] = [
@@ -48,7 +51,7 @@ impl<'a> CellReader<'a> {
     }
 
     /// The meaning of a field, which may have padding.
-    #[inline]
+    #[inline(never)]
     pub fn read(&self, field: &[u8]) -> Cell {
         let value = match self.notation.mark {
             Some(Mark::Point) => number::plain(field),
@@ -59,6 +62,20 @@ impl<'a> CellReader<'a> {
             Some(value) => self.number_or_gap(value),
             None => self.read_in_any_form(trim(field)),
         }
+    }
+
+    /// The same for a field of a longer text, which is faster.
+    #[inline(always)]
+    pub fn read_within(&self, text: &[u8], field: Range<usize>) -> Cell {
+        if let Some(mark) = self.notation.mark
+            && let Some(value) = decimal::read(text, field.clone(), mark as u8)
+        {
+            return match self.gap_values.is_empty() {
+                true => Cell::Number(value),
+                false => self.number_or_gap(value),
+            };
+        }
+        self.read(&text[field])
     }
 
     fn read_in_any_form(&self, whole: &[u8]) -> Cell {

@@ -4,11 +4,6 @@
 //! `1.234,5`, `1 234`, `1'234`), a currency sign, `12%` for 0.12, and negatives with a
 //! typographic minus or as accountants write them (`(12)`, `12-`).
 
-use std::ops::Range;
-
-use bytemuck::cast;
-use wide::{i16x8, u8x16, u16x8};
-
 /// The longest cell that is tried as a number.
 const LONGEST: usize = 128;
 const MINUS_SIGNS: [&str; 3] = ["-", "\u{2212}", "\u{2013}"];
@@ -64,59 +59,6 @@ pub fn plain_with_comma(cell: &[u8]) -> Option<f64> {
         };
     }
     plain(swapped).filter(|_| !cell.ends_with(b","))
-}
-
-/// The value of `text[field]`, if that is up to 16 digits and decimal marks after any minus sign,
-/// with a digit last and at most one mark.
-///
-/// The 16 bytes that end with the field are read at once, with no branch on its length. With a mark
-/// there are at most 15 digits, so they and the power of ten are both exact, and the division is
-/// the only rounding.
-#[inline(always)]
-pub fn short_decimal(text: &[u8], field: Range<usize>, mark: u8) -> Option<f64> {
-    /// The 16 bytes from `n` on select the last n of 16.
-    static LAST: [u8; 32] = {
-        let mut last = [0; 32];
-        last.split_at_mut(16).1.copy_from_slice(&[0xff; 16]);
-        last
-    };
-    /// 10ⁿ, and 1 for a number with no mark, each beside its negative.
-    static DIVISORS: [[f64; 2]; 17] = {
-        let (mut all, mut n) = ([[1.0, -1.0]; 17], 1);
-        while n < 16 {
-            all[n] = [10.0 * all[n - 1][0], 10.0 * all[n - 1][1]];
-            n += 1;
-        }
-        all
-    };
-    let sixteen =
-        |bytes: &[u8], from: usize| Some(u8x16::from_array(*bytes.get(from..)?.first_chunk()?));
-
-    let is_negative = *text.get(field.start)? == b'-';
-    let length = (field.end - field.start).wrapping_sub(usize::from(is_negative));
-    let window: &[u8; 17] = text.get(..field.end)?.last_chunk()?;
-    if !(1..=16).contains(&length) || cfg!(target_endian = "big") {
-        return None;
-    }
-    let (bytes, zero) = (sixteen(window, 1)?, u8x16::splat(b'0'));
-    let marks = (bytes.simd_eq(u8x16::splat(mark)) & sixteen(&LAST, length)?).to_bitmask();
-    // The digits before the last mark move up one place, over it. Any other mark fails as a digit.
-    let decimals = 16 - (2 * marks + 1).ilog2() as usize;
-    let stay = sixteen(&LAST, decimals)?;
-    let closed_up = (bytes & stay) | (sixteen(window, 0)? & !stay);
-    let digits = (closed_up - zero) & sixteen(&LAST, length - usize::from(marks != 0))?;
-    if decimals == 0 || digits.min(u8x16::splat(9)).simd_eq(digits).to_bitmask() != 0xffff {
-        return None;
-    }
-    // Neighbours join into numbers of two digits, then four, then eight.
-    let twos = (cast::<_, u16x8>(digits) * u16x8::splat(1 + (10 << 8))) >> 8;
-    let fours = cast::<_, i16x8>(twos).dot(i16x8::from_array([100, 1, 100, 1, 100, 1, 100, 1]));
-    let fours = i16x8::from_i32x8_saturate(cast([fours, fours]));
-    let [high, low, ..] = fours
-        .dot(i16x8::from_array([10_000, 1, 10_000, 1, 0, 0, 0, 0]))
-        .to_array();
-    let whole = i64::from(high) * 100_000_000 + i64::from(low);
-    Some(whole as f64 / DIVISORS.get(decimals)?[usize::from(is_negative)])
 }
 
 /// Reads a finite number with either decimal mark, trying the point first.
@@ -228,29 +170,6 @@ mod tests {
             assert_eq!(value(Mark::Point), point, "{text}");
             assert_eq!(value(Mark::Comma), comma, "{text}");
         }
-    }
-
-    #[test]
-    fn a_short_decimal_has_the_bits_that_the_standard_library_gives_it() {
-        use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
-        let (mut random, mut taken) = (Xoshiro256PlusPlus::seed_from_u64(0), 0);
-        let bytes = b"0123456789012345678901234567890123456789999..-/:e ";
-        for _ in 0..200_000 {
-            let text = Vec::from_iter((0..40).map(|_| bytes[random.random_range(0..bytes.len())]));
-            let field = 20..20 + random.random_range(0..20);
-            let cell = str::from_utf8(&text[field.clone()]).unwrap();
-            let body = cell.strip_prefix('-').unwrap_or(cell);
-            let is_short = body.len() <= 16 && body.ends_with(|c: char| c.is_ascii_digit());
-            let is_short = is_short && !body.contains(['-', 'e']);
-            let exact = cell.parse().ok().filter(|_| is_short).map(f64::to_bits);
-            assert_eq!(
-                short_decimal(&text, field, b'.').map(f64::to_bits),
-                exact,
-                "{cell}"
-            );
-            taken += usize::from(exact.is_some());
-        }
-        assert!(taken > 50_000);
     }
 
     #[test]

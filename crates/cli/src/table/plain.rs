@@ -11,85 +11,81 @@ use wide::u8x16;
 
 use super::cell::Cell;
 use super::layout::Layout;
-use super::number::short_decimal;
 
-/// A cell that is not simply a number.
+/// The cells that are not simply numbers.
+#[derive(Default)]
 pub struct Odd {
-    /// Its place among the values.
-    pub place: usize,
-    /// Its meaning.
-    pub cell: Cell,
-    /// Where it is in the text, without its quotes.
-    pub field: Range<usize>,
+    /// The place of each among the values, its meaning, and where its field is in `text`.
+    pub cells: Vec<(usize, Cell, Range<usize>)>,
+    /// Their fields, as a record would have them.
+    pub text: Vec<u8>,
 }
 
 /// Reads the lines of `text` into `values`, which has a row for each, and lists the `odd` cells,
 /// whose values are left unset. Returns `None` unless every line is plain.
-pub fn read(text: &[u8], layout: &Layout, values: &mut [f64], odd: &mut Vec<Odd>) -> Option<()> {
+pub fn read(text: &[u8], layout: &Layout, values: &mut [f64], odd: &mut Odd) -> Option<()> {
     match layout.separator.is_space() {
-        true => rows::<true>(text, layout, values, odd),
-        false => rows::<false>(text, layout, values, odd),
+        true => rows(Fields::<true>::new(text, layout), layout, values, odd),
+        false => rows(Fields::<false>::new(text, layout), layout, values, odd),
     }
 }
 
 fn rows<const SPACED: bool>(
-    text: &[u8],
+    mut fields: Fields<SPACED>,
     layout: &Layout,
     values: &mut [f64],
-    odd: &mut Vec<Odd>,
+    odd: &mut Odd,
 ) -> Option<()> {
-    let (wanted, cells) = (&layout.selection.wanted, &layout.cells);
-    let mark = cells
-        .notation
-        .mark
-        .filter(|_| !wanted.is_empty() && wanted.is_sorted())? as u8;
-    let (width, has_gap_values) = (layout.columns.len(), !cells.gap_values.is_empty());
-    let mut fields = Fields::<SPACED>::new(text, layout);
-    odd.clear();
+    let (wanted, mut line) = (&layout.selection.wanted, vec![0..0; layout.columns.len()]);
+    odd.cells.clear();
+    odd.text.clear();
     for (i, row) in values.chunks_exact_mut(wanted.len()).enumerate() {
-        let (mut passed, odd_above) = (0, odd.len());
+        fields.split_line(&mut line)?;
+        let odd_above = odd.cells.len();
         for (k, (value, &j)) in row.iter_mut().zip(wanted).enumerate() {
-            while passed < j {
-                fields.next(passed)?;
-                passed += 1;
+            match layout.cells.read_within(fields.text, line[j].clone()) {
+                Cell::Number(x) => *value = x,
+                cell => odd.add(
+                    i * wanted.len() + k,
+                    cell,
+                    fields.text,
+                    line[j].clone(),
+                    layout,
+                ),
             }
-            let field = fields.next(j)?;
-            passed += 1;
-            *value = match short_decimal(text, field.clone(), mark) {
-                Some(x) if !(has_gap_values && cells.gap_values.contains(&x)) => x,
-                _ => read_any(text, field, layout, i * wanted.len() + k, odd),
-            };
         }
-        for j in passed..width {
-            fields.next(j)?;
-        }
-        fields.end_line()?;
-        if odd.len() - odd_above == row.len() {
-            return None;
-        }
+        (odd.cells.len() - odd_above < row.len()).then_some(())?;
     }
     Some(())
 }
 
-#[inline(never)]
-fn read_any(
-    text: &[u8],
-    field: Range<usize>,
-    layout: &Layout,
-    place: usize,
-    odd: &mut Vec<Odd>,
-) -> f64 {
-    match layout.cells.read(&text[field.clone()]) {
-        Cell::Number(x) => x,
-        cell => {
-            odd.push(Odd { place, cell, field });
-            f64::NAN
+impl Odd {
+    #[inline(never)]
+    fn add(
+        &mut self,
+        place: usize,
+        mut cell: Cell,
+        text: &[u8],
+        field: Range<usize>,
+        layout: &Layout,
+    ) {
+        let is_quoted = layout.separator.quotes && text[..field.start].ends_with(b"\"");
+        let (start, mut opens_pair) = (self.text.len(), false);
+        self.text
+            .extend(text[field.clone()].iter().filter(|&&byte| {
+                opens_pair = is_quoted && byte == b'"' && !opens_pair;
+                !opens_pair
+            }));
+        if self.text.len() - start < field.len() {
+            cell = layout.cells.read(&self.text[start..]);
         }
+        self.cells.push((place, cell, start..self.text.len()));
     }
 }
 
 /// The fields of a text that ends in a line feed. If it is `SPACED`, a run of spaces and tabs is
 /// one separator.
+#[derive(Clone, Copy)]
 struct Fields<'a, const SPACED: bool> {
     text: &'a [u8],
     separator: u8,
@@ -116,37 +112,49 @@ impl<'a, const SPACED: bool> Fields<'a, SPACED> {
         }
     }
 
-    /// The next field, which is in column `j`, unless its line has ended.
+    /// Fills `line` with the fields of the next, without their quotes. Any more must be empty.
+    #[inline(never)]
+    fn split_line(&mut self, line: &mut [Range<usize>]) -> Option<()> {
+        // A copy can stay in registers.
+        let mut fields = *self;
+        fields.before = fields.separator;
+        for field in line {
+            *field = fields.next()?;
+        }
+        while fields.before != b'\n' {
+            fields.up_to_next_end()?.is_empty().then_some(())?;
+        }
+        *self = fields;
+        Some(())
+    }
+
+    /// The next field, unless the line has ended.
     #[inline(always)]
-    fn next(&mut self, j: usize) -> Option<Range<usize>> {
-        if j > 0 && self.before == b'\n' {
-            return None;
-        }
-        let mut field = self.up_to_next_end()?;
-        while SPACED && field.is_empty() {
+    fn next(&mut self) -> Option<Range<usize>> {
+        let mut field = loop {
             (self.before != b'\n').then_some(())?;
-            field = self.up_to_next_end()?;
-        }
-        if self.text[field.start] != b'"' || !self.has_quotes {
+            let field = self.up_to_next_end()?;
+            if !(SPACED && field.is_empty()) {
+                break field;
+            }
+        };
+        if *self.text.get(field.start)? != b'"' || !self.has_quotes {
             return Some(field);
         }
-        // The quotes must be round the whole field, with no other quote or line feed between.
-        let inside = &self.text[field.start + 1..];
-        let close = field.start + 1 + inside.iter().position(|byte| b"\"\n".contains(byte))?;
+        // The quotes must be round the whole field, with no line feed between.
+        let mut close = field.start + 1;
+        loop {
+            match self.text[close..] {
+                [b'"', b'"', ..] => close += 2,
+                [b'"', ..] => break,
+                [] | [b'\n', ..] => return None,
+                _ => close += 1,
+            }
+        }
         while field.end <= close {
             field.end = self.up_to_next_end()?.end;
         }
-        let is_whole = !SPACED && self.text[close] == b'"' && field.end == close + 1;
-        is_whole.then_some(field.start + 1..close)
-    }
-
-    /// Passes any empty fields at the end of a line. There must be nothing else.
-    #[inline(always)]
-    fn end_line(&mut self) -> Option<()> {
-        while self.before != b'\n' {
-            self.up_to_next_end()?.is_empty().then_some(())?;
-        }
-        Some(())
+        (!SPACED && field.end == close + 1).then_some(field.start + 1..close)
     }
 
     #[inline(always)]

@@ -26,7 +26,8 @@ impl<'a> Reader<'a> {
         census.rows = a.nrows();
         census.add_numbers(census.rows);
         let mut is_whole = vec![true; a.nrows()];
-        for (i, j, x) in a.entries() {
+        let has_gaps = !self.layout.cells.are_all_numbers(a.values());
+        for (i, j, x) in a.entries().take_while(|_| has_gaps) {
             if let (Cell::Gap, Some(k)) = (self.layout.cells.number_or_gap(x), places[j]) {
                 census.tallies[k].add(Cell::Gap, || b"", i as u64 + 1);
                 is_whole[i] = false;

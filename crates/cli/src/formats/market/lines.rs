@@ -1,16 +1,18 @@
 //! The lines of a Matrix Market file, and the numbers on them.
 //!
 //! The entries are nearly all of a file. They are read a stretch at a time, whose pieces threads
-//! parse side by side, and are then handed on in order, so the first fault is the one reported.
+//! parse side by side while those of the last stretch are handed on in order. So the first fault is the one reported.
 
 use std::io::{self, BufRead, Read};
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::Fault;
+use crate::decimal;
 use crate::formats::Error;
 
-const STRETCH_BYTES: u64 = 2 << 20;
+const STRETCH_BYTES: u64 = 1 << 20;
 const PIECE_BYTES: usize = 1 << 16;
 
 /// A file, and the number of the line that was last read from it.
@@ -19,7 +21,7 @@ pub struct Lines<R> {
     line: u64,
 }
 
-impl<R: BufRead> Lines<R> {
+impl<R: BufRead + Send> Lines<R> {
     /// The lines of `reader`.
     pub fn new(reader: R) -> Self {
         Self { reader, line: 0 }
@@ -44,7 +46,8 @@ impl<R: BufRead> Lines<R> {
             if text.is_empty() {
                 return Err(self.blame(Fault::Ended(expected)));
             } else if is_data(&text) {
-                return parse_line(&text, expected, &parse).map_err(|fault| self.blame(fault));
+                return parse_line(Words::of(&text, 0..text.len()), expected, &parse)
+                    .map_err(|fault| self.blame(fault));
             }
         }
     }
@@ -55,31 +58,27 @@ impl<R: BufRead> Lines<R> {
         mut count: u64,
         expected: &'static str,
         parse: impl Fn(&mut Words) -> Option<E> + Sync,
-        mut take: impl FnMut(E) -> Result<(), Fault>,
+        mut take: impl FnMut(E) -> Result<(), Fault> + Send,
     ) -> Result<(), Error> {
-        let mut text = Vec::new();
-        while self.read_stretch(&mut text)? {
-            let parse = |text| Piece::parse(text, expected, &parse);
-            for piece in Vec::from_par_iter(pieces(&text).into_par_iter().map(parse)) {
-                let outcomes = piece
-                    .entries
-                    .into_iter()
-                    .map(Ok)
-                    .chain(piece.fault.map(Err));
-                for (k, entry) in outcomes.enumerate() {
-                    let entry = if count == 0 {
-                        Err(Fault::Surplus)
-                    } else {
-                        entry
-                    };
-                    if let Err(fault) = entry.and_then(&mut take) {
-                        return Err(self.blame_entry(piece.text, k, fault));
-                    }
-                    count -= 1;
+        let (mut texts, mut parsed): ([Vec<u8>; 3], Vec<Piece<E>>) = Default::default();
+        // The scope moves the loop to one of rayon's threads, from which a join costs least.
+        rayon::scope(|_| {
+            loop {
+                let ([first, second, third], last) = (&mut texts, std::mem::take(&mut parsed));
+                let hand_on = || {
+                    let each = |piece| self.hand_on(third, piece, &mut count, &mut take);
+                    last.into_iter().try_for_each(each)?;
+                    Ok::<_, Error>(self.read_stretch(first)?)
+                };
+                let parse = |lines| Piece::parse(second, lines, expected, &parse);
+                let all =
+                    || parsed.par_extend(pieces(second).into_par_iter().with_max_len(1).map(parse));
+                if !rayon::join(hand_on, all).0? && second.is_empty() {
+                    return Ok::<_, Error>(());
                 }
-                self.line += piece.lines;
+                texts.rotate_right(1);
             }
-        }
+        })?;
         self.line += 1;
         match count {
             0 => Ok(()),
@@ -93,11 +92,38 @@ impl<R: BufRead> Lines<R> {
         Error::Market { line, fault }
     }
 
-    /// An error about entry `k` of `text`, which follows the last line.
-    fn blame_entry(mut self, text: &[u8], k: usize, fault: Fault) -> Error {
-        let mut entries = split(text).zip(1..).filter(|(line, _)| is_data(line));
-        self.line += entries.nth(k).map_or(0, |(_, number)| number);
-        self.blame(fault)
+    /// Gives `take` the entries of a piece of `text`, of which `count` more are to come in all.
+    fn hand_on<E>(
+        &mut self,
+        text: &[u8],
+        piece: Piece<E>,
+        count: &mut u64,
+        mut take: impl FnMut(E) -> Result<(), Fault>,
+    ) -> Result<(), Error> {
+        let (mut taken, most) = (
+            0,
+            piece
+                .entries
+                .len()
+                .min(usize::try_from(*count).unwrap_or(usize::MAX)),
+        );
+        let has_more = most < piece.entries.len() || piece.fault.is_some();
+        let outcome = piece
+            .entries
+            .into_iter()
+            .take(most)
+            .try_for_each(|entry| take(entry).map(|()| taken += 1));
+        *count -= taken as u64;
+        let surplus = (has_more && *count == 0).then_some(Fault::Surplus);
+        let Some(fault) = outcome.err().or(surplus).or(piece.fault) else {
+            self.line += piece.count;
+            return Ok(());
+        };
+        let mut entries = split(text, piece.lines)
+            .zip(1..)
+            .filter(|(line, _)| is_data(&text[line.clone()]));
+        self.line += entries.nth(taken).map_or(0, |(_, number)| number);
+        Err(self.blame(fault))
     }
 
     /// Replaces `text` with some whole lines, and says whether there were any.
@@ -113,30 +139,31 @@ impl<R: BufRead> Lines<R> {
 }
 
 /// Some lines, parsed as far as their first fault.
-struct Piece<'a, E> {
-    text: &'a [u8],
-    lines: u64,
+struct Piece<E> {
+    /// Where they are in their stretch, and their number.
+    lines: Range<usize>,
+    count: u64,
     entries: Vec<E>,
     fault: Option<Fault>,
 }
 
-impl<'a, E> Piece<'a, E> {
+impl<E> Piece<E> {
     fn parse(
-        text: &'a [u8],
+        text: &[u8],
+        lines: Range<usize>,
         expected: &'static str,
         parse: &impl Fn(&mut Words) -> Option<E>,
     ) -> Self {
-        let (mut lines, mut entries) = (0, Vec::new());
-        let mut data = split(text)
-            .inspect(|_| lines += 1)
-            .filter(|line| is_data(line));
+        let count = memchr::memchr_iter(b'\n', &text[lines.clone()]).count();
+        let mut entries = Vec::with_capacity(count);
+        let mut data = split(text, lines.clone()).filter(|line| is_data(&text[line.clone()]));
         let outcome = data.try_for_each(|line| {
-            entries.push(parse_line(line, expected, parse)?);
+            entries.push(parse_line(Words::of(text, line), expected, parse)?);
             Ok(())
         });
         Self {
-            text,
             lines,
+            count: count as u64,
             entries,
             fault: outcome.err(),
         }
@@ -144,73 +171,99 @@ impl<'a, E> Piece<'a, E> {
 }
 
 /// What is left of a line.
-pub struct Words<'a>(&'a [u8]);
+pub struct Words<'a> {
+    /// The text up to the end of the last word.
+    text: &'a [u8],
+    at: usize,
+}
 
-impl Words<'_> {
+impl<'a> Words<'a> {
+    #[inline(always)]
+    fn of(text: &'a [u8], line: Range<usize>) -> Self {
+        let end = line.start + text[line.clone()].trim_ascii_end().len();
+        Self {
+            text: &text[..end],
+            at: line.start,
+        }
+    }
+
+    #[inline(always)]
+    fn pass_spaces(&mut self) {
+        while self.text.get(self.at).is_some_and(u8::is_ascii_whitespace) {
+            self.at += 1;
+        }
+    }
+
     /// The next word, if it is a whole number.
-    #[inline]
+    #[inline(always)]
     pub fn whole(&mut self) -> Option<u64> {
-        let text = self.0.trim_ascii_start();
-        let text = text.strip_prefix(b"+").unwrap_or(text);
-        let (mut number, mut length) = (0u64, 0);
-        while let Some(digit @ b'0'..=b'9') = text.get(length) {
+        self.pass_spaces();
+        self.at += usize::from(self.text.get(self.at) == Some(&b'+'));
+        let (start, mut number) = (self.at, 0_u64);
+        if let Some(&bytes) = self.text[start..].first_chunk() {
+            let length;
+            (number, length) = decimal::leading(bytes);
+            self.at += length;
+        }
+        while let Some(digit @ b'0'..=b'9') = self.text.get(self.at) {
             number = number
                 .checked_mul(10)?
                 .checked_add(u64::from(digit - b'0'))?;
-            length += 1;
+            self.at += 1;
         }
-        self.0 = &text[length..];
-        (length > 0 && self.0.first().is_none_or(u8::is_ascii_whitespace)).then_some(number)
+        (self.at > start && self.text.get(self.at).is_none_or(u8::is_ascii_whitespace))
+            .then_some(number)
     }
 
     /// All the rest, if it is a finite number, or NaN for a gap. Fortran writes a `D` before the
     /// exponent.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self) -> Option<f64> {
-        let word = std::mem::take(&mut self.0).trim_ascii();
-        let fortran =
-            || fast_float2::parse(str::from_utf8(word).ok()?.replace(['D', 'd'], "e")).ok();
-        let x = fast_float2::parse(word).ok().or_else(fortran);
-        x.filter(|x: &f64| !x.is_infinite())
+        self.pass_spaces();
+        let rest = std::mem::replace(&mut self.at, self.text.len())..self.text.len();
+        decimal::read(self.text, rest.clone(), b'.').or_else(|| {
+            let word = &self.text[rest];
+            let fortran =
+                || fast_float2::parse(str::from_utf8(word).ok()?.replace(['D', 'd'], "e")).ok();
+            let x = fast_float2::parse(word).ok().or_else(fortran);
+            x.filter(|x: &f64| !x.is_infinite())
+        })
     }
 }
 
-#[inline]
+#[inline(always)]
 fn parse_line<E>(
-    line: &[u8],
+    mut words: Words,
     expected: &'static str,
     parse: &impl Fn(&mut Words) -> Option<E>,
 ) -> Result<E, Fault> {
-    let mut words = Words(line);
-    let entry = parse(&mut words).filter(|_| words.0.trim_ascii().is_empty());
+    let line = &words.text[words.at..];
+    let entry = parse(&mut words).filter(|_| words.at == words.text.len());
     entry.ok_or_else(|| {
         let text = String::from_utf8_lossy(line.trim_ascii()).into();
         Fault::Fields { expected, text }
     })
 }
 
+#[inline(always)]
 fn is_data(line: &[u8]) -> bool {
     !matches!(line.trim_ascii_start(), [] | [b'%', ..])
 }
 
-/// The lines of `text`, each of which ends in a line feed.
-fn split(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut start = 0;
-    memchr::memchr_iter(b'\n', text)
-        .map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
+/// Each of some `lines` of `text`, without its line feed.
+fn split(text: &[u8], lines: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let (first, mut start) = (lines.start, lines.start);
+    let ends = memchr::memchr_iter(b'\n', &text[lines]).map(move |end| first + end);
+    ends.map(move |end| std::mem::replace(&mut start, end + 1)..end)
 }
 
 /// `text`, cut after whole lines.
-fn pieces(mut text: &[u8]) -> Vec<&[u8]> {
-    let mut pieces = Vec::new();
-    while let Some(more) = text
-        .get(PIECE_BYTES..)
-        .and_then(|rest| memchr::memchr(b'\n', rest))
-    {
-        let (piece, rest) = text.split_at(PIECE_BYTES + more + 1);
-        pieces.push(piece);
-        text = rest;
+fn pieces(text: &[u8]) -> Vec<Range<usize>> {
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    while start < text.len() {
+        let least = (start + PIECE_BYTES).min(text.len() - 1);
+        let end = memchr::memchr(b'\n', &text[least..]).map_or(text.len(), |more| least + more + 1);
+        pieces.push(std::mem::replace(&mut start, end)..end);
     }
-    pieces.push(text);
     pieces
 }

@@ -15,7 +15,8 @@ mod lines;
 
 use std::io::{self, BufRead, BufReader, Write};
 
-use stats::core_mat::SparseMat;
+use stats::core_mat::buffer::try_with_capacity;
+use stats::core_mat::{SparseError, SparseMat};
 use stats::{Mat, MatRef};
 
 use self::lines::{Lines, Words};
@@ -148,7 +149,7 @@ impl Banner {
 }
 
 fn coordinates(
-    lines: Lines<impl BufRead>,
+    lines: Lines<impl BufRead + Send>,
     banner: &Banner,
     (m, n): (usize, usize),
     entries: u64,
@@ -174,31 +175,80 @@ fn coordinates(
             },
         ))
     };
-    let mut triplets = Vec::with_capacity(stored);
+    let too_large = SparseError::TooLarge { rows: m, cols: n };
+    let mut all = Entries::with_room(stored).ok_or(too_large)?;
     let mut is_lower = None;
     lines.rest(entries, expected, parse, |(row, col, x)| {
         if !(1..=m as u64).contains(&row) || !(1..=n as u64).contains(&col) {
             return Err(Fault::Outside(row, col));
         }
         let (i, j) = (row as u32 - 1, col as u32 - 1);
-        triplets.push((i, j, x));
+        all.push(i, j, x);
         match banner.mirror {
             Some(sign) if i == j && sign < 0.0 && x != 0.0 => return Err(Fault::SkewDiagonal),
             Some(_) if i != j && *is_lower.get_or_insert(i > j) != (i > j) => {
                 return Err(Fault::BothTriangles);
             }
-            Some(sign) if i != j => triplets.push((j, i, sign * x)),
+            Some(sign) if i != j => all.push(j, i, sign * x),
             _ => {}
         }
         Ok(())
     })?;
-    let triplets = triplets.into_iter();
-    let widened = triplets.map(|(i, j, x)| (i as usize, j as usize, x));
-    Ok(SparseMat::from_triplets(m, n, widened)?)
+    Ok(all.into_matrix(m, n)?)
+}
+
+/// The rows, columns and values of a file's entries.
+struct Entries(Vec<u32>, Vec<u32>, Vec<f64>);
+
+impl Entries {
+    fn with_room(count: usize) -> Option<Self> {
+        Some(Self(
+            try_with_capacity(count)?,
+            try_with_capacity(count)?,
+            try_with_capacity(count)?,
+        ))
+    }
+
+    #[inline(always)]
+    fn push(&mut self, i: u32, j: u32, x: f64) {
+        self.0.push(i);
+        self.1.push(j);
+        self.2.push(x);
+    }
+
+    /// Most files go row by row or column by column, and are then compressed where they lie.
+    fn into_matrix(self, m: usize, n: usize) -> Result<SparseMat<f64>, SparseError> {
+        let Self(rows, cols, values) = self;
+        let offsets = |sorted: Vec<u32>, side: usize| {
+            let mut end = 0;
+            let mut after = |k| {
+                end += sorted[end..]
+                    .iter()
+                    .take_while(|&&index| index as usize == k)
+                    .count();
+                end
+            };
+            Vec::from_iter(std::iter::once(0).chain((0..side).map(&mut after)))
+        };
+        if rows.is_sorted() {
+            SparseMat::from_csr(m, n, offsets(rows, m), cols, values)
+        } else if cols.is_sorted() {
+            SparseMat::from_csr(n, m, offsets(cols, n), rows, values)?.transpose()
+        } else {
+            let places = rows.into_iter().zip(cols);
+            SparseMat::from_triplets(
+                m,
+                n,
+                places
+                    .zip(values)
+                    .map(|((i, j), x)| (i as usize, j as usize, x)),
+            )
+        }
+    }
 }
 
 fn array(
-    lines: Lines<impl BufRead>,
+    lines: Lines<impl BufRead + Send>,
     banner: &Banner,
     (m, n): (usize, usize),
     entries: u64,
