@@ -1,15 +1,15 @@
 //! Decomposing ndarray's and nalgebra's matrices where they lie, and handing the results back.
 //!
-//! A `MatRef` is a slice, a shape and two strides, so it can view either library's memory. A `Mat`
-//! is a `Vec` of one column after another, which either library can take over. The solvers still
-//! make their own working copy, as they do of any input.
+//! With Scree's `ndarray` and `nalgebra` features, their matrices, vectors and views are arguments
+//! like any other, and `into()` gives them a result's memory. The solvers still make their own working
+//! copy, as they do of any input.
 //!
 //! This example needs `--features interop`.
 
-use nalgebra::DMatrix;
-use ndarray::{Array2, ShapeBuilder, array, s};
+use nalgebra::{DMatrix, DVector, Isometry3, Matrix3, Point3, Vector3};
+use ndarray::{Array1, Array2, array, s};
 use scree_examples::{Result, assert_close, show, show_row};
-use stats::{MatRef, decomp};
+use stats::{Matrix, decomp};
 
 fn main() -> Result {
     with_ndarray()?;
@@ -23,54 +23,43 @@ fn with_ndarray() -> Result {
         [1.0, 2.0, 6.0],
         [2.0, 8.0, 1.0]
     ];
-
-    // ndarray stores one row after another by default.
-    let memory = a.as_slice().ok_or("the array is not in standard layout")?;
-    let view = MatRef::from_row_major(memory, a.nrows(), a.ncols());
-    show("An ndarray, viewed", view);
-    assert!(std::ptr::eq(&view[(3, 1)], &a[[3, 1]]));
-
-    // A part with gaps is no slice, so give the memory of the whole and the strides of the part.
-    let part = a.slice(s![..;2, 1..]);
-    let [row_stride, col_stride] = [0, 1].map(|axis| usize::try_from(part.strides()[axis]));
-    let (rows, cols) = part.dim();
-    let strided = MatRef::from_strides(&memory[1..], rows, cols, row_stride?, col_stride?);
-    show("Every other row, from column 1 on", strided);
-    assert!(std::ptr::eq(&strided[(1, 1)], &part[[1, 1]]));
-    assert_close(
-        &decomp::singular_values(strided)?,
-        &decomp::singular_values(&[[1.0, 3.0], [2.0, 6.0]])?,
-    );
-
-    let f = decomp::svd(view)?;
+    show("An ndarray", &a);
+    let f = decomp::svd(&a)?;
     show_row("σ", &f.s);
-    let address = f.u.as_slice().as_ptr();
-    let u = Array2::from_shape_vec(f.u.shape().f(), f.u.into_vec())?;
-    let v = Array2::from_shape_vec(f.v.shape().f(), f.v.into_vec())?;
-    assert_eq!(u.as_ptr(), address);
+    assert_close(&decomp::truncated_svd(&a, 1)?.s, &f.s[..1]);
 
-    let rebuilt = (u * ndarray::aview1(&f.s)).dot(&v.t());
-    assert!((rebuilt - &a).iter().all(|x: &f64| x.abs() < 1e-13));
+    let (u, s, v) = (Array2::from(f.u), Array1::from(f.s), Array2::from(f.v));
+    assert_close(&(u * s).dot(&v.t()), &a);
+
+    // Any view will do: this is every other row, from the last.
+    let part = a.slice(s![..;-2, 1..]);
+    show("Rows 3 and 1, from column 1 on", part);
+    assert_close(part, &[[8.0, 1.0], [5.0, 1.0]]);
+    let fit = decomp::least_squares(part, &array![10.0, 7.0])?;
+    assert_close(&fit.x, &[1.0, 2.0]);
     Ok(())
 }
 
 fn with_nalgebra() -> Result {
     let a = DMatrix::from_row_slice(3, 3, &[4.0, 1.0, 2.0, 1.0, 5.0, 3.0, 2.0, 3.0, 6.0]);
-
-    // nalgebra stores one column after another.
-    let view = MatRef::from_col_major(a.as_slice(), a.nrows(), a.ncols());
-    show("A nalgebra matrix, viewed", view);
-    assert!(std::ptr::eq(&view[(2, 1)], &a[(2, 1)]));
-
-    let e = decomp::symmetric_eigen(view)?;
+    show("A nalgebra matrix", &a);
+    let e = decomp::symmetric_eigen(&a)?;
     show_row("Its eigenvalues", &e.values);
-    let address = e.vectors.as_slice().as_ptr();
-    let z = DMatrix::from_vec(3, 3, e.vectors.into_vec());
-    assert_eq!(z.as_ptr(), address);
+    let (z, values) = (DMatrix::from(e.vectors), DVector::from(e.values));
+    assert_close(&(&a * &z), &(z * DMatrix::from_diagonal(&values)));
 
-    for (z, &value) in z.column_iter().zip(&e.values) {
-        assert!((&a * z - z * value).norm() < 1e-13);
-    }
+    // A list of points has a row for each.
+    let motion = Isometry3::new(Vector3::new(1.0, 2.0, 3.0), Vector3::new(0.3, -0.2, 0.9));
+    let from = [[0., 0., 0.], [1., 0., 0.], [0., 2., 0.], [0., 1., 3.]].map(Point3::from);
+    let to: Vec<Point3<f64>> = from.iter().map(|point| motion * point).collect();
+    let fit = decomp::kabsch(&from, &to)?;
+    show("The rotation between two lists of points", &fit.rotation);
+    assert_close(&fit.translation, &motion.translation.vector);
+
+    // Matrices on the stack convert too.
+    let rotation: Matrix<f64, 3, 3> = fit.rotation.to_matrix();
+    let expected = motion.rotation.to_rotation_matrix();
+    assert_close(&Matrix3::from(rotation), expected.matrix());
     Ok(())
 }
 
@@ -78,3 +67,7 @@ fn with_nalgebra() -> Result {
 fn shows_what_it_says() -> Result {
     main()
 }
+
+#[cfg(test)]
+#[path = "interop/layouts.rs"]
+mod layouts;

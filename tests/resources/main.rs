@@ -1,6 +1,7 @@
 //! The libraries when memory or threads are short, or shared with the host.
 
 mod memory;
+mod saved;
 mod shortage;
 mod threads;
 

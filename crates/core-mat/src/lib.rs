@@ -19,6 +19,8 @@
 //! | `alloc` | [`Mat`] and its arithmetic, [`SparseMat`] and [`Operator`] |
 //! | `std` (default) | AVX2 and AVX-512, chosen at run time |
 //! | `rayon` (default) | threads, from the current rayon pool |
+//! | `serde` | saving and loading [`Mat`], [`Matrix`] and [`SparseMat`] |
+//! | `ndarray`, `nalgebra` | views of those libraries' matrices, and conversions to and from them |
 //! | `precompiled` | `f32` and `f64` copies of the kernels inside the library, as a build with debug assertions has |
 
 #![no_std]
@@ -31,6 +33,11 @@ extern crate std;
 #[doc(hidden)]
 pub mod buffer;
 mod display;
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+pub mod format;
+#[cfg(any(feature = "nalgebra", feature = "ndarray"))]
+mod interop;
 pub mod kernels;
 #[cfg(feature = "alloc")]
 mod mat;
@@ -49,6 +56,8 @@ pub mod scratch;
 pub mod simd;
 #[cfg(feature = "alloc")]
 mod sparse;
+#[cfg(feature = "serde")]
+mod stored;
 #[doc(hidden)]
 pub mod threads;
 #[doc(hidden)]

@@ -40,6 +40,8 @@
 //! | `std` (default) | AVX2 and AVX-512, chosen at run time |
 //! | `rayon` (default) | threads, from the current rayon pool |
 //! | `rand` (default) | what starts from random vectors: the truncated solvers, `low_rank` and `norm_2` |
+//! | `serde` | saving and loading matrices |
+//! | `ndarray`, `nalgebra` | their matrices as arguments, with no copy, and conversions of the results |
 //! | `precompiled` | `f32` and `f64` copies of the solvers inside the library, as a build with debug assertions has |
 
 #![no_std]

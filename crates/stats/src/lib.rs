@@ -23,7 +23,8 @@
 //! | compare columns | `covariance`, `correlation` | `alloc` |
 //! | fill in missing values | `impute` | `rand` |
 //! | find the topics of documents | `text` | `rand` |
-//! | save and load a `Pca`, an `Accumulator` or a `Pcr` | `Serialize`, `Deserialize` | `serde` |
+//! | save and load a matrix, a fitted model or an `Accumulator` | `Serialize`, `Deserialize` | `serde` |
+//! | pass another library's matrices, with no copy | any function that takes a matrix | `ndarray`, `nalgebra` |
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -37,6 +38,8 @@ mod error;
 mod format;
 #[cfg(feature = "rand")]
 pub mod impute;
+#[cfg(all(feature = "serde", feature = "rand"))]
+mod lists;
 #[cfg(feature = "alloc")]
 mod numbers;
 #[cfg(feature = "alloc")]

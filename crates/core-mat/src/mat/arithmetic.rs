@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
 use crate::kernels::{self, Operation, entrywise};
-use crate::{Mat, MatRef, Real};
+use crate::{Mat, MatRef, Matrix, Real};
 
 /// A matrix that an operator can read, or take over as its result.
 pub(crate) trait Operand<T: Real>: Sized {
@@ -120,6 +120,10 @@ macro_rules! operators {
             Mul mul[T: Real](a: $dense, b: &Mat<T>) -> Mat<T> = product(a.read(), b.read());
             Mul mul[T: Real](a: $dense, b: MatRef<'_, T>) -> Mat<T> = product(a.read(), b);
             Mul mul[T: Real](a: $dense, b: &MatRef<'_, T>) -> Mat<T> = product(a.read(), *b);
+            Mul mul[T: Real, const M: usize, const N: usize](a: $dense, b: &Matrix<T, M, N>) -> Mat<T>
+                = product(a.read(), b.view());
+            Mul mul[T: Real, const M: usize, const N: usize](a: $dense, b: Matrix<T, M, N>) -> Mat<T>
+                = product(a.read(), b.view());
 
             Mul mul[T: Real](a: $dense, x: &[T]) -> Vec<T> = times_vector(a.read(), x);
             Mul mul[T: Real](a: $dense, x: Vec<T>) -> Vec<T> = a * &x[..];

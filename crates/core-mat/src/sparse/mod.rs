@@ -66,6 +66,16 @@ impl<T: Real> SparseMat<T> {
         (&self.indices[range.clone()], &self.values[range])
     }
 
+    /// Where each row starts among the stored entries, and last their number: scipy's `indptr`.
+    pub fn offsets(&self) -> &[usize] {
+        &self.offsets
+    }
+
+    /// The columns of the stored entries, row by row.
+    pub fn indices(&self) -> &[u32] {
+        &self.indices
+    }
+
     /// The values of the stored entries, row by row.
     pub fn values(&self) -> &[T] {
         &self.values

@@ -60,6 +60,30 @@ impl<'a, T: Real> MatMut<'a, T> {
         })
     }
 
+    /// Views memory that something else owns, with column j starting at `start + j·col_stride`.
+    ///
+    /// # Safety
+    /// The entries must lie in one allocation, and each must be valid as a `&'a mut T`.
+    ///
+    /// # Panics
+    /// If columns would overlap.
+    #[inline]
+    #[track_caller]
+    pub unsafe fn from_raw_parts(
+        start: *mut T,
+        (rows, cols): (usize, usize),
+        col_stride: usize,
+    ) -> Self {
+        if rows == 0 || cols == 0 {
+            return Self::from_col_major(&mut [], rows, cols);
+        }
+        let col_stride = if cols == 1 { rows } else { col_stride };
+        assert!(col_stride >= rows, "columns overlap");
+        let strides = (1, col_stride as isize);
+        // SAFETY: the caller vouches for the entries.
+        Self::claim(unsafe { MatRef::from_raw_parts(start.cast_const(), (rows, cols), strides) })
+    }
+
     /// Views uninitialized memory as one column after another.
     ///
     /// # Safety

@@ -78,6 +78,30 @@ impl<'a, T: Real> MatRef<'a, T> {
         }
     }
 
+    /// Views memory that something else owns, with entry (i, j) at `start` plus i and j times the
+    /// two `strides`, which count entries and may be negative.
+    ///
+    /// # Safety
+    /// The entries must lie in one allocation, and each must be valid as a `&'a T`.
+    #[inline]
+    pub unsafe fn from_raw_parts(
+        start: *const T,
+        (rows, cols): (usize, usize),
+        strides: (isize, isize),
+    ) -> Self {
+        if rows == 0 || cols == 0 {
+            return Self::from_col_major(&[], rows, cols);
+        }
+        Self {
+            start,
+            rows,
+            cols,
+            row_stride: strides.0,
+            col_stride: strides.1,
+            borrow: PhantomData,
+        }
+    }
+
     /// The matrix whose rows, this many, are all `row`. Subtracting one centres a table.
     #[doc(alias = "broadcast")]
     #[inline]
@@ -271,6 +295,18 @@ impl<'a, T: Real> MatRef<'a, T> {
             && self.col_stride == self.row_stride * self.rows as isize;
         let cols = 1;
         is_even.then_some(Self { rows, cols, ..self })
+    }
+
+    /// This matrix as a table of `cols` columns. A slice is viewed as a column, and if it is that long
+    /// it can only mean one row.
+    #[doc(hidden)]
+    #[inline]
+    pub fn as_rows(self, cols: usize) -> Self {
+        if self.shape() == (cols, 1) {
+            self.t()
+        } else {
+            self
+        }
     }
 
     /// A row or a column, as a column. Panics with `fault` if it is neither.

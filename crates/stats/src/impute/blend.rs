@@ -39,8 +39,8 @@ const PARTS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Blend {
-    experts: Experts,
-    weights: Weights,
+    pub experts: Experts,
+    pub weights: Weights,
 }
 
 impl Blend {
@@ -66,7 +66,7 @@ impl Blend {
 
 /// For each column, the weights of the guesses, and whether an exact value overrules them.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Weights(Vec<(Shares, bool)>);
+pub(super) struct Weights(pub Vec<(Shares, bool)>);
 
 impl Weights {
     /// The weights of `p` columns that these `cells` call for.

@@ -28,9 +28,9 @@ pub(super) struct Column {
     /// The mean and the standard deviation, in working units.
     pub working_mean: f64,
     pub spread: f64,
-    unit: f64,
-    shift: f64,
-    scale: f64,
+    pub unit: f64,
+    pub shift: f64,
+    pub scale: f64,
 }
 
 impl Column {

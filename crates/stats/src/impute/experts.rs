@@ -72,9 +72,9 @@ impl Opinion {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Experts {
     /// The four Gaussians. The last is left out if the table is too wide for it.
-    normals: Vec<Normal>,
-    donors: Donors,
-    twins: Twins,
+    pub normals: Vec<Normal>,
+    pub donors: Donors,
+    pub twins: Twins,
 }
 
 impl Experts {

@@ -15,18 +15,37 @@ use crate::Pca;
 
 /// A model of a table's rows, from [`Imputation::imputer`](super::Imputation::imputer) or
 /// [`from_pca`](Self::from_pca).
+///
+/// With the `serde` feature it can be saved, and then fills rows with the same bits. A
+/// [blend](super::Method::Blend) holds the rows that it was fitted to, and so does its file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Imputer {
     pub(super) columns: Columns,
     pub(super) model: Model,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(super) enum Model {
     Means,
     LowRank(Components),
     Gaussian(Normal),
     Blend(Box<Blend>),
+}
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Means, Self::Means) => true,
+            // The spare axes, from which an iteration would go on, are no part of the model.
+            (Self::LowRank(a), Self::LowRank(b)) => {
+                (&a.mean, &a.scale, &a.shares) == (&b.mean, &b.scale, &b.shares)
+                    && a.axes.cols(..a.shares.len()) == b.axes.cols(..b.shares.len())
+            }
+            (Self::Gaussian(a), Self::Gaussian(b)) => a == b,
+            (Self::Blend(a), Self::Blend(b)) => a == b,
+            _ => false,
+        }
+    }
 }
 
 impl Imputer {
@@ -67,13 +86,14 @@ impl Imputer {
     }
 
     /// Fills each row of `x` from its own observed cells, and leaves the model as it is. A row
-    /// with none gets the means of the fitted table. [The module](super) has an example.
+    /// with none gets the means of the fitted table. A slice is one row. [The module](super) has an
+    /// example.
     ///
     /// # Errors
     /// If `x` has another number of columns, an entry is infinite, or a fill overflows.
     #[doc(alias = "transform")]
     pub fn fill<'a, T: Real>(&self, x: impl Into<MatRef<'a, T>>) -> Result<Mat<T>> {
-        let (imputer, x) = (self, x.into());
+        let (imputer, x) = (self, x.into().as_rows(self.ncols()));
         precompiled!(fill(imputer: &'a Imputer, x: MatRef<'a, T>) -> Result<Mat<T>>)
     }
 }

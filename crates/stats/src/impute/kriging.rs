@@ -38,7 +38,7 @@ pub(super) struct Donors {
     /// The filled table, transposed.
     pub rows: Mat<f64>,
     /// For each column, its donors.
-    trees: Vec<Tree>,
+    pub trees: Vec<Tree>,
 }
 
 impl Donors {

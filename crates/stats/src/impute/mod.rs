@@ -44,6 +44,8 @@ mod regression;
 mod runaway;
 mod search;
 mod smoothed;
+#[cfg(feature = "serde")]
+mod stored;
 mod subspace;
 mod table;
 mod tree;

@@ -22,9 +22,9 @@ const SAMPLE: usize = 24;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Tree {
-    order: Vec<u32>,
+    pub order: Vec<u32>,
     /// The column and the value at which each node is cut. The halves of node k are 2·k and 2·k + 1.
-    cuts: Vec<(usize, f64)>,
+    pub cuts: Vec<(usize, f64)>,
 }
 
 /// A part of the tree that a search has still to visit, and its squared distance.

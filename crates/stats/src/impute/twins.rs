@@ -22,15 +22,15 @@ const MOST: usize = 8;
 
 /// A column is `intercept` + `slope`·(column `col`).
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Line {
-    col: u32,
-    intercept: f64,
-    slope: f64,
+pub(super) struct Line {
+    pub col: u32,
+    pub intercept: f64,
+    pub slope: f64,
 }
 
 /// The lines of each column.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Twins(Vec<Vec<Line>>);
+pub(super) struct Twins(pub Vec<Vec<Line>>);
 
 impl Twins {
     pub fn of(table: &Table) -> Result<Self> {

@@ -183,12 +183,12 @@ impl<T: Real> Pcr<T> {
         self.cross_validation.as_deref()
     }
 
-    /// The response that the model predicts for each row of `x`.
+    /// The response that the model predicts for each row of `x`. A slice is one row.
     ///
     /// # Errors
     /// If `x` has other columns than the model, an entry is not finite, or a result overflows.
     pub fn predict<'a>(&self, x: impl Into<MatRef<'a, T>>) -> Result<Vec<T>, Error> {
-        let (pcr, x) = (self, x.into());
+        let (pcr, x) = (self, x.into().as_rows(self.coefficients.len()));
         precompiled!(predict(pcr: &'a Pcr<T>, x: MatRef<'a, T>) -> Result<Vec<T>, Error>)
     }
 }

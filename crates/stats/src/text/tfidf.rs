@@ -26,8 +26,8 @@ use crate::numbers::{filled, listed, with_room};
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias = "TfidfTransformer", alias = "TfidfVectorizer")]
 pub struct TfIdf<T: Real = f64> {
-    idf: Vec<T>,
-    sublinear: bool,
+    pub(super) idf: Vec<T>,
+    pub(super) sublinear: bool,
 }
 
 impl<T: Real> TfIdf<T> {

@@ -171,15 +171,7 @@ fn priors(options: LdaOptions<'_>, topics: usize) -> Result<Priors, Error> {
         }
     };
     let eta = options.eta.unwrap_or(usual);
-    let bad = alpha
-        .iter()
-        .copied()
-        .chain([eta])
-        .find(|x| !(1e-10..=1e6).contains(x));
-    match bad {
-        Some(value) => Err(Error::InvalidPrior { value }),
-        None => Ok(Priors { alpha, eta }),
-    }
+    Priors { alpha, eta }.checked()
 }
 
 /// Nearly flat topics, just different enough to draw apart.

@@ -10,6 +10,8 @@ mod dirichlet;
 mod fit;
 mod inference;
 mod posterior;
+#[cfg(feature = "serde")]
+mod stored;
 
 use alloc::vec::Vec;
 use core::ops::ControlFlow;
@@ -105,6 +107,17 @@ pub struct Lda<T: Real = f64> {
 struct Priors {
     alpha: Vec<f64>,
     eta: f64,
+}
+
+impl Priors {
+    /// Fails unless each is in the range within which the arithmetic is safe.
+    fn checked(self) -> Result<Self, Error> {
+        let mut all = self.alpha.iter().copied().chain([self.eta]);
+        match all.find(|x| !(1e-10..=1e6).contains(x)) {
+            Some(value) => Err(Error::InvalidPrior { value }),
+            None => Ok(self),
+        }
+    }
 }
 
 impl Lda {

@@ -5,6 +5,9 @@
 //!
 //! Documents lie at U·Σ = X·V and terms at V·Σ. New text x is *folded in* at x·V.
 
+#[cfg(feature = "serde")]
+mod stored;
+
 use alloc::borrow::Cow;
 use alloc::vec::Vec;
 use core::ops::ControlFlow;
@@ -199,15 +202,24 @@ fn fit<T: Real>(options: LsaOptions<'_>, counts: &Counts<T>, k: usize) -> Result
     options.monitor.report("weighting terms", 1, Some(1))?;
     let (mut u, s, mut v) = twins::leading(&x, k, options.monitor)?;
     clear_missed(&x, &mut u, &mut v)?;
-    let first = s[0].max(T::MIN_POSITIVE);
+    let (documents, terms) = points(scaled_columns(u, &s), v, &s)?;
     Ok(Lsa {
         vocabulary: counts.vocabulary().try_clone()?,
         weights,
         energy_ratio: listed(s.iter().map(|&s| (s / total) * (s / total)))?,
-        documents: Points::new(scaled_columns(u, &s), filled(T::ONE / first, k)?)?,
-        terms: Points::new(v, listed(s.iter().map(|&s| s / first))?)?,
+        documents,
+        terms,
         singular_values: s,
     })
+}
+
+/// The documents and the terms, in units of σ₁.
+fn points<T: Real>(u_sigma: Mat<T>, v: Mat<T>, s: &[T]) -> Result<(Points<T>, Points<T>), Error> {
+    let first = s[0].max(T::MIN_POSITIVE);
+    Ok((
+        Points::new(u_sigma, filled(T::ONE / first, s.len())?)?,
+        Points::new(v, listed(s.iter().map(|&s| s / first))?)?,
+    ))
 }
 
 fn check_components(asked: usize, available: usize) -> Result<(), Error> {
