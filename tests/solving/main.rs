@@ -12,6 +12,7 @@ mod low_rank;
 mod measures;
 mod pencils;
 mod sparse;
+mod systems;
 mod truncated;
 
 use core_mat::{MatMut, MatRef, Operator, Real};

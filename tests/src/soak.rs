@@ -8,6 +8,7 @@ mod blocks;
 mod fits;
 mod generalized;
 mod imputation;
+mod systems;
 mod whitening;
 
 use crate::matrices::rounded;
@@ -38,6 +39,7 @@ pub fn check_known(seed: u64) -> Verdict {
             generalized::check::<T>,
             whitening::check::<T>,
             imputation::check::<T>,
+            systems::check::<T>,
         ];
         let verdict = kinds[(seed / 2) as usize % kinds.len()](&mut Random::new(seed));
         verdict.map_err(|fault| format!("in {}: {fault}", std::any::type_name::<T>()))

@@ -81,6 +81,7 @@ mod door;
 pub mod tuning;
 
 pub use core_mat::{self, MatMut, MatRef, Matrix, Real, Scalar, Vector};
+pub use door::cutoff::Cutoff;
 pub use door::error::Error;
 pub use door::input::Triangle;
 #[doc(hidden)]
@@ -101,6 +102,11 @@ pub use {
         symmetric_eigenvalues,
     },
     auto::rank::Rank,
+    auto::solve::checked::{determinant, inverse, solve, solve_triangular},
+    auto::solve::cholesky::{Cholesky, PivotedCholesky, cholesky, pivoted_cholesky},
+    auto::solve::factorization::Factorization,
+    auto::solve::ldlt::{Ldlt, ldlt},
+    auto::solve::lu::{Lu, lu},
     auto::svd::measures::{condition_number, nuclear_norm, null_space, range, rank},
     auto::svd::options::{
         RightSvd, SingularValues, Svd, SvdMethod, SvdOptions, Vectors, singular_values, svd,

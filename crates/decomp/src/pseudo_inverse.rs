@@ -1,6 +1,7 @@
 //! The Moore-Penrose pseudo-inverse A⁺ = V·Σ⁺·Uᵀ.
 //!
-//! Σ⁺ holds the reciprocals of the singular values above max(m, n)·ε·σ₁, and zero for the rest.
+//! Σ⁺ holds the reciprocals of the singular values above max(m, n)·ε·σ₁, and zero for the rest. A
+//! [`Cutoff`] sets another bound.
 //! To solve A·x ≈ b, [`least_squares`](mod@crate::least_squares) is faster and more accurate.
 //!
 //! [`invert_into`] works in memory that the caller lends:
@@ -20,10 +21,10 @@ use core_mat::kernels::multiply;
 use core_mat::scratch::{self, matrix_len, vector_len};
 use core_mat::{MatMut, MatRef, Real, precompiled};
 
+use crate::door::cutoff::Cutoff;
 use crate::door::error::{Error, Result};
 use crate::door::input::sides;
 use crate::door::input::{check_scratch, check_shape};
-use crate::door::output::numerical_rank;
 use crate::drivers::golub_kahan;
 
 /// The scratch that [`invert_into`] needs for a matrix of this shape.
@@ -47,21 +48,7 @@ pub fn invert_into<'a, T: Real>(
     inverse: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<usize, Error> {
-    fn run<T: Real>(a: MatRef<'_, T>, inverse: MatMut<'_, T>, scratch: &mut [T]) -> Result<usize> {
-        let ((m, n), k) = (a.shape(), a.nrows().min(a.ncols()));
-        check_shape("inverse", inverse.shape(), (n, m))?;
-        let mut scratch = check_scratch(scratch, scratch_len(m, n))?;
-        let (mut u, s, mut v) = (
-            scratch.matrix(m, k),
-            scratch.vector(k),
-            scratch.matrix(n, k),
-        );
-        let rest = scratch.vector(golub_kahan::scratch_len(m, n));
-        golub_kahan::svd_into(a, u.reborrow(), s, v.reborrow(), rest)?;
-        assemble(inverse, u.view(), s, v)
-    }
-    let a = a.into();
-    precompiled!(run(a: MatRef<'a, T>, inverse: MatMut<'a, T>, scratch: &'a mut [T]) -> Result<usize>)
+    Cutoff::Rounding.pseudo_inverse_into(a, inverse, scratch)
 }
 
 /// The n×m pseudo-inverse of an m×n matrix.
@@ -77,20 +64,67 @@ pub fn invert_into<'a, T: Real>(
 #[cfg(feature = "alloc")]
 #[doc(alias = "pinv")]
 pub fn pseudo_inverse<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<core_mat::Mat<T>, Error> {
-    let mut f = crate::auto::svd::options::svd(a)?;
-    let mut inverse = crate::door::memory::matrix(f.v.nrows(), f.u.nrows())?;
-    assemble(inverse.view_mut(), f.u.view(), &f.s, f.v.view_mut())?;
-    Ok(inverse)
+    Cutoff::Rounding.pseudo_inverse(a)
+}
+
+impl Cutoff {
+    /// [`invert_into`] with this cut-off.
+    ///
+    /// # Errors
+    /// As for [`invert_into`], and if the cut-off is negative or NaN.
+    pub fn pseudo_inverse_into<'a, T: Real>(
+        self,
+        a: impl Into<MatRef<'a, T>>,
+        inverse: MatMut<'_, T>,
+        scratch: &mut [T],
+    ) -> Result<usize, Error> {
+        fn run<T: Real>(
+            cutoff: Cutoff,
+            a: MatRef<'_, T>,
+            inverse: MatMut<'_, T>,
+            scratch: &mut [T],
+        ) -> Result<usize> {
+            let ((m, n), k) = (a.shape(), a.nrows().min(a.ncols()));
+            check_shape("inverse", inverse.shape(), (n, m))?;
+            let mut scratch = check_scratch(scratch, scratch_len(m, n))?;
+            let (mut u, s, mut v) = (
+                scratch.matrix(m, k),
+                scratch.vector(k),
+                scratch.matrix(n, k),
+            );
+            let rest = scratch.vector(golub_kahan::scratch_len(m, n));
+            golub_kahan::svd_into(a, u.reborrow(), s, v.reborrow(), rest)?;
+            assemble(cutoff, inverse, u.view(), s, v)
+        }
+        let (cutoff, a) = (self, a.into());
+        precompiled!(run(cutoff: Cutoff, a: MatRef<'a, T>, inverse: MatMut<'a, T>, scratch: &'a mut [T]) -> Result<usize>)
+    }
+
+    /// [`pseudo_inverse`] with this cut-off.
+    ///
+    /// # Errors
+    /// As for [`pseudo_inverse`], and if the cut-off is negative or NaN.
+    #[cfg(feature = "alloc")]
+    pub fn pseudo_inverse<'a, T: Real>(
+        self,
+        a: impl Into<MatRef<'a, T>>,
+    ) -> Result<core_mat::Mat<T>, Error> {
+        let mut f = crate::auto::svd::options::svd(a)?;
+        let mut inverse = crate::door::memory::matrix(f.v.nrows(), f.u.nrows())?;
+        assemble(self, inverse.view_mut(), f.u.view(), &f.s, f.v.view_mut())?;
+        Ok(inverse)
+    }
 }
 
 /// Sets `inverse` to V·Σ⁺·Uᵀ, overwriting V, and returns the rank.
 fn assemble<T: Real>(
+    cutoff: Cutoff,
     mut inverse: MatMut<'_, T>,
     u: MatRef<'_, T>,
     s: &[T],
     mut v: MatMut<'_, T>,
 ) -> Result<usize> {
-    let rank = numerical_rank(s, u.nrows().max(v.nrows()));
+    let rank = cutoff.count(s, u.nrows().max(v.nrows()))?;
     (0..rank).for_each(|j| v.col_mut(j).iter_mut().for_each(|x| *x /= s[j]));
     multiply(
         inverse.reborrow(),

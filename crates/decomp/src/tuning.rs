@@ -10,6 +10,18 @@ core_mat::tuning_table! {
     qr_panel: 32, 4;
     /// The fewest entries of a matrix whose QR is blocked.
     qr_blocked_entries: 4096, 24;
+    /// The largest order that is factored or solved by the plain algorithm. It is less than a tile.
+    plain_solve_order: 3, 1;
+    /// The bytes in a column of the largest square matrix that LU or Cholesky factors in cache, on one thread.
+    tiled_column_bytes: 1600, 72;
+    /// The most columns in a panel of a larger one. Wider panels pass over the rest less often, and take
+    /// longer to factor.
+    factor_panel: 96, 8;
+    /// The bytes of a packed panel that stay in the second-level cache during an update.
+    packed_block_bytes: 192 << 10, 1;
+    /// The largest triangle that is solved without splitting it: a strip of unknowns then stays in the
+    /// first-level cache. With one right-hand side it is four times that, from where threads pay.
+    triangle_leaf: 192, 9;
     /// The columns of a pivoted Cholesky or L·D·Lᵀ factorization between updates of the rest. Each
     /// costs a product with those before it in its panel.
     pivoted_panel: 32, 3;

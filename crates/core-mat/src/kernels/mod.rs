@@ -28,6 +28,8 @@ mod structured;
 #[cfg(feature = "alloc")]
 mod thin;
 #[doc(hidden)]
+pub mod tile;
+#[doc(hidden)]
 pub mod vector;
 
 #[doc(hidden)]

@@ -2,4 +2,5 @@
 
 pub(crate) mod eigen;
 pub(crate) mod rank;
+pub(crate) mod solve;
 pub(crate) mod svd;

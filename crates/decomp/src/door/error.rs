@@ -70,6 +70,8 @@ pub enum Error {
         /// The order of the smallest leading block that is not.
         order: usize,
     },
+    /// A positive semidefinite matrix was expected, and this one has a negative eigenvalue.
+    NotSemidefinite,
     /// The matrix is singular, or so nearly that no digit of a solution could be trusted.
     Singular {
         /// The column of the first pivot that is zero, or of the smallest if none is.
@@ -166,6 +168,7 @@ impl fmt::Display for Error {
                 f,
                 "the matrix is not positive definite: its leading {order}×{order} block is not"
             ),
+            Self::NotSemidefinite => f.write_str("the matrix is not positive semidefinite: it has a negative eigenvalue"),
             Self::Singular { col } => write!(
                 f,
                 "the matrix is singular to working precision: column {col} adds nothing to the \

@@ -177,13 +177,25 @@ impl<'a, T: Real> Factors<'a, T> {
             .map(|t| t.entries)
     }
 
-    /// Fails if there is a zero to divide by.
+    /// Fails if there is a zero to divide by, or an infinity, which would leave no trace in the result.
     pub(crate) fn check_regular(&self) -> Result {
-        let zero = self
-            .divisors()
-            .find_map(|t| (0..self.order).find(|&k| t[(k, k)] == T::ZERO));
-        let zero = zero.or_else(|| self.middle?.first_zero());
-        zero.map_or(Ok(()), |col| Err(Error::Singular { col }))
+        let singular = |k| {
+            Err(Error::Singular {
+                col: origin(k, self.col_swaps),
+            })
+        };
+        for t in self.divisors() {
+            for k in 0..self.order {
+                match t[(k, k)] {
+                    x if x == T::ZERO => return singular(k),
+                    x if !x.is_finite() => return Err(Error::NotFinite { row: k, col: k }),
+                    _ => {}
+                }
+            }
+        }
+        self.middle
+            .and_then(BlockDiagonal::first_zero)
+            .map_or(Ok(()), singular)
     }
 
     /// Fails if a result is not finite, and blames a factor's entry if one is not either.
@@ -383,7 +395,7 @@ impl<'a, T: Real> Factors<'a, T> {
     }
 
     /// The number of rows and of columns of A.
-    pub fn order(&self) -> usize {
+    pub fn nrows(&self) -> usize {
         self.order
     }
 

@@ -29,6 +29,7 @@ use core_mat::{MatMut, MatRef, Real, precompiled};
 use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, check_scratch, check_shape};
 use crate::door::triangle::{check_in_place, swap_variables, unit_of_triangle};
+use crate::factor::factors::origin;
 use crate::factor::lu::largest_at;
 
 /// (1 + √17)/8, for which two steps with single pivots allow as much growth as one with a pair.
@@ -284,7 +285,7 @@ pub const fn scratch_len(order: usize) -> usize {
 /// the result.
 ///
 /// # Errors
-/// [`Error::Singular`] names the first block that is zero; the factors are complete all the same. It is
+/// [`Error::Singular`] names the variable of the first block that is zero; the factors are complete all the same. It is
 /// also an error if an entry is not finite, a factor overflows, a shape is wrong, or the scratch is
 /// too short.
 #[doc(alias = "dsytrf")]
@@ -309,13 +310,13 @@ pub fn factor_in_place<T: Real>(
             pivots,
             check_scratch(scratch, scratch_len(n))?,
         );
-        check_result(a.view(), beside)
+        check_result(a.view(), beside, pivots)
     }
     precompiled!(run(a: MatMut<'a, T>, beside: &'a mut [T], pivots: &'a mut [u32], scratch: &'a mut [T]) -> Result)
 }
 
 /// Fails if the factors overflowed or are singular.
-pub(crate) fn check_result<T: Real>(a: MatRef<'_, T>, beside: &[T]) -> Result {
+pub(crate) fn check_result<T: Real>(a: MatRef<'_, T>, beside: &[T], pivots: &[u32]) -> Result {
     if unit_of_triangle(a, Triangle::Lower).is_err() || !beside.iter().all(|b| b.is_finite()) {
         return Err(Error::Overflow);
     }
@@ -323,6 +324,9 @@ pub(crate) fn check_result<T: Real>(a: MatRef<'_, T>, beside: &[T]) -> Result {
         diagonal: a,
         beside,
     };
-    d.first_zero()
-        .map_or(Ok(()), |col| Err(Error::Singular { col }))
+    d.first_zero().map_or(Ok(()), |k| {
+        Err(Error::Singular {
+            col: origin(k, pivots),
+        })
+    })
 }

@@ -7,10 +7,14 @@ pub(crate) mod doubled;
 pub(crate) mod factors;
 pub mod ldlt;
 #[cfg(feature = "alloc")]
+pub(crate) mod load;
+#[cfg(feature = "alloc")]
 pub(crate) mod look_ahead;
 pub mod lu;
 pub(crate) mod pass;
 #[cfg(feature = "alloc")]
 pub(crate) mod products;
 pub mod qr;
+#[cfg(feature = "alloc")]
+pub(crate) mod tiles;
 pub(crate) mod triangular;

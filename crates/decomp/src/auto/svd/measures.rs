@@ -5,6 +5,7 @@ use core_mat::{Mat, MatRef, Real};
 
 use super::options::{RightSvd, SingularValues, Svd, Vectors, singular_values, svd};
 use crate::auto::eigen::options::{Eigenvalues, SymmetricEigen};
+use crate::door::cutoff::Cutoff;
 use crate::door::error::Error;
 use crate::door::memory::copy;
 use crate::door::output::{fix_column_signs, numerical_rank};
@@ -46,6 +47,7 @@ measures! {
 }
 
 /// The number of singular values above max(m, n)·ε·σ₁. Rounding errors alone can explain the rest.
+/// A [`Cutoff`] sets another bound.
 ///
 /// ```
 /// assert_eq!(decomp::rank(&[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0], [7.0, 8.0, 9.0]])?, 2);
@@ -105,11 +107,7 @@ pub fn nuclear_norm<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<T, Error
 /// As for [`svd`].
 #[doc(alias = "kernel")]
 pub fn null_space<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
-    let a = a.into();
-    let (m, n) = a.shape();
-    let vectors = if m < n { Vectors::Full } else { Vectors::Thin };
-    let f = Svd::options().vectors(vectors).right_vectors(a)?;
-    copy(f.v.cols(numerical_rank(&f.s, m.max(n))..))
+    Cutoff::Rounding.null_space(a)
 }
 
 /// Orthonormal columns that span the columns of A: as many as its [`rank`].
@@ -125,11 +123,42 @@ pub fn null_space<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Er
 /// As for [`svd`].
 #[doc(alias = "orth", alias = "column_space")]
 pub fn range<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
-    let f = svd(a)?;
-    let mut basis = match f.rank() {
-        rank if rank == f.s.len() => f.u,
-        rank => copy(f.u.cols(..rank))?,
-    };
-    fix_column_signs(basis.view_mut());
-    Ok(basis)
+    Cutoff::Rounding.range(a)
+}
+
+impl Cutoff {
+    /// [`rank`] with this cut-off.
+    ///
+    /// # Errors
+    /// As for [`svd`], and if the cut-off is negative or NaN.
+    pub fn rank<'a, T: Real>(self, a: impl Into<MatRef<'a, T>>) -> Result<usize, Error> {
+        let f = Svd::options().values(a)?;
+        self.count(&f.s, f.longer_side)
+    }
+
+    /// [`null_space`] with this cut-off.
+    ///
+    /// # Errors
+    /// As for [`Cutoff::rank`].
+    pub fn null_space<'a, T: Real>(self, a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
+        let a = a.into();
+        let (m, n) = a.shape();
+        let vectors = if m < n { Vectors::Full } else { Vectors::Thin };
+        let f = Svd::options().vectors(vectors).right_vectors(a)?;
+        copy(f.v.cols(self.count(&f.s, m.max(n))?..))
+    }
+
+    /// [`range`] with this cut-off.
+    ///
+    /// # Errors
+    /// As for [`Cutoff::rank`].
+    pub fn range<'a, T: Real>(self, a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
+        let f = svd(a)?;
+        let mut basis = match self.count(&f.s, f.u.nrows().max(f.v.nrows()))? {
+            rank if rank == f.s.len() => f.u,
+            rank => copy(f.u.cols(..rank))?,
+        };
+        fix_column_signs(basis.view_mut());
+        Ok(basis)
+    }
 }

@@ -19,8 +19,12 @@
 //! ```
 
 #[cfg(feature = "alloc")]
+mod blocked;
+#[cfg(feature = "alloc")]
 mod old;
 pub(crate) mod pivoted;
+#[cfg(feature = "alloc")]
+mod tiled;
 pub(crate) mod update;
 
 #[cfg(feature = "alloc")]
@@ -34,6 +38,8 @@ use core_mat::{MatMut, Real, precompiled};
 use crate::door::error::{Error, Result};
 use crate::door::input::Triangle;
 use crate::door::triangle::check_in_place;
+#[cfg(feature = "alloc")]
+use crate::factor::tiles::{is_plain, tiled_order};
 
 /// The plain algorithm. Entry (i, j) of the lower triangle, of A and then of L, is at `place(i, j)`.
 #[inline(always)]
@@ -73,15 +79,46 @@ pub(crate) fn plain<T: Real>(
 pub fn factor_in_place<T: Real>(a: MatMut<'_, T>, triangle: Triangle) -> Result<(), Error> {
     fn run<T: Real>(mut a: MatMut<'_, T>, triangle: Triangle) -> Result {
         check_in_place(a.reborrow(), triangle)?;
-        match triangle {
-            Triangle::Upper => plain(a, |i, j| (j, i)),
-            _ => factor(a),
-        }
+        factor_triangle(a, triangle)
     }
     precompiled!(run(a: MatMut<'a, T>, triangle: Triangle) -> Result)
 }
 
-/// [`plain`] on the lower triangle, or a faster form of it.
+fn plain_triangle<T: Real>(a: MatMut<'_, T>, triangle: Triangle) -> Result {
+    plain(a, |i, j| {
+        if triangle == Triangle::Upper {
+            (j, i)
+        } else {
+            (i, j)
+        }
+    })
+}
+
+/// [`plain`], or a faster form of it.
+fn factor_triangle<T: Real>(a: MatMut<'_, T>, triangle: Triangle) -> Result {
+    #[cfg(feature = "alloc")]
+    match a.ncols() {
+        n if is_plain(n) => {}
+        n if n <= tiled_order::<T>() || triangle == Triangle::Upper => {
+            return blocked::by_copy(a, triangle);
+        }
+        _ => return blocked::factor(a),
+    }
+    plain_triangle(a, triangle)
+}
+
+/// Overwrites the lower triangle with L, with no checks but that of the pivots.
+#[cfg(feature = "alloc")]
 pub(crate) fn factor<T: Real>(a: MatMut<'_, T>) -> Result {
-    plain(a, |i, j| (i, j))
+    factor_triangle(a, Triangle::Lower)
+}
+
+/// [`factor`] for a matrix of order `n` that is already padded.
+#[cfg(feature = "alloc")]
+pub(crate) fn factor_padded<T: Real>(a: MatMut<'_, T>, n: usize) -> Result {
+    if is_plain(n) || n > tiled_order::<T>() {
+        factor(a.into_block(..n, ..n))
+    } else {
+        tiled::factor(a, n)
+    }
 }

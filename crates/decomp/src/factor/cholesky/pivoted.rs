@@ -10,6 +10,7 @@ use core_mat::kernels::{matrix_vector_add, multiply_add_lower};
 use core_mat::scratch::{self, Scratch, vector_len};
 use core_mat::{MatMut, Real, precompiled};
 
+use crate::door::cutoff::check_cutoff;
 use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, check_scratch, check_shape};
 use crate::door::triangle::{check_in_place, swap_variables};
@@ -95,13 +96,4 @@ pub fn pivoted_in_place<T: Real>(
         ))
     }
     precompiled!(run(a: MatMut<'a, T>, pivots: &'a mut [u32], least: T, scratch: &'a mut [T]) -> Result<usize>)
-}
-
-pub(crate) fn check_cutoff<T: Real>(least: T) -> Result {
-    (least >= T::ZERO)
-        .then_some(())
-        .ok_or(Error::InvalidOption {
-            name: "the cut-off",
-            range: "zero or more",
-        })
 }

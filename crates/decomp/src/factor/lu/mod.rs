@@ -27,10 +27,17 @@
 //! # Ok::<(), decomp::Error>(())
 //! ```
 
+#[cfg(feature = "alloc")]
+mod blocked;
+#[cfg(feature = "alloc")]
+mod tiled;
+
 use core_mat::{MatMut, Real, precompiled};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::{check_shape, unit_of};
+#[cfg(feature = "alloc")]
+use crate::factor::tiles::{is_plain, tiled_order};
 
 /// The plain algorithm. Returns the column of the first pivot that is zero.
 #[inline(always)]
@@ -78,6 +85,36 @@ pub(crate) fn eliminate<T: Real>(a: MatMut<'_, T>) {
     }
 }
 
+/// Elimination of a square matrix whose pivot is always the largest entry of all that is left, so that
+/// U cannot grow much. Returns the first step at which that is zero.
+#[cfg(feature = "alloc")]
+pub(crate) fn with_complete_pivoting<T: Real>(
+    mut a: MatMut<'_, T>,
+    rows: &mut [u32],
+    cols: &mut [u32],
+) -> Option<usize> {
+    let n = a.ncols();
+    (0..n).for_each(|k| cols[k] = k as u32);
+    for k in 0..n {
+        let candidates = (k..n).map(|j| (k + largest_at(&a.col(j)[k..]), j));
+        let (i, j) = candidates.fold((k, k), |best, at| {
+            if a[at].abs() > a[best].abs() {
+                at
+            } else {
+                best
+            }
+        });
+        (rows[k], cols[k]) = (i as u32, j as u32);
+        a.swap_rows(k, i);
+        a.swap_cols(k, j);
+        if a[(k, k)] == T::ZERO {
+            return Some(k);
+        }
+        eliminate(a.block_mut(k.., k..));
+    }
+    None
+}
+
 /// Overwrites an m×n matrix with U, and below the diagonal with L, whose own diagonal is ones.
 ///
 /// Step k exchanged rows k and `pivots[k]`, and there are min(m, n) steps. This is LAPACK's layout,
@@ -101,5 +138,21 @@ pub fn factor_in_place<T: Real>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Result<
 
 /// [`plain`], or a faster form of it.
 pub(crate) fn factor<T: Real>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
+    #[cfg(feature = "alloc")]
+    match a.shape() {
+        (m, n) if is_plain(m.max(n)) || pivots.is_empty() => {}
+        (m, n) if m.max(n) <= tiled_order::<T>() => return blocked::in_cache(a, pivots),
+        _ => return blocked::factor(a, pivots),
+    }
     plain(a, pivots)
+}
+
+/// [`factor`] for a square matrix that is already padded.
+#[cfg(feature = "alloc")]
+pub(crate) fn factor_padded<T: Real>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
+    match pivots.len() {
+        n if is_plain(n) => plain(a.into_block(..n, ..n), pivots),
+        n if n <= tiled_order::<T>() => tiled::factor(a, n, pivots),
+        n => blocked::factor(a.into_block(..n, ..n), pivots),
+    }
 }

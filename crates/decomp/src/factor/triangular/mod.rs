@@ -6,10 +6,18 @@
 
 mod old;
 #[cfg(feature = "alloc")]
+pub(crate) mod tiled;
+#[cfg(feature = "alloc")]
+mod vector;
+#[cfg(feature = "alloc")]
 pub use old::invert_lower;
 pub(crate) use old::solve_lower;
 
 use core_mat::{MatMut, MatRef, Real};
+#[cfg(feature = "alloc")]
+use {
+    crate::factor::tiles::is_plain, crate::tuning, core_mat::kernels::multiply_add, tiled::Sides,
+};
 
 /// One triangle of a square matrix of any layout. The other is never read.
 #[derive(Clone, Copy)]
@@ -115,11 +123,58 @@ impl<'a, T: Real> Triangular<'a, T> {
     /// X ← T⁻¹·X.
     #[doc(alias = "dtrsm")]
     pub fn solve(self, x: MatMut<'_, T>) {
+        #[cfg(feature = "alloc")]
+        if self.suits_tiles() {
+            return in_halves(self, x, Sides::Columns);
+        }
         self.substitute(x);
     }
 
     /// X ← X·T⁻¹.
     pub fn solve_right(self, x: MatMut<'_, T>) {
+        #[cfg(feature = "alloc")]
+        if self.suits_tiles() {
+            return in_halves(self.t(), x, Sides::Rows);
+        }
         self.substitute_right(x);
+    }
+
+    /// Whether the fast forms pay, and can multiply by reciprocals where the plain one divides.
+    #[cfg(feature = "alloc")]
+    fn suits_tiles(self) -> bool {
+        let has_reciprocal = |k| self.entries[(k, k)].abs() >= T::MIN_POSITIVE;
+        !is_plain(self.order()) && (self.is_unit || (0..self.order()).all(has_reciprocal))
+    }
+}
+
+/// Solves with `t` for each row or column of `x`. A large triangle is split in two, and a matrix product
+/// takes the first half's unknowns from the second half's equations.
+#[cfg(feature = "alloc")]
+fn in_halves<T: Real>(t: Triangular<'_, T>, mut x: MatMut<'_, T>, sides: Sides) {
+    let (n, leaf) = (t.order(), tuning::get().triangle_leaf);
+    let is_contiguous = t.entries.is_col_major() || t.entries.t().is_col_major();
+    let are_few = sides == Sides::Columns && x.ncols() <= 3 && is_contiguous;
+    if x.view().is_empty() {
+    } else if are_few && n <= 4 * leaf {
+        (0..x.ncols()).for_each(|j| vector::solve(t, x.col_mut(j)));
+    } else if n <= leaf {
+        tiled::solve(t, x, sides);
+    } else {
+        let half = (n / 2).next_multiple_of(4);
+        let (low, high) = if sides == Sides::Rows {
+            x.split_cols(half)
+        } else {
+            x.split_rows(half)
+        };
+        let (low, high) = ((0..half, low), (half..n, high));
+        let ((first, mut known), (second, mut rest)) =
+            if t.is_lower { (low, high) } else { (high, low) };
+        in_halves(t.part(first.clone()), known.reborrow(), sides);
+        let between = t.entries.block(second.clone(), first);
+        match sides {
+            Sides::Columns => multiply_add(rest.reborrow(), -T::ONE, between, known.view()),
+            Sides::Rows => multiply_add(rest.reborrow(), -T::ONE, known.view(), between.t()),
+        }
+        in_halves(t.part(second), rest, sides);
     }
 }

@@ -1,0 +1,245 @@
+//! One call for A·X = B, A⁻¹ or the determinant, with the checks that a careful user would make.
+//!
+//! - Rows and columns are first scaled by powers of two until the largest entry of each is near 1. That
+//!   is exact, and makes the pivots and the condition number say nothing about the variables' units.
+//! - If U has grown far beyond A, the matrix is one of the rare ones that defeat partial pivoting, and
+//!   is factored again with complete pivoting.
+//! - If the estimate of the condition number is over 1/ε, there is no answer worth returning.
+
+use alloc::vec::Vec;
+
+use core_mat::buffer::try_zeros;
+use core_mat::kernels::{Measure, measure_columns};
+use core_mat::{Mat, MatMut, MatRef, Real, precompiled};
+
+use super::factorization::{Factorization, Kind, check_side, finite};
+use super::lu::eliminate;
+use crate::door::error::{Error, Result};
+use crate::door::input::{Triangle, order_of, unit_of};
+use crate::door::memory::{copy, matrix, vector};
+use crate::door::triangle::unit_of_triangle;
+use crate::factor::factors::{Factors, origin};
+use crate::factor::load::load;
+use crate::factor::lu::with_complete_pivoting;
+
+/// The factors of R⁻¹·A·C⁻¹, where R and C are diagonal and hold the units of the rows and columns.
+struct Equilibrated<T: Real> {
+    lu: Factorization<T>,
+    col_swaps: Vec<u32>,
+    norm: T,
+    rows: Vec<T>,
+    cols: Vec<T>,
+}
+
+impl<T: Real> Equilibrated<T> {
+    fn new(a: MatRef<'_, T>) -> Result<Self> {
+        let n = order_of(a)?;
+        let lu = Factorization::new(n, n, Kind::Lu { norm: T::ZERO })?;
+        let (rows, cols) = (vector(n)?, vector(n)?);
+        let mut f = Self {
+            lu,
+            col_swaps: Vec::new(),
+            norm: T::ZERO,
+            rows,
+            cols,
+        };
+        f.load(a)?;
+        let outcome = eliminate(&mut f.lu, f.norm);
+        // The entries start under 2, and those of a random matrix grow to about √n times that.
+        if f.lu.entries().norm_max() < T::from_usize(16 + 2 * n) {
+            return outcome.map(|()| f);
+        }
+        f.load(a)?;
+        f.col_swaps = try_zeros(n).ok_or(Error::OutOfMemory)?;
+        let (padded, row_swaps) = f.lu.parts();
+        match with_complete_pivoting(padded.into_block(..n, ..n), row_swaps, &mut f.col_swaps) {
+            Some(k) => Err(Error::Singular {
+                col: origin(k, &f.col_swaps),
+            }),
+            None => Ok(f),
+        }
+    }
+
+    /// Copies A and scales it.
+    fn load(&mut self, a: MatRef<'_, T>) -> Result {
+        if !load(self.lu.padded(), a).size.is_finite() {
+            unit_of(a)?;
+        }
+        let mut scaled = self.lu.padded().into_block(..a.nrows(), ..a.ncols());
+        equilibrate(scaled.reborrow(), &mut self.rows, &mut self.cols);
+        self.norm = scaled.view().norm_1();
+        Ok(())
+    }
+
+    /// The factors, unless they are singular to working precision.
+    fn regular(&self) -> Result<Factors<'_, T>> {
+        let (f, u, n) = (self.factors(), self.lu.entries(), self.rows.len());
+        if f.estimate_condition(self.norm, T::ONE, &mut vector(n)?) >= T::EPSILON {
+            return Ok(f);
+        }
+        let smallest = (0..n).fold(0, |best, k| {
+            if u[(k, k)].abs() < u[(best, best)].abs() {
+                k
+            } else {
+                best
+            }
+        });
+        Err(Error::Singular {
+            col: origin(smallest, &self.col_swaps),
+        })
+    }
+
+    fn factors(&self) -> Factors<'_, T> {
+        let mut f = Factors::of_lu(self.lu.entries(), &self.lu.pivots);
+        f.col_swaps = &self.col_swaps;
+        f
+    }
+}
+
+/// Divides each row by its unit, and then each column by its own.
+fn equilibrate<T: Real>(mut a: MatMut<'_, T>, rows: &mut [T], cols: &mut [T]) {
+    measure_columns(rows, Measure::Largest, a.view().t());
+    rows.iter_mut()
+        .for_each(|unit| *unit = T::ONE / unit.binade());
+    for (j, unit) in cols.iter_mut().enumerate() {
+        a.col_mut(j)
+            .iter_mut()
+            .zip(&*rows)
+            .for_each(|(x, &factor)| *x *= factor);
+        *unit = a.view().cols(j..=j).norm_max().binade();
+        super::factorization::rescale(a.block_mut(.., j..=j), T::ONE / *unit);
+    }
+    rows.iter_mut().for_each(|unit| *unit = T::ONE / *unit);
+}
+
+/// The X for which A·X = B, for a square A. A slice is one column.
+///
+/// The answer does not depend on the units of the equations or of the unknowns. To solve with one matrix
+/// many times, or with no check of its condition, use [`lu`](fn@crate::lu).
+///
+/// ```
+/// let x = decomp::solve(&[[1.0, 3.0], [2.0, 4.0]], &[7.0, 10.0])?;
+/// assert_eq!(x.as_slice(), [1.0, 2.0]);
+///
+/// let singular = decomp::solve(&[[0.1, 0.3], [0.7, 2.1]], &[1.0, 1.0]);
+/// assert_eq!(singular, Err(decomp::Error::Singular { col: 1 }));
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// If A is singular to working precision or is not square, `b` has the wrong number of rows, an entry
+/// is not finite, X overflows, or memory runs out.
+#[doc(alias = "dgesv", alias = "dgesvx")]
+pub fn solve<'a, 'b, T: Real>(
+    a: impl Into<MatRef<'a, T>>,
+    b: impl Into<MatRef<'b, T>>,
+) -> Result<Mat<T>, Error> {
+    fn run<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
+        check_side(b, order_of(a)?)?;
+        let (f, mut x) = (Equilibrated::new(a)?, copy(b)?);
+        let factors = f.regular()?;
+        let divide = |x: &mut Mat<T>, units: &[T]| {
+            (0..x.ncols()).for_each(|j| {
+                x.col_mut(j)
+                    .iter_mut()
+                    .zip(units)
+                    .for_each(|(x, &unit)| *x /= unit)
+            });
+        };
+        divide(&mut x, &f.rows);
+        factors.solve(x.view_mut());
+        divide(&mut x, &f.cols);
+        finite(x)
+    }
+    let (a, b) = (a.into(), b.into());
+    precompiled!(run(a: MatRef<'a, T>, b: MatRef<'a, T>) -> Result<Mat<T>>)
+}
+
+/// The inverse of a square matrix. To apply it, [`solve`] is faster and more accurate.
+///
+/// ```
+/// let inverse = decomp::inverse(&[[1.0, 3.0], [2.0, 4.0]])?;
+/// assert_eq!(inverse, decomp::Mat::from([[-2.0, 1.5], [1.0, -0.5]]));
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`solve`].
+#[doc(alias = "inv", alias = "try_inverse")]
+pub fn inverse<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
+    fn run<T: Real>(a: MatRef<'_, T>) -> Result<Mat<T>> {
+        let (f, mut x) = (Equilibrated::new(a)?, matrix(a.nrows(), a.ncols())?);
+        f.regular()?.invert(x.view_mut());
+        // No column's unit is above 1, so this order cannot underflow on the way.
+        for (j, &row_unit) in f.rows.iter().enumerate() {
+            let factor = T::ONE / row_unit;
+            x.col_mut(j)
+                .iter_mut()
+                .zip(&f.cols)
+                .for_each(|(x, &unit)| *x *= factor / unit);
+        }
+        finite(x)
+    }
+    let a = a.into();
+    precompiled!(run(a: MatRef<'a, T>) -> Result<Mat<T>>)
+}
+
+/// The determinant of a square matrix. That of a singular one is zero, or the size of rounding errors.
+///
+/// A large matrix often has one that is out of the type's range. Use
+/// [`log_determinant`](Factorization::log_determinant) for those.
+///
+/// ```
+/// assert_eq!(decomp::determinant(&[[1.0, 3.0], [2.0, 4.0]])?, -2.0);
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// If the matrix is not square, an entry is not finite, the result overflows, or memory runs out.
+#[doc(alias = "det")]
+pub fn determinant<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<T, Error> {
+    fn run<T: Real>(a: MatRef<'_, T>) -> Result<T> {
+        let f = match Equilibrated::new(a) {
+            Err(Error::Singular { .. }) => return Ok(T::ZERO),
+            f => f?,
+        };
+        let units = f.rows.iter().chain(&f.cols);
+        let value: T = units
+            .fold(f.factors().product(), |product, &unit| product.times(unit))
+            .value();
+        value.is_finite().then_some(value).ok_or(Error::Overflow)
+    }
+    let a = a.into();
+    precompiled!(run(a: MatRef<'a, T>) -> Result<T>)
+}
+
+/// The X for which T·X = B, where T is one triangle of `t`. A slice is one column.
+///
+/// With [`Triangle::Both`], one triangle must be zeros. [`Factors::triangular`] does more with T, in place.
+///
+/// ```
+/// use decomp::Triangle;
+///
+/// let x = decomp::solve_triangular(&[[2.0, 1.0], [9.0, 4.0]], Triangle::Upper, &[4.0, 8.0])?;
+/// assert_eq!(x.as_slice(), [1.0, 2.0]);
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// If T has a zero on its diagonal, a shape is wrong, an entry is not finite, X overflows, or memory runs out.
+pub fn solve_triangular<'a, 'b, T: Real>(
+    t: impl Into<MatRef<'a, T>>,
+    triangle: Triangle,
+    b: impl Into<MatRef<'b, T>>,
+) -> Result<Mat<T>, Error> {
+    let t = t.into();
+    let outcome = Factors::triangular(t, triangle).and_then(|f| {
+        f.check_regular()?;
+        Factorization::solve_for(f, T::ONE, b.into())
+    });
+    // An entry that is not finite spoils the result, so the triangle is seldom read twice.
+    if !outcome.as_ref().is_ok_and(|x| x.ncols() > 0) {
+        unit_of_triangle(t, triangle)?;
+    }
+    outcome
+}

@@ -1,0 +1,197 @@
+//! Cholesky's factorizations that allocate their results.
+
+use alloc::vec::Vec;
+
+use core_mat::{MatMut, MatRef, Real, precompiled};
+
+use super::factorization::{Factorization, Kind, is_a_factorization, rescale, safe_unit};
+use crate::door::cutoff::check_cutoff;
+use crate::door::error::{Error, Result};
+use crate::door::input::{Triangle, check_argument, check_shape};
+use crate::door::memory::{buffer, copy};
+use crate::factor::cholesky::{downdate_in_place, factor_padded, pivoted, update_in_place};
+
+/// A = L·Lᵀ, from [`cholesky`](fn@cholesky). Its methods for solving are those of [`Factorization`].
+#[derive(Clone, Debug)]
+pub struct Cholesky<T: Real = f64>(Factorization<T>);
+is_a_factorization!(Cholesky);
+
+/// Factors a symmetric positive definite matrix, in half the time of [`lu`](fn@crate::lu).
+///
+/// ```
+/// let f = decomp::cholesky(&[[4.0, 2.0], [2.0, 10.0]])?;
+/// assert_eq!(f.l(), decomp::MatRef::from(&[[2.0, 0.0], [1.0, 3.0]]));
+/// assert_eq!(f.solve(&[8.0, 22.0])?.as_slice(), [1.0, 2.0]);
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// If the matrix is not square, symmetric and positive definite, an entry is not finite, or memory runs out.
+pub fn cholesky<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Cholesky<T>, Error> {
+    Cholesky::new(a, Triangle::Both)
+}
+
+/// Runs `factor` on the matrix that `f` holds, whose largest magnitude is given. One whose products would
+/// underflow is scaled up meanwhile, by the factor that is passed on. L itself is always in range.
+fn scaled_up<T: Real>(
+    f: &mut Factorization<T>,
+    largest: T,
+    factor: impl FnOnce(&mut Factorization<T>, T) -> Result,
+) -> Result {
+    let unit = safe_unit(largest).min(T::ONE);
+    rescale(f.padded(), T::ONE / unit);
+    factor(f, T::ONE / unit)?;
+    if unit != T::ONE {
+        rescale(f.padded(), unit.sqrt());
+    }
+    Ok(())
+}
+
+impl<T: Real> Cholesky<T> {
+    /// [`cholesky`](fn@cholesky), reading only the given triangle.
+    ///
+    /// # Errors
+    /// As for [`cholesky`](fn@cholesky).
+    pub fn new<'a>(a: impl Into<MatRef<'a, T>>, triangle: Triangle) -> Result<Self, Error> {
+        fn run<T: Real>(a: MatRef<'_, T>, triangle: Triangle) -> Result<Cholesky<T>> {
+            let (mut f, largest) = Factorization::of_symmetric(a, triangle, 0)?;
+            scaled_up(&mut f, largest, |f, _| factor_padded(f.padded(), a.ncols()))?;
+            Ok(Cholesky(f))
+        }
+        let a = a.into();
+        precompiled!(run(a: MatRef<'a, T>, triangle: Triangle) -> Result<Cholesky<T>>)
+    }
+
+    /// L: lower triangular, with a positive diagonal.
+    pub fn l(&self) -> MatRef<'_, T> {
+        self.entries()
+    }
+
+    /// Becomes the factorization of A + V·Vᵀ, in O(n²) for each column of V. A slice is one column.
+    ///
+    /// ```
+    /// let mut f = decomp::cholesky(&[[9.0, 0.0], [0.0, 1.0_f64]])?;
+    /// f.update(&[4.0, 0.0])?;
+    /// assert_eq!(f.l()[(0, 0)], 5.0);
+    /// f.downdate(&[3.0, 0.0])?;
+    /// assert!((f.l()[(0, 0)] - 4.0).abs() < 1e-15);
+    /// # Ok::<(), decomp::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If `v` has the wrong number of rows or an entry that is not finite, V·Vᵀ overflows, or memory runs
+    /// out. The factorization is then unchanged.
+    pub fn update<'v>(&mut self, v: impl Into<MatRef<'v, T>>) -> Result<(), Error> {
+        self.change(v.into(), update_in_place)
+    }
+
+    /// Becomes the factorization of A − V·Vᵀ.
+    ///
+    /// # Errors
+    /// As for [`update`](Self::update), and if that matrix is not positive definite.
+    pub fn downdate<'v>(&mut self, v: impl Into<MatRef<'v, T>>) -> Result<(), Error> {
+        self.change(v.into(), downdate_in_place)
+    }
+
+    fn change(&mut self, v: MatRef<'_, T>, by: fn(MatMut<'_, T>, &mut [T]) -> Result) -> Result {
+        let n = self.0.order;
+        check_shape("v", v.shape(), (n, v.ncols()))?;
+        check_argument("v", v)?;
+        // A column that fails changes nothing, but those before it have.
+        let before = (v.ncols() > 1).then(|| copy(self.l())).transpose()?;
+        let (mut v, mut l) = (copy(v)?, self.0.padded().into_block(..n, ..n));
+        let outcome = (0..v.ncols()).try_for_each(|j| by(l.reborrow(), v.col_mut(j)));
+        if let (Err(_), Some(before)) = (outcome, before) {
+            l.copy_from(before.view());
+        }
+        outcome
+    }
+}
+
+/// P·A·Pᵀ = L·Lᵀ for a semidefinite A, from [`pivoted_cholesky`]. If the rank is full, it solves by the
+/// methods of [`Factorization`].
+#[derive(Clone, Debug)]
+pub struct PivotedCholesky<T: Real = f64>(Factorization<T>);
+is_a_factorization!(PivotedCholesky);
+
+/// Factors a symmetric positive semidefinite matrix, taking next the variable with the largest pivot,
+/// for as long as that is above n·ε times the first. The number of steps is the rank.
+///
+/// ```
+/// let f = decomp::pivoted_cholesky(&[[1.0, 2.0], [2.0, 4.0]])?;
+/// assert_eq!((f.rank(), f.order()?), (1, vec![1, 0]));
+/// assert_eq!(f.l(), decomp::MatRef::from(&[[2.0], [1.0]]));
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// If the matrix is not square, symmetric and semidefinite, an entry is not finite, or memory runs out.
+pub fn pivoted_cholesky<'a, T: Real>(
+    a: impl Into<MatRef<'a, T>>,
+) -> Result<PivotedCholesky<T>, Error> {
+    PivotedCholesky::with(a.into(), Triangle::Both, None)
+}
+
+fn with_pivoting<T: Real>(
+    a: MatRef<'_, T>,
+    triangle: Triangle,
+    least: Option<T>,
+) -> Result<PivotedCholesky<T>> {
+    let n = a.ncols();
+    let (mut f, largest) = Factorization::of_symmetric(a, triangle, n)?;
+    let mut memory = buffer(pivoted::pivoted_scratch_len(n))?;
+    scaled_up(&mut f, largest, |f, scale| {
+        let (largest, (padded, pivots)) = (largest * scale, f.parts());
+        let least = least.map_or(T::from_usize(n) * T::EPSILON * largest, |least| {
+            least * scale
+        });
+        let mut l = padded.into_block(..n, ..n);
+        let rank = pivoted::factor(l.reborrow(), pivots, least, memory.scratch());
+        // Rounding errors in the remainder grow with the condition of the part that was factored.
+        let remainder = l.view().block(rank.., rank..).norm_max();
+        let is_semidefinite = remainder <= least + T::EPSILON.sqrt() * largest;
+        f.kind = Kind::Cholesky { rank };
+        is_semidefinite.then_some(()).ok_or(Error::NotSemidefinite)
+    })?;
+    Ok(PivotedCholesky(f))
+}
+
+impl<T: Real> PivotedCholesky<T> {
+    /// [`pivoted_cholesky`], reading only the given triangle, and stopping when no pivot is above `least`.
+    ///
+    /// # Errors
+    /// As for [`pivoted_cholesky`], and if `least` is negative.
+    pub fn new<'a>(
+        a: impl Into<MatRef<'a, T>>,
+        triangle: Triangle,
+        least: T,
+    ) -> Result<Self, Error> {
+        check_cutoff(least)?;
+        Self::with(a.into(), triangle, Some(least))
+    }
+
+    fn with(a: MatRef<'_, T>, triangle: Triangle, least: Option<T>) -> Result<Self> {
+        precompiled!(with_pivoting(a: MatRef<'a, T>, triangle: Triangle, least: Option<T>) -> Result<PivotedCholesky<T>>)
+    }
+
+    /// The number of pivots above the cut-off.
+    pub fn rank(&self) -> usize {
+        match self.0.kind {
+            Kind::Cholesky { rank } => rank,
+            _ => self.0.order,
+        }
+    }
+
+    /// L, with a column for each pivot. It is lower triangular, and its diagonal descends.
+    pub fn l(&self) -> MatRef<'_, T> {
+        self.entries().cols(..self.rank())
+    }
+
+    /// Variable i of L·Lᵀ is variable `order[i]` of A.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn order(&self) -> Result<Vec<usize>, Error> {
+        self.permutation()
+    }
+}

@@ -1,0 +1,329 @@
+//! What every owned factorization holds and does.
+//!
+//! A matrix is factored as it stands unless its size is at an end of the type's range. Bringing every
+//! matrix to one size, as the SVD does, would lose the small entries of one that is badly scaled,
+//! and elimination can still use those.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use core_mat::buffer::{Buffer, try_zeros};
+use core_mat::kernels::{self, matrix_vector_add};
+use core_mat::{Mat, MatMut, MatRef, Real, precompiled};
+
+use crate::door::error::{Error, Result};
+use crate::door::input::{
+    Triangle, asymmetry_tolerance, check_argument, check_shape, check_symmetric, order_of, unit_of,
+};
+use crate::door::memory::{buffer, copy, listed, matrix};
+use crate::door::triangle::unit_of_triangle;
+use crate::factor::condition::estimate_norm_1;
+use crate::factor::determinant::{Determinant, LogDeterminant};
+use crate::factor::factors::{Factors, origin};
+use crate::factor::load::load_lower;
+use crate::factor::tiles::{Padding, with_memory};
+use crate::factor::triangular::Triangular;
+
+/// A factored square matrix A. [`Lu`](crate::Lu), [`Cholesky`](crate::Cholesky),
+/// [`PivotedCholesky`](crate::PivotedCholesky) and [`Ldlt`](crate::Ldlt) all dereference to it.
+pub struct Factorization<T: Real = f64> {
+    memory: Buffer<T>,
+    padding: Padding,
+    pub(super) order: usize,
+    pub(super) kind: Kind<T>,
+    pub(super) pivots: Vec<u32>,
+    /// The factors are those of A divided by this power of two.
+    pub(super) unit: T,
+}
+
+#[derive(Clone)]
+pub(super) enum Kind<T> {
+    /// Each `norm` is the 1-norm of the matrix that was factored.
+    Lu {
+        norm: T,
+    },
+    Cholesky {
+        rank: usize,
+    },
+    Ldlt {
+        norm: T,
+        beside: Vec<T>,
+    },
+}
+
+/// What to divide by, so that sums of numbers of this size neither overflow nor lose digits.
+#[inline]
+pub(super) fn safe_unit<T: Real>(size: T) -> T {
+    if size < T::TINY {
+        T::EPSILON * T::EPSILON
+    } else if size < T::MAX / T::from_usize(1024) {
+        T::ONE
+    } else {
+        T::ONE / T::EPSILON
+    }
+}
+
+/// Multiplies every entry by a power of two.
+#[inline]
+pub(super) fn rescale<T: Real>(mut a: MatMut<'_, T>, factor: T) {
+    for j in 0..if factor == T::ONE { 0 } else { a.ncols() } {
+        kernels::scale(a.col_mut(j), factor);
+    }
+}
+
+/// `x`, unless it has overflowed.
+pub(super) fn finite<T: Real>(x: Mat<T>) -> Result<Mat<T>> {
+    x.norm_max().is_finite().then_some(x).ok_or(Error::Overflow)
+}
+
+/// Checks a right-hand side with `rows` rows, and returns its safe unit.
+pub(super) fn check_side<T: Real>(b: MatRef<'_, T>, rows: usize) -> Result<T> {
+    check_shape("b", b.shape(), (rows, b.ncols()))?;
+    check_argument("b", b).map(safe_unit)
+}
+
+/// The X for which (`unit`·F)·X = B.
+pub(super) fn solve_with<T: Real>(f: Factors<'_, T>, unit: T, b: MatRef<'_, T>) -> Result<Mat<T>> {
+    let (b_unit, mut x) = (check_side(b, f.nrows())?, copy(b)?);
+    rescale(x.view_mut(), T::ONE / b_unit);
+    f.solve(x.view_mut());
+    rescale(x.view_mut(), b_unit / unit);
+    finite(x)
+}
+
+impl<T: Real> Factorization<T> {
+    /// Room for a matrix of this order.
+    #[inline]
+    pub(super) fn new(order: usize, pivots: usize, kind: Kind<T>) -> Result<Self> {
+        let padding = Padding::of::<T>(order, order);
+        let memory = buffer(padding.len())?;
+        let pivots = try_zeros(pivots).ok_or(Error::OutOfMemory)?;
+        Ok(Self {
+            memory,
+            padding,
+            order,
+            kind,
+            pivots,
+            unit: T::ONE,
+        })
+    }
+
+    /// Room for a symmetric matrix, with its lower triangle filled in. Also returns its largest magnitude.
+    pub(super) fn of_symmetric(
+        a: MatRef<'_, T>,
+        triangle: Triangle,
+        pivots: usize,
+    ) -> Result<(Self, T)> {
+        let n = order_of(a)?;
+        let mut f = Self::new(n, pivots, Kind::Cholesky { rank: n })?;
+        let seen = match triangle {
+            Triangle::Lower => load_lower(f.padded(), a, None),
+            Triangle::Upper => load_lower(f.padded(), a.t(), None),
+            Triangle::Both if a.is_col_major() => load_lower(f.padded(), a, Some(a.t())),
+            Triangle::Both if a.t().is_col_major() => load_lower(f.padded(), a.t(), Some(a)),
+            Triangle::Both => return Self::of_symmetric(copy(a)?.view(), triangle, pivots),
+        };
+        // The pass shows only that something is wrong. Another finds the place.
+        if !seen.size.is_finite() {
+            unit_of_triangle(a, triangle)?;
+        }
+        if !seen.size.is_finite()
+            || seen.asymmetry > asymmetry_tolerance::<T>(n) * seen.size.binade()
+        {
+            check_symmetric(a, unit_of(a)?)?;
+        }
+        Ok((f, seen.size))
+    }
+
+    #[inline]
+    pub(super) fn padded(&mut self) -> MatMut<'_, T> {
+        self.padding.view_mut(&mut self.memory)
+    }
+
+    /// The padded matrix, and the pivots.
+    #[inline]
+    pub(super) fn parts(&mut self) -> (MatMut<'_, T>, &mut [u32]) {
+        (self.padding.view_mut(&mut self.memory), &mut self.pivots)
+    }
+
+    /// The matrix that holds the factors.
+    #[inline]
+    pub(super) fn entries(&self) -> MatRef<'_, T> {
+        self.padding
+            .view(&self.memory)
+            .block(..self.order, ..self.order)
+    }
+
+    /// L, for a kind whose diagonal is ones.
+    pub(super) fn unit_lower(&self) -> Result<Mat<T>> {
+        let mut l = copy(self.entries())?;
+        for j in 0..self.order {
+            l.col_mut(j)[..j].fill(T::ZERO);
+            l[(j, j)] = T::ONE;
+        }
+        Ok(l)
+    }
+
+    /// Where each row of the factors' product is in A.
+    pub(super) fn permutation(&self) -> Result<Vec<usize>> {
+        let mut order = listed(0..self.order)?;
+        self.pivots
+            .iter()
+            .enumerate()
+            .for_each(|(k, &i)| order.swap(k, i as usize));
+        Ok(order)
+    }
+
+    #[inline]
+    pub(super) fn factors(&self) -> Result<Factors<'_, T>> {
+        let (a, pivots) = (self.entries(), &self.pivots[..]);
+        Ok(match self.kind {
+            Kind::Lu { .. } => Factors::of_lu(a, pivots),
+            Kind::Cholesky { rank } if rank < self.order => {
+                return Err(Error::Singular {
+                    col: origin(rank, pivots),
+                });
+            }
+            Kind::Cholesky { .. } => Factors::of_cholesky(Triangular::lower(a), pivots),
+            Kind::Ldlt { ref beside, .. } => Factors::of_ldlt(a, beside, pivots),
+        })
+    }
+
+    pub(super) fn product(&self) -> Determinant {
+        let product = self
+            .factors()
+            .map_or(Determinant::ONE.times(T::ZERO), |f| f.product());
+        let units = if self.unit == T::ONE { 0 } else { self.order };
+        (0..units).fold(product, |product, _| product.times(self.unit))
+    }
+
+    /// The X for which A·X = B. A slice is one column.
+    ///
+    /// This does not ask whether A is nearly singular; [`solve`](crate::solve) does.
+    ///
+    /// # Errors
+    /// If `b` has the wrong number of rows or an entry that is not finite, X overflows, a pivoted Cholesky
+    /// factorization stopped short of full rank, or memory runs out.
+    pub fn solve<'b>(&self, b: impl Into<MatRef<'b, T>>) -> Result<Mat<T>, Error> {
+        Self::solve_for(self.factors()?, self.unit, b.into())
+    }
+
+    /// The X for which Aᵀ·X = B.
+    ///
+    /// # Errors
+    /// As for [`solve`](Self::solve).
+    pub fn solve_transposed<'b>(&self, b: impl Into<MatRef<'b, T>>) -> Result<Mat<T>, Error> {
+        Self::solve_for(self.factors()?.t(), self.unit, b.into())
+    }
+
+    pub(super) fn solve_for(f: Factors<'_, T>, unit: T, b: MatRef<'_, T>) -> Result<Mat<T>> {
+        precompiled!(solve_with(f: Factors<'a, T>, unit: T, b: MatRef<'a, T>) -> Result<Mat<T>>)
+    }
+
+    /// A⁻¹. That of a symmetric factorization is symmetric to the bit. To apply it,
+    /// [`solve`](Self::solve) is faster and more accurate.
+    ///
+    /// # Errors
+    /// If it overflows, a pivoted Cholesky factorization stopped short of full rank, or memory runs out.
+    pub fn inverse(&self) -> Result<Mat<T>, Error> {
+        let (f, mut inverse) = (self.factors()?, matrix(self.order, self.order)?);
+        f.inverse_into(inverse.view_mut())?;
+        if self.unit == T::ONE {
+            return Ok(inverse);
+        }
+        rescale(inverse.view_mut(), T::ONE / self.unit);
+        finite(inverse)
+    }
+
+    /// The determinant of A. It is infinite or zero if it is out of the type's range, as that of a large
+    /// matrix often is; [`log_determinant`](Self::log_determinant) never is.
+    pub fn determinant(&self) -> T {
+        self.product().value()
+    }
+
+    /// The sign of the determinant, and the logarithm of its magnitude.
+    pub fn log_determinant(&self) -> LogDeterminant<T> {
+        self.product().log()
+    }
+
+    /// An estimate of 1/(‖A‖₁·‖A⁻¹‖₁), in O(n²): near 1 for a well-conditioned matrix, and under ε for one
+    /// that is singular to working precision. It is rarely more than a few times too large.
+    ///
+    /// It is NaN if there is no memory for two vectors.
+    pub fn reciprocal_condition(&self) -> T {
+        fn run<T: Real>(f: &Factorization<T>) -> T {
+            f.estimate_condition().unwrap_or(T::from_f64(f64::NAN))
+        }
+        let f = self;
+        precompiled!(run(f: &'a Factorization<T>) -> T)
+    }
+
+    pub(super) fn estimate_condition(&self) -> Result<T> {
+        let (Ok(f), n) = (self.factors(), self.order) else {
+            return Ok(T::ZERO);
+        };
+        let estimate = with_memory::<T, _, 160>(2 * n, |memory| {
+            let (x, y) = memory.split_at_mut(n);
+            let (norm, scale) = match self.kind {
+                Kind::Lu { norm } | Kind::Ldlt { norm, .. } => {
+                    let scale = norm.sqrt().binade();
+                    (norm / scale, scale)
+                }
+                Kind::Cholesky { .. } => norm_of_square(self.entries(), x, y),
+            };
+            f.estimate_condition(norm, scale, x)
+        });
+        estimate.ok_or(Error::OutOfMemory)
+    }
+}
+
+/// An estimate of ‖L·Lᵀ‖₁, as a multiple of L's unit, and that unit. It stays right when L is updated,
+/// as a stored norm would not.
+fn norm_of_square<T: Real>(l: MatRef<'_, T>, x: &mut [T], y: &mut [T]) -> (T, T) {
+    let unit = l.norm_max().binade();
+    let norm = estimate_norm_1(x, |x, _| {
+        y.fill(T::ZERO);
+        matrix_vector_add(y, T::ONE / unit, l.t(), x);
+        x.fill(T::ZERO);
+        matrix_vector_add(x, T::ONE, l, y);
+    });
+    (norm, unit)
+}
+
+impl<T: Real> Clone for Factorization<T> {
+    fn clone(&self) -> Self {
+        let mut memory =
+            Buffer::try_new(self.memory.len()).expect("the copy does not fit in memory");
+        memory.copy_from_slice(&self.memory);
+        Self {
+            memory,
+            kind: self.kind.clone(),
+            pivots: self.pivots.clone(),
+            ..*self
+        }
+    }
+}
+
+impl<T: Real> fmt::Debug for Factorization<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Factorization");
+        fields
+            .field("factors", &self.entries())
+            .field("pivots", &self.pivots)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Lets each kind of factorization do what all of them do.
+macro_rules! is_a_factorization {
+    ($name:ident) => {
+        impl<T: Real> core::ops::Deref for $name<T> {
+            type Target = Factorization<T>;
+
+            fn deref(&self) -> &Factorization<T> {
+                &self.0
+            }
+        }
+    };
+}
+pub(super) use is_a_factorization;

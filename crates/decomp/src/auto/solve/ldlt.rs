@@ -1,0 +1,122 @@
+//! L·D·Lᵀ that allocates its result.
+
+use alloc::vec::Vec;
+
+use core_mat::kernels::{Measure, measure_columns};
+use core_mat::{Mat, MatRef, Real, precompiled};
+
+use super::factorization::{Factorization, Kind, finite, is_a_factorization, rescale, safe_unit};
+use crate::door::error::{Error, Result};
+use crate::door::input::Triangle;
+use crate::door::memory::{buffer, matrix, vector};
+use crate::factor::ldlt::{BlockDiagonal, check_result, factor, scratch_len};
+
+/// P·A·Pᵀ = L·D·Lᵀ, from [`ldlt`](fn@ldlt). Its methods for solving are those of [`Factorization`].
+#[derive(Clone, Debug)]
+pub struct Ldlt<T: Real = f64>(Factorization<T>);
+is_a_factorization!(Ldlt);
+
+/// Factors a symmetric matrix that need not be definite, such as that of a constrained minimum.
+///
+/// ```
+/// let f = decomp::ldlt(&[[0.0, 2.0], [2.0, 0.0]])?;
+/// assert_eq!(f.solve(&[4.0, 2.0])?.as_slice(), [1.0, 2.0]);
+/// assert_eq!(f.negative_eigenvalues(), 1);
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`lu`](fn@crate::lu), and if the matrix is not symmetric.
+pub fn ldlt<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Ldlt<T>, Error> {
+    Ldlt::new(a, Triangle::Both)
+}
+
+fn run<T: Real>(a: MatRef<'_, T>, triangle: Triangle) -> Result<Ldlt<T>> {
+    let n = a.ncols();
+    let (mut f, largest) = Factorization::of_symmetric(a, triangle, n)?;
+    let unit = safe_unit(largest * T::from_usize(n));
+    rescale(f.padded(), T::ONE / unit);
+    let (mut beside, mut memory) = (vector(n)?, buffer(scratch_len(n))?);
+
+    // A whole column is one of the triangle's and a row of it, which share the diagonal entry.
+    let (lower, rows) = (f.entries(), &mut memory[..n]);
+    measure_columns(&mut beside, Measure::Sum, lower);
+    measure_columns(rows, Measure::Sum, lower.t());
+    let norm = (0..n)
+        .map(|k| beside[k] + (rows[k] - lower[(k, k)].abs()))
+        .fold(T::ZERO, Real::max);
+
+    let (padded, pivots) = f.parts();
+    factor(
+        padded.into_block(..n, ..n),
+        &mut beside,
+        pivots,
+        memory.scratch(),
+    );
+    check_result(f.entries(), &beside, &f.pivots)?;
+    (f.kind, f.unit) = (Kind::Ldlt { norm, beside }, unit);
+    Ok(Ldlt(f))
+}
+
+impl<T: Real> Ldlt<T> {
+    /// [`ldlt`](fn@ldlt), reading only the given triangle.
+    ///
+    /// # Errors
+    /// As for [`ldlt`](fn@ldlt).
+    pub fn new<'a>(a: impl Into<MatRef<'a, T>>, triangle: Triangle) -> Result<Self, Error> {
+        let a = a.into();
+        precompiled!(run(a: MatRef<'a, T>, triangle: Triangle) -> Result<Ldlt<T>>)
+    }
+
+    fn blocks(&self) -> BlockDiagonal<'_, T> {
+        let beside = match &self.0.kind {
+            Kind::Ldlt { beside, .. } => &beside[..],
+            _ => &[],
+        };
+        BlockDiagonal {
+            diagonal: self.entries(),
+            beside,
+        }
+    }
+
+    /// A copy of L: lower triangular, with ones on its diagonal.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn l(&self) -> Result<Mat<T>, Error> {
+        self.unit_lower()
+    }
+
+    /// A copy of D, which has symmetric blocks of order 1 and 2 on its diagonal.
+    ///
+    /// # Errors
+    /// If it overflows, or memory runs out.
+    pub fn d(&self) -> Result<Mat<T>, Error> {
+        let (n, blocks) = (self.0.order, self.blocks());
+        let mut d = matrix(n, n)?;
+        (0..n).for_each(|k| d[(k, k)] = blocks.diagonal[(k, k)]);
+        (1..n).for_each(|k| {
+            (d[(k, k - 1)], d[(k - 1, k)]) = (blocks.beside[k - 1], blocks.beside[k - 1])
+        });
+        rescale(d.view_mut(), self.unit);
+        finite(d)
+    }
+
+    /// Variable i of L·D·Lᵀ is variable `order[i]` of A.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn order(&self) -> Result<Vec<usize>, Error> {
+        self.permutation()
+    }
+
+    /// How many eigenvalues of A are negative. The rest are positive.
+    #[doc(alias = "inertia")]
+    pub fn negative_eigenvalues(&self) -> usize {
+        // A block of order 2 has one of each sign.
+        let d = self.blocks();
+        let is_negative =
+            |&k: &usize| d.pair(k).is_some() || (!d.continues(k) && d.diagonal[(k, k)] < T::ZERO);
+        (0..self.0.order).filter(is_negative).count()
+    }
+}

@@ -1,0 +1,91 @@
+//! LU that allocates its result.
+
+use alloc::vec::Vec;
+
+use core_mat::{Mat, MatRef, Real, precompiled};
+
+use super::factorization::{Factorization, Kind, finite, is_a_factorization, rescale, safe_unit};
+use crate::door::error::{Error, Result};
+use crate::door::input::{order_of, unit_of};
+use crate::door::memory::copy;
+use crate::factor::load::load;
+use crate::factor::lu::factor_padded;
+
+/// P·A = L·U, from [`lu`](fn@lu). Its methods for solving are those of [`Factorization`].
+#[derive(Clone, Debug)]
+pub struct Lu<T: Real = f64>(pub(super) Factorization<T>);
+is_a_factorization!(Lu);
+
+/// Factors a square matrix by Gaussian elimination with partial pivoting.
+///
+/// ```
+/// let f = decomp::lu(&[[1.0, 3.0], [2.0, 4.0]])?;
+/// assert_eq!(f.solve(&[7.0, 10.0])?.as_slice(), [1.0, 2.0]);
+/// assert_eq!(f.determinant(), -2.0);
+/// # Ok::<(), decomp::Error>(())
+/// ```
+///
+/// # Errors
+/// If the matrix is not square, an entry is not finite, a pivot is exactly zero, U overflows, or memory
+/// runs out. A matrix that is only nearly singular is factored; its
+/// [`reciprocal_condition`](Factorization::reciprocal_condition) shows that.
+pub fn lu<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Lu<T>, Error> {
+    let a = a.into();
+    precompiled!(factor(a: MatRef<'a, T>) -> Result<Lu<T>>)
+}
+
+fn factor<T: Real>(a: MatRef<'_, T>) -> Result<Lu<T>> {
+    let n = order_of(a)?;
+    let mut f = Factorization::new(n, n, Kind::Lu { norm: T::ZERO })?;
+    let mut norm = load(f.padded(), a).size;
+    f.unit = safe_unit(norm);
+    if f.unit != T::ONE {
+        let factor = unit_of(a).map(|_| T::ONE / f.unit)?;
+        rescale(f.padded(), factor);
+        norm = f.entries().norm_1();
+    }
+    eliminate(&mut f, norm)?;
+    Ok(Lu(f))
+}
+
+/// Factors the matrix that `f` holds, which has this 1-norm.
+pub(super) fn eliminate<T: Real>(f: &mut Factorization<T>, norm: T) -> Result {
+    f.kind = Kind::Lu { norm };
+    let (padded, pivots) = f.parts();
+    let first_zero = factor_padded(padded, pivots);
+    // Every entry of L and U has a part in some pivot.
+    let u = f.entries();
+    if !(0..f.order).all(|k| u[(k, k)].is_finite()) {
+        return Err(Error::Overflow);
+    }
+    first_zero.map_or(Ok(()), |col| Err(Error::Singular { col }))
+}
+
+impl<T: Real> Lu<T> {
+    /// A copy of L: lower triangular, with ones on its diagonal and no larger magnitude.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn l(&self) -> Result<Mat<T>, Error> {
+        self.unit_lower()
+    }
+
+    /// A copy of U, which is upper triangular.
+    ///
+    /// # Errors
+    /// If it overflows, or memory runs out.
+    pub fn u(&self) -> Result<Mat<T>, Error> {
+        let mut u = copy(self.entries())?;
+        (0..u.ncols()).for_each(|j| u.col_mut(j)[j + 1..].fill(T::ZERO));
+        rescale(u.view_mut(), self.unit);
+        finite(u)
+    }
+
+    /// Row i of L·U is row `order[i]` of A.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn order(&self) -> Result<Vec<usize>, Error> {
+        self.permutation()
+    }
+}

@@ -1,0 +1,131 @@
+//! Cholesky's factorization in cache: four columns at a time, with nothing packed.
+//!
+//! Each tile of the four loses its product with the earlier columns. The first tile holds the 4×4
+//! block on the diagonal, which is factored entry by entry. Every tile then solves with that block
+//! while it is still in registers.
+
+use core_mat::kernels::tile::Tile;
+use core_mat::simd::{Lanes, lanes_below};
+use core_mat::{MatMut, MatRef, Real, dispatch};
+
+use crate::door::error::{Error, Result};
+use crate::factor::tiles::{WIDTH, for_tiles};
+use crate::factor::triangular::tiled::{Corner, substitute};
+
+/// Factors a padded matrix of order `n` with zeros above its diagonal, which stay.
+pub(crate) fn factor<T: Real>(a: MatMut<'_, T>, n: usize) -> Result {
+    dispatch!(by_slivers(a: MatMut<'a, T>, n: usize) -> Result)
+}
+
+#[inline(always)]
+fn by_slivers<T: Real, V: Lanes<T>>(mut a: MatMut<'_, T>, n: usize) -> Result {
+    for k in n..a.ncols() {
+        a[(k, k)] = T::ONE;
+    }
+    let end = a.ncols().next_multiple_of(V::LEN);
+    for block in 0..a.ncols() / WIDTH {
+        let j = block * WIDTH;
+        let (top, skip) = (j - j % V::LEN, j % V::LEN);
+        let (l, rest) = a.block_mut(top..end, ..).split_cols(j);
+        let (l, mut sliver) = (l.view(), rest.into_block(.., ..WIDTH));
+        let b = l.rows(skip..skip + WIDTH).t();
+
+        // As many rows as keep the products busy, and at least those of the block.
+        let head = match l.nrows() / V::LEN {
+            4 => 2 * V::LEN,
+            registers => registers.min(3) * V::LEN,
+        }
+        .max(WIDTH);
+        for_tiles!(i, H in 0, head => {
+            let (tile, rows) = reduced::<T, V, H>(l, b, sliver.reborrow(), i);
+            tile.store(rows)
+        });
+        let (factor, corner) = factor_block(sliver.view().rows(skip..skip + WIDTH), j)?;
+        for_tiles!(i, H in head, l.nrows() => {
+            let (tile, rows) = reduced::<T, V, H>(l, b, sliver.reborrow(), i);
+            substitute::<T, V, H, true>(tile, &corner).store(rows)
+        });
+        for i in
+            (if V::LEN > WIDTH { 0 } else { WIDTH / V::LEN }..head / V::LEN).map(|r| r * V::LEN)
+        {
+            let (mut rows, mut tile) = (
+                sliver.block_mut(i..i + V::LEN, ..),
+                Tile([[V::zero()]; WIDTH]),
+            );
+            for c in 0..WIDTH {
+                tile.0[c][0] = V::load(rows.col_mut(c));
+                if V::LEN > WIDTH {
+                    tile.0[c][0] = tile.0[c][0].keep(!lanes_below(skip.saturating_sub(i)));
+                }
+            }
+            substitute::<T, V, 1, true>(tile, &corner).store(rows);
+        }
+        let mut block = sliver.into_block(skip..skip + WIDTH, ..);
+        for c in 0..WIDTH {
+            for i in 0..WIDTH {
+                block[(i, c)] = factor[i][c];
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The tile of `sliver` from row i, less L·B, and its place.
+#[inline(always)]
+fn reduced<'a, T: Real, V: Lanes<T>, const H: usize>(
+    l: MatRef<'_, T>,
+    b: MatRef<'_, T>,
+    sliver: MatMut<'a, T>,
+    i: usize,
+) -> (Tile<V, H, WIDTH>, MatMut<'a, T>) {
+    let rows = sliver.into_block(i..i + H * V::LEN, ..);
+    (
+        Tile::product(l.rows(i..i + H * V::LEN), b).taken_from(rows.view()),
+        rows,
+    )
+}
+
+/// The factor of the block that starts at column `j`, by rows, and the same ready to solve with.
+///
+/// Each pivot waits for the last. So the block is eliminated with the pivots' reciprocals, and their
+/// roots are taken beside that chain.
+#[inline(always)]
+fn factor_block<T: Real>(a: MatRef<'_, T>, j: usize) -> Result<(Corner<T>, Corner<T>)> {
+    let mut l = [[T::ZERO; WIDTH]; WIDTH];
+    for i in 0..WIDTH {
+        for k in 0..=i {
+            l[i][k] = a[(i, k)];
+        }
+    }
+    let mut reciprocals = [T::ZERO; WIDTH];
+    for k in 0..WIDTH {
+        let pivot = l[k][k];
+        let root = pivot.sqrt();
+        reciprocals[k] = T::ONE / root;
+        if pivot >= T::MIN_POSITIVE {
+            let reciprocal = T::ONE / pivot;
+            for i in k + 1..WIDTH {
+                for c in k + 1..=i {
+                    l[i][c] -= l[i][k] * reciprocal * l[c][k];
+                }
+            }
+        } else if pivot > T::ZERO {
+            for i in k + 1..WIDTH {
+                for c in k + 1..=i {
+                    l[i][c] -= (l[i][k] * reciprocals[k]) * (l[c][k] * reciprocals[k]);
+                }
+            }
+        } else {
+            return Err(Error::NotPositiveDefinite { order: j + k + 1 });
+        }
+        l[k][k] = root;
+        for i in k + 1..WIDTH {
+            l[i][k] *= reciprocals[k];
+        }
+    }
+    let mut corner = l;
+    for k in 0..WIDTH {
+        corner[k][k] = reciprocals[k];
+    }
+    Ok((l, corner))
+}

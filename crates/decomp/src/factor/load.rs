@@ -1,0 +1,210 @@
+//! Copying a matrix into padded memory, and measuring it on the way, in one pass.
+
+use core_mat::kernels::{copy_scaled_in, vector::largest_lane};
+use core_mat::simd::Lanes;
+use core_mat::{MatMut, MatRef, Real, dispatch, threads};
+
+/// What a pass has seen. A size is NaN or infinite if an entry is.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Seen<T> {
+    /// The 1-norm of a whole matrix, or the largest magnitude in a triangle.
+    pub size: T,
+    /// The furthest that an entry was from its average with its mirror image.
+    pub asymmetry: T,
+}
+
+impl<T: Real> Seen<T> {
+    #[inline(always)]
+    fn join(self, other: Self) -> Self {
+        Self {
+            size: self.size.max(other.size) + T::ZERO * other.size,
+            asymmetry: self.asymmetry.max(other.asymmetry),
+        }
+    }
+}
+
+/// Copies `a` to `padded`.
+pub(crate) fn load<T: Real>(padded: MatMut<'_, T>, a: MatRef<'_, T>) -> Seen<T> {
+    in_strips(
+        padded,
+        &|first, strip| dispatch!(whole_strip(strip: MatMut<'a, T>, first: usize, a: MatRef<'a, T>) -> Seen<T>),
+    )
+}
+
+/// Copies the lower triangle of `a` to `padded`, with zeros above. If there is a `mirror`, `a` has
+/// contiguous columns, and the two are averaged.
+pub(crate) fn load_lower<T: Real>(
+    padded: MatMut<'_, T>,
+    a: MatRef<'_, T>,
+    mirror: Option<MatRef<'_, T>>,
+) -> Seen<T> {
+    in_strips(
+        padded,
+        &|first, strip| dispatch!(lower_strip(strip: MatMut<'a, T>, first: usize, a: MatRef<'a, T>, mirror: Option<MatRef<'a, T>>) -> Seen<T>),
+    )
+}
+
+fn in_strips<T: Real>(
+    padded: MatMut<'_, T>,
+    copy: &(dyn Fn(usize, MatMut<'_, T>) -> Seen<T> + Sync),
+) -> Seen<T> {
+    const PARTS: usize = 16;
+    // A matrix that one thread will factor should be in that thread's cache.
+    if padded.ncols() <= crate::factor::tiles::tiled_order::<T>() {
+        return copy(0, padded);
+    }
+    let (work, width) = (
+        threads::work([padded.nrows(), padded.ncols(), threads::PASS]),
+        padded.ncols().div_ceil(PARTS),
+    );
+    let mut seen = [Seen::default(); PARTS];
+    let parts = padded.col_strips(width.next_multiple_of(16)).zip(&mut seen);
+    threads::for_each(work, parts, |((first, strip), seen)| {
+        *seen = copy(first, strip)
+    });
+    seen.into_iter().fold(Seen::default(), Seen::join)
+}
+
+/// The register of `col` from row i, with zeros past its end.
+#[inline(always)]
+fn register_at<T: Real, V: Lanes<T>>(col: &[T], i: usize) -> V {
+    V::load_partial(&col[i.min(col.len())..])
+}
+
+#[inline(always)]
+fn whole_strip<T: Real, V: Lanes<T>>(
+    mut strip: MatMut<'_, T>,
+    first: usize,
+    a: MatRef<'_, T>,
+) -> Seen<T> {
+    let a = a.cols(first.min(a.ncols())..a.ncols().min(first + strip.ncols()));
+    let ((m, n), mut seen) = (a.shape(), Seen::default());
+    if !a.is_col_major() {
+        copy_scaled_in::<T, V>(strip.block_mut(..m, ..n), T::ONE, a);
+    }
+    for j in 0..strip.ncols() {
+        let (to, len) = (strip.col_mut(j), if j < n { m } else { 0 });
+        let from = (a.is_col_major() && j < n).then(
+            #[inline(always)]
+            || a.col(j),
+        );
+        let (mut sums, mut i) = ([V::zero(); 2], 0);
+        while i + 2 * V::LEN <= len {
+            for sum in &mut sums {
+                let x = V::load(&from.unwrap_or(to)[i..]);
+                x.store(&mut to[i..]);
+                (*sum, i) = (*sum + x.abs(), i + V::LEN);
+            }
+        }
+        while i < to.len() {
+            let x: V = register_at(from.unwrap_or(&to[..len]), i);
+            x.store(&mut to[i..]);
+            (sums[0], i) = (sums[0] + x.abs(), i + V::LEN);
+        }
+        seen = seen.join(Seen {
+            size: (sums[0] + sums[1]).sum(),
+            asymmetry: T::ZERO,
+        });
+    }
+    seen
+}
+
+#[inline(always)]
+fn lower_strip<T: Real, V: Lanes<T>>(
+    mut strip: MatMut<'_, T>,
+    first: usize,
+    a: MatRef<'_, T>,
+    mirror: Option<MatRef<'_, T>>,
+) -> Seen<T> {
+    let (n, end) = (a.ncols(), a.ncols().min(first + strip.ncols()));
+    let transposed = if a.is_col_major() { mirror } else { Some(a) };
+    let mut tally = Tally {
+        largest: V::zero(),
+        zeros: V::zero(),
+        asymmetry: V::zero(),
+    };
+    for j in first..first + strip.ncols() {
+        // What lies along rows is transposed into place, 16 columns at a time.
+        if let Some(source) = transposed
+            && j % 16 == 0
+            && j < n
+        {
+            let next = end.min(j + 16);
+            // A caller's other triangle is never read.
+            let whole = if mirror.is_some() { j } else { next };
+            for c in j..whole {
+                (c..whole).for_each(|i| strip[(i, c - first)] = source[(i, c)]);
+            }
+            copy_scaled_in::<T, V>(
+                strip.block_mut(whole..n, j - first..next - first),
+                T::ONE,
+                source.block(whole.., j..next),
+            );
+        }
+        let to = strip.col_mut(j - first);
+        let (mut i, len) = (
+            if j < n { j - j % V::LEN } else { to.len() },
+            n.min(to.len()),
+        );
+        for chunk in to[..i].chunks_exact_mut(V::LEN) {
+            V::zero().store(chunk);
+        }
+        let from = (a.is_col_major() && j < n).then(
+            #[inline(always)]
+            || a.col(j),
+        );
+        while i < to.len() {
+            if i >= j && i + V::LEN <= len {
+                let x = V::load(&from.unwrap_or(to)[i..]);
+                let y = if mirror.is_some() {
+                    Some(V::load(&to[i..]))
+                } else {
+                    None
+                };
+                tally.count(x, y).store(&mut to[i..]);
+            } else if i < len {
+                let at = core_mat::simd::Chunk::around::<T, V>(i.max(j), len);
+                let y = if mirror.is_some() {
+                    Some(at.load(to))
+                } else {
+                    None
+                };
+                tally
+                    .count(at.load(from.unwrap_or(to)), y)
+                    .store(&mut to[i..]);
+            } else {
+                V::zero().store(&mut to[i..]);
+            }
+            i += V::LEN;
+        }
+    }
+    Seen {
+        size: largest_lane([tally.largest; 4]) + tally.zeros.sum(),
+        asymmetry: largest_lane([tally.asymmetry; 4]),
+    }
+}
+
+/// A [`Seen`] so far, lane by lane. A maximum may drop a NaN, but 0·x keeps it.
+struct Tally<V> {
+    largest: V,
+    zeros: V,
+    asymmetry: V,
+}
+
+impl<V> Tally<V> {
+    /// Counts x, or its average with y, and returns that. An equal pair is returned exactly.
+    #[inline(always)]
+    fn count<T: Real>(&mut self, mut x: V, y: Option<V>) -> V
+    where
+        V: Lanes<T>,
+    {
+        if let Some(y) = y {
+            let to_average = V::splat(T::HALF) * (y - x);
+            self.asymmetry = self.asymmetry.max(to_average.abs());
+            x = x + to_average;
+        }
+        self.largest = self.largest.max(x.abs());
+        self.zeros = self.zeros + x * V::zero();
+        x
+    }
+}

@@ -1,0 +1,247 @@
+//! Elimination in cache: left-looking, four columns at a time, with nothing packed.
+//!
+//! The plain algorithm passes over all the rest of the matrix at each step. Here a *sliver* of four
+//! columns is left alone until its turn, and then catches up on all the earlier steps in one pass from
+//! top to bottom. Each tile loses its product with the rows of U above it. A tile that belongs to U also
+//! goes through the steps whose pivots are in its own rows, in registers. Four new steps follow.
+//!
+//! ```text
+//! ┌─────────┬─┐
+//! │ ╲       │u│   done
+//! │▀▀▀▀▀╲   │█│   this tile, less ▀▀▀▀▀·u
+//! │   L   ╲ │ │
+//! ```
+
+use core_mat::kernels::{tile::Tile, vector::largest_lane};
+use core_mat::simd::{Lanes, MAX_LANES, lanes_below};
+use core_mat::{MatMut, MatRef, Real, dispatch};
+
+use crate::factor::tiles::{WIDTH, for_tiles};
+
+/// Factors a padded matrix of `m` rows. Returns the column of the first pivot that is zero.
+pub(crate) fn factor<T: Real>(a: MatMut<'_, T>, m: usize, pivots: &mut [u32]) -> Option<usize> {
+    dispatch!(by_slivers(a: MatMut<'a, T>, m: usize, pivots: &'a mut [u32]) -> Option<usize>)
+}
+
+#[inline(always)]
+fn by_slivers<T: Real, V: Lanes<T>>(
+    a: MatMut<'_, T>,
+    m: usize,
+    pivots: &mut [u32],
+) -> Option<usize> {
+    let mut a = a.into_block(..m.next_multiple_of(V::LEN), ..);
+    let mut first_zero = None;
+    for block in 0..a.ncols() / WIDTH {
+        let (j, steps) = (block * WIDTH, pivots.len());
+        let (mut l, rest) = a.reborrow().split_cols(j);
+        let (mut sliver, done) = (rest.into_block(.., ..WIDTH), j.min(steps));
+        if done > 0 {
+            swap_rows_of_sliver(sliver.reborrow(), &pivots[..done]);
+            for_tiles!(top, H in 0, l.nrows() => catch_up::<T, V, H>(l.view().cols(..done), sliver.reborrow(), top));
+        }
+        if j < steps {
+            let mut new = Steps::<T, V> {
+                cols: sliver.cols_mut([0, 1, 2, 3]),
+                j,
+                m,
+                largest: V::zero(),
+                first_zero: &mut first_zero,
+            };
+            let rows = new.take(steps - j);
+            for (pivot, row) in pivots[j..].iter_mut().zip(rows) {
+                *pivot = row as u32;
+            }
+            for c in 0..j {
+                let col = l.col_mut(c);
+                for k in 0..WIDTH {
+                    col.swap((j + k).min(m - 1), rows[k]);
+                }
+            }
+        }
+    }
+    first_zero
+}
+
+#[inline(always)]
+fn swap_rows_of_sliver<T: Real>(mut sliver: MatMut<'_, T>, pivots: &[u32]) {
+    let mut cols = sliver.cols_mut([0, 1, 2, 3]);
+    for (k, &i) in pivots.iter().enumerate() {
+        for col in &mut cols {
+            col.swap(k, i as usize);
+        }
+    }
+}
+
+/// Takes the tile from row `top` through the steps that made `l`.
+#[inline(always)]
+fn catch_up<T: Real, V: Lanes<T>, const H: usize>(
+    l: MatRef<'_, T>,
+    sliver: MatMut<'_, T>,
+    top: usize,
+) {
+    let (l, depth) = (l.rows(top..top + H * V::LEN), top.min(l.ncols()));
+    let product = Tile::<V, H, WIDTH>::product(l.cols(..depth), sliver.view().rows(..depth));
+    let rows = sliver.into_block(top..top + H * V::LEN, ..);
+    let (mut tile, l) = (product.taken_from(rows.view()), l.cols(depth..));
+    if l.ncols() > 0 {
+        eliminate_within::<T, V, H, 0>(&mut tile, l);
+        eliminate_within::<T, V, H, 1>(&mut tile, l);
+        eliminate_within::<T, V, H, 2>(&mut tile, l);
+    }
+    tile.store(rows);
+}
+
+/// Repeats on a tile the steps whose pivots are in the rows of its register `R`.
+#[inline(always)]
+fn eliminate_within<T: Real, V: Lanes<T>, const H: usize, const R: usize>(
+    Tile(x): &mut Tile<V, H, WIDTH>,
+    l: MatRef<'_, T>,
+) {
+    for lane in 0..if R < H { V::LEN } else { 0 } {
+        let k = R * V::LEN + lane;
+        if k >= l.ncols() || k + 1 == H * V::LEN {
+            return;
+        }
+        let mut multipliers = [V::zero(); H];
+        for r in R..H {
+            multipliers[r] = V::load(&l.col(k)[r * V::LEN..]);
+        }
+        multipliers[R] = multipliers[R].keep(!lanes_below(lane + 1));
+        for c in 0..WIDTH {
+            let u = V::splat(lane_of(x[c][R], lane));
+            for r in R + usize::from(lane + 1 == V::LEN)..H {
+                x[c][r] = multipliers[r].neg_mul_add(u, x[c][r]);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn lane_of<T: Real, V: Lanes<T>>(x: V, lane: usize) -> T {
+    let mut lanes = [T::ZERO; MAX_LANES];
+    x.store(&mut lanes);
+    lanes[lane]
+}
+
+/// The new steps on a sliver that starts at column `j`. The pass of each also finds the size of the
+/// next one's pivot.
+struct Steps<'a, T, V> {
+    cols: [&'a mut [T]; WIDTH],
+    j: usize,
+    m: usize,
+    /// Lane by lane, the largest magnitude among the candidates for the next pivot.
+    largest: V,
+    first_zero: &'a mut Option<usize>,
+}
+
+impl<T: Real, V: Lanes<T>> Steps<'_, T, V> {
+    /// Takes up to `most` steps, and returns their pivots' rows.
+    #[inline(always)]
+    fn take(&mut self, most: usize) -> [usize; WIDTH] {
+        let (j, last) = (self.j, self.m - 1);
+        let (first, rest) = self.cols[0][j - j % V::LEN..].split_at(V::LEN);
+        self.largest = V::load(first).abs().keep(!lanes_below(j % V::LEN));
+        for chunk in rest.chunks_exact(V::LEN) {
+            self.largest = self.largest.max(V::load(chunk).abs());
+        }
+        [
+            self.step::<0>(),
+            if most > 1 {
+                self.step::<1>()
+            } else {
+                last.min(j + 1)
+            },
+            if most > 2 {
+                self.step::<2>()
+            } else {
+                last.min(j + 2)
+            },
+            if most > 3 {
+                self.step::<3>()
+            } else {
+                last.min(j + 3)
+            },
+        ]
+    }
+
+    /// Exchanges rows and eliminates for column `C` of the sliver, and returns the pivot's row.
+    #[inline(always)]
+    fn step<const C: usize>(&mut self) -> usize {
+        let k = self.j + C;
+        let size = largest_lane([self.largest; 4]);
+        let row = first_as_large::<T, V>(self.cols[C], k, size).min(self.m - 1);
+        let mut u = [V::zero(); WIDTH];
+        // The division starts before the pivot's row is known.
+        let mut reciprocal = (T::ONE / size).copysign(self.cols[C][row]);
+        for c in 0..WIDTH {
+            u[c] = V::splat(self.cols[c][row]);
+            self.cols[c].swap(k, row);
+        }
+        if size < T::MIN_POSITIVE {
+            divide_by_first(&mut self.cols[C][k..], k, self.first_zero);
+            reciprocal = T::ONE;
+        }
+        let (reciprocal, len) = (V::splat(reciprocal), self.cols[0].len());
+        self.largest = V::zero();
+        let (mut i, above) = ((k + 1) / V::LEN * V::LEN, (k + 1) % V::LEN);
+        if above > 0 {
+            let x = V::load(&self.cols[C][i..]);
+            let below = !lanes_below(above);
+            (x * reciprocal)
+                .select(below, x)
+                .store(&mut self.cols[C][i..]);
+            let next = self.subtract::<C>(i, (x * reciprocal).keep(below), u);
+            self.largest = next.abs().keep(below);
+            i += V::LEN;
+        }
+        while i <= len && len - i >= V::LEN {
+            let l = V::load(&self.cols[C][i..]) * reciprocal;
+            l.store(&mut self.cols[C][i..]);
+            let next = self.subtract::<C>(i, l, u);
+            self.largest = self.largest.max(next.abs());
+            i += V::LEN;
+        }
+        row
+    }
+
+    /// Takes l·u from a register of rows in the columns after `C`, and returns that of the first.
+    #[inline(always)]
+    fn subtract<const C: usize>(&mut self, i: usize, l: V, u: [V; WIDTH]) -> V {
+        let mut next = V::zero();
+        for c in C + 1..WIDTH {
+            let x = l.neg_mul_add(u[c], V::load(&self.cols[c][i..]));
+            x.store(&mut self.cols[c][i..]);
+            if c == C + 1 {
+                next = x;
+            }
+        }
+        next
+    }
+}
+
+/// The first row from `k` on whose magnitude is not below `size`. A branch on each register would be
+/// mispredicted, so 64 rows are compared at a time.
+#[inline(always)]
+fn first_as_large<T: Real, V: Lanes<T>>(col: &[T], k: usize, size: T) -> usize {
+    let (mut top, mut skipped) = (k - k % V::LEN, u64::from(lanes_below(k % V::LEN)));
+    while top < col.len() {
+        let mut smaller = 0;
+        for chunk in col[top..col.len().min(top + 64)].chunks_exact(V::LEN).rev() {
+            smaller = smaller << V::LEN | u64::from(V::load(chunk).abs().less(V::splat(size)));
+        }
+        if smaller | skipped != u64::MAX {
+            return top + (smaller | skipped).trailing_ones() as usize;
+        }
+        (top, skipped) = (top + 64, 0);
+    }
+    k
+}
+
+/// Makes the multipliers for a pivot that has no reciprocal.
+#[cold]
+fn divide_by_first<T: Real>(col: &mut [T], k: usize, first_zero: &mut Option<usize>) {
+    match col[0] {
+        pivot if pivot == T::ZERO => *first_zero = first_zero.or(Some(k)),
+        pivot => col[1..].iter_mut().for_each(|x| *x /= pivot),
+    }
+}

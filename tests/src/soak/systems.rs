@@ -1,0 +1,68 @@
+//! Square systems: structured ones against LAPACK's ratios, and whole numbers in wild units against exact
+//! fractions.
+
+use super::{Verdict, structured};
+use crate::exact::Exact;
+use crate::matrices::rounded;
+use crate::random::Random;
+use crate::systems::{check_ldlt, check_lu, check_pivoted, under};
+use crate::yardstick::widened;
+use core_mat::{Mat, Real};
+use decomp::Error;
+
+pub(super) fn check<T: Real>(random: &mut Random) -> Verdict {
+    let reach = [5, 12, 40][random.below(3)];
+    let (m, n) = (1 + random.below(reach), 1 + random.below(reach));
+    let (kind, mut a) = (random.below(5), structured::<T>(random, n, n));
+    let verdict = match kind {
+        0 => check_lu(a.view()),
+        1 => {
+            a = structured(random, m, n);
+            check_lu(a.view())
+        }
+        2 => {
+            a = Mat::from_fn(n, n, |i, j| a[(i.max(j), i.min(j))]);
+            check_ldlt(a.view())
+        }
+        3 => {
+            let g = Mat::from_fn(m, n, |_, _| T::from_usize(random.below(5)) - T::TWO);
+            a = g.t() * &g;
+            check_pivoted(a.view())
+        }
+        _ => return in_wild_units::<T>(random),
+    };
+    verdict.map_err(|fault| format!("{fault}, in system {kind} on\n{a:?}"))
+}
+
+/// The units of the equations and of the unknowns cost `solve` nothing.
+fn in_wild_units<T: Real>(random: &mut Random) -> Verdict {
+    let (n, range) = (1 + random.below(6), T::MAX.to_f64().log2() as usize / 4);
+    let mut whole =
+        |cols| Mat::from_fn(n, cols, |_, _| random.sign() * (1 + random.below(4)) as f64);
+    let (a, b) = (whole(n), whole(1));
+    let mut units = || {
+        Mat::from_diagonal(&Vec::from_iter(
+            (0..n).map(|_| 2.0_f64.powi(random.below(2 * range) as i32 - range as i32)),
+        ))
+    };
+    let (rows, cols) = (units(), units());
+    let found = decomp::solve(
+        &rounded::<T>((&rows * &a * &cols).view()),
+        &rounded::<T>((&rows * &b).view()),
+    );
+    let exactly = |b: &Mat<f64>| {
+        Exact::of(a.view())
+            .solve(&Exact::of(b.view()))
+            .map(|x| x.rounded())
+    };
+    let verdict = match (found, exactly(&b).zip(exactly(&Mat::identity(n, n)))) {
+        (Err(Error::Singular { .. }), None) => Ok(()),
+        (Ok(x), Some((exact, inverse))) => {
+            let scale = a.norm_1() * inverse.norm_1() * exact.norm_1();
+            under::<T>("error", (&cols * widened(x.view()) - exact).norm_1(), scale)
+        }
+        (found, _) => Err(format!("{found:?}")),
+    };
+    verdict
+        .map_err(|fault| format!("{fault}, solving with\n{a:?} in the units {rows:?} and {cols:?}"))
+}
