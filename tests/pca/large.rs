@@ -227,3 +227,38 @@ fn a_few_rows_of_very_many_columns() {
     }
     sweep!(default_setting(), check);
 }
+
+/// The components beyond the rank are the rounding of the entries, which no route need tell apart.
+#[test]
+fn more_components_than_the_rank_of_a_single_precision_table() {
+    fn check(sweep: &mut Sweep) {
+        let shapes = [(700, 600), (4200, 520), (3000, 40), (30, 400)];
+        sweep.each(
+            pairs(shapes, [0.0, 10.0, 1e4]),
+            |&(shape, offset), report| {
+                let x = factors::<f32>(shape, (3, 0.7), 0.0, offset);
+                let options = Pca::options().keep(Keep::Count(6));
+                Truth::of(x.view()).check(report, &options.fit(&x).unwrap());
+                let empty = Err(Error::EmptyComponent { component: 3 });
+                check!(report, options.whiten(true).fit(&x) == empty);
+            },
+        );
+    }
+    run(default_setting(), &[("f32", check)]);
+}
+
+/// What is rounding error in `f32` beside the first component is all that the last column has.
+#[test]
+fn a_column_in_small_units_beside_a_single_precision_table_of_low_rank_is_kept() {
+    let _switches = hold_switches();
+    for (n, p) in [(700, 600), (3000, 40), (30, 400)] {
+        // Whole numbers, so that the other columns have no rounding error.
+        let own = |i: usize| f32::from(i % 4 < 2) - 0.5;
+        let x = Mat::from_fn(n, p, |i, j| match j {
+            0 => 1e-8 * own(i),
+            _ => (i % 2 * (1 + j % 3)) as f32,
+        });
+        let pca = Pca::options().keep(Keep::Count(2)).fit(&x).unwrap();
+        assert!((pca.standard_deviation()[1] / 0.5e-8 - 1.0).abs() < 0.05);
+    }
+}

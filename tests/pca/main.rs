@@ -6,11 +6,11 @@
 #[allow(dead_code, reason = "the module is shared with the suite")]
 mod sweep;
 
-mod cholesky;
 mod common;
 mod fuzz;
 mod large;
 mod limits;
+mod mapped;
 mod options;
 mod properties;
 mod reference;

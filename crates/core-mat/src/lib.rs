@@ -32,6 +32,7 @@ extern crate std;
 
 #[doc(hidden)]
 pub mod buffer;
+pub mod compensated;
 mod display;
 #[cfg(feature = "serde")]
 #[doc(hidden)]
@@ -39,6 +40,8 @@ pub mod format;
 #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
 mod interop;
 pub mod kernels;
+#[cfg(feature = "alloc")]
+mod mapped;
 #[cfg(feature = "alloc")]
 mod mat;
 mod matrix;
@@ -75,6 +78,7 @@ pub use simd::InstructionSet;
 pub use view::{MatMut, MatRef};
 #[cfg(feature = "alloc")]
 pub use {
+    mapped::{ColumnMap, Entries, MappedMat, MappedSparse},
     mat::Mat,
     operator::{Operator, Standardized},
     sparse::{SparseError, SparseMat, SparseTranspose},

@@ -1,7 +1,7 @@
 //! Matrices that are known only by their products, which is all that an iterative solver needs.
 
 use crate::kernels::{add_scaled, dot, multiply_thin};
-use crate::{Mat, MatMut, MatRef, Real, SparseMat};
+use crate::{ColumnMap, Entries, MappedMat, Mat, MatMut, MatRef, Real, SparseMat, precompiled};
 
 /// A matrix A that can multiply a block of vectors.
 ///
@@ -144,8 +144,8 @@ impl<T: Real, A: Operator<T> + ?Sized> Operator<T> for &A {
 /// Another operator with each column centred and scaled, (A − 1·meanᵀ)·diag(scale)⁻¹, without
 /// forming that. A sparse matrix stays sparse.
 ///
-/// The means are taken out after the product, so rounding errors are in proportion to the entries
-/// of A, and not to their spread.
+/// A dense matrix is centred as it is read, as a [`MappedMat`]. For any other, the means are taken out
+/// after the product, so rounding errors are in proportion to the entries of A, and not to their spread.
 ///
 /// ```
 /// use core_mat::{Mat, MatRef, Operator, Standardized};
@@ -161,6 +161,8 @@ pub struct Standardized<'a, T, A> {
     inner: A,
     mean: Option<&'a [T]>,
     scale: Option<&'a [T]>,
+    /// What stands in place of the vector of ones.
+    factors: Option<&'a [T]>,
 }
 
 impl<'a, T: Real, A: Operator<T>> Standardized<'a, T, A> {
@@ -174,7 +176,34 @@ impl<'a, T: Real, A: Operator<T>> Standardized<'a, T, A> {
             mean.is_none_or(fits) && scale.is_none_or(fits),
             "there must be a mean and a scale for each column"
         );
-        Self { inner, mean, scale }
+        Self {
+            inner,
+            mean,
+            scale,
+            factors: None,
+        }
+    }
+
+    /// For an A whose rows have been multiplied by these `factors`: subtracts that multiple of the means
+    /// from each.
+    pub(crate) fn with_row_factors(self, factors: &'a [T]) -> Self {
+        let factors = Some(factors);
+        Self { factors, ..self }
+    }
+
+    /// Forms a product with centring first, if the matrix is dense and there is memory for a map.
+    fn try_mapped(&self, product: Product, y: MatMut<'_, T>, x: MatRef<'_, T>) -> bool {
+        let (Storage::Dense(a), None) = (self.inner.storage(), self.factors) else {
+            return false;
+        };
+        let by = [self.mean, self.scale];
+        precompiled!(mapped_product(
+            product: Product,
+            y: MatMut<'a, T>,
+            a: MatRef<'a, T>,
+            by: [Option<&'a [T]>; 2],
+            x: MatRef<'a, T>,
+        ) -> bool)
     }
 
     fn divide_by_scale(&self, x: &mut [T]) {
@@ -193,36 +222,83 @@ impl<T: Real, A: Operator<T>> Operator<T> for Standardized<'_, T, A> {
     }
 
     fn try_apply(&self, mut y: MatMut<'_, T>, x: MatRef<'_, T>) -> Option<()> {
-        let mut scaled = Mat::try_zeros(x.nrows(), x.ncols())?;
-        scaled.view_mut().copy_from(x);
-        (0..x.ncols()).for_each(|j| self.divide_by_scale(scaled.col_mut(j)));
-        self.inner.try_apply(y.reborrow(), scaled.view())?;
+        if self.try_mapped(Product::Plain, y.reborrow(), x) {
+            return Some(());
+        }
+        let mut scaled = Mat::zeros(0, 0);
+        if self.scale.is_some() {
+            scaled = Mat::try_zeros(x.nrows(), x.ncols())?;
+            scaled.view_mut().copy_from(x);
+            (0..x.ncols()).for_each(|j| self.divide_by_scale(scaled.col_mut(j)));
+        }
+        let x = self.scale.map_or(x, |_| scaled.view());
+        self.inner.try_apply(y.reborrow(), x)?;
         if let Some(mean) = self.mean {
             for j in 0..x.ncols() {
-                let shift = dot(mean, scaled.col(j));
-                y.col_mut(j).iter_mut().for_each(|y| *y -= shift);
+                let shift = column_sum(x, j, Some(mean));
+                match self.factors {
+                    Some(factors) => add_scaled(y.col_mut(j), -shift, factors),
+                    None => y.col_mut(j).iter_mut().for_each(|y| *y -= shift),
+                }
             }
         }
         Some(())
     }
 
     fn apply_transposed(&self, mut y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        if self.try_mapped(Product::Transposed, y.reborrow(), x) {
+            return;
+        }
         self.inner.apply_transposed(y.reborrow(), x);
         if let Some(mean) = self.mean {
-            (0..x.ncols()).for_each(|j| add_scaled(y.col_mut(j), -column_sum(x, j), mean));
+            for j in 0..x.ncols() {
+                add_scaled(y.col_mut(j), -column_sum(x, j, self.factors), mean);
+            }
         }
         (0..x.ncols()).for_each(|j| self.divide_by_scale(y.col_mut(j)));
     }
+
+    fn try_apply_gram(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> bool {
+        self.try_mapped(Product::Gram, y, x)
+    }
 }
 
-/// The sum of column `j`, a run of entries at a time.
-fn column_sum<T: Real>(x: MatRef<'_, T>, j: usize) -> T {
+fn mapped_product<T: Real>(
+    product: Product,
+    y: MatMut<'_, T>,
+    a: MatRef<'_, T>,
+    [mean, scale]: [Option<&[T]>; 2],
+    x: MatRef<'_, T>,
+) -> bool {
+    let Some(mut map) = ColumnMap::try_identity(a.ncols()) else {
+        return false;
+    };
+    for j in 0..a.ncols() {
+        let of = |list: Option<&[T]>, absent| list.map_or(absent, |list| list[j].to_f64());
+        map.standardize(j, (of(mean, 0.0), 0.0), of(scale, 1.0));
+    }
+    let z = MappedMat::new(Entries::Dense(a), &map);
+    match product {
+        Product::Plain => z.apply(y, x),
+        Product::Transposed => z.apply_transposed(y, x),
+        Product::Gram => return z.try_apply_gram(y, x),
+    }
+    true
+}
+
+/// The sum of column `j`, with any `factors`, a run of entries at a time.
+fn column_sum<T: Real>(x: MatRef<'_, T>, j: usize, factors: Option<&[T]>) -> T {
     const RUN: usize = 256;
-    T::from_f64(if x.is_col_major() {
-        let ones = [T::ONE; RUN];
-        let runs = x.col(j).chunks(RUN);
-        runs.map(|run| dot(run, &ones[..run.len()]).to_f64()).sum()
-    } else {
-        x.cols(j..=j).entries().map(T::to_f64).sum()
-    })
+    let ones = [T::ONE; RUN];
+    let run = |top: usize| {
+        let entries = x.block(top..x.nrows().min(top + RUN), j..=j);
+        let factors = &factors.map_or(&ones[..], |all| &all[top..])[..entries.nrows()];
+        match entries.is_col_major() {
+            true => dot(entries.col(0), factors).to_f64(),
+            false => (entries.entries().zip(factors))
+                .map(|(x, &f)| (x * f).to_f64())
+                .sum(),
+        }
+    };
+    T::from_f64((0..x.nrows()).step_by(RUN).map(run).sum())
 }

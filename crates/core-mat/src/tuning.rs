@@ -61,6 +61,18 @@ tuning_table! {
     sparse_part_depth: 24, 1;
     /// The shortest side of a matrix that is multiplied by a few vectors where it lies, unpacked.
     thin_order: 64, 3;
+
+    /// The bytes in a tile of a mapped matrix, which stays in the second-level cache.
+    tile_bytes: 256 << 10, 1 << 10;
+    /// The longest side of such a tile: a page of the data.
+    tile_side: 512, 14;
+    /// The fewest rows in one, so that reading the other operand of a product is repaid.
+    tile_rows: 48, 5;
+    /// The fewest rows in a thread's part of a sum over rows, for each column of the sum, so that
+    /// adding the parts up is a small share of the work.
+    part_aspect: 16, 2;
+    /// The order above which threads share one such sum, since one for each would leave the cache.
+    shared_sum_order: 512, 14;
 }
 
 /// Whether [`is_shrunk`] can ever hold. Code for the shrunk tables alone is left out if not.

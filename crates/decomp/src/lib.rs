@@ -15,6 +15,7 @@
 //! | decompose a matrix | `svd`, `singular_values`, `symmetric_eigen`, `symmetric_eigenvalues`, `qr`, `pivoted_qr` |
 //! | choose the solver or the factors | `Svd::options`, `SymmetricEigen::options` |
 //! | find only the largest values, of a sparse matrix too | `truncated_svd`, `truncated_eigen` |
+//! | reduce a tall matrix to a square one, without a copy | `tall` |
 //! | compress or denoise | `low_rank` |
 //! | solve | [`least_squares`](mod@least_squares), [`pseudo_inverse`](mod@pseudo_inverse), `generalized_eigen` |
 //! | measure a matrix | `rank`, `condition_number`, `norm_2`, `nuclear_norm`, `null_space`, `range` |
@@ -84,9 +85,7 @@ pub use core_mat::{self, MatMut, MatRef, Matrix, Real, Scalar, Vector};
 pub use door::cutoff::Cutoff;
 pub use door::error::Error;
 pub use door::input::Triangle;
-#[doc(hidden)]
-pub use door::progress::Monitor;
-pub use door::progress::Progress;
+pub use door::progress::{Monitor, Progress};
 pub use drivers::{fixed, golub_kahan, implicit_qr, one_sided_jacobi, two_sided_jacobi};
 pub use factor::{cholesky, determinant::LogDeterminant, factors::Factors, ldlt, lu, qr};
 pub use least_squares::LeastSquaresOptions;
@@ -112,7 +111,9 @@ pub use {
         RightSvd, SingularValues, Svd, SvdMethod, SvdOptions, Vectors, singular_values, svd,
     },
     auto::svd::polar::{Alignment, Polar, kabsch, nearest_rotation, polar},
+    auto::tall,
     core_mat::{Mat, Operator, SparseError, SparseMat},
+    door::output::fix_column_signs as fix_signs,
     drivers::{batch, divide_conquer},
     factor::qr::owned::{PivotedQr, Qr, pivoted_qr, qr},
     least_squares::owned::{LeastSquares, least_squares},
@@ -127,16 +128,3 @@ pub use {
         truncated_eigen, truncated_svd,
     },
 };
-
-/// What `stats` builds on. Not a part of the public interface.
-#[cfg(feature = "alloc")]
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::auto::eigen::options::leading_eigen;
-    pub use crate::auto::rank::Spectrum;
-    pub use crate::door::input::unit_of;
-    pub use crate::door::output::fix_column_signs;
-    pub use crate::factor::cholesky::{eigenvalues_exceed, pivoted_cholesky};
-    pub use crate::factor::qr::tall::{Noise, cached_rows, triangular_factor};
-    pub use crate::factor::{cholesky::cholesky, triangular::invert_lower};
-}

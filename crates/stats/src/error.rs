@@ -122,6 +122,17 @@ pub(crate) fn check_columns(expected: usize, given: usize) -> Result<(), Error> 
     }
 }
 
+/// Names the first entry that is not finite.
+#[cfg(feature = "alloc")]
+pub(crate) fn check_finite<T: core_mat::Real>(
+    x: core_mat::Entries<'_, T>,
+) -> Result<(), decomp::Error> {
+    let place = x.first_not_finite();
+    place.map_or(Ok(()), |(row, col)| {
+        Err(decomp::Error::NotFinite { row, col })
+    })
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {

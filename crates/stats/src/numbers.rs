@@ -4,59 +4,83 @@ use alloc::vec::Vec;
 use core::any::Any;
 
 use core_mat::buffer::{Buffer, try_collect};
-use core_mat::{Mat, Real};
+use core_mat::compensated::Total;
+use core_mat::kernels::multiply;
+use core_mat::{Mat, MatRef, Real};
 
 use crate::Error;
 
 /// Whether `T` has fewer digits than `f64`.
 pub(crate) fn is_single<T: Real>() -> bool {
-    T::EPSILON.to_f64() > f64::EPSILON
+    T::PRECISION < f64::PRECISION
 }
 
-/// a + b, and what rounding left out of it (Knuth).
-pub(crate) fn exact_sum(a: f64, b: f64) -> (f64, f64) {
-    let sum = a + b;
-    let from_b = sum - a;
-    (sum, (a - (sum - from_b)) + (b - from_b))
+/// Joins the terms of all `items`, in eight chains that do not wait for each other.
+pub(crate) fn fold<I: Copy>(
+    items: &[I],
+    start: f64,
+    term: impl Fn(I) -> f64,
+    join: impl Fn(f64, f64) -> f64,
+) -> f64 {
+    let (eights, rest) = items.as_chunks::<8>();
+    let mut chains = [start; 8];
+    for eight in eights {
+        for k in 0..8 {
+            chains[k] = join(chains[k], term(eight[k]));
+        }
+    }
+    let rest = rest.iter().map(|&x| term(x));
+    chains.into_iter().chain(rest).fold(start, &join)
 }
 
-/// The nearest `W` to `value + remainder`, and the nearest to what that leaves out.
-pub(crate) fn split<W: Real>(value: f64, remainder: f64) -> (W, W) {
-    let nearest = W::from_f64(value + remainder);
-    (nearest, W::from_f64(value - nearest.to_f64() + remainder))
+/// The sum of the terms of all `items`. Its error does not grow with their number.
+fn sum<I: Copy>(items: &[I], term: impl Fn(I) -> f64) -> f64 {
+    Total::of(
+        items
+            .chunks(128)
+            .map(|run| fold(run, 0.0, &term, |a, b| a + b)),
+    )
 }
 
-/// A sum that carries its rounding errors along, so they do not grow with the number of terms.
+/// A mean in two parts: a shift, and the remainder that rounding left out of it.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Total(f64, f64);
-
-impl Total {
-    pub fn add(&mut self, term: f64) {
-        let (sum, lost) = exact_sum(self.0, term);
-        *self = Self(sum, self.1 + lost);
-    }
-
-    pub fn value(self) -> f64 {
-        self.0 + self.1
-    }
-
-    pub fn of(terms: impl Iterator<Item = f64>) -> f64 {
-        let mut total = Self::default();
-        terms.for_each(|term| total.add(term));
-        total.value()
-    }
+pub(crate) struct Centre {
+    pub shift: f64,
+    pub remainder: f64,
 }
 
-/// The mean of some (weight, value) pairs whose weights add up to `mass`, as a shift and the
-/// remainder that rounding left out of it. If every value is `origin`, the shift is exactly that.
-pub(crate) fn shifted_mean(
-    pairs: impl Iterator<Item = (f64, f64)> + Clone,
-    mass: f64,
-    origin: f64,
-) -> (f64, f64) {
-    let offset = |from: f64| Total::of(pairs.clone().map(|(w, x)| w * (x - from) / mass));
-    let shift = origin + offset(origin);
-    (shift, offset(shift))
+impl Centre {
+    /// The mean of `items`, of which `entry` gives the weight and the value. The weights add up to
+    /// `mass`. It is summed as offsets, so if every value is `origin`, the shift is exactly that.
+    pub fn of<I: Copy>(
+        items: &[I],
+        entry: impl Fn(I) -> (f64, f64),
+        mass: f64,
+        origin: f64,
+    ) -> Self {
+        // In this unit, the sum cannot overflow.
+        let unit = 0.5 / mass.binade();
+        let offset = |from: f64| {
+            let term = |(weight, x): (f64, f64)| weight * unit * (x - from);
+            sum(items, |item| term(entry(item))) / (mass * unit)
+        };
+        let shift = origin + offset(origin);
+        Self {
+            shift,
+            remainder: offset(shift),
+        }
+    }
+
+    pub fn subtracted_from(self, x: f64) -> f64 {
+        x - self.shift - self.remainder
+    }
+
+    /// The weighted sum of the squares of the `items` about it.
+    pub fn squares<I: Copy>(self, items: &[I], entry: impl Fn(I) -> (f64, f64)) -> f64 {
+        let term =
+            |(weight, x): (f64, f64)| weight * self.subtracted_from(x) * self.subtracted_from(x);
+        sum(items, |item| term(entry(item)))
+    }
 }
 
 /// `x`, unless it has overflowed.
@@ -83,6 +107,11 @@ pub(crate) fn position_of_largest(values: impl IntoIterator<Item = f64>) -> usiz
         .enumerate()
         .reduce(larger)
         .map_or(0, |best| best.0)
+}
+
+/// What a step that can only run out of memory gave.
+pub(crate) fn granted<R>(result: Option<R>) -> Result<R, decomp::Error> {
+    result.ok_or(decomp::Error::OutOfMemory)
 }
 
 /// An empty list with room for `len` items.
@@ -114,9 +143,31 @@ pub(crate) fn matrix<T: Real>(rows: usize, cols: usize) -> Result<Mat<T>, decomp
     Mat::try_zeros(rows, cols).ok_or(decomp::Error::OutOfMemory)
 }
 
-/// A buffer of `len` arbitrary numbers.
-pub(crate) fn buffer<T: Real>(len: usize) -> Result<Buffer<T>, decomp::Error> {
-    Buffer::try_new(len).ok_or(decomp::Error::OutOfMemory)
+/// The matrix with these entries, which are asked for column by column.
+pub(crate) fn tabulated<T: Real>(
+    rows: usize,
+    cols: usize,
+    mut entry: impl FnMut(usize, usize) -> T,
+) -> Result<Mat<T>, decomp::Error> {
+    let mut a = matrix(rows, cols)?;
+    for j in 0..cols {
+        (a.col_mut(j).iter_mut().enumerate()).for_each(|(i, x)| *x = entry(i, j));
+    }
+    Ok(a)
+}
+
+/// A·B.
+pub(crate) fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Result<Mat<f64>, decomp::Error> {
+    let mut c = matrix(a.nrows(), b.ncols())?;
+    multiply(c.view_mut(), a, b);
+    Ok(c)
+}
+
+/// The other columns of `a`, in the same memory, and its last.
+pub(crate) fn split_last_column(a: Mat<f64>) -> Result<(Mat<f64>, Vec<f64>), decomp::Error> {
+    let (rows, cols, mut entries) = (a.nrows(), a.ncols() - 1, a.into_vec());
+    let last = listed(entries.drain(rows * cols..))?;
+    Ok((Mat::from_col_major(entries, rows, cols), last))
 }
 
 /// A buffer that can be viewed as a matrix of this shape.
@@ -124,10 +175,20 @@ pub(crate) fn matrix_buffer<T: Real>(rows: usize, cols: usize) -> Result<Buffer<
     Buffer::try_for_matrix(rows, cols).ok_or(decomp::Error::OutOfMemory)
 }
 
-/// `values` in the type `T`. If that is `f64`, they stay where they are.
-pub(crate) fn into_type<T: Real>(mut values: Vec<f64>) -> Result<Vec<T>, decomp::Error> {
-    match <dyn Any>::downcast_mut(&mut values) {
-        Some(same) => Ok(core::mem::take(same)),
-        None => listed(values.into_iter().map(T::from_f64)),
+/// A copy of `from`, whose columns are contiguous, in any type.
+pub(crate) fn converted<T: Real, W: Real>(from: MatRef<'_, T>) -> Result<Mat<W>, decomp::Error> {
+    let mut to = matrix(from.nrows(), from.ncols())?;
+    for j in 0..from.ncols() {
+        let pairs = to.col_mut(j).iter_mut().zip(from.col(j));
+        pairs.for_each(|(to, x)| *to = W::from_f64(x.to_f64()));
+    }
+    Ok(to)
+}
+
+/// `a` in the type `W`. If that is its own, it stays where it is.
+pub(crate) fn into_type<T: Real, W: Real>(mut a: Mat<T>) -> Result<Mat<W>, decomp::Error> {
+    match <dyn Any>::downcast_mut(&mut a) {
+        Some(same) => Ok(core::mem::replace(same, Mat::zeros(0, 0))),
+        None => converted(a.view()),
     }
 }

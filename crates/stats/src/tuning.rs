@@ -1,20 +1,8 @@
 //! The statistics' block sizes and crossovers, each with its reason. See [`core_mat::tuning`].
 
 core_mat::tuning_table! {
-    /// The side of a tile of the data that is standardized and then multiplied. It is the inner
-    /// dimension of one pass of a product, so a longer one would gain nothing.
-    tile: 256, 7;
-    /// The rows in a tile of a table with only a few columns, which stays in cache all the same.
-    narrow_rows: 512, 14;
-    /// The rows of a result that one thread forms at a time, by one product.
+    /// The fewest rows of a result that one thread forms at a time, by one product.
     strip_rows: 96, 5;
-    /// The columns whose sums one thread keeps in its first-level cache.
-    sum_cols: 8192, 224;
-    /// The fewest rows in a thread's part of a Gram matrix's sum, for each column, so that adding the
-    /// parts up is a small share of the work.
-    part_aspect: 16, 2;
-    /// The order above which threads share one Gram matrix, since one for each would leave the cache.
-    shared_gram_order: 512, 14;
     /// The shorter side above which a truncated solver may beat the Gram matrix.
     truncated_order: 512, 14;
     /// The fewest rows whose triangular factor is first tried by way of their Gram matrix.
@@ -22,7 +10,7 @@ core_mat::tuning_table! {
     /// The rows that an accumulator gathers before it factors them, so that each join is repaid.
     gathered_rows: 2048, 56;
 
-    /// The cells of a run of rows that imputation keeps in the second-level cache.
+    /// The cells of a run of rows that stays in the second-level cache.
     run_cells: 16 << 10, 64;
     /// The least work in a part of a sum over a table's rows, since each has a result to clear and add.
     part_work: 1 << 20, 1 << 8;
@@ -30,8 +18,6 @@ core_mat::tuning_table! {
     part_entries: 1 << 20, 1 << 8;
     /// The fewest rows in a product with a few axes, which are packed anew for each.
     axes_rows: 48, 5;
-    /// The fewest rows that are added to a covariance at a time, since each time reads all of it.
-    covariance_rows: 256, 7;
     /// The order from which a Cholesky factorization inverts a matrix faster than sweeping does.
     swept_order: 64, 6;
     /// The n·p·min(n, p) up to which a whole SVD is as cheap as following a few vectors.

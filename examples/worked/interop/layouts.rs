@@ -46,7 +46,10 @@ fn ndarray_views_go_both_ways() {
                 assert_same(&column, (shape.0, 1), |i, _| at(i, j));
             }
             let expected = Mat::from_fn(shape.0, shape.1, |i, j| part[[i, j]]);
-            assert_eq!(Mat::from(whole.clone().slice_move(s![rows, cols])), expected);
+            assert_eq!(
+                Mat::from(whole.clone().slice_move(s![rows, cols])),
+                expected
+            );
 
             let mut copy = whole.clone();
             if let Ok(mut writable) = MatMut::try_from(copy.slice_mut(s![rows, cols])) {
@@ -59,7 +62,10 @@ fn ndarray_views_go_both_ways() {
         }
     }
     let row = array![1.0, 2.0];
-    assert_eq!(MatRef::from(row.broadcast((3, 2)).unwrap()), [[1.0, 2.0]; 3]);
+    assert_eq!(
+        MatRef::from(row.broadcast((3, 2)).unwrap()),
+        [[1.0, 2.0]; 3]
+    );
     let repeated = ArrayView2::from(MatRef::repeat_row(&[1.0, 2.0], 2));
     assert_eq!(repeated, array![[1.0, 2.0], [1.0, 2.0]]);
 }
@@ -77,13 +83,19 @@ fn nalgebra_views_copy_nothing() {
     }
     assert_same(a.row(2), (1, 7), |_, j| &a[(2, j)]);
     assert_same(a.column(3), (6, 1), |i, _| &a[(i, 3)]);
-    assert_same(a.fixed_view::<2, 2>(4, 5), (2, 2), |i, j| &a[(4 + i, 5 + j)]);
+    assert_same(a.fixed_view::<2, 2>(4, 5), (2, 2), |i, j| {
+        &a[(4 + i, 5 + j)]
+    });
 
     let fixed = Matrix2x3::from_fn(entry);
     assert_same(&fixed, (2, 3), |i, j| &fixed[(i, j)]);
     assert_eq!(Matrix::from(fixed), Matrix::from_fn(entry));
     assert_eq!(Matrix2x3::from(Matrix::from_fn(entry)), fixed);
-    let points = vec![Point2::new(1.0, 2.0), Point2::new(3.0, 4.0), Point2::origin()];
+    let points = vec![
+        Point2::new(1.0, 2.0),
+        Point2::new(3.0, 4.0),
+        Point2::origin(),
+    ];
     assert_same(&points, (3, 2), |i, j| &points[i][j]);
     let vectors = [Vector2::new(1.0, 2.0)];
     assert_same(&vectors[..], (1, 2), |i, j| &vectors[i][j]);
@@ -107,7 +119,10 @@ fn owned_matrices_hand_over_their_memory() {
     assert_eq!((a[(2, 1)], a.as_ptr()), (21.0, address));
     let a = Mat::from(a);
     assert_eq!((a[(2, 1)], a.as_slice().as_ptr()), (21.0, address));
-    assert_eq!(DMatrix::from(a.t()), DMatrix::from_fn(2, 3, |j, i| entry(i, j)));
+    assert_eq!(
+        DMatrix::from(a.t()),
+        DMatrix::from_fn(2, 3, |j, i| entry(i, j))
+    );
     assert_eq!(Mat::from(DVector::from(vec![1.0, 2.0])), [[1.0], [2.0]]);
     assert_eq!(Mat::from(RowDVector::from(vec![1.0, 2.0])), [[1.0, 2.0]]);
 }

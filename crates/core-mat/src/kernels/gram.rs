@@ -1,6 +1,6 @@
-//! The Gram matrix ZᵀZ and the column sums of Z, from a source that makes its rows as they are packed.
+//! The Gram matrix ZᵀZ and the column sums of a mapped matrix Z, whose rows are made as they are packed.
 //!
-//! A source may centre, scale and weight its data, so Z is never held. A general product would copy
+//! A general product would copy
 //! a tile of it twice more, once for each operand, and need another pass for the sums. Here the tile
 //! is written once, as *panels* that are one register of variables wide, and the same panels serve
 //! on both sides. A strip of a few panels stays in the first-level cache while the others stream
@@ -19,29 +19,9 @@
 use core::ops::Range;
 
 use crate::buffer::{Buffer, try_collect};
+use crate::mapped::{MappedMat, Rows, pieces};
 use crate::simd::{self, Kernel, Lanes};
 use crate::{MatMut, Real, threads, tuning};
-
-/// Some rows of a matrix Z, with at least a register of variables, that are made as they are read.
-pub trait Rows<W: Real>: Copy + Sync {
-    /// The numbers of rows and of variables.
-    fn shape(self) -> (usize, usize);
-
-    /// The same rows with only these variables, which fill a register.
-    fn variables(self, range: Range<usize>) -> Self;
-
-    /// Calls `take` for each register of variables and each group of rows: with the index of the
-    /// register, the first row, the values in each row, and each row's factor in the column sums.
-    /// Registers begin at [`register_start`]. It must be `#[inline(always)]`.
-    fn for_groups<V: Lanes<W>>(self, take: impl FnMut(usize, usize, &[V], &[W]));
-}
-
-/// The first variable in register `k` of `p` variables. The last register overlaps the one before
-/// it, so that all are full.
-#[inline(always)]
-pub fn register_start(k: usize, lanes: usize, p: usize) -> usize {
-    (k * lanes).min(p - lanes)
-}
 
 /// The panels in a strip. Times two variables, that is 12 sums out of 16 registers; times four, 24
 /// out of 32.
@@ -69,7 +49,7 @@ impl Layout {
 }
 
 /// Running sums over the rows of Z, of its columns and of their products, in the type `W`.
-pub struct Gram<W: Real> {
+pub(crate) struct Gram<W: Real> {
     layout: Layout,
     packed: Buffer<W>,
     sums: Buffer<W>,
@@ -79,7 +59,8 @@ pub struct Gram<W: Real> {
 }
 
 /// The most rows that are added at a time. A strip of them takes 24 kB with AVX2.
-pub fn depth() -> usize {
+#[inline]
+fn depth() -> usize {
     tuning::get().multiply_depth / if simd::lanes::<f32>() > 8 { 3 } else { 2 }
 }
 
@@ -99,27 +80,38 @@ impl<W: Real> Gram<W> {
         })
     }
 
-    /// Adds at most [`depth`] rows, unless memory runs out.
-    pub fn try_add(&mut self, rows: impl Rows<W>) -> Option<()> {
-        self.pack(rows);
-        self.multiply(rows.shape().0)
+    /// Adds the rows of `z`, unless memory runs out.
+    pub fn try_add<T: Real>(&mut self, z: MappedMat<'_, T, W>) -> Option<()> {
+        pieces(z.shape().0, depth()).try_for_each(|rows| {
+            self.pack(z.rows(rows.clone()))?;
+            self.multiply(rows.len())
+        })
     }
 
-    /// Each thread takes a run of panels. The last run has two or more, as its last may overlap.
-    fn pack(&mut self, rows: impl Rows<W>) {
-        let (Layout { lanes, panels }, (count, p)) = (self.layout, rows.shape());
-        let (stride, work) = (
-            panel_stride(count, lanes),
-            threads::work([p, count, 2 * threads::PASS]),
-        );
-        let run = panels.div_ceil(threads::count(work)).max(2);
-        let packed = self.packed[..panels * stride].rchunks_mut(run * stride);
-        let runs = packed.zip(self.sums.rchunks_mut(run * lanes)).enumerate();
-        threads::for_each(work, runs, |(k, (packed, sums))| {
-            let end = (panels - k * run) * lanes;
-            let rows = rows.variables(end - sums.len()..end.min(p));
-            W::dispatch(Pack { rows, packed, sums })
+    /// Each thread takes a run of panels.
+    fn pack<T: Real>(&mut self, z: MappedMat<'_, T, W>) -> Option<()> {
+        let (Layout { lanes, panels }, (count, p)) = (self.layout, z.shape());
+        let work = threads::work([p, count, 2 * threads::PASS]);
+        let run = match z.contiguous_rows() {
+            Some(_) => panels.div_ceil(threads::count(work)),
+            None => depth().div_ceil(lanes),
+        };
+        let packed = self.packed.chunks_mut(run * panel_stride(count, lanes));
+        let runs = packed.zip(self.sums.chunks_mut(run * lanes)).enumerate();
+        let done = threads::try_for_each(work, runs, |(k, (packed, sums))| {
+            let z = z.cols(k * run * lanes..p.min((k + 1) * run * lanes));
+            let Some(rows) = z.contiguous_rows() else {
+                return pack_tile(z, packed, sums).ok_or(());
+            };
+            W::dispatch(Pack {
+                rows,
+                count,
+                packed,
+                sums,
+            });
+            Ok(())
         });
+        done.ok()
     }
 
     /// Strips are dealt out to the threads from the longest down, so that they finish together.
@@ -151,39 +143,30 @@ impl<W: Real> Gram<W> {
     /// Moves the products into the lower triangle of `totals`, and the sums into its last column.
     /// Some rows must have been added.
     pub fn drain(&mut self, totals: MatMut<'_, f64>) {
-        let (p, Layout { lanes, panels }) = (totals.nrows(), self.layout);
-        // Adds a panel's register to the variables from `first` on that are in no earlier panel.
-        let add = |to: &mut [f64], from: &[W], panel: usize, first: usize| {
-            let start = register_start(panel, lanes, p);
-            let first = first.max(panel * lanes).min(p);
-            let pairs = to[first..].iter_mut().zip(&from[first - start..lanes]);
+        let (p, lanes) = (totals.nrows(), self.layout.lanes);
+        let add = |to: &mut [f64], from: &[W]| {
+            let pairs = to.iter_mut().zip(from);
             pairs.for_each(|(to, x)| *to += x.to_f64());
         };
         let (products, sums) = totals.split_cols(p);
         let work = threads::work([p, p, threads::PASS]);
-        threads::for_each(
-            work,
-            products.col_strips(lanes).enumerate(),
-            |(own, (left, mut to))| {
-                let skipped = left - register_start(own, lanes, p);
-                for (strip, block) in self.layout.strips().filter(|(strip, _)| own < strip.end) {
-                    for j in 0..to.ncols() {
-                        let from = &self.products
-                            [block.start + (left + skipped + j) * strip.len() * lanes..];
-                        for panel in strip.start.max(own)..strip.end {
-                            add(
-                                to.col_mut(j),
-                                &from[(panel - strip.start) * lanes..],
-                                panel,
-                                left + j,
-                            );
-                        }
-                    }
+        threads::for_each(work, products.col_strips(lanes), |(left, mut to)| {
+            for (strip, block) in self
+                .layout
+                .strips()
+                .filter(|(strip, _)| left < strip.end * lanes)
+            {
+                let (top, height) = (strip.start * lanes, strip.len() * lanes);
+                for j in left..left + to.ncols() {
+                    let from = &self.products[block.start + j * height..][..height];
+                    add(
+                        &mut to.col_mut(j - left)[top.max(j)..],
+                        &from[top.max(j) - top..],
+                    );
                 }
-            },
-        );
-        let sums = sums.into_col(0);
-        (0..panels).for_each(|k| add(sums, &self.sums[k * lanes..], k, 0));
+            }
+        });
+        add(sums.into_col(0), &self.sums);
         self.is_empty = true;
         self.sums.fill(W::ZERO);
     }
@@ -195,18 +178,46 @@ fn panel_stride(count: usize, lanes: usize) -> usize {
     (count + 2) * lanes
 }
 
-struct Pack<'a, R, W> {
-    rows: R,
+/// Packs rows that are not contiguous in the data, by way of a tile.
+fn pack_tile<T: Real, W: Real>(
+    z: MappedMat<'_, T, W>,
+    packed: &mut [W],
+    sums: &mut [W],
+) -> Option<()> {
+    let ((count, p), lanes) = (z.shape(), simd::lanes::<W>());
+    let mut memory = Buffer::try_new(z.tile_len())?;
+    let tile = z.tile(&mut memory);
+    z.add_sums(tile, &mut sums[..p]);
+    for (first, panel) in (0..p)
+        .step_by(lanes)
+        .zip(packed.chunks_mut(panel_stride(count, lanes)))
+    {
+        let (from, panel) = (
+            tile.cols(first..p.min(first + lanes)),
+            &mut panel[..count * lanes],
+        );
+        if from.ncols() < lanes {
+            panel.fill(W::ZERO);
+        }
+        MatMut::from_col_stride(panel, from.ncols(), count, lanes).copy_from(from.t());
+    }
+    Some(())
+}
+
+/// Packs contiguous rows straight from the data.
+struct Pack<'a, T: Real, W: Real> {
+    rows: Rows<'a, T, W>,
+    count: usize,
     packed: &'a mut [W],
     sums: &'a mut [W],
 }
 
-impl<R: Rows<W>, W: Real> Kernel<W> for Pack<'_, R, W> {
+impl<T: Real, W: Real> Kernel<W> for Pack<'_, T, W> {
     type Output = ();
 
     #[inline(always)]
     fn run<V: Lanes<W>>(self) {
-        let stride = panel_stride(self.rows.shape().0, V::LEN);
+        let stride = panel_stride(self.count, V::LEN);
         let (packed, sums) = (self.packed, self.sums);
         self.rows.for_groups::<V>(
             #[inline(always)]

@@ -17,8 +17,7 @@ mod dot_tiles;
 mod entrywise;
 pub(crate) mod fixed_product;
 #[cfg(feature = "alloc")]
-#[doc(hidden)]
-pub mod gram;
+pub(crate) mod gram;
 mod magnitudes;
 mod matrix_vector;
 mod outer_tiles;

@@ -6,6 +6,7 @@
 mod arithmetic;
 mod build;
 mod error;
+mod gram;
 mod product;
 
 use alloc::vec::Vec;

@@ -14,7 +14,7 @@ mod team;
 #[cfg(feature = "rayon")]
 pub use pool::affordable;
 #[cfg(feature = "alloc")]
-pub use sum::sum_of_parts;
+pub use sum::{sum_of_items, sum_of_parts};
 
 /// How many threads a loop with this much `work` would use.
 ///

@@ -23,16 +23,23 @@ pub fn sum_of_parts<T: Real>(
     precompiled!(run(out: MatMut<'a, T>, parts: usize, work: usize, add: AddPart<'a, T>) -> Option<()>)
 }
 
-fn run<T: Real>(
+fn run<T: Real>(out: MatMut<'_, T>, parts: usize, work: usize, add: AddPart<'_, T>) -> Option<()> {
+    sum_of_items(out, 0..parts, work, |part, sum| add(part, sum).ok_or(()))?.ok()
+}
+
+/// [`sum_of_parts`] for parts that each have an item, such as their share of another result, and can fail
+/// in other ways. It then returns the error of the first that did.
+#[must_use]
+pub fn sum_of_items<T: Real, I: Send, E: Send>(
     mut out: MatMut<'_, T>,
-    parts: usize,
+    mut items: impl ExactSizeIterator<Item = I>,
     work_of_parts: usize,
-    add: AddPart<'_, T>,
-) -> Option<()> {
-    let (m, n) = out.shape();
+    add: impl Fn(I, MatMut<'_, T>) -> Result<(), E> + Sync,
+) -> Option<Result<(), E>> {
+    let ((m, n), parts) = (out.shape(), items.len());
     if parts < 2 || m == 0 || n == 0 {
         out.fill(T::ZERO);
-        return (0..parts).try_for_each(|part| add(part, out.reborrow()));
+        return Some(items.try_for_each(|item| add(item, out.reborrow())));
     }
     // The first part goes straight to `out`, and the others lie side by side.
     let width = n.checked_mul(parts - 1)?;
@@ -40,12 +47,16 @@ fn run<T: Real>(
     let mut others = memory.matrix(m, width);
     let sums =
         core::iter::once(out.reborrow()).chain(others.reborrow().col_strips(n).map(|(_, sum)| sum));
-    try_for_each(work_of_parts, sums.enumerate(), |(part, mut sum)| {
+    let added = try_for_each(work_of_parts, items.zip(sums), |(item, mut sum)| {
         sum.fill(T::ZERO);
-        add(part, sum).ok_or(())
-    })
-    .ok()?;
+        add(item, sum)
+    });
+    Some(added.map(|()| add_up(out, others.view())))
+}
 
+/// Adds to `out` each of the matrices of its shape that lie side by side in `others`.
+fn add_up<T: Real>(out: MatMut<'_, T>, others: MatRef<'_, T>) {
+    let ((m, width), n) = (others.shape(), out.ncols());
     // A block is a thread's share of the columns, or a piece of long ones that stays in cache.
     let work = work([m, width, PASS]);
     let (height, share) = (128 * MAX_LANES, n.div_ceil(count(work)));
@@ -54,10 +65,9 @@ fn run<T: Real>(
         blocks.map(move |(i, block)| (i, j, block))
     });
     for_each(work, blocks, |(i, j, out)| {
-        let (sums, apart) = (others.view().block(i..i + out.nrows(), j..), n);
+        let (sums, apart) = (others.block(i..i + out.nrows(), j..), n);
         dispatch!(add_parts(out: MatMut<'a, T>, sums: MatRef<'a, T>, apart: usize))
     });
-    Some(())
 }
 
 /// Adds to each column of `out` that column of `sums`, and those multiples of `apart` further on.

@@ -4,3 +4,4 @@ pub(crate) mod eigen;
 pub(crate) mod rank;
 pub(crate) mod solve;
 pub(crate) mod svd;
+pub mod tall;

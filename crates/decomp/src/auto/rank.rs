@@ -1,8 +1,10 @@
 //! The rules for choosing a rank. Low-rank approximation and PCA share them.
 
-use core_mat::Real;
+use core_mat::{MatRef, Real};
 
 use crate::door::error::{Error, Result};
+use crate::door::input::check_argument;
+use crate::door::memory::listed;
 
 /// How many singular values to keep.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,7 +23,7 @@ pub enum Rank {
 
 /// What a rule needs to know of a matrix.
 #[derive(Clone, Copy, Debug)]
-pub struct Spectrum<'a> {
+pub(crate) struct Spectrum<'a> {
     /// All the squared singular values, in descending order and in any unit.
     pub squares: &'a [f64],
     /// The numbers of rows and columns.
@@ -32,7 +34,9 @@ pub struct Spectrum<'a> {
 
 impl Rank {
     /// Checks the rule for a matrix with `available` singular values.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    /// If a count is above that, or a share is out of its range.
     pub fn check(self, available: usize) -> Result<(), Error> {
         let invalid = |name, range| Err(Error::InvalidOption { name, range });
         match self {
@@ -47,9 +51,39 @@ impl Rank {
         }
     }
 
+    /// How many to keep of all the singular `values`, in descending order, of a matrix of this `shape`.
+    /// Their squares have a relative error of `rounding`, so a share that they miss by no more counts as met.
+    ///
+    /// ```
+    /// assert_eq!(decomp::Rank::Energy(0.9).count(&[4.0, 3.0, 1.0], (5, 3), 1e-15)?, 2);
+    /// # Ok::<(), decomp::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`check`](Self::check); or if a value is not finite, or memory runs out.
+    pub fn count<T: Real>(
+        self,
+        values: &[T],
+        shape: (usize, usize),
+        rounding: f64,
+    ) -> Result<usize, Error> {
+        self.check(values.len())?;
+        check_argument("values", MatRef::from(values))?;
+        let unit = MatRef::from(values).norm_max().binade();
+        let squares = &listed(
+            values
+                .iter()
+                .map(|&x| (x / unit).to_f64() * (x / unit).to_f64()),
+        )?;
+        Ok(self.choose(Spectrum {
+            squares,
+            shape,
+            rounding,
+        }))
+    }
+
     /// The number of values to keep, by a rule that has been checked.
-    #[doc(hidden)]
-    pub fn choose(self, spectrum: Spectrum<'_>) -> usize {
+    pub(crate) fn choose(self, spectrum: Spectrum<'_>) -> usize {
         // A share that is met exactly must not be missed by rounding.
         match self {
             Self::Count(count) => count,

@@ -230,7 +230,14 @@ fn leading_entry<T: Real, V: Lanes<T>>(x: &[T]) -> T {
     T::ZERO
 }
 
-/// Applies the sign convention to the columns of `v`.
+/// Turns each column of `v` so that its largest entry is positive, as the solvers leave their vectors.
+/// Among entries within a factor 1 − √ε of the largest, the first counts.
+///
+/// ```
+/// let mut v = decomp::Mat::from([[0.6, 0.8], [-0.8, 0.6]]);
+/// decomp::fix_signs(v.view_mut());
+/// assert_eq!(v, decomp::Mat::from([[-0.6, 0.8], [0.8, 0.6]]));
+/// ```
 #[cfg(feature = "alloc")]
 pub fn fix_column_signs<T: Real>(v: MatMut<'_, T>) {
     fix_signs(Factors::right(v), 0);

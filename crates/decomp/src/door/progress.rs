@@ -18,8 +18,9 @@ pub struct Progress {
 }
 
 /// A caller's progress callback, or by default none. It is called on the caller's thread.
+///
+/// With it, a long computation of your own reports and stops as the solvers do.
 #[derive(Clone, Copy, Default)]
-#[doc(hidden)]
 pub struct Monitor<'a>(Option<&'a dyn Fn(Progress) -> ControlFlow<()>>);
 
 impl<'a> Monitor<'a> {

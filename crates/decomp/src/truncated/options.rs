@@ -198,7 +198,7 @@ impl<'a, T: Real, R> TruncatedOptions<'a, T, R> {
         self.monitor(Monitor::new(callback))
     }
 
-    #[doc(hidden)]
+    /// [`progress`](Self::progress), for a callback that is in a [`Monitor`] already.
     pub fn monitor(mut self, monitor: Monitor<'a>) -> Self {
         self.settings.monitor = monitor;
         self

@@ -93,11 +93,18 @@ impl<'a, T: Real> Source<'a, T> {
     }
 
     /// Y ← Aᵀ·A·X, in one pass over A if its storage allows.
-    pub fn apply_gram(self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
+    pub fn apply_gram(self, mut y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
         if let Some(a) = self.sparse().filter(|_| self.unit == T::ONE) {
             a.apply_gram(y, x);
         } else if let Some(a) = self.plain_row_major().filter(|_| x.ncols() > 1) {
             kernels::gram_product(y, a, x);
+        } else if !self.is_transposed
+            && self.unit == T::ONE
+            && self.operator.try_apply_gram(y.reborrow(), x)
+        {
+            if !y.view().norm_max().is_finite() {
+                return Err(Error::ProductNotFinite);
+            }
         } else {
             let m = self.shape().0;
             let mut memory = buffer(scratch::matrix_len(m, x.ncols()))?;

@@ -9,6 +9,7 @@ use core_mat::{Mat, Real, threads};
 use super::Result;
 use super::memory::{list, repeated, zeros};
 use crate::Pca;
+use crate::numbers::{Centre, fold};
 
 /// Whether to centre and to scale.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,23 +48,18 @@ impl Column {
         let low = fold(cells, f64::INFINITY, |x| x, lesser);
         let high = -fold(cells, f64::INFINITY, |x| -x, lesser);
         let unit = 1.0 / low.abs().max(high.abs()).binade();
-        // Summed as offsets, the mean keeps its last digits, and a constant's is exact.
-        let offsets = fold(cells, 0.0, |x| x * unit - low * unit, |a, b| a + b);
-        let mean = low * unit + offsets / count as f64;
-        // What rounding left out of it matters when the mean dwarfs the spread.
-        let remainder = offsets / count as f64 - (mean - low * unit);
-        let square = |x: f64| (x * unit - mean) * (x * unit - mean);
-        let squares = fold(cells, 0.0, square, |a, b| a + b);
-        let variance = (squares - count as f64 * remainder * remainder) / (count.max(2) - 1) as f64;
+        let entry = |x: f64| (1.0, x * unit);
+        let centre = Centre::of(cells, entry, count as f64, low * unit);
+        let variance = centre.squares(cells, entry) / (count.max(2) - 1) as f64;
         Ok(Self {
             count,
             low,
             high,
-            mean: mean / unit,
-            working_mean: remainder,
+            mean: centre.shift / unit,
+            working_mean: centre.remainder,
             spread: Real::sqrt(variance.max(0.0)),
             unit,
-            shift: mean,
+            shift: centre.shift,
             scale: 1.0,
         })
     }
@@ -106,24 +102,6 @@ impl Column {
     pub fn to_original(self, z: f64) -> f64 {
         (z * self.scale + self.shift) / self.unit
     }
-}
-
-/// Joins the terms of all cells, in eight chains that do not wait for each other.
-fn fold(
-    cells: &[f64],
-    start: f64,
-    term: impl Fn(f64) -> f64,
-    join: impl Fn(f64, f64) -> f64,
-) -> f64 {
-    let (eights, rest) = cells.as_chunks::<8>();
-    let mut chains = [start; 8];
-    for eight in eights {
-        for k in 0..8 {
-            chains[k] = join(chains[k], term(eight[k]));
-        }
-    }
-    let rest = rest.iter().map(|&x| term(x));
-    chains.into_iter().chain(rest).fold(start, &join)
 }
 
 /// All the columns of a table.

@@ -22,19 +22,18 @@
 
 use alloc::vec::Vec;
 
-use core_mat::kernels::{
-    add_scaled, matrix_vector_add, multiply_add_lower, multiply_lower_triangular, scale,
-};
-use core_mat::{Mat, MatMut, Real, threads};
-use decomp::internal::invert_lower;
+use core_mat::kernels::{add_scaled, multiply_lower_triangular, scale};
+use core_mat::{ColumnMap, Entries, MappedMat, Mat, MatMut, Real, threads};
+use decomp::{Factors, Monitor, Triangle};
 
 use super::fit::{Objective, Step};
-use super::inverse::{factor, inverse_from, log_determinant};
-use super::memory::{copy, list, matrix, repeated, zeros};
+use super::inverse::{factor, invert_factored};
+use super::memory::{copy, list, matrix, zeros};
 use super::normal::{Normal, inversion_work};
 use super::table::Table;
 use super::{Error, Result};
-use crate::tuning;
+use crate::numbers::granted;
+use crate::pca::sums_of;
 
 /// The most columns. A pass then takes seconds, and the memory is over 2 GB.
 const MOST_COLUMNS: usize = 4096;
@@ -100,36 +99,35 @@ impl Gaussian {
     pub fn pass(&mut self, table: &mut Table, state: &[f64], image: &mut [f64]) -> Result<Step> {
         let (old, old_steps) = state.split_at(state.len() / 2);
         let (new, steps) = image.split_at_mut(old.len());
-        let whitener = self.adopt(old)?;
-        let objective = Some(self.refill(table, -log_determinant(&whitener))?);
+        let (l, log_determinant) = self.adopt(old)?;
+        let objective = Some(self.refill(table, log_determinant)?);
         pack(&self.moments.0, &factor(self.shrunk()?)?, new);
 
         steps.copy_from_slice(new);
         add_scaled(steps, -1.0, old);
         let largest = steps.iter().fold(0.0, |most, x| x.abs().max(most));
-        whiten(&whitener, steps)?;
+        whiten(&l, steps)?;
         add_scaled(steps, 1.0, old_steps);
         let drift = largest / Real::sqrt(self.variance);
         Ok(Step { drift, objective })
     }
 
-    /// Makes the model that of the `packed` μ and L, and returns L⁻¹.
-    fn adopt(&mut self, packed: &[f64]) -> Result<Mat<f64>> {
+    /// Makes the model that of the `packed` μ and L, and returns L and log det Σ.
+    fn adopt(&mut self, packed: &[f64]) -> Result<(Mat<f64>, f64)> {
         let p = self.moments.0.len();
-        let (mean, mut l) = unpack(packed, p)?;
+        let (mean, l) = unpack(packed, p)?;
         if !(0..p).all(|j| l[(j, j)] > 0.0) {
             return Err(Error::SingularCovariance);
         }
         let (mut covariance, mut precision) = (matrix(p, p)?, matrix(p, p)?);
         multiply_lower_triangular(covariance.view_mut(), l.view(), l.t());
-        invert_lower(l.view_mut());
-        inverse_from(&l, precision.view_mut());
+        let log_determinant = invert_factored(&l, precision.view_mut())?;
         self.normal = Normal {
             mean,
             covariance,
             precision,
         };
-        Ok(l)
+        Ok((l, log_determinant))
     }
 
     /// Brings the fills and the moments up to date with the model, and judges that, given
@@ -193,42 +191,27 @@ fn unpack(packed: &[f64], p: usize) -> Result<(Vec<f64>, Mat<f64>)> {
 }
 
 /// Rewrites a packed step so that its Euclidean norm is its length in the Fisher metric.
-fn whiten(whitener: &Mat<f64>, step: &mut [f64]) -> Result {
-    let p = whitener.nrows();
-    let (mean, l) = unpack(step, p)?;
-    let (mut white_mean, mut white_l) = (zeros(p)?, matrix(p, p)?);
-    matrix_vector_add(&mut white_mean, 1.0, whitener.view(), &mean);
-    multiply_lower_triangular(white_l.view_mut(), whitener.view(), l.view());
-    (0..p).for_each(|j| white_l[(j, j)] *= core::f64::consts::SQRT_2);
-    pack(&white_mean, &white_l, step);
+fn whiten(l: &Mat<f64>, step: &mut [f64]) -> Result {
+    let (p, l) = (l.nrows(), Factors::triangular(l, Triangle::Lower)?);
+    let (mut of_mean, mut of_l) = unpack(step, p)?;
+    for change in [MatMut::from_col_major(&mut of_mean, p, 1), of_l.view_mut()] {
+        l.solve_in_place(change)
+            .or(Err(Error::SingularCovariance))?;
+    }
+    (0..p).for_each(|j| of_l[(j, j)] *= core::f64::consts::SQRT_2);
+    pack(&of_mean, &of_l, step);
     Ok(())
 }
 
 /// The mean of the filled table, and the lower triangle of its covariance. The table was centred
 /// by its observed cells, so nothing cancels.
 fn moments(table: &Table) -> Result<(Vec<f64>, Mat<f64>)> {
-    let ((n, p), parts) = (table.shape(), table.parts(table.shape().1));
-    let height = table.run_height().max(tuning::get().covariance_rows);
-    let (ones, share) = (repeated(1.0, height)?, 1.0 / n as f64);
-    let add = |part: usize, totals: MatMut<'_, f64>| {
-        let (mut products, mut sums) = totals.split_cols(p);
-        let rows = part * n.div_ceil(parts)..n.min((part + 1) * n.div_ceil(parts));
-        for top in rows.clone().step_by(height) {
-            let z = table.rows.cols(top..rows.end.min(top + height));
-            matrix_vector_add(sums.col_mut(0), share, z, &ones[..z.ncols()]);
-            multiply_add_lower(products.reborrow(), share, z, z.t());
-        }
-        Some(())
-    };
-    let (mut totals, work) = (
-        matrix(p, p + 1)?,
-        threads::work([n, p, p / 2 + threads::PASS]),
-    );
-    threads::sum_of_parts(totals.view_mut(), parts, work, &add)
-        .ok_or(decomp::Error::OutOfMemory)?;
-    let mut totals = totals.into_vec();
-    let mean = list(totals.drain(p * p..))?;
-    let mut covariance = Mat::from_col_major(totals, p, p);
+    let (n, p) = table.shape();
+    let unchanged = granted(ColumnMap::<f64>::try_identity(p))?;
+    let z = MappedMat::new(Entries::Dense(table.rows.t()), &unchanged);
+    let (mut covariance, mut mean) = sums_of(z, p, Monitor::default())?;
+    scale(covariance.as_mut_slice(), 1.0 / n as f64);
+    scale(&mut mean, 1.0 / n as f64);
     for j in 0..p {
         add_scaled(&mut covariance.col_mut(j)[j..], -mean[j], &mean[j..]);
     }

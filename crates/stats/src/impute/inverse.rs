@@ -9,10 +9,9 @@
 
 use alloc::vec::Vec;
 
-use core_mat::kernels::multiply_upper_triangular;
 use core_mat::simd::{Kernel, Lanes, MAX_LANES};
 use core_mat::{Mat, MatMut, Real};
-use decomp::internal::{cholesky, invert_lower};
+use decomp::{Factors, Triangle, cholesky};
 
 use super::memory::{copy, list, matrix, zeros};
 use super::{Error, Result};
@@ -56,10 +55,8 @@ impl Inverse {
         }
         if order >= tuning::get().swept_order {
             let part = MatMut::from_col_stride(entries, order, order, stride);
-            let mut l = factor(copy(part.view())?)?;
-            self.determinant = (1.0, log_determinant(&l));
-            invert_lower(l.view_mut());
-            inverse_from(&l, part);
+            let l = factor(copy(part.view())?)?;
+            self.determinant = (1.0, invert_factored(&l, part)?);
             return Ok(());
         }
         let (mut product, mut power) = (1.0, 0.0);
@@ -125,19 +122,18 @@ fn sweep<V: Lanes<f64>>(a: &mut [f64], k: usize, pivot_col: &mut [f64]) {
 /// The L of A = L·Lᵀ, in place of the lower triangle.
 pub(super) fn factor(mut a: Mat<f64>) -> Result<Mat<f64>> {
     let least = list((0..a.nrows()).map(|k| LEAST_PIVOT * a[(k, k)]))?;
-    let is_sound =
-        cholesky(a.view_mut()).is_ok() && (0..a.nrows()).all(|k| a[(k, k)] * a[(k, k)] > least[k]);
+    let is_sound = cholesky::factor_in_place(a.view_mut(), Triangle::Lower).is_ok()
+        && (0..a.nrows()).all(|k| a[(k, k)] * a[(k, k)] > least[k]);
     is_sound.then_some(a).ok_or(Error::SingularCovariance)
 }
 
-/// The logarithm of the determinant of L·Lᵀ.
-pub(super) fn log_determinant(l: &Mat<f64>) -> f64 {
-    (0..l.nrows()).map(|k| 2.0 * libm::log(l[(k, k)])).sum()
-}
-
-/// Writes A⁻¹ = L⁻ᵀ·L⁻¹, given L⁻¹.
-pub(super) fn inverse_from(whitener: &Mat<f64>, inverse: MatMut<'_, f64>) {
-    multiply_upper_triangular(inverse, whitener.t(), whitener.view());
+/// Writes the inverse of L·Lᵀ, and returns the logarithm of the determinant of L·Lᵀ.
+pub(super) fn invert_factored(l: &Mat<f64>, inverse: MatMut<'_, f64>) -> Result<f64> {
+    let factors = Factors::cholesky(l, Triangle::Lower)?;
+    factors
+        .inverse_into(inverse)
+        .or(Err(Error::SingularCovariance))?;
+    Ok(factors.log_determinant().log_abs)
 }
 
 /// A⁻¹, for an A with both its triangles.

@@ -2,12 +2,11 @@
 
 use alloc::vec::Vec;
 
-use core_mat::kernels::multiply;
 use core_mat::{Mat, MatRef};
 
 use super::Result;
 pub(super) use crate::numbers::matrix;
-use crate::numbers::{filled, listed, with_room};
+use crate::numbers::{self, filled, listed, tabulated, with_room};
 
 /// `len` zeros.
 pub(super) fn zeros(len: usize) -> Result<Vec<f64>> {
@@ -43,13 +42,9 @@ pub(super) fn push<I>(list: &mut Vec<I>, item: I) -> Result {
 pub(super) fn tabulate(
     rows: usize,
     cols: usize,
-    mut entry: impl FnMut(usize, usize) -> f64,
+    entry: impl FnMut(usize, usize) -> f64,
 ) -> Result<Mat<f64>> {
-    let mut a = matrix(rows, cols)?;
-    for j in 0..cols {
-        (a.col_mut(j).iter_mut().enumerate()).for_each(|(i, x)| *x = entry(i, j));
-    }
-    Ok(a)
+    Ok(tabulated(rows, cols, entry)?)
 }
 
 pub(super) fn identity(order: usize) -> Result<Mat<f64>> {
@@ -63,7 +58,5 @@ pub(super) fn copy(a: MatRef<'_, f64>) -> Result<Mat<f64>> {
 }
 
 pub(super) fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Result<Mat<f64>> {
-    let mut c = matrix(a.nrows(), b.ncols())?;
-    multiply(c.view_mut(), a, b);
-    Ok(c)
+    Ok(numbers::product(a, b)?)
 }

@@ -15,15 +15,15 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use core_mat::kernels::vector::dot_in;
-use core_mat::kernels::{add_scaled, mirror_lower, multiply, multiply_add};
+use core_mat::kernels::{mirror_lower, multiply, multiply_add};
 use core_mat::simd::{Kernel, Lanes};
-use core_mat::{Mat, Real, threads};
+use core_mat::{Mat, MatMut, Real, threads};
 
 use super::Result;
 use super::inverse::Inverse;
-use super::memory::{copy, list, matrix, try_list, zeros};
+use super::memory::{copy, list, matrix, zeros};
 use super::table::Table;
-use crate::numbers::with_room;
+use crate::numbers::{granted, with_room};
 use crate::tuning;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,41 +41,25 @@ pub(super) fn inversion_work(table: &Table) -> usize {
     cubes.fold(0, usize::saturating_add)
 }
 
-/// Lower triangles of sums over rows, from which their conditional covariances follow.
-pub(super) struct Sums {
-    /// Of Pₘₘ⁻¹, over the rows with few gaps.
-    of_gaps: Mat<f64>,
-    /// Of Σₒₒ⁻¹, over the others, and their number.
-    of_observed: Mat<f64>,
-    sparse_rows: usize,
-    /// Of the logarithms of the determinants of Pₘₘ and Σₒₒ.
-    log_determinants: f64,
-}
+/// Sums over rows, from which their conditional covariances follow. They lie side by side:
+///
+/// | Columns | Hold the sum of |
+/// |---|---|
+/// | p | Pₘₘ⁻¹ over the rows with few gaps, as a lower triangle |
+/// | p | Σₒₒ⁻¹ over the others, likewise |
+/// | 1 | 1 for each of those others, at the top |
+/// | 1 | the logarithms of the determinants of Pₘₘ and Σₒₒ, likewise |
+pub(super) struct Sums(Mat<f64>);
 
 impl Sums {
-    fn new(p: usize) -> Result<Self> {
-        Ok(Self {
-            of_gaps: matrix(p, p)?,
-            of_observed: matrix(p, p)?,
-            sparse_rows: 0,
-            log_determinants: 0.0,
-        })
+    fn sparse_rows(&self) -> f64 {
+        self.0[(0, 2 * self.0.nrows())]
     }
 
     /// The sum of log det Σₒₒ over all `n` rows, given log det Σ. It is their difference that
     /// log det Pₘₘ gives.
     pub fn observed_log_determinants(&self, n: usize, of_all: f64) -> f64 {
-        (n - self.sparse_rows) as f64 * of_all + self.log_determinants
-    }
-
-    fn add(&mut self, other: &Self) {
-        self.log_determinants += other.log_determinants;
-        add_scaled(self.of_gaps.as_mut_slice(), 1.0, other.of_gaps.as_slice());
-        if other.sparse_rows > 0 {
-            let sum = self.of_observed.as_mut_slice();
-            add_scaled(sum, 1.0, other.of_observed.as_slice());
-            self.sparse_rows += other.sparse_rows;
-        }
+        (n as f64 - self.sparse_rows()) * of_all + self.0[(0, 2 * self.0.nrows() + 1)]
     }
 }
 
@@ -95,9 +79,9 @@ impl Normal {
         // Each part has sums of its own, which must not outweigh its work or fill the memory.
         let most = (tuning::get().part_entries / (p * p)).clamp(2, 32);
         let parts = (work / tuning::get().part_work).clamp(1, most);
-        let mut sums = try_list((0..parts).map(|_| Sums::new(p)))?;
-        let runs = table.gaps.runs(0..n, n.div_ceil(parts).max(1), fills);
-        threads::try_for_each(work, runs.zip(&mut sums), |((rows, fills), sums)| {
+        let mut sums = matrix(p, 2 * p + 2)?;
+        let runs = list(table.gaps.runs(0..n, n.div_ceil(parts).max(1), fills))?.into_iter();
+        let summed = threads::sum_of_items(sums.view_mut(), runs, work, |(rows, fills), sums| {
             f64::dispatch(Conditioning {
                 normal: self,
                 table,
@@ -105,24 +89,25 @@ impl Normal {
                 fills,
                 sums,
             })
-        })?;
-        let mut total = sums.remove(0);
-        sums.iter().for_each(|part| total.add(part));
-        Ok(total)
+        });
+        granted(summed)?.map(|()| Sums(sums))
     }
 
     /// The lower triangle of the sum of the rows' conditional covariances.
     pub fn conditional_covariance(&self, mut sums: Sums) -> Result<Mat<f64>> {
-        if sums.sparse_rows > 0 {
-            let (p, sigma) = (self.mean.len(), &self.covariance);
+        let (p, sigma, count) = (self.mean.len(), &self.covariance, sums.sparse_rows());
+        if count > 0.0 {
+            let (of_gaps, mut of_observed) =
+                sums.0.view_mut().into_block(.., ..2 * p).split_cols(p);
             let mut half = matrix(p, p)?;
-            mirror_lower(sums.of_observed.view_mut());
-            multiply(half.view_mut(), sums.of_observed.view(), sigma.view());
-            let count = sums.sparse_rows as f64;
+            mirror_lower(of_observed.reborrow());
+            multiply(half.view_mut(), of_observed.view(), sigma.view());
             (0..p).for_each(|j| half[(j, j)] -= count);
-            multiply_add(sums.of_gaps.view_mut(), -1.0, sigma.view(), half.view());
+            multiply_add(of_gaps, -1.0, sigma.view(), half.view());
         }
-        Ok(sums.of_gaps)
+        let mut of_gaps = sums.0.into_vec();
+        of_gaps.truncate(p * p);
+        Ok(Mat::from_col_major(of_gaps, p, p))
     }
 }
 
@@ -132,7 +117,8 @@ struct Conditioning<'a> {
     table: &'a Table,
     rows: Range<usize>,
     fills: &'a mut [f64],
-    sums: &'a mut Sums,
+    /// This part of the [`Sums`].
+    sums: MatMut<'a, f64>,
 }
 
 impl Kernel<f64> for Conditioning<'_> {
@@ -162,13 +148,13 @@ impl Kernel<f64> for Conditioning<'_> {
             let is_new = !gaps.iter().eq(core::mem::replace(&mut previous, gaps));
             if gaps.len() <= most_few_gaps(p) {
                 row.with_few_gaps::<V>(self.normal, gaps, is_new, fills)?;
-                row.add_inverse(gaps, &mut self.sums.of_gaps);
+                row.add_inverse(gaps, self.sums.block_mut(.., ..p));
             } else {
                 row.with_many_gaps::<V>(self.normal, gaps, is_new, fills)?;
-                row.add_inverse(&row.observed, &mut self.sums.of_observed);
-                self.sums.sparse_rows += 1;
+                row.add_inverse(&row.observed, self.sums.block_mut(.., p..2 * p));
+                self.sums[(0, 2 * p)] += 1.0;
             }
-            self.sums.log_determinants += row.inverse.log_determinant();
+            self.sums[(0, 2 * p + 1)] += row.inverse.log_determinant();
         }
         Ok(())
     }
@@ -246,7 +232,7 @@ impl Row {
 
     /// Adds the lower triangle of the inverse to the rows and columns `picked` of `sum`.
     #[inline(always)]
-    fn add_inverse(&self, picked: &[u32], sum: &mut Mat<f64>) {
+    fn add_inverse(&self, picked: &[u32], mut sum: MatMut<'_, f64>) {
         for (k, &j) in picked.iter().enumerate() {
             let sum = sum.col_mut(j as usize);
             for (&i, x) in picked[k..].iter().zip(&self.inverse.col(k)[k..]) {

@@ -15,6 +15,7 @@
 //! and ends with two more products to measure its residuals.
 
 use alloc::vec::Vec;
+use core::convert::Infallible;
 
 use core_mat::kernels::{add_scaled, dot, matrix_vector_add, multiply, multiply_add, norm, scale};
 use core_mat::{Mat, MatMut, threads};
@@ -23,8 +24,9 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::Result;
-use super::memory::{copy, list, matrix, product, repeated, tabulate, try_list, zeros};
+use super::memory::{copy, list, matrix, product, repeated, tabulate, zeros};
 use super::table::Table;
+use crate::numbers::granted;
 use crate::tuning;
 
 /// The filled table, less `mean` and divided by `scale`, column by column.
@@ -107,19 +109,23 @@ impl Standardized<'_> {
         let (projector, work) = (self.projector(v)?, threads::work([n, p, 2 * width]));
         let parts = table.parts(width);
         let height = table.run_height().max(tuning::get().axes_rows);
-        let mut sums = try_list((0..parts).map(|_| Ok(matrix(width, p)?)))?;
-        let mut scores = matrix(width, n)?;
-        let strips = scores.view_mut().col_strips(n.div_ceil(parts));
-        threads::for_each(work, strips.zip(&mut sums), |((first, strip), sum)| {
-            for (offset, mut y) in strip.col_strips(height) {
-                let top = first + offset;
-                projector.apply(table, top, y.reborrow());
-                let z = table.rows.cols(top..top + y.ncols()).t();
-                multiply_add(sum.view_mut(), 1.0, y.view(), z);
-            }
-        });
-        let mut pulled = sums.remove(0);
-        (sums.iter()).for_each(|sum| add_scaled(pulled.as_mut_slice(), 1.0, sum.as_slice()));
+        let (mut scores, mut pulled) = (matrix(width, n)?, matrix(width, p)?);
+        let strips = list(scores.view_mut().col_strips(n.div_ceil(parts)))?.into_iter();
+        let summed = threads::sum_of_items(
+            pulled.view_mut(),
+            strips,
+            work,
+            |(first, strip), mut sum| {
+                for (offset, mut y) in strip.col_strips(height) {
+                    let top = first + offset;
+                    projector.apply(table, top, y.reborrow());
+                    let z = table.rows.cols(top..top + y.ncols()).t();
+                    multiply_add(sum.reborrow(), 1.0, y.view(), z);
+                }
+                Ok::<(), Infallible>(())
+            },
+        );
+        let Ok(()) = granted(summed)?;
         for (j, scale) in self.scale.iter().enumerate() {
             pulled.col_mut(j).iter_mut().for_each(|x| *x /= scale);
         }

@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use core_mat::{MatRef, Real, precompiled};
 
 use super::summary::Summary;
-use super::table::{Data, check_weights};
+use super::weights::check_weights;
 use crate::Error;
 use crate::error::check_columns;
 use crate::tuning;
@@ -133,40 +133,27 @@ fn push<T: Real>(
     let (n, p) = x.shape();
     check_columns(to.ncols(), p)?;
     let block = (4 * p).max(tuning::get().gathered_rows);
-    if n < block && weights.map_or(Ok(1.0), |weights| check_weights(weights, n))? <= 1e100 {
-        if to.weights.len() >= block {
-            to.joined = to.summary()?.into_owned();
-            to.waiting.clear();
-            to.weights.clear();
-        }
-        let room = to.waiting.try_reserve(n * p).and(to.weights.try_reserve(n));
-        room.or(Err(decomp::Error::OutOfMemory))?;
-        if Data::Dense(x).with_tile(0..n, 0..p, |rows| wait(to, rows, weights))? {
-            return Ok(());
-        }
+    // Rows that are not finite or might overflow do not wait, so that the error is their own push's.
+    let can_wait = n < block
+        && weights.map_or(Ok(1.0), |weights| check_weights(weights, n))? <= 1e100
+        && x.norm_max().to_f64() <= 1e200;
+    if !can_wait {
+        to.joined = to.joined.with_rows(x, weights)?;
+        return Ok(());
     }
-    to.joined = to.joined.with_rows(x, weights)?;
-    Ok(())
-}
-
-/// Adds the columns of `rows` to those that wait, and says so. Rows that are not finite or might
-/// overflow do not wait, so that the error is their own push's.
-fn wait<T: Real>(to: &mut Accumulator<T>, rows: MatRef<'_, T>, weights: Option<&[f64]>) -> bool {
-    let most = T::from_f64(1e200).min(T::MAX);
-    let is_safe = |i| {
-        rows.col(i)
-            .iter()
-            .fold(true, |all, x| all & (x.abs() <= most))
-    };
-    if !(0..rows.ncols()).all(is_safe) {
-        return false;
+    if to.weights.len() >= block {
+        to.joined = to.summary()?.into_owned();
+        to.waiting.clear();
+        to.weights.clear();
     }
-    for i in 0..rows.ncols() {
+    let room = to.waiting.try_reserve(n * p).and(to.weights.try_reserve(n));
+    room.or(Err(decomp::Error::OutOfMemory))?;
+    for i in 0..n {
         let weight = weights.map_or(1.0, |weights| weights[i]);
         if weight > 0.0 {
-            to.waiting.extend_from_slice(rows.col(i));
+            to.waiting.extend((0..p).map(|j| x[(i, j)]));
             to.weights.push(weight);
         }
     }
-    true
+    Ok(())
 }

@@ -2,9 +2,8 @@
 
 use alloc::vec::Vec;
 
-use core_mat::{Mat, Real};
+use core_mat::{ColumnMap, Real};
 
-use super::standardize::Standardizer;
 use super::{Divisor, PcaOptions};
 use crate::Error;
 use crate::numbers::{filled, finite, listed};
@@ -59,7 +58,7 @@ impl Sample {
 
 /// How the data becomes a matrix Z for which ZᵀZ is the covariance or correlation matrix.
 pub(super) struct Columns {
-    pub by: Standardizer<f64>,
+    pub by: ColumnMap<f64>,
     /// Z is in this unit, which brings its longest column near 1.
     pub unit: f64,
     /// The length of each column of Z.
@@ -71,7 +70,7 @@ pub(super) struct Columns {
 impl Columns {
     /// The columns whose sums of squares, as `by` maps them, are `squares`.
     pub fn new(
-        by: Standardizer<f64>,
+        mut by: ColumnMap<f64>,
         squares: &[f64],
         denominator: f64,
         scale: bool,
@@ -79,47 +78,28 @@ impl Columns {
         let root = Real::sqrt(denominator);
         let lengths = squares.iter().map(|x| Real::sqrt(x.max(0.0)));
         let in_data = |(length, before): (f64, &f64)| length / root / before;
-        let deviations = listed(lengths.clone().zip(&by.before).map(in_data))?;
+        let mut deviations = listed(lengths.clone().zip(&by.before).map(in_data))?;
         if scale {
-            Self::scaled(by, &listed(lengths)?, deviations)
-        } else {
-            Self::in_one_unit(by, root, deviations)
+            if let Some(col) = lengths.clone().position(|length| length == 0.0) {
+                return Err(Error::ConstantColumn { col });
+            }
+            by.after = listed(lengths.map(|length| 1.0 / length))?;
+            return Ok(Self {
+                by,
+                unit: 1.0,
+                deviations: filled(1.0, squares.len())?,
+                scale: Some(deviations),
+            });
         }
-    }
-
-    fn scaled(
-        mut by: Standardizer<f64>,
-        lengths: &[f64],
-        deviations: Vec<f64>,
-    ) -> Result<Self, Error> {
-        if let Some(col) = lengths.iter().position(|&length| length == 0.0) {
-            return Err(Error::ConstantColumn { col });
-        }
-        by.after = listed(lengths.iter().map(|length| 1.0 / length))?;
-        Ok(Self {
-            by,
-            unit: 1.0,
-            deviations: filled(1.0, lengths.len())?,
-            scale: Some(deviations),
-        })
-    }
-
-    /// `root` is that of the denominator.
-    fn in_one_unit(
-        mut by: Standardizer<f64>,
-        root: f64,
-        mut deviations: Vec<f64>,
-    ) -> Result<Self, Error> {
         let largest = finite(deviations.iter().copied().fold(0.0, Real::max))?;
         if largest == 0.0 {
             return Err(Error::NoVariance);
         }
         let unit = largest.binade();
-        let factors = by.after.iter_mut().zip(&by.before);
-        for (deviation, (after, before)) in deviations.iter_mut().zip(factors) {
+        for (j, deviation) in deviations.iter_mut().enumerate() {
             *deviation /= unit;
-            let factor = 1.0 / before / unit / root;
-            *after = if *deviation > 0.0 { factor } else { 0.0 };
+            let factor = 1.0 / by.before[j] / unit / root;
+            by.after[j] = if *deviation > 0.0 { factor } else { 0.0 };
         }
         Ok(Self {
             by,
@@ -133,12 +113,17 @@ impl Columns {
     pub fn total(&self) -> f64 {
         core_mat::kernels::dot(&self.deviations, &self.deviations)
     }
-}
 
-/// A ← D·A·D, for the diagonal matrix D of `factors`.
-pub(super) fn scale_both_sides(a: &mut Mat<f64>, factors: &[f64]) {
-    for (j, factor) in factors.iter().enumerate().take(a.ncols()) {
-        let pairs = a.col_mut(j).iter_mut().zip(factors);
-        pairs.for_each(|(x, other)| *x = *x * factor * other);
+    /// The share of the first deviation under which a component need not be told from zero. The data's
+    /// own rounding is that coarse, unless some columns are far smaller than the rest.
+    pub fn resolution<T: Real>(&self) -> f64 {
+        match self
+            .deviations
+            .iter()
+            .all(|&length| length == 0.0 || length > 1.0 / 64.0)
+        {
+            true => T::EPSILON.to_f64(),
+            false => f64::EPSILON,
+        }
     }
 }

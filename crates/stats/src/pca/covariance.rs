@@ -1,20 +1,18 @@
 //! Covariance and correlation matrices, and a PCA that starts from one.
 
 use core_mat::kernels::mirror_lower;
-use core_mat::{Mat, MatRef, Real, threads};
-use decomp::internal::unit_of;
+use core_mat::{ColumnMap, Entries, Mat, MatRef, Real};
 use decomp::{EigenMethod, SymmetricEigen, Triangle};
 
 use super::columns::{Columns, Sample};
 use super::fit::suits_single;
 use super::model::Axes;
-use super::moments::{Moments, Pass};
-use super::standardize::Standardizer;
-use super::table::{Data, Table, Weights, converted};
+use super::moments::{Moments, Products};
+use super::weights::Weights;
 use super::{Pca, PcaOptions};
 use crate::Error;
-use crate::error::check_columns;
-use crate::numbers::{finite, into_type, listed, matrix};
+use crate::error::{check_columns, check_finite};
+use crate::numbers::{converted, finite, granted, into_type, listed, tabulated};
 
 /// Squaring leaves many matrices with variances that only Jacobi's method can find. Above this order
 /// that takes so much longer that it is done only to whiten.
@@ -55,20 +53,19 @@ pub(super) fn of<T: Real>(options: PcaOptions<'_>, x: MatRef<'_, T>) -> Result<M
     if x.ncols() == 0 {
         return Ok(Mat::zeros(0, 0));
     }
-    let (data, pass) = (Data::Dense(x), Pass::new(options, true));
-    let moments = match suits_single::<T>(x.shape()) {
-        true => Moments::of::<T, T>(Table { data, weights }, pass)?,
-        false => Moments::of::<T, f64>(Table { data, weights }, pass)?,
+    let products = if suits_single::<T>(x.shape()) {
+        Products::Single
+    } else {
+        Products::Double
     };
+    let moments = Moments::of(x, weights, options, products)?;
     let denominator = sample.denominator() / weights.unit;
     if options.scale {
-        let columns = Columns::new(moments.centring, &moments.squares, denominator, true)?;
-        let factors = &columns.by.after;
-        let cosine =
-            |sum: f64, i: usize, j: usize| (sum * factors[j] * factors[i]).clamp(-1.0, 1.0);
-        symmetric(moments.products, |sum, i, j| {
-            if i == j { 1.0 } else { cosine(sum, i, j) }
-        })
+        let cosines = moments.into_columns(denominator, true)?.1;
+        symmetric(
+            cosines,
+            |cosine, i, j| if i == j { 1.0 } else { cosine.clamp(-1.0, 1.0) },
+        )
     } else {
         let units = listed(moments.centring.before.iter().map(|before| 1.0 / before))?;
         symmetric(moments.products, |sum, i, j| {
@@ -79,20 +76,16 @@ pub(super) fn of<T: Real>(options: PcaOptions<'_>, x: MatRef<'_, T>) -> Result<M
 
 /// The symmetric matrix that `entry` makes of each number in a lower triangle and its place.
 fn symmetric<T: Real>(
-    lower: Mat<f64>,
-    entry: impl Fn(f64, usize, usize) -> f64 + Sync,
+    mut lower: Mat<f64>,
+    entry: impl Fn(f64, usize, usize) -> f64,
 ) -> Result<Mat<T>, Error> {
-    let (p, mut entries) = (lower.ncols(), lower.into_vec());
-    let columns = entries.chunks_exact_mut(p).enumerate();
-    threads::try_for_each(threads::work([p, p, threads::PASS]), columns, |(j, col)| {
-        (j..p)
-            .zip(&mut col[j..])
-            .for_each(|(i, sum)| *sum = entry(*sum, i, j));
-        finite(T::from_f64(MatRef::from(&col[j..]).norm_max())).map(drop)
-    })?;
-    let mut c = Mat::from_col_major(into_type(entries)?, p, p);
+    for j in 0..lower.ncols() {
+        let below = (j..).zip(&mut lower.col_mut(j)[j..]);
+        below.for_each(|(i, sum)| *sum = entry(*sum, i, j));
+    }
+    let mut c = into_type(lower)?;
     mirror_lower(c.view_mut());
-    Ok(c)
+    finite::<T>(c.norm_max()).map(|_| c)
 }
 
 pub(super) fn fit<T: Real>(
@@ -106,7 +99,7 @@ pub(super) fn fit<T: Real>(
     let p = covariance.ncols();
     options.keep.check(p)?;
     options.monitor.report("axes", 0, Some(1))?;
-    let count = |deviations: &[f64]| options.keep.count::<T>(deviations, sample, p);
+    let count = |deviations: &[f64]| options.keep.count::<T>(deviations, (sample.free_rows(), p));
     let mut axes = axes_by::<T, T>(EigenMethod::Auto, covariance, &columns, &count)?;
     if (p <= MOST_FOR_JACOBI || options.whiten) && axes.call_for_jacobi(&columns) {
         // The products of small units need the range of `f64`.
@@ -129,11 +122,9 @@ fn axes_by<T: Real, W: Real>(
         0.0 => 1.0 / columns.unit,
         after => after,
     };
-    let mut c = matrix(p, p)?;
-    for j in 0..p {
-        let entry = |i: usize| covariance[(i, j)].to_f64() * factor(j) * factor(i);
-        (c.col_mut(j).iter_mut().enumerate()).for_each(|(i, x)| *x = W::from_f64(entry(i)));
-    }
+    let c = tabulated(p, p, |i, j| {
+        W::from_f64(covariance[(i, j)].to_f64() * factor(j) * factor(i))
+    })?;
     finite(c.norm_max()).or(Err(Error::NotACovariance))?;
 
     let mut solver = SymmetricEigen::options().method(method);
@@ -164,11 +155,11 @@ fn columns_of<T: Real>(
     if rows != cols {
         return Err(decomp::Error::NotSquare { rows, cols }.into());
     }
-    unit_of(c)?;
-    let mut by = Standardizer::identity(cols)?;
+    check_finite(Entries::Dense(c))?;
+    let mut by = granted(ColumnMap::try_identity(cols))?;
     if let Some(mean) = mean {
         check_columns(cols, mean.len())?;
-        unit_of(MatRef::from_row_major(mean, 1, cols))?;
+        check_finite(Entries::Dense(MatRef::from_row_major(mean, 1, cols)))?;
         by.shift = listed(mean.iter().map(|x| x.to_f64()))?;
     }
     let variances = listed((0..cols).map(|j| c[(j, j)].to_f64()))?;

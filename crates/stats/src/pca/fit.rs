@@ -3,46 +3,43 @@
 //! That definition is in `svd`, suits any table, and takes n·p·min(n, p) multiply-adds at a low rate.
 //! The rest are shortcuts. Each checks its own result, and gives up if that is not accurate enough.
 //!
-//! | Shortcut | Suits | Multiply-adds | Rows of the benchmark that pay for it |
+//! | Shortcut | Suits | Multiply-adds | What pays for it |
 //! |---|---|---|---|
-//! | `truncated` | a few components of a large table | some 10·n·p·k | `pca` 10000×5000 |
-//! | `gram`, of the columns | a tall table whose variances do not span too wide a range | n·p²/2 | `pca` 1000000×20, 100000×100 and 60000×784 |
+//! | `truncated` | a few components of a large table | some 10·n·p·k | the benchmark's `pca` 10000×5000 |
+//! | `gram`, of the columns | a tall table | n·p²/2 | `pca` 1000000×20, 100000×100 and 60000×784 |
 //! | the same with products in `f32` | such a table in `f32` | the same, at twice the rate | the same rows in `f32` |
 //! | `gram`, of the rows | a wide one | n²·p/2, and n·p·k | `pca` 500×20000 |
-//! | `cholesky` | a tall table with any units | p³/6 beyond the Gram matrix | `program`, by way of `summary` |
-//!
-//! Two variants have no row. `truncated` copies a table of middling size, which makes it two to four
-//! times as fast on 1600×1000. And `sparse` forms the products without the zeros, so that their cost
-//! follows the entries that are stored.
+//! | any of them without the zeros | a sparse table | in step with its entries | the test `a_table_too_large_to_write_out` |
 
 use alloc::vec::Vec;
 
-use core_mat::profile::phase;
 use core_mat::simd::MAX_LANES;
-use core_mat::{Mat, Real, SparseMat};
+use core_mat::{ColumnMap, Entries, MappedMat, MappedSparse, Mat, MatRef, Real, SparseMat};
 
-use super::columns::{Columns, Sample, scale_both_sides};
+use super::columns::{Columns, Sample};
 use super::model::Axes;
-use super::moments::{Moments, Pass};
+use super::moments::{Moments, Products, sums_of};
 use super::noise::noise_of_svd;
-use super::sparse::Centred;
-use super::table::{Data, Table, Weights};
-use super::{Pca, PcaOptions, cholesky, gram, sparse, svd};
+use super::sparse::ENTRY_WORK;
+#[cfg(feature = "rand")]
+use super::truncated::Search;
+use super::weights::Weights;
+use super::{Pca, PcaOptions, gram, sparse, svd};
 use crate::Error;
-use crate::numbers::is_single;
+use crate::numbers::{granted, is_single};
 
-pub(super) fn fit<T: Real>(options: PcaOptions<'_>, data: Data<'_, T>) -> Result<Pca<T>, Error> {
-    let (n, p) = data.shape();
+pub(super) fn fit<T: Real>(options: PcaOptions<'_>, x: Entries<'_, T>) -> Result<Pca<T>, Error> {
+    let (n, p) = x.shape();
     let weights = &Weights::new(options.weights, n)?;
     let job = Job::new(options, weights.rows as u64, weights.total, p)?;
-    let x = Table { data, weights };
-    let (columns, shortcut) = match data {
-        Data::Dense(_) => centre_dense(job, x)?,
-        Data::Sparse(matrix) => centre_sparse(job, x, matrix)?,
+    let table = Table { job, x, weights };
+    let (columns, shortcut) = match x {
+        Entries::Dense(x) => table.centre_dense(x)?,
+        Entries::Sparse(x) => table.centre_sparse(x)?,
     };
     let axes = match shortcut {
         Some(axes) => axes,
-        None => svd::axes(job, x, &columns)?,
+        None => svd::axes(job, table.view(&columns.by), &columns)?,
     };
     Pca::new(options, job.sample, columns, axes)
 }
@@ -51,92 +48,94 @@ pub(super) fn fit<T: Real>(options: PcaOptions<'_>, data: Data<'_, T>) -> Result
 /// because one pass over the table finds both its means and its Gram matrix.
 type Centring<T> = (Columns, Option<Axes<T>>);
 
-fn centre_dense<T: Real>(job: Job<'_>, x: Table<'_, T>) -> Result<Centring<T>, Error> {
-    let (n, p) = x.shape();
-    #[cfg(feature = "rand")]
-    if let Some(search) = super::truncated::Search::of_dense(job, (n, p)) {
-        let columns = dense_columns::<T, f64>(job, x, false)?.0;
-        if let Some(axes) = search.run_dense(x, &columns)? {
+/// A table to be fitted.
+#[derive(Clone, Copy)]
+struct Table<'a, T: Real> {
+    job: Job<'a>,
+    x: Entries<'a, T>,
+    weights: &'a Weights,
+}
+
+impl<'a, T: Real> Table<'a, T> {
+    fn view<W: Real>(self, by: &'a ColumnMap<W>) -> MappedMat<'a, T, W> {
+        self.weights.view(self.x, by)
+    }
+
+    fn columns(self, moments: Moments) -> Result<(Columns, Mat<f64>), Error> {
+        let denominator = self.job.sample.denominator() / self.weights.unit;
+        moments.into_columns(denominator, self.job.options.scale)
+    }
+
+    fn centre_dense(self, x: MatRef<'_, T>) -> Result<Centring<T>, Error> {
+        let ((n, p), job) = (x.shape(), self.job);
+        let pass = |products| self.columns(Moments::of(x, self.weights, job.options, products)?);
+        let is_low_rank = suits_single::<T>((n, p)) && gram::seems_of_low_rank(x)?;
+        #[cfg(feature = "rand")]
+        if let Some(search) = Search::of_dense(job, (n, p), is_low_rank) {
+            let columns = pass(Products::None)?.0;
+            let own_type = granted(columns.by.try_rounded::<T>())?;
+            let axes = search.run_dense(self.view(&own_type), &self.view(&columns.by), &columns)?;
+            if axes.is_some() {
+                return Ok((columns, axes));
+            }
+        }
+        if n <= p {
+            let columns = pass(Products::None)?.0;
+            return self.by_dense_gram(&columns).map(|axes| (columns, axes));
+        }
+        let by_products = |products| {
+            let (columns, gram) = pass(products)?;
+            let axes = gram::of_columns(job, self.view(&columns.by), &columns, gram, products);
+            axes.map(|axes| (columns, axes))
+        };
+        if suits_single::<T>((n, p))
+            && !is_low_rank
+            && let found @ (_, Some(_)) = by_products(Products::Single)?
+        {
+            return Ok(found);
+        }
+        by_products(Products::Double)
+    }
+
+    /// The axes from the smaller Gram matrix, once the `columns` are known.
+    fn by_dense_gram(self, columns: &Columns) -> Result<Option<Axes<T>>, Error> {
+        let (z, job, (n, p)) = (self.view(&columns.by), self.job, self.x.shape());
+        let tall = if n > p { z } else { z.t() };
+        let gram = || Ok(sums_of(tall, n.min(p), job.options.monitor)?.0);
+        if n > p {
+            return gram::of_columns(job, z, columns, gram()?, Products::Double);
+        }
+        let own_type = granted(columns.by.try_rounded::<T>())?;
+        gram::of_rows(job, (&self.view(&own_type), &z), columns, &gram)
+    }
+
+    /// The same shortcuts, with products that skip the zeros if that is quicker.
+    fn centre_sparse(self, x: &SparseMat<T>) -> Result<Centring<T>, Error> {
+        let ((n, p), Self { job, weights, .. }) = (x.shape(), self);
+        job.options.monitor.report("sums", 0, Some(n))?;
+        let (columns, _) = self.columns(sparse::moments(x, weights, job.options.center)?)?;
+        let deviation = |j: usize| columns.deviations[j] / Real::sqrt(weights.mass());
+        let roots = weights.roots.as_deref();
+        let z = granted(MappedSparse::try_new(x, &columns.by, roots, &deviation))?;
+        let work = ENTRY_WORK * granted(z.try_gram_work())?;
+        #[cfg(feature = "rand")]
+        if let Some(search) = Search::new(job, (n, p), ENTRY_WORK * x.nnz() as f64, work)
+            && let Some(axes) = search.run((&z, &z), &columns)?
+        {
             return Ok((columns, Some(axes)));
         }
+        let report = |done| job.options.monitor.report("products", done, Some(n.min(p)));
+        let gram = || Ok(granted(z.try_gram(report))??);
+        let axes = if work > dense_gram_work(n, p) {
+            self.by_dense_gram(&columns)?
+        } else if n > p {
+            let written_out = self.view(&columns.by);
+            gram::of_columns(job, written_out, &columns, gram()?, Products::Double)?
+        } else {
+            gram::of_rows(job, (&z, &z), &columns, &gram)?
+        };
+        Ok((columns, axes))
     }
-    if n > p && suits_single::<T>((n, p)) {
-        let (columns, products) = dense_columns::<T, T>(job, x, true)?;
-        if let Some(axes) = by_gram_of_columns::<T, T>(job, n, &columns, products)? {
-            return Ok((columns, Some(axes)));
-        }
-    }
-    by_dense_gram(job, x)
-}
-
-/// The shortcuts that find every variance, with products in `f64`.
-fn by_dense_gram<T: Real>(job: Job<'_>, x: Table<'_, T>) -> Result<Centring<T>, Error> {
-    let (n, p) = x.shape();
-    let (columns, products) = dense_columns::<T, f64>(job, x, n > p)?;
-    let axes = if n > p {
-        by_gram_of_columns::<T, f64>(job, n, &columns, products)?
-    } else {
-        gram::of_rows(job, &x.standardized::<f64>(&columns.by)?, &columns)?
-    };
-    Ok((columns, axes))
-}
-
-/// The axes from the lower triangle of ZᵀZ, formed from this many `rows` in the type `W`: its
-/// eigenvectors, or else the SVD of its Cholesky factor.
-fn by_gram_of_columns<T: Real, W: Real>(
-    job: Job<'_>,
-    rows: usize,
-    columns: &Columns,
-    products: Mat<f64>,
-) -> Result<Option<Axes<T>>, Error> {
-    if let Some(axes) = gram::of_columns::<T, W>(job, &products, columns)? {
-        return Ok(Some(axes));
-    }
-    let r = cholesky::factor::<T, W>(products, rows)?;
-    r.map(|r| svd::of_rows(job, r.view(), columns)).transpose()
-}
-
-fn dense_columns<T: Real, W: Real>(
-    job: Job<'_>,
-    x: Table<'_, T>,
-    products: bool,
-) -> Result<(Columns, Mat<f64>), Error> {
-    let pass = Pass::new(job.options, products);
-    job.columns(phase("gram", || Moments::of::<T, W>(x, pass))?, x.weights)
-}
-
-/// The same shortcuts, with products that skip the zeros if that is quicker.
-fn centre_sparse<T: Real>(
-    job: Job<'_>,
-    x: Table<'_, T>,
-    matrix: &SparseMat<T>,
-) -> Result<Centring<T>, Error> {
-    let ((n, p), monitor) = (x.shape(), job.options.monitor);
-    x.data.check_finite()?;
-    monitor.report("sums", 0, Some(n))?;
-    let moments = phase("sums", || {
-        sparse::moments(matrix, x.weights, job.options.center)
-    })?;
-    let columns = job.columns(moments, x.weights)?.0;
-    let z = phase("centre", || {
-        Centred::of_columns(matrix, x.weights, &columns)
-    })?;
-    #[cfg(feature = "rand")]
-    if let Some(search) = super::truncated::Search::of_sparse(job, &z)?
-        && let Some(axes) = search.run(&z, &columns)?
-    {
-        return Ok((columns, Some(axes)));
-    }
-    let axes = if z.gram_work()? > dense_gram_work(n, p) {
-        drop(z);
-        return by_dense_gram(job, x);
-    } else if n > p {
-        let products = phase("gram", || z.gram_of_columns(monitor))?;
-        by_gram_of_columns::<T, f64>(job, n, &columns, products)?
-    } else {
-        gram::of_rows(job, &z, &columns)?
-    };
-    Ok((columns, axes))
 }
 
 /// The multiply-adds in the smaller Gram matrix of an n×p table.
@@ -176,8 +175,8 @@ impl<'a> Job<'a> {
 
     /// How many components to keep, from the deviations along all of them.
     pub fn count<T: Real>(self, deviations: &[f64], columns: &Columns) -> Result<usize, Error> {
-        let keep = self.options.keep;
-        keep.count::<T>(deviations, self.sample, columns.deviations.len())
+        let shape = (self.sample.free_rows(), columns.deviations.len());
+        self.options.keep.count::<T>(deviations, shape)
     }
 
     /// The result of a solver that worked in `f64` and found every deviation.
@@ -189,18 +188,5 @@ impl<'a> Job<'a> {
             complete: true,
             loadings,
         }
-    }
-
-    /// The columns that `moments` describe, and the lower triangle of ZᵀZ if they hold it.
-    fn columns(self, moments: Moments, weights: &Weights) -> Result<(Columns, Mat<f64>), Error> {
-        let denominator = self.sample.denominator() / weights.unit;
-        let Moments {
-            centring,
-            squares,
-            mut products,
-        } = moments;
-        let columns = Columns::new(centring, &squares, denominator, self.options.scale)?;
-        scale_both_sides(&mut products, &columns.by.after);
-        Ok((columns, products))
     }
 }

@@ -2,9 +2,7 @@
 
 use core_mat::Real;
 use decomp::Rank;
-use decomp::internal::Spectrum;
 
-use super::columns::Sample;
 use crate::Error;
 use crate::numbers::listed;
 
@@ -41,19 +39,20 @@ impl Keep {
         }
     }
 
-    /// The number to keep, from the standard deviations along all the axes of `p` variables.
+    /// The number to keep, from the deviations along all the axes, for this many free rows and variables.
     pub(super) fn count<T: Real>(
         self,
         deviations: &[f64],
-        sample: Sample,
-        p: usize,
+        shape: (usize, usize),
     ) -> Result<usize, Error> {
-        let rows = sample.free_rows();
-        let known = match self {
-            Self::GavishDonoho => deviations.len().min(rows),
-            _ => deviations.len(),
-        };
-        self.choose::<T>(&deviations[..known], (rows, p))
+        let rounding = super::gram::GRAM_ERROR + T::EPSILON.to_f64();
+        let count = |rule: Rank, known: usize| rule.count(&deviations[..known], shape, rounding);
+        Ok(match self {
+            Self::All => deviations.len(),
+            Self::Count(count) => count,
+            Self::Variance(share) => count(Rank::Energy(share), deviations.len())?.max(1),
+            Self::GavishDonoho => count(Rank::GavishDonoho, deviations.len().min(shape.0))?,
+        })
     }
 
     /// The same from only the first deviations, if they settle it. `total` is that of all the data.
@@ -69,23 +68,7 @@ impl Keep {
         let held = core_mat::kernels::norm(deviations) / total;
         let rest = total * Real::sqrt(f64::max(1.0 - held * held, 0.0));
         let all = listed(deviations.iter().copied().chain([rest]))?;
-        let count = self.choose::<T>(&all, (0, 0))?;
+        let count = self.count::<T>(&all, (0, 0))?;
         Ok((count <= deviations.len()).then_some(count))
-    }
-
-    fn choose<T: Real>(self, deviations: &[f64], shape: (usize, usize)) -> Result<usize, Error> {
-        let unit = deviations.iter().copied().fold(0.0, f64::max).binade();
-        let squares = listed(deviations.iter().map(|x| (x / unit) * (x / unit)))?;
-        let spectrum = Spectrum {
-            squares: &squares,
-            shape,
-            rounding: super::gram::GRAM_ERROR + T::EPSILON.to_f64(),
-        };
-        Ok(match self {
-            Self::All => squares.len(),
-            Self::Count(count) => Rank::Count(count).choose(spectrum),
-            Self::Variance(share) => Rank::Energy(share).choose(spectrum).max(1),
-            Self::GavishDonoho => Rank::GavishDonoho.choose(spectrum),
-        })
     }
 }

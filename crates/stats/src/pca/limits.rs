@@ -122,12 +122,10 @@ impl<T: Real> Pca<T> {
         let discarded = &parts.deviations[self.components()..];
         // The share of each column's own rounding errors that lies outside the kept components.
         let outside = |j: usize| {
-            let inside = self
-                .loadings()
-                .rows(j..=j)
-                .entries()
-                .map(|v| v.to_f64() * v.to_f64());
-            self.rounding_of(j) * Real::sqrt(f64::max(1.0 - inside.sum::<f64>(), 0.0))
+            let (mean, deviation) = parts.size_of_column(j);
+            let loadings = self.loadings().rows(j..=j).entries();
+            let inside: f64 = loadings.map(|v| v.to_f64() * v.to_f64()).sum();
+            parts.epsilon * mean.abs().max(deviation) * Real::sqrt(f64::max(1.0 - inside, 0.0))
         };
         let noise = parts.noise.max(parts.epsilon * parts.deviations[0]);
         let noise = (0..self.ncols()).map(outside).fold(noise, f64::max);

@@ -5,15 +5,14 @@
 //!
 //! | To | See |
 //! |---|---|
-//! | read the data without copying it | `table`, `standardize`, `sparse` |
-//! | find the means and the scaling | `moments`, `columns` |
-//! | find the axes | `fit`: by the definition in `svd`, or by the shortcuts `truncated`, `gram` and `cholesky` |
+//! | see the data centred and weighted, without copying it | `weights` |
+//! | find the means and the scaling | `moments`, `sparse`, `columns` |
+//! | find the axes | `fit`: by the definition in `svd`, or by the shortcuts `truncated` and `gram` |
 //! | tell them from rounding error | `noise` |
 //! | find them from other than a table | `accumulator`, `summary`, `covariance` |
 //! | use a model | `transform`, `diagnostics`, `limits`, `stored` |
 
 mod accumulator;
-mod cholesky;
 mod columns;
 mod covariance;
 mod diagnostics;
@@ -26,30 +25,30 @@ mod moments;
 mod noise;
 mod options;
 mod sparse;
-mod standardize;
 #[cfg(feature = "serde")]
 mod stored;
 pub(crate) mod summary;
 mod svd;
-mod table;
 mod transform;
 #[cfg(feature = "rand")]
 mod truncated;
+mod weights;
 
 use alloc::vec::Vec;
 
 use core_mat::kernels::norm;
-use core_mat::{MatRef, Real};
+use core_mat::{ColumnMap, MatRef, Real};
 
 pub use self::accumulator::Accumulator;
 pub use self::covariance::{correlation, covariance};
 pub use self::keep::Keep;
 pub use self::limits::{QLimit, TSquaredLimit};
 use self::model::Parts;
+#[cfg(feature = "rand")]
+pub(crate) use self::moments::sums_of;
 pub(crate) use self::noise::noise_of_svd;
 pub use self::options::{Divisor, PcaOptions};
-use self::standardize::Standardizer;
-use crate::numbers::copied;
+use crate::numbers::{converted, copied};
 use crate::{Error, Projection};
 
 /// A fitted principal component analysis.
@@ -77,7 +76,7 @@ pub struct Pca<T: Real = f64> {
     cumulative_variance_ratio: Vec<T>,
     standard_deviation: Vec<T>,
     /// What is done to a row before it meets the loadings.
-    standardizer: Standardizer<T>,
+    standardizer: ColumnMap<T>,
     /// The first kept component that cannot be divided by.
     first_empty: Option<usize>,
 }
@@ -185,7 +184,7 @@ impl<T: Real> Pca<T> {
         let asked = match keep {
             Keep::All => available,
             _ if parts.complete => {
-                keep.count::<T>(&parts.deviations, parts.sample, self.ncols())?
+                keep.count::<T>(&parts.deviations, (parts.sample.free_rows(), self.ncols()))?
             }
             _ => keep
                 .count_in_leading::<T>(&parts.deviations, norm(&parts.column_deviations))?
@@ -193,7 +192,7 @@ impl<T: Real> Pca<T> {
         };
         Keep::Count(asked).check(available)?;
         Self::from_parts(Parts {
-            loadings: table::converted(self.loadings().cols(..asked))?,
+            loadings: converted(self.loadings().cols(..asked))?,
             mean: copied(&parts.mean)?,
             mean_remainder: copied(&parts.mean_remainder)?,
             scale: parts.scale.as_deref().map(copied).transpose()?,

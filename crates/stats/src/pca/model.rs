@@ -5,13 +5,12 @@
 
 use alloc::vec::Vec;
 
-use core_mat::{Mat, Real};
+use core_mat::{ColumnMap, Mat, Real};
 
 use super::columns::{Columns, Sample};
-use super::standardize::Standardizer;
 use super::{Pca, PcaOptions};
 use crate::Error;
-use crate::numbers::{finite, rounded, split};
+use crate::numbers::{finite, granted, listed, rounded};
 
 /// What a solver finds, in the unit of its [`Columns`].
 pub(super) struct Axes<T: Real> {
@@ -23,6 +22,18 @@ pub(super) struct Axes<T: Real> {
     pub noise: f64,
     /// The axes that are kept.
     pub loadings: Mat<T>,
+}
+
+impl Axes<f64> {
+    /// The same deviations with other `loadings`.
+    pub fn with<T: Real>(self, loadings: Mat<T>) -> Axes<T> {
+        Axes {
+            deviations: self.deviations,
+            complete: self.complete,
+            noise: self.noise,
+            loadings,
+        }
+    }
 }
 
 /// The basic numbers of a model. Deviations are those of the data after any scaling.
@@ -45,24 +56,11 @@ pub(super) struct Parts<T: Real> {
 
 impl<T: Real> Parts<T> {
     /// The map from a row to its standardized form.
-    pub fn standardizer<W: Real>(&self) -> Result<Standardizer<W>, Error> {
-        let mut by = Standardizer::identity(self.mean.len())?;
-        let means = self.mean.iter().zip(&self.mean_remainder).enumerate();
-        for (j, (mean, rest)) in means.map(|(j, (a, b))| (j, (a.to_f64(), b.to_f64()))) {
-            let Some(scale) = self.scale.as_ref().map(|scale| scale[j].to_f64()) else {
-                (by.shift[j], by.remainder[j]) = split(mean, rest);
-                continue;
-            };
-            // The reciprocal of a subnormal scale overflows, so it is taken in two steps.
-            let before = if scale.is_normal() {
-                1.0
-            } else {
-                1.0 / f64::EPSILON
-            };
-            by.set(
-                j,
-                [before, mean * before, rest * before, 1.0 / (scale * before)],
-            );
+    pub fn standardizer<W: Real>(&self) -> Result<ColumnMap<W>, Error> {
+        let mut by = granted(ColumnMap::try_identity(self.mean.len()))?;
+        for (j, (mean, rest)) in self.mean.iter().zip(&self.mean_remainder).enumerate() {
+            let scale = self.scale.as_ref().map_or(1.0, |scale| scale[j].to_f64());
+            by.standardize(j, (mean.to_f64(), rest.to_f64()), scale);
         }
         Ok(by)
     }
@@ -82,8 +80,8 @@ impl<T: Real> Pca<T> {
         columns: Columns,
         mut axes: Axes<T>,
     ) -> Result<Self, Error> {
-        decomp::internal::fix_column_signs(axes.loadings.view_mut());
-        let (mean, mean_remainder) = columns.by.into_means()?;
+        decomp::fix_signs(axes.loadings.view_mut());
+        let means = (0..columns.deviations.len()).map(|j| columns.by.mean::<T>(j));
         let in_data = |mut deviations: Vec<f64>| {
             deviations.iter_mut().for_each(|x| *x *= columns.unit);
             deviations
@@ -93,8 +91,8 @@ impl<T: Real> Pca<T> {
             sample,
             whiten: options.whiten,
             epsilon: T::EPSILON.to_f64(),
-            mean,
-            mean_remainder,
+            mean: listed(means.clone().map(|(mean, _)| mean))?,
+            mean_remainder: listed(means.map(|(_, rest)| rest))?,
             scale: scale
                 .map(|scale| rounded(scale.iter().copied()))
                 .transpose()?,
@@ -146,12 +144,6 @@ impl<T: Real> Pca<T> {
     /// Whether component `k` is only rounding error, or too small for the type to divide by.
     pub(crate) fn is_empty_component(&self, k: usize) -> bool {
         T::from_f64(self.parts.deviations[k]) < T::MIN_POSITIVE || self.parts.is_rounding(k)
-    }
-
-    /// How well the entries of column `j` are known, after any scaling: to ε times their size.
-    pub(super) fn rounding_of(&self, j: usize) -> f64 {
-        let (mean, deviation) = self.parts.size_of_column(j);
-        self.parts.epsilon * mean.abs().max(deviation)
     }
 
     /// Checks that the scores can be divided by their standard deviations.

@@ -2,10 +2,9 @@
 
 use core::ops::ControlFlow;
 
-use core_mat::{Mat, MatRef, Real, SparseMat, precompiled};
+use core_mat::{Entries, Mat, MatRef, Real, SparseMat, precompiled};
 use decomp::{Monitor, Progress};
 
-use super::table::Data;
 use super::{Accumulator, Keep, Pca};
 use crate::Error;
 
@@ -110,7 +109,7 @@ impl<'o> PcaOptions<'o> {
     /// to be scaled, the components asked for do not exist, one without variance is to be
     /// whitened, the weights are invalid, a variance overflows, or memory runs out.
     pub fn fit<'a, T: Real>(self, x: impl Into<MatRef<'a, T>>) -> Result<Pca<T>, Error> {
-        self.fit_data(Data::Dense(x.into()))
+        self.fit_data(Entries::Dense(x.into()))
     }
 
     /// Fits the model to the rows of a sparse matrix, whose absent entries are zeros. Centring does
@@ -128,13 +127,13 @@ impl<'o> PcaOptions<'o> {
     /// # Errors
     /// As for [`fit`](Self::fit).
     pub fn fit_sparse<T: Real>(self, x: &SparseMat<T>) -> Result<Pca<T>, Error> {
-        self.fit_data(Data::Sparse(x))
+        self.fit_data(Entries::Sparse(x))
     }
 
-    fn fit_data<T: Real>(self, data: Data<'_, T>) -> Result<Pca<T>, Error> {
+    fn fit_data<T: Real>(self, data: Entries<'_, T>) -> Result<Pca<T>, Error> {
         use super::fit::fit;
         let options = self;
-        precompiled!(fit(options: PcaOptions<'a>, data: Data<'a, T>) -> Result<Pca<T>, Error>)
+        precompiled!(fit(options: PcaOptions<'a>, data: Entries<'a, T>) -> Result<Pca<T>, Error>)
     }
 
     /// Fits the model to the rows that an [`Accumulator`] has seen. It can take more afterwards.

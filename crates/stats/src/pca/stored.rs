@@ -5,6 +5,7 @@
 
 use alloc::vec::Vec;
 
+use core_mat::compensated::split;
 use core_mat::kernels::{multiply_add_lower, norm};
 use core_mat::{Mat, Real};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
@@ -12,10 +13,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use super::columns::Sample;
 use super::model::Parts;
 use super::summary::Summary;
-use super::table::converted;
 use super::{Accumulator, Divisor, Pca};
 use crate::format::{Format, Name, Version1, are_finite, invalid, require, widened};
-use crate::numbers::{matrix, rounded, split};
+use crate::numbers::{converted, matrix, rounded};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Pca")]
@@ -25,7 +25,8 @@ struct Model {
     precision: Precision,
     rows: u64,
     weight: f64,
-    divisor: StoredDivisor,
+    #[serde(with = "StoredDivisor")]
+    divisor: Divisor,
     centered: bool,
     whitened: bool,
     mean: Vec<f64>,
@@ -51,6 +52,7 @@ enum Precision {
 
 /// [`Divisor`], apart from it so that the file does not change if that does.
 #[derive(Serialize, Deserialize)]
+#[serde(remote = "Divisor", rename = "StoredDivisor")]
 enum StoredDivisor {
     #[serde(rename = "n-1")]
     NMinusOne,
@@ -71,10 +73,7 @@ impl<T: Real> Serialize for Pca<T> {
             },
             rows: parts.sample.rows,
             weight: parts.sample.weight,
-            divisor: match parts.sample.divisor {
-                Divisor::NMinusOne => StoredDivisor::NMinusOne,
-                Divisor::N => StoredDivisor::N,
-            },
+            divisor: parts.sample.divisor,
             centered: parts.sample.center,
             whitened: parts.whiten,
             mean: widened(&parts.mean),
@@ -106,10 +105,7 @@ impl Model {
             rows: self.rows,
             weight: self.weight,
             center: self.centered,
-            divisor: match self.divisor {
-                StoredDivisor::NMinusOne => Divisor::NMinusOne,
-                StoredDivisor::N => Divisor::N,
-            },
+            divisor: self.divisor,
         };
         sample.check().map_err(invalid)?;
         self.check_columns()?;

@@ -17,18 +17,17 @@
 
 use alloc::vec::Vec;
 
-use core_mat::{Mat, MatRef, Real, kernels};
-use decomp::internal::Noise;
+use core_mat::compensated::exact_sum;
+use core_mat::{ColumnMap, Entries, MappedMat, Mat, MatRef, Real, kernels};
+use decomp::tall;
 
-use super::columns::Columns;
 use super::fit::Job;
-use super::moments::{Moments, Pass};
-use super::standardize::Standardizer;
-use super::table::{Data, Table, Weights, WriteRows, converted};
-use super::{Pca, PcaOptions, cholesky, svd};
-use crate::Error;
-use crate::numbers::{copied, exact_sum, filled, finite, listed, matrix};
-use crate::tuning;
+use super::moments::{Moments, Products};
+use super::weights::Weights;
+use super::{Pca, PcaOptions, gram, svd};
+use crate::error::check_finite;
+use crate::numbers::{converted, copied, filled, finite, granted, listed, matrix};
+use crate::{Error, tuning};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Summary {
@@ -65,36 +64,44 @@ impl Summary {
         x: MatRef<'_, T>,
         weights: Option<&[f64]>,
     ) -> Result<Self, Error> {
-        let ((n, p), data) = (x.shape(), Data::Dense(x));
+        let ((n, p), data) = (x.shape(), Entries::Dense(x));
         let weights = &Weights::new(weights, n)?;
         if weights.rows == 0 {
-            return data.check_finite().and_then(|()| self.try_clone());
+            check_finite(data)?;
+            return self.try_clone();
         }
-        let table = Table { data, weights };
-        let tall = n >= (4 * p).max(tuning::get().quick_factor_rows);
-        let moments = Moments::of::<T, f64>(table, Pass::new(Pca::options(), tall))?;
+        let is_tall = p > 0 && n >= (4 * p).max(tuning::get().quick_factor_rows);
+        let products = if is_tall {
+            Products::Double
+        } else {
+            Products::None
+        };
+        let moments = Moments::of(x, weights, Pca::options(), products)?;
         let (mut by, mut quick) = (moments.centring, None);
         // A column whose squares underflowed seems constant, and may yet be scaled up.
         let is_seen = |j| moments.squares[j] > 0.0 || (1..n).all(|i| x[(i, j)] == x[(0, j)]);
-        if tall && p > 0 && (0..p).all(is_seen) {
-            quick = cholesky::factor::<f64, f64>(moments.products, n)?;
+        if is_tall && (0..p).all(is_seen) {
+            let accuracy = gram::accuracy::<f64>(p, products);
+            quick = tall::gram_factor(weights.view(data, &by), moments.products, accuracy)?;
         }
-        let root = Real::sqrt(weights.unit);
-        by.after = listed(by.before.iter().map(|before| root / before))?;
-        if let Some(r) = &mut quick {
-            (0..p).for_each(|j| kernels::scale(r.col_mut(j), by.after[j]));
-        }
-        let unfactored = if quick.is_some() { 0 } else { n };
-        let added = Self {
+        let mut added = Self {
             rows: weights.rows as u64,
             weight: weights.total,
             mean: listed((0..p).map(|j| by.mean(j)))?,
             factor: quick.unwrap_or(Mat::zeros(0, p)),
         };
-        let z = table.standardized::<f64>(&by)?;
-        self.joined(&added, unfactored, &|first, out| {
-            z.write_block((first, 0), out)
-        })
+        by.after = listed(
+            by.before
+                .iter()
+                .map(|before| Real::sqrt(weights.unit) / before),
+        )?;
+        (0..p).for_each(|j| kernels::scale(added.factor.col_mut(j), by.after[j]));
+        let unfactored = if added.factor.nrows() == 0 {
+            0..n
+        } else {
+            0..0
+        };
+        self.joined(&added, weights.view(data, &by).rows(unfactored))
     }
 
     /// The summary of these rows and those of `other`.
@@ -102,13 +109,18 @@ impl Summary {
         match (self.rows, other.rows) {
             (_, 0) => self.try_clone(),
             (0, _) => other.try_clone(),
-            _ => self.joined(other, 0, &|_, _| Ok(())),
+            _ => {
+                let map = granted(ColumnMap::try_identity(self.factor.ncols()))?;
+                self.joined(
+                    other,
+                    MappedMat::new(Entries::Dense(other.factor.rows(..0)), &map),
+                )
+            }
         }
     }
 
-    /// Joins `other`, whose factor need not be triangular, and lacks the `count` centred rows that
-    /// `rows` writes.
-    fn joined(&self, other: &Self, count: usize, rows: WriteRows<'_, f64>) -> Result<Self, Error> {
+    /// Joins `other`, whose factor need not be triangular, and lacks these centred `rows`.
+    fn joined<T: Real>(&self, other: &Self, rows: MappedMat<'_, T, f64>) -> Result<Self, Error> {
         let (p, weight) = (self.factor.ncols(), finite(self.weight + other.weight)?);
         // Moving the heavier mean towards the lighter keeps the step, and so its error, small.
         let (heavy, light) = if self.weight >= other.weight {
@@ -125,8 +137,7 @@ impl Summary {
         }
         let between = MatRef::from_row_major(&between, 1, p).rows(..usize::from(self.rows > 0));
         let below = [other.factor.view(), between, self.factor.view()];
-        let factor = svd::stacked(count, rows, &below, p, Noise::Keep)?;
-        finite(factor.norm_max())?;
+        let factor = tall::qr_factor(rows, &below, None)?;
         Ok(Self {
             rows: self
                 .rows
@@ -155,29 +166,19 @@ impl Summary {
     pub fn fit<T: Real>(&self, options: PcaOptions<'_>) -> Result<Pca<T>, Error> {
         let p = self.factor.ncols();
         let job = Job::new(options, self.rows, self.weight, p)?;
-        let mut rows = match options.center {
+        let rows = match options.center {
             true => converted(self.factor.view())?,
             false => self.about(&filled((0.0, 0.0), p)?)?,
         };
-        let (mut by, mut squares) = (Standardizer::identity(p)?, filled(0.0, p)?);
-        for (j, &(mean, remainder)) in self.mean.iter().enumerate() {
-            let column = rows.col_mut(j);
-            // The unit must keep the mean in range too.
-            let largest = column
-                .iter()
-                .fold(1e-200 * mean.abs(), |most, x| x.abs().max(most));
-            let before = 1.0 / largest.binade();
-            column.iter_mut().for_each(|x| *x *= before);
-            (by.before[j], squares[j]) = (before, kernels::dot(column, column));
-            if options.center {
-                (by.shift[j], by.remainder[j]) = (mean * before, remainder * before);
-            }
+        let (weights, mut z) = (&Weights::new(None, rows.nrows())?, matrix(rows.nrows(), p)?);
+        let about_zero = Pca::options().center(false).scale(options.scale);
+        let moments = Moments::of(rows.view(), weights, about_zero, Products::None)?;
+        let (mut columns, _) = moments.into_columns(job.sample.denominator(), options.scale)?;
+        MappedMat::new(Entries::Dense(rows.view()), &columns.by).write(z.view_mut());
+        let axes = svd::of_rows(job, z.view(), &columns)?;
+        if options.center {
+            (0..p).for_each(|j| columns.by.standardize(j, self.mean[j], 1.0));
         }
-        let columns = Columns::new(by, &squares, job.sample.denominator(), options.scale)?;
-        for (j, &after) in columns.by.after.iter().enumerate() {
-            kernels::scale(rows.col_mut(j), after);
-        }
-        let axes = svd::of_rows(job, rows.view(), &columns)?;
         Pca::new(options, job.sample, columns, axes)
     }
 }

@@ -4,90 +4,34 @@
 //! and is found a block of rows at a time.
 
 use alloc::vec::Vec;
-use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use core_mat::kernels::scale;
 use core_mat::profile::phase;
-use core_mat::{Mat, MatMut, MatRef, Real};
-use decomp::internal::{Noise, triangular_factor};
-use decomp::{Svd, SvdMethod};
+use core_mat::{MappedMat, Mat, MatRef, Real};
+use decomp::{Svd, SvdMethod, tall};
 
 use super::columns::Columns;
 use super::fit::Job;
 use super::model::Axes;
-use super::moments::stages;
-use super::table::{Table, WriteRows, converted, product, scattered};
 use crate::Error;
-use crate::numbers::{finite, listed, matrix};
-
-/// The upper triangular factor of `count` rows that `rows` writes, with those of `others` below
-/// them. It has no more rows than they do.
-pub(super) fn stacked(
-    count: usize,
-    rows: WriteRows<'_, f64>,
-    others: &[MatRef<'_, f64>],
-    p: usize,
-    noise: Noise,
-) -> Result<Mat<f64>, Error> {
-    let ran_out = AtomicBool::new(false);
-    let stack = |first: usize, mut out: MatMut<'_, f64>| {
-        let (end, mut top) = (first + out.nrows(), count);
-        if first < count && rows(first, out.block_mut(..end.min(count) - first, ..)).is_err() {
-            ran_out.store(true, Relaxed);
-            out.fill(0.0);
-        }
-        for other in others {
-            let (from, to) = (top.max(first), end.min(top + other.nrows()));
-            if from < to {
-                out.block_mut(from - first..to - first, ..)
-                    .copy_from(other.rows(from - top..to - top));
-            }
-            top += other.nrows();
-        }
-    };
-    let height = count + others.iter().map(|other| other.nrows()).sum::<usize>();
-    let r = if height >= p && p > 0 {
-        triangular_factor(height, p, noise, &stack)?
-    } else {
-        let mut copy = matrix(height, p)?;
-        stack(0, copy.view_mut());
-        finite(copy.norm_max())?;
-        decomp::qr(&copy)?.r
-    };
-    match ran_out.into_inner() {
-        true => Err(decomp::Error::OutOfMemory.into()),
-        false => Ok(r),
-    }
-}
+use crate::numbers::{converted, listed, matrix, product};
 
 pub(super) fn axes<T: Real>(
     job: Job<'_>,
-    x: Table<'_, T>,
+    z: MappedMat<'_, T, f64>,
     columns: &Columns,
 ) -> Result<Axes<T>, Error> {
-    let (n, p) = x.shape();
-    let z = x.standardized::<f64>(&columns.by)?;
+    let (n, p) = z.shape();
     if n <= p {
         let mut copy = matrix(n, p)?;
-        z.write_block((0, 0), copy.view_mut())?;
+        z.write(copy.view_mut());
         return of_rows(job, copy.view(), columns);
     }
-    // With every column near length 1, what QR drops as rounding error is so for each of them.
-    let units = listed(columns.deviations.iter().map(|length| length.binade()))?;
-    let mut r = matrix(0, p)?;
-    for stage in stages(n, (p, p), 128 * p) {
-        job.options.monitor.report("factor", stage.start, Some(n))?;
-        let rows = |first: usize, mut out: MatMut<'_, f64>| {
-            z.write_block((stage.start + first, 0), out.reborrow())?;
-            (0..p).for_each(|j| scale(out.col_mut(j), 1.0 / units[j]));
-            Ok(())
-        };
-        r = phase("qr", || {
-            stacked(stage.len(), &rows, &[r.view()], p, Noise::Drop)
-        })?;
+    let (mut r, lengths) = (matrix(0, p)?, Some(&columns.deviations[..]));
+    for (top, stage) in z.stages(p) {
+        job.options.monitor.report("factor", top, Some(n))?;
+        r = phase("qr", || tall::qr_factor(stage, &[r.view()], lengths))?;
     }
     job.options.monitor.report("factor", n, Some(n))?;
-    (0..p).for_each(|j| scale(r.col_mut(j), units[j]));
     of_rows(job, r.view(), columns)
 }
 
@@ -143,6 +87,12 @@ fn by_jacobi(a: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>), Error> {
     let pivoted = decomp::pivoted_qr(a)?;
     let turned = decomp::qr(pivoted.r.t())?;
     let found = jacobi.right_vectors(turned.r.t())?;
-    let v = product(turned.q.view(), found.v.view())?;
-    Ok((found.s, scattered(v.view(), &pivoted.order)?))
+    let (ordered, mut v) = (
+        product(turned.q.view(), found.v.view())?,
+        matrix(a.ncols(), a.nrows())?,
+    );
+    for k in 0..v.ncols() {
+        (pivoted.order.iter().zip(ordered.col(k))).for_each(|(&j, &x)| v[(j, k)] = x);
+    }
+    Ok((found.s, v))
 }

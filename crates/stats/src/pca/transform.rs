@@ -1,23 +1,20 @@
 //! Between rows and scores, a tile of rows at a time.
 
-use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
 use core_mat::kernels::{self, matrix_vector_add, multiply};
-use core_mat::{Mat, MatMut, MatRef, Operator, Real, SparseMat, precompiled, threads};
-use decomp::internal::unit_of;
+use core_mat::{
+    Entries, MappedMat, MappedSparse, Mat, MatMut, MatRef, Operator, Real, SparseMat, precompiled,
+    threads,
+};
 
 use super::Pca;
-use super::sparse::Centred;
-use super::table::{Data, NARROW, Standardized, Table, Weights, WriteRows, tile_height};
-use crate::Error;
-use crate::error::check_columns;
-use crate::numbers::{filled, finite, listed, matrix, matrix_buffer};
-use crate::tuning;
+use crate::error::{check_columns, check_finite};
+use crate::numbers::{filled, finite, granted, listed, matrix, matrix_buffer};
+use crate::{Error, tuning};
 
-/// Fills the rows of a result from the given one on, which are zero, from the same rows of Z.
-type RowMap<'a, T> =
-    &'a (dyn Fn(&Standardized<'_, T, T>, usize, MatMut<'_, T>) -> Result<(), Error> + Sync);
+/// Fills some rows of a result, which are zero, from a `Source` of the same rows.
+type Fill<'a, Source, T> = &'a (dyn Fn(Source, MatMut<'_, T>) -> Result<(), Error> + Sync);
 
 impl<T: Real> Pca<T> {
     /// The scores of the rows of `x`: one column for each component.
@@ -75,8 +72,8 @@ impl<T: Real> Pca<T> {
         offset: T,
     ) -> Result<Vec<T>, Error> {
         let direction = MatRef::from_col_major(direction, direction.len(), 1);
-        let products = self.map_standardized(x, 1, &|z, top, mut out| {
-            z.add_product(top, direction, out.reborrow())?;
+        let products = self.map_standardized(x, 1, &|z, mut out| {
+            z.apply(out.reborrow(), direction);
             out.into_col(0).iter_mut().for_each(|x| *x += offset);
             Ok(())
         });
@@ -84,19 +81,20 @@ impl<T: Real> Pca<T> {
     }
 
     /// A matrix with a row of `width` numbers for each row of `x`.
-    pub(super) fn map_standardized(
-        &self,
-        x: MatRef<'_, T>,
+    pub(super) fn map_standardized<'a>(
+        &'a self,
+        x: MatRef<'a, T>,
         width: usize,
-        map: RowMap<'_, T>,
+        map: Fill<'_, MappedMat<'a, T>, T>,
     ) -> Result<Mat<T>, Error> {
-        let (data, weights) = (Data::Dense(x), &Weights::equal(x.nrows()));
-        let (table, by) = (Table { data, weights }, Cow::Borrowed(&self.standardizer));
-        let z = Standardized { table, by };
-        self.map_rows(x, (self.ncols(), width), &|top, out| map(&z, top, out))
+        check_columns(self.ncols(), x.ncols())?;
+        let z = MappedMat::new(Entries::Dense(x), &self.standardizer);
+        self.map_rows(x, width, &|top, out| {
+            map(z.rows(top..top + out.nrows()), out)
+        })
     }
 
-    /// Maps rows of `from` columns to rows of `to` columns, and checks both ends. `map` gets the
+    /// Maps the rows of `input` to rows of this `width`, and checks both ends. `map` gets the
     /// index of a block's first row.
     ///
     /// An entry that is not finite spoils its row of the result, so the input is searched for one
@@ -104,15 +102,17 @@ impl<T: Real> Pca<T> {
     fn map_rows(
         &self,
         input: MatRef<'_, T>,
-        (from, to): (usize, usize),
-        map: WriteRows<'_, T>,
+        width: usize,
+        map: Fill<'_, usize, T>,
     ) -> Result<Mat<T>, Error> {
-        check_columns(from, input.ncols())?;
-        let (n, mut output) = (input.nrows(), matrix(input.nrows(), to)?);
-        let height = match self.ncols() {
-            p if p < NARROW => tuning::get().narrow_rows,
-            p => tile_height::<T>(p).min(n.div_ceil(4).next_multiple_of(24).max(1)),
-        };
+        let (n, mut output) = (input.nrows(), matrix(input.nrows(), width)?);
+        let (cached, least) = (
+            tuning::get().run_cells / self.ncols(),
+            tuning::get().strip_rows,
+        );
+        let height = cached
+            .clamp(least, 16 * least)
+            .min(n.div_ceil(4).next_multiple_of(24).max(1));
         let outcome = threads::try_for_each(
             threads::work([n, self.ncols(), self.components() + 2 * threads::PASS]),
             output.view_mut().row_strips(height),
@@ -122,17 +122,19 @@ impl<T: Real> Pca<T> {
             },
         );
         if outcome.is_err() || self.components() == 0 {
-            unit_of(input)?;
+            check_finite(Entries::Dense(input))?;
         }
         outcome.map(|()| output)
     }
 
     /// The standardized rows of `x`, in the type `W`.
-    pub(super) fn centred<W: Real>(&self, x: &SparseMat<T>) -> Result<Centred<W>, Error> {
+    pub(super) fn centred<W: Real>(&self, x: &SparseMat<T>) -> Result<MappedSparse<W>, Error> {
         check_columns(self.ncols(), x.ncols())?;
-        Data::Sparse(x).check_finite()?;
-        let (weights, by) = (Weights::equal(x.nrows()), self.parts.standardizer()?);
-        Centred::new(x, &weights, &by, &self.parts.column_deviations)
+        check_finite(Entries::Sparse(x))?;
+        let (by, deviations) = (self.parts.standardizer()?, &self.parts.column_deviations);
+        Ok(granted(MappedSparse::try_new(x, &by, None, &|j| {
+            deviations[j]
+        }))?)
     }
 
     fn whiten(&self, mut scores: MatMut<'_, T>) {
@@ -143,8 +145,8 @@ impl<T: Real> Pca<T> {
 }
 
 fn transform<T: Real>(pca: &Pca<T>, x: MatRef<'_, T>) -> Result<Mat<T>, Error> {
-    pca.map_standardized(x, pca.components(), &|z, top, mut scores| {
-        z.add_product(top, pca.loadings(), scores.reborrow())?;
+    pca.map_standardized(x, pca.components(), &|z, mut scores| {
+        z.apply(scores.reborrow(), pca.loadings());
         pca.whiten(scores);
         Ok(())
     })
@@ -160,7 +162,8 @@ fn of_sparse<T: Real>(pca: &Pca<T>, x: &SparseMat<T>) -> Result<Mat<T>, Error> {
 fn restore<T: Real>(pca: &Pca<T>, scores: MatRef<'_, T>) -> Result<Mat<T>, Error> {
     let ((p, k), parts) = (pca.loadings().shape(), &pca.parts);
     let original = |z: T, j: usize| z * pca.scale_of(j) + parts.mean_remainder[j] + parts.mean[j];
-    pca.map_rows(scores, (k, p), &|top, mut x| {
+    check_columns(k, scores.ncols())?;
+    pca.map_rows(scores, p, &|top, mut x| {
         let mut memory = matrix_buffer(x.nrows(), k)?;
         let mut plain = memory.matrix(x.nrows(), k);
         plain.copy_from(scores.rows(top..top + x.nrows()));

@@ -3,13 +3,14 @@
 use alloc::vec::Vec;
 
 use core_mat::Real;
+use core_mat::compensated::Total;
 use core_mat::kernels::norm;
 use decomp::LeastSquares;
 
 use super::line::{Line, Rule, centre};
 use super::variables::Variables;
 use super::{Pcr, PcrOptions, cross_validation};
-use crate::numbers::{Total, finite, matrix, position_of_largest, rounded, with_room};
+use crate::numbers::{finite, matrix, position_of_largest, rounded, with_room};
 use crate::{Error, Keep, Pca};
 
 /// The response, less its mean.

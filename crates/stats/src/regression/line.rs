@@ -8,11 +8,12 @@
 
 use alloc::vec::Vec;
 
+use core_mat::compensated::Total;
 use core_mat::{Mat, MatRef, Real, kernels};
 use decomp::LeastSquaresOptions;
 
 use crate::Error;
-use crate::numbers::{Total, matrix, rounded, shifted_mean};
+use crate::numbers::{Centre, matrix, rounded};
 use crate::pca::noise_of_svd;
 use crate::pca::summary::Summary;
 
@@ -137,7 +138,7 @@ fn solve(options: LeastSquaresOptions, table: &mut Mat<f64>, ones: usize) -> Res
 
 /// Subtracts the mean, and returns it.
 pub(super) fn centre(x: &mut [f64]) -> f64 {
-    let (shift, remainder) = shifted_mean(x.iter().map(|&x| (1.0, x)), x.len() as f64, 0.0);
-    x.iter_mut().for_each(|x| *x = *x - shift - remainder);
-    shift + remainder
+    let mean = Centre::of(x, |x| (1.0, x), x.len() as f64, 0.0);
+    x.iter_mut().for_each(|x| *x = mean.subtracted_from(*x));
+    mean.shift + mean.remainder
 }

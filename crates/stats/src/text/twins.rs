@@ -13,7 +13,6 @@ use core::f64::consts::PI;
 
 use core_mat::kernels::{norm, scale};
 use core_mat::{Mat, Real, SparseMat};
-use decomp::internal::fix_column_signs;
 use decomp::{Monitor, TruncatedSvd};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -261,7 +260,7 @@ impl<'a, T: Real> Twins<'a, T> {
             // If the convention turns v round, u goes with it.
             let at = axis.iter().position(|&x| x != T::ZERO).unwrap_or(0);
             let before = axis[at];
-            fix_column_signs(v.view_mut().into_block(.., c..=c));
+            decomp::fix_signs(v.view_mut().into_block(.., c..=c));
             if v[(at, c)] != before {
                 scale(u, -T::ONE);
             }

@@ -6,16 +6,13 @@
 mod sparse;
 
 use alloc::vec::Vec;
-use core::ops::Range;
 
 use core_mat::kernels::{self, multiply, multiply_add};
-use core_mat::{Mat, MatMut, MatRef, Real, precompiled};
-use decomp::internal::unit_of;
+use core_mat::{Entries, MappedMat, Mat, MatMut, MatRef, Operator, Real, precompiled};
 
 use super::Pca;
-use super::table::Standardized;
 use crate::Error;
-use crate::error::check_columns;
+use crate::error::{check_columns, check_finite};
 use crate::numbers::{matrix, matrix_buffer};
 
 impl<T: Real> Pca<T> {
@@ -143,97 +140,60 @@ enum Measure {
 fn measured<T: Real>(pca: &Pca<T>, x: MatRef<'_, T>, measure: Measure) -> Result<Mat<T>, Error> {
     let k = pca.components();
     match measure {
-        Measure::Cos2 => pca.map_standardized(x, k, &|z, top, out| cos2(pca, z, top, out)),
-        Measure::Contribution => pca.map_standardized(x, k, &|z, top, mut out| {
-            relative_squares(pca, z, top, out.reborrow())?;
+        Measure::Contribution => pca.map_standardized(x, k, &|z, mut out| {
+            relative_squares(pca, z, out.reborrow());
             let share = T::from_f64(1.0 / pca.parts.sample.denominator());
             (0..k).for_each(|k| kernels::scale(out.col_mut(k), share));
             Ok(())
         }),
-        Measure::TSquared => pca.map_standardized(x, 1, &|z, top, out| t_squared(pca, z, top, out)),
+        Measure::TSquared => pca.map_standardized(x, 1, &|z, mut out| {
+            let mut memory = matrix_buffer(out.nrows(), k)?;
+            let mut terms = memory.matrix(out.nrows(), k);
+            relative_squares(pca, z, terms.reborrow());
+            (0..k).for_each(|k| kernels::add_scaled(out.col_mut(0), T::ONE, terms.col(k)));
+            Ok(())
+        }),
+        Measure::Cos2 => pca.map_standardized(x, k, &|z, mut out| {
+            with_scores(pca, z, &mut |z, scores| {
+                for i in 0..z.ncols() {
+                    let length = kernels::norm(z.col(i)).max(T::MIN_POSITIVE);
+                    (0..k).for_each(|k| out[(i, k)] = square(scores[(k, i)] / length).min(T::ONE));
+                }
+            })
+        }),
         Measure::Q if k == pca.ncols() => {
             check_columns(k, x.ncols())?;
-            Ok(unit_of(x).and(matrix(x.nrows(), 1))?)
+            Ok(check_finite(Entries::Dense(x)).and(matrix(x.nrows(), 1))?)
         }
-        Measure::Q => pca.map_standardized(x, 1, &|z, top, out| q(pca, z, top, out)),
+        Measure::Q => pca.map_standardized(x, 1, &|z, mut out| {
+            with_scores(pca, z, &mut |mut z, scores| {
+                // ‖z‖² − ‖t‖² would cancel for the rows that fit well.
+                multiply_add(z.reborrow(), -T::ONE, pca.loadings(), scores);
+                (0..z.ncols()).for_each(|i| out[(i, 0)] = kernels::dot(z.col(i), z.col(i)));
+            })
+        }),
     }
 }
 
-/// The standardized rows that are measured. Each function below fills `out`, which is zero, from as
-/// many of them as it has, starting at `top`.
-type Rows<'a, T> = &'a Standardized<'a, T, T>;
-
-/// Each squared score over its component's variance.
-fn relative_squares<T: Real>(
-    pca: &Pca<T>,
-    z: Rows<'_, T>,
-    top: usize,
-    mut out: MatMut<'_, T>,
-) -> Result<(), Error> {
-    z.add_product(top, pca.loadings(), out.reborrow())?;
+/// Writes each squared score of the standardized rows `z`, over its component's variance.
+fn relative_squares<T: Real>(pca: &Pca<T>, z: MappedMat<'_, T>, mut out: MatMut<'_, T>) {
+    z.apply(out.reborrow(), pca.loadings());
     for (k, &deviation) in pca.standard_deviation().iter().enumerate() {
-        out.col_mut(k)
-            .iter_mut()
-            .for_each(|t| *t = square(*t / deviation));
+        (out.col_mut(k).iter_mut()).for_each(|t| *t = square(*t / deviation));
     }
-    Ok(())
 }
 
-fn t_squared<T: Real>(
-    pca: &Pca<T>,
-    z: Rows<'_, T>,
-    top: usize,
-    mut out: MatMut<'_, T>,
-) -> Result<(), Error> {
-    let mut memory = matrix_buffer(out.nrows(), pca.components())?;
-    let mut terms = memory.matrix(out.nrows(), pca.components());
-    terms.fill(T::ZERO);
-    relative_squares(pca, z, top, terms.reborrow())?;
-    (0..terms.ncols()).for_each(|k| kernels::add_scaled(out.col_mut(0), T::ONE, terms.col(k)));
-    Ok(())
-}
-
-fn cos2<T: Real>(
-    pca: &Pca<T>,
-    z: Rows<'_, T>,
-    top: usize,
-    mut out: MatMut<'_, T>,
-) -> Result<(), Error> {
-    with_scores(pca, z, top..top + out.nrows(), &mut |z, scores| {
-        for i in 0..z.ncols() {
-            let length = kernels::norm(z.col(i)).max(T::MIN_POSITIVE);
-            for (k, &t) in scores.col(i).iter().enumerate() {
-                out[(i, k)] = square(t / length).min(T::ONE);
-            }
-        }
-    })
-}
-
-fn q<T: Real>(
-    pca: &Pca<T>,
-    z: Rows<'_, T>,
-    top: usize,
-    mut out: MatMut<'_, T>,
-) -> Result<(), Error> {
-    with_scores(pca, z, top..top + out.nrows(), &mut |mut z, scores| {
-        // ‖z‖² − ‖t‖² would cancel for the rows that fit well.
-        multiply_add(z.reborrow(), -T::ONE, pca.loadings(), scores);
-        (0..z.ncols()).for_each(|i| out[(i, 0)] = kernels::dot(z.col(i), z.col(i)));
-    })
-}
-
-/// Lends some rows and their scores, both transposed.
+/// Lends the standardized rows `z` and their scores, both transposed.
 fn with_scores<T: Real>(
     pca: &Pca<T>,
-    z: Rows<'_, T>,
-    rows: Range<usize>,
+    z: MappedMat<'_, T>,
     take: &mut dyn FnMut(MatMut<'_, T>, MatRef<'_, T>),
 ) -> Result<(), Error> {
-    let count = rows.len();
-    let mut memory = matrix_buffer(pca.components(), count)?;
-    let mut scores = memory.matrix(pca.components(), count);
-    z.for_tiles((rows, 0..pca.ncols()), count, &mut |_, tile| {
-        multiply(scores.reborrow(), pca.loadings().t(), tile.view());
-        take(tile, scores.view());
-    })
+    let ((n, p), k) = (z.shape(), pca.components());
+    let (mut of_rows, mut of_scores) = (matrix_buffer(p, n)?, matrix_buffer(k, n)?);
+    let (mut rows, mut scores) = (of_rows.matrix(p, n), of_scores.matrix(k, n));
+    z.t().write(rows.reborrow());
+    multiply(scores.reborrow(), pca.loadings().t(), rows.view());
+    take(rows, scores.view());
+    Ok(())
 }

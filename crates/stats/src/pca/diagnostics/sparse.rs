@@ -12,11 +12,11 @@
 
 use alloc::vec::Vec;
 
-use core_mat::{Real, SparseMat};
+use core_mat::compensated::Total;
+use core_mat::{MappedSparse, Real, SparseMat};
 
 use super::square;
-use crate::numbers::{Total, finite, with_room};
-use crate::pca::sparse::Centred;
+use crate::numbers::{filled, finite, with_room};
 use crate::{Error, Pca};
 
 impl<T: Real> Pca<T> {
@@ -66,7 +66,7 @@ impl<T: Real> Pca<T> {
 struct Residuals<'a, T: Real> {
     pca: &'a Pca<T>,
     /// The rows, as Z = S − 1·cᵀ.
-    z: Centred<f64>,
+    z: MappedSparse<f64>,
     /// ‖c‖².
     empty_row: f64,
     /// AᵀA, once a row has needed it.
@@ -77,7 +77,7 @@ impl<'a, T: Real> Residuals<'a, T> {
     fn new(pca: &'a Pca<T>, x: &SparseMat<T>) -> Result<Self, Error> {
         let z = pca.centred(x)?;
         Ok(Self {
-            empty_row: Total::of(z.means.iter().map(|c| c * c)),
+            empty_row: Total::of(z.means().iter().map(|c| c * c)),
             gram: Vec::new(),
             pca,
             z,
@@ -88,7 +88,7 @@ impl<'a, T: Real> Residuals<'a, T> {
     fn q(&mut self, i: usize, t: &[f64]) -> Result<f64, Error> {
         let corrections = self
             .entries(i)
-            .map(|(j, z)| z * z - square(self.z.means[j]));
+            .map(|(j, z)| z * z - square(self.z.means()[j]));
         let length = self.empty_row + Total::of(corrections);
         let q = length - t.iter().map(|t| t * t).sum::<f64>();
         // Two thirds of the digits must be left.
@@ -101,16 +101,15 @@ impl<'a, T: Real> Residuals<'a, T> {
         let w = || t.iter().copied().chain([1.0]);
         let mut q = Total::default();
         for (row, outer) in self.gram.chunks(t.len() + 1).zip(w()) {
-            let inner = row
-                .iter()
-                .zip(w())
-                .flat_map(|(&g, w)| parts(g).map(|g| (g, w)));
-            add_products(&mut q, dot(inner).map(|sum| (sum, outer)));
+            let terms = row.iter().zip(w());
+            let inner = dot(terms.flat_map(|(g, w)| g.parts().map(|g| (g, w))));
+            inner.into_iter().for_each(|sum| q.add_product(sum, outer));
         }
         for (j, z) in self.entries(i) {
             let [high, low] = dot(self.a(j).zip(w()));
-            add_products(&mut q, [(-high, high), (-2.0 * high, low)]);
-            q.add(square(z + self.z.means[j] - high));
+            q.add_product(-high, high);
+            q.add_product(-2.0 * high, low);
+            q.add(square(z + self.z.means()[j] - high));
         }
         // Overflow leaves a NaN, which must not pass for zero.
         Ok(finite(q.value())?.max(0.0))
@@ -118,26 +117,25 @@ impl<'a, T: Real> Residuals<'a, T> {
 
     /// The column and the standardized value of each entry in row `i`.
     fn entries(&self, i: usize) -> impl Iterator<Item = (usize, f64)> {
-        let (columns, values) = self.z.s.row(i);
+        let (columns, values) = self.z.sparse_part().row(i);
         let entries = columns.iter().map(|&j| j as usize).zip(values);
-        entries.map(|(j, s)| (j, s - self.z.means[j]))
+        entries.map(|(j, s)| (j, s - self.z.means()[j]))
     }
 
     /// Row `j` of A.
     fn a(&self, j: usize) -> impl Iterator<Item = f64> {
         let loadings = self.pca.loadings().rows(j..=j).entries();
-        loadings.map(T::to_f64).chain([self.z.means[j]])
+        loadings.map(T::to_f64).chain([self.z.means()[j]])
     }
 
     fn gram(&self) -> Result<Vec<Total>, Error> {
         let order = self.pca.components() + 1;
-        let mut gram = with_room(order * order)?;
-        gram.resize(order * order, Total::default());
+        let mut gram = filled(Total::default(), order * order)?;
         for j in 0..self.pca.ncols() {
             let rows = gram.chunks_mut(order).zip(self.a(j));
             for (row, left) in rows.filter(|&(_, left)| left != 0.0) {
                 for (sum, right) in row.iter_mut().zip(self.a(j)) {
-                    add_products(sum, [(left, right)]);
+                    sum.add_product(left, right);
                 }
             }
         }
@@ -145,24 +143,9 @@ impl<'a, T: Real> Residuals<'a, T> {
     }
 }
 
-/// Adds each product together with its rounding error.
-fn add_products(sum: &mut Total, pairs: impl IntoIterator<Item = (f64, f64)>) {
-    for (a, b) in pairs {
-        sum.add(a * b);
-        sum.add(libm::fma(a, b, -(a * b)));
-    }
-}
-
-/// A sum of products, in two [`parts`].
+/// A sum of products, and what rounding leaves out of it.
 fn dot(pairs: impl Iterator<Item = (f64, f64)>) -> [f64; 2] {
     let mut sum = Total::default();
-    add_products(&mut sum, pairs);
-    parts(sum)
-}
-
-/// The value of `sum`, and what rounding leaves out of that.
-fn parts(mut sum: Total) -> [f64; 2] {
-    let high = sum.value();
-    sum.add(-high);
-    [high, sum.value()]
+    pairs.for_each(|(a, b)| sum.add_product(a, b));
+    sum.parts()
 }
