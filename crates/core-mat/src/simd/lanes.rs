@@ -35,6 +35,8 @@ pub trait Lanes<T>:
     fn neg_mul_add(self, b: Self, c: Self) -> Self;
     /// The magnitude.
     fn abs(self) -> Self;
+    /// This magnitude with the sign of `sign`.
+    fn copysign(self, sign: Self) -> Self;
     /// The square root.
     fn sqrt(self) -> Self;
     /// The larger of two numbers; either, if one is NaN.

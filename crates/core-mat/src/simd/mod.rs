@@ -13,7 +13,7 @@ mod chunks;
 mod instruction_set;
 mod lanes;
 mod portable;
-#[cfg(all(target_arch = "x86_64", feature = "std"))]
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod x86;
 
 pub use chunks::{Chunk, for_aligned_chunks, for_chunks, for_chunks_from};
@@ -81,10 +81,14 @@ macro_rules! dispatcher {
             match InstructionSet::current() {
                 #[cfg(all(target_arch = "x86_64", feature = "std"))]
                 // SAFETY: `current` returns only an instruction set that the CPU has.
-                InstructionSet::Avx512 => unsafe { x86::with_avx512::<_, x86::$avx512, K>(kernel) },
+                InstructionSet::Avx512 => unsafe {
+                    x86::avx::with_avx512::<_, x86::avx::$avx512, K>(kernel)
+                },
                 #[cfg(all(target_arch = "x86_64", feature = "std"))]
                 // SAFETY: as above.
-                InstructionSet::Avx2 => unsafe { x86::with_avx2::<_, x86::$avx2, K>(kernel) },
+                InstructionSet::Avx2 => unsafe {
+                    x86::avx::with_avx2::<_, x86::avx::$avx2, K>(kernel)
+                },
                 _ => portable::with_portable::<_, portable::$portable, K>(kernel),
             }
         }

@@ -1,13 +1,29 @@
-//! The registers that every CPU of the build target has: 128 bits through `wide`, or a plain
-//! number where there is no SIMD and emulated lanes would only cost flash.
+//! The registers that every CPU of the build target has: 128 bits, or a plain number where there is
+//! no SIMD and emulated lanes would only cost flash.
 
 use core::ops::{Add, Div, Mul, Sub};
 
 use super::{HAS_SIMD, Kernel, Lanes, Mask};
 use crate::Real;
 
-pub(super) type F32 = wide::f32x4;
-pub(super) type F64 = wide::f64x2;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+pub(super) use super::x86::sse2::{F32, F64};
+#[cfg(any(target_arch = "x86", target_arch = "aarch64", target_arch = "wasm32"))]
+pub(super) use wide::{f32x4 as F32, f64x2 as F64};
+#[cfg(not(any(
+    target_feature = "sse2",
+    target_arch = "x86",
+    target_arch = "aarch64",
+    target_arch = "wasm32"
+)))]
+pub(super) type F32 = Single<f32>;
+#[cfg(not(any(
+    target_feature = "sse2",
+    target_arch = "x86",
+    target_arch = "aarch64",
+    target_arch = "wasm32"
+)))]
+pub(super) type F64 = Single<f64>;
 
 /// Runs `kernel` on `V`, or on single numbers if the target has no SIMD.
 #[inline(never)]
@@ -16,6 +32,36 @@ pub(super) fn with_portable<T: Real, V: Lanes<T>, K: Kernel<T>>(kernel: K) -> K:
         kernel.run::<V>()
     } else {
         kernel.run::<Single<T>>()
+    }
+}
+
+/// See [`Lanes::shuffle_mirror`].
+#[inline(always)]
+pub(super) fn mirror<T: Real, const N: usize>(x: [T; N], sum: usize, n: usize) -> [T; N] {
+    core::array::from_fn(|i| x[(sum + n - i % n) % n])
+}
+
+/// See [`Lanes::read_masked`], whose promise the caller makes. Where wider registers do the work,
+/// these are seldom used, and a call is much less code.
+#[cfg_attr(all(target_arch = "x86_64", feature = "std"), inline(never))]
+#[cfg_attr(not(all(target_arch = "x86_64", feature = "std")), inline(always))]
+pub(super) unsafe fn read_picked<T: Real, const N: usize>(from: *const T, mask: Mask) -> [T; N] {
+    core::array::from_fn(|i| match mask >> i & 1 {
+        // SAFETY: the caller vouches for the numbers that the mask picks.
+        1 => unsafe { from.wrapping_add(i).read() },
+        _ => T::ZERO,
+    })
+}
+
+/// The same for [`Lanes::write_masked`].
+#[cfg_attr(all(target_arch = "x86_64", feature = "std"), inline(never))]
+#[cfg_attr(not(all(target_arch = "x86_64", feature = "std")), inline(always))]
+pub(super) unsafe fn write_picked<T: Real, const N: usize>(x: [T; N], to: *mut T, mask: Mask) {
+    for (i, x) in x.into_iter().enumerate() {
+        if mask >> i & 1 == 1 {
+            // SAFETY: the caller vouches for the numbers that the mask picks.
+            unsafe { to.wrapping_add(i).write(x) }
+        }
     }
 }
 
@@ -47,8 +93,7 @@ macro_rules! lane_by_lane {
         }
         #[inline(always)]
         fn shuffle_mirror(self, sum: usize, n: usize) -> Self {
-            let x = self.to_array();
-            Self::from_array(core::array::from_fn(|i| x[(sum + n - i % n) % n]))
+            Self::from_array(mirror(self.to_array(), sum, n))
         }
         #[inline(always)]
         unsafe fn read(from: *const $type) -> Self {
@@ -62,20 +107,13 @@ macro_rules! lane_by_lane {
         }
         #[inline(always)]
         unsafe fn read_masked(from: *const $type, mask: Mask) -> Self {
-            Self::from_array(core::array::from_fn(|i| match mask >> i & 1 {
-                // SAFETY: the caller vouches for the numbers that the mask picks.
-                1 => unsafe { from.wrapping_add(i).read() },
-                _ => <$type as crate::Scalar>::ZERO,
-            }))
+            // SAFETY: the caller makes the same promise.
+            Self::from_array(unsafe { read_picked(from, mask) })
         }
         #[inline(always)]
         unsafe fn write_masked(self, to: *mut $type, mask: Mask) {
-            for (i, x) in self.to_array().into_iter().enumerate() {
-                if mask >> i & 1 == 1 {
-                    // SAFETY: the caller vouches for the numbers that the mask picks.
-                    unsafe { to.wrapping_add(i).write(x) }
-                }
-            }
+            // SAFETY: the caller makes the same promise.
+            unsafe { write_picked(self.to_array(), to, mask) }
         }
     };
 }
@@ -90,6 +128,7 @@ macro_rules! methods {
     )*};
 }
 
+#[cfg(any(target_arch = "x86", target_arch = "aarch64", target_arch = "wasm32"))]
 macro_rules! wide_register {
     ($name:ident, $type:ty, $len:literal) => {
         impl Lanes<$type> for $name {
@@ -105,6 +144,7 @@ macro_rules! wide_register {
                 fn mul_add(self, b: Self, c: Self) -> Self = $name::mul_add(self, b, c);
                 fn neg_mul_add(self, b: Self, c: Self) -> Self = self.mul_neg_add(b, c);
                 fn abs(self) -> Self = $name::abs(self);
+                fn copysign(self, sign: Self) -> Self = $name::copysign(self, sign);
                 fn sqrt(self) -> Self = $name::sqrt(self);
                 fn max(self, other: Self) -> Self = self.fast_max(other);
                 fn less(self, other: Self) -> Mask = self.simd_lt(other).to_bitmask();
@@ -124,12 +164,15 @@ macro_rules! wide_register {
     };
 }
 
-wide_register!(F32, f32, 4);
-wide_register!(F64, f64, 2);
+#[cfg(any(target_arch = "x86", target_arch = "aarch64", target_arch = "wasm32"))]
+const _: () = {
+    wide_register!(F32, f32, 4);
+    wide_register!(F64, f64, 2);
+};
 
 /// A register of one lane.
 #[derive(Clone, Copy)]
-struct Single<T>(T);
+pub(crate) struct Single<T>(T);
 
 impl<T: Real> Single<T> {
     methods! {
@@ -158,6 +201,7 @@ impl<T: Real> Lanes<T> for Single<T> {
         fn mul_add(self, b: Self, c: Self) -> Self = self * b + c;
         fn neg_mul_add(self, b: Self, c: Self) -> Self = c - self * b;
         fn abs(self) -> Self = Self(self.0.abs());
+        fn copysign(self, sign: Self) -> Self = Self(self.0.copysign(sign.0));
         fn sqrt(self) -> Self = Self(self.0.sqrt());
         fn max(self, other: Self) -> Self = Self(self.0.max(other.0));
         fn less(self, other: Self) -> Mask = Mask::from(self.0 < other.0);

@@ -3,73 +3,17 @@
 use core::arch::x86_64::*;
 use core::ops::{Add, Div, Mul, Sub};
 
-use super::{Kernel, Lanes, Mask};
+use super::Unaligned;
+use crate::simd::{Kernel, Lanes, Mask};
 
 #[target_feature(enable = "avx2,fma")]
-pub(super) fn with_avx2<T, V: Lanes<T>, K: Kernel<T>>(kernel: K) -> K::Output {
+pub(crate) fn with_avx2<T, V: Lanes<T>, K: Kernel<T>>(kernel: K) -> K::Output {
     kernel.run::<V>()
 }
 
 #[target_feature(enable = "avx512f,avx512vl,avx512dq,avx2,fma")]
-pub(super) fn with_avx512<T, V: Lanes<T>, K: Kernel<T>>(kernel: K) -> K::Output {
+pub(crate) fn with_avx512<T, V: Lanes<T>, K: Kernel<T>>(kernel: K) -> K::Output {
     kernel.run::<V>()
-}
-
-/// Methods whose bodies are intrinsics.
-macro_rules! intrinsics {
-    ($($(@$unsafe:tt)? fn $name:ident $args:tt $(-> $output:ty)? = $body:expr;)*) => {$(
-        #[inline(always)]
-        $($unsafe)? fn $name $args $(-> $output)? {
-            // SAFETY: a register type is handed out only once its instructions are detected,
-            // and the callers of the pointer methods vouch for the memory.
-            unsafe { $body }
-        }
-    )*};
-}
-
-/// A register in memory of any alignment. The intrinsics for that check their pointers for overlap
-/// in a debug build, which would cost more than the arithmetic.
-#[repr(C, packed)]
-struct Unaligned<R>(R);
-
-/// A register type, from the intrinsics that differ only in name and the methods that do not.
-macro_rules! register {
-    (
-        $name:ident($raw:ty): [$type:ty; $len:literal] * $registers:literal,
-        [$add:ident $sub:ident $mul:ident $div:ident $fmadd:ident $fnmadd:ident
-         $sqrt:ident $max:ident $andnot:ident $splat:ident]
-        $($rest:tt)*
-    ) => {
-        #[derive(Clone, Copy)]
-        pub(super) struct $name($raw);
-
-        register!(@operators $name: Add add $add, Sub sub $sub, Mul mul $mul, Div div $div);
-
-        impl Lanes<$type> for $name {
-            const LEN: usize = $len;
-            const REGISTERS: usize = $registers;
-            const FUSED: bool = true;
-            intrinsics! {
-                fn zero() -> Self = Self($splat(0.0));
-                fn splat(x: $type) -> Self = Self($splat(x));
-                fn mul_add(self, b: Self, c: Self) -> Self = Self($fmadd(self.0, b.0, c.0));
-                fn neg_mul_add(self, b: Self, c: Self) -> Self = Self($fnmadd(self.0, b.0, c.0));
-                fn abs(self) -> Self = Self($andnot($splat(-0.0), self.0));
-                fn sqrt(self) -> Self = Self($sqrt(self.0));
-                fn max(self, other: Self) -> Self = Self($max(self.0, other.0));
-                fn prefetch(address: *const $type) = _mm_prefetch::<_MM_HINT_T0>(address.cast());
-                @unsafe fn read(from: *const $type) -> Self = Self((*from.cast::<Unaligned<$raw>>()).0);
-                @unsafe fn write(self, to: *mut $type) = (*to.cast::<Unaligned<$raw>>()).0 = self.0;
-                $($rest)*
-            }
-        }
-    };
-    (@operators $name:ident: $($trait:ident $method:ident $intrinsic:ident),*) => {$(
-        impl $trait for $name {
-            type Output = Self;
-            intrinsics! { fn $method(self, other: Self) -> Self = Self($intrinsic(self.0, other.0)); }
-        }
-    )*};
 }
 
 // (sum − i) mod n for the eight i from `first`, where that is above −n.
@@ -85,7 +29,7 @@ intrinsics! {
 register! {
     F64x8(__m512d): [f64; 8] * 32,
     [_mm512_add_pd _mm512_sub_pd _mm512_mul_pd _mm512_div_pd _mm512_fmadd_pd _mm512_fnmadd_pd
-     _mm512_sqrt_pd _mm512_max_pd _mm512_andnot_pd _mm512_set1_pd]
+     _mm512_sqrt_pd _mm512_max_pd _mm512_andnot_pd _mm512_and_pd _mm512_or_pd _mm512_set1_pd]
     fn less(self, other: Self) -> Mask = _mm512_cmp_pd_mask::<_CMP_LT_OQ>(self.0, other.0).into();
     fn select(self, mask: Mask, other: Self) -> Self =
         Self(_mm512_mask_blend_pd(mask as u8, other.0, self.0));
@@ -110,7 +54,7 @@ register! {
 register! {
     F32x16(__m512): [f32; 16] * 32,
     [_mm512_add_ps _mm512_sub_ps _mm512_mul_ps _mm512_div_ps _mm512_fmadd_ps _mm512_fnmadd_ps
-     _mm512_sqrt_ps _mm512_max_ps _mm512_andnot_ps _mm512_set1_ps]
+     _mm512_sqrt_ps _mm512_max_ps _mm512_andnot_ps _mm512_and_ps _mm512_or_ps _mm512_set1_ps]
     fn less(self, other: Self) -> Mask = _mm512_cmp_ps_mask::<_CMP_LT_OQ>(self.0, other.0).into();
     fn select(self, mask: Mask, other: Self) -> Self =
         Self(_mm512_mask_blend_ps(mask as u16, other.0, self.0));
@@ -148,7 +92,7 @@ intrinsics! {
 register! {
     F64x4(__m256d): [f64; 4] * 16,
     [_mm256_add_pd _mm256_sub_pd _mm256_mul_pd _mm256_div_pd _mm256_fmadd_pd _mm256_fnmadd_pd
-     _mm256_sqrt_pd _mm256_max_pd _mm256_andnot_pd _mm256_set1_pd]
+     _mm256_sqrt_pd _mm256_max_pd _mm256_andnot_pd _mm256_and_pd _mm256_or_pd _mm256_set1_pd]
     fn less(self, other: Self) -> Mask =
         _mm256_movemask_pd(_mm256_cmp_pd::<_CMP_LT_OQ>(self.0, other.0)) as Mask;
     fn select(self, mask: Mask, other: Self) -> Self =
@@ -176,7 +120,7 @@ register! {
 register! {
     F32x8(__m256): [f32; 8] * 16,
     [_mm256_add_ps _mm256_sub_ps _mm256_mul_ps _mm256_div_ps _mm256_fmadd_ps _mm256_fnmadd_ps
-     _mm256_sqrt_ps _mm256_max_ps _mm256_andnot_ps _mm256_set1_ps]
+     _mm256_sqrt_ps _mm256_max_ps _mm256_andnot_ps _mm256_and_ps _mm256_or_ps _mm256_set1_ps]
     fn less(self, other: Self) -> Mask =
         _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_LT_OQ>(self.0, other.0)) as Mask;
     fn select(self, mask: Mask, other: Self) -> Self =
