@@ -44,9 +44,9 @@ core_mat::tuning_table! {
     two_stage_singular_bytes: 5 << 20, 16 * 16 * 4;
     /// The same for eigenvalues, whose one stage reads only a triangle, and only once.
     two_stage_eigenvalues_bytes: 7 << 20, 16 * 16 * 4;
-    /// The same with vectors, whose second back-transformation costs more than streaming from
-    /// the third-level cache does.
-    two_stage_vectors_bytes: 24 << 20, 24 * 24 * 4;
+    /// The same with vectors, whose second back-transformation costs more than streaming much of the
+    /// matrix from memory does. This is for 256-bit registers, and wider ones halve it.
+    two_stage_vectors_bytes: 64 << 20, 16 * 16 * 4;
     /// The sweeps of a QR iteration whose rotations are applied in one pass over the vectors.
     logged_sweeps: 32, 5;
     /// The most registers of matrix and vectors for which `Auto` runs Jacobi across the lanes.
@@ -55,8 +55,8 @@ core_mat::tuning_table! {
     leaf: 12, 4;
     /// The columns of a merge's secular vectors that are made and multiplied at a time.
     merge_cols: 160, 5;
-    /// The order from which `Auto` prefers divide and conquer to QR iteration.
-    divide_conquer_order: 13, 9;
+    /// The order from which `Auto` prefers inverse iteration to QR iteration.
+    inverse_iteration_order: 5, 4;
     /// The fewest entries of a tall matrix that is reduced in blocks of rows.
     tall_entries: 2048, 40;
     /// The bytes in such a block, which should stay in the second-level cache.

@@ -3,4 +3,6 @@
 pub(crate) mod bidiagonal;
 #[cfg(feature = "alloc")]
 pub(crate) mod divide_conquer;
+#[cfg(feature = "alloc")]
+pub(crate) mod inverse_iteration;
 pub(crate) mod tridiagonal;

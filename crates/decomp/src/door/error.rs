@@ -107,17 +107,13 @@ pub(crate) type Result<T = (), E = Error> = core::result::Result<T, E>;
 
 /// Tries each of `methods` until one converges, and returns it. Any other error is final.
 #[cfg(feature = "alloc")]
-pub(crate) fn first_that_converges<M: Copy>(
-    methods: &[M],
-    mut attempt: impl FnMut(M) -> Result,
-) -> Result<M> {
-    for &method in methods {
-        match attempt(method) {
-            Err(Error::NoConvergence) => {}
-            outcome => return outcome.map(|()| method),
-        }
-    }
-    Err(Error::NoConvergence)
+pub(crate) fn first_that_converges<M: Copy, R>(
+    methods: [M; 2],
+    mut attempt: impl FnMut(M) -> Result<R>,
+) -> Result<R> {
+    let mut outcomes = methods.into_iter().map(&mut attempt);
+    (outcomes.find(|outcome| !matches!(outcome, Err(Error::NoConvergence))))
+        .unwrap_or(Err(Error::NoConvergence))
 }
 
 impl fmt::Display for Error {

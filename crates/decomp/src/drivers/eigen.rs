@@ -1,7 +1,7 @@
 //! The phases that the symmetric eigen solvers share, in memory that the caller lends.
 
 use core_mat::profile::phase;
-use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
+use core_mat::scratch::{self, Scratch, vector_len};
 use core_mat::{MatMut, MatRef, Real};
 
 use crate::condensed::tridiagonal::is_negligible;
@@ -9,11 +9,12 @@ use crate::door::error::Result;
 use crate::door::graded::{Order, order_symmetric, solve_pieces};
 use crate::door::input::{Triangle, check_scratch, check_shape, load_symmetric, order_of, unscale};
 use crate::door::output::{Factors, fix_signs, set_identity, sort_descending};
+use crate::reduce::padded::{self, Padded};
 use crate::reduce::tridiagonal::{self, Tridiagonal, Tridiagonalization};
 
 /// The scratch for a [`Problem`], if its solver takes `solver` besides the copy of the matrix.
 pub(crate) const fn problem_len(n: usize, solver: usize) -> usize {
-    scratch::total(&[matrix_len(n, n), vector_len(n), solver])
+    scratch::total(&[padded::len(n, n), vector_len(n), solver])
 }
 
 /// The scratch for a [`Reduction`], if its solver takes `solver`.
@@ -40,7 +41,7 @@ impl<'a, T: Real> Problem<'a, T> {
         values: &'a mut [T],
         vectors: Option<MatMut<'a, T>>,
         (scratch, needed): (&'a mut [T], usize),
-    ) -> Result<Option<(Self, MatMut<'a, T>)>> {
+    ) -> Result<Option<(Self, Padded<'a, T>)>> {
         let (n, mut factors) = (order_of(a)?, Factors::right(vectors));
         check_shape("values", (values.len(), 1), (n, 1))?;
         if let Some(z) = &factors.v {
@@ -50,11 +51,11 @@ impl<'a, T: Real> Problem<'a, T> {
         if n == 0 {
             return Ok(None);
         }
-        let mut copy = scratch.matrix(n, n);
+        let mut copy = Padded::new(n, n, &mut scratch);
         if let Some(z) = &mut factors.v {
             phase("prepare", || set_identity(z.reborrow()));
         }
-        let unit = phase("prepare", || load_symmetric(a, triangle, copy.reborrow()))?;
+        let unit = phase("prepare", || load_symmetric(a, triangle, copy.matrix()))?;
         Ok(Some((
             Self {
                 unit,
@@ -94,8 +95,8 @@ pub(crate) struct Reduction<'a, T: Real> {
 
 impl<'a, T: Real> Reduction<'a, T> {
     #[inline(always)]
-    pub fn of(mut a: MatMut<'a, T>, count: usize, scratch: &mut Scratch<'a, T>) -> Result<Self> {
-        let order = phase("prepare", || order_symmetric(a.reborrow(), scratch));
+    pub fn of(mut a: Padded<'a, T>, count: usize, scratch: &mut Scratch<'a, T>) -> Result<Self> {
+        let order = phase("prepare", || order_symmetric(a.matrix(), scratch));
         let reduced = Tridiagonalization::in_place(a, count, scratch)?;
         Ok(Self {
             order,

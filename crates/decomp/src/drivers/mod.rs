@@ -10,6 +10,8 @@ mod eigen;
 pub mod fixed;
 pub mod golub_kahan;
 pub mod implicit_qr;
+#[cfg(feature = "alloc")]
+pub(crate) mod inverse_iteration;
 pub mod one_sided_jacobi;
 mod svd;
 pub mod two_sided_jacobi;

@@ -1,17 +1,17 @@
 //! The phases that the SVD solvers share, in memory that the caller lends.
 
+use core_mat::kernels::copy_scaled;
 use core_mat::profile::phase;
-use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
+use core_mat::scratch::{self, Scratch, vector_len};
 use core_mat::{MatRef, Real};
 
 use crate::door::error::Result;
 use crate::door::graded::{Order, order_general, solve_pieces};
-use crate::door::input::{
-    check_factor, check_scratch, check_shape, scaled_copy, sides, unit_of, unscale,
-};
+use crate::door::input::{check_factor, check_scratch, check_shape, sides, unit_of, unscale};
 use crate::door::output::{Factors, fix_signs, set_identity, sort_descending};
 use crate::factor::qr::{self, Skip};
 use crate::reduce::bidiagonal::{self, Bidiagonal, Bidiagonalization, Keep};
+use crate::reduce::padded::{self, Padded};
 use crate::transform::Reflectors;
 
 /// Whether QR first is less work. It halves the cost of the long side and adds a square problem.
@@ -23,7 +23,7 @@ const fn is_tall(m: usize, n: usize) -> bool {
 pub(crate) const fn scratch_len(rows: usize, cols: usize, solver: usize) -> usize {
     let (m, n) = sides(rows, cols);
     let qr = if is_tall(m, n) {
-        matrix_len(n, n).saturating_add(vector_len(n))
+        padded::len(n, n).saturating_add(vector_len(n))
     } else {
         0
     };
@@ -31,7 +31,7 @@ pub(crate) const fn scratch_len(rows: usize, cols: usize, solver: usize) -> usiz
         return 0;
     }
     scratch::total(&[
-        matrix_len(m, n),
+        padded::len(m, n),
         vector_len(m).saturating_add(vector_len(n)),
         qr,
         bidiagonal::reduction_len(m, n),
@@ -114,15 +114,18 @@ impl<'a, T: Real> Reduction<'a, T> {
     #[inline(always)]
     pub fn of(svd: &mut Problem<'a, T>) -> Result<Self> {
         let ((m, n), scratch) = (svd.a.shape(), &mut svd.scratch);
-        let mut a = phase("prepare", || scaled_copy(svd.a, svd.unit, scratch));
-        let orders = phase("prepare", || order_general(a.reborrow(), scratch));
+        let mut a = Padded::new(m, n, scratch);
+        phase("prepare", || {
+            copy_scaled(a.matrix(), T::ONE / svd.unit, svd.a)
+        });
+        let orders = phase("prepare", || order_general(a.matrix(), scratch));
         let mut tall = None;
         if is_tall(m, n) {
-            let (tau, mut r) = (scratch.vector(n), scratch.matrix(n, n));
+            let (tau, mut r) = (scratch.vector(n), Padded::new(n, n, scratch));
             phase("qr", || {
-                qr::factor(a.reborrow(), tau, r.reborrow(), Skip::NOTHING)
+                qr::factor(a.matrix(), tau, r.matrix(), Skip::NOTHING)
             });
-            tall = Some(Reflectors::of_qr(a.into_view(), tau));
+            tall = Some(Reflectors::of_qr(a.into_matrix().into_view(), tau));
             a = r;
         }
         let keep = Keep {

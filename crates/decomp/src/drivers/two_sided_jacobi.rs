@@ -59,11 +59,12 @@ pub(crate) fn solve<T: Real>(
         scratch: &mut [T],
     ) -> Result {
         let needed = scratch_len(a.nrows());
-        let Some((mut eigen, mut a)) =
+        let Some((mut eigen, a)) =
             eigen::Problem::check((a, triangle), values, vectors, (scratch, needed))?
         else {
             return Ok(());
         };
+        let mut a = a.into_matrix();
         mirror_lower(a.reborrow());
         phase("sweeps", || {
             diagonalize(a.reborrow(), eigen.factors.reborrow().v)

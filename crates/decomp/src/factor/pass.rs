@@ -68,7 +68,7 @@ pub(crate) fn with_sums<T: Real>(single: &mut [T], parts: usize, body: impl FnOn
 /// Adds up the columns of `sums` from row `start` down, into the first, which it returns.
 #[inline(always)]
 pub(crate) fn total<T: Real, V: Lanes<T>>(sums: MatMut<'_, T>, start: usize) -> &mut [T] {
-    let (total, others) = sums.split_first_col();
+    let ((total, others), start) = (sums.split_first_col(), start / V::LEN * V::LEN);
     // Without an allocator there is one part, and firmware should not pay for the loop.
     if cfg!(feature = "alloc") {
         for part in 0..others.ncols() {

@@ -13,7 +13,7 @@ use core_mat::{Mat, MatMut, MatRef, Real, scratch, threads};
 use super::gradient::Summation;
 use super::refine::Root;
 use super::system::System;
-use crate::auto::svd::{choose, options::SvdMethod};
+use crate::auto::svd::choose;
 use crate::door::error::{Error, Result};
 use crate::door::memory::{buffer, copy, matrix, vector};
 use crate::door::output::Factors;
@@ -161,7 +161,7 @@ pub(super) fn leading_svd<T: Real>(
     v: MatMut<'_, T>,
 ) -> Result {
     let svd = |a: MatRef<'_, T>, s: &mut [T], v: MatMut<'_, T>| {
-        choose::solve(SvdMethod::Auto, a, s, Factors::right(v)).map(drop)
+        choose::auto(a, s, Factors::right(v)).map(drop)
     };
     // A square matrix is an R, whose diagonal hints at its rank.
     let (m, n) = a.shape();

@@ -15,8 +15,6 @@ mod sequence;
 #[cfg(feature = "alloc")]
 pub(crate) mod strips;
 
-#[cfg(feature = "alloc")]
 pub(crate) use reflector::Mirror;
 pub use reflector::Reflector;
-pub(crate) use reflector::annihilate_in;
 pub(crate) use sequence::Reflectors;

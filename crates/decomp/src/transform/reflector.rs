@@ -182,7 +182,7 @@ impl<T: Real> Mirror<T> {
 
 /// Overwrites `x` with v, and returns τ and β.
 #[inline(always)]
-pub(crate) fn annihilate_in<T: Real, V: Lanes<T>>(x: &mut [T]) -> (T, T) {
+fn annihilate_in<T: Real, V: Lanes<T>>(x: &mut [T]) -> (T, T) {
     let (first, tail) = x.split_at_mut(1);
     let Mirror { tau, beta, scale } = Mirror::find::<V>(first[0], tail);
     scale_in::<T, V>(tail, scale);

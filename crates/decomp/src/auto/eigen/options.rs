@@ -2,14 +2,12 @@
 
 use alloc::vec::Vec;
 
-use core_mat::{Mat, MatMut, MatRef, Real};
+use core_mat::{Mat, MatRef, Real};
 
-use crate::door::error::{Error, first_that_converges};
+use super::choose::{self, Job};
+use crate::door::error::Error;
 use crate::door::input::{Triangle, order_of};
-use crate::door::memory::{buffer, copy, matrix, vector};
-use crate::drivers::{divide_conquer, implicit_qr, two_sided_jacobi};
-use crate::small::single;
-use crate::tuning;
+use crate::door::memory::{copy, matrix, vector};
 
 /// An algorithm for the symmetric eigenproblem.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,7 +21,7 @@ pub enum EigenMethod {
     Auto,
     /// [Tridiagonal QR iteration](crate::implicit_qr). The least code and memory.
     ImplicitQr,
-    /// [Divide and conquer](crate::divide_conquer). The fastest for all but small matrices.
+    /// [Divide and conquer](crate::divide_conquer). The fastest if many values are close.
     DivideConquer,
     /// [Jacobi rotations](crate::two_sided_jacobi). Slow, but even tiny eigenvalues of a badly
     /// scaled positive definite matrix are accurate.
@@ -31,6 +29,10 @@ pub enum EigenMethod {
     /// What `Auto` may run on a small matrix: Jacobi rotations across SIMD lanes. It does not take
     /// every matrix, so asking for it is the same as `Auto`.
     LaneJacobi,
+    /// What `Auto` runs on most matrices: after the usual reduction, each value by Laguerre's
+    /// iteration and its vector by one step of inverse iteration. It declines values in tight
+    /// clusters, so asking for it is the same as `Auto`.
+    InverseIteration,
 }
 
 /// A = Z·diag(values)·Zᵀ.
@@ -119,11 +121,25 @@ impl EigenOptions {
         self,
         a: impl Into<MatRef<'a, T>>,
     ) -> Result<SymmetricEigen<T>, Error> {
-        let a = a.into();
+        self.compute_by(a.into(), |job| choose::named(self.method, job))
+    }
+
+    /// [`compute`](Self::compute) by `solve`. A program links only the solvers that this names.
+    pub(crate) fn compute_by<T: Real>(
+        self,
+        a: MatRef<'_, T>,
+        solve: impl FnOnce(Job<'_, T>) -> Result<EigenMethod, Error>,
+    ) -> Result<SymmetricEigen<T>, Error> {
         let n = order_of(a)?;
         let (mut vectors, mut values) = (matrix(n, n)?, vector(n)?);
         let count = self.leading_vectors.map_or(n, |count| count.min(n));
-        let method = self.solve(a, &mut values, Some(vectors.view_mut()), count)?;
+        let method = solve(Job {
+            a,
+            triangle: self.triangle,
+            values: &mut values,
+            vectors: Some(vectors.view_mut()),
+            count,
+        })?;
         if count < n {
             vectors = copy(vectors.cols(..count))?;
         }
@@ -139,59 +155,24 @@ impl EigenOptions {
     /// # Errors
     /// As for [`compute`](Self::compute).
     pub fn values<'a, T: Real>(self, a: impl Into<MatRef<'a, T>>) -> Result<Eigenvalues<T>, Error> {
-        let a = a.into();
-        let mut values = vector(order_of(a)?)?;
-        let method = self.solve(a, &mut values, None, 0)?;
-        Ok(Eigenvalues { values, method })
+        self.values_by(a.into(), |job| choose::named(self.method, job))
     }
 
-    /// Runs the method, for at least the first `count` vectors. `Auto` tries each solver in turn until one converges.
-    fn solve<T: Real>(
+    /// [`values`](Self::values) by `solve`.
+    pub(crate) fn values_by<T: Real>(
         self,
         a: MatRef<'_, T>,
-        values: &mut [T],
-        mut vectors: Option<MatMut<'_, T>>,
-        count: usize,
-    ) -> Result<EigenMethod, Error> {
-        use EigenMethod::{Auto, DivideConquer, ImplicitQr, Jacobi, LaneJacobi};
-        let (n, triangle) = (values.len(), self.triangle);
-        if matches!(self.method, Auto | LaneJacobi) && triangle == Triangle::Both {
-            let z = vectors.as_mut().map(MatMut::reborrow);
-            if single::eigen(a, values, z) {
-                return Ok(LaneJacobi);
-            }
-        }
-        let candidates = match self.method {
-            Auto | LaneJacobi if n < tuning::get().divide_conquer_order => &[ImplicitQr, Jacobi],
-            Auto | LaneJacobi => &[DivideConquer, ImplicitQr, Jacobi][..],
-            _ => core::slice::from_ref(&self.method),
-        };
-        first_that_converges(candidates, |method| {
-            let z = vectors.as_mut().map(MatMut::reborrow);
-            match method {
-                Auto | LaneJacobi | ImplicitQr => implicit_qr::solve(
-                    a,
-                    triangle,
-                    values,
-                    z,
-                    &mut buffer(implicit_qr::scratch_len(n))?,
-                ),
-                DivideConquer => divide_conquer::solve_eigen(
-                    a,
-                    triangle,
-                    values,
-                    (z, count),
-                    &mut buffer(divide_conquer::eigen_scratch_len(n))?,
-                ),
-                Jacobi => two_sided_jacobi::solve(
-                    a,
-                    triangle,
-                    values,
-                    z,
-                    &mut buffer(two_sided_jacobi::scratch_len(n))?,
-                ),
-            }
-        })
+        solve: impl FnOnce(Job<'_, T>) -> Result<EigenMethod, Error>,
+    ) -> Result<Eigenvalues<T>, Error> {
+        let mut values = vector(order_of(a)?)?;
+        let method = solve(Job {
+            a,
+            triangle: self.triangle,
+            values: &mut values,
+            vectors: None,
+            count: 0,
+        })?;
+        Ok(Eigenvalues { values, method })
     }
 }
 
@@ -213,7 +194,7 @@ impl EigenOptions {
 pub fn symmetric_eigen<'a, T: Real>(
     a: impl Into<MatRef<'a, T>>,
 ) -> Result<SymmetricEigen<T>, Error> {
-    SymmetricEigen::options().compute(a)
+    SymmetricEigen::options().compute_by(a.into(), choose::auto)
 }
 
 /// The eigenvalues of a symmetric matrix, in descending order.
@@ -227,7 +208,7 @@ pub fn symmetric_eigen<'a, T: Real>(
 /// As for [`symmetric_eigen`].
 pub fn symmetric_eigenvalues<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Vec<T>, Error> {
     SymmetricEigen::options()
-        .values(a)
+        .values_by(a.into(), choose::auto)
         .map(|found| found.values)
 }
 

@@ -12,90 +12,130 @@ use crate::door::input::sides;
 use crate::door::input::{unit_of, unscale};
 use crate::door::memory::buffer;
 use crate::door::output::{Factors, fix_signs};
-use crate::drivers::{divide_conquer, golub_kahan, one_sided_jacobi};
+use crate::drivers::{
+    divide_conquer, golub_kahan,
+    inverse_iteration::{self, Taken},
+    one_sided_jacobi,
+};
 use crate::factor::products::multiply_in_place;
 use crate::factor::qr::precise;
 use crate::factor::qr::tall::{self, Noise};
 use crate::small::single;
 use crate::tuning;
 
-/// Computes the SVD, and returns the solver that did.
-pub(crate) fn solve<T: Real>(
+/// Computes an SVD, and returns the solver that did.
+type Solve<T> = fn(MatRef<'_, T>, &mut [T], Factors<'_, T>) -> Result<SvdMethod>;
+
+/// The same for a tall matrix, unless that is better solved like any other.
+type SolveTall<T> = fn(MatRef<'_, T>, &mut [T], Factors<'_, T>) -> Result<Option<SvdMethod>>;
+
+/// The solver that the caller asked for.
+pub(crate) fn named<T: Real>(
     method: SvdMethod,
     a: MatRef<'_, T>,
     s: &mut [T],
     factors: Factors<'_, T>,
 ) -> Result<SvdMethod> {
-    precompiled!(route(method: SvdMethod, a: MatRef<'a, T>, s: &'a mut [T], factors: Factors<'a, T>) -> Result<SvdMethod>)
+    precompiled!(by_name(method: SvdMethod, a: MatRef<'a, T>, s: &'a mut [T], factors: Factors<'a, T>) -> Result<SvdMethod>)
 }
 
-fn route<T: Real>(
+fn by_name<T: Real>(
     method: SvdMethod,
+    a: MatRef<'_, T>,
+    s: &mut [T],
+    factors: Factors<'_, T>,
+) -> Result<SvdMethod> {
+    let (any, tall): (Solve<T>, SolveTall<T>) = match method {
+        SvdMethod::GolubKahan => (iterate, |a, s, f| {
+            by_row_blocks(iterate, Noise::Drop, a, s, f)
+        }),
+        SvdMethod::DivideConquer => (divide, |a, s, f| {
+            by_row_blocks(divide, Noise::Drop, a, s, f)
+        }),
+        // QR without pivoting would cost Jacobi the accuracy of small rows, if there are any.
+        SvdMethod::Jacobi => (rotate, |a, s, f| match precise::has_small_rows(a) {
+            true => Ok(None),
+            false => by_row_blocks(rotate, Noise::Keep, a, s, f),
+        }),
+        _ => return auto(a, s, factors),
+    };
+    by_shape(any, tall, a, s, factors)
+}
+
+/// The fastest route.
+pub(crate) fn auto<T: Real>(
+    a: MatRef<'_, T>,
+    s: &mut [T],
+    factors: Factors<'_, T>,
+) -> Result<SvdMethod> {
+    fn run<T: Real>(
+        a: MatRef<'_, T>,
+        s: &mut [T],
+        mut factors: Factors<'_, T>,
+    ) -> Result<SvdMethod> {
+        if is_thin(&mut factors, s.len()) && single::svd(a, s, factors.reborrow()) {
+            return Ok(SvdMethod::LaneJacobi);
+        }
+        let tall: SolveTall<T> = |a, s, mut factors| match gram::try_svd(a, s, factors.reborrow())?
+        {
+            true => Ok(Some(SvdMethod::Gram)),
+            false => by_row_blocks(with_fallback, Noise::Drop, a, s, factors),
+        };
+        by_shape(with_fallback, tall, a, s, factors)
+    }
+    precompiled!(run(a: MatRef<'a, T>, s: &'a mut [T], factors: Factors<'a, T>) -> Result<SvdMethod>)
+}
+
+fn is_thin<T: Real>(factors: &mut Factors<'_, T>, n: usize) -> bool {
+    factors.reborrow().each().all(|factor| factor.ncols() == n)
+}
+
+/// Offers a large matrix with one long side to `tall`, and gives any other to `any`.
+fn by_shape<T: Real>(
+    any: Solve<T>,
+    tall: SolveTall<T>,
     a: MatRef<'_, T>,
     s: &mut [T],
     mut factors: Factors<'_, T>,
 ) -> Result<SvdMethod> {
-    let method = match method {
-        SvdMethod::LaneJacobi | SvdMethod::Gram => SvdMethod::Auto,
-        method => method,
-    };
-    let ((m, n), wide) = (sides(a.nrows(), a.ncols()), a.nrows() < a.ncols());
-    let thin = factors.reborrow().each().all(|factor| factor.ncols() == n);
-    if method == SvdMethod::Auto && thin && single::svd(a, s, factors.reborrow()) {
-        return Ok(SvdMethod::LaneJacobi);
+    let (m, n) = sides(a.nrows(), a.ncols());
+    let is_large = m.saturating_mul(n) >= tuning::get().tall_entries;
+    if n >= 2 && m / 2 >= n && is_large && is_thin(&mut factors, n) {
+        if a.nrows() == m {
+            if let Some(method) = tall(a, s, factors.reborrow())? {
+                return Ok(method);
+            }
+        } else if let Some(method) = (tall(a.t(), s, factors.reborrow().transposed()))
+            // A bad entry is named by its place in the caller's matrix.
+            .map_err(|error| unit_of(a).err().unwrap_or(error))?
+        {
+            phase("finish", || fix_signs(factors, n));
+            return Ok(method);
+        }
     }
-    if !thin || n < 2 || m / 2 < n || m.saturating_mul(n) < tuning::get().tall_entries {
-        return with_fallback(method, a, s, factors);
-    }
-
-    let (tall, mut oriented) = if wide {
-        (a.t(), factors.reborrow().transposed())
-    } else {
-        (a, factors.reborrow())
-    };
-    // QR without pivoting would cost Jacobi the accuracy of small rows, if there are any.
-    if method == SvdMethod::Jacobi && precise::has_small_rows(tall) {
-        return with_fallback(method, a, s, factors);
-    }
-    let method = if method == SvdMethod::Auto && gram::try_svd(tall, s, oriented.reborrow())? {
-        SvdMethod::Gram
-    } else {
-        let unit = phase("prepare", || unit_of(a))?;
-        let noise = match phase("prepare", || Columns::of(tall, unit))? {
-            Columns::Alike if method != SvdMethod::Jacobi => Noise::Drop,
-            Columns::Alike | Columns::Graded => Noise::Keep,
-            // Blocks of rows would mix the rows of different blocks.
-            Columns::GradedBlocks => return with_fallback(method, a, s, factors),
-        };
-        by_row_blocks(method, tall, (unit, noise), s, oriented)?
-    };
-    if wide {
-        phase("finish", || fix_signs(factors, n));
-    }
-    Ok(method)
+    any(a, s, factors)
 }
 
-/// The SVD of a tall matrix from that of its R.
+/// The SVD of a tall matrix from that of its R, which `solve` finds. `noise` is for columns of like size.
 fn by_row_blocks<T: Real>(
-    mut method: SvdMethod,
+    solve: Solve<T>,
+    noise: Noise,
     a: MatRef<'_, T>,
-    (unit, noise): (T, Noise),
     s: &mut [T],
     Factors { u, mut v }: Factors<'_, T>,
-) -> Result<SvdMethod> {
-    let scale = T::ONE / unit;
+) -> Result<Option<SvdMethod>> {
+    let unit = phase("prepare", || unit_of(a))?;
+    let noise = match phase("prepare", || Columns::of(a, unit))? {
+        Columns::Alike => noise,
+        Columns::Graded => Noise::Keep,
+        // Blocks of rows would mix the rows of different blocks.
+        Columns::GradedBlocks => return Ok(None),
+    };
+    let (scale, mut method) = (T::ONE / unit, None);
     if let Some(u) = u {
         tall::with_factors(a, scale, noise, u, &mut |r, u| {
-            method = with_fallback(
-                method,
-                r,
-                s,
-                Factors {
-                    u: Some(u),
-                    v: v.as_mut().map(MatMut::reborrow),
-                },
-            )?;
-            Ok(())
+            let (u, v) = (Some(u), v.as_mut().map(MatMut::reborrow));
+            solve(r, s, Factors { u, v }).map(|ran| method = Some(ran))
         })?;
     } else {
         let rows = |top: usize, block: MatMut<'_, T>| {
@@ -105,46 +145,45 @@ fn by_row_blocks<T: Real>(
         let r = phase("qr", || {
             tall::triangular_factor(a.nrows(), a.ncols(), noise, &rows)
         })?;
-        method = with_fallback(method, r.view(), s, Factors::right(v))?;
+        method = Some(solve(r.view(), s, Factors::right(v))?);
     }
     unscale(s, unit).map(|()| method)
 }
 
-/// Runs `method`. `Auto` tries each solver in turn until one converges.
+/// Runs the solver that is faster at this size, and the other if that does not converge.
 fn with_fallback<T: Real>(
-    method: SvdMethod,
     a: MatRef<'_, T>,
     s: &mut [T],
     mut factors: Factors<'_, T>,
 ) -> Result<SvdMethod> {
-    use SvdMethod::{Auto, DivideConquer, GolubKahan, Gram, Jacobi, LaneJacobi};
-    let (m, n) = a.shape();
-    let candidates = match method {
-        Auto if s.len() < tuning::get().divide_conquer_order => &[GolubKahan, Jacobi],
-        Auto => &[DivideConquer, GolubKahan, Jacobi][..],
-        _ => core::slice::from_ref(&method),
-    };
-    first_that_converges(candidates, |method| {
-        let factors = factors.reborrow();
-        match method {
-            Auto | LaneJacobi | Gram | GolubKahan => {
-                golub_kahan::solve(a, s, factors, &mut buffer(golub_kahan::scratch_len(m, n))?)
-            }
-            DivideConquer => divide_conquer::solve_svd(
-                a,
-                s,
-                factors,
-                &mut buffer(divide_conquer::svd_scratch_len(m, n))?,
-            ),
-            Jacobi => one_sided_jacobi::solve(
-                a,
-                s,
-                factors,
-                &mut buffer(one_sided_jacobi::scratch_len(m, n))?,
-                Some(head_start),
-            ),
-        }
+    let mut solvers: [Solve<T>; 2] = [in_lanes, iterate];
+    if s.len() < tuning::get().inverse_iteration_order {
+        solvers.reverse();
+    }
+    first_that_converges(solvers, |solve| solve(a, s, factors.reborrow()))
+}
+
+fn in_lanes<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> Result<SvdMethod> {
+    Ok(match inverse_iteration::solve_svd(a, s, factors)? {
+        Taken::InverseIteration => SvdMethod::InverseIteration,
+        Taken::DivideConquer => SvdMethod::DivideConquer,
     })
+}
+
+fn iterate<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> Result<SvdMethod> {
+    let mut scratch = buffer(golub_kahan::scratch_len(a.nrows(), a.ncols()))?;
+    golub_kahan::solve(a, s, factors, &mut scratch).map(|()| SvdMethod::GolubKahan)
+}
+
+fn divide<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> Result<SvdMethod> {
+    let mut scratch = buffer(divide_conquer::svd_scratch_len(a.nrows(), a.ncols()))?;
+    divide_conquer::solve_svd(a, s, factors, &mut scratch).map(|()| SvdMethod::DivideConquer)
+}
+
+fn rotate<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> Result<SvdMethod> {
+    let mut scratch = buffer(one_sided_jacobi::scratch_len(a.nrows(), a.ncols()))?;
+    one_sided_jacobi::solve(a, s, factors, &mut scratch, Some(head_start))
+        .map(|()| SvdMethod::Jacobi)
 }
 
 /// Turns the columns of X by the right vectors of an ordinary SVD (Gao, Ma and Shao), which leaves
@@ -173,7 +212,7 @@ fn head_start<T: Real>(
             spare.block_mut(..end - start, ..end - start),
         );
         let factors = Factors::right(turn.reborrow());
-        match route(
+        match by_name(
             SvdMethod::DivideConquer,
             run.view(),
             &mut buffer(end - start)?,

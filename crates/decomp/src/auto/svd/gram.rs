@@ -9,7 +9,7 @@ use core_mat::kernels::{self, Measure, measure_columns, mirror_lower, multiply};
 use core_mat::profile::phase;
 use core_mat::{Mat, MatRef, Real};
 
-use crate::auto::eigen::options::SymmetricEigen;
+use crate::auto::eigen::{choose, options::SymmetricEigen};
 use crate::door::error::Result;
 use crate::door::input::Triangle;
 use crate::door::memory::vector;
@@ -49,10 +49,10 @@ pub(super) fn try_svd<T: Real>(
 
     let options = SymmetricEigen::options().triangle(Triangle::Lower);
     let (values, vectors) = if u.is_some() || v.is_some() {
-        let found = options.compute(&gram)?;
+        let found = options.compute_by(gram.view(), choose::auto)?;
         (found.values, Some(found.vectors))
     } else {
-        (options.values(&gram)?.values, None)
+        (options.values_by(gram.view(), choose::auto)?.values, None)
     };
     if values[n - 1] * T::from_usize(MOST_CONDITION) < values[0] {
         return Ok(false);

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use core_mat::{Mat, MatRef, Real};
 
-use super::choose::solve;
+use super::choose;
 use crate::door::error::Error;
 use crate::door::memory::{matrix, vector};
 use crate::door::output::Factors;
@@ -21,7 +21,7 @@ pub enum SvdMethod {
     Auto,
     /// [Bidiagonal QR iteration](crate::golub_kahan). The least code and memory.
     GolubKahan,
-    /// [Divide and conquer](crate::divide_conquer). The fastest for all but small matrices.
+    /// [Divide and conquer](crate::divide_conquer). The fastest if many values are close.
     DivideConquer,
     /// [One-sided Jacobi](crate::one_sided_jacobi). Slower, but even tiny singular values of a
     /// badly scaled matrix are accurate.
@@ -32,6 +32,10 @@ pub enum SvdMethod {
     /// What `Auto` may run on a tall or wide, well-conditioned matrix: the eigendecomposition of
     /// AᵀA or AAᵀ. Asking for it is the same as `Auto`.
     Gram,
+    /// What `Auto` runs on most matrices: after the usual reduction, each value by Laguerre's
+    /// iteration and its vector by one step of inverse iteration. It declines values in tight
+    /// clusters, so asking for it is the same as `Auto`.
+    InverseIteration,
 }
 
 /// How many singular vectors to compute for an m×n matrix.
@@ -125,14 +129,14 @@ impl SvdOptions {
     /// # Errors
     /// If an entry is not finite, σ₁ overflows, or the result does not fit in memory.
     pub fn compute<'a, T: Real>(self, a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>, Error> {
-        let a = a.into();
+        self.compute_by(a.into(), |a, s, factors| {
+            choose::named(self.method, a, s, factors)
+        })
+    }
+
+    fn compute_by<T: Real>(self, a: MatRef<'_, T>, solve: impl Solve<T>) -> Result<Svd<T>, Error> {
         let (mut u, mut v, mut s) = (self.factor(a)?, self.factor(a.t())?, values_for(a)?);
-        let method = solve(
-            self.method,
-            a,
-            &mut s,
-            Factors::both(u.view_mut(), v.view_mut()),
-        )?;
+        let method = solve(a, &mut s, Factors::both(u.view_mut(), v.view_mut()))?;
         Ok(Svd { u, s, v, method })
     }
 
@@ -146,7 +150,7 @@ impl SvdOptions {
     ) -> Result<RightSvd<T>, Error> {
         let a = a.into();
         let (mut v, mut s) = (self.factor(a.t())?, values_for(a)?);
-        let method = solve(self.method, a, &mut s, Factors::right(v.view_mut()))?;
+        let method = choose::named(self.method, a, &mut s, Factors::right(v.view_mut()))?;
         let longer_side = a.nrows().max(a.ncols());
         Ok(RightSvd {
             s,
@@ -164,13 +168,8 @@ impl SvdOptions {
         self,
         a: impl Into<MatRef<'a, T>>,
     ) -> Result<SingularValues<T>, Error> {
-        let a = a.into();
-        let mut s = values_for(a)?;
-        let method = solve(self.method, a, &mut s, Factors::NONE)?;
-        Ok(SingularValues {
-            s,
-            method,
-            longer_side: a.nrows().max(a.ncols()),
+        values_by(a.into(), |a, s, factors| {
+            choose::named(self.method, a, s, factors)
         })
     }
 
@@ -186,6 +185,23 @@ impl SvdOptions {
             },
         )
     }
+}
+
+/// Computes an SVD, and returns the solver that did.
+trait Solve<T>: FnOnce(MatRef<'_, T>, &mut [T], Factors<'_, T>) -> Result<SvdMethod, Error> {}
+impl<T, F: FnOnce(MatRef<'_, T>, &mut [T], Factors<'_, T>) -> Result<SvdMethod, Error>> Solve<T>
+    for F
+{
+}
+
+fn values_by<T: Real>(a: MatRef<'_, T>, solve: impl Solve<T>) -> Result<SingularValues<T>, Error> {
+    let (mut s, longer_side) = (values_for(a)?, a.nrows().max(a.ncols()));
+    let method = solve(a, &mut s, Factors::NONE)?;
+    Ok(SingularValues {
+        s,
+        method,
+        longer_side,
+    })
 }
 
 fn values_for<T: Real>(a: MatRef<'_, T>) -> Result<Vec<T>, Error> {
@@ -207,7 +223,8 @@ fn values_for<T: Real>(a: MatRef<'_, T>) -> Result<Vec<T>, Error> {
 /// # Errors
 /// If an entry is not finite, σ₁ overflows, or the result does not fit in memory.
 pub fn svd<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>, Error> {
-    Svd::options().compute(a)
+    // Naming the solver here keeps the others out of a program that has no use for them.
+    Svd::options().compute_by(a.into(), choose::auto)
 }
 
 /// The singular values, in descending order.
@@ -220,5 +237,5 @@ pub fn svd<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>, Error> {
 /// # Errors
 /// As for [`svd`].
 pub fn singular_values<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Vec<T>, Error> {
-    Svd::options().values(a).map(|found| found.s)
+    values_by(a.into(), choose::auto).map(|found| found.s)
 }

@@ -18,37 +18,39 @@
 //! v is r − β·e₁ up to scale, so A·v follows from A·r once the pass is over.
 //! Each u is stored in its column, and each v in its row.
 
-use core_mat::kernels::vector::dot_in;
+use core_mat::kernels::vector::{dot_in, scale_in};
 use core_mat::scratch::Scratch;
-use core_mat::simd::{HAS_SIMD, Lanes, for_aligned_chunks};
+use core_mat::simd::{Lanes, MAX_LANES};
 use core_mat::threads::{self, Direction};
 use core_mat::{MatMut, Real, dispatch};
 
 use super::Outputs;
 use crate::factor::pass::{self, Outline};
-use crate::transform::{Reflector, annihilate_in};
+use crate::reduce::padded::{GROUP, annihilate, for_registers, from_row, registers};
+use crate::transform::{Mirror, Reflector};
 
-/// Reduces `a`. `v` is working memory, as long as a row.
+/// The length of y and v. Zeros follow their `n` entries, so that they too are whole registers from
+/// any start.
+pub(super) const fn row_len(n: usize) -> usize {
+    n.saturating_add(MAX_LANES)
+}
+
+/// Reduces a padded `a`.
 pub(super) fn reduce<T: Real>(
     mut a: MatMut<'_, T>,
     out: Outputs<'_, T>,
-    v: &mut [T],
     mut scratch: Scratch<'_, T>,
 ) {
     let (m, n) = a.shape();
-    let (x, y) = (scratch.zeros(m), scratch.zeros(n));
-    v.fill(T::ZERO);
+    let (mut old_u, mut u, x) = (scratch.zeros(m), scratch.zeros(m), scratch.zeros(m));
+    let (y, v) = (scratch.zeros(row_len(n)), scratch.zeros(row_len(n)));
     pass::with_sums(scratch.vector(m), pass::parts(m * n, n), |mut sums| {
         for k in 0..n {
-            let (done, rest) = a.reborrow().split_cols(k);
-            let (pivot, mut trailing) = rest.split_first_col();
-            let waiting = Waiting {
-                u: if k == 0 { x } else { done.col(k - 1) },
-                x,
-            };
+            let (pivot, mut trailing) = a.block_mut(.., k..).split_first_col();
+            let waiting = Waiting { u: old_u, x };
             (out.tau_q[k], out.d[k]) = {
-                let (pivot, row) = (&mut *pivot, (y[k], v[k]));
-                dispatch!(clear_column(k: usize, pivot: &'a mut [T], waiting: Waiting<'a, T>, row: (T, T)) -> (T, T))
+                let (row, u) = ((y[k], v[k]), &mut *u);
+                dispatch!(clear_column(k: usize, pivot: &'a mut [T], waiting: Waiting<'a, T>, row: (T, T), u: &'a mut [T]) -> (T, T))
             };
             if k + 1 == n {
                 break;
@@ -56,24 +58,20 @@ pub(super) fn reduce<T: Real>(
 
             let h = Reflector {
                 tau: out.tau_q[k],
-                v: pivot,
+                v: u,
                 start: k,
             };
-            let (y, v) = (&mut y[k + 1..], &mut v[k + 1..]);
-            let sums = sweep(
-                waiting,
-                h,
-                Columns {
-                    a: trailing.reborrow(),
-                    y,
-                    v,
-                },
-                sums.reborrow(),
-            );
-            let (first, x, y) = (trailing.col(0), &mut *x, &*y);
+            let cols = Columns {
+                a: trailing.reborrow(),
+                y: &mut y[k + 1..n],
+                v: &mut v[k + 1..n],
+            };
+            let sums = sweep(waiting, h, cols, sums.reborrow());
+            let (first, x, y, v) = (trailing.col(0), &mut *x, &y[k + 1..], &mut v[k + 1..]);
             (out.tau_p[k], out.e[k]) = dispatch!(clear_row(
                 h: Reflector<'a, T>, first: &'a [T], sums: MatMut<'a, T>, x: &'a mut [T], y: &'a [T], v: &'a mut [T]
             ) -> (T, T));
+            core::mem::swap(&mut old_u, &mut u);
         }
     });
 }
@@ -104,27 +102,28 @@ impl<T: Real> Columns<'_, T> {
     }
 }
 
-/// Updates column k, and turns it into its reflector. Returns τ and the entry of B.
+/// Updates column k, and turns it into the reflector `u`. Returns τ and the entry of B.
 #[inline(always)]
 fn clear_column<T: Real, V: Lanes<T>>(
     k: usize,
     col: &mut [T],
     waiting: Waiting<'_, T>,
     (y, v): (T, T),
+    u: &mut [T],
 ) -> (T, T) {
-    for_aligned_chunks::<T, V>(
-        k,
-        col.len(),
-        #[inline(always)]
-        |at| {
-            let a = V::splat(y).neg_mul_add(at.load(waiting.u), at.load(col));
-            at.store(col, V::splat(v).neg_mul_add(at.load(waiting.x), a));
-        },
-    );
+    let m = col.len();
+    let (old_u, x, u) = (&waiting.u[..m], &waiting.x[..m], &mut u[..m]);
+    for i in registers::<T, V>(k, m) {
+        let updated = V::splat(y).neg_mul_add(V::load(&old_u[i..]), V::load(&col[i..]));
+        let updated = V::splat(v).neg_mul_add(V::load(&x[i..]), updated);
+        updated.store(&mut col[i..]);
+        updated.keep(from_row(k + 1, i)).store(&mut u[i..]);
+    }
+    let cleared = annihilate::<T, V>(k, col, u);
     if k > 0 {
         col[k - 1] = v;
     }
-    annihilate_in::<T, V>(&mut col[k..])
+    cleared
 }
 
 /// The pass over the trailing columns. Returns the columns of `sums` that add up to A·r.
@@ -138,11 +137,7 @@ fn sweep<'s, T: Real>(
     let entries = h.v().len() * n;
     let parts = pass::parts(entries, n).min(sums.ncols());
     let mut sums = sums.into_block(.., ..parts);
-    let run = |cols: Columns<'_, T>, sum: &mut [T]| {
-        dispatch!(sweep_part(
-            waiting: Waiting<'a, T>, h: Reflector<'a, T>, cols: Columns<'a, T>, sum: &'a mut [T], direction: Direction
-        ))
-    };
+    let run = |cols: Columns<'_, T>, sum: &mut [T]| dispatch!(sweep_part(waiting: Waiting<'a, T>, h: Reflector<'a, T>, cols: Columns<'a, T>, sum: &'a mut [T]));
     if parts == 1 {
         run(cols, sums.col_mut(0));
         return sums;
@@ -151,7 +146,7 @@ fn sweep<'s, T: Real>(
     let parts = ranges
         .map(|range| cols.take(range.len()))
         .zip(sums.reborrow().col_strips(1));
-    let work = threads::work([entries, threads::PASS]);
+    let work = threads::work([entries, 2 * threads::PASS]);
     threads::for_each_pinned(direction, work, parts, |(cols, (_, sum))| {
         run(cols, sum.into_col(0))
     });
@@ -164,68 +159,65 @@ fn sweep_part<T: Real, V: Lanes<T>>(
     h: Reflector<'_, T>,
     mut cols: Columns<'_, T>,
     sum: &mut [T],
-    direction: Direction,
 ) {
-    sum[h.start..].fill(T::ZERO);
-    let n = cols.a.ncols();
-    let group = if V::REGISTERS == 32 { 4 } else { 3 };
-    let groups = if HAS_SIMD { n / group } else { 0 };
-    for k in 0..groups {
-        let j = direction.nth(k, groups) * group;
-        match group {
-            4 => sweep_group::<T, V, 4>(waiting, h, &mut cols, [j, j + 1, j + 2, j + 3], sum),
-            _ => sweep_group::<T, V, 3>(waiting, h, &mut cols, [j, j + 1, j + 2], sum),
-        }
+    for_registers::<T, V>(
+        h.start,
+        sum.len(),
+        #[inline(always)]
+        |at| at.store(sum, V::zero()),
+    );
+    let (n, direction) = (cols.a.ncols(), Direction::alternating(h.start));
+    for j in 0..n % GROUP {
+        sweep_group::<T, V, 1>(waiting, h, &mut cols, j, sum);
     }
-    for j in groups * group..n {
-        sweep_group::<T, V, 1>(waiting, h, &mut cols, [j], sum);
+    for k in 0..n / GROUP {
+        let j = n % GROUP + direction.nth(k, n / GROUP) * GROUP;
+        sweep_group::<T, V, GROUP>(waiting, h, &mut cols, j, sum);
     }
 }
 
-/// The three steps of the module's comment, for `N` columns that share the vectors' loads.
+/// The three steps of the module's comment, for `N` columns from `j` on.
 #[inline(always)]
 fn sweep_group<T: Real, V: Lanes<T>, const N: usize>(
     waiting: Waiting<'_, T>,
     h: Reflector<'_, T>,
     cols: &mut Columns<'_, T>,
-    group: [usize; N],
+    j: usize,
     sum: &mut [T],
 ) {
     let (k, m) = (h.start, cols.a.nrows());
     let (old_u, x, u, sum) = (&waiting.u[..m], &waiting.x[..m], &h.v[..m], &mut sum[..m]);
-    let a = cols.a.cols_mut(group);
-    let (mut y, mut v, mut along) = ([V::zero(); N], [V::zero(); N], [V::zero(); N]);
+    let a: [_; N] = cols.a.cols_mut(core::array::from_fn(|c| j + c));
+    let (y, v) = (&mut cols.y[j..j + N], &mut cols.v[j..j + N]);
+    let (mut row, mut along) = ([[V::zero(); 2]; N], [V::zero(); N]);
     for c in 0..N {
-        (y[c], v[c]) = (V::splat(cols.y[group[c]]), V::splat(cols.v[group[c]]));
+        row[c] = [V::splat(y[c]), V::splat(v[c])];
     }
-    for_aligned_chunks::<T, V>(
+    for_registers::<T, V>(
         k,
         m,
         #[inline(always)]
         |at| {
             let (old_u, x, u): (V, V, V) = (at.load(old_u), at.load(x), at.load(u));
             for c in 0..N {
-                let updated = x.neg_mul_add(v[c], old_u.neg_mul_add(y[c], at.load(a[c])));
-                at.store(a[c], updated);
-                along[c] = u.mul_add(updated, along[c]);
+                let [y, v] = row[c];
+                let entry = x.neg_mul_add(v, old_u.neg_mul_add(y, at.load(a[c])));
+                at.store(a[c], entry);
+
+                along[c] = u.mul_add(entry, along[c]);
             }
         },
     );
 
-    let mut r = [V::zero(); N];
+    let (mut r, mut old_v) = ([V::zero(); N], [T::ZERO; N]);
     for c in 0..N {
-        let j = group[c];
-        cols.y[j] = h.tau * along[c].sum();
-        let entry = a[c][k] - cols.y[j];
-        let stored = core::mem::replace(&mut cols.v[j], entry);
-        if k > 0 {
-            a[c][k - 1] = stored;
-        }
-        r[c] = V::splat(entry * lift());
+        y[c] = h.tau * along[c].sum();
+        old_v[c] = core::mem::replace(&mut v[c], a[c][k] - y[c]);
+        r[c] = V::splat(v[c] * lift());
     }
 
-    for_aligned_chunks::<T, V>(
-        k + 1,
+    for_registers::<T, V>(
+        k,
         m,
         #[inline(always)]
         |at| {
@@ -236,6 +228,9 @@ fn sweep_group<T: Real, V: Lanes<T>, const N: usize>(
             at.store(sum, total);
         },
     );
+    if k > 0 {
+        (0..N).for_each(|c| a[c][k - 1] = old_v[c]);
+    }
 }
 
 /// The power of two that r is multiplied by in A·r, which would underflow in a small block. It cannot
@@ -256,26 +251,29 @@ fn clear_row<T: Real, V: Lanes<T>>(
     y: &[T],
     v: &mut [T],
 ) -> (T, T) {
-    let (below, r_first) = (h.start + 1, v[0]);
-    let (tau, beta) = annihilate_in::<T, V>(v);
+    let (len, r_first) = (
+        (v.len() - MAX_LANES - 1).next_multiple_of(V::LEN),
+        core::mem::replace(&mut v[0], T::ONE),
+    );
+    let tail = &mut v[1..=len];
+    let Mirror { tau, beta, scale } = Mirror::find::<V>(r_first, tail);
+    scale_in::<T, V>(tail, scale);
     // A row this small has no reciprocal. It is also far below rounding error: drop it.
     if tau == T::ZERO || beta.abs() < T::MIN_POSITIVE {
         x.fill(T::ZERO);
         return (T::ZERO, r_first);
     }
-    let a_r = pass::total::<T, V>(sums, below);
-    let (scale, along_u) = (
+    let along_u = V::splat(tau * (y[0] + dot_in::<T, V>(&y[1..=len], tail)));
+    let (a_r, scale) = (
+        pass::total::<T, V>(sums, h.start),
         V::splat(tau / (r_first - beta) / lift()),
-        V::splat(tau * dot_in::<T, V>(y, v)),
     );
-    for_aligned_chunks::<T, V>(
-        below,
-        x.len(),
-        #[inline(always)]
-        |at| {
-            let a_v = V::splat(beta * lift()).neg_mul_add(at.load(first), at.load(a_r));
-            at.store(x, along_u.neg_mul_add(at.load(h.v), scale * a_v));
-        },
-    );
+    let m = a_r.len();
+    let (first, u, x) = (&first[..m], &h.v[..m], &mut x[..m]);
+    for i in registers::<T, V>(h.start, m) {
+        let a_v = V::splat(beta * lift()).neg_mul_add(V::load(&first[i..]), V::load(&a_r[i..]));
+        let whole = along_u.neg_mul_add(V::load(&u[i..]), scale * a_v);
+        whole.keep(from_row(h.start + 1, i)).store(&mut x[i..]);
+    }
     (tau, beta)
 }

@@ -16,13 +16,16 @@ mod plain;
 #[cfg(feature = "alloc")]
 mod to_band;
 
+use core_mat::kernels::copy_scaled;
 use core_mat::profile::phase;
-use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
+use core_mat::scratch::{self, Scratch, vector_len};
+use core_mat::simd::{self, HAS_SIMD};
 use core_mat::{MatMut, MatRef, Real};
 
 use super::is_plain;
+use super::padded::{self, Padded};
 use crate::door::error::{Error, Result};
-use crate::door::input::{check_scratch, check_shape, scaled_copy, unit_of, unscale};
+use crate::door::input::{check_scratch, check_shape, unit_of, unscale};
 use crate::reduce::band::{self, Chased};
 use crate::transform::Reflectors;
 
@@ -76,9 +79,12 @@ pub struct Bidiagonalization<'a, T: Real> {
 
 /// The scratch that [`Bidiagonalization::in_place`] takes.
 pub(crate) const fn reduction_len(rows: usize, cols: usize) -> usize {
+    let fused = vector_len(rows)
+        .saturating_mul(4)
+        .saturating_add(vector_len(fused::row_len(cols)).saturating_mul(2));
     vector_len(cols)
-        .saturating_mul(6)
-        .saturating_add(vector_len(rows).saturating_mul(2))
+        .saturating_mul(5)
+        .saturating_add(if HAS_SIMD { fused } else { 0 })
 }
 
 /// Which of Q and P will be applied.
@@ -91,7 +97,7 @@ pub(crate) struct Keep {
 impl<'a, T: Real> Bidiagonalization<'a, T> {
     /// The scratch that [`of`](Self::of) needs for a matrix of this shape.
     pub const fn scratch_len(rows: usize, cols: usize) -> usize {
-        scratch::total(&[matrix_len(rows, cols), reduction_len(rows, cols)])
+        scratch::total(&[padded::len(rows, cols), reduction_len(rows, cols)])
     }
 
     /// Reduces `a`, which must have at least as many rows as columns. Costs 4mn² − ⁴⁄₃n³ flops.
@@ -104,11 +110,9 @@ impl<'a, T: Real> Bidiagonalization<'a, T> {
         check_shape("a", (m, n), (m.max(n), m.min(n)))?;
         let mut scratch = check_scratch(scratch, Self::scratch_len(m, n))?;
         let unit = unit_of(a)?;
-        let reduced = Self::in_place(
-            scaled_copy(a, unit, &mut scratch),
-            Keep { q: true, p: true },
-            &mut scratch,
-        )?;
+        let mut copy = Padded::new(m, n, &mut scratch);
+        copy_scaled(copy.matrix(), T::ONE / unit, a);
+        let reduced = Self::in_place(copy, Keep { q: true, p: true }, &mut scratch)?;
         unscale(reduced.d, unit)?;
         unscale(reduced.e, unit)?;
         Ok(reduced)
@@ -116,17 +120,18 @@ impl<'a, T: Real> Bidiagonalization<'a, T> {
 
     /// Reduces a scaled matrix, which becomes the store for the reflectors.
     pub(crate) fn in_place(
-        mut a: MatMut<'a, T>,
+        mut padded: Padded<'a, T>,
         keep: Keep,
         scratch: &mut Scratch<'a, T>,
     ) -> Result<Self> {
+        let mut a = padded.matrix();
         let n = a.ncols();
         let (d, e) = (scratch.vector(n), scratch.vector(n.saturating_sub(1)));
         let (tau_q, tau_p, spare) = (scratch.vector(n), scratch.vector(n), scratch.vector(n));
         let out = Outputs { d, e, tau_q, tau_p };
         let tuning = crate::tuning::get();
         let least = if keep.q || keep.p {
-            tuning.two_stage_vectors_bytes
+            super::two_stage_vectors_bytes()
         } else {
             tuning.two_stage_singular_bytes
         };
@@ -146,13 +151,12 @@ impl<'a, T: Real> Bidiagonalization<'a, T> {
                 [None, None]
             }
             _ => {
-                phase("reduce", || {
-                    fused::reduce(a.reborrow(), out, spare, scratch.reborrow())
-                });
+                let a = padded.with_zeros(simd::lanes::<T>()).into_block(.., ..n);
+                phase("reduce", || fused::reduce(a, out, scratch.reborrow()));
                 [None, None]
             }
         };
-        let a = a.into_view();
+        let a = padded.into_matrix().into_view();
         Ok(Self {
             d,
             e,

@@ -9,49 +9,57 @@
 //! Only the next column is updated at once, which gives the next reflector. The rest of the
 //! update waits for the pass that multiplies by that reflector, so each entry is loaded and
 //! stored once for four multiplications. Each u is stored in its column.
+//!
+//! The squares along the diagonal, one register wide, are held in full, so that no load is masked.
 
 use core_mat::kernels::vector::dot_in;
 use core_mat::scratch::Scratch;
-use core_mat::simd::{Chunk, Lanes, for_aligned_chunks, for_chunks_from, lanes_below};
+use core_mat::simd::{self, Chunk, Lanes};
 use core_mat::threads::{self, Direction};
 use core_mat::{MatMut, Real, dispatch};
 
 use super::Tridiagonal;
 use crate::factor::pass::{self, Outline};
-use crate::transform::{Reflector, annihilate_in};
+use crate::reduce::padded::{GROUP, Padded, annihilate, for_registers, from_row, registers};
+use crate::transform::Reflector;
 
 /// Reduces the lower triangle of `a`. The upper one may hold anything, before and after.
 pub(super) fn reduce<T: Real>(
-    mut a: MatMut<'_, T>,
+    a: &mut Padded<'_, T>,
     t: Tridiagonal<'_, T>,
     tau: &mut [T],
     mut scratch: Scratch<'_, T>,
 ) {
-    let n = a.ncols();
-    let w = scratch.zeros(n);
-    pass::with_sums(scratch.vector(n), pass::parts(n * n / 2, n), |mut sums| {
+    let side = simd::lanes::<T>().max(GROUP);
+    let mut a = a.with_zeros(side);
+    let (m, n) = (a.nrows(), t.d.len());
+    for j in 0..n {
+        (j & !(side - 1)..j).for_each(|i| a[(i, j)] = a[(j, i)]);
+    }
+    let (mut old_u, mut u, w) = (scratch.zeros(m), scratch.zeros(m), scratch.zeros(m));
+    pass::with_sums(scratch.vector(m), pass::parts(n * n / 2, n), |mut sums| {
         for k in 0..n {
-            let (done, rest) = a.reborrow().split_cols(k);
-            let (pivot, trailing) = rest.split_first_col();
-            let waiting = Waiting {
-                u: if k == 0 { w } else { done.col(k - 1) },
-                w,
-            };
-            let cleared = {
-                let pivot = &mut *pivot;
-                dispatch!(clear_column(k: usize, pivot: &'a mut [T], waiting: Waiting<'a, T>) -> Option<(T, T)>)
-            };
-            t.d[k] = pivot[k];
-            let Some(cleared) = cleared else { break };
+            let (is_last, cleared) = (k + 1 == n, {
+                let (col, old_u, w, u) = (a.col_mut(k), &mut *old_u, &mut *w, &mut *u);
+                dispatch!(clear_column(k: usize, n: usize, col: &'a mut [T], old_u: &'a mut [T], w: &'a mut [T], u: &'a mut [T]) -> (T, T))
+            });
+            t.d[k] = a[(k, k)];
+            if is_last {
+                break;
+            }
             (tau[k], t.e[k]) = cleared;
 
             let h = Reflector {
                 tau: tau[k],
-                v: pivot,
+                v: u,
                 start: k + 1,
             };
-            let (sums, w) = (sweep(waiting, h, trailing, sums.reborrow()), &mut *w);
-            dispatch!(find_w(h: Reflector<'a, T>, sums: MatMut<'a, T>, w: &'a mut [T]));
+            let sums = sweep(Waiting { u: old_u, w }, h, a.reborrow(), sums.reborrow());
+            {
+                let w = &mut *w;
+                dispatch!(find_w(h: Reflector<'a, T>, sums: MatMut<'a, T>, w: &'a mut [T]));
+            }
+            core::mem::swap(&mut old_u, &mut u);
         }
     });
 }
@@ -63,55 +71,55 @@ struct Waiting<'a, T> {
     w: &'a [T],
 }
 
-/// Updates column k, and turns what is below the diagonal into a reflector, if anything is.
-/// Returns τ and the entry of T.
+/// Updates column k of `n`, and turns what is below the diagonal into the reflector `u`. Returns τ and
+/// the entry of T. Index k leaves the update, so the next pass does not change that column again.
 #[inline(always)]
 fn clear_column<T: Real, V: Lanes<T>>(
     k: usize,
+    n: usize,
     col: &mut [T],
-    Waiting { u, w }: Waiting<'_, T>,
-) -> Option<(T, T)> {
-    for_aligned_chunks::<T, V>(
-        k,
-        col.len(),
-        #[inline(always)]
-        |at| {
-            let a = V::splat(w[k]).neg_mul_add(at.load(u), at.load(col));
-            at.store(col, V::splat(u[k]).neg_mul_add(at.load(w), a));
-        },
-    );
-    if k + 1 < col.len() {
-        Some(annihilate_in::<T, V>(&mut col[k + 1..]))
-    } else {
-        None
+    old_u: &mut [T],
+    w: &mut [T],
+    u: &mut [T],
+) -> (T, T) {
+    let (m, u_k, w_k) = (col.len(), V::splat(old_u[k]), V::splat(w[k]));
+    let (old_u, w, u) = (&mut old_u[..m], &mut w[..m], &mut u[..m]);
+    for i in registers::<T, V>(k / GROUP * GROUP, m) {
+        let (u_i, w_i) = (V::load(&old_u[i..]), V::load(&w[i..]));
+        let updated = u_k.neg_mul_add(w_i, w_k.neg_mul_add(u_i, V::load(&col[i..])));
+        updated.store(&mut col[i..]);
+        updated.keep(from_row(k + 2, i)).store(&mut u[i..]);
+        if i <= k {
+            u_i.keep(from_row(k + 1, i)).store(&mut old_u[i..]);
+            w_i.keep(from_row(k + 1, i)).store(&mut w[i..]);
+        }
     }
+    if k + 1 == n {
+        return (T::ZERO, T::ZERO);
+    }
+    annihilate::<T, V>(k + 1, col, u)
 }
 
 /// The pass over the trailing columns. Returns the columns of `sums` that add up to A·u.
 fn sweep<'s, T: Real>(
     waiting: Waiting<'_, T>,
     h: Reflector<'_, T>,
-    mut a: MatMut<'_, T>,
+    a: MatMut<'_, T>,
     sums: MatMut<'s, T>,
 ) -> MatMut<'s, T> {
-    let ((n, cols), direction) = (a.shape(), Direction::alternating(h.start));
-    let entries = cols * cols / 2;
-    let parts = pass::parts(entries, cols).min(sums.ncols());
-    let mut sums = sums.into_block(.., ..parts);
-    let run = |first: usize, a: MatMut<'_, T>, sum: &mut [T]| {
-        dispatch!(sweep_part(
-            waiting: Waiting<'a, T>, h: Reflector<'a, T>, first: usize, a: MatMut<'a, T>, sum: &'a mut [T], direction: Direction
-        ))
-    };
-    if parts == 1 {
-        run(h.start, a, sums.col_mut(0));
+    let (n, first) = (a.ncols(), h.start / GROUP * GROUP);
+    let (entries, direction) = ((n - first).pow(2) / 2, Direction::alternating(h.start));
+    let count = pass::parts(entries, n - first).min(sums.ncols());
+    let (mut a, mut sums) = (a.into_block(.., first..), sums.into_block(.., ..count));
+    let run = |first: usize, a: MatMut<'_, T>, sum: &mut [T]| dispatch!(sweep_part(waiting: Waiting<'a, T>, h: Reflector<'a, T>, first: usize, a: MatMut<'a, T>, sum: &'a mut [T]));
+    if count == 1 {
+        run(first, a, sums.col_mut(0));
         return sums;
     }
-    let ranges = pass::cut(h.start..n, parts, Outline::LowerTriangle);
-    let parts = ranges
+    let parts = pass::cut(first..n, count, Outline::LowerTriangle)
         .zip(sums.reborrow().col_strips(1))
         .map(|(cols, (_, sum))| (cols.start, a.take_cols(cols.len()), sum));
-    let work = threads::work([entries, threads::PASS]);
+    let work = threads::work([entries, 2 * threads::PASS]);
     threads::for_each_pinned(direction, work, parts, |(first, a, sum)| {
         run(first, a, sum.into_col(0))
     });
@@ -126,86 +134,74 @@ fn sweep_part<T: Real, V: Lanes<T>>(
     first: usize,
     mut a: MatMut<'_, T>,
     sum: &mut [T],
-    direction: Direction,
 ) {
-    sum[h.start..].fill(T::ZERO);
-    // Groups start at multiples of their size, so that their diagonal is within one register.
-    let group = V::LEN.min(V::REGISTERS / 8);
-    let lead = (first.next_multiple_of(group) - first).min(a.ncols());
-    let groups = if group > 1 {
-        (a.ncols() - lead) / group
-    } else {
-        0
-    };
+    for_registers::<T, V>(
+        h.start / GROUP * GROUP,
+        sum.len(),
+        #[inline(always)]
+        |at| at.store(sum, V::zero()),
+    );
+    let (groups, direction) = (a.ncols() / GROUP, Direction::alternating(h.start));
     for k in 0..groups {
-        let j = lead + direction.nth(k, groups) * group;
-        match group {
-            4 => sweep_group::<T, V, 4>(
-                waiting,
-                h.v,
-                first + j,
-                a.cols_mut([j, j + 1, j + 2, j + 3]),
-                sum,
-            ),
-            _ => sweep_group::<T, V, 2>(waiting, h.v, first + j, a.cols_mut([j, j + 1]), sum),
-        }
-    }
-    for k in 0..a.ncols() - groups * group {
-        let j = if k < lead { k } else { k + groups * group };
-        sweep_group::<T, V, 1>(waiting, h.v, first + j, a.cols_mut([j]), sum);
+        let j = direction.nth(k, groups) * GROUP;
+        let cols = a.cols_mut(core::array::from_fn(|c| j + c));
+        sweep_group::<T, V>(waiting, h.v, first + j, cols, sum);
     }
 }
 
-/// Updates `N` columns from column `j` on, and adds them to A·u: once as the columns that they
-/// are, and once as the rows that they mirror.
+/// Updates the columns from `j` on, and adds them to A·u: as the rows that they mirror and, below their
+/// square, as the columns that they are.
 #[inline(always)]
-fn sweep_group<T: Real, V: Lanes<T>, const N: usize>(
+fn sweep_group<T: Real, V: Lanes<T>>(
     waiting: Waiting<'_, T>,
     u: &[T],
     j: usize,
-    a: [&mut [T]; N],
+    a: [&mut [T]; GROUP],
     sum: &mut [T],
 ) {
-    let n = a[0].len();
-    let (old_u, w, u, sum) = (&waiting.u[..n], &waiting.w[..n], &u[..n], &mut sum[..n]);
-    let (mut row, mut along) = ([[V::zero(); 3]; N], [V::zero(); N]);
-    for c in 0..N {
+    let (m, side) = (a[0].len(), V::LEN.max(GROUP));
+    let (old_u, w, u, sum) = (&waiting.u[..m], &waiting.w[..m], &u[..m], &mut sum[..m]);
+    let (mut row, mut along) = ([[V::zero(); 3]; GROUP], [V::zero(); GROUP]);
+    let entries = [&old_u[j..j + GROUP], &w[j..j + GROUP], &u[j..j + GROUP]];
+    for c in 0..GROUP {
         row[c] = [
-            V::splat(old_u[j + c]),
-            V::splat(w[j + c]),
-            V::splat(u[j + c]),
+            V::splat(entries[0][c]),
+            V::splat(entries[1][c]),
+            V::splat(entries[2][c]),
         ];
     }
     let mut step = inlined(
         #[inline(always)]
-        |at: Chunk, on_diagonal: bool| {
+        |at: Chunk, is_below: bool| {
             let (old_u, w, u): (V, V, V) = (at.load(old_u), at.load(w), at.load(u));
-            let mut total = at.load(sum);
-            for c in 0..N {
+            // Two sums make a shorter chain.
+            let mut totals = [at.load(sum), V::zero()];
+            for c in 0..GROUP {
                 let [old_u_j, w_j, u_j] = row[c];
-                let updated = w.neg_mul_add(old_u_j, old_u.neg_mul_add(w_j, at.load(a[c])));
-                at.store(a[c], updated);
-                let (mut lower, mut below) = (updated, updated);
-                if on_diagonal {
-                    lower = updated.keep(!lanes_below(j + c - at.start));
-                    below = updated.keep(!lanes_below(j + c - at.start + 1));
-                }
-                along[c] = lower.mul_add(u, along[c]);
-                total = below.mul_add(u_j, total);
+                let entry = w.neg_mul_add(old_u_j, old_u.neg_mul_add(w_j, at.load(a[c])));
+                at.store(a[c], entry);
+
+                along[c] = entry.mul_add(u, along[c]);
+                totals[c / 2] = entry.mul_add(u_j, totals[c / 2]);
             }
-            at.store(sum, total);
+            if is_below {
+                at.store(sum, totals[0] + totals[1]);
+            }
         },
     );
-    let head = Chunk::around::<T, V>(j, n);
-    step(head, true);
-    for_chunks_from::<T, V>(
-        head.start + V::LEN,
-        n,
+    let top = j / side * side;
+    for r in 0..side / V::LEN {
+        step(Chunk::whole::<T, V>(top + r * V::LEN), false);
+    }
+    for_registers::<T, V>(
+        top + side,
+        m,
         #[inline(always)]
-        |at| step(at, false),
+        |at| step(at, true),
     );
-    for c in 0..N {
-        sum[j + c] += along[c].sum();
+    let sum = &mut sum[j..j + GROUP];
+    for c in 0..GROUP {
+        sum[c] += along[c].sum();
     }
 }
 
@@ -218,17 +214,17 @@ fn inlined<F>(closure: F) -> F {
 /// Turns the parts of A·u into w.
 #[inline(always)]
 fn find_w<T: Real, V: Lanes<T>>(h: Reflector<'_, T>, sums: MatMut<'_, T>, w: &mut [T]) {
-    let a_u = pass::total::<T, V>(sums, h.start);
-    let along_u = V::splat(T::HALF * h.tau * h.tau * dot_in::<T, V>(h.v(), &a_u[h.start..]));
-    for_aligned_chunks::<T, V>(
-        h.start,
-        w.len(),
-        #[inline(always)]
-        |at| {
-            at.store(
-                w,
-                along_u.neg_mul_add(at.load(h.v), V::splat(h.tau) * at.load(a_u)),
-            )
-        },
+    let (a_u, top) = (
+        pass::total::<T, V>(sums, h.start),
+        h.start / V::LEN * V::LEN,
     );
+    let (u, w) = (&h.v[..a_u.len()], &mut w[..a_u.len()]);
+    let along_u = V::splat(T::HALF * h.tau * h.tau * dot_in::<T, V>(&u[top..], &a_u[top..]));
+    for i in registers::<T, V>(top, a_u.len()) {
+        let p = V::splat(h.tau) * V::load(&a_u[i..]);
+        along_u
+            .neg_mul_add(V::load(&u[i..]), p)
+            .keep(from_row(h.start, i))
+            .store(&mut w[i..]);
+    }
 }

@@ -16,10 +16,12 @@ mod plain;
 mod to_band;
 
 use core_mat::profile::phase;
-use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
+use core_mat::scratch::{self, Scratch, vector_len};
+use core_mat::simd::HAS_SIMD;
 use core_mat::{MatMut, MatRef, Real};
 
 use super::is_plain;
+use super::padded::{self, Padded};
 use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, check_scratch, load_symmetric, order_of, unscale};
 use crate::reduce::band::{self, Chased};
@@ -78,13 +80,13 @@ pub struct Tridiagonalization<'a, T: Real> {
 
 /// The scratch that [`Tridiagonalization::in_place`] takes.
 pub(crate) const fn reduction_len(n: usize) -> usize {
-    vector_len(n).saturating_mul(5)
+    vector_len(n).saturating_mul(if HAS_SIMD { 7 } else { 4 })
 }
 
 impl<'a, T: Real> Tridiagonalization<'a, T> {
     /// The scratch that [`of`](Self::of) needs for a matrix of order `n`.
     pub const fn scratch_len(n: usize) -> usize {
-        scratch::total(&[matrix_len(n, n), reduction_len(n)])
+        scratch::total(&[padded::len(n, n), reduction_len(n)])
     }
 
     /// Reduces `a`. Costs ⁴⁄₃n³ flops.
@@ -99,8 +101,8 @@ impl<'a, T: Real> Tridiagonalization<'a, T> {
         let a = a.into();
         let n = order_of(a)?;
         let mut scratch = check_scratch(scratch, Self::scratch_len(n))?;
-        let mut copy = scratch.matrix(n, n);
-        let unit = load_symmetric(a, triangle, copy.reborrow())?;
+        let mut copy = Padded::new(n, n, &mut scratch);
+        let unit = load_symmetric(a, triangle, copy.matrix())?;
         let reduced = Self::in_place(copy, n, &mut scratch)?;
         unscale(reduced.d, unit)?;
         unscale(reduced.e, unit)?;
@@ -110,14 +112,15 @@ impl<'a, T: Real> Tridiagonalization<'a, T> {
     /// Reduces the lower triangle of a scaled matrix, which becomes the store for the reflectors.
     /// Q will be applied to this many `vectors`.
     pub(crate) fn in_place(
-        mut a: MatMut<'a, T>,
+        mut padded: Padded<'a, T>,
         vectors: usize,
         scratch: &mut Scratch<'a, T>,
     ) -> Result<Self> {
+        let mut a = padded.matrix();
         let n = a.ncols();
         let tuning = crate::tuning::get();
         let least = if vectors > n / 4 {
-            tuning.two_stage_vectors_bytes
+            super::two_stage_vectors_bytes()
         } else {
             tuning.two_stage_eigenvalues_bytes
         };
@@ -137,8 +140,9 @@ impl<'a, T: Real> Tridiagonalization<'a, T> {
                 None
             }
             _ => {
+                let t = Tridiagonal { d, e };
                 phase("reduce", || {
-                    fused::reduce(a.reborrow(), Tridiagonal { d, e }, tau, scratch.reborrow())
+                    fused::reduce(&mut padded, t, tau, scratch.reborrow())
                 });
                 None
             }
@@ -147,7 +151,7 @@ impl<'a, T: Real> Tridiagonalization<'a, T> {
             d,
             e,
             q: Reflectors {
-                v: a.into_view(),
+                v: padded.into_matrix().into_view(),
                 tau,
                 offset: width,
             },
