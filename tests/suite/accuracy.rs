@@ -2,11 +2,12 @@
 
 use crate::sweep::{Problem, Shape, Sweep, Tuning};
 use crate::sweep::{both_ways, default_setting, every_set, everywhere, pairs};
-use core_mat::{Real, profile};
+use core_mat::{Mat, Real, profile};
 use decomp::tuning;
 use scree_tests::matrices::{Kind, Spectrum, geometric, with_singular_values};
 use scree_tests::random::Random;
 use scree_tests::solvers::{Job, Known, Solver};
+use scree_tests::yardstick::{LIMIT, orthogonality, worse};
 use std::collections::BTreeSet;
 
 /// Above this order each matrix near a threshold is of one kind.
@@ -143,12 +144,18 @@ fn both_sides_of_each_crossover_to_two_stages() {
     fn check<T: Real>(sweep: &mut Sweep) {
         let (t, svd, eigen) = (tuning::get(), Solver::SVD[0], Solver::EIGEN[0]);
         // A pass reads half of a symmetric matrix.
-        let crossovers = [
+        let with_vectors = t.two_stage_vectors_bytes / core_mat::simd::lanes::<f64>().max(2) * 4;
+        let mut crossovers = vec![
             (svd, Job::Values, t.two_stage_singular_bytes),
-            (svd, Job::Vectors, t.two_stage_vectors_bytes),
             (eigen, Job::Values, 2 * t.two_stage_eigenvalues_bytes),
-            (eigen, Job::Vectors, 2 * t.two_stage_vectors_bytes),
         ];
+        // At their real size the crossovers with vectors take minutes. The next test has those stages.
+        if core_mat::tuning::is_shrunk() {
+            crossovers = vec![
+                (svd, Job::Vectors, with_vectors),
+                (eigen, Job::Vectors, 2 * with_vectors),
+            ];
+        }
         for ((solver, job, bytes), stages) in pairs(crossovers, [1, 2]) {
             let n = ((bytes - 1) / size_of::<T>()).isqrt() + stages - 1;
             let problem = Problem::grid(&[solver], &[Kind::Uniform], &[(n, n)]);
@@ -163,6 +170,44 @@ fn both_sides_of_each_crossover_to_two_stages() {
                 check!(report, chased == (stages == 2), "not in {stages} stages");
             });
         }
+    }
+    sweep!(default_setting(), check);
+    sweep!(every_set(Tuning::Shrunk), check);
+}
+
+#[test]
+fn vectors_through_two_stages_of_real_size() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let (t, report) = (tuning::get(), &mut sweep.report);
+        let is_chased = |phases: Vec<(&str, _)>| phases.iter().any(|(name, _)| *name == "chase");
+
+        // A few eigenvectors take two stages as soon as the values alone do.
+        let n = (2 * t.two_stage_eigenvalues_bytes / size_of::<T>()).isqrt() + 3;
+        let a = Problem::grid(&Solver::EIGEN[..1], &[Kind::Uniform], &[(n, n)])[0].matrix::<T>();
+        let options = decomp::SymmetricEigen::options().leading_vectors(n / 5);
+        let (e, phases) = profile::record(|| options.compute(&a).unwrap());
+        let ratios = partial_ratio(&a, &e.values[..n / 5], &e.vectors);
+        check!(
+            report,
+            is_chased(phases) && ratios < LIMIT,
+            "ratio {ratios}"
+        );
+
+        if T::PRECISION == 53 {
+            let n = (t.two_stage_vectors_bytes / core_mat::simd::lanes::<f64>() / 2).isqrt() + 3;
+            let a = Problem::grid(&Solver::SVD[..1], &[Kind::Uniform], &[(n, n)])[0].matrix::<T>();
+            let examine =
+                || report.examine(Solver::SVD[0], a.view(), &[Job::Vectors], &Known::default());
+            let (_, phases) = profile::record(examine);
+            check!(report, is_chased(phases), "not in two stages");
+        }
+    }
+
+    /// The worse of ‖A·Z − Z·Λ‖ and ‖I − ZᵀZ‖, as ratios.
+    fn partial_ratio<T: Real>(a: &Mat<T>, values: &[T], z: &Mat<T>) -> f64 {
+        let residual = (a * z - z * Mat::from_diagonal(values)).norm_1() / a.norm_1();
+        let unit = a.nrows() as f64 * T::EPSILON.to_f64();
+        worse(residual.to_f64() / unit, orthogonality(z.view()))
     }
     sweep!(default_setting(), check);
 }
@@ -245,7 +290,7 @@ fn thresholds() -> impl Iterator<Item = usize> {
     let solvers = [
         t.leaf,
         t.merge_cols,
-        t.divide_conquer_order,
+        t.inverse_iteration_order,
         2 * t.jacobi_block,
         t.jacobi_warm_order,
     ];

@@ -46,7 +46,7 @@ core_mat::tuning_table! {
     two_stage_eigenvalues_bytes: 7 << 20, 16 * 16 * 4;
     /// The same with vectors, whose second back-transformation costs more than streaming much of the
     /// matrix from memory does. This is for 256-bit registers, and wider ones halve it.
-    two_stage_vectors_bytes: 64 << 20, 16 * 16 * 4;
+    two_stage_vectors_bytes: 64 << 20, 24 * 24 * 4;
     /// The sweeps of a QR iteration whose rotations are applied in one pass over the vectors.
     logged_sweeps: 32, 5;
     /// The most registers of matrix and vectors for which `Auto` runs Jacobi across the lanes.

@@ -194,10 +194,10 @@ mod tests {
 
     #[test]
     fn only_a_failure_to_converge_falls_back() {
-        let outcomes = [Err(Error::NoConvergence), Ok(()), Err(Error::Overflow)];
-        let run = |methods: &[usize]| first_that_converges(methods, |method| outcomes[method]);
-        assert_eq!(run(&[0, 1, 2]), Ok(1));
-        assert_eq!(run(&[0, 2, 1]), Err(Error::Overflow));
-        assert_eq!(run(&[0, 0]), Err(Error::NoConvergence));
+        let outcomes = [Err(Error::NoConvergence), Ok(1), Err(Error::Overflow)];
+        let run = |methods: [usize; 2]| first_that_converges(methods, |method| outcomes[method]);
+        assert_eq!(run([0, 1]), Ok(1));
+        assert_eq!(run([2, 1]), Err(Error::Overflow));
+        assert_eq!(run([0, 0]), Err(Error::NoConvergence));
     }
 }

@@ -217,7 +217,10 @@ pub fn symmetric_eigenvalues<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result
 /// # Errors
 /// As for [`symmetric_eigen`].
 #[cfg(feature = "rand")]
-pub(crate) fn leading_eigen<T: Real>(lower: MatRef<'_, T>, k: usize) -> Result<(Vec<T>, Mat<T>), Error> {
+pub(crate) fn leading_eigen<T: Real>(
+    lower: MatRef<'_, T>,
+    k: usize,
+) -> Result<(Vec<T>, Mat<T>), Error> {
     let options = SymmetricEigen::options().triangle(Triangle::Lower);
     let found = options.leading_vectors(k).compute(lower)?;
     Ok((found.values, found.vectors))
