@@ -72,7 +72,7 @@ fn near_identity<T: Real>(n: usize) -> Mat<T> {
 #[test]
 fn large_matrices_meet_them_too() {
     fn check<T: Real>(sweep: &mut Sweep) {
-        let blocked = 1700 / size_of::<T>() + 1;
+        let blocked = (decomp::tuning::TUNED.tiled_bytes / size_of::<T>()).isqrt() + 11;
         all_pass(sweep, pairs([130, blocked], 0..5), |&(n, job)| {
             let a = Kind::Normal.matrix::<T>(n, n, 4);
             match job {

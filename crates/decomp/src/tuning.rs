@@ -12,8 +12,8 @@ core_mat::tuning_table! {
     qr_blocked_entries: 4096, 24;
     /// The largest order that is factored or solved by the plain algorithm. It is less than a tile.
     plain_solve_order: 3, 1;
-    /// The bytes in a column of the largest square matrix that LU or Cholesky factors in cache, on one thread.
-    tiled_column_bytes: 1600, 72;
+    /// The bytes of the largest matrix that LU or Cholesky factors in cache, on one thread.
+    tiled_bytes: 640 << 10, 800;
     /// The most columns in a panel of a larger one. Wider panels pass over the rest less often, and take
     /// longer to factor.
     factor_panel: 96, 8;

@@ -10,20 +10,47 @@ use crate::{MatMut, MatRef, Real};
 #[derive(Clone, Copy)]
 pub struct Tile<V, const H: usize, const W: usize>(pub [[V; H]; W]);
 
-impl<V, const H: usize, const W: usize> Tile<V, H, W> {
-    /// A·B, for an A that is as high as a tile, with contiguous columns. If B has fewer than `W`
-    /// columns, its last is repeated.
+/// The right factor of a tile's product: `W` columns that may lie anywhere, with one stride.
+#[derive(Clone, Copy)]
+pub struct Sliver<'a, T, const W: usize> {
+    // Invariant: each start, with the length and stride of `first`, is a column that lives for `'a`.
+    starts: [*const T; W],
+    first: MatRef<'a, T>,
+}
+
+impl<'a, T: Real, const W: usize> Sliver<'a, T, W> {
+    /// The columns of `b`. If it has fewer than `W`, its last is repeated.
     #[inline(always)]
-    pub fn product<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Self
+    pub fn of(b: MatRef<'a, T>) -> Self {
+        Self::from_fn(
+            #[inline(always)]
+            |j| b.cols(j.min(b.ncols() - 1)..),
+        )
+    }
+
+    /// The first column of each `matrix(j)`.
+    #[inline(always)]
+    pub fn from_fn(matrix: impl Fn(usize) -> MatRef<'a, T>) -> Self {
+        let first = matrix(0);
+        let mut starts = [first.start; W];
+        for j in 0..W {
+            let b = matrix(j);
+            assert!(b.cols > 0 && (b.rows, b.row_stride) == (first.rows, first.row_stride));
+            starts[j] = b.start;
+        }
+        Self { starts, first }
+    }
+}
+
+impl<V, const H: usize, const W: usize> Tile<V, H, W> {
+    /// A·B, for an A that is as high as a tile, with contiguous columns.
+    #[inline(always)]
+    pub fn product<T: Real>(a: MatRef<'_, T>, b: Sliver<'_, T, W>) -> Self
     where
         V: Lanes<T>,
     {
-        let (depth, width) = b.shape();
-        assert!(a.shape() == (H * V::LEN, depth) && a.row_stride == 1 && width > 0);
-        let mut b_cols = [b.start; W];
-        for c in 0..W {
-            b_cols[c] = b.address(0, c.min(width - 1));
-        }
+        let (b_cols, b, depth) = (b.starts, b.first, b.first.rows);
+        assert!(a.shape() == (H * V::LEN, depth) && a.row_stride == 1);
         let mut sums = [[V::zero(); H]; W];
         for k in 0..depth {
             // Wrapping arithmetic has no checks for a debug build to pay for.
@@ -105,17 +132,19 @@ impl<V, const H: usize, const W: usize> Tile<V, H, W> {
             }
         }
     }
+}
 
-    /// Asks for the part of C from (i, j) that a tile would cover.
-    #[inline(always)]
-    pub fn prefetch<T: Real>(c: MatRef<'_, T>, (i, j): (usize, usize))
-    where
-        V: Lanes<T>,
-    {
-        for col in j..j + W {
-            for row in (0..H * V::LEN).step_by(64 / size_of::<T>()) {
-                V::prefetch(c.address(i + row, col));
-            }
+/// Asks for `rows` rows of the first `cols` columns from (i, j) on, whether or not `c` has them.
+#[inline(always)]
+pub fn prefetch<T: Real, V: Lanes<T>>(
+    c: MatRef<'_, T>,
+    (i, j): (usize, usize),
+    (rows, cols): (usize, usize),
+) {
+    let line = 64 / size_of::<T>();
+    for j in j..j + cols {
+        for k in 1..rows.div_ceil(line) + 1 {
+            V::prefetch(c.address(i, j).wrapping_add(k * line - 1));
         }
     }
 }

@@ -4,6 +4,8 @@ use core_mat::kernels::{copy_scaled_in, vector::largest_lane};
 use core_mat::simd::Lanes;
 use core_mat::{MatMut, MatRef, Real, dispatch, threads};
 
+use crate::factor::tiles::{WIDTH, tiled_order};
+
 /// What a pass has seen. A size is NaN or infinite if an entry is.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Seen<T> {
@@ -15,7 +17,7 @@ pub(crate) struct Seen<T> {
 
 impl<T: Real> Seen<T> {
     #[inline(always)]
-    fn join(self, other: Self) -> Self {
+    pub fn join(self, other: Self) -> Self {
         Self {
             size: self.size.max(other.size) + T::ZERO * other.size,
             asymmetry: self.asymmetry.max(other.asymmetry),
@@ -50,7 +52,7 @@ fn in_strips<T: Real>(
 ) -> Seen<T> {
     const PARTS: usize = 16;
     // A matrix that one thread will factor should be in that thread's cache.
-    if padded.ncols() <= crate::factor::tiles::tiled_order::<T>() {
+    if padded.ncols() <= tiled_order::<T>() {
         return copy(0, padded);
     }
     let (work, width) = (
@@ -71,41 +73,55 @@ fn register_at<T: Real, V: Lanes<T>>(col: &[T], i: usize) -> V {
     V::load_partial(&col[i.min(col.len())..])
 }
 
+/// Copies the columns of `a` from `first` on, which make whole slivers of `strip`.
 #[inline(always)]
-fn whole_strip<T: Real, V: Lanes<T>>(
+pub(crate) fn whole_strip<T: Real, V: Lanes<T>>(
     mut strip: MatMut<'_, T>,
     first: usize,
     a: MatRef<'_, T>,
 ) -> Seen<T> {
     let a = a.cols(first.min(a.ncols())..a.ncols().min(first + strip.ncols()));
-    let ((m, n), mut seen) = (a.shape(), Seen::default());
+    let ((m, n), mut seen, mut zeros) = (a.shape(), Seen::<T>::default(), T::ZERO);
     if !a.is_col_major() {
         copy_scaled_in::<T, V>(strip.block_mut(..m, ..n), T::ONE, a);
     }
-    for j in 0..strip.ncols() {
-        let (to, len) = (strip.col_mut(j), if j < n { m } else { 0 });
-        let from = (a.is_col_major() && j < n).then(
-            #[inline(always)]
-            || a.col(j),
-        );
-        let (mut sums, mut i) = ([V::zero(); 2], 0);
-        while i + 2 * V::LEN <= len {
-            for sum in &mut sums {
-                let x = V::load(&from.unwrap_or(to)[i..]);
-                x.store(&mut to[i..]);
-                (*sum, i) = (*sum + x.abs(), i + V::LEN);
+    let (whole, rows) = (m / V::LEN * V::LEN, strip.nrows());
+    for j in (0..strip.ncols()).step_by(WIDTH) {
+        let (mut sums, mut i) = ([V::zero(); WIDTH], 0);
+        let mut to = strip.block_mut(.., j..j + WIDTH);
+        let to = to.cols_mut([0, 1, 2, 3]);
+        if a.is_col_major() && j + WIDTH <= n {
+            let from = [a.col(j), a.col(j + 1), a.col(j + 2), a.col(j + 3)];
+            while i < whole {
+                for c in 0..WIDTH {
+                    let x = V::load(&from[c][i..]);
+                    x.store(&mut to[c][i..]);
+                    sums[c] = sums[c] + x.abs();
+                }
+                i += V::LEN;
             }
         }
-        while i < to.len() {
-            let x: V = register_at(from.unwrap_or(&to[..len]), i);
-            x.store(&mut to[i..]);
-            (sums[0], i) = (sums[0] + x.abs(), i + V::LEN);
+        while i < rows {
+            for c in 0..WIDTH {
+                let from = if j + c >= n {
+                    &[]
+                } else if a.is_col_major() {
+                    a.col(j + c)
+                } else {
+                    &to[c][..m]
+                };
+                let x: V = register_at(from, i);
+                x.store(&mut to[c][i..]);
+                sums[c] = sums[c] + x.abs();
+            }
+            i += V::LEN;
         }
-        seen = seen.join(Seen {
-            size: (sums[0] + sums[1]).sum(),
-            asymmetry: T::ZERO,
-        });
+        for sum in sums {
+            let size = sum.sum();
+            (seen.size, zeros) = (seen.size.max(size), zeros + T::ZERO * size);
+        }
     }
+    seen.size += zeros;
     seen
 }
 
@@ -146,22 +162,33 @@ fn lower_strip<T: Real, V: Lanes<T>>(
             if j < n { j - j % V::LEN } else { to.len() },
             n.min(to.len()),
         );
-        for chunk in to[..i].chunks_exact_mut(V::LEN) {
-            V::zero().store(chunk);
-        }
+        to[..i].fill(T::ZERO);
         let from = (a.is_col_major() && j < n).then(
             #[inline(always)]
             || a.col(j),
         );
         while i < to.len() {
             if i >= j && i + V::LEN <= len {
-                let x = V::load(&from.unwrap_or(to)[i..]);
-                let y = if mirror.is_some() {
-                    Some(V::load(&to[i..]))
-                } else {
-                    None
-                };
-                tally.count(x, y).store(&mut to[i..]);
+                let end = len - len % V::LEN;
+                let chunks = to[i..end].chunks_exact_mut(V::LEN);
+                match from {
+                    Some(from) => {
+                        for (to, from) in chunks.zip(from[i..].chunks_exact(V::LEN)) {
+                            let y = if mirror.is_some() {
+                                Some(V::load(to))
+                            } else {
+                                None
+                            };
+                            tally.count(V::load(from), y).store(to);
+                        }
+                    }
+                    None => {
+                        for x in chunks {
+                            tally.count(V::load(x), None);
+                        }
+                    }
+                }
+                i = end - V::LEN;
             } else if i < len {
                 let at = core_mat::simd::Chunk::around::<T, V>(i.max(j), len);
                 let y = if mirror.is_some() {

@@ -1,7 +1,7 @@
 //! What the fast factorizations share: memory with no ragged edges, and the update by a panel.
 //!
-//! They work on *tiles* of up to three registers by four columns. Twelve sums stay in registers
-//! while a product streams past, and whatever follows the product is done before they are stored.
+//! They work on *tiles*, a few registers high. A tile's sums stay in registers while a product streams
+//! past, and whatever follows the product is done before they are stored.
 //!
 //! | Form | Holds | For |
 //! |---|---|---|
@@ -9,37 +9,46 @@
 //! | *packed* | a panel, as contiguous strips one tile high | the update of a large matrix, by all threads |
 
 use core_mat::buffer::Buffer;
-use core_mat::kernels::{copy_scaled_in, tile::Tile};
+use core_mat::kernels::copy_scaled_in;
+use core_mat::kernels::tile::{Sliver, Tile, prefetch};
 use core_mat::scratch::Scratch;
 use core_mat::simd::{self, Lanes};
 use core_mat::{MatMut, MatRef, Real, dispatch};
 
 use crate::tuning;
 
-/// The columns of a tile.
+/// The columns of a tile that is solved or factored.
 pub(crate) const WIDTH: usize = 4;
 
+/// The columns of a tile that is only updated.
+const UPDATE_WIDTH: usize = 6;
+
+/// The rows of a whole tile: two registers out of 16, or four out of 32.
+#[inline(always)]
+pub(crate) const fn tile_height<T, V: Lanes<T>>() -> usize {
+    V::REGISTERS / 8 * V::LEN
+}
+
 /// Evaluates `$body` for each tile of the rows `$first..$end`, which are whole registers, with its first
-/// row in `$top` and its height in the constant `$H`. Four registers make two tiles of two, since a tile
-/// of one has too few sums to hide their latency.
+/// row in `$top` and its registers in the constant `$H`.
 macro_rules! for_tiles {
     ($top:ident, $H:ident in $first:expr, $end:expr => $body:expr) => {{
         let (mut $top, end) = ($first, $end);
         while $top < end {
             $top += V::LEN
                 * match (end - $top) / V::LEN {
-                    ..=1 => {
-                        const $H: usize = 1;
+                    4.. if V::REGISTERS == 32 => {
+                        const $H: usize = 4;
                         $body;
                         $H
                     }
-                    2 | 4 => {
+                    2.. => {
                         const $H: usize = 2;
                         $body;
                         $H
                     }
                     _ => {
-                        const $H: usize = 3;
+                        const $H: usize = 1;
                         $body;
                         $H
                     }
@@ -58,29 +67,33 @@ pub(crate) fn is_plain(order: usize) -> bool {
 /// The largest order that is factored in cache.
 #[inline]
 pub(crate) fn tiled_order<T>() -> usize {
-    tuning::get().tiled_column_bytes / size_of::<T>()
+    (tuning::get().tiled_bytes / size_of::<T>()).isqrt()
+}
+
+/// Whether a factorization in cache can read this square matrix where it lies.
+#[inline]
+pub(crate) fn is_read_in_place<T: Real>(a: MatRef<'_, T>) -> bool {
+    a.is_col_major() && !is_plain(a.ncols()) && a.ncols() <= tiled_order::<T>()
 }
 
 /// The most columns in a panel of a matrix of this order.
 #[inline]
 pub(crate) fn widest_panel(order: usize) -> usize {
-    (order / 16)
-        .next_multiple_of(12)
-        .max(24)
-        .min(tuning::get().factor_panel)
+    order.min(tuning::get().factor_panel)
 }
 
-/// The columns of the next panel, with so many left and so many done. The first is narrow, since nothing
-/// runs beside it.
+/// The columns of the next panel, with so many left and so many done. Panels are narrow where little
+/// runs beside them, which is at both ends, but the last few columns are not worth sharing.
 #[inline]
 pub(crate) fn panel_width(left: usize, done: usize) -> usize {
-    widest_panel(left).min(done + 24).min(left)
+    let shared = (left / 10).next_multiple_of(24).min(done + 24);
+    widest_panel(if left <= 96 { left } else { shared })
 }
 
 /// The columns in each thread's piece of an update of `cols` columns.
 #[inline]
 pub(crate) fn strip_width(cols: usize) -> usize {
-    (cols / 24).next_multiple_of(12).clamp(12, 96)
+    (cols / 24).next_multiple_of(24).clamp(24, 96)
 }
 
 /// The shape of a padded matrix, and the distance between its columns.
@@ -149,7 +162,7 @@ pub(crate) fn with_padded<T: Real, R>(
 
 /// Copies `a` to the corner of `padded`, whose columns are whole registers, and clears the rest.
 #[inline(always)]
-pub(crate) fn pad<T: Real, V: Lanes<T>>(mut padded: MatMut<'_, T>, a: MatRef<'_, T>) {
+fn pad<T: Real, V: Lanes<T>>(mut padded: MatMut<'_, T>, a: MatRef<'_, T>) {
     let ((m, n), rows) = (a.shape(), padded.nrows());
     for j in 0..padded.ncols() {
         let col = padded.col_mut(j);
@@ -160,53 +173,44 @@ pub(crate) fn pad<T: Real, V: Lanes<T>>(mut padded: MatMut<'_, T>, a: MatRef<'_,
     copy_scaled_in::<T, V>(padded.into_block(..m, ..n), T::ONE, a);
 }
 
-/// The rows in a strip of a packed panel: whole tiles, and whole widths of a tile.
-#[inline(always)]
-pub(crate) const fn strip_height(lanes: usize) -> usize {
-    3 * if lanes < WIDTH { WIDTH } else { lanes }
+/// The rows of a strip: [`tile_height`] for the instruction set in use.
+#[inline]
+pub(crate) fn strip_height<T: Real>() -> usize {
+    dispatch!(tile_height() -> usize)
 }
 
-/// A panel in strips, of which the last is padded.
+/// A panel L in strips, of which the last is padded.
 pub(crate) struct Packed<T> {
     memory: Buffer<T>,
-    shape: (usize, usize),
-}
-
-/// The right factor of an update by a panel L.
-#[derive(Clone, Copy)]
-pub(crate) enum Right<'a, T> {
-    /// This matrix.
-    Given(MatRef<'a, T>),
-    /// Lᵀ from this column on, a multiple of [`WIDTH`]. Only the lower triangle of L·Lᵀ is used.
-    Transpose(usize),
+    depth: usize,
 }
 
 impl<T: Real> Packed<T> {
     /// Room for a panel of up to this shape.
     pub fn new(rows: usize, cols: usize) -> Option<Self> {
         let len = rows
-            .next_multiple_of(strip_height(simd::lanes::<T>()))
+            .next_multiple_of(strip_height::<T>())
             .checked_mul(cols)?;
         Some(Self {
             memory: Buffer::try_new(len)?,
-            shape: (0, 0),
+            depth: 0,
         })
     }
 
     /// The memory for a panel of this shape.
     pub fn reshape(&mut self, (rows, cols): (usize, usize)) -> &mut [T] {
-        self.shape = (rows, cols);
-        &mut self.memory[..rows.next_multiple_of(strip_height(simd::lanes::<T>())) * cols]
+        self.depth = cols;
+        &mut self.memory[..rows.next_multiple_of(strip_height::<T>()) * cols]
     }
 
     /// Becomes a copy of `l`.
     pub fn pack(&mut self, l: MatRef<'_, T>) {
         #[inline(always)]
         fn run<T: Real, V: Lanes<T>>(memory: &mut [T], l: MatRef<'_, T>) {
-            let ((m, n), height) = (l.shape(), strip_height(V::LEN));
+            let ((m, n), height) = (l.shape(), tile_height::<T, V>());
             for (k, strip) in memory.chunks_exact_mut(height * n).enumerate() {
                 let rows = l.rows(k * height..m.min((k + 1) * height));
-                pad::<T, V>(MatMut::from_col_major(strip, height, n), rows);
+                pad_strip::<T, V>(strip, rows);
             }
         }
         let memory = self.reshape(l.shape());
@@ -215,12 +219,38 @@ impl<T: Real> Packed<T> {
 
     /// C ← C − L·B, with the rows of L from `top` on.
     pub fn update(&self, c: MatMut<'_, T>, top: usize, right: Right<'_, T>) {
-        let (l, depth) = (&self.memory[..], self.shape.1);
+        let (l, depth) = (&self.memory[..], self.depth);
         dispatch!(update(c: MatMut<'a, T>, top: usize, l: &'a [T], depth: usize, right: Right<'a, T>))
     }
 }
 
-/// A block of L's strips stays in the second-level cache while four columns of B at a time go past it.
+/// The right factor of an update by a panel L.
+#[derive(Clone, Copy)]
+pub(crate) enum Right<'a, T> {
+    /// This matrix.
+    Given(MatRef<'a, T>),
+    /// Lᵀ from this column on. Only the lower triangle of L·Lᵀ is used.
+    Transpose(usize),
+}
+
+/// [`pad`] into a strip.
+#[inline(always)]
+pub(crate) fn pad_strip<T: Real, V: Lanes<T>>(strip: &mut [T], a: MatRef<'_, T>) {
+    let height = tile_height::<T, V>();
+    if a.shape() == (height, strip.len() / height) && a.is_col_major() {
+        for (j, to) in strip.chunks_exact_mut(height).enumerate() {
+            prefetch::<T, V>(a, (2 * height, j), (height, 1));
+            to.copy_from_slice(a.col(j));
+        }
+    } else {
+        pad::<T, V>(
+            MatMut::from_col_major(strip, height, strip.len() / height),
+            a,
+        );
+    }
+}
+
+/// A block of L's strips stays in the second-level cache while a few columns of B at a time go past it.
 #[inline(always)]
 fn update<T: Real, V: Lanes<T>>(
     mut c: MatMut<'_, T>,
@@ -229,49 +259,75 @@ fn update<T: Real, V: Lanes<T>>(
     depth: usize,
     right: Right<'_, T>,
 ) {
-    let (height, end, n) = (strip_height(V::LEN), top + c.nrows(), c.ncols());
-    let strip_at = |i: usize| {
-        MatRef::from_col_major(
-            &l[i / height * height * depth..][..height * depth],
-            height,
-            depth,
-        )
-        .rows(i % height..)
-    };
+    let (height, end, n) = (tile_height::<T, V>(), top + c.nrows(), c.ncols());
+    let strip = |i: usize| MatRef::from_col_major(&l[i * depth..][..height * depth], height, depth);
     let block =
         (tuning::get().packed_block_bytes / (height * depth * size_of::<T>())).max(1) * height;
-    let tile = 3 * V::LEN;
     for first in (top / height * height..end).step_by(block) {
-        for j in (0..n).step_by(WIDTH) {
-            let cols = j..n.min(j + WIDTH);
-            // Column j + k starts at row `diagonal` + k of L.
+        for j in (0..n).step_by(UPDATE_WIDTH) {
+            let cols = j..n.min(j + UPDATE_WIDTH);
             let (b, diagonal) = match right {
-                Right::Given(b) => (b.cols(cols.clone()), None),
-                Right::Transpose(left) => (strip_at(left + j).rows(..WIDTH).t(), Some(left + j)),
-            };
-            let start = top.max(diagonal.unwrap_or(0));
-            let whole_from = top.max(diagonal.map_or(0, |d| d + WIDTH));
-            let (mut i, stop) = (first.max(start / V::LEN * V::LEN), end.min(first + block));
-            while i < stop {
-                let next = (i / tile + 1) * tile;
-                if next - i == tile && i >= whole_from && next <= end && cols.len() == WIDTH {
-                    Tile::<V, 3, WIDTH>::prefetch(c.view(), (next - top, j));
-                    let c = c.block_mut(i - top..next - top, j..j + WIDTH);
-                    Tile::<V, 3, WIDTH>::product(strip_at(i).rows(..tile), b)
-                        .taken_from(c.view())
-                        .store(c);
-                } else {
-                    for_tiles!(i, H in i, next.min(end.next_multiple_of(V::LEN)) => {
-                        Tile::<V, H, WIDTH>::product(strip_at(i).rows(..H * V::LEN), b).take_part_from(
-                            c.block_mut(i.saturating_sub(top).., cols.clone()),
-                            top.saturating_sub(i),
-                            #[inline(always)]
-                            |k| diagonal.map_or(0, |d| (d + k).saturating_sub(i)),
-                        )
-                    });
+                Right::Given(b) => (Sliver::of(b.cols(cols.clone())), None),
+                Right::Transpose(left) => {
+                    let row = |k: usize| left + (j + k).min(n - 1);
+                    let column = |k| strip(row(k) / height * height).rows(row(k) % height..).t();
+                    (Sliver::from_fn(column), Some(left + j))
                 }
-                i = next;
+            };
+            let (starts, mut c) = (Starts { top, diagonal }, c.block_mut(.., cols));
+            let (mut i, stop) = (
+                first.max(starts.of(0) / height * height),
+                end.min(first + block),
+            );
+            while i < stop {
+                if V::REGISTERS == 32 {
+                    update_tile::<T, V, 4>(c.reborrow(), starts, i, strip(i), b);
+                } else {
+                    update_tile::<T, V, 2>(c.reborrow(), starts, i, strip(i), b);
+                }
+                i += height;
             }
         }
+    }
+}
+
+/// The rows of L at which some columns of C start.
+#[derive(Clone, Copy)]
+struct Starts {
+    top: usize,
+    diagonal: Option<usize>,
+}
+
+impl Starts {
+    #[inline(always)]
+    fn of(self, j: usize) -> usize {
+        self.top.max(self.diagonal.map_or(0, |d| d + j))
+    }
+}
+
+/// Takes from `c` the product of the strip that starts at row i of L.
+#[inline(always)]
+fn update_tile<T: Real, V: Lanes<T>, const H: usize>(
+    c: MatMut<'_, T>,
+    starts: Starts,
+    i: usize,
+    strip: MatRef<'_, T>,
+    b: Sliver<'_, T, UPDATE_WIDTH>,
+) {
+    let c = c.into_block(i.saturating_sub(starts.top).., ..);
+    // Each branch has its own product, since one that is shared would go through memory.
+    if i >= starts.of(UPDATE_WIDTH - 1) && c.nrows() >= H * V::LEN && c.ncols() == UPDATE_WIDTH {
+        let c = c.into_block(..H * V::LEN, ..);
+        prefetch::<T, V>(c.view(), (H * V::LEN, 0), (H * V::LEN, UPDATE_WIDTH));
+        Tile::<V, H, UPDATE_WIDTH>::product(strip, b)
+            .taken_from(c.view())
+            .store(c);
+    } else {
+        Tile::<V, H, UPDATE_WIDTH>::product(strip, b).take_part_from(
+            c,
+            starts.top.saturating_sub(i),
+            #[inline(always)]
+            |j| starts.of(j).saturating_sub(i),
+        );
     }
 }

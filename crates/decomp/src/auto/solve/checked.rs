@@ -12,11 +12,11 @@ use core_mat::buffer::try_zeros;
 use core_mat::kernels::{Measure, measure_columns};
 use core_mat::{Mat, MatMut, MatRef, Real, precompiled};
 
-use super::factorization::{Factorization, Kind, check_side, finite};
+use super::factorization::{Factorization, Kind, finite, load_side, rescale};
 use super::lu::eliminate;
 use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, order_of, unit_of};
-use crate::door::memory::{copy, matrix, vector};
+use crate::door::memory::{matrix, vector};
 use crate::door::triangle::unit_of_triangle;
 use crate::factor::factors::{Factors, origin};
 use crate::factor::load::load;
@@ -107,7 +107,7 @@ fn equilibrate<T: Real>(mut a: MatMut<'_, T>, rows: &mut [T], cols: &mut [T]) {
             .zip(&*rows)
             .for_each(|(x, &factor)| *x *= factor);
         *unit = a.view().cols(j..=j).norm_max().binade();
-        super::factorization::rescale(a.block_mut(.., j..=j), T::ONE / *unit);
+        rescale(a.block_mut(.., j..=j), T::ONE / *unit);
     }
     rows.iter_mut().for_each(|unit| *unit = T::ONE / *unit);
 }
@@ -135,8 +135,7 @@ pub fn solve<'a, 'b, T: Real>(
     b: impl Into<MatRef<'b, T>>,
 ) -> Result<Mat<T>, Error> {
     fn run<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
-        check_side(b, order_of(a)?)?;
-        let (f, mut x) = (Equilibrated::new(a)?, copy(b)?);
+        let (f, (mut x, unit)) = (Equilibrated::new(a)?, load_side(b, a.nrows())?);
         let factors = f.regular()?;
         let divide = |x: &mut Mat<T>, units: &[T]| {
             (0..x.ncols()).for_each(|j| {
@@ -149,6 +148,7 @@ pub fn solve<'a, 'b, T: Real>(
         divide(&mut x, &f.rows);
         factors.solve(x.view_mut());
         divide(&mut x, &f.cols);
+        rescale(x.view_mut(), unit);
         finite(x)
     }
     let (a, b) = (a.into(), b.into());
@@ -235,7 +235,7 @@ pub fn solve_triangular<'a, 'b, T: Real>(
     let t = t.into();
     let outcome = Factors::triangular(t, triangle).and_then(|f| {
         f.check_regular()?;
-        Factorization::solve_for(f, T::ONE, b.into())
+        Factorization::solve_for(&f, T::ONE, b.into())
     });
     // An entry that is not finite spoils the result, so the triangle is seldom read twice.
     if !outcome.as_ref().is_ok_and(|x| x.ncols() > 0) {

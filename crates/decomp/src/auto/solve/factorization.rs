@@ -7,7 +7,7 @@
 use alloc::vec::Vec;
 use core::fmt;
 
-use core_mat::buffer::{Buffer, try_zeros};
+use core_mat::buffer::Buffer;
 use core_mat::kernels::{self, matrix_vector_add};
 use core_mat::{Mat, MatMut, MatRef, Real, precompiled};
 
@@ -71,21 +71,51 @@ pub(super) fn rescale<T: Real>(mut a: MatMut<'_, T>, factor: T) {
     }
 }
 
-/// `x`, unless it has overflowed.
-pub(super) fn finite<T: Real>(x: Mat<T>) -> Result<Mat<T>> {
-    x.norm_max().is_finite().then_some(x).ok_or(Error::Overflow)
+/// The largest magnitude in `x`, or NaN. For a few numbers, a call to the kernel would be most of the time.
+#[inline]
+fn size_of_all<T: Real>(x: &[T]) -> T {
+    if x.len() > 32 {
+        return MatRef::from(x).norm_max();
+    }
+    let (largest, are_finite) = x.iter().fold((T::ZERO, true), |(largest, all), x| {
+        (largest.max(x.abs()), all & x.is_finite())
+    });
+    if are_finite {
+        largest
+    } else {
+        T::from_f64(f64::NAN)
+    }
 }
 
-/// Checks a right-hand side with `rows` rows, and returns its safe unit.
-pub(super) fn check_side<T: Real>(b: MatRef<'_, T>, rows: usize) -> Result<T> {
+/// `x`, unless it has overflowed.
+#[inline]
+pub(super) fn finite<T: Real>(x: Mat<T>) -> Result<Mat<T>> {
+    size_of_all(x.as_slice())
+        .is_finite()
+        .then_some(x)
+        .ok_or(Error::Overflow)
+}
+
+/// A copy of a right-hand side that should have `rows` rows, divided by its safe unit, and that unit.
+#[inline]
+pub(super) fn load_side<T: Real>(b: MatRef<'_, T>, rows: usize) -> Result<(Mat<T>, T)> {
     check_shape("b", b.shape(), (rows, b.ncols()))?;
-    check_argument("b", b).map(safe_unit)
+    let mut x = match b.ncols() {
+        1 if b.is_col_major() => Mat::from_col_major(listed(b.col(0).iter().copied())?, rows, 1),
+        _ => copy(b)?,
+    };
+    let unit = safe_unit(size_of_all(x.as_slice()));
+    if unit != T::ONE {
+        check_argument("b", b)?;
+        rescale(x.view_mut(), T::ONE / unit);
+    }
+    Ok((x, unit))
 }
 
 /// The X for which (`unit`·F)·X = B.
-pub(super) fn solve_with<T: Real>(f: Factors<'_, T>, unit: T, b: MatRef<'_, T>) -> Result<Mat<T>> {
-    let (b_unit, mut x) = (check_side(b, f.nrows())?, copy(b)?);
-    rescale(x.view_mut(), T::ONE / b_unit);
+#[inline]
+fn solve_with<T: Real>(f: &Factors<'_, T>, unit: T, b: MatRef<'_, T>) -> Result<Mat<T>> {
+    let (mut x, b_unit) = load_side(b, f.nrows())?;
     f.solve(x.view_mut());
     rescale(x.view_mut(), b_unit / unit);
     finite(x)
@@ -97,7 +127,7 @@ impl<T: Real> Factorization<T> {
     pub(super) fn new(order: usize, pivots: usize, kind: Kind<T>) -> Result<Self> {
         let padding = Padding::of::<T>(order, order);
         let memory = buffer(padding.len())?;
-        let pivots = try_zeros(pivots).ok_or(Error::OutOfMemory)?;
+        let pivots = listed(0..pivots as u32)?;
         Ok(Self {
             memory,
             padding,
@@ -205,7 +235,7 @@ impl<T: Real> Factorization<T> {
     /// If `b` has the wrong number of rows or an entry that is not finite, X overflows, a pivoted Cholesky
     /// factorization stopped short of full rank, or memory runs out.
     pub fn solve<'b>(&self, b: impl Into<MatRef<'b, T>>) -> Result<Mat<T>, Error> {
-        Self::solve_for(self.factors()?, self.unit, b.into())
+        Self::solve_for(&self.factors()?, self.unit, b.into())
     }
 
     /// The X for which Aᵀ·X = B.
@@ -213,11 +243,11 @@ impl<T: Real> Factorization<T> {
     /// # Errors
     /// As for [`solve`](Self::solve).
     pub fn solve_transposed<'b>(&self, b: impl Into<MatRef<'b, T>>) -> Result<Mat<T>, Error> {
-        Self::solve_for(self.factors()?.t(), self.unit, b.into())
+        Self::solve_for(&self.factors()?.t(), self.unit, b.into())
     }
 
-    pub(super) fn solve_for(f: Factors<'_, T>, unit: T, b: MatRef<'_, T>) -> Result<Mat<T>> {
-        precompiled!(solve_with(f: Factors<'a, T>, unit: T, b: MatRef<'a, T>) -> Result<Mat<T>>)
+    pub(super) fn solve_for(f: &Factors<'_, T>, unit: T, b: MatRef<'_, T>) -> Result<Mat<T>> {
+        precompiled!(solve_with(f: &'a Factors<'a, T>, unit: T, b: MatRef<'a, T>) -> Result<Mat<T>>)
     }
 
     /// A⁻¹. That of a symmetric factorization is symmetric to the bit. To apply it,

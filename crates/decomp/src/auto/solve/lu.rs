@@ -9,7 +9,8 @@ use crate::door::error::{Error, Result};
 use crate::door::input::{order_of, unit_of};
 use crate::door::memory::copy;
 use crate::factor::load::load;
-use crate::factor::lu::factor_padded;
+use crate::factor::lu::{factor_padded, tiled};
+use crate::factor::tiles::is_read_in_place;
 
 /// P·A = L·U, from [`lu`](fn@lu). Its methods for solving are those of [`Factorization`].
 #[derive(Clone, Debug)]
@@ -37,6 +38,13 @@ pub fn lu<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Lu<T>, Error> {
 fn factor<T: Real>(a: MatRef<'_, T>) -> Result<Lu<T>> {
     let n = order_of(a)?;
     let mut f = Factorization::new(n, n, Kind::Lu { norm: T::ZERO })?;
+    if is_read_in_place(a) {
+        let (padded, pivots) = f.parts();
+        let (first_zero, seen) = tiled::factor(padded, n, pivots, Some(a));
+        if safe_unit(seen.size) == T::ONE {
+            return finish(&mut f, seen.size, first_zero).map(|()| Lu(f));
+        }
+    }
     let mut norm = load(f.padded(), a).size;
     f.unit = safe_unit(norm);
     if f.unit != T::ONE {
@@ -50,9 +58,14 @@ fn factor<T: Real>(a: MatRef<'_, T>) -> Result<Lu<T>> {
 
 /// Factors the matrix that `f` holds, which has this 1-norm.
 pub(super) fn eliminate<T: Real>(f: &mut Factorization<T>, norm: T) -> Result {
-    f.kind = Kind::Lu { norm };
     let (padded, pivots) = f.parts();
     let first_zero = factor_padded(padded, pivots);
+    finish(f, norm, first_zero)
+}
+
+#[inline]
+fn finish<T: Real>(f: &mut Factorization<T>, norm: T, first_zero: Option<usize>) -> Result {
+    f.kind = Kind::Lu { norm };
     // Every entry of L and U has a part in some pivot.
     let u = f.entries();
     if !(0..f.order).all(|k| u[(k, k)].is_finite()) {

@@ -2,24 +2,19 @@
 
 use core_mat::{Mat, MatRef, Real};
 
-use super::factorization::{check_side, finite, rescale};
+use super::factorization::{finite, load_side, rescale};
 use crate::auto::svd::options::Svd;
 use crate::door::cutoff::Cutoff;
 use crate::door::error::{Error, Result};
 use crate::door::input::Triangle;
-use crate::door::memory::{copy, matrix};
+use crate::door::memory::matrix;
 use crate::factor::factors::Factors;
 use crate::factor::products::product;
 use crate::factor::qr::owned::{PivotedQr, Qr};
 
 /// Qᵀ·B divided by a unit that keeps it in range, and that unit.
 fn project<T: Real>(q: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<(Mat<T>, T)> {
-    let unit = check_side(b, q.nrows())?;
-    if unit == T::ONE {
-        return Ok((product(q.t(), b)?, unit));
-    }
-    let mut scaled = copy(b)?;
-    rescale(scaled.view_mut(), T::ONE / unit);
+    let (scaled, unit) = load_side(b, q.nrows())?;
     Ok((product(q.t(), scaled.view())?, unit))
 }
 

@@ -9,7 +9,7 @@
 //! One of them does the next diagonal block first, and factors it meanwhile.
 
 use core_mat::buffer::Buffer;
-use core_mat::{MatMut, Real, simd, threads};
+use core_mat::{MatMut, Real, threads};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::Triangle;
@@ -25,24 +25,21 @@ use crate::factor::triangular::tiled::{Equations, Sides};
 pub(super) fn by_copy<T: Real>(mut a: MatMut<'_, T>, triangle: Triangle) -> Result {
     let n = a.ncols();
     let outcome = with_padded((n, n), |mut copy| {
-        load_lower(
-            copy.reborrow(),
-            if triangle == Triangle::Upper {
-                a.view().t()
-            } else {
-                a.view()
-            },
-            None,
-        );
-        let outcome = super::factor_padded(copy.reborrow(), n);
+        let outcome = if triangle == Triangle::Upper {
+            load_lower(copy.reborrow(), a.view().t(), None);
+            super::factor_padded(copy.reborrow(), n)
+        } else {
+            super::tiled::factor(copy.reborrow(), n, Some(a.view()))
+        };
         let l = copy.view().block(..n, ..n);
+        outcome?;
         for j in 0..n {
             match triangle {
                 Triangle::Upper => (0..=j).for_each(|i| a[(i, j)] = l[(j, i)]),
                 _ => a.col_mut(j)[j..].copy_from_slice(&l.col(j)[j..]),
             }
         }
-        outcome
+        Ok(())
     });
     outcome.unwrap_or_else(|| super::plain_triangle(a, triangle))
 }
@@ -77,7 +74,7 @@ pub(super) fn factor<T: Real>(mut a: MatMut<'_, T>) -> Result {
         );
         let height = m
             .div_ceil(4 * threads::count(work))
-            .next_multiple_of(strip_height(simd::lanes::<T>()));
+            .next_multiple_of(strip_height::<T>());
         let parts = below
             .row_strips(height)
             .zip(packed.reshape((m, width)).chunks_mut(height * width));

@@ -24,7 +24,7 @@ mod blocked;
 mod old;
 pub(crate) mod pivoted;
 #[cfg(feature = "alloc")]
-mod tiled;
+pub(crate) mod tiled;
 pub(crate) mod update;
 
 #[cfg(feature = "alloc")]
@@ -119,6 +119,6 @@ pub(crate) fn factor_padded<T: Real>(a: MatMut<'_, T>, n: usize) -> Result {
     if is_plain(n) || n > tiled_order::<T>() {
         factor(a.into_block(..n, ..n))
     } else {
-        tiled::factor(a, n)
+        tiled::factor(a, n, None)
     }
 }

@@ -4,45 +4,51 @@
 //! block on the diagonal, which is factored entry by entry. Every tile then solves with that block
 //! while it is still in registers.
 
-use core_mat::kernels::tile::Tile;
+use core_mat::kernels::tile::{Sliver, Tile};
 use core_mat::simd::{Lanes, lanes_below};
 use core_mat::{MatMut, MatRef, Real, dispatch};
 
 use crate::door::error::{Error, Result};
-use crate::factor::tiles::{WIDTH, for_tiles};
+use crate::factor::tiles::{WIDTH, for_tiles, tile_height};
 use crate::factor::triangular::tiled::{Corner, substitute};
 
-/// Factors a padded matrix of order `n` with zeros above its diagonal, which stay.
-pub(crate) fn factor<T: Real>(a: MatMut<'_, T>, n: usize) -> Result {
-    dispatch!(by_slivers(a: MatMut<'a, T>, n: usize) -> Result)
+/// Leaves the factor of a matrix of order `n` in the padded `l`, with zeros above its diagonal. The matrix
+/// is the lower triangle of `source`, whose columns are contiguous, or else of `l` itself.
+///
+/// An entry that is not finite makes some pivot fail.
+pub(crate) fn factor<T: Real>(l: MatMut<'_, T>, n: usize, source: Option<MatRef<'_, T>>) -> Result {
+    dispatch!(by_slivers(l: MatMut<'a, T>, n: usize, source: Option<MatRef<'a, T>>) -> Result)
 }
 
 #[inline(always)]
-fn by_slivers<T: Real, V: Lanes<T>>(mut a: MatMut<'_, T>, n: usize) -> Result {
-    for k in n..a.ncols() {
-        a[(k, k)] = T::ONE;
-    }
+fn by_slivers<T: Real, V: Lanes<T>>(
+    mut a: MatMut<'_, T>,
+    n: usize,
+    source: Option<MatRef<'_, T>>,
+) -> Result {
     let end = a.ncols().next_multiple_of(V::LEN);
     for block in 0..a.ncols() / WIDTH {
         let j = block * WIDTH;
         let (top, skip) = (j - j % V::LEN, j % V::LEN);
+        for i in (0..top).step_by(V::LEN) {
+            Tile([[V::zero(); 1]; WIDTH]).store(a.block_mut(i..i + V::LEN, j..j + WIDTH));
+        }
+        let source = source.map(
+            #[inline(always)]
+            |a| a.block(top.., j..),
+        );
         let (l, rest) = a.block_mut(top..end, ..).split_cols(j);
         let (l, mut sliver) = (l.view(), rest.into_block(.., ..WIDTH));
-        let b = l.rows(skip..skip + WIDTH).t();
+        let b = Sliver::of(l.rows(skip..skip + WIDTH).t());
 
-        // As many rows as keep the products busy, and at least those of the block.
-        let head = match l.nrows() / V::LEN {
-            4 => 2 * V::LEN,
-            registers => registers.min(3) * V::LEN,
-        }
-        .max(WIDTH);
+        let head = l.nrows().min(tile_height::<T, V>()).max(WIDTH);
         for_tiles!(i, H in 0, head => {
-            let (tile, rows) = reduced::<T, V, H>(l, b, sliver.reborrow(), i);
+            let (tile, rows) = reduced::<T, V, H>(l, b, source, sliver.reborrow(), i);
             tile.store(rows)
         });
-        let (factor, corner) = factor_block(sliver.view().rows(skip..skip + WIDTH), j)?;
+        let (factor, corner) = factor_block(sliver.view().rows(skip..skip + WIDTH), j, n)?;
         for_tiles!(i, H in head, l.nrows() => {
-            let (tile, rows) = reduced::<T, V, H>(l, b, sliver.reborrow(), i);
+            let (tile, rows) = reduced::<T, V, H>(l, b, source, sliver.reborrow(), i);
             substitute::<T, V, H, true>(tile, &corner).store(rows)
         });
         for i in
@@ -70,19 +76,30 @@ fn by_slivers<T: Real, V: Lanes<T>>(mut a: MatMut<'_, T>, n: usize) -> Result {
     Ok(())
 }
 
-/// The tile of `sliver` from row i, less L·B, and its place.
+/// The tile from row i of `source`, or else of `sliver`, less L·B; and its place in `sliver`.
 #[inline(always)]
 fn reduced<'a, T: Real, V: Lanes<T>, const H: usize>(
     l: MatRef<'_, T>,
-    b: MatRef<'_, T>,
+    b: Sliver<'_, T, WIDTH>,
+    source: Option<MatRef<'_, T>>,
     sliver: MatMut<'a, T>,
     i: usize,
 ) -> (Tile<V, H, WIDTH>, MatMut<'a, T>) {
-    let rows = sliver.into_block(i..i + H * V::LEN, ..);
-    (
-        Tile::product(l.rows(i..i + H * V::LEN), b).taken_from(rows.view()),
-        rows,
-    )
+    let rows = i..i + H * V::LEN;
+    let mut tile = Tile::<V, H, WIDTH>::product(l.rows(rows.clone()), b);
+    let a = source.unwrap_or(sliver.view());
+    if rows.end <= a.nrows() && WIDTH <= a.ncols() {
+        tile = tile.taken_from(a.block(rows.clone(), ..WIDTH));
+    } else {
+        for c in 0..WIDTH {
+            let col = if c < a.ncols() { a.col(c) } else { &[] };
+            for r in 0..H {
+                tile.0[c][r] =
+                    V::load_partial(&col[col.len().min(i + r * V::LEN)..]) - tile.0[c][r];
+            }
+        }
+    }
+    (tile, sliver.into_block(rows, ..))
 }
 
 /// The factor of the block that starts at column `j`, by rows, and the same ready to solve with.
@@ -90,7 +107,7 @@ fn reduced<'a, T: Real, V: Lanes<T>, const H: usize>(
 /// Each pivot waits for the last. So the block is eliminated with the pivots' reciprocals, and their
 /// roots are taken beside that chain.
 #[inline(always)]
-fn factor_block<T: Real>(a: MatRef<'_, T>, j: usize) -> Result<(Corner<T>, Corner<T>)> {
+fn factor_block<T: Real>(a: MatRef<'_, T>, j: usize, n: usize) -> Result<(Corner<T>, Corner<T>)> {
     let mut l = [[T::ZERO; WIDTH]; WIDTH];
     for i in 0..WIDTH {
         for k in 0..=i {
@@ -99,17 +116,17 @@ fn factor_block<T: Real>(a: MatRef<'_, T>, j: usize) -> Result<(Corner<T>, Corne
     }
     let mut reciprocals = [T::ZERO; WIDTH];
     for k in 0..WIDTH {
-        let pivot = l[k][k];
+        let pivot = if j + k < n { l[k][k] } else { T::ONE };
         let root = pivot.sqrt();
         reciprocals[k] = T::ONE / root;
-        if pivot >= T::MIN_POSITIVE {
+        if pivot >= T::MIN_POSITIVE && pivot <= T::MAX {
             let reciprocal = T::ONE / pivot;
             for i in k + 1..WIDTH {
                 for c in k + 1..=i {
                     l[i][c] -= l[i][k] * reciprocal * l[c][k];
                 }
             }
-        } else if pivot > T::ZERO {
+        } else if pivot > T::ZERO && pivot <= T::MAX {
             for i in k + 1..WIDTH {
                 for c in k + 1..=i {
                     l[i][c] -= (l[i][k] * reciprocals[k]) * (l[c][k] * reciprocals[k]);

@@ -5,14 +5,12 @@
 //! the next panel first and factors it meanwhile. The columns of L take their exchanges at the end.
 
 use core_mat::buffer::Buffer;
-use core_mat::{MatMut, MatRef, Real, dispatch, threads};
+use core_mat::{MatMut, MatRef, Real, threads};
 
 use super::tiled;
 use crate::factor::factors::swap_rows;
 use crate::factor::look_ahead::look_ahead;
-use crate::factor::tiles::{
-    Packed, Right, pad, panel_width, strip_width, widest_panel, with_padded,
-};
+use crate::factor::tiles::{Packed, Right, panel_width, strip_width, widest_panel, with_padded};
 use crate::factor::triangular::Triangular;
 use crate::factor::triangular::tiled::{Equations, Sides};
 
@@ -20,9 +18,7 @@ use crate::factor::triangular::tiled::{Equations, Sides};
 pub(super) fn in_cache<T: Real>(mut a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
     let (m, n) = a.shape();
     let outcome = with_padded((m, n), |mut copy| {
-        let (padded, given) = (copy.reborrow(), a.view());
-        dispatch!(pad(padded: MatMut<'a, T>, given: MatRef<'a, T>));
-        let first_zero = tiled::factor(copy.reborrow(), m, pivots);
+        let (first_zero, _) = tiled::factor(copy.reborrow(), m, pivots, Some(a.view()));
         a.copy_from(copy.view().block(..m, ..n));
         first_zero
     });

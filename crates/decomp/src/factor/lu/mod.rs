@@ -30,7 +30,7 @@
 #[cfg(feature = "alloc")]
 mod blocked;
 #[cfg(feature = "alloc")]
-mod tiled;
+pub(crate) mod tiled;
 
 use core_mat::{MatMut, Real, precompiled};
 
@@ -152,7 +152,7 @@ pub(crate) fn factor<T: Real>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<us
 pub(crate) fn factor_padded<T: Real>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
     match pivots.len() {
         n if is_plain(n) => plain(a.into_block(..n, ..n), pivots),
-        n if n <= tiled_order::<T>() => tiled::factor(a, n, pivots),
+        n if n <= tiled_order::<T>() => tiled::factor(a, n, pivots, None).0,
         n => blocked::factor(a.into_block(..n, ..n), pivots),
     }
 }

@@ -12,15 +12,26 @@
 //! │   L   ╲ │ │
 //! ```
 
-use core_mat::kernels::{tile::Tile, vector::largest_lane};
+use core_mat::kernels::tile::{Sliver, Tile, prefetch};
+use core_mat::kernels::vector::largest_lane;
 use core_mat::simd::{Lanes, MAX_LANES, lanes_below};
 use core_mat::{MatMut, MatRef, Real, dispatch};
 
+use crate::factor::factors::swap_rows;
+use crate::factor::load::{Seen, whole_strip};
 use crate::factor::tiles::{WIDTH, for_tiles};
 
-/// Factors a padded matrix of `m` rows. Returns the column of the first pivot that is zero.
-pub(crate) fn factor<T: Real>(a: MatMut<'_, T>, m: usize, pivots: &mut [u32]) -> Option<usize> {
-    dispatch!(by_slivers(a: MatMut<'a, T>, m: usize, pivots: &'a mut [u32]) -> Option<usize>)
+/// Factors the padded `a` of `m` rows, and returns the column of the first pivot that is zero.
+///
+/// If there is a `source`, each sliver is copied from it when its turn comes, so that the wait for memory
+/// overlaps the products. What that has seen is returned too.
+pub(crate) fn factor<T: Real>(
+    a: MatMut<'_, T>,
+    m: usize,
+    pivots: &mut [u32],
+    source: Option<MatRef<'_, T>>,
+) -> (Option<usize>, Seen<T>) {
+    dispatch!(by_slivers(a: MatMut<'a, T>, m: usize, pivots: &'a mut [u32], source: Option<MatRef<'a, T>>) -> (Option<usize>, Seen<T>))
 }
 
 #[inline(always)]
@@ -28,16 +39,24 @@ fn by_slivers<T: Real, V: Lanes<T>>(
     a: MatMut<'_, T>,
     m: usize,
     pivots: &mut [u32],
-) -> Option<usize> {
+    source: Option<MatRef<'_, T>>,
+) -> (Option<usize>, Seen<T>) {
     let mut a = a.into_block(..m.next_multiple_of(V::LEN), ..);
-    let mut first_zero = None;
+    let (mut first_zero, mut seen) = (None, Seen::default());
     for block in 0..a.ncols() / WIDTH {
         let (j, steps) = (block * WIDTH, pivots.len());
         let (mut l, rest) = a.reborrow().split_cols(j);
         let (mut sliver, done) = (rest.into_block(.., ..WIDTH), j.min(steps));
+        if let Some(source) = source {
+            seen = seen.join(whole_strip::<T, V>(sliver.reborrow(), j, source));
+        }
         if done > 0 {
             swap_rows_of_sliver(sliver.reborrow(), &pivots[..done]);
-            for_tiles!(top, H in 0, l.nrows() => catch_up::<T, V, H>(l.view().cols(..done), sliver.reborrow(), top));
+            for_tiles!(top, H in 0, l.nrows() => {
+                prefetch::<T, V>(sliver.view(), (top, WIDTH), (H * V::LEN, WIDTH));
+                prefetch::<T, V>(source.unwrap_or(l.view()), (top, j + WIDTH), (H * V::LEN, WIDTH));
+                catch_up::<T, V, H>(l.view().cols(..done), sliver.reborrow(), top)
+            });
         }
         if j < steps {
             let mut new = Steps::<T, V> {
@@ -51,23 +70,37 @@ fn by_slivers<T: Real, V: Lanes<T>>(
             for (pivot, row) in pivots[j..].iter_mut().zip(rows) {
                 *pivot = row as u32;
             }
-            for c in 0..j {
-                let col = l.col_mut(c);
-                for k in 0..WIDTH {
-                    col.swap((j + k).min(m - 1), rows[k]);
-                }
-            }
+            swap_rows_of_l(l.reborrow(), j, &pivots[j..steps.min(j + WIDTH)]);
         }
     }
-    first_zero
+    (first_zero, seen)
 }
 
-#[inline(always)]
+// The two loops of exchanges are bound by their loads and stores. Apart, they keep the rest in registers.
+
+#[inline(never)]
 fn swap_rows_of_sliver<T: Real>(mut sliver: MatMut<'_, T>, pivots: &[u32]) {
     let mut cols = sliver.cols_mut([0, 1, 2, 3]);
-    for (k, &i) in pivots.iter().enumerate() {
+    for (k, &i) in pivots[..pivots.len().min(cols[0].len())].iter().enumerate() {
         for col in &mut cols {
             col.swap(k, i as usize);
+        }
+    }
+}
+
+#[inline(never)]
+fn swap_rows_of_l<T: Real>(mut l: MatMut<'_, T>, first: usize, pivots: &[u32]) {
+    let Ok(pivots) = <[u32; WIDTH]>::try_from(pivots) else {
+        return swap_rows(l, (first..).zip(pivots));
+    };
+    assert!(
+        first < l.nrows().saturating_sub(WIDTH - 1)
+            && pivots.iter().all(|&i| (i as usize) < l.nrows())
+    );
+    for j in 0..l.ncols() {
+        let col = l.col_mut(j);
+        for k in 0..WIDTH {
+            col.swap(first + k, pivots[k] as usize);
         }
     }
 }
@@ -80,13 +113,15 @@ fn catch_up<T: Real, V: Lanes<T>, const H: usize>(
     top: usize,
 ) {
     let (l, depth) = (l.rows(top..top + H * V::LEN), top.min(l.ncols()));
-    let product = Tile::<V, H, WIDTH>::product(l.cols(..depth), sliver.view().rows(..depth));
+    let product =
+        Tile::<V, H, WIDTH>::product(l.cols(..depth), Sliver::of(sliver.view().rows(..depth)));
     let rows = sliver.into_block(top..top + H * V::LEN, ..);
     let (mut tile, l) = (product.taken_from(rows.view()), l.cols(depth..));
     if l.ncols() > 0 {
         eliminate_within::<T, V, H, 0>(&mut tile, l);
         eliminate_within::<T, V, H, 1>(&mut tile, l);
         eliminate_within::<T, V, H, 2>(&mut tile, l);
+        eliminate_within::<T, V, H, 3>(&mut tile, l);
     }
     tile.store(rows);
 }
@@ -97,9 +132,12 @@ fn eliminate_within<T: Real, V: Lanes<T>, const H: usize, const R: usize>(
     Tile(x): &mut Tile<V, H, WIDTH>,
     l: MatRef<'_, T>,
 ) {
-    for lane in 0..if R < H { V::LEN } else { 0 } {
+    if R >= H {
+        return;
+    }
+    for lane in 0..V::LEN {
         let k = R * V::LEN + lane;
-        if k >= l.ncols() || k + 1 == H * V::LEN {
+        if k + 1 == H * V::LEN || k >= l.ncols() {
             return;
         }
         let mut multipliers = [V::zero(); H];
@@ -109,7 +147,7 @@ fn eliminate_within<T: Real, V: Lanes<T>, const H: usize, const R: usize>(
         multipliers[R] = multipliers[R].keep(!lanes_below(lane + 1));
         for c in 0..WIDTH {
             let u = V::splat(lane_of(x[c][R], lane));
-            for r in R + usize::from(lane + 1 == V::LEN)..H {
+            for r in R..H {
                 x[c][r] = multipliers[r].neg_mul_add(u, x[c][r]);
             }
         }

@@ -4,12 +4,13 @@
 //! product with those already found, and are solved for while still in registers. The triangle is
 //! packed once, so that neither its layout nor its direction matters here.
 
-use core_mat::kernels::{copy_scaled_in, tile::Tile};
-use core_mat::simd::{self, Lanes};
+use core_mat::kernels::copy_scaled_in;
+use core_mat::kernels::tile::{Sliver, Tile};
+use core_mat::simd::Lanes;
 use core_mat::{MatMut, MatRef, Real, dispatch, threads};
 
 use super::Triangular;
-use crate::factor::tiles::{WIDTH, for_tiles, pad, strip_height, with_memory};
+use crate::factor::tiles::{WIDTH, for_tiles, pad_strip, strip_height, tile_height, with_memory};
 
 /// A small triangle. Row i holds the coefficients of equation i, with a reciprocal on the diagonal.
 pub(crate) type Corner<T> = [[T; WIDTH]; WIDTH];
@@ -121,8 +122,8 @@ impl<'a, T: Real> Equations<'a, T> {
 
     /// [`solve`](Self::solve) in memory of its own. Says whether there was any.
     pub fn try_solve(self, x: MatMut<'_, T>, sides: Sides) -> bool {
-        let len = strip_height(simd::lanes::<T>()) * self.blocks * WIDTH;
-        with_memory::<T, _, 800>(len, |strip| self.solve(x, sides, strip)).is_some()
+        let len = strip_height::<T>() * self.blocks * WIDTH;
+        with_memory::<T, _, 1056>(len, |strip| self.solve(x, sides, strip)).is_some()
     }
 
     /// Solves for each row or column of `x`, a strip at a time. The strips take turns in `memory`, so if
@@ -144,7 +145,7 @@ impl<'a, T: Real> Equations<'a, T> {
             let coefficients;
             (coefficients, rest) = after.split_at(known.len());
             let b = MatRef::from_row_major(coefficients.as_flattened(), known.len(), WIDTH);
-            let product = Tile::<V, H, WIDTH>::product(x.view().cols(known), b);
+            let product = Tile::<V, H, WIDTH>::product(x.view().cols(known), Sliver::of(b));
             let x = x.block_mut(.., first..first + WIDTH);
             let tile = product.taken_from(x.view());
             match self.is_lower {
@@ -162,7 +163,7 @@ fn in_strips<T: Real, V: Lanes<T>>(
     sides: Sides,
     memory: &mut [T],
 ) {
-    let (height, width) = (strip_height(V::LEN), equations.blocks * WIDTH);
+    let (height, width) = (tile_height::<T, V>(), equations.blocks * WIDTH);
     let (count, n) = if sides == Sides::Rows {
         x.shape()
     } else {
@@ -173,21 +174,27 @@ fn in_strips<T: Real, V: Lanes<T>>(
         let range = k * height..count.min((k + 1) * height);
         let rows = range.len().next_multiple_of(V::LEN);
         let memory = &mut memory[k % room * height * width..][..height * width];
-        let mut strip = MatMut::from_col_major(memory, height, width);
-        let x = match sides {
+        let mut x = match sides {
             Sides::Rows => x.block_mut(range.clone(), ..),
             Sides::Columns => x.block_mut(.., range.clone()),
         };
-        pad::<T, V>(
-            strip.reborrow(),
+        pad_strip::<T, V>(
+            memory,
             if sides == Sides::Rows {
                 x.view()
             } else {
                 x.view().t()
             },
         );
+        let mut strip = MatMut::from_col_major(memory, height, width);
         for_tiles!(top, H in 0, rows => equations.solve_tiles::<V, H>(strip.block_mut(top..top + H * V::LEN, ..)));
         let solved = strip.view().block(..range.len(), ..n);
+        if sides == Sides::Rows && range.len() == height {
+            for j in 0..n {
+                x.col_mut(j).copy_from_slice(strip.col(j));
+            }
+            continue;
+        }
         copy_scaled_in::<T, V>(
             x,
             T::ONE,
@@ -218,11 +225,7 @@ pub(super) fn solve<T: Real>(t: Triangular<'_, T>, mut x: MatMut<'_, T>, sides: 
             }
         };
         let (x, parts) = (x.reborrow(), 4 * threads::count(work) - 3);
-        let share = |count: usize| {
-            count
-                .div_ceil(parts)
-                .next_multiple_of(strip_height(simd::lanes::<T>()))
-        };
+        let share = |count: usize| count.div_ceil(parts).next_multiple_of(strip_height::<T>());
         match (sides, x.shape()) {
             (Sides::Rows, (count, _)) => {
                 threads::for_each(work, x.row_strips(share(count)), |(_, x)| solve(x))

@@ -5,7 +5,7 @@
 
 use core::ops::Range;
 
-use core_mat::simd::{Lanes, for_chunks};
+use core_mat::simd::{Chunk, Lanes};
 use core_mat::{MatRef, Real, dispatch};
 
 use super::Triangular;
@@ -13,123 +13,130 @@ use crate::factor::tiles::WIDTH;
 
 /// x ← T⁻¹·x, for a T with contiguous rows or columns, whose diagonal has finite reciprocals.
 pub(super) fn solve<T: Real>(t: Triangular<'_, T>, x: &mut [T]) {
-    dispatch!(by_fours(t: Triangular<'a, T>, x: &'a mut [T]))
+    #[inline(always)]
+    fn run<T: Real, V: Lanes<T>>(t: Triangular<'_, T>, x: &mut [T]) {
+        let (a, is_unit) = (t.entries, t.is_unit);
+        match (a.is_col_major(), t.is_lower) {
+            (true, true) => by_fours::<T, V, false, true>(a, is_unit, x),
+            (true, false) => by_fours::<T, V, false, false>(a, is_unit, x),
+            (false, true) => by_fours::<T, V, true, true>(a.t(), is_unit, x),
+            (false, false) => by_fours::<T, V, true, false>(a.t(), is_unit, x),
+        }
+    }
+    dispatch!(run(t: Triangular<'a, T>, x: &'a mut [T]))
 }
 
+/// The columns of `a` are those of the triangle, or else its `ROWS`.
 #[inline(always)]
-fn by_fours<T: Real, V: Lanes<T>>(t: Triangular<'_, T>, x: &mut [T]) {
+fn by_fours<T: Real, V: Lanes<T>, const ROWS: bool, const FORWARD: bool>(
+    a: MatRef<'_, T>,
+    is_unit: bool,
+    x: &mut [T],
+) {
     let (n, whole) = (x.len(), x.len() / WIDTH * WIDTH);
-    if t.is_lower {
-        for block in 0..n / WIDTH {
-            let j = block * WIDTH;
-            four::<T, V, true>(t, x, j, 0..j, j + WIDTH..n);
-        }
-        (whole..n).for_each(
-            #[inline(always)]
-            |i| one::<T, V>(t, x, i, 0..i, i + 1..n),
-        );
-    } else {
-        (whole..n).rev().for_each(
-            #[inline(always)]
-            |i| one::<T, V>(t, x, i, i + 1..n, 0..i),
-        );
-        for block in (0..n / WIDTH).rev() {
-            let j = block * WIDTH;
-            four::<T, V, false>(t, x, j, j + WIDTH..n, 0..j);
-        }
+    assert!(a.shape() == (n, n) && a.is_col_major());
+    for j in (whole..if FORWARD { 0 } else { n }).rev() {
+        find::<T, V, 1, ROWS, FORWARD>(a, is_unit, x, j);
+    }
+    for block in 0..n / WIDTH {
+        find::<T, V, WIDTH, ROWS, FORWARD>(a, is_unit, x, WIDTH * nth::<FORWARD>(block, n / WIDTH));
+    }
+    for j in whole..if FORWARD { n } else { 0 } {
+        find::<T, V, 1, ROWS, FORWARD>(a, is_unit, x, j);
     }
 }
 
 #[inline(always)]
-fn one<T: Real, V: Lanes<T>>(
-    t: Triangular<'_, T>,
-    x: &mut [T],
-    j: usize,
-    earlier: Range<usize>,
-    later: Range<usize>,
-) {
-    unknowns::<T, V, 1, true>(t, x, j, earlier, later);
-}
-
-#[inline(always)]
-fn four<T: Real, V: Lanes<T>, const FORWARD: bool>(
-    t: Triangular<'_, T>,
-    x: &mut [T],
-    j: usize,
-    earlier: Range<usize>,
-    later: Range<usize>,
-) {
-    unknowns::<T, V, WIDTH, FORWARD>(t, x, j, earlier, later);
+fn nth<const FORWARD: bool>(step: usize, count: usize) -> usize {
+    if FORWARD { step } else { count - 1 - step }
 }
 
 /// Finds the `W` unknowns from j on.
 #[inline(always)]
-fn unknowns<T: Real, V: Lanes<T>, const W: usize, const FORWARD: bool>(
-    t: Triangular<'_, T>,
+fn find<T: Real, V: Lanes<T>, const W: usize, const ROWS: bool, const FORWARD: bool>(
+    a: MatRef<'_, T>,
+    is_unit: bool,
     x: &mut [T],
     j: usize,
-    earlier: Range<usize>,
-    later: Range<usize>,
 ) {
-    let (a, mut found) = (t.entries, [T::ZERO; W]);
-    found.copy_from_slice(&x[j..j + W]);
-    if !a.is_col_major() && !earlier.is_empty() {
-        let (rows, known) = (
-            columns::<T, W>(a.t().block(earlier.clone(), j..j + W)),
-            &x[earlier],
-        );
+    let beside = if ROWS == FORWARD {
+        0..j
+    } else {
+        j + W..x.len()
+    };
+    let (mut lines, mut found) = ([&[][..]; W], [T::ZERO; W]);
+    for k in 0..W {
+        (lines[k], found[k]) = (&a.col(j + k)[..x.len()], x[j + k]);
+    }
+    if ROWS && !beside.is_empty() {
         let mut sums = [V::zero(); W];
-        for_chunks::<T, V>(
-            known.len(),
+        for_chunks::<T, V, FORWARD>(
+            beside.clone(),
             #[inline(always)]
             |at| {
-                for i in 0..W {
-                    sums[i] = V::mul_add(at.load(rows[i]), at.load(known), sums[i]);
+                for k in 0..W {
+                    sums[k] = V::mul_add(at.load(lines[k]), at.load(x), sums[k]);
                 }
             },
         );
-        for i in 0..W {
-            found[i] -= sums[i].sum();
+        for k in 0..W {
+            found[k] -= sums[k].sum();
         }
     }
-    let corner = a.block(j..j + W, j..j + W);
     for step in 0..W {
-        let unknown = |step: usize| if FORWARD { step } else { W - 1 - step };
-        let i = unknown(step);
-        for earlier in 0..step {
-            found[i] = found[i] - corner[(i, unknown(earlier))] * found[unknown(earlier)];
+        let i = nth::<FORWARD>(step, W);
+        for earlier in 0..W {
+            let k = nth::<FORWARD>(earlier, W);
+            if earlier < step {
+                found[i] = found[i]
+                    - found[k]
+                        * if ROWS {
+                            lines[i][j + k]
+                        } else {
+                            lines[k][j + i]
+                        };
+            }
         }
-        if !t.is_unit {
-            // The division need not wait for the unknowns before this one.
-            found[i] *= T::ONE / corner[(i, i)];
+        // The division need not wait for the unknowns before this one.
+        if !is_unit {
+            found[i] *= T::ONE / lines[i][j + i];
         }
     }
     x[j..j + W].copy_from_slice(&found);
-    if a.is_col_major() && !later.is_empty() {
-        let (cols, rest) = (
-            columns::<T, W>(a.block(later.clone(), j..j + W)),
-            &mut x[later],
-        );
-        for_chunks::<T, V>(
-            rest.len(),
+    if !ROWS {
+        for_chunks::<T, V, FORWARD>(
+            beside,
             #[inline(always)]
             |at| {
-                let mut sum: V = at.load(rest);
+                let mut rest: V = at.load(x);
                 for step in 0..W {
-                    let k = if FORWARD { step } else { W - 1 - step };
-                    sum = V::splat(found[k]).neg_mul_add(at.load(cols[k]), sum);
+                    let k = nth::<FORWARD>(step, W);
+                    rest = V::splat(found[k]).neg_mul_add(at.load(lines[k]), rest);
                 }
-                at.store(rest, sum);
+                at.store(x, rest);
             },
         );
     }
 }
 
+/// The chunks of `range` in the order of the substitution, so that what is needed next is written
+/// first, and what was found last is read last.
 #[inline(always)]
-fn columns<'a, T: Real, const W: usize>(a: MatRef<'a, T>) -> [&'a [T]; W] {
-    let mut cols = [&[][..]; W];
-    for j in 0..W {
-        cols[j] = a.col(j);
+fn for_chunks<T, V: Lanes<T>, const FORWARD: bool>(
+    range: Range<usize>,
+    mut body: impl FnMut(Chunk),
+) {
+    let count = range.len() / V::LEN;
+    let end = range.start + count * V::LEN;
+    if !FORWARD && end < range.end {
+        body(Chunk::partial::<T, V>(end, range.end));
     }
-    cols
+    for step in 0..count {
+        body(Chunk::whole::<T, V>(
+            range.start + V::LEN * nth::<FORWARD>(step, count),
+        ));
+    }
+    if FORWARD && end < range.end {
+        body(Chunk::partial::<T, V>(end, range.end));
+    }
 }
