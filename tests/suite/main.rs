@@ -9,6 +9,7 @@ mod determinism;
 mod embedded;
 mod errors;
 mod everyday;
+mod fixed_systems;
 mod fixtures;
 mod instruments;
 mod kernels;

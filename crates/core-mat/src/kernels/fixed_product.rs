@@ -4,8 +4,10 @@
 //! are just that, inlined, since a call would cost as much as they do. The others keep a tile of C
 //! in SIMD registers, as `outer_tiles.rs` does, with every stride and edge known to the compiler.
 
-use crate::simd::{HAS_SIMD, Lanes, MAX_LANES, for_chunks};
-use crate::{Real, dispatch};
+use core::mem::MaybeUninit;
+
+use crate::Real;
+use crate::simd::{HAS_SIMD, Kernel, Lanes, MAX_LANES, for_chunks};
 
 /// The most multiply-adds that are inlined.
 const INLINED: usize = 64;
@@ -20,12 +22,57 @@ pub(crate) fn multiply<T: Real, const M: usize, const K: usize, const N: usize>(
     a: &[[T; K]; M],
     b: &[[T; N]; K],
 ) -> [[T; N]; M] {
-    if const { M * K * N <= INLINED || K == 1 || !HAS_SIMD } {
+    if const { HAS_SIMD && M * K * N > INLINED && K > 1 } {
+        let mut c = MaybeUninit::uninit();
+        dispatched(&mut c, a, b);
+        // SAFETY: both kernels write every entry.
+        unsafe { c.assume_init() }
+    } else if const { !HAS_SIMD || M * K * N == 0 || !size_of::<[T; N]>().is_multiple_of(16) } {
         by_rows(a, b)
-    } else if const { N == 1 } {
-        dispatch!(by_dots<M, K, N>(a: &'a [[T; K]; M], b: &'a [[T; N]; K]) -> [[T; N]; M])
+    } else if const { size_of::<T>() == 4 } {
+        inlined::<T, f32, wide::f32x4, M, K, N>(a, b)
     } else {
-        dispatch!(by_tiles<M, K, N>(a: &'a [[T; K]; M], b: &'a [[T; N]; K]) -> [[T; N]; M])
+        inlined::<T, f64, wide::f64x2, M, K, N>(a, b)
+    }
+}
+
+/// The product in the registers `V` that every CPU of the target has. `U` is `T`, by name.
+#[inline(always)]
+fn inlined<T: Real, U: Real, V: Lanes<U>, const M: usize, const K: usize, const N: usize>(
+    a: &[[T; K]; M],
+    b: &[[T; N]; K],
+) -> [[T; N]; M] {
+    let mut c = MaybeUninit::uninit();
+    by_tiles::<U, V, M, K, N>(&mut c, bytemuck::cast_ref(a), bytemuck::cast_ref(b));
+    // SAFETY: the tiles cover every entry.
+    bytemuck::cast(unsafe { c.assume_init() })
+}
+
+#[inline(never)]
+fn dispatched<T: Real, const M: usize, const K: usize, const N: usize>(
+    c: &mut MaybeUninit<[[T; N]; M]>,
+    a: &[[T; K]; M],
+    b: &[[T; N]; K],
+) {
+    T::dispatch(Call(c, a, b));
+}
+
+struct Call<'a, T, const M: usize, const K: usize, const N: usize>(
+    &'a mut MaybeUninit<[[T; N]; M]>,
+    &'a [[T; K]; M],
+    &'a [[T; N]; K],
+);
+
+impl<T: Real, const M: usize, const K: usize, const N: usize> Kernel<T> for Call<'_, T, M, K, N> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<T>>(self) {
+        if const { N == 1 } {
+            by_dots::<T, V, M, K, N>(self.0, self.1, self.2)
+        } else {
+            by_tiles::<T, V, M, K, N>(self.0, self.1, self.2)
+        }
     }
 }
 
@@ -49,14 +96,11 @@ fn by_rows<T: Real, const M: usize, const K: usize, const N: usize>(
 /// A times one column: the lanes run along the rows of A.
 #[inline(always)]
 fn by_dots<T: Real, V: Lanes<T>, const M: usize, const K: usize, const N: usize>(
+    c: &mut MaybeUninit<[[T; N]; M]>,
     a: &[[T; K]; M],
     b: &[[T; N]; K],
-) -> [[T; N]; M] {
-    let mut c = [[T::ZERO; N]; M];
-    for (rows, c) in a
-        .chunks(V::LEN)
-        .zip(c.as_flattened_mut().chunks_mut(V::LEN))
-    {
+) {
+    for (rows, c) in a.chunks(V::LEN).zip(entries(c).chunks_mut(V::LEN)) {
         let mut sums = [V::zero(); MAX_LANES];
         for_chunks::<T, V>(
             K,
@@ -70,68 +114,83 @@ fn by_dots<T: Real, V: Lanes<T>, const M: usize, const K: usize, const N: usize>
                 }
             },
         );
-        store(V::sums_of(&sums), c);
+        // Each round halves the registers, and the lanes over which each row's sum is spread.
+        for level in 0..V::LEN.ilog2() {
+            let first = [0x5555, 0x3333, 0x0f0f, 0x00ff][level as usize];
+            for i in 0..MAX_LANES / 2 {
+                let (x, y) = (sums[2 * i], sums[2 * i + 1]);
+                sums[i] = x.select(first, y) + y.select(first, x).shuffle_xor(1 << level);
+            }
+        }
+        store(sums[0], c);
     }
-    c
 }
 
 #[inline(always)]
 fn by_tiles<T: Real, V: Lanes<T>, const M: usize, const K: usize, const N: usize>(
+    c: &mut MaybeUninit<[[T; N]; M]>,
     a: &[[T; K]; M],
     b: &[[T; N]; K],
-) -> [[T; N]; M] {
-    let mut c = [[T::ZERO; N]; M];
-    let registers = const { N.div_ceil(V::LEN) };
-    let width = const { even_share(N.div_ceil(V::LEN), WIDTH) };
-    let height = const {
-        let room = V::REGISTERS * 3 / 4 / even_share(N.div_ceil(V::LEN), WIDTH);
-        even_share(M, if room < HEIGHT { room } else { HEIGHT })
-    };
-    // A last tile that would stick out is moved back, and repeats some of the work.
-    for first in (0..registers).step_by(width) {
-        for top in (0..M).step_by(height) {
-            let corner = (top.min(M - height), first.min(registers - width));
-            tile::<T, V, M, K, N>(&mut c, a, b, corner, (height, width));
-        }
-    }
-    c
-}
-
-/// The size of the fewest equal parts, of at most `most`, that cover `len`.
-const fn even_share(len: usize, most: usize) -> usize {
-    if len == 0 {
-        1
-    } else {
-        len.div_ceil(len.div_ceil(most))
-    }
-}
-
-/// The tile of `height` rows from `top`, and of `width` registers from the `first`.
-#[inline(always)]
-fn tile<T: Real, V: Lanes<T>, const M: usize, const K: usize, const N: usize>(
-    c: &mut [[T; N]; M],
-    a: &[[T; K]; M],
-    b: &[[T; N]; K],
-    (top, first): (usize, usize),
-    (height, width): (usize, usize),
 ) {
-    // So is a last register, unless the row is shorter than one.
-    let len = N.min(V::LEN);
-    let start = |r: usize| ((first + r) * V::LEN).min(N - len);
-    let mut sums = [[V::zero(); WIDTH]; HEIGHT];
-    for k in 0..K {
-        for i in 0..height {
-            let factor = V::splat(a[top + i][k]);
-            for r in 0..width {
-                sums[i][r] = factor.mul_add(load(&b[k][start(r)..][..len]), sums[i][r]);
+    let (height, width) = const { tile_shape::<T, V>(M, N) };
+    let (registers, len) = (N.div_ceil(V::LEN), N.min(V::LEN));
+    // A last tile or register that would stick out is moved back, and repeats some of the work.
+    for across in 0..registers.div_ceil(width) {
+        let start =
+            |r: usize| (((across * width).min(registers - width) + r) * V::LEN).min(N - len);
+        for down in 0..M.div_ceil(height) {
+            let top = (down * height).min(M - height);
+            let mut sums = [[V::zero(); WIDTH]; HEIGHT];
+            for k in 0..K {
+                for i in 0..height {
+                    let x = V::splat(a[top + i][k]);
+                    for r in 0..width {
+                        let y: V = load(&b[k][start(r)..][..len]);
+                        // Without FMA, the first addition is worth saving.
+                        sums[i][r] = if k == 0 && !V::FUSED {
+                            x * y
+                        } else {
+                            x.mul_add(y, sums[i][r])
+                        };
+                    }
+                }
+            }
+            for i in 0..height {
+                for r in 0..width {
+                    store(
+                        sums[i][r],
+                        &mut entries(c)[(top + i) * N + start(r)..][..len],
+                    );
+                }
             }
         }
     }
-    for i in 0..height {
-        for r in 0..width {
-            store(sums[i][r], &mut c[top + i][start(r)..][..len]);
+}
+
+/// The rows of a tile, and the registers in each. The sums take three quarters of the registers.
+const fn tile_shape<T, V: Lanes<T>>(m: usize, n: usize) -> (usize, usize) {
+    /// The size of the fewest equal parts, of at most `most`, that cover `len`.
+    const fn even_share(len: usize, most: usize) -> usize {
+        if len == 0 {
+            1
+        } else {
+            len.div_ceil(len.div_ceil(most))
         }
     }
+    let width = even_share(n.div_ceil(V::LEN), WIDTH);
+    let room = V::REGISTERS * 3 / 4 / width;
+    (
+        even_share(m, if room < HEIGHT { room } else { HEIGHT }),
+        width,
+    )
+}
+
+#[inline(always)]
+fn entries<T, const M: usize, const N: usize>(
+    c: &mut MaybeUninit<[[T; N]; M]>,
+) -> &mut [MaybeUninit<T>] {
+    // SAFETY: the array is M·N numbers, and they stay `MaybeUninit`.
+    unsafe { core::slice::from_raw_parts_mut(c.as_mut_ptr().cast(), M * N) }
 }
 
 #[inline(always)]
@@ -145,8 +204,12 @@ fn load<T: Real, V: Lanes<T>>(from: &[T]) -> V {
 
 /// A masked store is slow on some CPUs. With a constant length, this one becomes a few narrow ones.
 #[inline(always)]
-fn store<T: Real, V: Lanes<T>>(value: V, to: &mut [T]) {
+fn store<T: Real, V: Lanes<T>>(value: V, to: &mut [MaybeUninit<T>]) {
     let mut lanes = [T::ZERO; MAX_LANES];
     value.store(&mut lanes);
-    to.copy_from_slice(&lanes[..to.len()]);
+    // SAFETY: both slices have this length.
+    unsafe {
+        to.as_mut_ptr()
+            .copy_from_nonoverlapping(lanes[..to.len()].as_ptr().cast(), to.len())
+    };
 }

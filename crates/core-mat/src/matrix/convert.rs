@@ -161,6 +161,20 @@ pub trait Array<T: Real, const M: usize, const N: usize>:
     fn of_rows(rows: [[T; N]; M]) -> Self {
         bytemuck::cast(rows)
     }
+
+    /// The numbers of many, one after another.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn numbers(all: &[Self]) -> &[T] {
+        bytemuck::cast_slice(all)
+    }
+
+    /// The same, to write to.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn numbers_mut(all: &mut [Self]) -> &mut [T] {
+        bytemuck::cast_slice_mut(all)
+    }
 }
 
 impl<T: Real, const M: usize, const N: usize> Array<T, M, N> for Matrix<T, M, N> {}

@@ -274,6 +274,12 @@ impl<T: Real, const N: usize> Matrix<T, N, N> {
         a
     }
 
+    /// (A + Aᵀ)/2, which undoes the asymmetry that rounding leaves in a covariance.
+    #[inline]
+    pub fn symmetric_part(&self) -> Self {
+        Self::from_fn(|i, j| T::HALF * self.0[i][j] + T::HALF * self.0[j][i])
+    }
+
     /// The entries on the diagonal.
     #[inline]
     pub fn diagonal(&self) -> [T; N] {

@@ -33,7 +33,7 @@ use crate::factor::factors::origin;
 use crate::factor::lu::largest_at;
 
 /// (1 + √17)/8, for which two steps with single pivots allow as much growth as one with a pair.
-const ALPHA: f64 = 0.640_388_203_202_207_6;
+pub(crate) const ALPHA: f64 = 0.640_388_203_202_207_6;
 
 /// A factorization in progress. The columns before `first` have been applied to the rest of `a`.
 pub(crate) struct Elimination<'a, T> {

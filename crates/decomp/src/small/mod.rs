@@ -8,11 +8,13 @@
 //! - `tableau.rs`: where the numbers are, and which columns meet when.
 //! - `sweeps.rs`: the rotations.
 //! - `solve.rs`: the SVD and the eigenproblem around them.
+//! - `direct/`: LU, Cholesky and their kin, which use the lanes for a batch in the same way.
 //!
 //! This path takes only matrices that it can finish at full accuracy. It hands the rest, such as
 //! exactly singular ones, symmetric ones with a small block and those with bad entries, to the
 //! general solvers.
 
+pub(crate) mod direct;
 pub(crate) mod results;
 #[cfg(feature = "alloc")]
 pub(crate) mod single;

@@ -1,25 +1,12 @@
-//! Many small matrices of one shape, with one in each SIMD lane, across threads.
-//!
-//! Each result is the same to the bit wherever its matrix is in the batch, and whatever the others
-//! are. A matrix that cannot be decomposed is listed by its index, and its results are NaN.
-//!
-//! The lanes take matrices of up to 32 columns that are not wide. Other shapes, matrices that are
-//! singular to working precision, and symmetric ones with a small block are solved one at a time.
-//!
-//! ```
-//! let matrices = [[[2.0, 0.0], [0.0, 3.0]], [[f64::NAN, 0.0], [0.0, 1.0]]];
-//! let f = decomp::batch::svd(&matrices);
-//! assert_eq!(f.s[0], [3.0, 2.0]);
-//! assert_eq!(f.failures, [(1, decomp::Error::NotFinite { row: 0, col: 0 })]);
-//! ```
+//! The SVD and the symmetric eigenproblem of each matrix of a batch.
 
 use alloc::vec::Vec;
 
 use core_mat::buffer::{Buffer, try_zeros};
 use core_mat::{MatMut, MatRef, Real, precompiled, threads};
 
-use super::fixed::{general_eigen, general_svd};
 use crate::door::error::Error;
+use crate::drivers::fixed::spectral::{general_eigen, general_svd};
 use crate::small::solve::{Arrays, Job, Task};
 use crate::small::tableau::{Layout, MOST_COLS};
 
@@ -50,6 +37,16 @@ pub struct SymmetricEigen<T, const N: usize> {
 }
 
 /// The singular value decomposition of each matrix.
+///
+/// The lanes take matrices of up to 32 columns that are not wide. Other shapes, and matrices that are
+/// singular to working precision, are solved one at a time.
+///
+/// ```
+/// let matrices = [[[2.0, 0.0], [0.0, 3.0]], [[f64::NAN, 0.0], [0.0, 1.0]]];
+/// let f = decomp::batch::svd(&matrices);
+/// assert_eq!(f.s[0], [3.0, 2.0]);
+/// assert_eq!(f.failures, [(1, decomp::Error::NotFinite { row: 0, col: 0 })]);
+/// ```
 pub fn svd<T: Real, const M: usize, const N: usize>(matrices: &[[[T; N]; M]]) -> Svd<T, M, N> {
     let count = matrices.len();
     let (mut u, mut s, mut v) = (
@@ -78,6 +75,8 @@ pub fn svd<T: Real, const M: usize, const N: usize>(matrices: &[[[T; N]; M]]) ->
 }
 
 /// The eigendecomposition of each symmetric matrix.
+///
+/// Matrices of an order over 32, and those with a small block, are solved one at a time.
 ///
 /// ```
 /// let e = decomp::batch::symmetric_eigen(&[[[1.0, 0.0], [0.0, 4.0_f32]]; 100]);

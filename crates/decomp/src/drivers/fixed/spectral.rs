@@ -1,14 +1,4 @@
-//! Matrices whose size is known when compiling: plain arrays in and out, and no allocator.
-//!
-//! An array `[[T; N]; M]` is M rows. Working memory is taken from the stack. The results follow
-//! the same conventions, and are as accurate, as those for any other matrix.
-//!
-//! ```
-//! let f = decomp::fixed::svd(&[[2.0, 0.0, 0.0], [0.0, 0.0, -5.0], [0.0, 1.0, 0.0_f32]])?;
-//! assert_eq!(f.s, [5.0, 2.0, 1.0]);
-//! assert_eq!(f.v[2][0], 1.0); // row 2 of the first right vector
-//! # Ok::<(), decomp::Error>(())
-//! ```
+//! The SVD and the symmetric eigenproblem of an array: a closed form, the lanes, or a general solver.
 
 use core::array::from_fn;
 
@@ -16,10 +6,10 @@ use core_mat::scratch::{self, Scratch};
 use core_mat::simd::HAS_SIMD;
 use core_mat::{MatMut, MatRef, Real};
 
-use super::{golub_kahan, implicit_qr};
 use crate::door::error::{Error, Result};
 use crate::door::input::Triangle;
-pub use crate::small::results::{Svd, SymmetricEigen};
+use crate::drivers::{golub_kahan, implicit_qr};
+use crate::small::results::{Svd, SymmetricEigen};
 use crate::small::solve::{Arrays, Job, Task};
 use crate::small::tableau::MOST_COLS;
 use crate::small::{suits, two_by_two};
@@ -123,7 +113,7 @@ fn across_lanes<T: Real, J: Job, const N: usize, R>(
 }
 
 #[inline(never)]
-pub(super) fn general_svd<T: Real, const M: usize, const N: usize>(
+pub(crate) fn general_svd<T: Real, const M: usize, const N: usize>(
     a: &[[T; N]; M],
 ) -> Result<Svd<T, M, N>> {
     let (mut u, mut s, mut v) = ([[T::ZERO; M]; N], [T::ZERO; N], [[T::ZERO; N]; N]);
@@ -148,7 +138,7 @@ pub(super) fn general_svd<T: Real, const M: usize, const N: usize>(
 }
 
 #[inline(never)]
-pub(super) fn general_eigen<T: Real, const N: usize>(
+pub(crate) fn general_eigen<T: Real, const N: usize>(
     a: &[[T; N]; N],
 ) -> Result<SymmetricEigen<T, N>> {
     let (mut values, mut z) = ([T::ZERO; N], [[T::ZERO; N]; N]);
