@@ -7,7 +7,7 @@
 use core::mem::MaybeUninit;
 
 use crate::Real;
-use crate::simd::{HAS_SIMD, Kernel, Lanes, MAX_LANES, for_chunks};
+use crate::simd::{HAS_SIMD, Kernel, Lanes, MAX_LANES, for_chunks, portable};
 
 /// The most multiply-adds that are inlined.
 const INLINED: usize = 64;
@@ -30,9 +30,9 @@ pub(crate) fn multiply<T: Real, const M: usize, const K: usize, const N: usize>(
     } else if const { !HAS_SIMD || M * K * N == 0 || !size_of::<[T; N]>().is_multiple_of(16) } {
         by_rows(a, b)
     } else if const { size_of::<T>() == 4 } {
-        inlined::<T, f32, wide::f32x4, M, K, N>(a, b)
+        inlined::<T, f32, portable::F32, M, K, N>(a, b)
     } else {
-        inlined::<T, f64, wide::f64x2, M, K, N>(a, b)
+        inlined::<T, f64, portable::F64, M, K, N>(a, b)
     }
 }
 

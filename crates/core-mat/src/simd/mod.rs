@@ -12,7 +12,7 @@
 mod chunks;
 mod instruction_set;
 mod lanes;
-mod portable;
+pub(crate) mod portable;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod x86;
 

@@ -7,23 +7,23 @@ use super::{HAS_SIMD, Kernel, Lanes, Mask};
 use crate::Real;
 
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-pub(super) use super::x86::sse2::{F32, F64};
+pub(crate) use super::x86::sse2::{F32, F64};
 #[cfg(any(target_arch = "x86", target_arch = "aarch64", target_arch = "wasm32"))]
-pub(super) use wide::{f32x4 as F32, f64x2 as F64};
+pub(crate) use wide::{f32x4 as F32, f64x2 as F64};
 #[cfg(not(any(
     target_feature = "sse2",
     target_arch = "x86",
     target_arch = "aarch64",
     target_arch = "wasm32"
 )))]
-pub(super) type F32 = Single<f32>;
+pub(crate) type F32 = Single<f32>;
 #[cfg(not(any(
     target_feature = "sse2",
     target_arch = "x86",
     target_arch = "aarch64",
     target_arch = "wasm32"
 )))]
-pub(super) type F64 = Single<f64>;
+pub(crate) type F64 = Single<f64>;
 
 /// Runs `kernel` on `V`, or on single numbers if the target has no SIMD.
 #[inline(never)]
