@@ -14,12 +14,15 @@
 //!                 ■ ■ ■ ■ ■
 //! ```
 //!
+//! The next rows of the data are fetched during that arithmetic, so packing does not wait for memory.
+//!
 //! Only the first strip may be short, since a short strip is slow and the first has least to do.
 
 use core::ops::Range;
 
+use super::mapped_rows::Rows;
 use crate::buffer::{Buffer, try_collect};
-use crate::mapped::{MappedMat, Rows, pieces};
+use crate::mapped::{MappedMat, pieces};
 use crate::simd::{self, Kernel, Lanes};
 use crate::{MatMut, Real, threads, tuning};
 
@@ -82,9 +85,11 @@ impl<W: Real> Gram<W> {
 
     /// Adds the rows of `z`, unless memory runs out.
     pub fn try_add<T: Real>(&mut self, z: MappedMat<'_, T, W>) -> Option<()> {
-        pieces(z.shape().0, depth()).try_for_each(|rows| {
+        let m = z.shape().0;
+        pieces(m, depth()).try_for_each(|rows| {
             self.pack(z.rows(rows.clone()))?;
-            self.multiply(rows.len())
+            let next = z.rows(rows.end..m.min(rows.end + rows.len()));
+            self.multiply(rows.len(), next.contiguous_rows().and_then(Rows::addresses))
         })
     }
 
@@ -115,13 +120,23 @@ impl<W: Real> Gram<W> {
     }
 
     /// Strips are dealt out to the threads from the longest down, so that they finish together.
-    fn multiply(&mut self, count: usize) -> Option<()> {
+    /// Meanwhile they fetch the memory at the addresses `ahead`.
+    fn multiply(&mut self, count: usize, ahead: Option<Range<usize>>) -> Option<()> {
+        let ahead = ahead.unwrap_or(self.sums.as_ptr().addr()..0);
+        // A strip is multiplied by each panel up to its diagonal, and each such product has a share.
+        let products: usize = self.layout.strips().map(|(strip, _)| strip.end).sum();
+        let (share, mut fetched) = (ahead.len().div_ceil(products), ahead.start);
         let side = self.sums.len();
         let work = threads::work([side, side / 2, count]);
         let (packed, mut rest): (&[W], &mut [W]) = (&self.packed, &mut self.products);
         let mut strips = try_collect(self.layout.strips().map(|(strip, block)| Multiply {
             packed,
             count,
+            ahead: {
+                let start = fetched;
+                fetched += share * strip.end;
+                (start, share)
+            },
             strip,
             block: rest.split_off_mut(..block.len()).unwrap_or_default(),
         }))?;
@@ -221,15 +236,23 @@ impl<T: Real, W: Real> Kernel<W> for Pack<'_, T, W> {
         let (packed, sums) = (self.packed, self.sums);
         self.rows.for_groups::<V>(
             #[inline(always)]
-            |panel, top, z, roots| {
+            |panel, top, z, factors| {
                 let to = &mut packed[panel * stride + top * V::LEN..][..z.len() * V::LEN];
-                let mut sum = V::zero();
-                for (i, (&z, &root)) in z.iter().zip(roots).enumerate() {
+                let mut halves = [V::zero(); 2];
+                for (i, z) in z.iter().enumerate() {
                     z.store(&mut to[i * V::LEN..]);
-                    sum = z.mul_add(V::splat(root), sum);
+                }
+                if let Some(factors) = factors {
+                    for (i, z) in z.iter().enumerate() {
+                        halves[i % 2] = z.mul_add(V::splat(factors[i]), halves[i % 2]);
+                    }
+                } else {
+                    for (i, &z) in z.iter().enumerate() {
+                        halves[i % 2] = halves[i % 2] + z;
+                    }
                 }
                 let sums = &mut sums[panel * V::LEN..];
-                (sum + V::load(sums)).store(sums);
+                (halves[0] + halves[1] + V::load(sums)).store(sums);
             },
         );
     }
@@ -239,6 +262,8 @@ struct Multiply<'a, W: Real> {
     packed: &'a [W],
     /// The rows that are packed.
     count: usize,
+    /// The first address to fetch, and the bytes for each panel.
+    ahead: (usize, usize),
     strip: Range<usize>,
     block: &'a mut [W],
 }
@@ -272,6 +297,7 @@ impl<W: Real> Multiply<'_, W> {
                 right: &packed[panel * stride..][..self.count],
                 out: &mut block[panel * L * strip.len() + first - strip.start..],
                 height: strip.len(),
+                ahead: (self.ahead.0 + panel * self.ahead.1, self.ahead.1),
             };
             match strip.end - first {
                 6 => product.add::<V, 6>(),
@@ -293,6 +319,8 @@ struct Product<'a, W, const L: usize> {
     /// Has columns that are `height` apart.
     out: &'a mut [[W; L]],
     height: usize,
+    /// The first address to fetch, and how many bytes.
+    ahead: (usize, usize),
 }
 
 impl<W: Real, const L: usize> Product<'_, W, L> {
@@ -314,6 +342,8 @@ impl<W: Real, const L: usize> Product<'_, W, L> {
         for r in 0..M {
             left[r] = &self.left[r * self.stride..][..count];
         }
+        // Each row fetches a few bytes, in 256ths.
+        let (mut fetched, pace) = (0, (self.ahead.1 << 8).div_ceil(count * L / N));
         for sliver in 0..L / N {
             for r in (0..N * self.height).step_by(2) {
                 V::prefetch(
@@ -325,6 +355,8 @@ impl<W: Real, const L: usize> Product<'_, W, L> {
             }
             let mut sums = [[V::zero(); M]; N];
             for i in 0..count {
+                V::prefetch(core::ptr::without_provenance(self.ahead.0 + (fetched >> 8)));
+                fetched += pace;
                 let mut b = [V::zero(); N];
                 for c in 0..N {
                     b[c] = V::splat(self.right[i][sliver * N + c]);

@@ -19,6 +19,8 @@ pub(crate) mod fixed_product;
 #[cfg(feature = "alloc")]
 pub(crate) mod gram;
 mod magnitudes;
+#[cfg(feature = "alloc")]
+pub(crate) mod mapped_rows;
 mod matrix_vector;
 mod outer_tiles;
 mod product;

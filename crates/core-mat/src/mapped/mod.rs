@@ -20,7 +20,6 @@ use core::ops::Range;
 
 pub use self::map::ColumnMap;
 pub use self::sparse::MappedSparse;
-pub(crate) use self::tiles::Rows;
 use crate::{MatRef, Real, SparseMat};
 
 /// A dense or a sparse matrix.

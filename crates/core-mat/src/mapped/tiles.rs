@@ -3,9 +3,10 @@
 //! SIMD lanes run along whatever is contiguous: down a column, all with one map, or along a row, each
 //! with its own.
 
-use super::{ColumnMap, Entries, MappedMat, pieces};
+use super::{Entries, MappedMat, pieces};
 use crate::buffer::{Buffer, STACK_LEN, with_buffer};
-use crate::simd::{self, Kernel, Lanes, MAX_LANES};
+use crate::kernels::mapped_rows::Rows;
+use crate::simd::{self, Kernel, Lanes};
 use crate::{MatMut, MatRef, Real, threads, tuning};
 
 impl<'a, T: Real, W: Real> MappedMat<'a, T, W> {
@@ -100,13 +101,8 @@ impl<'a, T: Real, W: Real> MappedMat<'a, T, W> {
 
     /// The rows, if they are those of the data and contiguous.
     pub(crate) fn contiguous_rows(self) -> Option<Rows<'a, T, W>> {
-        let from = self.dense()?.t();
-        (from.is_col_major() && !self.reads_columns() && !self.is_transposed).then(|| Rows {
-            from,
-            map: self.map,
-            first: self.corner.1,
-            factors: self.factors(),
-        })
+        let a = self.dense().filter(|_| !self.reads_columns() && !self.is_transposed)?;
+        Rows::of(a, self.map, self.corner.1, self.factors())
     }
 
     /// Writes a matrix that [is column-major](Self::is_col_major) to the top of `out`.
@@ -139,10 +135,14 @@ impl<T: Real, W: Real> Kernel<W> for Fill<'_, T, W> {
             rows.for_groups::<V>(
                 #[inline(always)]
                 |k, top, group, _| {
-                    for (i, &z) in group.iter().enumerate() {
-                        match &mut out.col_mut(top + i)[k * V::LEN..] {
-                            to if to.len() >= V::LEN => z.store(to),
-                            to => z.store_partial(to),
+                    let mut to = out.block_mut(k * V::LEN.., top..top + group.len());
+                    if to.nrows() >= V::LEN {
+                        for (i, z) in group.iter().enumerate() {
+                            z.store(to.col_mut(i));
+                        }
+                    } else {
+                        for (i, z) in group.iter().enumerate() {
+                            z.store_partial(to.col_mut(i));
                         }
                     }
                 },
@@ -206,102 +206,4 @@ fn along_other_rows<T: Real, W: Real>(z: MappedMat<'_, T, W>, mut out: MatMut<'_
                 (row[j] * before[j] - shift[j] - remainder[j]) * after[j] * W::from_f64(factor);
         }
     }
-}
-
-/// The rows that are read side by side. The map is loaded once for all of them.
-const GROUP: usize = 8;
-
-/// Contiguous rows of data, which are mapped on their way into registers.
-#[derive(Clone, Copy)]
-pub(crate) struct Rows<'a, T: Real, W: Real> {
-    /// Their transpose.
-    from: MatRef<'a, T>,
-    map: &'a ColumnMap<W>,
-    /// The column of the data in which they start.
-    first: usize,
-    factors: Option<&'a [f64]>,
-}
-
-impl<T: Real, W: Real> Rows<'_, T, W> {
-    /// Calls `take` for each group of rows and each register of columns: with the index of the register,
-    /// the first row, the values in each row, and the rows' factors. Lanes past the last column are 0.
-    #[inline(always)]
-    pub fn for_groups<V: Lanes<W>>(self, mut take: impl FnMut(usize, usize, &[V], &[W])) {
-        let (mut top, count) = (0, self.from.ncols());
-        while top < count {
-            let factors = (self.factors).map_or(&[][..], |all| &all[top..count.min(top + GROUP)]);
-            if top + GROUP <= count && !factors.contains(&0.0) {
-                self.group::<V, GROUP>(top, &mut take);
-                top += GROUP;
-            } else {
-                self.group::<V, 1>(top, &mut take);
-                top += 1;
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn group<V: Lanes<W>, const N: usize>(
-        self,
-        top: usize,
-        take: &mut impl FnMut(usize, usize, &[V], &[W]),
-    ) {
-        let n = self.from.nrows();
-        let (mut rows, mut factors) = ([self.from.col(top); N], [W::ONE; N]);
-        for i in 0..N {
-            rows[i] = &self.from.col(top + i)[..n];
-            factors[i] = self.factors.map_or(W::ONE, |all| W::from_f64(all[top + i]));
-        }
-        for k in 0..n / V::LEN {
-            let z = self.registers::<V, N>(rows, factors, k * V::LEN, V::LEN);
-            take(k, top, &z, &factors);
-        }
-        if let rest @ 1.. = n % V::LEN {
-            let z = self.registers::<V, N>(rows, factors, n - rest, rest);
-            take(n / V::LEN, top, &z, &factors);
-        }
-    }
-
-    /// Maps `len` entries of each row from `start` on. A single row whose factor is 0 is not read.
-    #[inline(always)]
-    fn registers<V: Lanes<W>, const N: usize>(
-        self,
-        rows: [&[T]; N],
-        factors: [W; N],
-        start: usize,
-        len: usize,
-    ) -> [V; N] {
-        let (map, at) = (self.map, self.first + start);
-        let before: V = load(&map.before[at..at + len]);
-        let shift: V = load(&map.shift[at..at + len]);
-        let remainder: V = load(&map.remainder[at..at + len]);
-        let after: V = load(&map.after[at..at + len]);
-        // Rows are too short for the CPU to see the next group coming.
-        let ahead = N * (rows[1 % N].as_ptr().addr()).saturating_sub(rows[0].as_ptr().addr());
-        let mut z = [V::zero(); N];
-        for i in 0..if N == 1 && factors[0] == W::ZERO {
-            0
-        } else {
-            N
-        } {
-            let from = &rows[i][start..start + len];
-            V::prefetch(from.as_ptr().wrapping_byte_add(ahead).cast());
-            z[i] =
-                (load::<T, W, V>(from) * before - shift - remainder) * after * V::splat(factors[i]);
-        }
-        z
-    }
-}
-
-/// At most a register of numbers, in the type `W`, and then zeros.
-#[inline(always)]
-fn load<T: Real, W: Real, V: Lanes<W>>(from: &[T]) -> V {
-    if T::PRECISION == W::PRECISION && from.len() < V::LEN {
-        return V::load_partial(bytemuck::cast_slice(from));
-    }
-    let mut lanes = [W::ZERO; MAX_LANES];
-    for lane in 0..V::LEN {
-        lanes[lane] = from.get(lane).map_or(W::ZERO, |&x| converted(x));
-    }
-    V::load(&lanes)
 }

@@ -152,7 +152,7 @@ pub(super) fn of_rows<T: Real, W: Real>(
 
 /// Whether a corner of a tall table has under half its full rank, to `f32`'s precision. Products in `f32`
 /// cannot settle such a table, and a truncated solver does so in a few steps. A wrong guess costs only
-/// time. A table of rank 10 and 20000×600 pays for it, by being fitted several times as fast.
+/// time. The benchmark's `awkward` row `pca` 20000×200 pays for it, in `f32`.
 pub(super) fn seems_of_low_rank<T: Real>(x: MatRef<'_, T>) -> Result<bool, Error> {
     let cols = x
         .ncols()
