@@ -33,42 +33,75 @@ fn products_equal_dense_ones() {
             (530, 401),
             (3, 2500),
         ];
-        sweep.each(pairs(shapes, [0, 1, 8, 21]), |&((m, n), width), report| {
-            let (a, mut random) = (scattered::<T>((m, n), 2000, 1), Random::new(2));
-            let mut draw = |rows, cols| rounded::<T>(random.normal_matrix(rows, cols).view());
-            let (x, z, mean) = (draw(n, width), draw(m, width), draw(n, 1));
-            let scale = Vec::from_iter((0..n).map(|j| T::from_usize(1 + j % 3)));
-            let dense = widened(a.to_dense().view());
-            let standard = |i, j| (dense[(i, j)] - mean[(j, 0)].to_f64()) / scale[j].to_f64();
-            let standardized = Standardized::new(&a, Some(mean.col(0)), Some(&scale));
-            let by_columns = a.to_dense();
-            let by_rows = by_columns.t().to_mat();
-            let cases: [(&dyn Operator<T>, _); 4] = [
-                (&by_columns, dense.clone()),
-                (&by_rows.t(), dense.clone()),
-                (&a, dense.clone()),
-                (&standardized, Mat::from_fn(m, n, standard)),
-            ];
-            let mut compare = |name, rows, exact: Mat<f64>, product: &dyn Fn(&mut Mat<T>)| {
-                let mut y = Mat::from_fn(rows, width, |_, _| T::from_f64(f64::NAN));
-                product(&mut y);
-                let limit = 50.0 * eps::<T>() * exact.norm_max().max(10.0);
-                report.under(name, distance(y.view(), exact.view()), limit);
-            };
-            let (wide_x, wide_z) = (widened(x.view()), widened(z.view()));
-            for (a, dense) in &cases {
-                compare("A·X", m, dense * &wide_x, &|y| {
-                    a.apply(y.view_mut(), x.view())
+        sweep.each(
+            pairs(shapes, [0, 1, 3, 8, 21]),
+            |&((m, n), width), report| {
+                let (a, mut random) = (scattered::<T>((m, n), 2000, 1), Random::new(2));
+                let mut draw = |rows, cols| rounded::<T>(random.normal_matrix(rows, cols).view());
+                let (x, z, mean) = (draw(n, width), draw(m, width), draw(n, 1));
+                let scale = Vec::from_iter((0..n).map(|j| T::from_usize(1 + j % 3)));
+                let dense = widened(a.to_dense().view());
+                let standard = |i, j| (dense[(i, j)] - mean[(j, 0)].to_f64()) / scale[j].to_f64();
+                let standardized = Standardized::new(&a, Some(mean.col(0)), Some(&scale));
+                let by_columns = a.to_dense();
+                let by_rows = by_columns.t().to_mat();
+                let cases: [(&dyn Operator<T>, _); 4] = [
+                    (&by_columns, dense.clone()),
+                    (&by_rows.t(), dense.clone()),
+                    (&a, dense.clone()),
+                    (&standardized, Mat::from_fn(m, n, standard)),
+                ];
+                let mut compare = |name, rows, exact: Mat<f64>, product: &dyn Fn(&mut Mat<T>)| {
+                    let mut y = Mat::from_fn(rows, width, |_, _| T::from_f64(f64::NAN));
+                    product(&mut y);
+                    let limit = 50.0 * eps::<T>() * exact.norm_max().max(10.0);
+                    report.under(name, distance(y.view(), exact.view()), limit);
+                };
+                let (wide_x, wide_z) = (widened(x.view()), widened(z.view()));
+                for (a, dense) in &cases {
+                    compare("A·X", m, dense * &wide_x, &|y| {
+                        a.apply(y.view_mut(), x.view())
+                    });
+                    let transposed = |y: &mut Mat<T>| a.apply_transposed(y.view_mut(), z.view());
+                    compare("Aᵀ·X", n, dense.t() * &wide_z, &transposed);
+                }
+                let fused =
+                    |y: &mut Mat<T>| kernels::gram_product(y.view_mut(), by_rows.t(), x.view());
+                compare("dense AᵀA·X", n, dense.t() * (&dense * &wide_x), &fused);
+                let gram = dense.t() * (&dense * &wide_x);
+                compare("AᵀA·X", n, gram, &|y| {
+                    a.apply_gram(y.view_mut(), x.view())
                 });
-                let transposed = |y: &mut Mat<T>| a.apply_transposed(y.view_mut(), z.view());
-                compare("Aᵀ·X", n, dense.t() * &wide_z, &transposed);
-            }
-            let fused = |y: &mut Mat<T>| kernels::gram_product(y.view_mut(), by_rows.t(), x.view());
-            compare("dense AᵀA·X", n, dense.t() * (&dense * &wide_x), &fused);
-            let gram = dense.t() * (&dense * &wide_x);
-            compare("AᵀA·X", n, gram, &|y| {
-                a.apply_gram(y.view_mut(), x.view())
+            },
+        );
+    }
+    sweep!(everywhere(), check);
+}
+
+#[test]
+fn a_symmetric_product_reads_only_its_triangle() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let cases = [
+            (0, 2),
+            (1, 1),
+            (12, 4),
+            (13, 0),
+            (61, 9),
+            (250, 3),
+            (6400 / size_of::<T>(), 2),
+        ];
+        sweep.each(cases.to_vec(), |&(n, width), report| {
+            let entry = |i: usize, j: usize| ((31 * i.max(j) + 17 * i.min(j)) % 23) as f64 - 11.0;
+            let lower = |j, i| T::from_f64(if j <= i { entry(i, j) } else { f64::NAN });
+            let x = Mat::from_fn(n, width, |i, j| T::from_usize((i * i + 3 * j) % 7));
+            let mut y = Mat::from_fn(n, width, |_, _| T::from_f64(f64::NAN));
+            kernels::symmetric_product(y.view_mut(), Mat::from_fn(n, n, lower).t(), x.view())
+                .unwrap();
+            // Every sum is a small whole number, and so is exact.
+            let exact = Mat::from_fn(n, width, |i, j| {
+                (0..n).map(|k| entry(i, k) * x[(k, j)].to_f64()).sum()
             });
+            report.under("A·X", distance(y.view(), exact.view()), eps::<T>());
         });
     }
     sweep!(everywhere(), check);

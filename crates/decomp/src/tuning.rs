@@ -71,6 +71,11 @@ core_mat::tuning_table! {
     /// The most vectors in a Lanczos block, which otherwise holds as many as take no longer to
     /// multiply than the matrix takes to read.
     lanczos_width: 16, 2;
+    /// The most entries of a dense matrix that is read from the second-level caches, so that a wide
+    /// Lanczos block saves nothing.
+    cached_entries: 1 << 18, 400;
+    /// The least order at which an iteration reads only one triangle of a symmetric matrix.
+    symmetric_order: 512, 20;
     /// The blocks that a Lanczos basis holds besides the wanted vectors, or down to half as many if
     /// products are cheap beside keeping those orthogonal. Restarting sooner slows the convergence.
     lanczos_blocks: 30, 5;

@@ -44,5 +44,5 @@ pub use rotations::{ColumnRotation, rotate_columns};
 pub use structured::{multiply_lower_triangular, multiply_symmetric, multiply_upper_triangular};
 #[cfg(feature = "alloc")]
 #[doc(hidden)]
-pub use thin::{gram_product, multiply_thin};
+pub use thin::{gram_product, multiply_thin, symmetric_product};
 pub use vector::{add_scaled, dot, norm, scale};

@@ -3,6 +3,7 @@
 //! With so few vectors a product waits for memory, and packing the matrix would cost as much again.
 //! So it is read where it lies, in strips of rows, and the next strip is fetched during the
 //! arithmetic. Aᵀ·A·X is a sum over strips too, and each serves both products while it is in cache.
+//! So does a strip of a symmetric matrix, of which only the part left of the diagonal is read.
 
 use core::ops::Range;
 
@@ -43,6 +44,22 @@ pub fn gram_product<T: Real>(y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T
     run(Product::Gram, y, a, x);
 }
 
+/// Y ← A·X for the symmetric A that has the lower triangle of `a`, whose rows are contiguous, and an
+/// X with contiguous columns. It reads half as much as [`multiply_thin`].
+///
+/// Returns `None`, and leaves arbitrary numbers in Y, if memory runs out.
+#[must_use]
+#[track_caller]
+pub fn symmetric_product<T: Real>(
+    y: MatMut<'_, T>,
+    a: MatRef<'_, T>,
+    x: MatRef<'_, T>,
+) -> Option<()> {
+    assert_product(&y, a.shape(), x);
+    assert_eq!(a.nrows(), a.ncols(), "a symmetric matrix is square");
+    precompiled!(triangle_in_parts(y: MatMut<'a, T>, a: MatRef<'a, T>, x: MatRef<'a, T>) -> Option<()>)
+}
+
 fn run<T: Real>(product: Product, y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
     precompiled!(in_parts(product: Product, y: MatMut<'a, T>, a: MatRef<'a, T>, x: MatRef<'a, T>) -> ())
 }
@@ -51,7 +68,7 @@ fn run<T: Real>(product: Product, y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<
 /// own, and these are added in order.
 fn in_parts<T: Real>(product: Product, mut y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
     let ((m, n), width) = (a.shape(), x.ncols());
-    let parts = 1 << (m / (64 * width).max(1)).clamp(1, 16).ilog2();
+    let parts = part_count(m, if product == Product::Plain { 1 } else { width });
     let height = m.div_ceil(parts).next_multiple_of(STRIP).max(STRIP);
     let part = |top: usize, y: MatMut<'_, T>| {
         let rows = top..m.min(top + height);
@@ -67,21 +84,55 @@ fn in_parts<T: Real>(product: Product, mut y: MatMut<'_, T>, a: MatRef<'_, T>, x
     if product == Product::Plain {
         return threads::for_each(work, y.row_strips(height), |(top, y)| part(top, y));
     }
-    let padded = width.next_multiple_of(VECTORS);
-    let summed = Buffer::try_for_matrix(n, padded).and_then(|mut memory| {
-        let mut total = memory.matrix(n, padded);
-        threads::sum_of_parts(total.reborrow(), m.div_ceil(height), work, &|k, sum| {
-            part(k * height, sum);
-            Some(())
-        })?;
-        y.copy_from(total.view().cols(..width));
-        Some(())
+    let summed = sum_padded(y.reborrow(), m.div_ceil(height), work, &|k, sum| {
+        part(k * height, sum)
     });
     match summed {
         Some(()) => {}
         None if product == Product::Transposed => multiply(y, a.t(), x),
         None => gram_on_stack(y, a, x),
     }
+}
+
+/// The same for a triangle, whose parts have equal areas.
+fn triangle_in_parts<T: Real>(y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) -> Option<()> {
+    let (n, parts) = (a.nrows(), part_count(a.nrows() / 2, x.ncols()));
+    let top = |part: usize| {
+        (n * (1024 * 1024 * part / parts).isqrt())
+            .div_ceil(1024)
+            .next_multiple_of(STRIP)
+            .min(n)
+    };
+    let work = threads::work([n, n / 2, 2 * x.ncols() + threads::PASS]);
+    sum_padded(y, parts, work, &|part, y| {
+        let rows = top(part)..top(part + 1);
+        dispatch!(triangle_strips(y: MatMut<'a, T>, a: MatRef<'a, T>, rows: Range<usize>, x: MatRef<'a, T>))
+    })
+}
+
+/// The parts for so many `rows`, if each clears and adds up this many `vectors` of its own. A second
+/// part repays that far sooner than a sixteenth does.
+fn part_count(rows: usize, vectors: usize) -> usize {
+    let least = if rows >= 8 * vectors.max(STRIP) { 2 } else { 1 };
+    1 << (rows / (64 * vectors).max(1)).clamp(least, 16).ilog2()
+}
+
+/// Sets Y to the sum of what `add` makes of each part, in a matrix as wide as some whole tiles.
+fn sum_padded<T: Real>(
+    mut y: MatMut<'_, T>,
+    parts: usize,
+    work: usize,
+    add: &(dyn Fn(usize, MatMut<'_, T>) + Sync),
+) -> Option<()> {
+    let (n, padded) = (y.nrows(), y.ncols().next_multiple_of(VECTORS));
+    let mut memory = Buffer::try_for_matrix(n, padded)?;
+    let mut total = memory.matrix(n, padded);
+    threads::sum_of_parts(total.reborrow(), parts, work, &|part, sum| {
+        add(part, sum);
+        Some(())
+    })?;
+    y.copy_from(total.view().cols(..y.ncols()));
+    Some(())
 }
 
 /// Y ← Aᵀ·A·X when memory is short, with a small block of A·X at a time.
@@ -108,25 +159,11 @@ fn strips<T: Real, V: Lanes<T>>(
     x: MatRef<'_, T>,
 ) {
     let ((m, n), width) = (a.shape(), x.ncols());
-    // The strip is passed over this often, and each pass fetches its share of the next one.
     let passes = width.div_ceil(VECTORS) << u32::from(product == Product::Gram);
     for top in (0..m).step_by(STRIP) {
-        // Rows and vectors past the end repeat the last one, and count for nothing.
-        let mut strip = Strip {
-            rows: [&[]; STRIP],
-            ahead: [core::ptr::null(); STRIP],
-            pace: passes.max(1).ilog2(),
-        };
-        for r in 0..STRIP {
-            strip.rows[r] = &a.t().col((top + r).min(m - 1))[..n];
-            strip.ahead[r] = a.t().col((top + STRIP + r).min(m - 1)).as_ptr();
-        }
-        let height = STRIP.min(m - top);
+        let (mut strip, height) = (Strip::new(a, top, n, passes), STRIP.min(m - top));
         for first in (0..width).step_by(VECTORS) {
-            let mut vectors = [&[][..]; VECTORS];
-            for c in 0..VECTORS {
-                vectors[c] = x.col((first + c).min(width - 1));
-            }
+            let vectors = vectors_from(x, first);
             let mut middle = [[T::ZERO; VECTORS]; STRIP];
             if product == Product::Transposed {
                 (0..height).for_each(|r| middle[r] = vectors.map(|x| x[top + r]));
@@ -147,6 +184,51 @@ fn strips<T: Real, V: Lanes<T>>(
     }
 }
 
+/// Adds to Y what some `rows` of the lower triangle and their mirror image give. Neither product
+/// waits for the other, so the columns can go in bands whose strips stay in cache.
+#[inline(always)]
+fn triangle_strips<T: Real, V: Lanes<T>>(
+    mut y: MatMut<'_, T>,
+    a: MatRef<'_, T>,
+    rows: Range<usize>,
+    x: MatRef<'_, T>,
+) {
+    let band = (2 * SPAN_BYTES / size_of::<T>()).next_multiple_of(STRIP);
+    for front in (0..rows.end).step_by(band) {
+        for top in (rows.start.max(front)..rows.end).step_by(STRIP) {
+            let (cols, height) = (front..top.min(front + band), STRIP.min(rows.end - top));
+            let passes = 2 * x.ncols().div_ceil(VECTORS);
+            let mut strip = Strip::new(a.cols(front..), top, cols.len(), passes);
+            for first in (0..x.ncols()).step_by(VECTORS) {
+                let (x, mut factors) = (vectors_from(x, first), [[T::ZERO; VECTORS]; STRIP]);
+                let mut y = y.cols_mut([first, first + 1, first + 2, first + 3]);
+                (0..height).for_each(|r| factors[r] = x.map(|x| x[top + r]));
+                let mut sums = strip.times::<V>(x.map(|x| &x[cols.clone()]));
+                strip.add_to::<V>(y.each_mut().map(|y| &mut y[front..]), &factors);
+                // The block on the diagonal goes with the band that holds it.
+                let diagonal = if top < front + band { height } else { 0 };
+                for r in 0..height {
+                    for s in 0..diagonal {
+                        let entry = a[(top + r.max(s), top + r.min(s))];
+                        (0..VECTORS).for_each(|c| sums[r][c] += entry * factors[s][c]);
+                    }
+                    (0..VECTORS).for_each(|c| y[c][top + r] += sums[r][c]);
+                }
+            }
+        }
+    }
+}
+
+/// The vectors of a tile. Those past the end repeat the last one, and count for nothing.
+#[inline(always)]
+fn vectors_from<T: Real>(x: MatRef<'_, T>, first: usize) -> [&[T]; VECTORS] {
+    let mut vectors = [&[][..]; VECTORS];
+    for c in 0..VECTORS {
+        vectors[c] = x.col((first + c).min(x.ncols() - 1));
+    }
+    vectors
+}
+
 /// Some rows, and where to fetch those of the next strip.
 struct Strip<'a, T> {
     rows: [&'a [T]; STRIP],
@@ -155,7 +237,23 @@ struct Strip<'a, T> {
     pace: u32,
 }
 
-impl<T: Real> Strip<'_, T> {
+impl<'a, T: Real> Strip<'a, T> {
+    /// The first `n` entries of the rows from `top` on. Rows past the end repeat the last one, and
+    /// count for nothing. Each of the `passes` over it is to fetch its share of the next strip.
+    #[inline(always)]
+    fn new(a: MatRef<'a, T>, top: usize, n: usize, passes: usize) -> Self {
+        let mut strip = Self {
+            rows: [&[]; STRIP],
+            ahead: [core::ptr::null(); STRIP],
+            pace: passes.max(1).ilog2(),
+        };
+        for r in 0..STRIP {
+            strip.rows[r] = &a.t().col((top + r).min(a.nrows() - 1))[..n];
+            strip.ahead[r] = a.t().col((top + STRIP + r).min(a.nrows() - 1)).as_ptr();
+        }
+        strip
+    }
+
     /// The dot product of each row with each vector.
     #[inline(always)]
     fn times<V: Lanes<T>>(&mut self, x: [&[T]; VECTORS]) -> [[T; VECTORS]; STRIP] {

@@ -2,13 +2,14 @@
 //!
 //! With one vector, each entry costs a scattered read of one number. So the vectors are taken a
 //! cache line's worth at a time and stored side by side: the same read then brings that entry of
-//! all of them, and one SIMD instruction uses it.
+//! all of them, and one SIMD instruction uses it. A few vectors take only half a line.
 //!
 //! A product with Aᵀ adds rows into scattered places. Each part of A adds into a copy of its own,
 //! and the copies are summed in order, so the result does not depend on the threads.
 //!
 //! If memory is short the vectors are taken one at a time, and as a last resort with no heap at all.
 
+use core::marker::PhantomData;
 use core::ops::Range;
 
 use super::{SparseMat, SparseTranspose};
@@ -16,7 +17,7 @@ use crate::buffer::Buffer;
 use crate::kernels::add_scaled;
 use crate::operator::{Operator, Product, Storage, assert_product};
 use crate::simd::{Lanes, MAX_LANES};
-use crate::{MatMut, MatRef, Real, dispatch, precompiled, threads, tuning};
+use crate::{MatMut, MatRef, Real, dispatch, precompiled, simd, threads, tuning};
 
 /// The numbers in a cache line.
 const fn line<T>() -> usize {
@@ -109,17 +110,16 @@ fn by_lines<T: Real>(
     y: MatMut<'_, T>,
     x: MatRef<'_, T>,
 ) -> Option<()> {
-    let mut lines = Buffer::try_new(x.nrows().checked_mul(line::<T>())?)?;
+    let half = (line::<T>() / 2).max(simd::lanes::<T>());
+    let width = |vectors: usize| if vectors <= half { half } else { line::<T>() };
+    let mut memory = Buffer::try_new(x.nrows().checked_mul(width(x.ncols()))?)?;
     for (first, y) in y.col_strips(line::<T>()) {
-        let (mut used, mut spare) =
-            MatMut::from_col_major(&mut lines, line::<T>(), x.nrows()).split_rows(y.ncols());
-        used.copy_from(x.cols(first..first + y.ncols()).t());
-        if spare.nrows() > 0 {
-            spare.fill(T::ZERO);
-        }
+        let width = width(y.ncols());
+        let lines = &mut memory[..x.nrows() * width];
+        pack(lines, width, x.cols(first..first + y.ncols()));
         match product {
-            Product::Plain => gather(a, y, &lines)?,
-            _ => scatter(a, product, y, &lines)?,
+            Product::Plain => gather(a, y, lines, width)?,
+            _ => scatter(a, product, y, lines, width)?,
         }
     }
     Some(())
@@ -185,32 +185,50 @@ fn on_stack<T: Real>(a: &SparseMat<T>, product: Product, y: &mut [T], x: MatRef<
     }
 }
 
-/// Copies vectors that lie side by side into the columns of `y`.
-fn unpack<T: Real>(mut y: MatMut<'_, T>, lines: &[T]) {
-    let lines = MatRef::from_row_major(lines, y.nrows(), line::<T>());
-    y.copy_from(lines.cols(..y.ncols()));
+/// Lays the columns of `x` side by side in lines of this `width`, with zeros to fill them.
+fn pack<T: Real>(lines: &mut [T], width: usize, x: MatRef<'_, T>) {
+    if x.ncols() == width {
+        return MatMut::from_col_major(lines, width, x.nrows()).copy_from(x.t());
+    }
+    lines.fill(T::ZERO);
+    for j in 0..x.ncols() {
+        (lines.chunks_exact_mut(width).enumerate()).for_each(|(i, line)| line[j] = x[(i, j)]);
+    }
 }
 
-fn gather<T: Real>(a: &SparseMat<T>, y: MatMut<'_, T>, x: &[T]) -> Option<()> {
+/// Copies such lines into the columns of `y`.
+fn unpack<T: Real>(mut y: MatMut<'_, T>, lines: &[T], width: usize) {
+    if y.ncols() == width {
+        return y.copy_from(MatRef::from_row_major(lines, y.nrows(), width));
+    }
+    for j in 0..y.ncols() {
+        (y.col_mut(j).iter_mut().zip(lines.chunks_exact(width))).for_each(|(y, line)| *y = line[j]);
+    }
+}
+
+fn gather<T: Real>(a: &SparseMat<T>, y: MatMut<'_, T>, x: &[T], width: usize) -> Option<()> {
     let strip = |(top, y): (usize, MatMut<'_, T>)| {
-        let mut memory = Buffer::try_new(y.nrows() * line::<T>()).ok_or(())?;
-        let lines = &mut *memory;
-        dispatch!(gather_rows(a: &'a SparseMat<T>, top: usize, lines: &'a mut [T], x: &'a [T]));
-        unpack(y, &memory);
+        let mut memory = Buffer::try_new(y.nrows() * width).ok_or(())?;
+        let (product, rows, lines) = (Product::Plain, top..top + y.nrows(), &mut *memory);
+        with_rows(a, product, rows, (lines, x), width);
+        unpack(y, &memory, width);
         Ok::<(), ()>(())
     };
     threads::try_for_each(a.work(), y.row_strips(256), strip).ok()
 }
 
-fn scatter<T: Real>(a: &SparseMat<T>, product: Product, y: MatMut<'_, T>, x: &[T]) -> Option<()> {
-    let mut total = Buffer::try_new(a.cols.checked_mul(line::<T>())?)?;
-    sum_over_rows(
-        a,
-        &mut total,
-        line::<T>(),
-        &|rows, sum| dispatch!(scatter_rows(a: &'a SparseMat<T>, product: Product, rows: Range<usize>, sum: &'a mut [T], x: &'a [T])),
-    )?;
-    unpack(y, &total);
+fn scatter<T: Real>(
+    a: &SparseMat<T>,
+    product: Product,
+    y: MatMut<'_, T>,
+    x: &[T],
+    width: usize,
+) -> Option<()> {
+    let mut total = Buffer::try_new(a.cols.checked_mul(width)?)?;
+    sum_over_rows(a, &mut total, width, &|rows, sum| {
+        with_rows(a, product, rows, (sum, x), width)
+    })?;
+    unpack(y, &total, width);
     Some(())
 }
 
@@ -250,81 +268,113 @@ fn sum_over_rows<T: Real>(
     })
 }
 
-/// A cache line in registers. Only the first [`registers`] are used.
-type Line<V> = [V; MAX_LANES];
-
-#[inline(always)]
-fn registers<T, V: Lanes<T>>() -> Range<usize> {
-    0..line::<T>() / V::LEN
+/// What some `rows` of A give to the lines of Y: they set those of a plain product, and add to others.
+fn with_rows<T: Real>(
+    a: &SparseMat<T>,
+    product: Product,
+    rows: Range<usize>,
+    (y, x): (&mut [T], &[T]),
+    width: usize,
+) {
+    dispatch!(of_width(a: &'a SparseMat<T>, product: Product, rows: Range<usize>, y: &'a mut [T], x: &'a [T], width: usize))
 }
 
 #[inline(always)]
-fn gather_rows<T: Real, V: Lanes<T>>(a: &SparseMat<T>, top: usize, y: &mut [T], x: &[T]) {
-    for (i, y) in y.chunks_exact_mut(line::<T>()).enumerate() {
-        let sum = row_times::<T, V>(a.row(top + i), x);
-        for r in registers::<T, V>() {
-            sum[r].store(&mut y[r * V::LEN..]);
-        }
-    }
-}
-
-#[inline(always)]
-fn scatter_rows<T: Real, V: Lanes<T>>(
+fn of_width<T: Real, V: Lanes<T>>(
     a: &SparseMat<T>,
     product: Product,
     rows: Range<usize>,
     y: &mut [T],
     x: &[T],
+    width: usize,
 ) {
-    for i in rows {
-        let (indices, values) = a.row(i);
-        // The rare columns are far away in memory, so those of a later row are fetched meanwhile.
-        let mut later = a.indices[a.offsets[i + 1]..].iter();
-        let factor = match product {
-            Product::Gram => row_times::<T, V>((indices, values), x),
-            _ => plus([V::zero(); MAX_LANES], T::ONE, x, i),
-        };
-        for (&j, &value) in indices.iter().zip(values) {
-            if let Some(&later) = later.next() {
-                V::prefetch(y.as_ptr().wrapping_add(later as usize * line::<T>()));
-                if product == Product::Gram {
-                    V::prefetch(x.as_ptr().wrapping_add(later as usize * line::<T>()));
-                }
+    match width < line::<T>() && V::LEN < line::<T>() {
+        true => Line::<T, V, 32>::product(a, product, rows, y, x),
+        false => Line::<T, V, 64>::product(a, product, rows, y, x),
+    }
+}
+
+/// A line of so many `BYTES` in registers. Only as many as that takes are used.
+#[derive(Clone, Copy)]
+struct Line<T, V, const BYTES: usize>([V; MAX_LANES], PhantomData<T>);
+
+impl<T: Real, V: Lanes<T>, const BYTES: usize> Line<T, V, BYTES> {
+    const WIDTH: usize = BYTES / size_of::<T>();
+
+    #[inline(always)]
+    fn product(a: &SparseMat<T>, product: Product, rows: Range<usize>, y: &mut [T], x: &[T]) {
+        for (k, i) in rows.enumerate() {
+            let (indices, values) = a.row(i);
+            // The rare columns are far away in memory, so those of a later row are fetched meanwhile.
+            let later = a.indices[a.offsets[i + 1]..]
+                .get(..indices.len())
+                .unwrap_or(indices);
+            let factor = match product {
+                Product::Transposed => Self::load(x, i),
+                _ => Self::row_times(indices, values, x),
+            };
+            if product == Product::Plain {
+                factor.store(y, k);
+                continue;
             }
-            let y = &mut y[j as usize * line::<T>()..][..line::<T>()];
-            for r in registers::<T, V>() {
-                let y = &mut y[r * V::LEN..];
-                V::splat(value).mul_add(factor[r], V::load(y)).store(y);
+            // Only the Gram product reads X by columns. Otherwise this fetches Y twice.
+            let by_columns = if product == Product::Gram {
+                x.as_ptr()
+            } else {
+                y.as_ptr()
+            };
+            for ((&j, &value), &later) in indices.iter().zip(values).zip(later) {
+                V::prefetch(y.as_ptr().wrapping_add(later as usize * Self::WIDTH));
+                V::prefetch(by_columns.wrapping_add(later as usize * Self::WIDTH));
+                Self::load(y, j as usize)
+                    .plus(value, factor)
+                    .store(y, j as usize);
             }
         }
     }
-}
 
-/// One row of A times X. Two sums hide the latency of the additions.
-#[inline(always)]
-fn row_times<T: Real, V: Lanes<T>>((indices, values): (&[u32], &[T]), x: &[T]) -> Line<V> {
-    let (mut even, mut odd) = ([V::zero(); MAX_LANES], [V::zero(); MAX_LANES]);
-    let ((index_pairs, last_index), (value_pairs, last_value)) =
-        (indices.as_chunks::<2>(), values.as_chunks::<2>());
-    for (j, value) in index_pairs.iter().zip(value_pairs) {
-        even = plus(even, value[0], x, j[0] as usize);
-        odd = plus(odd, value[1], x, j[1] as usize);
+    /// One row of A times X. Two sums hide the latency of the additions.
+    #[inline(always)]
+    fn row_times(indices: &[u32], values: &[T], x: &[T]) -> Self {
+        let zero = Self([V::zero(); MAX_LANES], PhantomData);
+        let (mut even, mut odd) = (zero, zero);
+        let ((index_pairs, last_index), (value_pairs, last_value)) =
+            (indices.as_chunks::<2>(), values.as_chunks::<2>());
+        for (j, value) in index_pairs.iter().zip(value_pairs) {
+            even = even.plus(value[0], Self::load(x, j[0] as usize));
+            odd = odd.plus(value[1], Self::load(x, j[1] as usize));
+        }
+        if let ([j], [value]) = (last_index, last_value) {
+            even = even.plus(*value, Self::load(x, *j as usize));
+        }
+        even.plus(T::ONE, odd)
     }
-    if let ([j], [value]) = (last_index, last_value) {
-        even = plus(even, *value, x, *j as usize);
-    }
-    for r in registers::<T, V>() {
-        even[r] = even[r] + odd[r];
-    }
-    even
-}
 
-/// `sum` + `factor` times line `j` of `x`.
-#[inline(always)]
-fn plus<T: Real, V: Lanes<T>>(mut sum: Line<V>, factor: T, x: &[T], j: usize) -> Line<V> {
-    let x = &x[j * line::<T>()..][..line::<T>()];
-    for r in registers::<T, V>() {
-        sum[r] = V::splat(factor).mul_add(V::load(&x[r * V::LEN..]), sum[r]);
+    /// Line `j` of `x`.
+    #[inline(always)]
+    fn load(x: &[T], j: usize) -> Self {
+        let mut line = [V::zero(); MAX_LANES];
+        let x = &x[j * Self::WIDTH..(j + 1) * Self::WIDTH];
+        for r in 0..Self::WIDTH / V::LEN {
+            line[r] = V::load(&x[r * V::LEN..]);
+        }
+        Self(line, PhantomData)
     }
-    sum
+
+    #[inline(always)]
+    fn store(self, y: &mut [T], j: usize) {
+        let y = &mut y[j * Self::WIDTH..(j + 1) * Self::WIDTH];
+        for r in 0..Self::WIDTH / V::LEN {
+            self.0[r].store(&mut y[r * V::LEN..]);
+        }
+    }
+
+    /// This plus `factor` times `other`.
+    #[inline(always)]
+    fn plus(mut self, factor: T, other: Self) -> Self {
+        for r in 0..Self::WIDTH / V::LEN {
+            self.0[r] = V::splat(factor).mul_add(other.0[r], self.0[r]);
+        }
+        self
+    }
 }

@@ -17,7 +17,7 @@ use crate::door::input::unscale;
 use crate::door::memory::{copy, listed};
 use crate::factor::products::product;
 use crate::truncated::choose::prefers_dense;
-use crate::truncated::options::truncated_svd;
+use crate::truncated::options::leading_triplets;
 use crate::truncated::source::Source;
 
 /// Aₖ = U·diag(s)·Vᵀ, the nearest matrix of rank k to an m×n matrix A, kept as its factors.
@@ -134,7 +134,7 @@ impl<T: Real> Operator<T> for LowRank<T> {
 /// ```
 ///
 /// # Errors
-/// If the rule is out of range, and as for [`truncated_svd`].
+/// If the rule is out of range, and as for [`truncated_svd`](crate::truncated_svd).
 pub fn low_rank<T: Real>(a: impl Operator<T>, rank: Rank) -> Result<LowRank<T>, Error> {
     let a = &a as &dyn Operator<T>;
     precompiled!(approximate(a: &'a dyn Operator<T>, rank: Rank) -> Result<LowRank<T>>)
@@ -156,7 +156,7 @@ fn approximate<T: Real>(a: &dyn Operator<T>, rule: Rank) -> Result<LowRank<T>> {
             let error = T::ZERO;
             break cut(LowRank { u, s, v, error }, rule, true)?;
         }
-        let leading = truncated_svd(a, k)?;
+        let leading = leading_triplets(source, k)?;
         let mut leading = LowRank {
             s: listed(leading.s.iter().map(|&s| s / source.unit))?,
             u: leading.u,

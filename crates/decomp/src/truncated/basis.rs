@@ -14,7 +14,7 @@ use rand::{RngExt, SeedableRng};
 
 use crate::auto::svd::options::svd;
 use crate::door::error::{Error, Result};
-use crate::door::memory::{copy, matrix};
+use crate::door::memory::{copy, listed, matrix};
 use crate::factor::products::{inner_products, multiply_in_place, product};
 
 /// Random numbers, the same on every platform.
@@ -67,6 +67,14 @@ impl<T: Real> Basis<T> {
     /// Forgets all but the first `len` vectors.
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
+    }
+
+    /// Restores the lengths of the first `count` vectors, which drift over many restarts.
+    pub fn normalize(&mut self, count: usize) {
+        for j in 0..count {
+            let length = kernels::norm(self.vectors.col(j));
+            kernels::scale(self.vectors.col_mut(j), T::ONE / length);
+        }
     }
 
     /// Finds the memory for `more` vectors, or as many as the space holds.
@@ -158,6 +166,14 @@ fn orthonormalized<T: Real>(
     w: MatRef<'_, T>,
     width: usize,
 ) -> Result<(Mat<T>, Mat<T>, alloc::vec::Vec<T>)> {
+    if w.ncols() == 1 && width == 1 {
+        let (mut q, mut r) = (copy(w)?, matrix(1, 1)?);
+        r[(0, 0)] = kernels::norm(q.col(0));
+        if r[(0, 0)] > T::TINY {
+            kernels::scale(q.col_mut(0), T::ONE / r[(0, 0)]);
+            return listed([r[(0, 0)]]).map(|lengths| (q, r, lengths));
+        }
+    }
     let f = phase("normalize", || svd(w))?;
     let mut r = copy(f.v.cols(..width).t())?;
     for j in 0..r.ncols() {

@@ -35,7 +35,7 @@ fn dense_work((m, n): (usize, usize)) -> usize {
 /// more memory than the iteration may.
 pub(crate) fn prefers_dense<T: Real>(a: Source<'_, T>, k: usize) -> bool {
     let (n, (width, work)) = (a.shape().0.min(a.shape().1), a.cost(k));
-    let vectors = 4 * k + tuning::get().lanczos_blocks * width;
+    let vectors = 4 * k + tuning::get().lanczos_blocks * width.max(k.min(4));
     let iteration = threads::work([
         vectors,
         work.saturating_mul(3).saturating_add(4 * n * vectors),

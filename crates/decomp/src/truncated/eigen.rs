@@ -8,7 +8,6 @@ use super::options::{Settings, TruncatedEigen, TruncatedMethod};
 use super::search::Problem;
 use super::source::Source;
 use crate::auto::eigen::options::SymmetricEigen;
-use crate::auto::eigen::options::leading_eigen;
 use crate::door::error::Result;
 use crate::door::input::Triangle;
 use crate::door::input::unscale;
@@ -25,7 +24,7 @@ pub(super) fn solve<T: Real>(
     let a = Source::new(a)?;
     a.check_symmetric(default_tolerance::<T>(a.shape()) / 16.0)?;
     let ((tolerance, start), (width, work)) = (options.check(a.shape(), k)?, a.cost(k));
-    let apply = |y: MatMut<'_, T>, x: MatRef<'_, T>| a.apply(y, x);
+    let apply = |y: MatMut<'_, T>, x: MatRef<'_, T>| a.apply_symmetric(y, x);
     let attempt = Attempt {
         source: a,
         problem: Problem {
@@ -40,8 +39,11 @@ pub(super) fn solve<T: Real>(
         start: start.view(),
     };
     let dense = |a: MatRef<'_, T>| {
-        let (values, vectors) = leading_eigen(a, k)?;
-        Ok((vectors, MatRef::from(&values).norm_max().to_f64()))
+        let found = lower().leading_vectors(k).compute(a)?;
+        Ok((
+            found.vectors,
+            MatRef::from(&found.values).norm_max().to_f64(),
+        ))
     };
     let finish = |v: MatRef<'_, T>, norm: f64| finish(a, v, tolerance * norm);
     let (mut found, converged, how) = options.run(attempt, dense, finish)?;

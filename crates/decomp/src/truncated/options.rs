@@ -8,6 +8,7 @@ use core::ops::ControlFlow;
 
 use core_mat::{Mat, MatRef, Operator, Real, precompiled};
 
+use super::source::Source;
 use super::{eigen, svd};
 use crate::door::error::{Error, Result};
 use crate::door::progress::{Monitor, Progress};
@@ -299,6 +300,15 @@ pub fn truncated_svd<T: Real>(
     k: usize,
 ) -> Result<TruncatedSvd<T>, TruncatedError<TruncatedSvd<T>>> {
     TruncatedSvd::options().compute(a, k)
+}
+
+/// [`truncated_svd`] of a matrix that has been checked.
+pub(crate) fn leading_triplets<T: Real>(a: Source<'_, T>, k: usize) -> Result<TruncatedSvd<T>> {
+    Ok(judged(svd::of_source(
+        TruncatedSvd::options().settings,
+        a,
+        k,
+    ))?)
 }
 
 /// The `k` largest eigenvalues of a symmetric matrix or [`Operator`], counting their signs, and

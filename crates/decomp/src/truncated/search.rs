@@ -109,6 +109,7 @@ impl<'a, T: Real> Search<'a, T> {
         let (mut start, mut tries) = (copy(start)?, 3);
         loop {
             self.find(method, start, noise)?;
+            self.basis.normalize(self.problem.k);
             let vectors = self.basis.cols(0..self.problem.k);
             let (result, converged) = phase("finish", || finish(vectors, self.norm))?;
             tries -= 1;

@@ -80,12 +80,31 @@ impl<'a, T: Real> Source<'a, T> {
     }
 
     /// The number of vectors to multiply at once when `k` are wanted, and the work for each. A block
-    /// shares the reading of A, but vectors beyond the wanted ones do little for the convergence.
+    /// shares the reading of A, but takes more vectors in all, each of which must be kept
+    /// orthogonal. So it is narrow if A is quick to read, and few are wanted.
     pub fn cost(self, k: usize) -> (usize, usize) {
         let ((m, n), line) = (self.shape(), 64 / size_of::<T>());
+        let up_to =
+            |most: usize, for_reading: usize| 1 << for_reading.max(k / 4).clamp(2, most).ilog2();
         let (width, work) = match self.operator.storage() {
-            Storage::Dense(_) => (simd::lanes::<f64>().max(4), threads::work([m, n])),
-            Storage::Sparse(a) => (line, threads::work([a.nnz(), 64 / line])),
+            Storage::Dense(_) => {
+                let (most, work) = (simd::lanes::<f64>().max(4), threads::work([m, n]));
+                (
+                    up_to(
+                        most,
+                        if work > tuning::get().cached_entries {
+                            most
+                        } else {
+                            0
+                        },
+                    ),
+                    work,
+                )
+            }
+            Storage::Sparse(a) => (
+                up_to(line, a.nnz() / (8 * m.min(n)).max(1)),
+                threads::work([a.nnz(), 64 / line]),
+            ),
             Storage::Unknown => (8, threads::work([m + n, m.min(n).min(256)])),
         };
         let useful = if k > 1 { k.next_multiple_of(4) } else { 1 };
@@ -113,6 +132,16 @@ impl<'a, T: Real> Source<'a, T> {
             self.t().apply(y, middle.view())?;
         }
         Ok(())
+    }
+
+    /// Y ← A·X for a symmetric A. A dense one is read only up to its diagonal.
+    pub fn apply_symmetric(self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
+        match self.plain_row_major().or(self.t().plain_row_major()) {
+            Some(a) if x.ncols() > 1 && a.nrows() >= tuning::get().symmetric_order => {
+                kernels::symmetric_product(y, a, x).ok_or(Error::OutOfMemory)
+            }
+            _ => self.apply(y, x),
+        }
     }
 
     /// Y ← A·X.

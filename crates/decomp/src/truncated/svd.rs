@@ -4,7 +4,7 @@
 //! from an SVD of A·V, which squares nothing.
 
 use core_mat::kernels::{add_scaled, norm};
-use core_mat::{Mat, MatMut, MatRef, Operator, Real, Storage};
+use core_mat::{Mat, MatMut, MatRef, Operator, Real};
 
 use super::choose::Attempt;
 use super::options::{Settings, TruncatedMethod, TruncatedSvd};
@@ -15,9 +15,9 @@ use crate::door::error::{Error, Result};
 use crate::door::input::unscale;
 use crate::door::memory::{copy, listed};
 use crate::door::output::{Factors, fix_signs};
-use crate::factor::cholesky::cholesky;
+use crate::factor::cholesky;
 use crate::factor::products::{gram, multiply_in_place, product};
-use crate::factor::triangular::invert_lower;
+use crate::factor::triangular::Triangular;
 
 /// The result, and whether it meets the tolerance.
 pub(super) fn solve<T: Real>(
@@ -25,14 +25,23 @@ pub(super) fn solve<T: Real>(
     a: &dyn Operator<T>,
     k: usize,
 ) -> Result<(TruncatedSvd<T>, bool)> {
-    let source = Source::new(a)?;
-    let ((tolerance, start), is_transposed) = (options.check(a.shape(), k)?, transposes(source, k));
+    of_source(options, Source::new(a)?, k)
+}
+
+/// The same for a matrix that has been checked.
+pub(super) fn of_source<T: Real>(
+    options: Settings<'_, T>,
+    source: Source<'_, T>,
+    k: usize,
+) -> Result<(TruncatedSvd<T>, bool)> {
+    let ((tolerance, start), is_transposed) =
+        (options.check(source.shape(), k)?, transposes(source, k));
     let (oriented, start) = match is_transposed {
         true => (source.t(), normalized(source.times(start.view())?.view())?),
         false => (source, start),
     };
-    let (mut found, converged) = match a.storage() {
-        Storage::Sparse(a) if is_transposed => {
+    let (mut found, converged) = match source.sparse() {
+        Some(a) if is_transposed => {
             let by_columns = a.transpose().map_err(|_| Error::OutOfMemory)?;
             search(
                 options,
@@ -135,10 +144,10 @@ fn svd_of_image<T: Real>(mut w: Mat<T>) -> Result<Svd<T>> {
     if !(cosines < T::HALF && (0..k).all(|j| l[(j, j)] > T::TINY)) {
         return svd(&w);
     }
-    cholesky(l.view_mut())?;
+    cholesky::factor(l.view_mut())?;
     let mut f = svd(l.t())?;
-    invert_lower(l.view_mut());
-    multiply_in_place(w.view_mut(), product(l.t(), f.u.view())?.view())?;
+    Triangular::lower(l.view()).t().solve(f.u.view_mut());
+    multiply_in_place(w.view_mut(), f.u.view())?;
     f.u = w;
     Ok(f)
 }

@@ -211,17 +211,3 @@ pub fn symmetric_eigenvalues<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result
         .values_by(a.into(), choose::auto)
         .map(|found| found.values)
 }
-
-/// All the eigenvalues of the matrix with this lower triangle, and the first `k` eigenvectors.
-///
-/// # Errors
-/// As for [`symmetric_eigen`].
-#[cfg(feature = "rand")]
-pub(crate) fn leading_eigen<T: Real>(
-    lower: MatRef<'_, T>,
-    k: usize,
-) -> Result<(Vec<T>, Mat<T>), Error> {
-    let options = SymmetricEigen::options().triangle(Triangle::Lower);
-    let found = options.leading_vectors(k).compute(lower)?;
-    Ok((found.values, found.vectors))
-}
