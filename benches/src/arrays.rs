@@ -1,7 +1,7 @@
-//! Scree's array and batch interfaces as contenders.
+//! Scree's interfaces for constant sizes as contenders.
 
 use crate::Number;
-use core_mat::MatRef;
+use core_mat::{MatRef, Matrix, Vector};
 use decomp::{batch, fixed};
 use scree_bench_harness::cases::{Case, Suite};
 use scree_bench_peers::{Answer, Contender, Op, Problem};
@@ -23,6 +23,8 @@ macro_rules! of_order {
 pub fn contender<T: Number>(case: Case) -> Contender<T> {
     match case.suite {
         Suite::Batch => of_order!(case, batched: 2 4 5 6 8),
+        Suite::Matrix => of_order!(case, on_the_stack: 2 4 6 8 9 12 16),
+        Suite::MatrixBatch => of_order!(case, batched_systems: 2 4 6 8),
         _ => of_order!(case, single: 2 4),
     }
 }
@@ -46,7 +48,7 @@ fn single<T: Number, const N: usize>(op: Op) -> Contender<T> {
 }
 
 fn batched<T: Number, const N: usize>(op: Op) -> Contender<T> {
-    let load = |p: &Problem<T>| array::<T, N>(p, &p.a);
+    let load = |all: &[Problem<T>]| Vec::from_iter(all.iter().map(|p| array::<T, N>(p, &p.a)));
     match op {
         Op::Svd => Contender::in_bulk(
             "auto",
@@ -61,6 +63,66 @@ fn batched<T: Number, const N: usize>(op: Op) -> Contender<T> {
             |f| Ok(answer(&f.values[0], &[f.vectors[0]])),
         ),
     }
+}
+
+fn on_the_stack<T: Number, const N: usize>(op: Op) -> Contender<T> {
+    let pair = |p: &Problem<T>| {
+        (
+            Matrix::new(array::<T, N>(p, &p.a)),
+            Matrix::new(array::<T, N>(p, &p.b)),
+        )
+    };
+    let load = system::<T, N>;
+    match op {
+        Op::Multiply => Contender::in_a_loop("auto", pair, |(a, b)| a * b, |c| Ok(whole(&c))),
+        Op::Inverse => {
+            Contender::in_a_loop("auto", load, |(a, _)| fixed::inverse(a), |x| Ok(whole(&x?)))
+        }
+        Op::LuSolve => Contender::in_a_loop(
+            "auto",
+            load,
+            |(a, b)| fixed::lu(a)?.solve(b),
+            |x| Ok(whole(&x?)),
+        ),
+        _ => Contender::in_a_loop(
+            "auto",
+            load,
+            |(a, b)| fixed::cholesky(a)?.solve(b),
+            |x| Ok(whole(&x?)),
+        ),
+    }
+}
+
+fn batched_systems<T: Number, const N: usize>(op: Op) -> Contender<T> {
+    let load = |all: &[Problem<T>]| -> (Vec<_>, Vec<_>) { all.iter().map(system::<T, N>).unzip() };
+    match op {
+        Op::Inverse => Contender::in_bulk(
+            "auto",
+            load,
+            |(a, _)| batch::inverse(a),
+            |x| Ok(whole(&x?.results[0])),
+        ),
+        Op::LuSolve => Contender::in_bulk(
+            "auto",
+            load,
+            |(a, b)| batch::solve(a, b),
+            |x| Ok(whole(&x?.results[0])),
+        ),
+        _ => Contender::in_bulk(
+            "auto",
+            load,
+            |(a, b)| batch::cholesky(a)?.solve(b),
+            |x| Ok(whole(&x?.results[0])),
+        ),
+    }
+}
+
+fn system<T: Number, const N: usize>(p: &Problem<T>) -> (Matrix<T, N, N>, Vector<T, N>) {
+    (Matrix::new(array(p, &p.a)), Matrix::from_fn(|i, _| p.b[i]))
+}
+
+fn whole<T: Number, const M: usize, const N: usize>(x: &Matrix<T, M, N>) -> Answer<T> {
+    Answer::matrix(x.view().entries().collect())
 }
 
 fn array<T: Number, const N: usize>(problem: &Problem<T>, of: &[T]) -> [[T; N]; N] {

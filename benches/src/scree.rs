@@ -1,9 +1,9 @@
 //! Scree as a contender, called through its public entry points.
 
 use crate::Number;
-use crate::input::{matrix, right_factor};
+use crate::input::{matrix, right_factor, sides};
 use core_mat::Mat;
-use decomp::{EigenMethod, Svd, SvdMethod, SymmetricEigen};
+use decomp::{Cholesky, EigenMethod, Ldlt, Svd, SvdMethod, SymmetricEigen, Triangle};
 use heck::ToKebabCase;
 use scree_bench_harness::cases::{Case, Solver, Suite};
 use scree_bench_harness::name;
@@ -21,7 +21,10 @@ pub fn contender<T: Number>(case: Case, solver: Solver, problem: &Problem<T>) ->
     if is_task(case) || case.suite == Suite::Program {
         return crate::tasks::contender(case, problem);
     }
-    if matches!(case.suite, Suite::Array | Suite::Batch) {
+    if matches!(
+        case.suite,
+        Suite::Array | Suite::Batch | Suite::Matrix | Suite::MatrixBatch
+    ) {
         return crate::arrays::contender(case);
     }
     let sparse = crate::tasks::sparse(problem);
@@ -51,11 +54,11 @@ pub fn contender<T: Number>(case: Case, solver: Solver, problem: &Problem<T>) ->
             sink.deliver(&pca.fit_sparse(a)?, axes);
             return Ok(());
         }
-        let a = matrix(problem);
+        let (a, whole) = (matrix(problem), |x: &Mat<T>| Answer::matrix(entries(x)));
         match case.op {
             Op::Multiply => {
                 core_mat::kernels::multiply(c.view_mut(), a, right_factor(problem));
-                sink.deliver(&c, |c| Answer::matrix(entries(c)));
+                sink.deliver(&c, whole);
             }
             Op::Svd => sink.deliver(&svd.compute(a)?, |f| {
                 Answer::factors(f.s.clone(), entries(&f.u), entries(&f.v)).by(label(f.method))
@@ -70,6 +73,17 @@ pub fn contender<T: Number>(case: Case, solver: Solver, problem: &Problem<T>) ->
             Op::Eigenvalues => sink.deliver(&eigen.values(a)?, |f| {
                 Answer::values(f.values.clone()).by(label(f.method))
             }),
+            Op::LuSolve => sink.deliver(&decomp::lu(a)?.solve(sides(problem))?, whole),
+            // Like the peers, these read one triangle.
+            Op::CholeskySolve => sink.deliver(
+                &Cholesky::new(a, Triangle::Lower)?.solve(sides(problem))?,
+                whole,
+            ),
+            Op::LdltSolve => sink.deliver(
+                &Ldlt::new(a, Triangle::Lower)?.solve(sides(problem))?,
+                whole,
+            ),
+            Op::Inverse => sink.deliver(&decomp::lu(a)?.inverse()?, whole),
             Op::Pca => sink.deliver(&pca.fit(a)?, axes),
             op => anyhow::bail!("{} is a task", name(&op)),
         }

@@ -44,7 +44,7 @@ pub enum Suite {
     Factor,
     /// Products, inverses and solves of `Matrix`, against nalgebra's fixed-size types.
     Matrix,
-    /// The same in batches, for each matrix, against a loop.
+    /// Those inverses and solves in batches, for each matrix, against a loop.
     MatrixBatch,
     /// The largest singular values or eigenvalues, against ARPACK, PROPACK and faer.
     Truncated,
@@ -146,9 +146,8 @@ impl Suite {
             Self::Tiny if shape.max() > LARGEST_TINY => &[Op::Multiply],
             Self::Tiny => &[Op::Multiply, Op::Svd, Op::Eigen],
             Self::Factor => &[Op::LuSolve, Op::CholeskySolve, Op::LdltSolve, Op::Inverse],
-            Self::Matrix | Self::MatrixBatch => {
-                &[Op::Multiply, Op::LuSolve, Op::CholeskySolve, Op::Inverse]
-            }
+            Self::MatrixBatch => &[Op::LuSolve, Op::CholeskySolve, Op::Inverse],
+            Self::Matrix => &[Op::Multiply, Op::LuSolve, Op::CholeskySolve, Op::Inverse],
             Self::Classic | Self::Array | Self::Batch => &[Op::Svd, Op::Eigen],
             Self::Square | Self::Large | Self::Small => {
                 &[Op::Svd, Op::SingularValues, Op::Eigen, Op::Eigenvalues]

@@ -55,11 +55,11 @@ impl<T: Default + 'static> Contender<T> {
     }
 
     /// A contender that solves all the problems in one `call`. Only that is timed: `load` has put
-    /// each in the library's own type, and `convert` takes the result of a call on one problem.
+    /// them in the library's own types, and `convert` takes the result of a call on one problem.
     pub fn in_bulk<I, R>(
         routine: impl Into<String>,
-        load: impl Fn(&Problem<T>) -> I + 'static,
-        call: impl Fn(&[I]) -> R + 'static,
+        load: impl Fn(&[Problem<T>]) -> I + 'static,
+        call: impl Fn(&I) -> R + 'static,
         convert: impl Fn(R) -> Result<Answer<T>> + 'static,
     ) -> Self {
         Self::running(
@@ -79,7 +79,8 @@ impl<T: Default + 'static> Contender<T> {
         call: impl Fn(&I) -> R + 'static,
         convert: impl Fn(R) -> Result<Answer<T>> + 'static,
     ) -> Self {
-        let each = move |inputs: &[I]| {
+        let load = move |all: &[Problem<T>]| Vec::from_iter(all.iter().map(&load));
+        let each = move |inputs: &Vec<I>| {
             let mut inputs = inputs.iter();
             loop {
                 let result = call(inputs.next()?);
@@ -151,8 +152,8 @@ struct Bulk<Load, Call, Convert> {
 
 impl<T, I, R, Load, Call, Convert> Run<T> for Bulk<Load, Call, Convert>
 where
-    Load: Fn(&Problem<T>) -> I,
-    Call: Fn(&[I]) -> R,
+    Load: Fn(&[Problem<T>]) -> I,
+    Call: Fn(&I) -> R,
     Convert: Fn(R) -> Result<Answer<T>>,
 {
     fn answer(&mut self, problem: &Problem<T>) -> Result<(Answer<T>, Duration)> {
@@ -171,10 +172,10 @@ impl<Load, Call, Convert> Bulk<Load, Call, Convert> {
     #[inline(never)]
     fn passes<T, I, R>(&self, problems: &[Problem<T>], mut passes: usize) -> (R, Duration)
     where
-        Load: Fn(&Problem<T>) -> I,
-        Call: Fn(&[I]) -> R,
+        Load: Fn(&[Problem<T>]) -> I,
+        Call: Fn(&I) -> R,
     {
-        let inputs = Vec::from_iter(problems.iter().map(&self.load));
+        let inputs = (self.load)(problems);
         let start = Instant::now();
         loop {
             let result = black_box((self.call)(black_box(&inputs)));
