@@ -64,6 +64,9 @@ core_mat::tuning_table! {
     /// The fewest rows in a block for each of its columns, so that joining the blocks' triangles
     /// is a small part of the work.
     tall_block_aspect: 16, 2;
+    /// The fewest rows for each column from which a tall matrix is factored through a sketch, whose own QR
+    /// costs as much as three of them.
+    sketch_aspect: 8, 2;
     /// The columns in a block of Jacobi rotations. Two blocks should stay in cache.
     jacobi_block: 24, 3;
     /// The fewest columns of like size for which one-sided Jacobi starts from an ordinary SVD.

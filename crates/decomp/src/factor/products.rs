@@ -4,12 +4,13 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use core_mat::kernels::{
-    Measure, matrix_vector_add, measure_columns, multiply, multiply_add_lower, norm,
+    Measure, matrix_vector_add, measure_columns, mirror_lower, multiply, multiply_add_lower, norm,
 };
 use core_mat::{Mat, MatMut, MatRef, Real, threads};
 
 use crate::door::error::Result;
 use crate::door::memory::{copy, matrix, matrix_buffer, vector};
+use crate::factor::cholesky::eigenvalues_exceed;
 use crate::factor::pass::sum_of_parts;
 use crate::factor::qr::pivoted::position_of_largest;
 use crate::factor::qr::tall::{cached_rows, part_height};
@@ -35,7 +36,8 @@ pub(crate) fn inner_products<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Res
 /// Overwrites the first columns of A with A·B, a strip of rows at a time.
 pub(crate) fn multiply_in_place<T: Real>(a: MatMut<'_, T>, b: MatRef<'_, T>) -> Result {
     let work = threads::work([a.nrows(), b.nrows(), b.ncols()]);
-    threads::try_for_each(work, a.row_strips(96), |(_, strip)| {
+    let height = (cached_rows::<T>(a.ncols().max(1)) / 2).clamp(96, 960) / 96 * 96;
+    threads::try_for_each(work, a.row_strips(height), |(_, strip)| {
         let mut memory = matrix_buffer(strip.nrows(), b.ncols())?;
         let mut new = memory.matrix(strip.nrows(), b.ncols());
         multiply(new.reborrow(), strip.view(), b);
@@ -56,6 +58,25 @@ pub(crate) fn norm_from_below<T: Real>(mut a: MatRef<'_, T>) -> Result<T> {
         x = y;
     }
     Ok(norm(&x))
+}
+
+/// The largest κ² of a matrix that is factored through its Gram matrix. Q then loses at most five bits of
+/// orthogonality, which is about what a product of Householder reflectors loses.
+pub(crate) const MOST_CONDITION: usize = 32;
+
+/// Whether the Gram matrix with this lower triangle is in range, and has a condition not clearly over `most`.
+/// It gets its upper triangle too.
+pub(crate) fn is_conditioned<T: Real>(gram: &mut Mat<T>, most: usize) -> Result<bool> {
+    // NaN and infinity fail this too.
+    let safe = T::TINY.sqrt()..T::MAX * T::EPSILON * T::EPSILON;
+    if !(0..gram.ncols()).all(|j| safe.contains(&gram[(j, j)])) {
+        return Ok(false);
+    }
+    mirror_lower(gram.view_mut());
+    eigenvalues_exceed(
+        gram.view(),
+        norm_from_below(gram.view())? / T::from_usize(most),
+    )
 }
 
 /// The lower triangle of AᵀA, with zeros above it.

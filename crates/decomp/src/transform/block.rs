@@ -30,9 +30,15 @@ impl<'a, T: Real> BlockReflector<'a, T> {
     pub fn new(v: MatRef<'a, T>, tau: &[T]) -> Result<Self> {
         let k = tau.len();
         let mut t_transposed = buffer(k * k)?;
-        let mut identity = MatMut::from_col_major(&mut t_transposed, k, k);
+        let (mut identity, mut memory) = (
+            MatMut::from_col_major(&mut t_transposed, k, k),
+            matrix_buffer(k, k)?,
+        );
         identity.set_identity();
-        times_t_transposed(identity, v, tau)?;
+        let mut gram = memory.matrix(k, k);
+        gram.fill(T::ZERO);
+        multiply_add_lower(gram.reborrow(), T::ONE, v.t(), v);
+        substitute(identity, gram.view(), tau);
         Ok(Self { v, t_transposed })
     }
 
@@ -60,18 +66,7 @@ impl<'a, T: Real> BlockReflector<'a, T> {
     }
 }
 
-/// Y ← Y·Tᵀ, without forming T.
-pub(crate) fn times_t_transposed<T: Real>(y: MatMut<'_, T>, v: MatRef<'_, T>, tau: &[T]) -> Result {
-    let k = tau.len();
-    let mut buffer = matrix_buffer(k, k)?;
-    let mut gram = buffer.matrix(k, k);
-    gram.fill(T::ZERO);
-    multiply_add_lower(gram.reborrow(), T::ONE, v.t(), v);
-    substitute(y, gram.view(), tau);
-    Ok(())
-}
-
-/// yⱼ ← τⱼ·(yⱼ − Σₗ₌ⱼ₊₁ gₗⱼ·yₗ) for the columns of Y, last first. Halving makes most of that
+/// Y ← Y·Tᵀ, given G = VᵀV: yⱼ ← τⱼ·(yⱼ − Σₗ₌ⱼ₊₁ gₗⱼ·yₗ) for the columns of Y, last first. Halving makes most of that
 /// a matrix product.
 fn substitute<T: Real>(mut y: MatMut<'_, T>, g: MatRef<'_, T>, tau: &[T]) {
     let k = tau.len();

@@ -10,7 +10,7 @@ use super::options::SvdMethod;
 use crate::door::error::{Error, Result, first_that_converges};
 use crate::door::input::sides;
 use crate::door::input::{unit_of, unscale};
-use crate::door::memory::buffer;
+use crate::door::memory::{buffer, matrix};
 use crate::door::output::{Factors, fix_signs};
 use crate::drivers::{
     divide_conquer, golub_kahan,
@@ -19,7 +19,8 @@ use crate::drivers::{
 };
 use crate::factor::products::multiply_in_place;
 use crate::factor::qr::precise;
-use crate::factor::qr::tall::{self, Noise};
+use crate::factor::qr::sketched::{self, Sketched};
+use crate::factor::qr::tall::{Noise, triangular_factor};
 use crate::small::single;
 use crate::tuning;
 
@@ -46,16 +47,12 @@ fn by_name<T: Real>(
     factors: Factors<'_, T>,
 ) -> Result<SvdMethod> {
     let (any, tall): (Solve<T>, SolveTall<T>) = match method {
-        SvdMethod::GolubKahan => (iterate, |a, s, f| {
-            by_row_blocks(iterate, Noise::Drop, a, s, f)
-        }),
-        SvdMethod::DivideConquer => (divide, |a, s, f| {
-            by_row_blocks(divide, Noise::Drop, a, s, f)
-        }),
+        SvdMethod::GolubKahan => (iterate, |a, s, f| through_r(iterate, Noise::Drop, a, s, f)),
+        SvdMethod::DivideConquer => (divide, |a, s, f| through_r(divide, Noise::Drop, a, s, f)),
         // QR without pivoting would cost Jacobi the accuracy of small rows, if there are any.
         SvdMethod::Jacobi => (rotate, |a, s, f| match precise::has_small_rows(a) {
             true => Ok(None),
-            false => by_row_blocks(rotate, Noise::Keep, a, s, f),
+            false => through_r(rotate, Noise::Keep, a, s, f),
         }),
         _ => return auto(a, s, factors),
     };
@@ -79,7 +76,7 @@ pub(crate) fn auto<T: Real>(
         let tall: SolveTall<T> = |a, s, mut factors| match gram::try_svd(a, s, factors.reborrow())?
         {
             true => Ok(Some(SvdMethod::Gram)),
-            false => by_row_blocks(with_fallback, Noise::Drop, a, s, factors),
+            false => through_r(with_fallback, Noise::Drop, a, s, factors),
         };
         by_shape(with_fallback, tall, a, s, factors)
     }
@@ -117,37 +114,47 @@ fn by_shape<T: Real>(
 }
 
 /// The SVD of a tall matrix from that of its R, which `solve` finds. `noise` is for columns of like size.
-fn by_row_blocks<T: Real>(
+fn through_r<T: Real>(
     solve: Solve<T>,
     noise: Noise,
     a: MatRef<'_, T>,
     s: &mut [T],
-    Factors { u, mut v }: Factors<'_, T>,
+    Factors { u, v }: Factors<'_, T>,
 ) -> Result<Option<SvdMethod>> {
+    let (m, n) = a.shape();
+    if u.is_some() && !sketched::is_long(m, n) {
+        return Ok(None);
+    }
     let unit = phase("prepare", || unit_of(a))?;
     let noise = match phase("prepare", || Columns::of(a, unit))? {
         Columns::Alike => noise,
         Columns::Graded => Noise::Keep,
-        // Blocks of rows would mix the rows of different blocks.
+        // Either QR would mix the rows of different blocks.
         Columns::GradedBlocks => return Ok(None),
     };
-    let (scale, mut method) = (T::ONE / unit, None);
-    if let Some(u) = u {
-        tall::with_factors(a, scale, noise, u, &mut |r, u| {
-            let (u, v) = (Some(u), v.as_mut().map(MatMut::reborrow));
-            solve(r, s, Factors { u, v }).map(|ran| method = Some(ran))
-        })?;
+    let method = if let Some(mut u) = u {
+        let Some(qr) = Sketched::factor(a, T::ONE / unit, u.reborrow())? else {
+            return Ok(None);
+        };
+        let mut x = matrix(n, n)?;
+        let method = solve(
+            qr.r.view(),
+            s,
+            Factors {
+                u: Some(x.view_mut()),
+                v,
+            },
+        )?;
+        qr.expand(u, x).map(|()| method)?
     } else {
         let rows = |top: usize, block: MatMut<'_, T>| {
             let rows = a.rows(top..top + block.nrows());
-            copy_scaled(block, scale, rows);
+            copy_scaled(block, T::ONE / unit, rows);
         };
-        let r = phase("qr", || {
-            tall::triangular_factor(a.nrows(), a.ncols(), noise, &rows)
-        })?;
-        method = Some(solve(r.view(), s, Factors::right(v))?);
-    }
-    unscale(s, unit).map(|()| method)
+        let r = phase("qr", || triangular_factor(m, n, noise, &rows))?;
+        solve(r.view(), s, Factors::right(v))?
+    };
+    unscale(s, unit).map(|()| Some(method))
 }
 
 /// Runs the solver that is faster at this size, and the other if that does not converge.

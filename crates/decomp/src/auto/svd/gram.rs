@@ -5,21 +5,16 @@
 //! κ = σ₁/σₙ. So the result is used only if it shows κ² to be small, and cheap tests give up early
 //! on most matrices for which it will not be.
 
-use core_mat::kernels::{self, Measure, measure_columns, mirror_lower, multiply};
+use core_mat::kernels::{self, Measure, measure_columns, multiply};
 use core_mat::profile::phase;
-use core_mat::{Mat, MatRef, Real};
+use core_mat::{MatRef, Real};
 
 use crate::auto::eigen::{choose, options::SymmetricEigen};
 use crate::door::error::Result;
 use crate::door::input::Triangle;
-use crate::door::memory::vector;
+use crate::door::memory::{matrix, vector};
 use crate::door::output::Factors;
-use crate::factor::cholesky::eigenvalues_exceed;
-use crate::factor::products::{self, norm_from_below};
-
-/// The largest κ² that is accepted. U then loses at most five bits of orthogonality, which is
-/// about what a product of Householder reflectors loses.
-const MOST_CONDITION: usize = 32;
+use crate::factor::products::{self, MOST_CONDITION, is_conditioned};
 
 /// Computes the SVD of `a` if this route is accurate for it, and says whether it did.
 pub(super) fn try_svd<T: Real>(
@@ -31,21 +26,21 @@ pub(super) fn try_svd<T: Real>(
     if phase("gram", || has_unequal_columns(a))? {
         return Ok(false);
     }
-    // No set of columns is worse conditioned than all of them, so a few can rule the route out.
-    // A few rows are no proof, but if they mislead, only time is lost.
-    let trial = if n >= 64 {
-        Some(a.cols(..n / 6))
-    } else {
-        (a.nrows() >= 512 * n).then(|| a.rows(..a.nrows() / 16))
-    };
-    let mut gram = None;
-    for part in trial.into_iter().chain([a]) {
-        gram = phase("gram", || promising_gram(part))?;
-        if gram.is_none() {
-            break;
+    // No set of columns is worse conditioned than all of them, so a few can rule the route out. A few rows
+    // are no proof, and are judged leniently. If they mislead, only time is lost.
+    let trials = [
+        (n >= 64).then(|| (a.cols(..n / 6), MOST_CONDITION)),
+        (a.nrows() >= 512 * n).then(|| (a.rows(..a.nrows() / 16), MOST_CONDITION)),
+        (n >= 64 && a.nrows() >= 24 * n).then(|| (a.rows(..n + n / 4), 1 << 16)),
+        Some((a, MOST_CONDITION)),
+    ];
+    let mut gram = matrix(0, 0)?;
+    for (part, most) in trials.into_iter().flatten() {
+        gram = phase("gram", || products::gram(part))?;
+        if !phase("gram", || is_conditioned(&mut gram, most))? {
+            return Ok(false);
         }
     }
-    let Some(gram) = gram else { return Ok(false) };
 
     let options = SymmetricEigen::options().triangle(Triangle::Lower);
     let (values, vectors) = if u.is_some() || v.is_some() {
@@ -84,17 +79,4 @@ fn has_unequal_columns<T: Real>(a: MatRef<'_, T>) -> Result<bool> {
         .filter(|&x| x > T::ZERO)
         .fold(T::MAX, Real::min);
     Ok(MatRef::from(&squares).norm_max() / T::from_usize(4 * MOST_CONDITION) > least)
-}
-
-/// AᵀA, unless it is out of range or clearly ill conditioned.
-fn promising_gram<T: Real>(a: MatRef<'_, T>) -> Result<Option<Mat<T>>> {
-    let (n, mut gram) = (a.ncols(), products::gram(a)?);
-    // NaN and infinity fail this too, and are then found by the general route.
-    let safe = T::TINY.sqrt()..T::MAX * T::EPSILON * T::EPSILON;
-    if !(0..n).all(|j| safe.contains(&gram[(j, j)])) {
-        return Ok(None);
-    }
-    mirror_lower(gram.view_mut());
-    let least = norm_from_below(gram.view())? / T::from_usize(MOST_CONDITION);
-    Ok(eigenvalues_exceed(gram.view(), least)?.then_some(gram))
 }

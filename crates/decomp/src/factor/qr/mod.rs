@@ -26,6 +26,8 @@ pub(crate) mod owned;
 pub(crate) mod pivoted;
 pub(crate) mod precise;
 #[cfg(feature = "alloc")]
+pub(crate) mod sketched;
+#[cfg(feature = "alloc")]
 pub(crate) mod tall;
 pub(crate) mod unblocked;
 

@@ -6,11 +6,10 @@ use core_mat::buffer::try_zeros;
 use core_mat::{Mat, MatMut, MatRef, Real, precompiled};
 
 use super::precise::has_small_rows;
-use super::tall::{Noise, cached_rows, with_factors};
+use super::sketched::{self, Sketched};
 use crate::door::error::{Error, Result};
 use crate::door::input::{unit_of, unscale};
 use crate::door::memory::{buffer, matrix};
-use crate::tuning;
 
 /// A = Q·R. For an m×n matrix, k = min(m, n).
 #[derive(Clone, Debug, PartialEq)]
@@ -67,32 +66,32 @@ pub fn qr<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Qr<T>, Error> {
 pub fn pivoted_qr<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<PivotedQr<T>, Error> {
     let a = a.into();
     let mut order = try_zeros(a.ncols()).ok_or(Error::OutOfMemory)?;
-    // Blocks are factored without pivoting, which would cost small rows their accuracy.
-    let in_blocks = is_long(a) && !has_small_rows(a);
-    let (q, r) = factors_by(a, in_blocks, &mut |a, q, r, scratch| {
+    // A sketch mixes the rows, which would cost small ones their accuracy.
+    let long = is_long(a) && !has_small_rows(a);
+    let (q, r) = factors_by(a, long, &mut |a, q, r, scratch| {
         super::pivoted_into(a, q, r, &mut order, scratch)
     })?;
     Ok(PivotedQr { q, r, order })
 }
 
-/// Whether a matrix makes several [blocks of rows](super::tall).
+/// Whether a matrix is large and tall enough to be factored through a [sketch](super::sketched).
 fn is_long<T: Real>(a: MatRef<'_, T>) -> bool {
     let (m, n) = a.shape();
-    n > 0 && m / 2 >= cached_rows::<T>(n).max(tuning::get().tall_block_aspect * n)
+    sketched::is_long(m, n) && m / 2 >= super::tall::cached_rows::<T>(n)
 }
 
 type Factorization<'a, T> =
     &'a mut dyn FnMut(MatRef<'_, T>, MatMut<'_, T>, MatMut<'_, T>, &mut [T]) -> Result;
 
-/// Q and R from `factor`, which gets either A or, if it is taken `in_blocks`, what those leave of it.
+/// Q and R from `factor`, which gets either A or, if it is `long`, the R that a sketch leads to.
 fn factors_by<T: Real>(
     a: MatRef<'_, T>,
-    in_blocks: bool,
+    long: bool,
     factor: Factorization<'_, T>,
 ) -> Result<(Mat<T>, Mat<T>)> {
     fn run<T: Real>(
         a: MatRef<'_, T>,
-        in_blocks: bool,
+        long: bool,
         factor: Factorization<'_, T>,
     ) -> Result<(Mat<T>, Mat<T>)> {
         let (m, n) = a.shape();
@@ -105,14 +104,18 @@ fn factors_by<T: Real>(
                 &mut buffer(super::scratch_len(a.nrows(), n))?,
             )
         };
-        if in_blocks {
-            let unit = unit_of(a)?;
-            with_factors(a, T::ONE / unit, Noise::Keep, q.view_mut(), &mut finish)?;
+        if long
+            && let unit = unit_of(a)?
+            && let Some(first) = Sketched::factor(a, T::ONE / unit, q.view_mut())?
+        {
+            let mut x = matrix(n, n)?;
+            finish(first.r.view(), x.view_mut())?;
+            first.expand(q.view_mut(), x)?;
             unscale(r.as_mut_slice(), unit)?;
         } else {
             finish(a, q.view_mut())?;
         }
         Ok((q, r))
     }
-    precompiled!(run(a: MatRef<'a, T>, in_blocks: bool, factor: Factorization<'a, T>) -> Result<(Mat<T>, Mat<T>)>)
+    precompiled!(run(a: MatRef<'a, T>, long: bool, factor: Factorization<'a, T>) -> Result<(Mat<T>, Mat<T>)>)
 }

@@ -1,18 +1,15 @@
-//! QR of a matrix with many more rows than columns, reading it once.
+//! The R of a matrix with many more rows than columns, reading it once.
 //!
 //! The R of a matrix is also the R of its row blocks' R's, stacked. So each block is factored
 //! while it is in cache, threads take different blocks, and what remains is far shorter (Demmel,
 //! Grigori, Hoemmen and Langou). Blocks depend on the shape alone.
 
-use alloc::vec::Vec;
-
-use core_mat::kernels::{self, copy_scaled, multiply, multiply_add};
-use core_mat::{Mat, MatMut, MatRef, Real, threads};
+use core_mat::kernels;
+use core_mat::{Mat, MatMut, Real, threads};
 
 use super::{Skip, factor, left_looking};
 use crate::door::error::Result;
 use crate::door::memory::{buffer, matrix, matrix_buffer, vector};
-use crate::transform::block::times_t_transposed;
 use crate::tuning;
 
 /// Writes the rows of a matrix from the given one on, as many as the block holds.
@@ -171,133 +168,4 @@ fn absorb<T: Real>(
         top += count;
     }
     Ok(())
-}
-
-/// The Q of a tall matrix. Its blocks' vectors live in the matrix that will receive Q·X, so
-/// there is no other working copy.
-pub(crate) struct TallQ<'a, T> {
-    v: MatMut<'a, T>,
-    tau: Vec<T>,
-    height: usize,
-}
-
-/// Factors `scale`·A with `out` as the store for Q, lets `inner` replace R by an n×n matrix X,
-/// and leaves Q·X in `out`.
-pub(crate) fn with_factors<T: Real>(
-    a: MatRef<'_, T>,
-    scale: T,
-    noise: Noise,
-    out: MatMut<'_, T>,
-    inner: &mut dyn FnMut(MatRef<'_, T>, MatMut<'_, T>) -> Result,
-) -> Result {
-    let n = a.ncols();
-    let (q, stacked) = core_mat::profile::phase("qr", || TallQ::factor(a, scale, noise, out))?;
-    let mut x = matrix(stacked.nrows(), n)?;
-    if stacked.nrows() == n {
-        inner(stacked.view(), x.view_mut())?;
-    } else {
-        with_factors(stacked.view(), T::ONE, noise, x.view_mut(), inner)?;
-    }
-    drop(stacked);
-    core_mat::profile::phase("expand", || q.expand(x.view()))
-}
-
-impl<'a, T: Real> TallQ<'a, T> {
-    /// Factors each block, and returns their R's stacked.
-    fn factor(
-        a: MatRef<'_, T>,
-        scale: T,
-        noise: Noise,
-        mut v: MatMut<'a, T>,
-    ) -> Result<(Self, Mat<T>)> {
-        let (m, n) = a.shape();
-        let height = even_height(m, least_rows::<T>(n));
-        let count = m / height + usize::from(m % height >= n);
-        let (mut stacked, mut tau) = (matrix(count * n, n)?, vector(count * n)?);
-        let blocks = blocks(v.reborrow(), height)
-            .zip(tau.chunks_mut(n))
-            .zip(stacked.view_mut().row_strips(n));
-        threads::try_for_each(
-            threads::work([m, n, 2 * n]),
-            blocks,
-            |(((top, mut v), tau), (_, r))| -> Result {
-                let a = a.rows(top..top + v.nrows());
-                if count == 1 {
-                    copy_scaled(v.reborrow(), scale, a);
-                    noise.factor(v, tau, r, usize::MAX, Share::All);
-                    return Ok(());
-                }
-                let mut memory = matrix_buffer(v.nrows(), n)?;
-                let mut block = memory.matrix(v.nrows(), n);
-                copy_scaled(block.reborrow(), scale, a);
-                noise.factor(block.reborrow(), tau, r, usize::MAX, Share::OneThread);
-                v.copy_from(block.view());
-                Ok(())
-            },
-        )?;
-        Ok((Self { v, tau, height }, stacked))
-    }
-
-    /// Overwrites each block's vectors with Q·[X; 0] = [X; 0] − V·(T·V₁ᵀ·X), where X is its part
-    /// of `stacked` and V₁ is the top of V. The zeros halve the usual cost.
-    fn expand(self, stacked: MatRef<'_, T>) -> Result {
-        let (m, n) = self.v.shape();
-        let blocks = blocks(self.v, self.height)
-            .zip(self.tau.chunks(n))
-            .enumerate();
-        threads::try_for_each(
-            threads::work([m, n, 2 * n]),
-            blocks,
-            |(k, ((_, v), tau))| {
-                let x = stacked.rows(k * n..(k + 1) * n);
-                let used = tau
-                    .iter()
-                    .rposition(|&tau| tau != T::ZERO)
-                    .map_or(0, |last| last + 1);
-                let mut memory = matrix_buffer(n, used)?;
-                let mut y_transposed = memory.matrix(n, used);
-                multiply(y_transposed.reborrow(), x.t(), v.view().block(..n, ..used));
-                times_t_transposed(y_transposed.reborrow(), v.view().cols(..used), &tau[..used])?;
-                let y = y_transposed.view().t();
-
-                let height =
-                    even_height(v.nrows(), cached_rows::<T>(n).max(192)).next_multiple_of(32);
-                threads::try_for_each(
-                    threads::work([v.nrows(), n, n]),
-                    v.row_strips(height),
-                    |(top, mut strip)| {
-                        let mut memory = matrix_buffer(strip.nrows(), n)?;
-                        // V is zero above its diagonal.
-                        let depth = used.min(top + strip.nrows());
-                        let mut v = memory.matrix(strip.nrows(), depth);
-                        v.copy_from(strip.view().cols(..depth));
-                        let from_x = n.saturating_sub(top).min(strip.nrows());
-                        strip
-                            .block_mut(..from_x, ..)
-                            .copy_from(x.rows(top.min(n)..).rows(..from_x));
-                        strip.block_mut(from_x.., ..).fill(T::ZERO);
-                        multiply_add(strip, -T::ONE, v.view(), y.rows(..depth));
-                        Ok(())
-                    },
-                )
-            },
-        )
-    }
-}
-
-/// Blocks of `height` rows. A remainder with fewer rows than columns joins the last one.
-fn blocks<T: Real>(
-    a: MatMut<'_, T>,
-    height: usize,
-) -> impl Iterator<Item = (usize, MatMut<'_, T>)> {
-    let (mut top, mut rest) = (0, Some(a));
-    core::iter::from_fn(move || {
-        let mut block = rest.take()?;
-        if block.nrows() >= height + block.ncols() {
-            let (first, others) = block.split_rows(height);
-            (block, rest) = (first, Some(others));
-        }
-        top += height;
-        Some((top - height, block))
-    })
 }

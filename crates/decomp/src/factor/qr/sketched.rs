@@ -1,0 +1,207 @@
+//! QR of a very tall matrix of any condition, almost all in matrix products.
+//!
+//! Cholesky's factor of AᵀA is the R of A, but only if A is well conditioned. So first make it so
+//! (Fan, Guo and Lin; Balabanov). A *sketch* S·A, in which each row of A is added to three of a few
+//! rows at random, changes the length of every A·x by less than a small factor. Then
+//!
+//! ```text
+//! S·A = Q₁·R₁      by Householder's QR, which is cheap at that size
+//! Y = A·R₁⁻¹       has nearly orthogonal columns, whatever A had
+//! YᵀY = L·Lᵀ       so Q = Y·L⁻ᵀ and R = Lᵀ·R₁
+//! ```
+//!
+//! Substitution gives Y·R₁ = A to rounding error in each column, and YᵀY shows whether Q is orthogonal.
+//! So chance can only make this decline a matrix, and the seed is fixed.
+//!
+//! Dependent columns would leave nothing to make Y from. So entry j of column j is first moved by a few
+//! ε of the column's length, which is about the error of any QR and gives A full rank.
+//!
+//! It takes 2mn² flops for R and as many again for Q·X, where Householder's QR takes 5mn² more slowly. The `graded` and `low-rank` rows of the benchmark's
+//! tall matrices pay for it.
+
+use alloc::vec::Vec;
+
+use core_mat::kernels::vector::add_scaled_in;
+use core_mat::kernels::{copy_scaled, multiply_add_lower, norm};
+use core_mat::profile::phase;
+use core_mat::simd::Lanes;
+use core_mat::{Mat, MatMut, MatRef, Real, dispatch, threads};
+
+use super::Skip;
+use super::tall::{cached_rows, even_height, part_height};
+use crate::door::error::{Error, Result};
+use crate::door::memory::{buffer, listed, matrix};
+use crate::factor::cholesky;
+use crate::factor::products::{MOST_CONDITION, is_conditioned, multiply_in_place, product};
+use crate::factor::triangular::Triangular;
+use crate::tuning;
+
+/// The rows of the sketch that each row of A is added to.
+const COPIES: usize = 3;
+
+/// Whether a matrix is so tall that its sketch is a small part of the work.
+pub(crate) fn is_long(m: usize, n: usize) -> bool {
+    n > 0 && m / n >= tuning::get().sketch_aspect && m >= 2 * sketch_rows(n)
+}
+
+/// These stretch or shrink a vector by at most about 1 ± 1/√3.
+fn sketch_rows(n: usize) -> usize {
+    3 * n + 48
+}
+
+/// A = Y·L⁻ᵀ·R, where Y lies in the caller's memory.
+pub(crate) struct Sketched<T: Real> {
+    pub r: Mat<T>,
+    l: Mat<T>,
+}
+
+impl<T: Real> Sketched<T> {
+    /// Factors `scale`·A, unless the sketch fails it.
+    pub fn factor(a: MatRef<'_, T>, scale: T, y: MatMut<'_, T>) -> Result<Option<Self>> {
+        let n = a.ncols();
+        let (mut first, nudges) = phase("sketch", || factor_sketch(a, scale))?;
+        let mut l = phase("qr", || gram_of_y((a, scale), &nudges, first.view(), y))?;
+        if !(is_conditioned(&mut l, MOST_CONDITION)? && cholesky::factor(l.view_mut()).is_ok()) {
+            return Ok(None);
+        }
+        for j in 0..n {
+            l.col_mut(j)[..j].fill(T::ZERO);
+            if nudges[j] == T::ONE {
+                first.col_mut(j).fill(T::ZERO);
+            }
+        }
+        let r = product(l.t(), first.view())?;
+        Ok(Some(Self { r, l }))
+    }
+
+    /// Overwrites Y with Q·X, for a square X.
+    pub fn expand(&self, y: MatMut<'_, T>, mut x: Mat<T>) -> Result {
+        Triangular::lower(self.l.view()).t().solve(x.view_mut());
+        phase("expand", || multiply_in_place(y, x.view()))
+    }
+}
+
+/// R₁, and how far each diagonal entry of A is moved. A column of zeros is moved by 1, to be taken back.
+fn factor_sketch<T: Real>(a: MatRef<'_, T>, scale: T) -> Result<(Mat<T>, Vec<T>)> {
+    let ((m, n), rows) = (a.shape(), sketch_rows(a.ncols()));
+    // Threads take strips of columns if there are several, and otherwise parts of the rows.
+    let (height, width) = match n {
+        ..=64 => (even_height(m, (m / 16).max(4 * rows)), n),
+        _ => (m, n.div_ceil(2 * n.div_ceil(80))),
+    };
+    let (mut sketch, work) = (matrix(rows, n)?, threads::work([m, n, 4 * threads::PASS]));
+    let add = |part: usize, sum: MatMut<'_, T>| {
+        let a = a.rows(part * height..m.min((part + 1) * height));
+        let strip = |(j, sum): (usize, MatMut<'_, T>)| {
+            let a = a.cols(j..j + sum.ncols());
+            sketch_part(sum, (a, scale), part * height)
+        };
+        threads::try_for_each(work, sum.col_strips(width), strip).ok()
+    };
+    threads::sum_of_parts(sketch.view_mut(), m.div_ceil(height), work, &add)
+        .ok_or(Error::OutOfMemory)?;
+
+    // The move must outweigh the rounding errors of those sums.
+    let terms = T::from_usize(COPIES * height / rows);
+    let size = (T::from_usize(3) + terms.sqrt() / T::from_usize(4)) * T::EPSILON;
+    let nudges = listed((0..n).map(|j| match size * norm(sketch.col(j)) {
+        nudge if nudge > T::ZERO => nudge,
+        _ => T::ONE,
+    }))?;
+    for j in 0..n {
+        destinations(j, rows).for_each(|(i, weight): (_, T)| sketch[(i, j)] += weight * nudges[j]);
+    }
+    let mut r = matrix(n, n)?;
+    super::factor(
+        sketch.view_mut(),
+        &mut buffer(n)?,
+        r.view_mut(),
+        Skip::NOTHING,
+    );
+    Ok((r, nudges))
+}
+
+/// The rows of a sketch of so many `rows` that row `i` of A goes to, each with its weight. Weights of
+/// many sizes keep two rows of A from cancelling exactly.
+#[inline(always)]
+fn destinations<T: Real>(i: usize, rows: usize) -> impl Iterator<Item = (usize, T)> {
+    let (mut bits, each) = (i as u64 + 1, rows / COPIES);
+    (0..COPIES).map(move |copy| {
+        for _ in 0..1 + usize::from(copy == 0) {
+            bits = (bits ^ bits >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        }
+        let (place, rest) = (((bits >> 40) * each as u64) >> 24, (bits >> 24) as i16);
+        let weight = T::from_f64(f64::from(rest) / 131_072.0);
+        (
+            copy * each + place as usize,
+            weight + T::from_f64(0.45).copysign(weight),
+        )
+    })
+}
+
+/// Writes the sketch of `scale`·A, whose first row is row `top` of the matrix. It is summed transposed, with
+/// each row in a few registers.
+fn sketch_part<T: Real>(
+    mut out: MatMut<'_, T>,
+    (a, scale): (MatRef<'_, T>, T),
+    top: usize,
+) -> Result {
+    #[inline(always)]
+    fn kernel<T: Real, V: Lanes<T>>(mut sum: MatMut<'_, T>, rows: MatRef<'_, T>, first: usize) {
+        for k in 0..rows.ncols() {
+            for (i, weight) in destinations(first + k, sum.ncols()) {
+                add_scaled_in::<T, V>(sum.col_mut(i), weight, rows.col(k));
+            }
+        }
+    }
+    let ((m, n), len) = (
+        a.shape(),
+        a.ncols().next_multiple_of(core_mat::simd::lanes::<T>()),
+    );
+    let (at_once, count) = (tuning::get().gram_rows, out.nrows());
+    let mut memory = buffer(len * (at_once + count))?;
+    memory.fill(T::ZERO);
+    let (mut rows, mut sum) =
+        MatMut::from_col_major(&mut memory, len, at_once + count).split_cols(at_once);
+    for start in (0..m).step_by(at_once) {
+        let block = a.rows(start..m.min(start + at_once));
+        copy_scaled(rows.block_mut(..n, ..block.nrows()), scale, block.t());
+        let (sum, rows, first) = (
+            sum.reborrow(),
+            rows.view().cols(..block.nrows()),
+            top + start,
+        );
+        dispatch!(kernel(sum: MatMut<'a, T>, rows: MatRef<'a, T>, first: usize));
+    }
+    out.copy_from(sum.view().rows(..n).t());
+    Ok(())
+}
+
+/// Writes Y, a block of rows at a time, and returns the lower triangle of YᵀY.
+fn gram_of_y<T: Real>(
+    (a, scale): (MatRef<'_, T>, T),
+    nudges: &[T],
+    r: MatRef<'_, T>,
+    y: MatMut<'_, T>,
+) -> Result<Mat<T>> {
+    let ((m, n), mut gram) = (a.shape(), matrix(r.ncols(), r.ncols())?);
+    let part = part_height::<T>(m, n).min(m.div_ceil(2));
+    let height = cached_rows::<T>(n)
+        .max(tuning::get().gram_rows)
+        .next_multiple_of(48)
+        .min(part);
+    let parts = listed(y.row_strips(part))?.into_iter();
+    let add = |(top, y): (usize, MatMut<'_, T>), mut sum: MatMut<'_, T>| {
+        for (i, mut block) in y.row_strips(height) {
+            let rows = top + i..top + i + block.nrows();
+            copy_scaled(block.reborrow(), scale, a.rows(rows.clone()));
+            (rows.start..n.min(rows.end)).for_each(|j| block[(j - rows.start, j)] += nudges[j]);
+            Triangular::upper(r).solve_right(block.reborrow());
+            multiply_add_lower(sum.reborrow(), T::ONE, block.view().t(), block.view());
+        }
+        Ok::<(), Error>(())
+    };
+    threads::sum_of_items(gram.view_mut(), parts, threads::work([m, n, n]), add)
+        .ok_or(Error::OutOfMemory)??;
+    Ok(gram)
+}
