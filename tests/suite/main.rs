@@ -22,5 +22,6 @@ mod properties;
 mod qr;
 mod relative;
 mod scratch;
+mod separated;
 mod stack_matrix;
 mod steps;

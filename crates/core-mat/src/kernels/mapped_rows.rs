@@ -23,7 +23,12 @@ pub(crate) struct Rows<'a, T: Real, W: Real> {
 
 impl<'a, T: Real, W: Real> Rows<'a, T, W> {
     /// The rows of `a`, if they are contiguous. Its columns have the `map` from `first` on.
-    pub fn of(a: MatRef<'a, T>, map: &'a ColumnMap<W>, first: usize, factors: Option<&'a [f64]>) -> Option<Self> {
+    pub fn of(
+        a: MatRef<'a, T>,
+        map: &'a ColumnMap<W>,
+        first: usize,
+        factors: Option<&'a [f64]>,
+    ) -> Option<Self> {
         let steps = [&map.before, &map.shift, &map.remainder, &map.after];
         a.t().is_col_major().then(|| Self {
             from: a.t(),
@@ -64,7 +69,9 @@ impl<'a, T: Real, W: Real> Rows<'a, T, W> {
         take: &mut impl FnMut(usize, usize, &[V], Option<&[W]>),
     ) {
         let (n, mut own) = (self.from.nrows(), [W::ONE; N]);
-        let pairs = own.iter_mut().zip(self.factors.map_or(&[][..], |all| &all[top..]));
+        let pairs = own
+            .iter_mut()
+            .zip(self.factors.map_or(&[][..], |all| &all[top..]));
         pairs.for_each(|(to, &factor)| *to = W::from_f64(factor));
         let factors = self.factors.map(|_| &own[..]);
         assert!(top + N <= self.from.ncols());

@@ -101,7 +101,9 @@ impl<'a, T: Real, W: Real> MappedMat<'a, T, W> {
 
     /// The rows, if they are those of the data and contiguous.
     pub(crate) fn contiguous_rows(self) -> Option<Rows<'a, T, W>> {
-        let a = self.dense().filter(|_| !self.reads_columns() && !self.is_transposed)?;
+        let a = self
+            .dense()
+            .filter(|_| !self.reads_columns() && !self.is_transposed)?;
         Rows::of(a, self.map, self.corner.1, self.factors())
     }
 

@@ -6,6 +6,8 @@
 
 #[cfg(feature = "rayon")]
 mod pool;
+#[cfg(feature = "rayon")]
+mod slot;
 #[cfg(feature = "alloc")]
 mod sum;
 #[cfg(feature = "rayon")]
@@ -137,24 +139,19 @@ fn run<I: Send>(
     items: &mut impl Iterator<Item = I>,
     task: &(dyn Fn(I) + Sync),
 ) {
-    /// An item for the first thread to ask. Each has a cache line of its own.
-    #[repr(align(64))]
-    struct Slot<I>(std::sync::Mutex<Option<I>>);
-
     let (threads, mut slots) = (count(work), alloc::vec::Vec::new());
     let at_once = threads == 1 && pinned != Some(Direction::Backward);
     for item in items {
         if at_once || slots.try_reserve(1).is_err() {
             task(item)
         } else {
-            slots.push(Slot(Some(item).into()))
+            slots.push(slot::Slot::new(item))
         }
     }
     let slots = &slots[..];
     if !slots.is_empty() {
         share(threads, pinned, slots.len(), &move |k| {
-            let item = slots[k].0.try_lock().ok().and_then(|mut slot| slot.take());
-            item.map(task).is_some()
+            slots[k].take().map(task).is_some()
         });
     }
 }

@@ -9,7 +9,7 @@ use core::error::Error;
 use std::sync::OnceLock;
 use std::thread;
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 enum Pool {
     /// The one that the free functions of rayon use.
@@ -21,13 +21,13 @@ enum Pool {
 
 /// Whether this thread is one of a pool's.
 pub fn is_member() -> bool {
-    rayon::current_thread_index().is_some()
+    rayon_core::current_thread_index().is_some()
 }
 
 /// The number of threads in the pool, and at least 1.
 pub fn size() -> usize {
     match current() {
-        Pool::Current => rayon::current_num_threads(),
+        Pool::Current => rayon_core::current_num_threads(),
         Pool::Smaller(pool) => pool.current_num_threads(),
         Pool::Nothing => 1,
     }
@@ -36,7 +36,7 @@ pub fn size() -> usize {
 /// Queues `job` in the pool, or drops it if there is none.
 pub fn spawn(job: impl FnOnce() + Send + 'static) {
     match current() {
-        Pool::Current => rayon::spawn(job),
+        Pool::Current => rayon_core::spawn(job),
         Pool::Smaller(pool) => pool.spawn(job),
         Pool::Nothing => {}
     }
@@ -70,7 +70,7 @@ fn start() -> Pool {
         Ok(()) => Pool::Current,
         // The host came first. Only a panic tells whether it succeeded.
         Err(error) if error.source().is_none() => {
-            let is_running = std::panic::catch_unwind(rayon::current_num_threads);
+            let is_running = std::panic::catch_unwind(rayon_core::current_num_threads);
             is_running.map_or(Pool::Nothing, |_| Pool::Current)
         }
         Err(_) => {

@@ -173,7 +173,7 @@ impl Seat {
         IN_LOOP.set(false);
         if is_wanted {
             GIVING_WAY.set(true);
-            while rayon::yield_now() == Some(rayon::Yield::Executed) {}
+            while rayon_core::yield_now() == Some(rayon_core::Yield::Executed) {}
             GIVING_WAY.set(false);
             // This job must end too: a task of the host's may have picked it up while waiting.
             pool::spawn(|| self.take());

@@ -125,22 +125,28 @@ pub(crate) fn sort_descending<T: Real>(
 pub(crate) fn rank_descending<T: Real>(values: &[T], order: &mut [u32]) {
     order.iter_mut().zip(0..).for_each(|(slot, k)| *slot = k);
     let value = |k: u32| values[k as usize];
-    if cfg!(feature = "alloc") && order.len() > 32 {
-        return order.sort_unstable_by(|&a, &b| {
-            value(b)
-                .to_f64()
-                .total_cmp(&value(a).to_f64())
-                .then(a.cmp(&b))
-        });
-    }
-    // Insertion sort: a few bytes of flash, and the solvers' values are nearly in order.
-    for sorted in 1..order.len() {
-        let (mut k, next) = (sorted, order[sorted]);
-        while k > 0 && value(order[k - 1]) < value(next) {
-            order[k] = order[k - 1];
-            k -= 1;
+    let precedes = |a: u32, b: u32| value(a) > value(b) || value(a) == value(b) && a < b;
+    // Shell's sort is a few bytes of code, and the solvers' values are nearly in order. Without a heap the
+    // matrices are small, and its last pass is enough.
+    let mut gap = if cfg!(feature = "alloc") {
+        order.len() / 8
+    } else {
+        0
+    };
+    loop {
+        gap |= 1;
+        for sorted in gap..order.len() {
+            let (mut k, next) = (sorted, order[sorted]);
+            while k >= gap && precedes(next, order[k - gap]) {
+                order[k] = order[k - gap];
+                k -= gap;
+            }
+            order[k] = next;
         }
-        order[k] = next;
+        if gap == 1 {
+            return;
+        }
+        gap = gap * 3 / 8;
     }
 }
 

@@ -145,7 +145,7 @@ fn through_r<T: Real>(
                 v,
             },
         )?;
-        qr.expand(u, x).map(|()| method)?
+        qr.expand(u, x.view()).map(|()| method)?
     } else {
         let rows = |top: usize, block: MatMut<'_, T>| {
             let rows = a.rows(top..top + block.nrows());

@@ -110,7 +110,7 @@ fn factors_by<T: Real>(
         {
             let mut x = matrix(n, n)?;
             finish(first.r.view(), x.view_mut())?;
-            first.expand(q.view_mut(), x)?;
+            first.expand(q.view_mut(), x.view())?;
             unscale(r.as_mut_slice(), unit)?;
         } else {
             finish(a, q.view_mut())?;

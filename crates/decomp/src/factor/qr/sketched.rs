@@ -30,7 +30,7 @@ use core_mat::{Mat, MatMut, MatRef, Real, dispatch, threads};
 use super::Skip;
 use super::tall::{cached_rows, even_height, part_height};
 use crate::door::error::{Error, Result};
-use crate::door::memory::{buffer, listed, matrix};
+use crate::door::memory::{buffer, copy, listed, matrix};
 use crate::factor::cholesky;
 use crate::factor::products::{MOST_CONDITION, is_conditioned, multiply_in_place, product};
 use crate::factor::triangular::Triangular;
@@ -75,9 +75,10 @@ impl<T: Real> Sketched<T> {
     }
 
     /// Overwrites Y with Q·X, for a square X.
-    pub fn expand(&self, y: MatMut<'_, T>, mut x: Mat<T>) -> Result {
-        Triangular::lower(self.l.view()).t().solve(x.view_mut());
-        phase("expand", || multiply_in_place(y, x.view()))
+    pub fn expand(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
+        let mut transposed = copy(x.t())?;
+        Triangular::lower(self.l.view()).solve_right(transposed.view_mut());
+        phase("expand", || multiply_in_place(y, transposed.t()))
     }
 }
 

@@ -83,15 +83,16 @@ fn step<T: Real, V: Lanes<T>, const W: usize>(kind: Kind, at: Step<'_, T, W>) {
         *d = diagonal[finished][finished];
         (carried.next, *e) = Small::annihilate::<V>(&column[finished], p);
     }
-    let ([d, b], right) = (&mut *block, carried.next);
-    let left = match kind {
-        Kind::Upper => clear_column::<T, V, W>(d, p, &right),
-        Kind::Symmetric => {
-            reflect_symmetric::<T, V, W>(d, &right);
-            right
-        }
-    };
-    carried.next = clear_column::<T, V, W>(b, p, &left);
+    let right = carried.next;
+    if kind == Kind::Symmetric {
+        reflect_symmetric::<T, V, W>(&mut block[0], &right);
+    }
+    // A loop, so that the long code for a square is compiled once.
+    let mut left = right;
+    for square in &mut block[usize::from(kind == Kind::Symmetric)..] {
+        left = carried.next;
+        carried.next = clear_column::<T, V, W>(square, p, &left);
+    }
     carried.applied = [left, right];
     move_on(kind, before, block, p);
 }
