@@ -100,7 +100,17 @@ fn writable_views_split_into_disjoint_parts() {
 #[test]
 fn arithmetic_matches_plain_loops() {
     fn check<T: Real>(sweep: &mut Sweep) {
-        let shapes = [(0, 3), (1, 1), (1, 37), (5, 3), (19, 34), (150, 17)];
+        let shapes = [
+            (0, 3),
+            (1, 1),
+            (1, 37),
+            (5, 3),
+            (19, 34),
+            (150, 17),
+            (70, 3),
+            (5, 90),
+            (17, 270),
+        ];
         sweep.each(pairs(shapes, LAYOUTS), |&((m, n), layout), report| {
             let (a, b, two) = (
                 integers::<T>(m, n, 1),
@@ -116,9 +126,13 @@ fn arithmetic_matches_plain_loops() {
             check!(report, -view == exact(&|_, b| -b));
             check!(report, view * two == exact(&|_, b| b * two));
             check!(report, &a / two == exact(&|a, _| a / two));
-            check!(report, a.t() * view == plain_product(a.t(), b.view()));
-            check!(report, view.t() * view == plain_product(b.t(), b.view()));
-            check!(report, view + view == exact(&|_, b| b + b));
+            if n < 50 {
+                check!(report, a.t() * view == plain_product(a.t(), b.view()));
+                check!(report, view.t() * view == plain_product(b.t(), b.view()));
+            }
+            for other in LAYOUTS.map(|layout| Stored::new(a.view(), layout, 1)) {
+                check!(report, other.view() - view == &a - &b);
+            }
             check!(report, view.component_mul(&a) == exact(&|a, b| a * b));
             let odd = a.map(|x| two * x + T::ONE);
             let quotients = exact(&|a, b| b / (two * a + T::ONE));
@@ -213,6 +227,28 @@ fn copies_and_reductions_match_plain_loops() {
                 below[(0, n - 1)] = T::from_f64(f64::NAN);
                 check!(report, extremes(&below).iter().all(|x| x.is_nan()));
             }
+        });
+    }
+    sweep!(everywhere(), check);
+}
+
+/// Short rows and columns are moved in registers that reach into the next ones.
+#[test]
+fn transposing_stays_within_both_matrices() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let sides = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 23, 24, 25, 41, 140];
+        sweep.each(pairs(sides, sides), |&(m, n), report| {
+            let rows = Vec::from_iter((0..m * n).map(T::from_usize));
+            let (a, mut framed) = (
+                MatRef::from_row_major(&rows, m, n),
+                vec![T::HALF; m * n + 32],
+            );
+            a.t().copy_to_row_major(&mut framed[16..][..m * n]);
+            let expected = |k: usize| match k.wrapping_sub(16) {
+                k if k < m * n => rows[k % m * n + k / m],
+                _ => T::HALF,
+            };
+            check!(report, (0..framed.len()).all(|k| framed[k] == expected(k)));
         });
     }
     sweep!(everywhere(), check);

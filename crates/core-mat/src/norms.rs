@@ -24,6 +24,7 @@ impl<T: Real> MatRef<'_, T> {
     }
 
     /// The square root of the sum of the squared entries.
+    #[inline]
     pub fn norm_frobenius(self) -> T {
         let a = self;
         precompiled!(root_of_squares(a: MatRef<'a, T>) -> T)
@@ -79,6 +80,9 @@ fn largest_column_sum<T: Real>(a: MatRef<'_, T>) -> T {
 
 /// The plain sum of squares serves unless it underflows or overflows.
 fn root_of_squares<T: Real>(a: MatRef<'_, T>) -> T {
+    if HAS_SIMD && let Some(short) = a.as_slice().filter(|x| x.len() <= 1024) {
+        return crate::kernels::norm(short);
+    }
     let squares = |unit: T| T::from_f64(in_parts(Measure::Squares(T::ONE / unit), a));
     let plain = if a.is_empty() {
         T::ZERO

@@ -33,7 +33,8 @@ impl<T: Real> MatRef<'_, T> {
 
     /// The sum of the diagonal.
     pub fn trace(self) -> T {
-        self.diagonal_view().sum()
+        let diagonal = self.diagonal_view();
+        T::from_f64((0..diagonal.rows).fold(0.0, |sum, k| sum + diagonal[(k, 0)].to_f64()))
     }
 
     /// The highest entry, or −∞ if there is none.
@@ -52,6 +53,7 @@ impl<T: Real> MatRef<'_, T> {
     ///
     /// # Panics
     /// If either is not a vector, or their lengths differ. The product of matrices is `a * b`.
+    #[inline]
     #[track_caller]
     pub fn dot<'b>(self, other: impl Into<MatRef<'b, T>>) -> T {
         const FAULT: &str = "`dot` takes two vectors: for a product of matrices, write a * b";
@@ -59,7 +61,7 @@ impl<T: Real> MatRef<'_, T> {
         assert!(x.rows == y.rows, "the lengths must match");
         let run = |top: usize| {
             let [x, y] = [x, y].map(|v| v.rows(top..v.rows.min(top + RUN)));
-            match x.is_col_major() && y.is_col_major() {
+            match x.rows >= 16 && x.is_col_major() && y.is_col_major() {
                 true => dot(x.col(0), y.col(0)).to_f64(),
                 false => (0..x.rows).map(|i| (x[(i, 0)] * y[(i, 0)]).to_f64()).sum(),
             }
@@ -76,9 +78,10 @@ impl<T: Real> MatRef<'_, T> {
             in_parts(Measure::Total, a)
         }
         let a = self;
-        match a.is_empty() {
-            true => 0.0,
-            false => precompiled!(run(a: MatRef<'a, T>) -> f64),
+        match a.as_slice() {
+            Some(few) if few.len() <= 32 => few.iter().fold(0.0, |sum, x| sum + x.to_f64()),
+            _ if a.is_empty() => 0.0,
+            _ => precompiled!(run(a: MatRef<'a, T>) -> f64),
         }
     }
 }

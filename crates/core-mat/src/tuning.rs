@@ -50,15 +50,19 @@ tuning_table! {
     /// The side of the diagonal blocks of symmetric and triangular products.
     diagonal_block: if HEAP { 96 } else { 16 }, 5;
 
-    /// The rows that are transposed together, each a stream from memory.
-    transposed_band: 64, 1;
-    /// The entries of such a band if its rows are short: it stays in the first-level cache.
-    transposed_band_entries: 2048, 1;
+    /// The bytes of each column that a transposition writes at a time. Its rows are read together, and
+    /// more of them would share too few sets of the cache when their length is a power of two.
+    transposed_bytes: 512, 128;
+    /// The entries from which a strided matrix is read a tile of long rows at a time. A smaller one
+    /// stays in cache in whatever order it is read.
+    gathered_entries: 1 << 19, 500;
     /// The fewest entries in each of the parts that threads take of a norm.
     norm_part_entries: 32_000, 8;
     /// The fewest entries for each column in one thread's part of a sparse product with Aᵀ. Each
     /// part has a whole result of its own to clear and add up.
     sparse_part_depth: 24, 1;
+    /// The rows of a sparse matrix from which threads share the sorting of its entries into them.
+    scattered_rows: 10_000, 12;
     /// The shortest side of a matrix that is multiplied by a few vectors where it lies, unpacked.
     thin_order: 64, 3;
 

@@ -1,7 +1,8 @@
-//! Copying between layouts. Row-major sources are transposed a square of registers at a time.
+//! Copying between layouts. Row-major sources are transposed a square of registers at a time, in bands
+//! of rows, so that both sides move whole cache lines.
 
-use crate::simd::{HAS_SIMD, Lanes, MAX_LANES, for_chunks, lanes_below};
-use crate::{MatMut, MatRef, Real, dispatch, precompiled, threads};
+use crate::simd::{HAS_SIMD, Lanes, MAX_LANES, lanes_below};
+use crate::{MatMut, MatRef, Real, dispatch, precompiled, threads, tuning};
 
 /// B ← α·A, for A of any layout.
 #[track_caller]
@@ -12,116 +13,213 @@ pub fn copy_scaled<T: Real>(b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
 
 fn copy_in_strips<T: Real>(b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
     let copy = |b: MatMut<'_, T>, a: MatRef<'_, T>| dispatch!(copy_scaled_in(b: MatMut<'a, T>, alpha: T, a: MatRef<'a, T>));
-    let (m, n) = a.shape();
-    let work = threads::work([m, n, threads::PASS]);
-    let parts = threads::count(work);
-    let share = |len: usize| len.div_ceil(parts).next_multiple_of(MAX_LANES);
-    if a.is_empty() {
-    } else if parts == 1 {
-        copy(b, a);
-    } else if n >= m || n >= 8 * parts * MAX_LANES {
-        threads::for_each(work, b.col_strips(share(n)), |(j, b)| {
-            let a = a.cols(j..j + b.ncols());
-            copy(b, a)
-        });
-    } else {
-        threads::for_each(work, b.row_strips(share(m)), |(i, b)| {
-            let a = a.rows(i..i + b.nrows());
-            copy(b, a)
-        });
-    }
+    for_each_strip(b, |i, j, b| {
+        let a = a.block(i..i + b.nrows(), j..j + b.ncols());
+        copy(b, a)
+    });
 }
 
-/// [`copy_scaled`] on one thread, for use inside another kernel.
+/// Cuts the result of a simple pass into a strip for each thread. `task` also gets its corner.
+#[inline]
+pub(super) fn for_each_strip<T: Real>(
+    b: MatMut<'_, T>,
+    task: impl Fn(usize, usize, MatMut<'_, T>) + Sync,
+) {
+    let (m, n) = b.shape();
+    let work = threads::work([m, n, threads::PASS]);
+    let parts = threads::count(work);
+    if work == 0 {
+        return;
+    } else if parts == 1 {
+        return task(0, 0, b);
+    }
+    let share = |len: usize| len.div_ceil(parts).next_multiple_of(MAX_LANES);
+    let (height, width) = match n >= m || n >= 8 * parts * MAX_LANES {
+        true => (m, share(n)),
+        false => (share(m), n),
+    };
+    let strips = (b.row_strips(height))
+        .flat_map(|(i, strip)| strip.col_strips(width).map(move |(j, b)| (i, j, b)));
+    threads::for_each(work, strips, |(i, j, b)| task(i, j, b));
+}
+
+/// [`copy_scaled`] on one thread, for use inside another kernel. B is written through pointers and
+/// never read, so it may be uninitialized.
 #[inline(always)]
 pub fn copy_scaled_in<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
     assert!(a.shape() == b.shape());
     let (m, n) = a.shape();
     if HAS_SIMD && a.row_stride == 1 {
-        for j in 0..n {
-            let (to, from) = (b.col_mut(j), a.col(j));
-            for_chunks::<T, V>(
-                m,
-                #[inline(always)]
-                |at| at.store(to, V::splat(alpha) * at.load(from)),
-            );
-        }
-    } else if HAS_SIMD && a.col_stride == 1 {
-        // A band of rows at a time, so that both sides move whole cache lines.
-        for (top, mut band) in b.row_strips(4 * MAX_LANES) {
-            let height = band.nrows();
-            for j in (0..n).step_by(V::LEN) {
-                for i in (0..height).step_by(V::LEN) {
-                    let (to, from) = (
-                        band.block_mut(i.., j..),
-                        a.block(top + i..top + height, j..),
-                    );
-                    if to.nrows() >= V::LEN && to.ncols() >= V::LEN {
-                        transpose_square::<T, V, true>(to, alpha, from);
-                    } else {
-                        transpose_square::<T, V, false>(to, alpha, from);
-                    }
-                }
-            }
-        }
-    } else {
-        for j in 0..n {
-            for (i, to) in b.col_mut(j).iter_mut().enumerate() {
-                // SAFETY: `a` has the shape of `b`.
-                *to = alpha * unsafe { *a.address(i, j) };
-            }
+        return down_columns::<T, V>(b, alpha, a);
+    }
+    let (rows, cols) = match HAS_SIMD && a.col_stride == 1 {
+        true => by_squares::<T, V>(b.reborrow(), alpha, a),
+        false => (0, n),
+    };
+    if rows < m || cols < n {
+        let (top, first) = if cols < n { (0, cols) } else { (rows, 0) };
+        let (b, a) = (b.into_block(top.., first..), a.block(top.., first..));
+        // Only the widest registers have masks that cost nothing.
+        match size_of::<V>() == 64 && a.col_stride == 1 && m.min(n) >= 4 {
+            true => by_masked_squares::<T, V>(b, alpha, a),
+            false => by_entries(b, alpha, a),
         }
     }
 }
 
-/// Copies the leading `LEN`×`LEN` square of a row-major `a`, or what there is of it.
+/// The plain loop, in tiles that stay in cache whichever stride is the short one.
+#[inline(never)]
+fn by_entries<T: Real>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
+    let (to, across) = (b.address(0, 0), b.view().col_stride);
+    for_each_line(a, |i, j, (down, right), len| {
+        let (from, to) = (
+            a.address(i, j),
+            to.wrapping_offset(i as isize + j as isize * across),
+        );
+        let step = down * a.row_stride + right * a.col_stride;
+        for k in 0..len as isize {
+            // SAFETY: the line lies within the shape, which is that of both.
+            unsafe {
+                to.offset(k * (down + right * across))
+                    .write(alpha * *from.offset(k * step))
+            };
+        }
+    });
+}
+
+/// Covers `a` with lines of entries, in an order that suits its layout and a column-major result.
+/// `visit` gets a line's first row and column, its direction as (1, 0) or (0, 1), and its length.
 #[inline(always)]
-fn transpose_square<T: Real, V: Lanes<T>, const WHOLE: bool>(
+pub(super) fn for_each_line<T: Real>(
+    a: MatRef<'_, T>,
+    mut visit: impl FnMut(usize, usize, (isize, isize), usize),
+) {
+    let (m, n) = a.shape();
+    if HAS_SIMD && m < 12 && n > 2 * m {
+        for j in (0..n).step_by(128) {
+            (0..m).for_each(|i| visit(i, j, (0, 1), 128.min(n - j)));
+        }
+    } else {
+        let height = if HAS_SIMD && a.lies_by_rows() {
+            band::<f64>()
+        } else {
+            usize::MAX
+        };
+        for i in (0..m).step_by(height) {
+            (0..n).for_each(|j| visit(i, j, (1, 0), height.min(m - i)));
+        }
+    }
+}
+
+/// The rows that are transposed together.
+#[inline(always)]
+pub(super) fn band<T>() -> usize {
+    tuning::get().transposed_bytes / size_of::<T>()
+}
+
+#[inline(always)]
+fn down_columns<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
+    let (alpha, m) = (V::splat(alpha), a.rows);
+    for j in 0..a.cols {
+        let (to, from) = (b.address(0, j), a.address(0, j));
+        // SAFETY: the columns are contiguous, and have `m` entries.
+        unsafe {
+            if m < V::LEN {
+                let mask = lanes_below(m);
+                (alpha * V::read_masked(from, mask)).write_masked(to, mask);
+                continue;
+            }
+            let mut i = 0;
+            while i + V::LEN < m {
+                (alpha * V::read(from.add(i))).write(to.add(i));
+                i += V::LEN;
+            }
+            // The last register overlaps the one before it.
+            (alpha * V::read(from.add(m - V::LEN))).write(to.add(m - V::LEN));
+        }
+    }
+}
+
+/// Transposes a row-major `a` in whole squares of registers, and returns the rows and columns done.
+/// The last square each way overlaps the one before it.
+///
+/// Rows that are shorter than a register are read on into the next rows, if there are no gaps between
+/// them. Such columns are written on into the next, which are written later.
+#[inline(always)]
+fn by_squares<T: Real, V: Lanes<T>>(
     mut b: MatMut<'_, T>,
     alpha: T,
     a: MatRef<'_, T>,
-) {
-    let (m, n) = a.shape();
-    debug_assert!(a.col_stride == 1 && b.shape() == (m, n) && (!WHOLE || m.min(n) >= V::LEN));
-    let mut square = [V::zero(); MAX_LANES];
-    for i in 0..V::LEN {
-        let mask = if i < m { lanes_below(n) } else { 0 };
-        // SAFETY: rows of `a` are contiguous, and only entries within its shape are read.
-        let row = unsafe {
-            if WHOLE {
-                V::read(a.address(i, 0))
-            } else {
-                V::read_masked(a.address(i, 0), mask)
+) -> (usize, usize) {
+    let ((m, n), across) = (a.shape(), b.view().col_stride as usize);
+    let within = |len: usize, short: usize, stride: isize| match short {
+        _ if short >= V::LEN => len,
+        2.. if stride == short as isize => len.saturating_sub(V::LEN.div_ceil(short)),
+        _ => 0,
+    };
+    let (rows, cols) = (within(m, n, a.row_stride), within(n, m, across as isize));
+    if (rows < m && rows < V::LEN) || (cols < n && cols < V::LEN) || a.is_empty() {
+        return (0, n);
+    }
+    let (alpha, to) = (V::splat(alpha), b.address(0, 0));
+    let band = if n <= V::LEN { rows } else { band::<T>() };
+    // A band is more streams than the processor follows by itself.
+    let is_far = m * n >= 1 << 17 && n >= 64;
+    macro_rules! squares {
+        ($height:expr, $width:expr) => {
+            for top in (0..rows).step_by(band) {
+                for j in (0..cols.div_ceil(V::LEN)).map(|k| (k * V::LEN).min(cols - $width)) {
+                    for k in 0..band.min(rows - top).div_ceil(V::LEN) {
+                        let i = (top + k * V::LEN).min(rows - $height);
+                        let (from, to) = (a.address(i, j), to.wrapping_add(i + j * across));
+                        for r in 0..if is_far { V::LEN } else { 0 } {
+                            V::prefetch(a.address(i + r, j + 32));
+                        }
+                        // SAFETY: `rows` and `cols` keep each register among the entries.
+                        unsafe {
+                            let square = V::read_transposed(
+                                #[inline(always)]
+                                |r| from.offset(r.min($height - 1) as isize * a.row_stride),
+                            );
+                            for k in 0..V::LEN {
+                                if k < $width {
+                                    (alpha * square[k]).write(to.add(k * across));
+                                }
+                            }
+                        }
+                    }
+                }
             }
         };
-        square[i] = V::splat(alpha) * row;
     }
-    let square = transposed::<T, V>(square);
-    for j in 0..V::LEN {
-        // SAFETY: only entries within the shape of `b` are written.
-        unsafe {
-            if WHOLE || (j < n && m >= V::LEN) {
-                square[j].write(b.address(0, j));
-            } else if j < n {
-                square[j].write_masked(b.address(0, j), lanes_below(m));
+    match (m.min(V::LEN), n.min(V::LEN)) {
+        sides if sides == (V::LEN, V::LEN) => squares!(V::LEN, V::LEN),
+        (height, width) => squares!(height, width),
+    }
+    (rows, cols)
+}
+
+/// The same for a row-major `a` of any shape, with the lanes outside it masked.
+#[inline(always)]
+fn by_masked_squares<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
+    let (m, n) = a.shape();
+    for j in (0..n).step_by(V::LEN) {
+        for i in (0..m).step_by(V::LEN) {
+            let mut square = [V::zero(); MAX_LANES];
+            for r in 0..V::LEN {
+                let mask = if i + r < m { lanes_below(n - j) } else { 0 };
+                // SAFETY: rows of `a` are contiguous, and only entries within its shape are read.
+                square[r] = V::splat(alpha) * unsafe { V::read_masked(a.address(i + r, j), mask) };
+            }
+            let square = V::transposed(square);
+            for k in 0..V::LEN {
+                if j + k < n {
+                    // SAFETY: only entries within the shape of `b` are written.
+                    unsafe { square[k].write_masked(b.address(i, j + k), lanes_below(m - i)) };
+                }
             }
         }
     }
-}
-
-/// The transpose of the square that the first `LEN` registers hold.
-///
-/// Interleaving the first half of the registers with the second is a perfect shuffle of the
-/// square's entries, and log₂(LEN) perfect shuffles transpose it.
-#[inline(always)]
-pub(super) fn transposed<T, V: Lanes<T>>(mut square: [V; MAX_LANES]) -> [V; MAX_LANES] {
-    for _ in 0..V::LEN.ilog2() {
-        let before = square;
-        for i in 0..V::LEN / 2 {
-            (square[2 * i], square[2 * i + 1]) = before[i].interleave(before[i + V::LEN / 2]);
-        }
-    }
-    square
 }
 
 /// Makes a square matrix symmetric by copying its lower triangle over its upper one.

@@ -1,13 +1,12 @@
-//! C ← A ∘ B entry by entry, in one pass, for A and B of any layout.
+//! C ← A ∘ B entry by entry, in one pass over memory, for A and B of any layout.
 //!
-//! A number is a matrix whose strides are zero, so multiples and copies are the same loop as sums.
-//! C is column-major. If A and B are too, the loop runs down the columns. If one lies by rows it
-//! takes a square of registers at a time, and transposes that on the way.
+//! A number is a matrix whose strides are zero. C is column-major, and the loop that runs down its
+//! columns needs A and B to be so too. What lies by rows is transposed a tile at a time, in the
+//! cache.
 
-use core::ops::{Add, Div, Mul, Sub};
-
-use super::copy::transposed;
-use crate::simd::{HAS_SIMD, Lanes, MAX_LANES};
+use super::copy::{band, copy_scaled, for_each_line, for_each_strip};
+use crate::buffer::{STACK_LEN, with_buffer};
+use crate::simd::{HAS_SIMD, Lanes};
 use crate::{MatMut, MatRef, Real, dispatch, precompiled, threads, tuning};
 
 /// The ∘ of A ∘ B.
@@ -19,32 +18,24 @@ pub(crate) enum Operation {
     Over,
 }
 
-impl Operation {
-    /// On the first `count` numbers, or registers.
-    #[inline(always)]
-    fn on<N, const K: usize>(self, mut a: [N; K], b: [N; K], count: usize) -> [N; K]
-    where
-        N: Copy + Add<Output = N> + Sub<Output = N> + Mul<Output = N> + Div<Output = N>,
-    {
-        macro_rules! each {
-            ($sign:tt) => {
-                for k in 0..count {
-                    a[k] = a[k] $sign b[k];
-                }
-            };
+/// Evaluates `body` with `f` as the operation, so that no loop in it asks which that is.
+macro_rules! with_operation {
+    ($operation:expr, |$f:ident| $body:expr) => {
+        match $operation {
+            Operation::Plus => with_operation!(@as core::ops::Add::add, $f, $body),
+            Operation::Minus => with_operation!(@as core::ops::Sub::sub, $f, $body),
+            Operation::Times => with_operation!(@as core::ops::Mul::mul, $f, $body),
+            Operation::Over => with_operation!(@as core::ops::Div::div, $f, $body),
         }
-        match self {
-            Self::Plus => each!(+),
-            Self::Minus => each!(-),
-            Self::Times => each!(*),
-            Self::Over => each!(/),
-        }
-        a
-    }
+    };
+    (@as $function:path, $f:ident, $body:expr) => {{
+        let $f = $function;
+        $body
+    }};
 }
 
 /// C ← A ∘ B, or a part of it. The three have one shape. A may be C itself, and otherwise C may be
-/// uninitialized, so it is reached only through pointers.
+/// uninitialized, so both are reached only through pointers.
 struct Entrywise<'a, T> {
     c: MatMut<'a, T>,
     a: MatRef<'a, T>,
@@ -53,6 +44,7 @@ struct Entrywise<'a, T> {
 }
 
 /// C ← A ∘ B, where A is C itself if it is `None`. Otherwise C is written without being read.
+#[inline]
 #[track_caller]
 pub(crate) fn entrywise<T: Real>(
     mut c: MatMut<'_, T>,
@@ -60,7 +52,7 @@ pub(crate) fn entrywise<T: Real>(
     operation: Operation,
     b: MatRef<'_, T>,
 ) {
-    // This view outlives writes to C, which is sound since it too is read only through pointers.
+    // This view is used beside `c`, which is sound since no reference is made from either.
     let own = MatRef {
         start: c.address(0, 0).cast_const(),
         rows: c.nrows(),
@@ -74,205 +66,180 @@ pub(crate) fn entrywise<T: Real>(
         a.shape() == b.shape() && a.shape() == c.shape(),
         "the shapes must match, entry for entry"
     );
-    let all = Entrywise { c, a, operation, b };
-    precompiled!(share(all: Entrywise<'a, T>) -> ())
+    let mut all = Entrywise { c, a, operation, b };
+    match all.flattened() {
+        // So few numbers take less time than finding the best way to do them.
+        Some(few) if few.a.rows <= 256 && few.is_by_columns() => few.down_columns(),
+        _ => precompiled!(share(all: Entrywise<'a, T>) -> ()),
+    }
 }
 
 impl<T: Real> Entrywise<'_, T> {
-    /// Each square is read from memory in whole cache lines, so it is taken a band of rows at a time.
-    fn run(mut self) {
-        let lies_by_rows = |a: MatRef<'_, T>| {
-            a.cols > 1 && (1..a.row_stride.unsigned_abs()).contains(&a.col_stride.unsigned_abs())
-        };
-        let down = |part: Entrywise<'_, T>| dispatch!(down_columns(part: Entrywise<'a, T>));
-        if !HAS_SIMD || !(lies_by_rows(self.a) || lies_by_rows(self.b)) {
-            return down(self);
-        }
+    /// For an A with contiguous columns, and a B whose columns are contiguous or constant. The
+    /// compiler turns these loops into SIMD instructions.
+    #[inline(always)]
+    fn down_columns(mut self) {
         let (m, n) = self.c.shape();
-        let height = (tuning::get().transposed_band_entries / n).max(tuning::get().transposed_band);
-        let height = height.next_multiple_of(MAX_LANES);
-        for top in (0..m).step_by(height) {
-            let bottom = m.min(top + height);
-            let part = self.block(top..bottom, 0..n);
-            let (rows, cols) = dispatch!(by_squares(part: Entrywise<'a, T>) -> (usize, usize));
-            if cols < n {
-                down(self.block(top..top + rows, cols..n));
-            }
-            if top + rows < bottom {
-                down(self.block(top + rows..bottom, 0..n));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn block(
-        &mut self,
-        rows: core::ops::Range<usize>,
-        cols: core::ops::Range<usize>,
-    ) -> Entrywise<'_, T> {
-        Entrywise {
-            c: self.c.block_mut(rows.clone(), cols.clone()),
-            a: self.a.block(rows.clone(), cols.clone()),
-            operation: self.operation,
-            b: self.b.block(rows, cols),
-        }
-    }
-}
-
-#[inline(always)]
-fn down_columns<T: Real, V: Lanes<T>>(part: Entrywise<'_, T>) {
-    /// Does `K` registers of column `j` from row `i`.
-    ///
-    /// # Safety
-    /// They must lie within the shape.
-    #[inline(always)]
-    unsafe fn step<T: Real, V: Lanes<T>, const K: usize>(
-        part: &mut Entrywise<'_, T>,
-        i: usize,
-        j: usize,
-    ) {
-        // SAFETY: the caller vouches for the entries.
-        unsafe {
-            let a = read_down::<T, V, K>(part.a, (i, j), (V::LEN, 0), K);
-            let b = read_down::<T, V, K>(part.b, (i, j), (V::LEN, 0), K);
-            let c = part.operation.on(a, b, K);
-            for k in 0..K {
-                c[k].write(part.c.address(i + k * V::LEN, j));
-            }
-        }
-    }
-    let ((m, n), mut part) = (part.c.shape(), part);
-    for j in 0..n {
-        let mut i = 0;
-        // SAFETY: each loop checks that its entries lie within the shape.
-        unsafe {
-            while HAS_SIMD && m - i >= 4 * V::LEN {
-                step::<T, V, 4>(&mut part, i, j);
-                i += 4 * V::LEN;
-            }
-            while HAS_SIMD && m - i >= V::LEN {
-                step::<T, V, 1>(&mut part, i, j);
-                i += V::LEN;
-            }
-            for i in i..m {
-                let (a, b) = (*part.a.address(i, j), *part.b.address(i, j));
-                part.c
-                    .address(i, j)
-                    .write(part.operation.on([a], [b], 1)[0]);
-            }
-        }
-    }
-}
-
-/// Does the whole squares, and returns the rows and columns that they cover.
-#[inline(always)]
-fn by_squares<T: Real, V: Lanes<T>>(part: Entrywise<'_, T>) -> (usize, usize) {
-    /// The square at (i, j), a column to a register.
-    ///
-    /// # Safety
-    /// It must lie within the shape.
-    #[inline(always)]
-    unsafe fn square<T: Real, V: Lanes<T>>(a: MatRef<'_, T>, i: usize, j: usize) -> [V; MAX_LANES] {
-        // SAFETY: the caller vouches for the entries.
-        unsafe {
-            if a.col_stride == 1 && a.row_stride != 0 {
-                transposed::<T, V>(read_down(a.t(), (j, i), (0, 1), V::LEN))
-            } else {
-                read_down(a, (i, j), (0, 1), V::LEN)
-            }
-        }
-    }
-    let Entrywise {
-        mut c,
-        a,
-        operation,
-        b,
-    } = part;
-    let (m, n) = (a.rows / V::LEN * V::LEN, a.cols / V::LEN * V::LEN);
-    // If both lie by rows, only the result is transposed.
-    let alike = a.col_stride == 1 && b.col_stride == 1;
-    for j in (0..n).step_by(V::LEN) {
-        for i in (0..m).step_by(V::LEN) {
-            // SAFETY: the square lies within the shape.
+        with_operation!(self.operation, |f| for j in 0..if m == 0 { 0 } else { n } {
+            let (c, a, b) = (
+                self.c.address(0, j),
+                self.a.address(0, j),
+                self.b.address(0, j),
+            );
+            // SAFETY: each column has `m` entries, at the strides that these loops assume.
             unsafe {
-                let result: [V; MAX_LANES] = if alike {
-                    let a = read_down(a.t(), (j, i), (0, 1), V::LEN);
-                    let b = read_down(b.t(), (j, i), (0, 1), V::LEN);
-                    transposed::<T, V>(operation.on(a, b, V::LEN))
-                } else {
-                    operation.on(square(a, i, j), square(b, i, j), V::LEN)
-                };
-                for k in 0..V::LEN {
-                    result[k].write(c.address(i, j + k));
+                macro_rules! rows {
+                    ($a:expr) => {
+                        if self.b.row_stride == 0 {
+                            let b = *b;
+                            for i in 0..m {
+                                c.add(i).write(f(*$a.add(i), b));
+                            }
+                        } else {
+                            for i in 0..m {
+                                c.add(i).write(f(*$a.add(i), *b.add(i)));
+                            }
+                        }
+                    };
+                }
+                // Columns that overlap get no SIMD, unless they are seen to be the same one.
+                if a == c { rows!(c) } else { rows!(a) }
+            }
+        })
+    }
+
+    /// For any strides.
+    fn by_entries(mut self) {
+        let (Self { a, b, .. }, c) = (&self, self.c.view());
+        let (a, b, across) = (*a, *b, c.col_stride);
+        let (c, guide) = (self.c.address(0, 0), if a.lies_by_rows() { a } else { b });
+        with_operation!(self.operation, |f| for_each_line(
+            guide,
+            |i, j, (down, right), len| {
+                let (x, y) = (a.address(i, j), b.address(i, j));
+                let z = c.wrapping_offset(i as isize + j as isize * across);
+                let [dx, dy] = [a, b].map(|a| down * a.row_stride + right * a.col_stride);
+                for k in 0..len as isize {
+                    // SAFETY: the line lies within the shape, which is that of all three.
+                    unsafe {
+                        z.offset(k * (down + right * across))
+                            .write(f(*x.offset(k * dx), *y.offset(k * dy)))
+                    };
                 }
             }
+        ))
+    }
+
+    /// For an A or a B that lies by rows. A tile's rows are long, since they are read from memory.
+    fn by_tiles(mut self) {
+        let ((m, n), band) = (self.c.shape(), band::<T>());
+        let wanted = (band * n).clamp(32 * band, 250 * band).min(m * n);
+        let most = if cfg!(feature = "alloc") {
+            wanted
+        } else {
+            STACK_LEN
+        };
+        with_buffer(wanted.min(most), |memory| {
+            let width = n.div_ceil(n.div_ceil(memory.len() / m.min(band).min(memory.len())));
+            let height = match memory.len() / width {
+                all if all >= m => m,
+                part => part / band * band,
+            };
+            for top in (0..m).step_by(height) {
+                for left in (0..n).step_by(width) {
+                    let (rows, cols) = (top..m.min(top + height), left..n.min(left + width));
+                    let [a, b] = [self.a, self.b].map(|x| x.block(rows.clone(), cols.clone()));
+                    let (c, operation) = (self.c.block_mut(rows, cols), self.operation);
+                    Entrywise { c, a, operation, b }.tile(memory);
+                }
+            }
+        });
+    }
+
+    fn tile(self, memory: &mut [T]) {
+        let Self { c, a, operation, b } = self;
+        let ((m, n), memory) = (c.shape(), &mut memory[..a.rows * a.cols]);
+        if a.lies_by_rows() && (b.lies_by_rows() || b.col_stride == 0) {
+            // Only the result is transposed.
+            let (result, a, b) = (MatMut::from_col_major(memory, n, m), a.t(), b.t());
+            Entrywise {
+                c: result,
+                a,
+                operation,
+                b,
+            }
+            .in_order();
+            return copy_scaled(c, T::ONE, MatRef::from_row_major(memory, m, n));
+        }
+        let turned = if a.lies_by_rows() { a } else { b };
+        copy_scaled(MatMut::from_col_major(memory, m, n), T::ONE, turned);
+        let turned = MatRef::from_col_major(memory, m, n);
+        let (a, b) = if a.lies_by_rows() {
+            (turned, b)
+        } else {
+            (a, turned)
+        };
+        Entrywise { c, a, operation, b }.in_order();
+    }
+
+    /// Goes through C in order, with the CPU's best instructions if the strides allow.
+    #[inline(never)]
+    fn in_order(mut self) {
+        #[inline(always)]
+        #[allow(
+            clippy::extra_unused_type_parameters,
+            reason = "only its instructions are wanted"
+        )]
+        fn run<T: Real, V: Lanes<T>>(part: Entrywise<'_, T>) {
+            part.down_columns();
+        }
+        let run = |part: Entrywise<'_, T>| match HAS_SIMD && part.is_by_columns() {
+            true => dispatch!(run(part: Entrywise<'a, T>)),
+            false => part.by_entries(),
+        };
+        match self.flattened() {
+            Some(flat) => run(flat),
+            None => run(self),
         }
     }
-    (m, n)
+
+    #[inline(always)]
+    fn is_by_columns(&self) -> bool {
+        self.a.row_stride == 1 && matches!(self.b.row_stride, 0 | 1)
+    }
+
+    /// The same work in one column, if the layouts allow.
+    #[inline(always)]
+    fn flattened(&mut self) -> Option<Entrywise<'_, T>> {
+        Some(Entrywise {
+            a: self.a.flattened()?,
+            b: self.b.flattened()?,
+            c: self.c.flattened()?,
+            operation: self.operation,
+        })
+    }
 }
 
-/// `count` registers, each of entries down a column. The first starts at (i, j), and each is
-/// (`down`, `across`) from the last.
-///
-/// # Safety
-/// The entries must lie within the shape.
-#[inline(always)]
-pub(super) unsafe fn read_down<T: Real, V: Lanes<T>, const K: usize>(
-    a: MatRef<'_, T>,
-    (i, j): (usize, usize),
-    (down, across): (usize, usize),
-    count: usize,
-) -> [V; K] {
-    let mut registers = [V::zero(); K];
-    macro_rules! each {
-        (|$first:ident| $read:expr) => {
-            for k in 0..count {
-                let $first = a.address(i + k * down, j + k * across);
-                // SAFETY: the caller vouches for the entries.
-                registers[k] = unsafe { $read };
-            }
-        };
+fn share<T: Real>(Entrywise { c, a, operation, b }: Entrywise<'_, T>) {
+    let is_large = a.rows.min(a.cols) >= band::<f64>()
+        && threads::work([a.rows, a.cols]) >= tuning::get().gathered_entries;
+    let needs_tiles =
+        |x: MatRef<'_, T>| HAS_SIMD && x.lies_by_rows() && (x.col_stride == 1 || is_large);
+    let is_number = b.row_stride == 0 && b.col_stride == 0 && !b.is_empty();
+    if is_number
+        && matches!(operation, Operation::Times)
+        && a.lies_by_rows()
+        && (a.col_stride == 1 || !is_large)
+    {
+        return copy_scaled(c, b[(0, 0)], a);
     }
-    match a.row_stride {
-        1 => each!(|first| V::read(first)),
-        0 => each!(|first| V::splat(*first)),
-        stride => each!(|first| {
-            let mut lanes = [T::ZERO; MAX_LANES];
-            for lane in 0..V::LEN {
-                lanes[lane] = *first.wrapping_offset(lane as isize * stride);
-            }
-            V::load(&lanes)
-        }),
-    }
-    registers
-}
-
-fn share<T: Real>(mut all: Entrywise<'_, T>) {
-    if all.a.is_empty() {
-        return;
-    }
-    if let (Some(a), Some(b)) = (all.a.flattened(), all.b.flattened()) {
-        (all.c, all.a, all.b) = match all.c.flattened() {
-            Ok(c) => (c, a, b),
-            Err(c) => (c, all.a, all.b),
-        };
-    }
-    let (m, n) = all.c.shape();
-    let work = threads::work([m, n, threads::PASS / 2]);
-    let parts = threads::count(work);
-    if parts == 1 {
-        return all.run();
-    }
-    let share = |len: usize| len.div_ceil(parts).next_multiple_of(MAX_LANES);
-    let (height, width) = match n >= m || n >= 8 * parts * MAX_LANES {
-        true => (m, share(n)),
-        false => (share(m), n),
-    };
-    let Entrywise { c, a, operation, b } = all;
-    let cells = (c.row_strips(height))
-        .flat_map(|(i, strip)| strip.col_strips(width).map(move |(j, c)| (i, j, c)));
-    threads::for_each(work, cells, |(i, j, c)| {
+    for_each_strip(c, |i, j, c| {
         let [a, b] = [a, b].map(|x| x.block(i..i + c.nrows(), j..j + c.ncols()));
-        Entrywise { c, a, operation, b }.run();
+        let part = Entrywise { c, a, operation, b };
+        if needs_tiles(a) || needs_tiles(b) {
+            part.by_tiles()
+        } else {
+            part.in_order()
+        }
     });
 }

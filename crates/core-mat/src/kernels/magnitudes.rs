@@ -60,6 +60,9 @@ impl<T: Real> Measure<T> {
     pub(crate) fn of(self, a: MatRef<'_, T>) -> f64 {
         let is_short = HAS_SIMD && a.nrows() < SHORT && a.ncols() >= 4 * SHORT;
         let (measure, a) = (self, if is_short { a.t() } else { a });
+        if HAS_SIMD && !a.is_col_major() {
+            return of_scattered(measure, a);
+        }
         dispatch!(down_columns(measure: Measure<T>, a: MatRef<'a, T>) -> f64)
     }
 }
@@ -74,18 +77,10 @@ fn down_columns<T: Real, V: Lanes<T>>(measure: Measure<T>, a: MatRef<'_, T>) -> 
         return (tally.sum + tally.largest).sum().to_f64();
     }
     // Runs are short enough to add up in `T`.
-    let run = if a.is_col_major() { 4096 } else { STACK_LEN };
-    let (mut gathered, mut all) = (None, 0.0);
-    for top in (0..a.nrows()).step_by(run) {
+    let mut all = 0.0;
+    for top in (0..a.nrows()).step_by(4096) {
         for j in 0..a.ncols() {
-            let part = a.block(top..a.nrows().min(top + run), j..j + 1);
-            let x = if part.is_col_major() {
-                part.col(0)
-            } else {
-                let x = &mut gathered.get_or_insert([T::ZERO; STACK_LEN])[..part.nrows()];
-                (0..part.nrows()).for_each(|i| x[i] = part[(i, 0)]);
-                &*x
-            };
+            let x = &a.col(j)[top..a.nrows().min(top + 4096)];
             let found = match measure {
                 Measure::Total => of_slice::<T, V>(Measure::Total, x),
                 Measure::Sum => of_slice::<T, V>(Measure::Sum, x),
@@ -96,6 +91,64 @@ fn down_columns<T: Real, V: Lanes<T>>(measure: Measure<T>, a: MatRef<'_, T>) -> 
         }
     }
     all
+}
+
+/// Evaluates `body` with `step` taking a measure so far and a number to the next measure.
+macro_rules! with_step {
+    ($measure:expr, |$step:ident| $body:expr) => {
+        match $measure {
+            Measure::Total => with_step!(@as |sum: T, x: T| sum + x, $step, $body),
+            Measure::Sum => with_step!(@as |sum: T, x: T| sum + x.abs(), $step, $body),
+            Measure::Squares(f) => with_step!(@as |sum: T, x: T| sum + (f * x) * (f * x), $step, $body),
+            // 0·x turns an infinity into NaN, and a NaN stays, since nothing is above it.
+            Measure::Largest => with_step!(@as |most: T, x: T| most.max(x.abs()) + T::ZERO * x, $step, $body),
+        }
+    };
+    (@as $function:expr, $step:ident, $body:expr) => {{
+        let $step = $function;
+        $body
+    }};
+}
+
+/// The measure of columns that have gaps. Gathering them into registers would take longer than
+/// eight chains of plain arithmetic do.
+#[inline(never)]
+fn of_scattered<T: Real>(measure: Measure<T>, a: MatRef<'_, T>) -> f64 {
+    let mut all = 0.0;
+    for top in (0..a.rows).step_by(1024) {
+        for j in 0..a.cols {
+            let (len, mut chains) = (1024.min(a.rows - top), [T::ZERO; 8]);
+            // SAFETY: each `i` below is under `len`.
+            let entry = |i: usize| unsafe { *a.address(top + i, j) };
+            with_step!(measure, |step| {
+                for i in 0..len / 8 {
+                    (0..8).for_each(|k| chains[k] = step(chains[k], entry(8 * i + k)));
+                }
+                (len / 8 * 8..len).for_each(|i| chains[0] = step(chains[0], entry(i)));
+            });
+            all = measure.join(
+                all,
+                chains.iter().fold(0.0, |a, b| measure.join(a, b.to_f64())),
+            );
+        }
+    }
+    all
+}
+
+/// The measure of each column, for rows that have gaps. They are read four at a time.
+#[inline(never)]
+fn across_scattered_rows<T: Real>(out: &mut [T], measure: Measure<T>, a: MatRef<'_, T>) {
+    out.fill(T::ZERO);
+    with_step!(measure, |step| for top in (0..a.rows).step_by(4) {
+        for (j, out) in out[..a.cols].iter_mut().enumerate() {
+            // SAFETY: the row and the column are within the shape.
+            let next = |so_far, i: usize| step(so_far, unsafe { *a.address(top + i, j) });
+            *out = match a.rows - top {
+                4.. => (0..4).fold(*out, next),
+                rest => (0..rest).fold(*out, next),
+            };
+        }
+    })
 }
 
 #[inline(always)]
@@ -122,13 +175,15 @@ pub fn measure_columns<T: Real>(out: &mut [T], measure: Measure<T>, a: MatRef<'_
         let m = a.nrows();
         if HAS_SIMD && a.col_stride == 1 && a.ncols() > 1 {
             across(out, a);
-        } else if HAS_SIMD && (1..SHORT).contains(&m) && a.ncols() >= SHORT {
+        } else if HAS_SIMD && (1..SHORT).contains(&m) && a.is_col_major() && a.ncols() >= SHORT {
             let (mut rows, width) = ([T::ZERO; STACK_LEN], STACK_LEN / SHORT * (SHORT / m));
             for (first, out) in (0..).step_by(width).zip(out.chunks_mut(width)) {
                 let mut rows = MatMut::from_col_major(&mut rows[..out.len() * m], out.len(), m);
                 rows.copy_from(a.cols(first..first + out.len()).t());
                 across(out, rows.view().t());
             }
+        } else if HAS_SIMD && (a.lies_by_rows() || m < SHORT) && a.ncols() >= SHORT {
+            across_scattered_rows(out, measure, a);
         } else {
             for (j, out) in out.iter_mut().enumerate() {
                 *out = T::from_f64(measure.of(a.cols(j..=j)));

@@ -32,7 +32,7 @@ enum Walk {
     ShortColumns,
     /// Take the dot product of each row with x.
     Rows,
-    /// The same when nothing is contiguous.
+    /// One number at a time, when nothing is contiguous or the rows are very short.
     Entries,
 }
 
@@ -43,6 +43,7 @@ fn in_strips<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
     let walk = match a.row_stride == 1 && (a.nrows() > 1 || a.col_stride != 1) {
         true if a.nrows() * size_of::<T>() <= 128 && a.ncols() >= 16 => Walk::ShortColumns,
         true => Walk::Columns,
+        false if a.lies_by_rows() && a.ncols() < 6 && a.nrows() >= 64 => Walk::Entries,
         false if a.t().is_col_major() => Walk::Rows,
         false => Walk::Entries,
     };
@@ -76,12 +77,8 @@ fn strip<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T],
         Walk::Columns => by_columns::<T, V>(y, alpha, a, x),
         Walk::ShortColumns => by_short_columns::<T, V>(y, alpha, a, x),
         Walk::Rows => by_rows::<T, V>(y, alpha, a.t(), x),
-        Walk::Entries => {
-            // A band of rows at a time, so that either stride may be the short one.
-            for (top, y) in (0..).step_by(32).zip(y.chunks_mut(32)) {
-                by_entries(y, alpha, a.rows(top..top + y.len()), x);
-            }
-        }
+        Walk::Entries if a.lies_by_rows() => by_scattered_rows(y, alpha, a, x),
+        Walk::Entries => by_entries(y, alpha, a, x),
     }
 }
 
@@ -92,6 +89,29 @@ fn by_entries<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
         for (i, y) in y.iter_mut().enumerate() {
             *y += alpha * x * a[(i, j)];
         }
+    }
+}
+
+/// Four rows take turns, so that additions overlap. Past the end, the last is repeated.
+#[inline(never)]
+fn by_scattered_rows<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
+    assert!(a.shape() == (y.len(), x.len()));
+    let four = |rows: [usize; 4]| {
+        let mut sums = [T::ZERO; 4];
+        for (j, &x) in x.iter().enumerate() {
+            // SAFETY: the rows and the column are within the shape.
+            (0..4).for_each(|r| sums[r] += x * unsafe { *a.address(rows[r], j) });
+        }
+        sums
+    };
+    let (groups, rest) = y.as_chunks_mut::<4>();
+    for (k, y) in groups.iter_mut().enumerate() {
+        let sums = four([0, 1, 2, 3].map(|r| 4 * k + r));
+        (0..4).for_each(|r| y[r] += alpha * sums[r]);
+    }
+    if let Some(last) = rest.len().checked_sub(1) {
+        let sums = four([0, 1, 2, 3].map(|r| 4 * groups.len() + last.min(r)));
+        (rest.iter_mut().zip(sums)).for_each(|(y, sum)| *y += alpha * sum);
     }
 }
 

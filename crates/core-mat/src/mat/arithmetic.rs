@@ -13,11 +13,13 @@ pub(crate) trait Operand<T: Real>: Sized {
     fn read(&self) -> MatRef<'_, T>;
 
     /// This matrix ∘ B, entry by entry.
+    #[inline]
     #[track_caller]
     fn with(self, operation: Operation, b: MatRef<'_, T>) -> Mat<T> {
         Mat::combined(self.read(), operation, b)
     }
 
+    #[inline]
     fn with_number(self, operation: Operation, number: T) -> Mat<T> {
         let shape = self.read().shape();
         self.with(operation, MatRef::constant(&number, shape))
@@ -63,8 +65,16 @@ fn product<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Mat<T> {
 
 #[track_caller]
 fn times_vector<T: Real>(a: MatRef<'_, T>, x: &[T]) -> Vec<T> {
-    let mut y = Mat::zeros(a.nrows(), 1).into_vec();
-    kernels::matrix_vector_add(&mut y, T::ONE, a, x);
+    let mut y = Mat::filled(a.nrows(), 1, T::ZERO).into_vec();
+    match a.as_slice() {
+        // So few numbers take less time than finding the best way to do them.
+        Some(entries @ [_, ..]) if entries.len() <= 100 && a.ncols() == x.len() => {
+            for (column, &x) in entries.chunks_exact(y.len()).zip(x) {
+                (y.iter_mut().zip(column)).for_each(|(y, &a)| *y += a * x);
+            }
+        }
+        _ => kernels::matrix_vector_add(&mut y, T::ONE, a, x),
+    }
     y
 }
 

@@ -11,8 +11,11 @@ impl<T: Real> MatRef<'_, T> {
     #[doc(alias = "to_owned", alias = "into_owned", alias = "clone_owned")]
     pub fn to_mat(self) -> Mat<T> {
         match self.as_slice() {
-            Some(entries) => Mat::appended(self.shape(), |data| data.extend_from_slice(entries)),
-            None => self.with_number(Operation::Times, T::ONE),
+            Some(few) if few.len() < 1 << 17 => {
+                Mat::appended(self.shape(), |data| data.extend_from_slice(few))
+            }
+            None if self.cols == 1 || self.rows.max(self.cols) <= 8 => self.map(|x| x),
+            _ => self.with_number(Operation::Times, T::ONE),
         }
     }
 
@@ -74,7 +77,11 @@ impl<T: Real> MatRef<'_, T> {
     /// The nearest matrix of another type. What is too large for `f32` becomes infinite.
     #[doc(alias = "astype")]
     pub fn cast<U: Real>(self) -> Mat<U> {
-        self.map(|x| U::from_f64(x.to_f64()))
+        let nearest = |x: T| U::from_f64(x.to_f64());
+        match self.lies_by_rows() {
+            true => self.t().map(nearest).transpose(),
+            false => self.map(nearest),
+        }
     }
 
     /// These rows, in this order. Panics if one is out of range.

@@ -57,6 +57,7 @@ impl<T: Real> Mat<T> {
     }
 
     /// A ∘ B, entry by entry.
+    #[inline]
     #[track_caller]
     fn combined(a: MatRef<'_, T>, operation: Operation, b: MatRef<'_, T>) -> Self {
         let (rows, cols) = a.shape();

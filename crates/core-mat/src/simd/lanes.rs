@@ -75,6 +75,34 @@ pub trait Lanes<T>:
     /// The numbers that `mask` picks must be writable.
     unsafe fn write_masked(self, to: *mut T, mask: Mask);
 
+    /// The columns of the square whose rows start at `row(0)`, `row(1)` and so on.
+    ///
+    /// # Safety
+    /// `LEN` numbers must be readable at each of the `LEN` rows.
+    #[inline(always)]
+    unsafe fn read_transposed(row: impl Fn(usize) -> *const T) -> [Self; MAX_LANES] {
+        let mut rows = [Self::zero(); MAX_LANES];
+        for i in 0..Self::LEN {
+            // SAFETY: the caller vouches for the row.
+            rows[i] = unsafe { Self::read(row(i)) };
+        }
+        Self::transposed(rows)
+    }
+
+    /// The transpose of the square in the first `LEN` registers. Interleaving one half of them with
+    /// the other is a perfect shuffle of its entries, and log₂(LEN) perfect shuffles transpose it.
+    #[inline(always)]
+    fn transposed(mut square: [Self; MAX_LANES]) -> [Self; MAX_LANES] {
+        for _ in 0..Self::LEN.ilog2() {
+            let before = square;
+            for i in 0..Self::LEN / 2 {
+                let other = before[i + Self::LEN / 2];
+                (square[2 * i], square[2 * i + 1]) = before[i].interleave(other);
+            }
+        }
+        square
+    }
+
     /// Asks for the cache line at `address`, which need not be valid.
     #[inline(always)]
     fn prefetch(_address: *const T) {}

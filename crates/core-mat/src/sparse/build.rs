@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
-use super::{SparseError, SparseMat};
+use super::{SparseError, SparseMat, prefetch};
 use crate::buffer::{try_collect, try_with_capacity, try_zeros};
-use crate::{MatRef, Real};
+use crate::{MatRef, Real, threads, tuning};
 
 impl<T: Real> SparseMat<T> {
     /// The matrix with these (row, column, value) entries, in any order. Repeats are added up.
@@ -118,7 +118,7 @@ impl<T: Real> SparseMat<T> {
     fn by_rows(
         (rows, cols): (usize, usize),
         their_rows: impl Iterator<Item = u32>,
-        entries: impl Iterator<Item = (u32, u32, T)>,
+        entries: impl Iterator<Item = (u32, u32, T)> + Clone + Sync,
     ) -> Result<Self, SparseError> {
         let too_large = SparseError::TooLarge { rows, cols };
         // Row i is counted in slot i + 2, so that slot i + 1 runs from its start to its end.
@@ -134,11 +134,11 @@ impl<T: Real> SparseMat<T> {
         let mut indices: Vec<u32> = try_zeros(count).ok_or(too_large)?;
         let mut values: Vec<T> = try_zeros(count).ok_or(too_large)?;
         let (ends, columns, numbers) = (&mut offsets[1..], &mut indices[..], &mut values[..]);
-        entries.for_each(move |(i, j, x)| {
-            let next = ends[i as usize];
-            ends[i as usize] = next + 1;
-            (columns[next], numbers[next]) = (j, x);
-        });
+        if rows < tuning::get().scattered_rows {
+            place(entries, ends, columns, numbers);
+        } else {
+            place_in_parts(entries, ends, columns, numbers);
+        }
         Ok(Self {
             cols,
             offsets,
@@ -184,6 +184,74 @@ impl<T: Real> SparseMat<T> {
         self.values.truncate(written);
         Ok(())
     }
+}
+
+/// Writes each entry where its row `ends` so far.
+#[inline(never)]
+fn place<T>(
+    entries: impl Iterator<Item = (u32, u32, T)>,
+    ends: &mut [usize],
+    columns: &mut [u32],
+    numbers: &mut [T],
+) {
+    entries.for_each(move |(i, j, x)| {
+        let next = ends[i as usize];
+        ends[i as usize] = next + 1;
+        (columns[next], numbers[next]) = (j, x);
+    });
+}
+
+/// The same when the places are beyond the cache. Each of a few threads reads all the entries, and
+/// keeps those of its own rows. It asks for a whole batch's places before it writes to any.
+fn place_in_parts<T: Real>(
+    entries: impl Iterator<Item = (u32, u32, T)> + Clone + Sync,
+    mut ends: &mut [usize],
+    mut columns: &mut [u32],
+    mut numbers: &mut [T],
+) {
+    const BATCH: usize = 128;
+    let (rows, count) = (ends.len(), columns.len());
+    let work = threads::work([count, 8 * threads::PASS]);
+    let height = rows.div_ceil(threads::count(work).min(4));
+    let parts = (0..rows).step_by(height).map(|top| {
+        let own = ends
+            .split_off_mut(..height.min(rows - top))
+            .unwrap_or_default();
+        let len = ends.first().unwrap_or(&count) - own[0];
+        let columns = columns.split_off_mut(..len).unwrap_or_default();
+        (
+            top as u32,
+            own,
+            columns,
+            numbers.split_off_mut(..len).unwrap_or_default(),
+        )
+    });
+    threads::for_each(work, parts, |(top, ends, columns, numbers)| {
+        let (first, height, mut places) = (ends[0], ends.len(), [0; BATCH]);
+        let mut write = |batch: &[(u32, u32, T)]| {
+            for (place, &(i, ..)) in places.iter_mut().zip(batch) {
+                *place = ends[i as usize] - first;
+                ends[i as usize] += 1;
+                prefetch(columns, *place);
+                prefetch(numbers, *place);
+            }
+            for (&place, &(_, j, x)) in places.iter().zip(batch) {
+                (columns[place], numbers[place]) = (j, x);
+            }
+        };
+        // Whose an entry is cannot be predicted, so no branch asks.
+        let mut batch = [(0, 0, T::ZERO); BATCH];
+        let len = entries.clone().fold(0, |len: usize, (i, j, x)| {
+            let i = i.wrapping_sub(top);
+            batch[len] = (i, j, x);
+            let len = len + usize::from((i as usize) < height);
+            if len == BATCH {
+                write(&batch);
+            }
+            len % BATCH
+        });
+        write(&batch[..len]);
+    });
 }
 
 fn check_size(rows: usize, cols: usize) -> Result<(), SparseError> {

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod build;
+mod combine;
 mod error;
 mod gram;
 mod product;
@@ -173,4 +174,15 @@ pub struct SparseTranspose<'a, T: Real = f64>(&'a SparseMat<T>);
 #[track_caller]
 fn fits<R>(result: Option<R>) -> R {
     result.expect("the matrix does not fit in memory")
+}
+
+/// Asks for the cache line of `list[k]`, which need not exist.
+#[inline(always)]
+fn prefetch<I>(list: &[I], k: usize) {
+    let _address = list.as_ptr().wrapping_add(k);
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+    // SAFETY: the target has this instruction, and it reads nothing.
+    unsafe {
+        core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
 }

@@ -87,7 +87,7 @@ impl<'a, T: Real> MatMut<'a, T> {
     /// Views uninitialized memory as one column after another.
     ///
     /// # Safety
-    /// The view may be given only to what writes through pointers, and reads no entry.
+    /// Until an entry is written, it may be reached only through pointers, and not be read.
     #[cfg(feature = "alloc")]
     #[inline]
     pub(crate) unsafe fn from_uninit(
@@ -176,10 +176,10 @@ impl<'a, T: Real> MatMut<'a, T> {
         self.block_mut(i..=i, ..)
     }
 
-    /// The entries in one column, or this view again if there are gaps between its columns.
+    /// The entries in one column, unless there are gaps between its columns.
     #[inline]
-    pub(crate) fn flattened(self) -> Result<Self, Self> {
-        self.view.flattened().map(Self::claim).ok_or(self)
+    pub(crate) fn flattened(&mut self) -> Option<MatMut<'_, T>> {
+        self.view.flattened().map(MatMut::claim)
     }
 
     /// The rows above `i`, and the rest. Panics if `i` is past the end.

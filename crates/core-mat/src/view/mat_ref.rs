@@ -252,6 +252,13 @@ impl<'a, T: Real> MatRef<'a, T> {
         self.row_stride == 1 || self.rows <= 1
     }
 
+    /// Whether the entries of a row are nearer to each other in memory than those of a column.
+    #[inline(always)]
+    pub(crate) fn lies_by_rows(self) -> bool {
+        let nearer = 1..self.row_stride.unsigned_abs();
+        self.cols > 1 && nearer.contains(&self.col_stride.unsigned_abs())
+    }
+
     /// Column `j` as a slice. [`column`](Self::column) works in any layout.
     ///
     /// # Panics
@@ -287,12 +294,14 @@ impl<'a, T: Real> MatRef<'a, T> {
         MatMut::from_col_major(out, self.cols, self.rows).copy_from(self.t());
     }
 
-    /// The entries in one column, if they follow each other at equal steps of 1 or of 0.
+    /// The entries in one column, if they follow each other at equal steps.
     #[inline]
     pub(crate) fn flattened(self) -> Option<Self> {
         let rows = self.rows.checked_mul(self.cols)?;
-        let is_even = matches!(self.row_stride, 0 | 1)
-            && self.col_stride == self.row_stride * self.rows as isize;
+        let span = self
+            .row_stride
+            .checked_mul(isize::try_from(self.rows).ok()?);
+        let is_even = self.cols == 1 || span == Some(self.col_stride);
         let cols = 1;
         is_even.then_some(Self { rows, cols, ..self })
     }
@@ -339,14 +348,12 @@ impl<'a, T: Real> MatRef<'a, T> {
     /// the layout allows.
     #[inline]
     pub(crate) fn along_memory(self) -> Self {
-        let by_rows =
-            self.cols > 1 && self.col_stride.unsigned_abs() < self.row_stride.unsigned_abs();
-        let a = if by_rows || self.rows == 1 {
+        let a = if self.lies_by_rows() || self.rows == 1 {
             self.t()
         } else {
             self
         };
-        a.as_slice().map_or(a, Self::from)
+        a.flattened().unwrap_or(a)
     }
 
     /// Whether `other` views the same memory in the same way.

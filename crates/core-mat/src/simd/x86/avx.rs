@@ -4,7 +4,7 @@ use core::arch::x86_64::*;
 use core::ops::{Add, Div, Mul, Sub};
 
 use super::Unaligned;
-use crate::simd::{Kernel, Lanes, Mask};
+use crate::simd::{Kernel, Lanes, MAX_LANES, Mask};
 
 #[target_feature(enable = "avx2,fma")]
 pub(crate) fn with_avx2<T, V: Lanes<T>, K: Kernel<T>>(kernel: K) -> K::Output {
@@ -89,6 +89,11 @@ intrinsics! {
     );
 }
 
+intrinsics! {
+    @unsafe fn halves(low: *const f32, high: *const f32) -> __m256 =
+        _mm256_set_m128((*high.cast::<Unaligned<__m128>>()).0, (*low.cast::<Unaligned<__m128>>()).0);
+}
+
 register! {
     F64x4(__m256d): [f64; 4] * 16,
     [_mm256_add_pd _mm256_sub_pd _mm256_mul_pd _mm256_div_pd _mm256_fmadd_pd _mm256_fnmadd_pd
@@ -115,6 +120,17 @@ register! {
         Self(_mm256_maskload_pd(from, top_bits_64(mask)));
     @unsafe fn write_masked(self, to: *mut f64, mask: Mask) =
         _mm256_maskstore_pd(to, top_bits_64(mask), self.0);
+    // Loading each half of a register from its own row leaves only the cheap shuffles, within halves.
+    @unsafe fn read_transposed(row: impl Fn(usize) -> *const f64) -> [Self; MAX_LANES] = {
+        let mut columns = [Self::zero(); MAX_LANES];
+        for j in [0, 2] {
+            let even = _mm256_castps_pd(halves(row(0).add(j).cast(), row(2).add(j).cast()));
+            let odd = _mm256_castps_pd(halves(row(1).add(j).cast(), row(3).add(j).cast()));
+            columns[j] = Self(_mm256_unpacklo_pd(even, odd));
+            columns[j + 1] = Self(_mm256_unpackhi_pd(even, odd));
+        }
+        columns
+    };
 }
 
 register! {
@@ -143,4 +159,18 @@ register! {
         Self(_mm256_maskload_ps(from, top_bits_32(mask)));
     @unsafe fn write_masked(self, to: *mut f32, mask: Mask) =
         _mm256_maskstore_ps(to, top_bits_32(mask), self.0);
+    @unsafe fn read_transposed(row: impl Fn(usize) -> *const f32) -> [Self; MAX_LANES] = {
+        let mut columns = [Self::zero(); MAX_LANES];
+        for j in [0, 4] {
+            let (a, b) = (halves(row(0).add(j), row(4).add(j)), halves(row(1).add(j), row(5).add(j)));
+            let (c, d) = (halves(row(2).add(j), row(6).add(j)), halves(row(3).add(j), row(7).add(j)));
+            let (ab, cd) = (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d));
+            columns[j] = Self(_mm256_shuffle_ps::<0x44>(ab, cd));
+            columns[j + 1] = Self(_mm256_shuffle_ps::<0xEE>(ab, cd));
+            let (ab, cd) = (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d));
+            columns[j + 2] = Self(_mm256_shuffle_ps::<0x44>(ab, cd));
+            columns[j + 3] = Self(_mm256_shuffle_ps::<0xEE>(ab, cd));
+        }
+        columns
+    };
 }
