@@ -39,6 +39,8 @@ pub fn run_cases<C: Sync, R: Send>(
 mod manual {
     #[doc = include_str!("../../README.md")]
     struct Readme;
+    #[doc = include_str!("../../docs/matrices.md")]
+    struct Matrices;
     #[doc = include_str!("../../docs/embedded.md")]
     struct Embedded;
     #[doc = include_str!("../../docs/solving.md")]

@@ -18,6 +18,7 @@ mod layouts;
 mod matrix;
 mod pca;
 mod pca_accuracy;
+mod phrasebook;
 mod properties;
 mod qr;
 mod relative;
