@@ -6,7 +6,7 @@
 
 use crate::kernels::integers;
 use crate::sweep::{Sweep, everywhere, hold_switches, pairs};
-use stats::{Mat, MatMut, MatRef, Real, SparseMat};
+use stats::{Keep, Mat, MatMut, MatRef, Matrix, Pca, Pcr, Real, SparseMat, decomp};
 
 fn wide() -> Mat<f64> {
     Mat::from([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]])
@@ -107,6 +107,59 @@ fn arithmetic() {
     assert_eq!(a.zip_map(&-&a, f64::max), a);
     let centred = &a - MatRef::repeat_row(&a.column_means(), a.nrows());
     assert_eq!(centred, [[-1.5; 3], [1.5; 3]]);
+}
+
+#[test]
+fn lists_as_arguments() {
+    let _switches = hold_switches();
+    let a = Mat::<f64>::from([[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]]);
+    let fit = decomp::least_squares(&a, &[1.0, 2.0, 3.0]).unwrap();
+    assert!((&fit.x - &[1.0, 1.0]).norm() < 1e-15 && (fit.x[1] - 1.0).abs() < 1e-15);
+    assert_eq!(decomp::rank(&a.t()), Ok(2));
+    assert_eq!(&a * Matrix::new([[2.0], [1.0]]), [2.0, 3.0, 4.0]);
+
+    let from = vec![[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 2.0, 0.0_f64]];
+    let to = Vec::from_iter(from.iter().map(|&[x, y, z]| [-y, x, z + 5.0]));
+    let fit = decomp::kabsch(&from, &to[..]).unwrap();
+    let quarter_turn = [[0.0, -1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]];
+    assert!((fit.rotation - &quarter_turn).norm() + (fit.translation[2] - 5.0).abs() < 1e-14);
+}
+
+#[test]
+fn rows_in_the_callers_memory() {
+    let _switches = hold_switches();
+    // Tall enough for `transform_into` to take several pieces.
+    let mut x = integers::<f64>(70_000, 3, 1);
+    let pca = Pca::options().keep(Keep::Count(2)).fit(&x).unwrap();
+    let scores = (&x - MatRef::repeat_row(pca.mean(), x.nrows())) * pca.loadings();
+    let mut out = vec![f64::NAN; 2 * x.nrows()];
+    pca.transform_into(&x, &mut out).unwrap();
+    assert!((MatRef::from_row_major(&out, x.nrows(), 2) - &scores).norm_max() < 1e-13);
+
+    let (row, table) = (x.row(5).to_vec(), x.row(5));
+    assert_eq!(pca.transform(&row), pca.transform(table));
+    assert_eq!(
+        pca.transform_row(&row).unwrap(),
+        pca.transform(table).unwrap().to_vec()
+    );
+    assert_eq!(pca.reconstruct(&row[..]), pca.reconstruct(table));
+    assert_eq!(pca.q_residuals(&row), pca.q_residuals(table));
+    assert_eq!(
+        pca.inverse_transform(&[1.0, 2.0]),
+        pca.inverse_transform(&[[1.0, 2.0]])
+    );
+    let pcr = Pcr::options().fit(x.rows(..20), &x.col(0)[..20]).unwrap();
+    assert_eq!(pcr.predict(&row), pcr.predict(table));
+
+    let fault = |result: Result<(), stats::Error>| result.unwrap_err().to_string();
+    assert!(fault(pca.transform_row(&row[1..]).map(drop)).contains("3 columns, not 2"));
+    assert!(fault(pca.transform_into(x.block(..0, 1..), &mut [])).contains("3 columns, not 2"));
+    assert!(fault(pca.transform_into(&x, &mut out[1..])).contains("`scores`"));
+    x[(69_999, 1)] = f64::NAN;
+    assert_eq!(
+        pca.transform_into(&x, &mut out),
+        pca.transform(&x).map(drop)
+    );
 }
 
 #[test]

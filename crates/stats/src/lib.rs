@@ -49,6 +49,8 @@ mod projection;
 mod quantiles;
 #[cfg(feature = "alloc")]
 mod regression;
+#[cfg(feature = "alloc")]
+mod rows;
 #[cfg(feature = "rand")]
 pub mod text;
 #[cfg(feature = "alloc")]

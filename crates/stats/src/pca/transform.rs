@@ -17,12 +17,12 @@ use crate::{Error, tuning};
 type Fill<'a, Source, T> = &'a (dyn Fn(Source, MatMut<'_, T>) -> Result<(), Error> + Sync);
 
 impl<T: Real> Pca<T> {
-    /// The scores of the rows of `x`: one column for each component.
+    /// The scores of the rows of `x`: one column for each component. A slice is one row.
     ///
     /// # Errors
     /// If `x` has other columns than the model, an entry is not finite, or a score overflows.
     pub fn transform<'a>(&self, x: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
-        let (pca, x) = (self, x.into());
+        let (pca, x) = (self, x.into().as_rows(self.ncols()));
         precompiled!(transform(pca: &'a Pca<T>, x: MatRef<'a, T>) -> Result<Mat<T>, Error>)
     }
 
@@ -42,7 +42,7 @@ impl<T: Real> Pca<T> {
     /// Unless `scores` has a column for each component; or if an entry is not finite, or a result
     /// overflows.
     pub fn inverse_transform<'a>(&self, scores: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
-        let (pca, scores) = (self, scores.into());
+        let (pca, scores) = (self, scores.into().as_rows(self.components()));
         precompiled!(restore(pca: &'a Pca<T>, scores: MatRef<'a, T>) -> Result<Mat<T>, Error>)
     }
 

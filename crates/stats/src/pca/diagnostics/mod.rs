@@ -112,7 +112,7 @@ impl<T: Real> Pca<T> {
     }
 
     fn of_rows(&self, x: MatRef<'_, T>, measure: Measure) -> Result<Mat<T>, Error> {
-        let pca = self;
+        let (pca, x) = (self, x.as_rows(self.ncols()));
         precompiled!(measured(pca: &'a Pca<T>, x: MatRef<'a, T>, measure: Measure) -> Result<Mat<T>, Error>)
     }
 }
