@@ -56,11 +56,12 @@ impl<T: Real> Pca<T> {
         let height = (PIECE / k.max(1)).max(256);
         for top in (0..x.nrows()).step_by(height) {
             let bottom = x.nrows().min(top + height);
-            match self.transform(x.rows(top..bottom)) {
-                Ok(piece) => piece.copy_to_row_major(&mut scores[top * k..bottom * k]),
+            let piece = self.transform(x.rows(top..bottom));
+            if piece.is_err() {
                 // An entry that is not finite is named by its place in all of `x`.
-                Err(error) => return check_finite(Entries::Dense(x)).and(Err(error)),
+                check_finite(Entries::Dense(x))?;
             }
+            piece?.copy_to_row_major(&mut scores[top * k..bottom * k]);
         }
         Ok(())
     }

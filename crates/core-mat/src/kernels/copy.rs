@@ -59,8 +59,9 @@ pub fn copy_scaled_in<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: M
     if rows < m || cols < n {
         let (top, first) = if cols < n { (0, cols) } else { (rows, 0) };
         let (b, a) = (b.into_block(top.., first..), a.block(top.., first..));
-        // Only the widest registers have masks that cost nothing.
-        match size_of::<V>() == 64 && a.col_stride == 1 && m.min(n) >= 4 {
+        // Only the widest registers have masks that cost nothing. Tests use them on any CPU.
+        let has_masks = size_of::<V>() == 64 || tuning::is_shrunk();
+        match has_masks && a.col_stride == 1 && m.min(n) >= 4 {
             true => by_masked_squares::<T, V>(b, alpha, a),
             false => by_entries(b, alpha, a),
         }
