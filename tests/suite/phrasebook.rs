@@ -1,5 +1,8 @@
 //! The table "From nalgebra and NumPy" of docs/matrices.md: each of its Scree entries is run here.
 
+// Every result is checked by reference, whether it is a matrix or a view.
+#![allow(clippy::needless_borrows_for_generic_args)]
+
 use crate::sweep::hold_switches;
 use decomp::*;
 

@@ -59,9 +59,7 @@ pub fn copy_scaled_in<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: M
     if rows < m || cols < n {
         let (top, first) = if cols < n { (0, cols) } else { (rows, 0) };
         let (b, a) = (b.into_block(top.., first..), a.block(top.., first..));
-        // Only the widest registers have masks that cost nothing. Tests use them on any CPU.
-        let has_masks = size_of::<V>() == 64 || tuning::is_shrunk();
-        match has_masks && a.col_stride == 1 && m.min(n) >= 4 {
+        match has_masks::<V>() && a.col_stride == 1 && m.min(n) > 1 {
             true => by_masked_squares::<T, V>(b, alpha, a),
             false => by_entries(b, alpha, a),
         }
@@ -110,6 +108,12 @@ pub(super) fn for_each_line<T: Real>(
             (0..n).for_each(|j| visit(i, j, (1, 0), height.min(m - i)));
         }
     }
+}
+
+/// Only the widest registers have masks that cost nothing. Tests use them on any CPU.
+#[inline(always)]
+fn has_masks<V>() -> bool {
+    size_of::<V>() == 64 || tuning::is_shrunk()
 }
 
 /// The rows that are transposed together.
@@ -195,6 +199,7 @@ fn by_squares<T: Real, V: Lanes<T>>(
     }
     match (m.min(V::LEN), n.min(V::LEN)) {
         sides if sides == (V::LEN, V::LEN) => squares!(V::LEN, V::LEN),
+        _ if has_masks::<V>() => return (0, n),
         (height, width) => squares!(height, width),
     }
     (rows, cols)

@@ -2,7 +2,7 @@
 //!
 //! A number is a matrix whose strides are zero. C is column-major, and the loop that runs down its
 //! columns needs A and B to be so too. What lies by rows is transposed a tile at a time, in the
-//! cache.
+//! cache. The rows of `cargo xtask bench --suite awkward` pay for that.
 
 use super::copy::{band, copy_scaled, for_each_line, for_each_strip};
 use crate::buffer::{STACK_LEN, with_buffer};

@@ -12,6 +12,10 @@ use crate::{Mat, MatRef, Matrix, Real};
 pub(crate) trait Operand<T: Real>: Sized {
     fn read(&self) -> MatRef<'_, T>;
 
+    fn into_mat(self) -> Mat<T> {
+        self.read().to_mat()
+    }
+
     /// This matrix ∘ B, entry by entry.
     #[inline]
     #[track_caller]
@@ -29,6 +33,10 @@ pub(crate) trait Operand<T: Real>: Sized {
 impl<T: Real> Operand<T> for Mat<T> {
     fn read(&self) -> MatRef<'_, T> {
         self.view()
+    }
+
+    fn into_mat(self) -> Self {
+        self
     }
 
     #[track_caller]

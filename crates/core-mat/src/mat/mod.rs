@@ -15,6 +15,9 @@ use crate::{MatMut, MatRef, Real, buffer};
 
 /// A dense matrix, stored column by column.
 ///
+/// Its operators take any mix of matrices and views, and `*` also a number or a vector. What returns
+/// no `Result` panics if the shapes do not match, or if its result does not fit in memory.
+///
 /// ```
 /// use core_mat::Mat;
 ///

@@ -104,8 +104,8 @@ macro_rules! with_sparse {
 macro_rules! with_dense {
     ($sparse:ty, $($dense:ty),*) => {$(
         binary! {
-            Add add[T: Real](a: $dense, b: $sparse) -> Mat<T> = b.added_to(a * T::ONE, T::ONE);
-            Sub sub[T: Real](a: $dense, b: $sparse) -> Mat<T> = b.added_to(a * T::ONE, -T::ONE);
+            Add add[T: Real](a: $dense, b: $sparse) -> Mat<T> = b.added_to(a.into_mat(), T::ONE);
+            Sub sub[T: Real](a: $dense, b: $sparse) -> Mat<T> = b.added_to(a.into_mat(), -T::ONE);
             Add add[T: Real](a: $sparse, b: $dense) -> Mat<T> = b + a;
             Sub sub[T: Real](a: $sparse, b: $dense) -> Mat<T> = a.added_to(-b, T::ONE);
             Mul mul[T: Real](a: $dense, b: $sparse) -> Mat<T> = applied(b.t(), a.read().t()).transpose();
