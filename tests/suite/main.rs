@@ -22,6 +22,7 @@ mod phrasebook;
 mod properties;
 mod qr;
 mod relative;
+mod scalars;
 mod scratch;
 mod separated;
 mod stack_matrix;

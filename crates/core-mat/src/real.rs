@@ -12,6 +12,16 @@ use crate::simd::{self, Kernel};
 
 /// A number with the four operations and a magnitude, but not always an order. No type outside Scree
 /// can implement it.
+///
+/// ```
+/// use core_mat::Scalar;
+///
+/// fn magnitudes<T: Scalar>(x: &[T]) -> Vec<T::Real> {
+///     x.iter().map(|x| x.abs()).collect()
+/// }
+/// let first: f32 = magnitudes(&[-2.0])[0];
+/// assert!(first == 2.0 && (magnitudes(&[-4.0])[0] - 16.0_f64.sqrt()).abs() == 0.0);
+/// ```
 pub trait Scalar:
     sealed::Sealed
     + bytemuck::Pod
@@ -98,16 +108,9 @@ pub trait Real: Scalar<Real = Self> + sealed::Ordered {
     fn binade(self) -> Self;
 
     /// The magnitude of `x`.
-    #[inline(always)]
-    fn abs(x: Self) -> Self {
-        x.abs()
-    }
-
+    fn abs(x: Self) -> Self;
     /// The square root of `x`.
-    #[inline(always)]
-    fn sqrt(x: Self) -> Self {
-        x.sqrt()
-    }
+    fn sqrt(x: Self) -> Self;
 
     /// The larger of two numbers, or `x` if either is NaN.
     #[inline(always)]
@@ -134,11 +137,47 @@ pub trait Real: Scalar<Real = Self> + sealed::Ordered {
     ) -> C::Output<Self>;
 }
 
+/// With one impl for both types, the compiler knows the `Real` of a literal such as `1.0` before it has
+/// chosen that literal's type. With one for each, results of type `T::Real` would need annotations.
+impl<R: Real> Scalar for R {
+    type Real = R;
+    const ZERO: R = R::WHOLE[0];
+    const ONE: R = R::WHOLE[1];
+
+    #[inline(always)]
+    fn from_real(x: R) -> R {
+        x
+    }
+    #[inline(always)]
+    fn re(&self) -> R {
+        *self
+    }
+    #[inline(always)]
+    fn conj(&self) -> R {
+        *self
+    }
+    #[inline(always)]
+    fn abs(&self) -> R {
+        Real::abs(*self)
+    }
+    #[inline(always)]
+    fn sqrt(&self) -> R {
+        Real::sqrt(*self)
+    }
+    #[inline(always)]
+    fn is_finite(&self) -> bool {
+        Real::abs(*self) <= R::MAX
+    }
+}
+
 mod sealed {
     pub trait Sealed {}
 
     /// The methods that need an order.
     pub trait Ordered: Copy + PartialOrd {
+        /// 0 and 1.
+        const WHOLE: [Self; 2];
+
         /// This number's magnitude with the sign of `sign`.
         fn copysign(&self, sign: Self) -> Self;
 
@@ -184,43 +223,11 @@ macro_rules! impl_real {
         impl sealed::Sealed for $type {}
 
         impl sealed::Ordered for $type {
+            const WHOLE: [Self; 2] = [0.0, 1.0];
+
             #[inline(always)]
             fn copysign(&self, sign: Self) -> Self {
                 $type::copysign(*self, sign)
-            }
-        }
-
-        impl Scalar for $type {
-            type Real = Self;
-            const ZERO: Self = 0.0;
-            const ONE: Self = 1.0;
-
-            #[inline(always)]
-            fn from_real(x: Self) -> Self {
-                x
-            }
-            #[inline(always)]
-            fn re(&self) -> Self {
-                *self
-            }
-            #[inline(always)]
-            fn conj(&self) -> Self {
-                *self
-            }
-            #[inline(always)]
-            fn abs(&self) -> Self {
-                $type::abs(*self)
-            }
-            #[inline(always)]
-            fn sqrt(&self) -> Self {
-                #[cfg(feature = "std")]
-                return $type::sqrt(*self);
-                #[cfg(not(feature = "std"))]
-                return bare::$sqrt(*self);
-            }
-            #[inline(always)]
-            fn is_finite(&self) -> bool {
-                $type::is_finite(*self)
             }
         }
 
@@ -244,6 +251,17 @@ macro_rules! impl_real {
             #[inline(always)]
             fn to_f64(self) -> f64 {
                 self as f64
+            }
+            #[inline(always)]
+            fn abs(x: Self) -> Self {
+                $type::abs(x)
+            }
+            #[inline(always)]
+            fn sqrt(x: Self) -> Self {
+                #[cfg(feature = "std")]
+                return $type::sqrt(x);
+                #[cfg(not(feature = "std"))]
+                return bare::$sqrt(x);
             }
             #[inline(always)]
             fn binade(self) -> Self {

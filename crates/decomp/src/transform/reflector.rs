@@ -31,28 +31,50 @@ pub struct Reflector<'a, T> {
     pub(crate) start: usize,
 }
 
-impl<'a, T: Real> Reflector<'a, T> {
-    /// Overwrites `x` with the v of the reflector that takes it to (β, 0, …, 0), and returns
-    /// that reflector and β. Panics if `x` is empty.
-    #[doc(alias = "dlarfg")]
-    pub fn annihilate(x: &'a mut [T]) -> (Self, T) {
-        fn run<T: Real>(x: &mut [T]) -> (T, T) {
-            dispatch!(annihilate_in(x: &'a mut [T]) -> (T, T))
-        }
-        let (tau, beta) = {
-            let x = &mut *x;
-            precompiled!(run(x: &'a mut [T]) -> (T, T))
-        };
-        (
-            Self {
-                tau,
-                v: x,
-                start: 0,
-            },
-            beta,
-        )
-    }
+/// The numbers that make a reflector.
+pub(crate) struct Mirror<T> {
+    pub tau: T,
+    pub beta: T,
+    /// What the tail must be multiplied by to become that of v.
+    pub scale: T,
+}
 
+impl<T: Real> Mirror<T> {
+    /// The reflector for the vector of `alpha` and then `tail`, which it may rescale.
+    #[inline(always)]
+    pub fn find<V: Lanes<T>>(mut alpha: T, tail: &mut [T]) -> Self {
+        let (mut squares, mut unit) = (dot_in::<T, V>(tail, tail), T::ONE);
+        if !(squares >= T::TINY && alpha * alpha + squares <= T::MAX) {
+            (unit, squares) = rescale(alpha, tail);
+            if squares == T::ZERO {
+                return Self {
+                    tau: T::ZERO,
+                    beta: alpha,
+                    scale: T::ZERO,
+                };
+            }
+            alpha /= unit;
+        }
+        let beta = (alpha * alpha + squares).sqrt().copysign(-alpha);
+        Self {
+            tau: (beta - alpha) / beta,
+            beta: beta * unit,
+            scale: T::ONE / (alpha - beta),
+        }
+    }
+}
+
+/// Overwrites `x` with v, and returns τ and β.
+#[inline(always)]
+fn annihilate_in<T: Real, V: Lanes<T>>(x: &mut [T]) -> (T, T) {
+    let (first, tail) = x.split_at_mut(1);
+    let Mirror { tau, beta, scale } = Mirror::find::<V>(first[0], tail);
+    scale_in::<T, V>(tail, scale);
+    first[0] = T::ONE;
+    (tau, beta)
+}
+
+impl<'a, T: Real> Reflector<'a, T> {
     /// τ, which is 0 if H is the identity and otherwise between 1 and 2.
     pub fn tau(self) -> T {
         self.tau
@@ -61,20 +83,6 @@ impl<'a, T: Real> Reflector<'a, T> {
     /// v, whose first entry is 1.
     pub fn v(self) -> &'a [T] {
         &self.v[self.start..]
-    }
-
-    /// A ← H·A. Panics unless A has as many rows as H.
-    #[doc(alias = "dlarf")]
-    pub fn apply_left(self, a: MatMut<'_, T>) {
-        #[inline(always)]
-        fn kernel<T: Real, V: Lanes<T>>(h: Reflector<'_, T>, a: MatMut<'_, T>) {
-            h.apply_left_in::<V>(a);
-        }
-        fn run<T: Real>(h: Reflector<'_, T>, a: MatMut<'_, T>) {
-            dispatch!(kernel(h: Reflector<'a, T>, a: MatMut<'a, T>))
-        }
-        let h = self;
-        precompiled!(run(h: Reflector<'a, T>, a: MatMut<'a, T>) -> ())
     }
 
     /// A ← A·H. Panics unless A has as many columns as H.
@@ -93,7 +101,7 @@ impl<'a, T: Real> Reflector<'a, T> {
         }
     }
 
-    /// [`apply_left`](Self::apply_left) inside a kernel.
+    /// A ← H·A: each column x becomes x − τ·(vᵀx)·v.
     #[inline(always)]
     pub(crate) fn apply_left_in<V: Lanes<T>>(self, mut a: MatMut<'_, T>) {
         assert!(
@@ -147,49 +155,6 @@ impl<'a, T: Real> Reflector<'a, T> {
     }
 }
 
-/// The numbers that make a reflector.
-pub(crate) struct Mirror<T> {
-    pub tau: T,
-    pub beta: T,
-    /// What the tail must be multiplied by to become that of v.
-    pub scale: T,
-}
-
-impl<T: Real> Mirror<T> {
-    /// The reflector for the vector of `alpha` and then `tail`, which it may rescale.
-    #[inline(always)]
-    pub fn find<V: Lanes<T>>(mut alpha: T, tail: &mut [T]) -> Self {
-        let (mut squares, mut unit) = (dot_in::<T, V>(tail, tail), T::ONE);
-        if !(squares >= T::TINY && alpha * alpha + squares <= T::MAX) {
-            (unit, squares) = rescale(alpha, tail);
-            if squares == T::ZERO {
-                return Self {
-                    tau: T::ZERO,
-                    beta: alpha,
-                    scale: T::ZERO,
-                };
-            }
-            alpha /= unit;
-        }
-        let beta = (alpha * alpha + squares).sqrt().copysign(-alpha);
-        Self {
-            tau: (beta - alpha) / beta,
-            beta: beta * unit,
-            scale: T::ONE / (alpha - beta),
-        }
-    }
-}
-
-/// Overwrites `x` with v, and returns τ and β.
-#[inline(always)]
-fn annihilate_in<T: Real, V: Lanes<T>>(x: &mut [T]) -> (T, T) {
-    let (first, tail) = x.split_at_mut(1);
-    let Mirror { tau, beta, scale } = Mirror::find::<V>(first[0], tail);
-    scale_in::<T, V>(tail, scale);
-    first[0] = T::ONE;
-    (tau, beta)
-}
-
 /// Divides `tail` by a power of two near the largest entry. Returns that, and a sum of squares
 /// for the tail that is zero only if the tail is.
 #[cold]
@@ -205,4 +170,42 @@ fn rescale<T: Real>(alpha: T, tail: &mut [T]) -> (T, T) {
         unit,
         tail.iter().map(|&x| x * x).sum::<T>().max(T::MIN_POSITIVE),
     )
+}
+
+// The way in for users: the code above, on the best instructions that the CPU has.
+impl<'a, T: Real> Reflector<'a, T> {
+    /// Overwrites `x` with the v of the reflector that takes it to (β, 0, …, 0), and returns
+    /// that reflector and β. Panics if `x` is empty.
+    #[doc(alias = "dlarfg")]
+    pub fn annihilate(x: &'a mut [T]) -> (Self, T) {
+        fn run<T: Real>(x: &mut [T]) -> (T, T) {
+            dispatch!(annihilate_in(x: &'a mut [T]) -> (T, T))
+        }
+        let (tau, beta) = {
+            let x = &mut *x;
+            precompiled!(run(x: &'a mut [T]) -> (T, T))
+        };
+        (
+            Self {
+                tau,
+                v: x,
+                start: 0,
+            },
+            beta,
+        )
+    }
+
+    /// A ← H·A. Panics unless A has as many rows as H.
+    #[doc(alias = "dlarf")]
+    pub fn apply_left(self, a: MatMut<'_, T>) {
+        #[inline(always)]
+        fn kernel<T: Real, V: Lanes<T>>(h: Reflector<'_, T>, a: MatMut<'_, T>) {
+            h.apply_left_in::<V>(a);
+        }
+        fn run<T: Real>(h: Reflector<'_, T>, a: MatMut<'_, T>) {
+            dispatch!(kernel(h: Reflector<'a, T>, a: MatMut<'a, T>))
+        }
+        let h = self;
+        precompiled!(run(h: Reflector<'a, T>, a: MatMut<'a, T>) -> ())
+    }
 }

@@ -15,7 +15,7 @@ use crate::tuning;
 pub(super) fn factor<T: Real>(a: MatMut<'_, T>, tau: &mut [T], r: MatMut<'_, T>, skip: Skip<T>) {
     let (tuning, (m, n)) = (tuning::get(), a.shape());
     if m * n < tuning.qr_blocked_entries || n <= 2 * tuning.qr_leaf || m <= tuning.qr_leaf {
-        unblocked::factor(a, tau, r, skip);
+        unblocked::factor_skipping(a, tau, r, skip);
     } else if n <= 4 * tuning.qr_panel && m * size_of::<T>() <= tuning.tall_block_bytes / 2 {
         left_looking::factor(a, tau, r, skip);
     } else if tau.len() > 2 * tuning.qr_panel {

@@ -25,7 +25,7 @@ pub(super) fn factor<T: Real>(
         Groups::with_room(groups, groups * reach(GROUP)),
         Buffer::try_new(width * m),
     ) else {
-        return unblocked::factor(a, tau, r, skip);
+        return unblocked::factor_skipping(a, tau, r, skip);
     };
     for first in (0..n).step_by(width) {
         let end = n.min(first + width);
@@ -35,7 +35,7 @@ pub(super) fn factor<T: Real>(
 
         let (above, below) = strip.split_rows(done);
         move_to_r(above, r.block_mut(..done, first..end));
-        unblocked::factor(
+        unblocked::factor_skipping(
             below,
             &mut tau[done..due],
             r.block_mut(done.., first..end),

@@ -133,6 +133,7 @@ fn with_factors<T: Real>(
 
 /// What a factorization may treat as zero.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "alloc"), expect(dead_code))]
 pub(crate) struct Skip<T> {
     /// Entries more than this far below the diagonal are zero.
     pub band: usize,
@@ -151,6 +152,7 @@ impl<T: Real> Skip<T> {
 ///
 /// With k = `tau.len()` = min(m, n), R goes to the k×n `r`. The first k columns of `a` become
 /// the reflectors' vectors, with ones on the diagonal and zeros above.
+#[cfg_attr(not(feature = "alloc"), expect(unused_variables))]
 pub(crate) fn factor<T: Real>(
     a: MatMut<'_, T>,
     tau: &mut [T],
@@ -161,7 +163,7 @@ pub(crate) fn factor<T: Real>(
     #[cfg(feature = "alloc")]
     return blocked::factor(a, tau, r, skip);
     #[cfg(not(feature = "alloc"))]
-    unblocked::factor(a, tau, r, skip);
+    unblocked::factor(a, tau, r);
 }
 
 /// Moves `rows`, which are finished, out of the matrix being factored and into `r`.

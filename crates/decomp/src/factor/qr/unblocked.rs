@@ -2,32 +2,51 @@
 
 use core_mat::{MatMut, Real};
 
-use super::{Skip, move_to_r};
+use super::move_to_r;
 use crate::transform::Reflector;
 
 /// See [`super::factor`]. Writes only the upper triangle of `r`.
-pub(crate) fn factor<T: Real>(
+pub(crate) fn factor<T: Real>(mut a: MatMut<'_, T>, tau: &mut [T], mut r: MatMut<'_, T>) {
+    for k in 0..tau.len() {
+        tau[k] = step(k, a.reborrow(), r.reborrow());
+    }
+}
+
+/// Clears column k below the diagonal, and reflects the later columns to match. Row k is then finished,
+/// and moves to `r`. Returns τ.
+#[inline(always)]
+fn step<T: Real>(k: usize, a: MatMut<'_, T>, mut r: MatMut<'_, T>) -> T {
+    let (pivot, mut trailing) = a.into_block(.., k..).split_first_col();
+    let (Reflector { tau, .. }, beta) = Reflector::annihilate(&mut pivot[k..]);
+    Reflector {
+        tau,
+        v: pivot,
+        start: k,
+    }
+    .apply_left(trailing.reborrow());
+    r[(k, k)] = beta;
+    move_to_r(trailing.into_block(k..=k, ..), r.block_mut(k..=k, k + 1..));
+    tau
+}
+
+/// [`factor`], with no work on what it may `skip`.
+#[cfg(feature = "alloc")]
+pub(super) fn factor_skipping<T: Real>(
     mut a: MatMut<'_, T>,
     tau: &mut [T],
     mut r: MatMut<'_, T>,
-    skip: Skip<T>,
+    skip: super::Skip<T>,
 ) {
+    if skip.band >= a.nrows() && skip.noise == T::ZERO {
+        return factor(a, tau, r);
+    }
     for k in 0..tau.len() {
-        let end = a.nrows().min(skip.band.saturating_add(k + 1));
-        let (pivot, mut trailing) = a.block_mut(..end, k..).split_first_col();
-        let (h, beta) = Reflector::annihilate(&mut pivot[k..]);
-        let is_noise = cfg!(feature = "alloc") && beta.abs() < skip.noise;
-        (tau[k], r[(k, k)]) = if is_noise {
-            (T::ZERO, T::ZERO)
-        } else {
-            (h.tau, beta)
-        };
-        Reflector {
-            tau: tau[k],
-            v: pivot,
-            start: k,
+        let mut a = a.block_mut(..a.nrows().min(skip.band.saturating_add(k + 1)), ..);
+        // A column of zeros gets the identity for its reflector.
+        let col = &mut a.col_mut(k)[k..];
+        if col[0].abs() < skip.noise && core_mat::kernels::norm(col) < skip.noise {
+            col.fill(T::ZERO);
         }
-        .apply_left(trailing.reborrow());
-        move_to_r(trailing.into_block(k..=k, ..), r.block_mut(k..=k, k + 1..));
+        tau[k] = step(k, a, r.reborrow());
     }
 }
