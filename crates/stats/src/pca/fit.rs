@@ -24,7 +24,7 @@ use super::sparse::ENTRY_WORK;
 #[cfg(feature = "rand")]
 use super::truncated::Search;
 use super::weights::Weights;
-use super::{Pca, PcaOptions, gram, sparse, svd};
+use super::{Keep, Pca, PcaOptions, gram, sparse, svd};
 use crate::Error;
 use crate::numbers::{granted, is_single};
 
@@ -69,7 +69,11 @@ impl<'a, T: Real> Table<'a, T> {
     fn centre_dense(self, x: MatRef<'_, T>) -> Result<Centring<T>, Error> {
         let ((n, p), job) = (x.shape(), self.job);
         let pass = |products| self.columns(Moments::of(x, self.weights, job.options, products)?);
-        let is_low_rank = suits_single::<T>((n, p)) && gram::seems_of_low_rank(x)?;
+        let is_low_rank =
+            (is_single::<T>() || job.options.keep == Keep::All) && gram::seems_of_low_rank(x)?;
+        if is_low_rank && !is_single::<T>() {
+            return Ok((pass(Products::None)?.0, None));
+        }
         #[cfg(feature = "rand")]
         if let Some(search) = Search::of_dense(job, (n, p), is_low_rank) {
             let columns = pass(Products::None)?.0;

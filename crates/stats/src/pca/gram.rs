@@ -150,14 +150,17 @@ pub(super) fn of_rows<T: Real, W: Real>(
     Ok(Some(axes.with(v)))
 }
 
-/// Whether a corner of a tall table has under half its full rank, to `f32`'s precision. Products in `f32`
-/// cannot settle such a table, and a truncated solver does so in a few steps. A wrong guess costs only
-/// time. The benchmark's `awkward` row `pca` 20000×200 pays for it, in `f32`.
+/// Whether a corner of a long table has under half its full rank, to `f32`'s precision. Products in the
+/// data's own type cannot settle all of such a table, and a truncated solver takes few steps. A wrong
+/// guess costs only time. The benchmark's `awkward` row `pca` 20000×200 pays for it.
 pub(super) fn seems_of_low_rank<T: Real>(x: MatRef<'_, T>) -> Result<bool, Error> {
     let cols = x
         .ncols()
-        .min((x.ncols() / 8).clamp(64, 256))
-        .min(x.nrows() / 32);
+        .min(x.nrows() / 128)
+        .min((x.ncols() / 8).clamp(64, 256));
+    if cols < 16 {
+        return Ok(false);
+    }
     let step = |i: usize, j: usize| x[(i + 1, j)].to_f64() - x[(0, j)].to_f64();
     let (mut corner, mut cosines) = (tabulated(2 * cols, cols, step)?, matrix(cols, cols)?);
     let lengths = listed((0..cols).map(|j| kernels::norm(corner.col(j))))?;
