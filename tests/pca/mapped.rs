@@ -114,6 +114,39 @@ fn a_mapped_matrix_of_any_layout_is_the_one_written_out() {
     run(everywhere(), &[("f64", check)]);
 }
 
+/// Long contiguous rows are not written to tiles. The means dwarf the spread, and have remainders.
+#[test]
+fn a_few_vectors_times_long_rows_lose_nothing_to_large_means() {
+    fn check(sweep: &mut Sweep) {
+        let (m, n) = sweep.pick((70, 517), (29, 19));
+        sweep.each(
+            pairs([2, 7, 32, 33], [1.0, 1e-200]),
+            |&(k, unit), report| {
+                let mut random = Random::new(1);
+                let (mut map, scale) =
+                    (ColumnMap::try_identity(n).unwrap(), |j| (1 + j % 3) as f64);
+                let by_rows = Mat::from_fn(n, m, |_, _| unit * (1e13 + random.normal()));
+                (0..n)
+                    .for_each(|j| map.standardize(j, (unit * 1e13, unit * 1e-4), unit * scale(j)));
+                let entry = |i, j| ((by_rows[(j, i)] - unit * 1e13) / unit - 1e-4) / scale(j);
+                let whole = Mat::from_fn(m, n, entry);
+                let z = MappedMat::new(Entries::Dense(by_rows.t()), &map);
+                let (z, exact) = (z.rows(1..m).cols(2..n), whole.block(1.., 2..));
+                let x = random.normal_matrix(n - 2, k);
+                let y = product((m - 1, k), |y| z.apply(y.view_mut(), x.view()));
+                agree(report, "Z·X", y.view(), (exact * &x).view());
+                let back = product((n - 2, k), |to| z.apply_transposed(to.view_mut(), y.view()));
+                agree(report, "Zᵀ·Y", back.view(), (exact.t() * &y).view());
+                let both = product((n - 2, k), |y| {
+                    assert!(z.try_apply_gram(y.view_mut(), x.view()))
+                });
+                agree(report, "ZᵀZ·X", both.view(), back.view());
+            },
+        );
+    }
+    run(everywhere(), &[("f64", check)]);
+}
+
 /// Taking the means off after the product would leave no digits.
 #[test]
 fn a_standardized_dense_matrix_loses_nothing_to_large_means() {

@@ -3,6 +3,7 @@
 //! Lanes run along a row, so each has a map of its own. Several rows are read side by side, and the map
 //! is loaded once for all of them.
 
+use core::marker::PhantomData;
 use core::ops::Range;
 
 use crate::simd::{Lanes, MAX_LANES, lanes_below};
@@ -123,6 +124,18 @@ impl<'a, T: Real, W: Real> Rows<'a, T, W> {
         }
         z
     }
+}
+
+/// `a` as a matrix of the type `W`, if that is its own. Types of one precision are the same type.
+pub(crate) fn same_type<T: Real, W: Real>(a: MatRef<'_, T>) -> Option<MatRef<'_, W>> {
+    (T::PRECISION == W::PRECISION).then_some(MatRef {
+        start: a.start.cast(),
+        rows: a.rows,
+        cols: a.cols,
+        row_stride: a.row_stride,
+        col_stride: a.col_stride,
+        borrow: PhantomData,
+    })
 }
 
 /// `len` numbers in the type `W`, and then zeros.

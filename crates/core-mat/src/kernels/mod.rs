@@ -27,7 +27,7 @@ mod product;
 mod rotations;
 mod structured;
 #[cfg(feature = "alloc")]
-mod thin;
+pub(crate) mod thin;
 #[doc(hidden)]
 pub mod tile;
 #[doc(hidden)]

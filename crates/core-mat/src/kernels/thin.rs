@@ -4,13 +4,16 @@
 //! So it is read where it lies, in strips of rows, and the next strip is fetched during the
 //! arithmetic. Aᵀ·A·X is a sum over strips too, and each serves both products while it is in cache.
 //! So does a strip of a symmetric matrix, of which only the part left of the diagonal is read.
+//!
+//! The rows can also be centred as they are loaded, for a mapped matrix.
 
 use core::ops::Range;
 
+use super::vector::{add_scaled_in, dot_in};
 use super::{multiply, multiply_add};
 use crate::buffer::Buffer;
 use crate::operator::{Product, assert_product};
-use crate::simd::{Chunk, Lanes, for_chunks_from};
+use crate::simd::{Chunk, Kernel, Lanes, for_chunks_from};
 use crate::{MatMut, MatRef, Real, dispatch, precompiled, threads, tuning};
 
 /// A tile is `TILE` rows or registers by `VECTORS` vectors: twelve sums, in sixteen registers.
@@ -20,6 +23,9 @@ const VECTORS: usize = 4;
 /// The rows of a strip. Y is read and written once for each.
 const STRIP: usize = 4 * TILE;
 
+/// The most vectors for which these kernels beat a general product.
+pub(crate) const MOST_VECTORS: usize = 8 * VECTORS;
+
 /// The bytes of each vector that stay in the first-level cache while a strip passes.
 const SPAN_BYTES: usize = 3072;
 
@@ -28,7 +34,7 @@ const SPAN_BYTES: usize = 3072;
 pub fn multiply_thin<T: Real>(y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
     assert_product(&y, a.shape(), x);
     let suits = x.is_col_major()
-        && (2..=8 * VECTORS).contains(&x.ncols())
+        && (2..=MOST_VECTORS).contains(&x.ncols())
         && a.nrows().min(a.ncols()) >= tuning::get().thin_order;
     match (a.t().is_col_major(), a.is_col_major()) {
         (true, _) if suits => run(Product::Plain, y, a, x),
@@ -61,12 +67,28 @@ pub fn symmetric_product<T: Real>(
 }
 
 fn run<T: Real>(product: Product, y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
-    precompiled!(in_parts(product: Product, y: MatMut<'a, T>, a: MatRef<'a, T>, x: MatRef<'a, T>) -> ())
+    fn plain<T: Real>(product: Product, mut y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
+        match in_parts::<T, false>(product, y.reborrow(), a, [&[], &[]], x) {
+            Some(()) => {}
+            None if product == Product::Transposed => multiply(y, a.t(), x),
+            None => gram_on_stack(y, a, x),
+        }
+    }
+    precompiled!(plain(product: Product, y: MatMut<'a, T>, a: MatRef<'a, T>, x: MatRef<'a, T>) -> ())
 }
 
+/// Sets Y to the `product`, unless memory runs out. If A is `CENTRED`, a shift and then a far smaller
+/// remainder are subtracted from each of its rows, and X has at most [`MOST_VECTORS`].
+///
 /// Threads take parts of the rows. Unless those make different rows of Y, each has a sum of its
 /// own, and these are added in order.
-fn in_parts<T: Real>(product: Product, mut y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
+pub(crate) fn in_parts<T: Real, const CENTRED: bool>(
+    product: Product,
+    y: MatMut<'_, T>,
+    a: MatRef<'_, T>,
+    centre: [&[T]; 2],
+    x: MatRef<'_, T>,
+) -> Option<()> {
     let ((m, n), width) = (a.shape(), x.ncols());
     let parts = part_count(m, if product == Product::Plain { 1 } else { width });
     let height = m.div_ceil(parts).next_multiple_of(STRIP).max(STRIP);
@@ -78,20 +100,20 @@ fn in_parts<T: Real>(product: Product, mut y: MatMut<'_, T>, a: MatRef<'_, T>, x
         } else {
             x
         };
-        dispatch!(strips(product: Product, y: MatMut<'a, T>, a: MatRef<'a, T>, x: MatRef<'a, T>))
+        T::dispatch(Strips::<T, CENTRED> {
+            product,
+            y,
+            a,
+            centre,
+            x,
+        })
     };
     let work = threads::work([m, n, width + threads::PASS]);
     if product == Product::Plain {
-        return threads::for_each(work, y.row_strips(height), |(top, y)| part(top, y));
+        threads::for_each(work, y.row_strips(height), |(top, y)| part(top, y));
+        return Some(());
     }
-    let summed = sum_padded(y.reborrow(), m.div_ceil(height), work, &|k, sum| {
-        part(k * height, sum)
-    });
-    match summed {
-        Some(()) => {}
-        None if product == Product::Transposed => multiply(y, a.t(), x),
-        None => gram_on_stack(y, a, x),
-    }
+    sum_padded(y, m.div_ceil(height), work, &|k, sum| part(k * height, sum))
 }
 
 /// The same for a triangle, whose parts have equal areas.
@@ -151,35 +173,77 @@ fn gram_on_stack<T: Real>(mut y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, 
     }
 }
 
-#[inline(always)]
-fn strips<T: Real, V: Lanes<T>>(
+/// One thread's part of [`in_parts`].
+struct Strips<'a, T: Real, const CENTRED: bool> {
     product: Product,
-    mut y: MatMut<'_, T>,
-    a: MatRef<'_, T>,
-    x: MatRef<'_, T>,
-) {
-    let ((m, n), width) = (a.shape(), x.ncols());
-    let passes = width.div_ceil(VECTORS) << u32::from(product == Product::Gram);
-    for top in (0..m).step_by(STRIP) {
-        let (mut strip, height) = (Strip::new(a, top, n, passes), STRIP.min(m - top));
-        for first in (0..width).step_by(VECTORS) {
-            let vectors = vectors_from(x, first);
-            let mut middle = [[T::ZERO; VECTORS]; STRIP];
-            if product == Product::Transposed {
-                (0..height).for_each(|r| middle[r] = vectors.map(|x| x[top + r]));
-            } else {
-                middle[..height].copy_from_slice(&strip.times::<V>(vectors)[..height]);
-            }
-            if product == Product::Plain {
-                for c in 0..VECTORS.min(width - first) {
-                    (0..height).for_each(|r| y[(top + r, first + c)] = middle[r][c]);
+    y: MatMut<'a, T>,
+    a: MatRef<'a, T>,
+    centre: [&'a [T]; 2],
+    x: MatRef<'a, T>,
+}
+
+impl<T: Real, const CENTRED: bool> Kernel<T> for Strips<'_, T, CENTRED> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<T>>(self) {
+        let Self {
+            product,
+            mut y,
+            a,
+            centre: [shift, remainder],
+            x,
+        } = self;
+        let ((m, n), width) = (a.shape(), x.ncols());
+        let passes = width.div_ceil(VECTORS) << u32::from(product == Product::Gram);
+        // Only the shift can cancel. The remainder comes off the results: from A·X as its products with
+        // the vectors, and from Aᵀ·X as its multiples by their sums.
+        let (mut offsets, mut sums) = ([T::ZERO; MOST_VECTORS], [T::ZERO; MOST_VECTORS]);
+        for c in 0..if CENTRED && product != Product::Transposed {
+            width
+        } else {
+            0
+        } {
+            offsets[c] = dot_in::<T, V>(remainder, x.col(c));
+        }
+        for top in (0..m).step_by(STRIP) {
+            let (mut strip, height) = (
+                Strip::<T, CENTRED>::new(a, top, n, passes),
+                STRIP.min(m - top),
+            );
+            strip.shift = shift;
+            for first in (0..width).step_by(VECTORS) {
+                let vectors = vectors_from(x, first);
+                let mut middle = [[T::ZERO; VECTORS]; STRIP];
+                if product == Product::Transposed {
+                    (0..height).for_each(|r| middle[r] = vectors.map(|x| x[top + r]));
+                } else {
+                    middle[..height].copy_from_slice(&strip.times::<V>(vectors)[..height]);
                 }
-            } else {
-                strip.add_to::<V>(
-                    y.cols_mut([first, first + 1, first + 2, first + 3]),
-                    &middle,
-                );
+                for r in 0..if CENTRED { height } else { 0 } {
+                    for c in 0..VECTORS {
+                        middle[r][c] -= offsets[first + c];
+                        sums[first + c] += middle[r][c];
+                    }
+                }
+                if product == Product::Plain {
+                    for c in 0..VECTORS.min(width - first) {
+                        (0..height).for_each(|r| y[(top + r, first + c)] = middle[r][c]);
+                    }
+                } else {
+                    strip.add_to::<V>(
+                        y.cols_mut([first, first + 1, first + 2, first + 3]),
+                        &middle,
+                    );
+                }
             }
+        }
+        for c in 0..if CENTRED && product != Product::Plain {
+            width
+        } else {
+            0
+        } {
+            add_scaled_in::<T, V>(y.col_mut(c), -sums[c], remainder);
         }
     }
 }
@@ -198,7 +262,7 @@ fn triangle_strips<T: Real, V: Lanes<T>>(
         for top in (rows.start.max(front)..rows.end).step_by(STRIP) {
             let (cols, height) = (front..top.min(front + band), STRIP.min(rows.end - top));
             let passes = 2 * x.ncols().div_ceil(VECTORS);
-            let mut strip = Strip::new(a.cols(front..), top, cols.len(), passes);
+            let mut strip = Strip::<T, false>::new(a.cols(front..), top, cols.len(), passes);
             for first in (0..x.ncols()).step_by(VECTORS) {
                 let (x, mut factors) = (vectors_from(x, first), [[T::ZERO; VECTORS]; STRIP]);
                 let mut y = y.cols_mut([first, first + 1, first + 2, first + 3]);
@@ -230,20 +294,23 @@ fn vectors_from<T: Real>(x: MatRef<'_, T>, first: usize) -> [&[T]; VECTORS] {
 }
 
 /// Some rows, and where to fetch those of the next strip.
-struct Strip<'a, T> {
+struct Strip<'a, T, const SHIFTED: bool> {
     rows: [&'a [T]; STRIP],
+    /// What is subtracted from each row as it is loaded, if they are `SHIFTED`.
+    shift: &'a [T],
     ahead: [*const T; STRIP],
     /// A pass fetches one number ahead for every 2^`pace` that it uses.
     pace: u32,
 }
 
-impl<'a, T: Real> Strip<'a, T> {
+impl<'a, T: Real, const SHIFTED: bool> Strip<'a, T, SHIFTED> {
     /// The first `n` entries of the rows from `top` on. Rows past the end repeat the last one, and
     /// count for nothing. Each of the `passes` over it is to fetch its share of the next strip.
     #[inline(always)]
     fn new(a: MatRef<'a, T>, top: usize, n: usize, passes: usize) -> Self {
         let mut strip = Self {
             rows: [&[]; STRIP],
+            shift: &[],
             ahead: [core::ptr::null(); STRIP],
             pace: passes.max(1).ilog2(),
         };
@@ -262,6 +329,7 @@ impl<'a, T: Real> Strip<'a, T> {
         for front in (0..n).step_by(span) {
             let end = n.min(front + span);
             let x = [&x[0][..end], &x[1][..end], &x[2][..end], &x[3][..end]];
+            let shift = if SHIFTED { &self.shift[..end] } else { &[] };
             for (tile, saved) in all.iter_mut().enumerate() {
                 let (rows, ahead) = (&self.rows[tile * TILE..], &self.ahead[tile * TILE..]);
                 let rows = [&rows[0][..end], &rows[1][..end], &rows[2][..end]];
@@ -274,6 +342,9 @@ impl<'a, T: Real> Strip<'a, T> {
                         let mut a = [V::zero(); TILE];
                         for r in 0..TILE {
                             a[r] = at.load(rows[r]);
+                            if SHIFTED {
+                                a[r] = a[r] - at.load(shift);
+                            }
                             V::prefetch(ahead[r].wrapping_add(at.start >> pace));
                         }
                         for c in 0..VECTORS {
@@ -331,6 +402,9 @@ impl<'a, T: Real> Strip<'a, T> {
             let mut a = [V::zero(); H];
             for h in 0..H {
                 a[h] = chunks[h].load(&self.rows[r][range.clone()]);
+                if SHIFTED {
+                    a[h] = a[h] - chunks[h].load(&self.shift[range.clone()]);
+                }
             }
             for line in 0..(H * size_of::<V>()).div_ceil(128) {
                 let position = range.start + line * 128 / size_of::<T>();

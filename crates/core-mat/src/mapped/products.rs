@@ -3,11 +3,13 @@
 use super::{MappedMat, pieces};
 use crate::buffer::Buffer;
 use crate::kernels::gram::Gram;
+use crate::kernels::mapped_rows::same_type;
+use crate::kernels::thin;
 use crate::kernels::{
     Measure, add_scaled, matrix_vector_add, measure_columns, multiply, multiply_add,
     multiply_add_lower,
 };
-use crate::operator::assert_product;
+use crate::operator::{Product, assert_product};
 use crate::{Mat, MatMut, MatRef, Operator, Real, threads, tuning};
 
 impl<T: Real, W: Real> Operator<W> for MappedMat<'_, T, W> {
@@ -15,9 +17,19 @@ impl<T: Real, W: Real> Operator<W> for MappedMat<'_, T, W> {
         Self::shape(*self)
     }
 
-    fn apply(&self, y: MatMut<'_, W>, x: MatRef<'_, W>) {
+    fn apply(&self, mut y: MatMut<'_, W>, x: MatRef<'_, W>) {
         let ((m, n), tuning) = (self.shape(), tuning::get());
         assert_product(&y, (m, n), x);
+        if m == 1 && self.try_one_row(y.reborrow(), x).is_some() {
+            return;
+        }
+        let product = match self.is_transposed {
+            false => Product::Plain,
+            true => Product::Transposed,
+        };
+        if self.try_thin(product, y.reborrow(), x).is_some() {
+            return;
+        }
         // With a few vectors it waits for the data, so it reads long runs of that.
         let most = match self.is_col_major() && x.ncols() <= tuning.dot_product_width {
             true => tuning.tile_side,
@@ -48,6 +60,10 @@ impl<T: Real, W: Real> Operator<W> for MappedMat<'_, T, W> {
 
     /// Each band of rows serves both products while it is in the cache.
     fn try_apply_gram(&self, mut y: MatMut<'_, W>, x: MatRef<'_, W>) -> bool {
+        assert_product(&y, (self.shape().1, self.shape().1), x);
+        if !self.is_transposed && self.try_thin(Product::Gram, y.reborrow(), x).is_some() {
+            return true;
+        }
         y.fill(W::ZERO);
         let added = self.try_add_over_bands(y, &|band, sum| {
             let mut memory = Buffer::try_for_matrix(band.nrows(), x.ncols())?;
@@ -57,6 +73,64 @@ impl<T: Real, W: Real> Operator<W> for MappedMat<'_, T, W> {
             Some(())
         });
         added.is_some()
+    }
+}
+
+impl<T: Real, W: Real> MappedMat<'_, T, W> {
+    /// Y ← Z·X for one row of the data, which would leave most of a product's registers empty. The
+    /// benchmark row `transform-row` pays for it.
+    fn try_one_row(self, mut y: MatMut<'_, W>, x: MatRef<'_, W>) -> Option<()> {
+        (!self.is_transposed).then_some(())?;
+        let mut memory = Buffer::try_new(x.ncols() + self.tile_len())?;
+        let (sums, row) = memory.split_at_mut(x.ncols());
+        sums.fill(W::ZERO);
+        matrix_vector_add(sums, W::ONE, x.t(), self.tile(row).t().col(0));
+        (0..x.ncols()).for_each(|k| y[(0, k)] = sums[k]);
+        Some(())
+    }
+
+    /// Forms a `product` of the data with a few vectors, if it can be read where it lies: long contiguous
+    /// rows of the type `W`, with no factors. The columns' scales then move to the vectors, and no tile is
+    /// written. The benchmark row `pca` 10000×5000 pays for it, and takes nearly twice as long by tiles.
+    fn try_thin(self, product: Product, mut y: MatMut<'_, W>, x: MatRef<'_, W>) -> Option<()> {
+        let ((m, n), tuning) = (self.size, tuning::get());
+        let suits = self.factors.is_none()
+            && m >= tuning.thin_order
+            && n >= tuning.tile_side
+            && (2..=thin::MOST_VECTORS).contains(&x.ncols());
+        let a = same_type::<T, W>(self.dense().filter(|a| suits && a.t().is_col_major())?)?;
+
+        let mut memory = Buffer::try_for_matrix(n, 3)?;
+        let mut steps = memory.matrix(n, 3);
+        let ([shift, remainder, scale], map) = (steps.cols_mut([0, 1, 2]), self.map);
+        let moderate = W::TINY.sqrt()..W::ONE / W::TINY.sqrt();
+        for (k, j) in (self.corner.1..self.corner.1 + n).enumerate() {
+            let unit = if map.before[j] == W::ZERO {
+                W::ZERO
+            } else {
+                W::ONE / map.before[j]
+            };
+            (shift[k], remainder[k]) = (map.shift[j] * unit, map.remainder[j] * unit);
+            scale[k] = map.before[j] * map.after[j];
+            (moderate.contains(&scale[k].abs()) || map.after[j] == W::ZERO).then_some(())?;
+        }
+        let rescale = |mut x: MatMut<'_, W>| {
+            for j in 0..x.ncols() {
+                (x.col_mut(j).iter_mut().zip(&*scale)).for_each(|(x, &scale)| *x *= scale);
+            }
+        };
+        let mut memory = Buffer::try_for_matrix(x.nrows(), x.ncols())?;
+        let mut scaled = memory.matrix(x.nrows(), x.ncols());
+        scaled.copy_from(x);
+        if product != Product::Transposed {
+            rescale(scaled.reborrow());
+        }
+        thin::in_parts::<W, true>(product, y.reborrow(), a, [shift, remainder], scaled.view())?;
+        if product != Product::Plain {
+            rescale(y.reborrow());
+        }
+        // Sums of entries that were not scaled may have overflowed.
+        y.view().norm_max().is_finite().then_some(())
     }
 }
 

@@ -170,7 +170,7 @@ pub fn gram_factor<T: Real>(
 /// factor of YᵀY − CᵀC. For w weak columns, the pass takes 2·m·n·w multiply-adds.
 ///
 /// A table with a few dependent columns pays for this: the benchmark's `pca` input with two columns
-/// made from others takes three times as long by QR.
+/// made from others takes four times as long by QR at 100000×100.
 fn measure_weak_columns<T: Real>(
     a: MappedMat<'_, T, f64>,
     gram: &Cosines,

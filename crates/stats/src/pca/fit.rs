@@ -6,10 +6,10 @@
 //! | Shortcut | Suits | Multiply-adds | What pays for it |
 //! |---|---|---|---|
 //! | `truncated` | a few components of a large table | some 10·n·p·k | the benchmark's `pca` 10000×5000 |
-//! | `gram`, of the columns | a tall table | n·p²/2 | `pca` 1000000×20, 100000×100 and 60000×784 |
+//! | `gram`, of the columns | a tall table | n·p²/2 | `pca` 1000000×20, 100000×100, 60000×784 and 30000×610 |
 //! | the same with products in `f32` | such a table in `f32` | the same, at twice the rate | the same rows in `f32` |
 //! | `gram`, of the rows | a wide one | n²·p/2, and n·p·k | `pca` 500×20000 |
-//! | any of them without the zeros | a sparse table | in step with its entries | the test `a_table_too_large_to_write_out` |
+//! | any of them without the zeros | a sparse table | in step with its entries | `pca` of a sparse 50000×500 |
 
 use alloc::vec::Vec;
 

@@ -10,7 +10,7 @@ use core_mat::{ColumnMap, Mat, Real};
 use super::columns::{Columns, Sample};
 use super::{Pca, PcaOptions};
 use crate::Error;
-use crate::numbers::{finite, granted, listed, rounded};
+use crate::numbers::{finite, granted, rounded, with_room};
 
 /// What a solver finds, in the unit of its [`Columns`].
 pub(super) struct Axes<T: Real> {
@@ -81,7 +81,9 @@ impl<T: Real> Pca<T> {
         mut axes: Axes<T>,
     ) -> Result<Self, Error> {
         decomp::fix_signs(axes.loadings.view_mut());
-        let means = (0..columns.deviations.len()).map(|j| columns.by.mean::<T>(j));
+        let p = columns.deviations.len();
+        let mut means = (with_room(p)?, with_room(p)?);
+        means.extend((0..p).map(|j| columns.by.mean::<T>(j)));
         let in_data = |mut deviations: Vec<f64>| {
             deviations.iter_mut().for_each(|x| *x *= columns.unit);
             deviations
@@ -91,8 +93,8 @@ impl<T: Real> Pca<T> {
             sample,
             whiten: options.whiten,
             epsilon: T::EPSILON.to_f64(),
-            mean: listed(means.clone().map(|(mean, _)| mean))?,
-            mean_remainder: listed(means.map(|(_, rest)| rest))?,
+            mean: means.0,
+            mean_remainder: means.1,
             scale: scale
                 .map(|scale| rounded(scale.iter().copied()))
                 .transpose()?,

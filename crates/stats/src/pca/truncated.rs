@@ -23,7 +23,7 @@ use crate::{Error, tuning};
 const USUAL_PRODUCTS: f64 = 8.0;
 
 /// Whether a table is centred once, into a copy of up to 256 MB, and not anew for each product. A
-/// tall one never is. It is nearly twice as fast on 1600×1000.
+/// tall one never is. A step then reads it once, in any layout. The row `pca` 3000×5000 pays for it.
 fn is_copied((n, p): (usize, usize)) -> bool {
     n < 2 * p && n.saturating_mul(p) <= 1 << 25
 }
