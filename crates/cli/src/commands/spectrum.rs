@@ -198,11 +198,7 @@ where
         .iter()
         .find(|&&choice| choice.into() == method);
     let value = found.and_then(M::to_possible_value);
-    let own = || {
-        format!("{method:?}")
-            .replace("Jacobi", "-Jacobi")
-            .to_lowercase()
-    };
+    let own = || heck::AsKebabCase(format!("{method:?}")).to_string();
     value.map_or_else(own, |value| value.get_name().into())
 }
 

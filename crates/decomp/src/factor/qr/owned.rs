@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use core_mat::buffer::try_zeros;
+use core_mat::kernels::{copy_scaled, multiply};
 use core_mat::{Mat, MatMut, MatRef, Real, precompiled};
 
 use super::precise::has_small_rows;
@@ -46,10 +47,30 @@ pub struct PivotedQr<T: Real = f64> {
 /// If an entry is not finite, R overflows, or the result does not fit in memory.
 pub fn qr<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Qr<T>, Error> {
     let a = a.into();
+    if a.nrows() > 0 && a.ncols() > 2 * a.nrows() {
+        return of_wide(a);
+    }
     let (q, r) = factors_by(a, is_long(a), &mut |a, q, r, scratch| {
         super::qr_into(a, q, r, scratch)
     })?;
     Ok(Qr { q, r })
+}
+
+/// Q depends only on the leading square of a wide matrix, and the rest of R is Qᵀ·A. The benchmark's QR
+/// of one long row pays for this.
+fn of_wide<T: Real>(a: MatRef<'_, T>) -> Result<Qr<T>> {
+    let (m, n) = a.shape();
+    let (Qr { q, r: square }, mut r) = (qr(a.cols(..m))?, matrix(m, n)?);
+    let (mut left, right) = r.view_mut().split_cols(m);
+    left.copy_from(square.view());
+    match m {
+        1 => copy_scaled(right, q[(0, 0)], a.cols(1..)),
+        _ => multiply(right, q.t(), a.cols(m..)),
+    }
+    match r.norm_max().is_finite() {
+        true => Ok(Qr { q, r }),
+        false => Err(unit_of(a).err().unwrap_or(Error::Overflow)),
+    }
 }
 
 /// The thin QR factorization with column pivoting, whose R shows the rank.

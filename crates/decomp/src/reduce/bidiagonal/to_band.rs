@@ -1,13 +1,14 @@
 //! The first stage of bidiagonalization: from a full matrix to an upper band.
 //!
 //! It is the one-stage algorithm with blocks for numbers. A QR factorization clears a panel of
-//! columns, another clears a panel of rows, and the trailing matrix takes both in one product:
+//! columns, another clears a panel of rows, and the trailing matrix takes each in two products:
 //!
 //! ```text
-//! A ← A − U·Y − X·Vᵀ,     Y = Tᵀ·Uᵀ·A,     X = (A − U·Y)·V·T′
+//! A ← A − U·Y,     Y = Tᵀ·Uᵀ·A;        A ← A − X·Vᵀ,     X = A·V·T′
 //! ```
 //!
-//! The task that updates the next panel goes straight on to factor it.
+//! In either update, the task that has the next panel goes straight on to factor it. So no thread waits
+//! for a panel.
 
 use alloc::vec::Vec;
 
@@ -32,37 +33,35 @@ pub(super) fn reduce<T: Real>(
 ) -> Result<Band<T>> {
     let (m, n) = a.shape();
     let mut band = Band::zeros(Kind::Upper, n, width)?;
-    let mut memory =
-        buffer(matrix_len(m, 2 * width) + matrix_len(2 * width, n) + matrix_len(n, width))?;
+    let mut memory = buffer(matrix_len(m, width) + matrix_len(width, n) + matrix_len(n, width))?;
     let (panel, mut trailing) = a.split_cols(width);
     let mut left = factor_panel(panel, &mut tau_q[..width], band.squares(0).0)?;
 
     for k in (width..n).step_by(width) {
         let (rows, cols) = trailing.shape();
         let next = width.min(cols);
-        // The update is [U X]·[Y; Vᵀ], on the rows below the panel of rows.
-        let mut scratch = memory.scratch();
-        let (mut ux, mut yv) = (
-            scratch.matrix(rows - width, width + next),
-            scratch.matrix(width + next, cols),
-        );
-        let (mut y, mut v_transposed) = yv.reborrow().split_rows(width);
+        let (mut scratch, work) = (memory.scratch(), threads::work([rows, cols, width]));
+        let mut y = scratch.matrix(width, cols);
         left.coefficients(y.reborrow(), trailing.view())?;
 
-        // The panel of rows takes its update now.
-        let (mut top, below) = trailing.split_rows(width);
-        multiply_add(top.reborrow(), -T::ONE, left.v.rows(..width), y.view());
+        let (mut top, mut below) = trailing.split_rows(width);
         let (tau, l) = (&mut tau_p[k - width..][..next], band.squares(k - width).1);
-        let right = factor_rows(top, scratch.matrix(cols, width), tau, l)?;
-        v_transposed.copy_from(right.v.t());
+        let (store, y) = (scratch.matrix(cols, width), y.view());
+        let ahead = || {
+            multiply_add(top.reborrow(), -T::ONE, left.v.rows(..width), y);
+            factor_rows(top, store, tau, l)
+        };
+        let strips = below.reborrow().col_strips(strip_width(cols, width));
+        let right = look_ahead(work, ahead, strips, |(j, a)| {
+            let y = y.cols(j..j + a.ncols());
+            multiply_add(a, -T::ONE, left.v.rows(width..), y)
+        })?;
 
-        ux.block_mut(.., ..width).copy_from(left.v.rows(width..));
-        find_x(ux.reborrow(), below.view(), yv.view(), right.t())?;
-
-        let (ux, yv) = (ux.view(), yv.view());
+        let mut x = scratch.matrix(rows - width, next);
+        find_x(x.reborrow(), below.view(), &right)?;
         let update = |j: usize, a: MatMut<'_, T>| {
-            let yv = yv.cols(j..j + a.ncols());
-            multiply_add(a, -T::ONE, ux, yv);
+            let v = right.v.rows(j..j + a.ncols());
+            multiply_add(a, -T::ONE, x.view(), v.t());
         };
         let mut panel;
         (panel, trailing) = below.split_cols(next);
@@ -71,12 +70,7 @@ pub(super) fn reduce<T: Real>(
             factor_panel(panel, &mut tau_q[k..k + next], band.squares(k).0)
         };
         let strips = trailing.reborrow().col_strips(strip_width(cols, width));
-        left = look_ahead(
-            threads::work([rows, cols, 2 * width]),
-            ahead,
-            strips,
-            |(j, a)| update(next + j, a),
-        )?;
+        left = look_ahead(work, ahead, strips, |(j, a)| update(next + j, a))?;
     }
     Ok(band)
 }
@@ -94,22 +88,14 @@ fn factor_rows<'a, T: Real>(
     Ok(right)
 }
 
-/// Completes [U X] with X = (A − U·Y)·V·T′, given [Y; Vᵀ].
+/// X ← A·V·T′.
 ///
 /// It is found as Xᵀ, so that A is the operand that streams past the registers and is never
 /// packed, and by parts of A's columns, so that each thread reads those that it has just written.
-fn find_x<T: Real>(
-    ux: MatMut<'_, T>,
-    a: MatRef<'_, T>,
-    yv: MatRef<'_, T>,
-    t: MatRef<'_, T>,
-) -> Result {
-    let ((m, n), k) = (a.shape(), t.ncols());
-    let width = ux.ncols() - k;
-    let ((u, x), y, v_transposed) = (ux.split_cols(width), yv.rows(..width), yv.rows(width..));
-    let mut memory = buffer(matrix_len(k, m) + matrix_len(k, width))?;
-    let mut scratch = memory.scratch();
-    let (mut product, mut vy) = (scratch.matrix(k, m), scratch.matrix(k, width));
+fn find_x<T: Real>(x: MatMut<'_, T>, a: MatRef<'_, T>, right: &BlockReflector<'_, T>) -> Result {
+    let ((m, n), k) = (a.shape(), x.ncols());
+    let mut memory = buffer(matrix_len(k, m))?;
+    let mut product = memory.matrix(k, m);
     let parts: Vec<_> =
         pass::cut(0..n, pass::parts(4 * m * n, n / 2), Outline::Rectangle).collect();
     pass::sum_of_parts(
@@ -120,13 +106,11 @@ fn find_x<T: Real>(
             multiply_add(
                 sum,
                 T::ONE,
-                v_transposed.cols(cols.clone()),
+                right.v.rows(cols.clone()).t(),
                 a.cols(cols).t(),
             );
         },
     )?;
-    multiply(vy.reborrow(), v_transposed, y.t());
-    multiply_add(product.reborrow(), -T::ONE, vy.view(), u.view().t());
-    multiply(x, product.view().t(), t);
+    multiply(x, product.view().t(), right.t());
     Ok(())
 }
