@@ -89,6 +89,35 @@ fn of_pca(pca: Pca) -> Vec<f64> {
 }
 
 #[test]
+fn square_systems() {
+    both_tunings(|random| {
+        let n = if tuning::is_shrunk() { 40 } else { 130 };
+        let (a, b) = (random.normal_matrix(n, n), random.normal_matrix(n, 9));
+        let s = a.t() * &a + Mat::identity(n, n);
+        check("solve", || decomp::solve(&a, &b), Mat::into_vec);
+        check("lu", || decomp::lu(&a)?.inverse(), Mat::into_vec);
+        check(
+            "cholesky",
+            || decomp::cholesky(&s)?.solve(&b),
+            Mat::into_vec,
+        );
+        check("ldlt", || decomp::ldlt(&s)?.solve(&b), Mat::into_vec);
+        check(
+            "pivoted",
+            || decomp::pivoted_cholesky(&s)?.solve(b.col(0)),
+            Mat::into_vec,
+        );
+        let mut pivots = vec![0; n];
+        check_always("lu in place", &a, |a| {
+            decomp::lu::factor_in_place(a.view_mut(), &mut pivots).unwrap()
+        });
+        check_always("cholesky in place", &s, |s| {
+            decomp::cholesky::factor_in_place(s.view_mut(), decomp::Triangle::Upper).unwrap()
+        });
+    });
+}
+
+#[test]
 fn products_need_no_memory() {
     both_tunings(|random| {
         let (a, b) = (

@@ -336,6 +336,17 @@ fn one_call_tells_bad_units_from_singularity() {
     });
     assert!(unitless.norm_max() < 1e-6);
 
+    // The same for a chain, in which the largest entry of a row is beside the diagonal.
+    let unit = |i: usize| 64.0_f32.powi(i as i32 - 6);
+    let chain = Mat::from_fn(12, 12, |i, j| {
+        unit(i) * unit(j) * [2.0, -1.0, 0.0][i.abs_diff(j).min(2)]
+    });
+    let x = inverse(&chain).unwrap();
+    let exact = |i: usize, j: usize| ((i.min(j) + 1) * (12 - i.max(j))) as f32 / 13.0;
+    assert!(
+        Mat::from_fn(12, 12, |i, j| x[(i, j)] * unit(i) * unit(j) - exact(i, j)).norm_max() < 1e-4
+    );
+
     let extremes = [[1e300, 0.0, 1e300], [0.0, 1e-310, 0.0], [0.0, 0.0, 1e-300]];
     let b = [3e300, 1e-310, 2e-300];
     for x in [solve(&extremes, &b), lu(&extremes).unwrap().solve(&b)] {

@@ -1,4 +1,4 @@
-//! The singular value decomposition and the symmetric eigenproblem, for `f32` and `f64`.
+//! The singular value decomposition, the symmetric eigenproblem and linear systems, for `f32` and `f64`.
 //!
 //! ```
 //! use decomp::MatRef;
@@ -17,11 +17,13 @@
 //! | find only the largest values, of a sparse matrix too | `truncated_svd`, `truncated_eigen` |
 //! | reduce a tall matrix to a square one, without a copy | `tall` |
 //! | compress or denoise | `low_rank` |
-//! | solve | [`least_squares`](mod@least_squares), [`pseudo_inverse`](mod@pseudo_inverse), `generalized_eigen` |
+//! | solve a square system | `solve`, `inverse`, `determinant`, `solve_triangular` |
+//! | factor once and solve often | `lu`, `cholesky`, `pivoted_cholesky`, `ldlt` |
+//! | solve any other | [`least_squares`](mod@least_squares), [`pseudo_inverse`](mod@pseudo_inverse), `generalized_eigen` |
 //! | measure a matrix | `rank`, `condition_number`, `norm_2`, `nuclear_norm`, `null_space`, `range` |
 //! | find a rotation | `polar`, `nearest_rotation`, `kabsch` |
 //! | decompose a small array, or many | [`fixed`], `batch` |
-//! | lend the memory yourself | [`golub_kahan`], [`one_sided_jacobi`], [`implicit_qr`], [`two_sided_jacobi`], [`qr`](mod@qr) |
+//! | lend the memory yourself | [`golub_kahan`], [`one_sided_jacobi`], [`implicit_qr`], [`two_sided_jacobi`], [`qr`](mod@qr), [`lu`](mod@lu), [`cholesky`](mod@cholesky), [`ldlt`](mod@ldlt), [`Factors`] |
 //! | take an algorithm a step at a time | [`Reflector`], [`Rotation`], [`Bidiagonalization`], [`Tridiagonalization`] |
 //!
 //! # What every solver promises

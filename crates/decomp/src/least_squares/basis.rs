@@ -15,7 +15,7 @@ use core_mat::{MatMut, Real};
 use super::rank::{RowSpace, reciprocal};
 use crate::factor::qr::pivoted::{self, Pivot};
 use crate::factor::qr::{self, Skip};
-use crate::factor::triangular::solve_lower;
+use crate::factor::triangular::Triangular;
 use crate::transform::{Reflector, Reflectors};
 
 /// The scratch that either function takes, for n unknowns and a rank of at most k.
@@ -116,10 +116,10 @@ fn invert_rows<T: Real>(
         qr::factor(stack.reborrow(), spare, t.reborrow(), Skip::NOTHING);
         let mut inverse = stack.into_block(..k, ..);
         inverse.set_identity();
-        solve_lower(t.view().t(), inverse.reborrow());
+        Triangular::lower(t.view().t()).solve(inverse.reborrow());
         p.block_mut(..k, ..).copy_from(inverse.view().t());
     } else {
-        solve_lower(t.view().t(), p.block_mut(..k, ..));
+        Triangular::lower(t.view().t()).solve(p.block_mut(..k, ..));
     }
     Reflectors::of_qr(rows.view(), tau).apply(p, &mut []);
 }

@@ -45,10 +45,51 @@ pub(super) const fn trial_len(rows: usize, cols: usize) -> usize {
 /// A solution and its residual, in the system's units.
 pub(super) type Results<'a, T> = (MatMut<'a, T>, MatMut<'a, T>);
 
+/// How P is stored.
+#[derive(Clone, Copy)]
+pub(super) enum Form<'a, T> {
+    Entries(MatRef<'a, T>),
+    /// As an upper triangle R, with P = R⁻¹.
+    #[cfg(feature = "alloc")]
+    Inverse(crate::factor::triangular::Triangular<'a, T>),
+}
+
+impl<T: Real> Form<'_, T> {
+    fn t(self) -> Self {
+        match self {
+            Self::Entries(p) => Self::Entries(p.t()),
+            #[cfg(feature = "alloc")]
+            Self::Inverse(r) => Self::Inverse(r.t()),
+        }
+    }
+
+    pub fn ncols(self) -> usize {
+        match self {
+            Self::Entries(p) => p.ncols(),
+            #[cfg(feature = "alloc")]
+            Self::Inverse(r) => r.order(),
+        }
+    }
+
+    /// Y ← P·X.
+    fn apply(self, mut y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        match self {
+            Self::Entries(p) => multiply(y.reborrow(), p, x),
+            #[cfg(feature = "alloc")]
+            Self::Inverse(r) => {
+                y.copy_from(x);
+                r.solve(y);
+            }
+        }
+    }
+}
+
 /// P, with what is known of it.
 #[derive(Clone, Copy)]
 pub(super) struct Root<'a, T> {
-    pub p: MatRef<'a, T>,
+    pub p: Form<'a, T>,
+    /// About the largest entry of P, or more.
+    pub reach: T,
     /// About what share of the error a step may leave. The steps themselves can shrink much faster
     /// at first, if the error has yet to reach the directions in which P is poor.
     pub rate: T,
@@ -57,15 +98,20 @@ pub(super) struct Root<'a, T> {
 }
 
 impl<'a, T: Real> Root<'a, T> {
-    /// A P from orthogonal transformations of these `rows`, whose errors are κ times ε.
+    /// A P from the SVD of so many `rows`.
     pub fn of_svd(p: MatRef<'a, T>, condition: T, rows: usize) -> Self {
-        let growth = T::from_usize(4) + T::from_usize(rows).sqrt();
         Self {
-            p,
-            rate: T::EPSILON * condition * growth,
+            p: Form::Entries(p),
+            reach: p.norm_max(),
+            rate: rate_of_orthogonal(condition, rows),
             summation: Summation::Exact,
         }
     }
+}
+
+/// The rate for a P from orthogonal transformations of so many `rows`, whose errors are κ times ε.
+pub(super) fn rate_of_orthogonal<T: Real>(condition: T, rows: usize) -> T {
+    T::EPSILON * condition * (T::from_usize(4) + T::from_usize(rows).sqrt())
 }
 
 /// What is asked of the refinement.
@@ -118,7 +164,12 @@ pub(super) fn solve<T: Real>(
 
 fn iterate<T: Real>(
     system: &System<'_, T>,
-    Root { p, rate, summation }: Root<'_, T>,
+    Root {
+        p,
+        reach,
+        rate,
+        summation,
+    }: Root<'_, T>,
     variant: Variant<'_, T>,
     (mut x, mut residual): Results<'_, T>,
     mut scratch: Scratch<'_, T>,
@@ -134,20 +185,20 @@ fn iterate<T: Real>(
     } else {
         passes.start()?;
     }
-    // Steps shrink steadily as measured before the last product with P, which can stretch them so far.
-    let reach = p.norm_max();
     for count in 0..=MOST_STEPS {
         #[cfg(feature = "alloc")]
         if let Variant::Constant(c) = variant {
             add_doubled(passes.gradient.reborrow(), c, None);
         }
-        multiply(inner.reborrow(), p.t(), passes.gradient.view().cols(..q));
+        p.t()
+            .apply(inner.reborrow(), passes.gradient.view().cols(..q));
         if let Variant::From(_, used) = variant {
             (0..q).for_each(|j| inner.col_mut(j)[used[j] as usize..].fill(T::ZERO));
         }
-        multiply(step.reborrow(), p, inner.view());
+        p.apply(step.reborrow(), inner.view());
         add_doubled(solution.reborrow(), step.view(), None);
         let settled = (0..q).filter(|&j| {
+            // Steps shrink steadily as measured before the last product with P, which can stretch them so far.
             let size = reach * norm(inner.col(j));
             let last = core::mem::replace(&mut last_steps[j], size);
             let shrinking = size / last.max(T::MIN_POSITIVE);

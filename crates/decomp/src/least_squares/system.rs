@@ -15,7 +15,7 @@ use crate::door::input::{check_argument, check_shape, unit_of, unscale, unscale_
 
 /// A·diag(`factors`) and B·diag(`b_factors`).
 pub(super) struct System<'a, T> {
-    a: MatRef<'a, T>,
+    pub a: MatRef<'a, T>,
     /// `None` stands for zeros.
     b: Option<MatRef<'a, T>>,
     pub factors: &'a [T],

@@ -5,7 +5,7 @@
 //! refinement solves that, and nothing larger than A·Aᵀ is factored.
 
 use core_mat::kernels::norm;
-use core_mat::{Mat, MatRef, Real, scratch};
+use core_mat::{MatRef, Real, scratch};
 
 use super::owned::{LeastSquares, refined};
 use super::refine::Variant;
@@ -35,8 +35,8 @@ pub(super) fn try_solve<T: Real>(
     );
     let zeros = MatRef::from_strides(&zero, n, q, 0, 0);
     let system = System::new(options, a.t(), zeros, &mut memory.scratch())?;
-    let inverse = shortcuts::by_cholesky(&system)?;
-    let Some(inverse) = inverse.filter(|p| is_full_rank(&system, unit, &p.lower)) else {
+    let Some(inverse) = shortcuts::by_cholesky_above(&system, &|i| least_size(&system, unit, i))?
+    else {
         return Ok(None);
     };
 
@@ -87,15 +87,11 @@ fn cancels<T: Real>(sizes: &[T], factor: T, scaled: &[T], b: &mut dyn Iterator<I
     !is_mild
 }
 
-/// Whether no singular value is under the cut-off, once the columns of A have length 1. Then σ₁ is
-/// at most √n, and no column was longer than √m times twice the `unit`.
-fn is_full_rank<T: Real>(system: &System<'_, T>, unit: T, inverse: &Mat<T>) -> bool {
+/// The size that row i must keep for no singular value to be under the cut-off, once the columns of A have
+/// length 1. Then σ₁ is at most √n, and no column was longer than √m times twice the `unit`.
+fn least_size<T: Real>(system: &System<'_, T>, unit: T, i: usize) -> T {
     let (n, m) = system.shape();
     let spread = T::TWO * (T::from_usize(m) * T::from_usize(n)).sqrt();
-    let square = |i: usize| {
-        let size = unit * system.factors[i] * spread + system.penalty(i).sqrt();
-        let term = size * norm(inverse.col(i));
-        term * term
-    };
-    (0..m).map(square).sum::<T>().sqrt() * system.cutoff_past_gap.max(T::EPSILON) < T::ONE
+    let size = unit * system.factors[i] * spread + system.penalty(i).sqrt();
+    size * system.cutoff_past_gap.max(T::EPSILON)
 }

@@ -8,9 +8,7 @@
 
 use alloc::vec::Vec;
 
-use core_mat::kernels::{
-    mirror_lower, multiply_add_lower, multiply_lower_triangular, multiply_upper_triangular,
-};
+use core_mat::kernels::mirror_lower;
 use core_mat::profile::phase;
 use core_mat::{Mat, MatRef, Real, precompiled};
 
@@ -20,11 +18,11 @@ use crate::door::error::{Error, Result};
 use crate::door::input::{
     Triangle, check_argument, check_shape, check_symmetric, order_of, unit_of,
 };
-use crate::door::memory::{buffer, copy, matrix, vector};
+use crate::door::memory::{buffer, copy, matrix};
 use crate::door::output::{Factors, fix_column_signs, sort_descending};
-use crate::factor::cholesky::cholesky;
+use crate::factor::cholesky::{self, shifted::check_margin};
 use crate::factor::products::product;
-use crate::factor::triangular::invert_lower;
+use crate::factor::triangular::Triangular;
 use crate::jacobi::two_sided;
 
 /// One refinement is usual. Each reaches values ε² times smaller, so these span the whole range.
@@ -104,15 +102,15 @@ fn check_arguments<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<usize>
 
 /// The pairs, from those of C.
 fn by_reduction<T: Real>(pencil: &Pencil<T>) -> Result<GeneralizedEigen<T>> {
-    let inverse = inverse_root(&pencil.b.m)?;
-    let mut c = reduce(&pencil.a.m, &inverse)?;
+    let l = root(&pencil.b.m)?;
+    let c = reduce(copy(pencil.a.m.view())?, &l);
     let lower = SymmetricEigen::options().triangle(Triangle::Lower);
     let found = lower.compute(&c).map_err(|error| match error {
         Error::NotFinite { .. } => Error::Overflow,
         error => error,
     })?;
-    multiply_upper_triangular(c.view_mut(), inverse.t(), found.vectors.view());
-    let (values, vectors) = (found.values, c);
+    let (values, mut vectors) = (found.values, found.vectors);
+    Triangular::upper(l.t()).solve(vectors.view_mut());
     Ok(GeneralizedEigen { values, vectors })
 }
 
@@ -124,15 +122,15 @@ fn refine<T: Real>(pencil: &Pencil<T>, rough: GeneralizedEigen<T>) -> Result<Gen
     values.iter_mut().for_each(|value| *value = -value.abs());
     sort(&mut values, &mut x)?;
     let in_basis = |m: &Mat<T>| product(x.t(), product(m.view(), x.view())?.view());
-    let inverse = inverse_root(&in_basis(&pencil.b.m)?)?;
-    let (mut c, mut y) = (reduce(&in_basis(&pencil.a.m)?, &inverse)?, matrix(n, n)?);
+    let l = root(&in_basis(&pencil.b.m)?)?;
+    let (mut c, mut y) = (reduce(in_basis(&pencil.a.m)?, &l), matrix(n, n)?);
 
     mirror_lower(c.view_mut());
     y.view_mut().set_identity();
     two_sided::diagonalize(c.view_mut(), Some(y.view_mut()))?;
     (0..n).for_each(|k| values[k] = c[(k, k)]);
-    multiply_upper_triangular(c.view_mut(), inverse.t(), y.view());
-    let mut vectors = product(x.view(), c.view())?;
+    Triangular::upper(l.t()).solve(y.view_mut());
+    let mut vectors = product(x.view(), y.view())?;
     sort(&mut values, &mut vectors)?;
     Ok(GeneralizedEigen { values, vectors })
 }
@@ -146,29 +144,21 @@ fn sort<T: Real>(values: &mut [T], vectors: &mut Mat<T>) -> Result {
     Ok(())
 }
 
-/// The lower triangle of L⁻¹·A·L⁻ᵀ.
-fn reduce<T: Real>(a: &Mat<T>, inverse: &Mat<T>) -> Result<Mat<T>> {
-    let n = a.ncols();
-    let (mut left, mut c) = (matrix(n, n)?, matrix(n, n)?);
-    multiply_lower_triangular(left.view_mut(), inverse.view(), a.view());
-    multiply_add_lower(c.view_mut(), T::ONE, left.view(), inverse.t());
-    Ok(c)
+/// L⁻¹·A·L⁻ᵀ.
+fn reduce<T: Real>(mut a: Mat<T>, l: &Mat<T>) -> Mat<T> {
+    Triangular::lower(l.view()).solve(a.view_mut());
+    Triangular::upper(l.t()).solve_right(a.view_mut());
+    a
 }
 
-/// L⁻¹, unless B is singular or indefinite as far as rounding lets one tell.
-fn inverse_root<T: Real>(b: &Mat<T>) -> Result<Mat<T>> {
-    let (n, mut l) = (b.ncols(), copy(b.view())?);
-    cholesky(l.view_mut())?;
-    invert_lower(l.view_mut());
-    // Row j of L⁻¹ is an x with xᵀBx = 1. Rounding changes that by a few ε times Σ bₖₖ·xₖ², and if
-    // that is as much as 1, it could as well have been zero. A pivot alone does not show this.
-    let mut terms = vector::<T>(n)?;
-    for k in 0..n {
-        (terms.iter_mut().zip(l.col(k))).for_each(|(sum, &x)| *sum += b[(k, k)] * x * x);
-        let rounding = (T::from_usize(4) + T::from_usize(k).sqrt()) * T::EPSILON * terms[k];
-        if !rounding.is_finite() || rounding >= T::ONE {
-            return Err(Error::NotPositiveDefinite { order: k + 1 });
-        }
-    }
+/// L, unless B is singular or indefinite as far as rounding lets one tell.
+fn root<T: Real>(b: &Mat<T>) -> Result<Mat<T>> {
+    // Rounding changes xᵀBx by a few ε times Σ bₖₖ·xₖ², so a form that is no larger could as well have
+    // been zero. A pivot alone does not show this.
+    check_margin(b.view(), &|k| {
+        (T::from_usize(4) + T::from_usize(k).sqrt()) * T::EPSILON * b[(k, k)]
+    })?;
+    let mut l = copy(b.view())?;
+    cholesky::factor(l.view_mut())?;
     Ok(l)
 }

@@ -1,16 +1,20 @@
 //! One call for A·X = B, A⁻¹ or the determinant, with the checks that a careful user would make.
 //!
-//! - Rows and columns are first scaled by powers of two until the largest entry of each is near 1. That
-//!   is exact, and makes the pivots and the condition number say nothing about the variables' units.
+//! - Rows and then columns are scaled by powers of two until the largest entry of each is near 1. That is
+//!   exact, and keeps the units of the equations and of the unknowns out of the condition number.
 //! - If U has grown far beyond A, the matrix is one of the rare ones that defeat partial pivoting, and
 //!   is factored again with complete pivoting.
-//! - If the estimate of the condition number is over 1/ε, there is no answer worth returning.
+//! - If the estimate of the condition number is over 1/ε, there is no answer worth returning. But in a sparse
+//!   matrix the largest entries can mislead the scaling, so it is tried once more from the diagonal. That
+//!   is close to the best scaling for a covariance.
 
 use alloc::vec::Vec;
 
 use core_mat::buffer::try_zeros;
+use core_mat::kernels::vector::{largest_lane, scale_in};
 use core_mat::kernels::{Measure, measure_columns};
-use core_mat::{Mat, MatMut, MatRef, Real, precompiled};
+use core_mat::simd::{Lanes, for_chunks};
+use core_mat::{Mat, MatMut, MatRef, Real, dispatch, precompiled};
 
 use super::factorization::{Factorization, Kind, finite, load_side, rescale};
 use super::lu::eliminate;
@@ -31,8 +35,29 @@ struct Equilibrated<T: Real> {
     cols: Vec<T>,
 }
 
+/// The units that the columns have before the rows are scaled.
+#[derive(Clone, Copy, PartialEq)]
+enum Start {
+    Ones,
+    RootsOfDiagonal,
+}
+
 impl<T: Real> Equilibrated<T> {
-    fn new(a: MatRef<'_, T>) -> Result<Self> {
+    /// The factors, unless A is singular to working precision.
+    fn regular(a: MatRef<'_, T>) -> Result<Self> {
+        let attempt = |start| Self::new(a, start).and_then(Self::if_regular);
+        match attempt(Start::Ones) {
+            Err(singular @ Error::Singular { .. }) => {
+                attempt(Start::RootsOfDiagonal).map_err(|error| match error {
+                    Error::OutOfMemory => error,
+                    _ => singular,
+                })
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn new(a: MatRef<'_, T>, start: Start) -> Result<Self> {
         let n = order_of(a)?;
         let lu = Factorization::new(n, n, Kind::Lu { norm: T::ZERO })?;
         let (rows, cols) = (vector(n)?, vector(n)?);
@@ -43,13 +68,13 @@ impl<T: Real> Equilibrated<T> {
             rows,
             cols,
         };
-        f.load(a)?;
+        f.load(a, start)?;
         let outcome = eliminate(&mut f.lu, f.norm);
         // The entries start under 2, and those of a random matrix grow to about √n times that.
         if f.lu.entries().norm_max() < T::from_usize(16 + 2 * n) {
             return outcome.map(|()| f);
         }
-        f.load(a)?;
+        f.load(a, start)?;
         f.col_swaps = try_zeros(n).ok_or(Error::OutOfMemory)?;
         let (padded, row_swaps) = f.lu.parts();
         match with_complete_pivoting(padded.into_block(..n, ..n), row_swaps, &mut f.col_swaps) {
@@ -61,21 +86,34 @@ impl<T: Real> Equilibrated<T> {
     }
 
     /// Copies A and scales it.
-    fn load(&mut self, a: MatRef<'_, T>) -> Result {
+    fn load(&mut self, a: MatRef<'_, T>, start: Start) -> Result {
         if !load(self.lu.padded(), a).size.is_finite() {
             unit_of(a)?;
         }
-        let mut scaled = self.lu.padded().into_block(..a.nrows(), ..a.ncols());
-        equilibrate(scaled.reborrow(), &mut self.rows, &mut self.cols);
-        self.norm = scaled.view().norm_1();
+        let (n, rows, cols) = (a.ncols(), &mut self.rows, &mut self.cols);
+        let mut scaled = self.lu.padded().into_block(..n, ..n);
+        cols.fill(T::ONE);
+        for j in (0..n).filter(|&j| start == Start::RootsOfDiagonal && a[(j, j)] != T::ZERO) {
+            cols[j] = a[(j, j)].abs().sqrt().binade();
+            rescale(scaled.block_mut(.., j..=j), T::ONE / cols[j]);
+        }
+        measure_columns(rows, Measure::Largest, scaled.view().t());
+        rows.iter_mut()
+            .for_each(|unit| *unit = T::ONE / unit.binade());
+        let (factors, units) = (&rows[..], &mut cols[..]);
+        self.norm = dispatch!(scale_columns(scaled: MatMut<'a, T>, factors: &'a [T], units: &'a mut [T]) -> T);
+        rows.iter_mut().for_each(|unit| *unit = T::ONE / *unit);
         Ok(())
     }
 
-    /// The factors, unless they are singular to working precision.
-    fn regular(&self) -> Result<Factors<'_, T>> {
-        let (f, u, n) = (self.factors(), self.lu.entries(), self.rows.len());
-        if f.estimate_condition(self.norm, T::ONE, &mut vector(n)?) >= T::EPSILON {
-            return Ok(f);
+    fn if_regular(self) -> Result<Self> {
+        let (u, n) = (self.lu.entries(), self.rows.len());
+        if self
+            .factors()
+            .estimate_condition(self.norm, T::ONE, &mut vector(n)?)
+            >= T::EPSILON
+        {
+            return Ok(self);
         }
         let smallest = (0..n).fold(0, |best, k| {
             if u[(k, k)].abs() < u[(best, best)].abs() {
@@ -96,25 +134,34 @@ impl<T: Real> Equilibrated<T> {
     }
 }
 
-/// Divides each row by its unit, and then each column by its own.
-fn equilibrate<T: Real>(mut a: MatMut<'_, T>, rows: &mut [T], cols: &mut [T]) {
-    measure_columns(rows, Measure::Largest, a.view().t());
-    rows.iter_mut()
-        .for_each(|unit| *unit = T::ONE / unit.binade());
-    for (j, unit) in cols.iter_mut().enumerate() {
-        a.col_mut(j)
-            .iter_mut()
-            .zip(&*rows)
-            .for_each(|(x, &factor)| *x *= factor);
-        *unit = a.view().cols(j..=j).norm_max().binade();
-        rescale(a.block_mut(.., j..=j), T::ONE / *unit);
+/// Multiplies each row by its factor, and then divides each column by its unit, which joins `units`.
+/// Returns the 1-norm of the result.
+#[inline(always)]
+fn scale_columns<T: Real, V: Lanes<T>>(mut a: MatMut<'_, T>, factors: &[T], units: &mut [T]) -> T {
+    let mut norm = T::ZERO;
+    for j in 0..a.ncols() {
+        let (col, mut largest, mut sum) = (a.col_mut(j), V::zero(), V::zero());
+        for_chunks::<T, V>(
+            col.len(),
+            #[inline(always)]
+            |at| {
+                let x = V::mul(at.load(col), at.load(factors));
+                at.store(col, x);
+                (largest, sum) = (largest.max(x.abs()), sum + x.abs());
+            },
+        );
+        let unit = largest_lane([largest; 4]).binade();
+        if unit != T::ONE {
+            scale_in::<T, V>(col, T::ONE / unit);
+        }
+        (units[j], norm) = (units[j] * unit, norm.max(sum.sum() / unit));
     }
-    rows.iter_mut().for_each(|unit| *unit = T::ONE / *unit);
+    norm
 }
 
 /// The X for which A·X = B, for a square A. A slice is one column.
 ///
-/// The answer does not depend on the units of the equations or of the unknowns. To solve with one matrix
+/// Rows and columns are scaled first, so they may be in any units. To solve with one matrix
 /// many times, or with no check of its condition, use [`lu`](fn@crate::lu).
 ///
 /// ```
@@ -135,8 +182,7 @@ pub fn solve<'a, 'b, T: Real>(
     b: impl Into<MatRef<'b, T>>,
 ) -> Result<Mat<T>, Error> {
     fn run<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
-        let (f, (mut x, unit)) = (Equilibrated::new(a)?, load_side(b, a.nrows())?);
-        let factors = f.regular()?;
+        let (f, (mut x, unit)) = (Equilibrated::regular(a)?, load_side(b, a.nrows())?);
         let divide = |x: &mut Mat<T>, units: &[T]| {
             (0..x.ncols()).for_each(|j| {
                 x.col_mut(j)
@@ -146,7 +192,7 @@ pub fn solve<'a, 'b, T: Real>(
             });
         };
         divide(&mut x, &f.rows);
-        factors.solve(x.view_mut());
+        f.factors().solve(x.view_mut());
         divide(&mut x, &f.cols);
         rescale(x.view_mut(), unit);
         finite(x)
@@ -168,15 +214,14 @@ pub fn solve<'a, 'b, T: Real>(
 #[doc(alias = "inv", alias = "try_inverse")]
 pub fn inverse<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
     fn run<T: Real>(a: MatRef<'_, T>) -> Result<Mat<T>> {
-        let (f, mut x) = (Equilibrated::new(a)?, matrix(a.nrows(), a.ncols())?);
-        f.regular()?.invert(x.view_mut());
-        // No column's unit is above 1, so this order cannot underflow on the way.
+        let (f, mut x) = (Equilibrated::regular(a)?, matrix(a.nrows(), a.ncols())?);
+        f.factors().invert(x.view_mut());
         for (j, &row_unit) in f.rows.iter().enumerate() {
             let factor = T::ONE / row_unit;
             x.col_mut(j)
                 .iter_mut()
                 .zip(&f.cols)
-                .for_each(|(x, &unit)| *x *= factor / unit);
+                .for_each(|(x, &unit)| *x = *x / unit * factor);
         }
         finite(x)
     }
@@ -199,7 +244,7 @@ pub fn inverse<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error
 #[doc(alias = "det")]
 pub fn determinant<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<T, Error> {
     fn run<T: Real>(a: MatRef<'_, T>) -> Result<T> {
-        let f = match Equilibrated::new(a) {
+        let f = match Equilibrated::new(a, Start::Ones) {
             Err(Error::Singular { .. }) => return Ok(T::ZERO),
             f => f?,
         };

@@ -20,17 +20,18 @@
 
 #[cfg(feature = "alloc")]
 mod blocked;
-#[cfg(feature = "alloc")]
-mod old;
 pub(crate) mod pivoted;
+#[cfg(feature = "alloc")]
+pub(crate) mod shifted;
 #[cfg(feature = "alloc")]
 pub(crate) mod tiled;
 pub(crate) mod update;
 
-#[cfg(feature = "alloc")]
-#[doc(hidden)]
-pub use old::{cholesky, eigenvalues_exceed, pivoted_cholesky};
+#[cfg(feature = "rand")]
+pub(crate) use factor as cholesky;
 pub use pivoted::{pivoted_in_place, pivoted_scratch_len};
+#[cfg(feature = "alloc")]
+pub use shifted::eigenvalues_exceed;
 pub use update::{downdate_in_place, update_in_place};
 
 use core_mat::{MatMut, Real, precompiled};

@@ -4,14 +4,14 @@
 //! it. An upper triangle is the same from the last equation back. That costs n² flops for each
 //! right-hand side, and x is exact for a triangle whose entries are each within n·ε of L's.
 
+#[cfg(feature = "rand")]
 mod old;
 #[cfg(feature = "alloc")]
 pub(crate) mod tiled;
 #[cfg(feature = "alloc")]
 mod vector;
-#[cfg(feature = "alloc")]
-pub use old::invert_lower;
-pub(crate) use old::solve_lower;
+#[cfg(feature = "rand")]
+pub(crate) use old::invert_lower;
 
 use core_mat::{MatMut, MatRef, Real};
 #[cfg(feature = "alloc")]
