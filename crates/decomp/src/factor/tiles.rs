@@ -9,7 +9,6 @@
 //! | *packed* | a panel, as contiguous strips one tile high | the update of a large matrix, by all threads |
 
 use core_mat::buffer::Buffer;
-use core_mat::kernels::copy_scaled_in;
 use core_mat::kernels::tile::{Sliver, Tile, prefetch};
 use core_mat::scratch::Scratch;
 use core_mat::simd::{self, Lanes};
@@ -160,19 +159,6 @@ pub(crate) fn with_padded<T: Real, R>(
     with_memory::<T, R, 416>(padding.len(), |memory| body(padding.view_mut(memory)))
 }
 
-/// Copies `a` to the corner of `padded`, whose columns are whole registers, and clears the rest.
-#[inline(always)]
-fn pad<T: Real, V: Lanes<T>>(mut padded: MatMut<'_, T>, a: MatRef<'_, T>) {
-    let ((m, n), rows) = (a.shape(), padded.nrows());
-    for j in 0..padded.ncols() {
-        let col = padded.col_mut(j);
-        for i in (if j < n { m / V::LEN } else { 0 })..rows / V::LEN {
-            V::zero().store(&mut col[i * V::LEN..]);
-        }
-    }
-    copy_scaled_in::<T, V>(padded.into_block(..m, ..n), T::ONE, a);
-}
-
 /// The rows of a strip: [`tile_height`] for the instruction set in use.
 #[inline]
 pub(crate) fn strip_height<T: Real>() -> usize {
@@ -233,7 +219,7 @@ pub(crate) enum Right<'a, T> {
     Transpose(usize),
 }
 
-/// [`pad`] into a strip.
+/// Copies `a` to the corner of a strip, and clears the rest.
 #[inline(always)]
 pub(crate) fn pad_strip<T: Real, V: Lanes<T>>(strip: &mut [T], a: MatRef<'_, T>) {
     let height = tile_height::<T, V>();
@@ -243,10 +229,10 @@ pub(crate) fn pad_strip<T: Real, V: Lanes<T>>(strip: &mut [T], a: MatRef<'_, T>)
             to.copy_from_slice(a.col(j));
         }
     } else {
-        pad::<T, V>(
-            MatMut::from_col_major(strip, height, strip.len() / height),
-            a,
-        );
+        if a.nrows() * a.ncols() < strip.len() {
+            strip.fill(T::ZERO);
+        }
+        MatMut::from_col_stride(strip, a.nrows(), a.ncols(), height).copy_from(a);
     }
 }
 

@@ -12,7 +12,6 @@ use core_mat::buffer::Buffer;
 use core_mat::{MatMut, Real, threads};
 
 use crate::door::error::{Error, Result};
-use crate::door::input::Triangle;
 use crate::factor::load::load_lower;
 use crate::factor::look_ahead::look_ahead;
 use crate::factor::tiles::{
@@ -21,39 +20,45 @@ use crate::factor::tiles::{
 use crate::factor::triangular::Triangular;
 use crate::factor::triangular::tiled::{Equations, Sides};
 
-/// Factors one triangle of `a` by way of a padded copy, or plainly if there is no room for one.
-pub(super) fn by_copy<T: Real>(mut a: MatMut<'_, T>, triangle: Triangle) -> Result {
+/// Factors `a` by way of a padded copy, or plainly if there is no room for one.
+pub(super) fn in_cache<T: Real>(mut a: MatMut<'_, T>) -> Result {
     let n = a.ncols();
-    let outcome = with_padded((n, n), |mut copy| {
-        let outcome = if triangle == Triangle::Upper {
-            load_lower(copy.reborrow(), a.view().t(), None);
-            super::factor_padded(copy.reborrow(), n)
-        } else {
-            super::tiled::factor(copy.reborrow(), n, Some(a.view()))
-        };
-        let l = copy.view().block(..n, ..n);
-        outcome?;
-        for j in 0..n {
-            match triangle {
-                Triangle::Upper => (0..=j).for_each(|i| a[(i, j)] = l[(j, i)]),
-                _ => a.col_mut(j)[j..].copy_from_slice(&l.col(j)[j..]),
+    let outcome = with_padded((n, n), |mut l| {
+        super::tiled::factor(l.reborrow(), n, Some(a.view()))?;
+        (0..n).for_each(|j| a.col_mut(j)[j..].copy_from_slice(&l.col(j)[j..n]));
+        Ok(())
+    });
+    outcome.unwrap_or_else(|| super::plain_lower(a))
+}
+
+/// Factors the upper triangle, if there is room for its transpose.
+pub(super) fn by_transpose<T: Real>(mut a: MatMut<'_, T>) -> Option<Result> {
+    let n = a.ncols();
+    with_padded((n, n), |mut l| {
+        load_lower(l.reborrow(), a.view().t(), None);
+        super::factor_padded(l.reborrow(), n)?;
+        for (first, mut strip) in a.reborrow().col_strips(16) {
+            let u = l.view().block(first..first + strip.ncols(), ..n).t();
+            strip.block_mut(..first, ..).copy_from(u.rows(..first));
+            for j in 0..strip.ncols() {
+                (first..=first + j).for_each(|i| strip[(i, j)] = u[(i, j)]);
             }
         }
         Ok(())
-    });
-    outcome.unwrap_or_else(|| super::plain_triangle(a, triangle))
+    })
 }
 
+/// Factors the lower triangle, plainly if there is no room for a panel.
 pub(super) fn factor<T: Real>(mut a: MatMut<'_, T>) -> Result {
     let (n, widest) = (a.ncols(), widest_panel(a.ncols()));
     let (Some(mut packed), Some(mut triangle)) = (
         Packed::new(n, widest),
         Buffer::try_new(Equations::<T>::len(widest)),
     ) else {
-        return super::plain_triangle(a, Triangle::Lower);
+        return super::plain_lower(a);
     };
     let factor_block = |mut block: MatMut<'_, T>, triangle: &mut [T], before: usize| {
-        by_copy(block.reborrow(), Triangle::Lower).map_err(|error| match error {
+        in_cache(block.reborrow()).map_err(|error| match error {
             Error::NotPositiveDefinite { order } => Error::NotPositiveDefinite {
                 order: before + order,
             },

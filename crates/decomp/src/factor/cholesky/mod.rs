@@ -27,8 +27,6 @@ pub(crate) mod shifted;
 pub(crate) mod tiled;
 pub(crate) mod update;
 
-#[cfg(feature = "rand")]
-pub(crate) use factor as cholesky;
 pub use pivoted::{pivoted_in_place, pivoted_scratch_len};
 #[cfg(feature = "alloc")]
 pub use shifted::eigenvalues_exceed;
@@ -80,38 +78,40 @@ pub(crate) fn plain<T: Real>(
 pub fn factor_in_place<T: Real>(a: MatMut<'_, T>, triangle: Triangle) -> Result<(), Error> {
     fn run<T: Real>(mut a: MatMut<'_, T>, triangle: Triangle) -> Result {
         check_in_place(a.reborrow(), triangle)?;
-        factor_triangle(a, triangle)
+        if triangle == Triangle::Upper {
+            factor_upper(a)
+        } else {
+            factor(a)
+        }
     }
     precompiled!(run(a: MatMut<'a, T>, triangle: Triangle) -> Result)
 }
 
-fn plain_triangle<T: Real>(a: MatMut<'_, T>, triangle: Triangle) -> Result {
-    plain(a, |i, j| {
-        if triangle == Triangle::Upper {
-            (j, i)
-        } else {
-            (i, j)
-        }
-    })
+#[inline(never)]
+fn plain_lower<T: Real>(a: MatMut<'_, T>) -> Result {
+    plain(a, |i, j| (i, j))
 }
 
-/// [`plain`], or a faster form of it.
-fn factor_triangle<T: Real>(a: MatMut<'_, T>, triangle: Triangle) -> Result {
+/// [`plain`] on the lower triangle, or a faster form of it.
+pub(crate) fn factor<T: Real>(a: MatMut<'_, T>) -> Result {
     #[cfg(feature = "alloc")]
     match a.ncols() {
         n if is_plain(n) => {}
-        n if n <= tiled_order::<T>() || triangle == Triangle::Upper => {
-            return blocked::by_copy(a, triangle);
-        }
+        n if n <= tiled_order::<T>() => return blocked::in_cache(a),
         _ => return blocked::factor(a),
     }
-    plain_triangle(a, triangle)
+    plain_lower(a)
 }
 
-/// Overwrites the lower triangle with L, with no checks but that of the pivots.
-#[cfg(feature = "alloc")]
-pub(crate) fn factor<T: Real>(a: MatMut<'_, T>) -> Result {
-    factor_triangle(a, Triangle::Lower)
+/// The same on the upper triangle, by way of a transposed copy if there is room for one.
+fn factor_upper<T: Real>(a: MatMut<'_, T>) -> Result {
+    #[cfg(feature = "alloc")]
+    let mut a = a;
+    #[cfg(feature = "alloc")]
+    if let Some(outcome) = blocked::by_transpose(a.reborrow()) {
+        return outcome;
+    }
+    plain(a, |i, j| (j, i))
 }
 
 /// [`factor`] for a matrix of order `n` that is already padded.

@@ -5,31 +5,28 @@
 
 use core_mat::{MatRef, Real, precompiled};
 
-use super::factor_padded;
 use crate::door::error::{Error, Result};
-use crate::door::input::{Triangle, order_of};
-use crate::door::triangle::unit_of_triangle;
-use crate::factor::load::load_lower;
-use crate::factor::tiles::with_padded;
+use crate::door::input::order_of;
+use crate::door::memory::matrix_buffer;
 
 /// Fails unless the matrix with this lower triangle is positive definite once diagonal entry j has lost
 /// `shift(j)`.
 pub(crate) fn check_margin<T: Real>(a: MatRef<'_, T>, shift: &dyn Fn(usize) -> T) -> Result {
     let n = order_of(a)?;
-    let outcome = with_padded((n, n), |mut shifted| {
-        if !load_lower(shifted.reborrow(), a, None).size.is_finite() {
-            unit_of_triangle(a, Triangle::Lower)?;
-        }
-        (0..n).for_each(|j| shifted[(j, j)] -= shift(j));
-        factor_padded(shifted, n)
-    });
-    outcome.ok_or(Error::OutOfMemory)?
+    let mut memory = matrix_buffer(n, n)?;
+    let mut shifted = memory.matrix(n, n);
+    shifted.copy_from(a);
+    for j in 0..n {
+        // An infinity elsewhere makes a pivot fail by itself.
+        shifted[(j, j)] -= shift(j) + T::ZERO * a[(j, j)];
+    }
+    super::factor(shifted)
 }
 
 /// Whether [`check_margin`] passes.
 pub(crate) fn has_margin<T: Real>(a: MatRef<'_, T>, shift: &dyn Fn(usize) -> T) -> Result<bool> {
     match check_margin(a, shift) {
-        Err(Error::NotPositiveDefinite { .. } | Error::NotFinite { .. }) => Ok(false),
+        Err(Error::NotPositiveDefinite { .. }) => Ok(false),
         outcome => outcome.map(|()| true),
     }
 }

@@ -74,13 +74,15 @@ pub(crate) fn largest_at<T: Real>(x: &[T]) -> usize {
 #[inline(always)]
 pub(crate) fn eliminate<T: Real>(a: MatMut<'_, T>) {
     let (l, mut rest) = a.split_first_col();
+    let pivot = l[0];
     for i in 1..l.len() {
-        l[i] = l[i] / l[0];
+        l[i] /= pivot;
     }
     for j in 0..rest.ncols() {
         let col = rest.col_mut(j);
+        let u = col[0];
         for i in 1..l.len() {
-            col[i] = col[i] - l[i] * col[0];
+            col[i] -= l[i] * u;
         }
     }
 }

@@ -4,14 +4,10 @@
 //! it. An upper triangle is the same from the last equation back. That costs n² flops for each
 //! right-hand side, and x is exact for a triangle whose entries are each within n·ε of L's.
 
-#[cfg(feature = "rand")]
-mod old;
 #[cfg(feature = "alloc")]
 pub(crate) mod tiled;
 #[cfg(feature = "alloc")]
 mod vector;
-#[cfg(feature = "rand")]
-pub(crate) use old::invert_lower;
 
 use core_mat::{MatMut, MatRef, Real};
 #[cfg(feature = "alloc")]
@@ -125,7 +121,14 @@ impl<'a, T: Real> Triangular<'a, T> {
     pub fn solve(self, x: MatMut<'_, T>) {
         #[cfg(feature = "alloc")]
         if self.suits_tiles() {
-            return in_halves(self, x, Sides::Columns);
+            let is_contiguous = self.entries.is_col_major() || self.entries.t().is_col_major();
+            let leaf = tuning::get().triangle_leaf;
+            return match x.ncols() {
+                ..=3 if is_contiguous => {
+                    in_halves(self, x, Sides::Columns, (4 * leaf, vector::solve))
+                }
+                _ => in_halves(self, x, Sides::Columns, (leaf, tiled::solve)),
+            };
         }
         self.substitute(x);
     }
@@ -134,7 +137,12 @@ impl<'a, T: Real> Triangular<'a, T> {
     pub fn solve_right(self, x: MatMut<'_, T>) {
         #[cfg(feature = "alloc")]
         if self.suits_tiles() {
-            return in_halves(self.t(), x, Sides::Rows);
+            return in_halves(
+                self.t(),
+                x,
+                Sides::Rows,
+                (tuning::get().triangle_leaf, tiled::solve),
+            );
         }
         self.substitute_right(x);
     }
@@ -147,18 +155,18 @@ impl<'a, T: Real> Triangular<'a, T> {
     }
 }
 
+/// The largest order that is solved without splitting, and how.
+#[cfg(feature = "alloc")]
+type Leaf<T> = (usize, fn(Triangular<'_, T>, MatMut<'_, T>, Sides));
+
 /// Solves with `t` for each row or column of `x`. A large triangle is split in two, and a matrix product
 /// takes the first half's unknowns from the second half's equations.
 #[cfg(feature = "alloc")]
-fn in_halves<T: Real>(t: Triangular<'_, T>, mut x: MatMut<'_, T>, sides: Sides) {
-    let (n, leaf) = (t.order(), tuning::get().triangle_leaf);
-    let is_contiguous = t.entries.is_col_major() || t.entries.t().is_col_major();
-    let are_few = sides == Sides::Columns && x.ncols() <= 3 && is_contiguous;
+fn in_halves<T: Real>(t: Triangular<'_, T>, x: MatMut<'_, T>, sides: Sides, leaf: Leaf<T>) {
+    let n = t.order();
     if x.view().is_empty() {
-    } else if are_few && n <= 4 * leaf {
-        (0..x.ncols()).for_each(|j| vector::solve(t, x.col_mut(j)));
-    } else if n <= leaf {
-        tiled::solve(t, x, sides);
+    } else if n <= leaf.0 {
+        leaf.1(t, x, sides);
     } else {
         let half = (n / 2).next_multiple_of(4);
         let (low, high) = if sides == Sides::Rows {
@@ -169,12 +177,12 @@ fn in_halves<T: Real>(t: Triangular<'_, T>, mut x: MatMut<'_, T>, sides: Sides) 
         let (low, high) = ((0..half, low), (half..n, high));
         let ((first, mut known), (second, mut rest)) =
             if t.is_lower { (low, high) } else { (high, low) };
-        in_halves(t.part(first.clone()), known.reborrow(), sides);
+        in_halves(t.part(first.clone()), known.reborrow(), sides, leaf);
         let between = t.entries.block(second.clone(), first);
         match sides {
             Sides::Columns => multiply_add(rest.reborrow(), -T::ONE, between, known.view()),
             Sides::Rows => multiply_add(rest.reborrow(), -T::ONE, known.view(), between.t()),
         }
-        in_halves(t.part(second), rest, sides);
+        in_halves(t.part(second), rest, sides, leaf);
     }
 }

@@ -4,7 +4,6 @@
 //! product with those already found, and are solved for while still in registers. The triangle is
 //! packed once, so that neither its layout nor its direction matters here.
 
-use core_mat::kernels::copy_scaled_in;
 use core_mat::kernels::tile::{Sliver, Tile};
 use core_mat::simd::Lanes;
 use core_mat::{MatMut, MatRef, Real, dispatch, threads};
@@ -133,7 +132,7 @@ impl<'a, T: Real> Equations<'a, T> {
         dispatch!(in_strips(equations: Equations<'a, T>, x: MatMut<'a, T>, sides: Sides, memory: &'a mut [T]))
     }
 
-    /// Solves for the rows from `top` of a strip.
+    /// Solves for the rows of `x`, which is a part of a strip.
     #[inline(always)]
     fn solve_tiles<V: Lanes<T>, const H: usize>(self, mut x: MatMut<'_, T>) {
         let mut rest = self.packed;
@@ -195,15 +194,11 @@ fn in_strips<T: Real, V: Lanes<T>>(
             }
             continue;
         }
-        copy_scaled_in::<T, V>(
-            x,
-            T::ONE,
-            if sides == Sides::Rows {
-                solved
-            } else {
-                solved.t()
-            },
-        );
+        x.copy_from(if sides == Sides::Rows {
+            solved
+        } else {
+            solved.t()
+        });
     }
 }
 

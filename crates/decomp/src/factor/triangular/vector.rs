@@ -6,13 +6,14 @@
 use core::ops::Range;
 
 use core_mat::simd::{Chunk, Lanes};
-use core_mat::{MatRef, Real, dispatch};
+use core_mat::{MatMut, MatRef, Real, dispatch};
 
 use super::Triangular;
+use super::tiled::Sides;
 use crate::factor::tiles::WIDTH;
 
-/// x ← T⁻¹·x, for a T with contiguous rows or columns, whose diagonal has finite reciprocals.
-pub(super) fn solve<T: Real>(t: Triangular<'_, T>, x: &mut [T]) {
+/// X ← T⁻¹·X, for a T with contiguous rows or columns, whose diagonal has finite reciprocals.
+pub(super) fn solve<T: Real>(t: Triangular<'_, T>, mut sides: MatMut<'_, T>, _: Sides) {
     #[inline(always)]
     fn run<T: Real, V: Lanes<T>>(t: Triangular<'_, T>, x: &mut [T]) {
         let (a, is_unit) = (t.entries, t.is_unit);
@@ -23,7 +24,10 @@ pub(super) fn solve<T: Real>(t: Triangular<'_, T>, x: &mut [T]) {
             (false, false) => by_fours::<T, V, true, false>(a.t(), is_unit, x),
         }
     }
-    dispatch!(run(t: Triangular<'a, T>, x: &'a mut [T]))
+    for j in 0..sides.ncols() {
+        let x = sides.col_mut(j);
+        dispatch!(run(t: Triangular<'a, T>, x: &'a mut [T]));
+    }
 }
 
 /// The columns of `a` are those of the triangle, or else its `ROWS`.
