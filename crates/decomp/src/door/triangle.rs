@@ -1,46 +1,75 @@
 //! Checking and rearranging a matrix of which only one triangle is stored.
 
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::simd::{Lanes, for_chunks_from};
+use core_mat::{MatMut, MatRef, Real, dispatch};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, asymmetry_tolerance, order_of, unit_of};
 
-/// The unit of one triangle of a square matrix, or an error that names an entry that is not finite.
-pub(crate) fn unit_of_triangle<T: Real>(a: MatRef<'_, T>, triangle: Triangle) -> Result<T> {
-    let (n, mut unit) = (order_of(a)?, T::MIN_POSITIVE);
+/// Fails unless `a` is square and that triangle is finite. The error names an entry that is not.
+pub(crate) fn check_triangle<T: Real>(a: MatRef<'_, T>, triangle: Triangle) -> Result {
+    let (n, is_lower) = (order_of(a)?, triangle == Triangle::Lower);
     if triangle == Triangle::Both {
-        return unit_of(a);
+        return unit_of(a).map(drop);
     }
-    for k in 0..n {
-        // Line k of the triangle is a part of a row or of a column, whichever is contiguous.
-        let along = if (triangle == Triangle::Lower) == a.is_col_major() {
-            k..n
-        } else {
-            0..k + 1
-        };
-        let (rows, cols) = if a.is_col_major() {
-            (along, k..k + 1)
-        } else {
-            (k..k + 1, along)
-        };
-        let (top, left) = (rows.start, cols.start);
-        unit = unit.max(unit_of(a.block(rows, cols)).map_err(|error| match error {
-            Error::NotFinite { row, col } => Error::NotFinite {
-                row: top + row,
-                col: left + col,
-            },
-            error => error,
-        })?);
+    let (lines, below) = if a.is_col_major() {
+        (a, is_lower)
+    } else {
+        (a.t(), !is_lower)
+    };
+    if lines.is_col_major() && dispatch!(is_finite(lines: MatRef<'a, T>, below: bool) -> bool) {
+        return Ok(());
     }
-    Ok(unit)
+    for col in 0..n {
+        let mut rows = if is_lower { col..n } else { 0..col + 1 };
+        if let Some(row) = rows.find(|&row| !a[(row, col)].is_finite()) {
+            return Err(Error::NotFinite { row, col });
+        }
+    }
+    Ok(())
+}
+
+/// Whether the diagonal is finite, and all that is `below` it or else above. Then every 0·x is zero.
+#[inline(always)]
+fn is_finite<T: Real, V: Lanes<T>>(a: MatRef<'_, T>, below: bool) -> bool {
+    let (n, mut all) = (a.ncols(), V::zero());
+    for j in 0..n {
+        let (col, mut sum) = (a.col(j), V::zero());
+        let (first, end) = if below { (j, n) } else { (0, j + 1) };
+        for_chunks_from::<T, V>(
+            first,
+            end,
+            #[inline(always)]
+            |at| sum = sum + V::zero() * at.load(col),
+        );
+        all = all + sum;
+    }
+    all.sum() == T::ZERO
+}
+
+/// Whether a matrix with contiguous columns equals its transpose. Four columns at a time meet four rows.
+#[cfg(feature = "alloc")]
+pub(crate) fn is_exactly_symmetric<T: Real>(a: MatRef<'_, T>) -> bool {
+    let n = a.ncols();
+    let by_fours = (0..n / 4).all(|block| {
+        let cols: [&[T]; 4] = core::array::from_fn(|c| &a.col(4 * block + c)[..n]);
+        (4 * block..n).all(|i| {
+            let row = &a.col(i)[4 * block..][..4];
+            (0..4).fold(true, |all, c| all & (cols[c][i] == row[c]))
+        })
+    });
+    by_fours && (n / 4 * 4..n).all(|j| (j..n).all(|i| a[(i, j)] == a[(j, i)]))
 }
 
 /// Checks a symmetric matrix where it lies, and returns its order. If both triangles are read, the
 /// lower one becomes their average.
 pub(crate) fn check_in_place<T: Real>(mut a: MatMut<'_, T>, triangle: Triangle) -> Result<usize> {
-    let (unit, n) = (unit_of_triangle(a.view(), triangle)?, a.ncols());
-    let tolerance = asymmetry_tolerance::<T>(n) * unit;
-    for col in 0..if triangle == Triangle::Both { n } else { 0 } {
+    let n = order_of(a.view())?;
+    if triangle != Triangle::Both {
+        return check_triangle(a.view(), triangle).map(|()| n);
+    }
+    let tolerance = asymmetry_tolerance::<T>(n) * unit_of(a.view())?;
+    for col in 0..n {
         for row in col + 1..n {
             let to_average = T::HALF * a[(col, row)] - T::HALF * a[(row, col)];
             if to_average.abs() > tolerance {

@@ -8,7 +8,7 @@ use core_mat::{MatMut, MatRef, Real, precompiled, threads};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, check_argument, check_shape, order_of, unit_of};
-use crate::door::triangle::unit_of_triangle;
+use crate::door::triangle::check_triangle;
 use crate::factor::condition::{Product, estimate_norm_1};
 use crate::factor::determinant::{Determinant, LogDeterminant};
 use crate::factor::ldlt::BlockDiagonal;
@@ -42,29 +42,19 @@ pub struct Factors<'a, T> {
 }
 
 impl<'a, T: Real> Factors<'a, T> {
-    /// X ← A⁻¹·X = Qᵀ·U⁻¹·D⁻¹·L⁻¹·P·X. `solve(t, x)` is a triangular solve.
-    #[inline(always)]
-    pub(crate) fn solve_by(
-        &self,
-        mut x: MatMut<'_, T>,
-        solve: impl Fn(Triangular<'_, T>, MatMut<'_, T>),
-    ) {
+    /// X ← A⁻¹·X = Qᵀ·U⁻¹·D⁻¹·L⁻¹·P·X, with no checks.
+    pub(crate) fn solve(&self, mut x: MatMut<'_, T>) {
         swap_rows(x.reborrow(), self.row_swaps.iter().enumerate());
         if let Some(l) = self.lower {
-            solve(l, x.reborrow());
+            l.solve(x.reborrow());
         }
         if let Some(d) = self.middle {
             (0..x.ncols()).for_each(|j| d.solve_at(0, &mut x, |k| (k, j)));
         }
         if let Some(u) = self.upper {
-            solve(u, x.reborrow());
+            u.solve(x.reborrow());
         }
         swap_rows(x, self.col_swaps.iter().enumerate().rev());
-    }
-
-    /// X ← A⁻¹·X, with no checks.
-    pub(crate) fn solve(&self, x: MatMut<'_, T>) {
-        self.solve_by(x, |t, x| t.solve(x));
     }
 
     /// X ← X·A⁻¹, with no checks.
@@ -208,7 +198,7 @@ impl<'a, T: Real> Factors<'a, T> {
             .flatten()
             .take(2 - usize::from(self.is_symmetric))
         {
-            unit_of_triangle(
+            check_triangle(
                 t.entries,
                 if t.is_lower {
                     Triangle::Lower

@@ -22,116 +22,202 @@
 //! # Ok::<(), decomp::Error>(())
 //! ```
 
-use core_mat::kernels::matrix_vector_add;
-use core_mat::scratch::{self, Scratch, vector_len};
-use core_mat::{MatMut, MatRef, Real, precompiled};
+use core::ops::{Div, Mul, Sub};
+
+use core_mat::kernels::multiply_add_lower;
+use core_mat::kernels::tile::{Sliver, Tile};
+use core_mat::kernels::vector::largest_in;
+use core_mat::scratch::{self, Scratch, matrix_len};
+use core_mat::simd::{Lanes, for_chunks_from};
+use core_mat::{MatMut, MatRef, Real, dispatch, precompiled};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, check_scratch, check_shape};
-use crate::door::triangle::{check_in_place, swap_variables, unit_of_triangle};
+use crate::door::triangle::{check_in_place, check_triangle, swap_variables};
 use crate::factor::factors::origin;
-use crate::factor::lu::largest_at;
+use crate::tuning;
 
 /// (1 + √17)/8, for which two steps with single pivots allow as much growth as one with a pair.
 pub(crate) const ALPHA: f64 = 0.640_388_203_202_207_6;
 
-/// A factorization in progress. The columns before `first` have been applied to the rest of `a`.
-pub(crate) struct Elimination<'a, T> {
-    pub a: MatMut<'a, T>,
-    /// Entry k is D's at (k + 1, k).
-    pub beside: &'a mut [T],
-    pub pivots: &'a mut [u32],
-    /// Three vectors as long as a column.
-    pub work: [&'a mut [T]; 3],
-    pub first: usize,
+/// Factors the lower triangle of `a`.
+pub(crate) fn factor<T: Real>(
+    mut a: MatMut<'_, T>,
+    beside: &mut [T],
+    pivots: &mut [u32],
+    mut scratch: Scratch<'_, T>,
+) {
+    let (n, mut first) = (a.ncols(), 0);
+    let mut ld = scratch.matrix(n, panel_len(n, tuning::get().pivoted_panel));
+    while first < n {
+        let panel = Panel {
+            a: a.reborrow(),
+            ld: ld.reborrow(),
+            beside,
+            pivots,
+            first,
+        };
+        let end = dispatch!(eliminate(panel: Panel<'a, T>) -> usize);
+        let (l, rest) = a.block_mut(end.., first..).split_cols(end - first);
+        multiply_add_lower(
+            rest,
+            -T::ONE,
+            l.view(),
+            ld.view().block(end.., ..end - first).t(),
+        );
+        first = end;
+    }
 }
 
-impl<T: Real> Elimination<'_, T> {
-    /// Finds the block of D at (k, k) and its columns of L, and returns the block's order.
-    /// `subtract(y, a, x)` takes A·x from y.
+/// The columns of L·D that a panel of this `width` needs. It may end on a pair.
+const fn panel_len(order: usize, width: usize) -> usize {
+    1 + if order < width { order } else { width }
+}
+
+/// Some columns from `first` on. All those before them have been applied to the rest of `a`.
+struct Panel<'a, T> {
+    a: MatMut<'a, T>,
+    /// The panel's columns of L·D, which are those of A once they are up to date.
+    ld: MatMut<'a, T>,
+    /// Entry k is D's at (k + 1, k).
+    beside: &'a mut [T],
+    pivots: &'a mut [u32],
+    first: usize,
+}
+
+/// Factors a panel, and returns the column after it.
+#[inline(always)]
+fn eliminate<T: Real, V: Lanes<T>>(mut p: Panel<'_, T>) -> usize {
+    let mut k = p.first;
+    while k < p.a.ncols().min(p.first + p.ld.ncols() - 1) {
+        (p.pivots[k], p.beside[k]) = (k as u32, T::ZERO);
+        k += if p.choose::<V>(k) {
+            p.pair::<V>(k)
+        } else {
+            p.single::<V>(k)
+        };
+    }
+    k
+}
+
+impl<T: Real> Panel<'_, T> {
+    /// Brings a pivot to (k, k), and its columns up to date. Says whether it is a pair.
     #[inline(always)]
-    pub fn step(&mut self, k: usize, subtract: impl Fn(&mut [T], MatRef<'_, T>, &[T])) -> usize {
-        let (n, alpha) = (self.a.ncols(), T::from_f64(ALPHA));
-        (self.pivots[k], self.beside[k]) = (k as u32, T::ZERO);
-        self.load_column(0, k, k, &subtract);
-        let x = &*self.work[0];
-        let r = (n - 1).min(k + 1 + largest_at(&x[k + 1..n]));
-        let (diagonal, largest) = (x[k].abs(), x[r].abs());
-        if diagonal >= alpha * largest || r == k {
-            return self.single(k);
-        }
+    fn choose<V: Lanes<T>>(&mut self, k: usize) -> bool {
+        let (alpha, c) = (T::from_f64(ALPHA), k - self.first);
+        let x = self.column::<V>(k, k, c);
+        let (diagonal, largest) = (x[k].abs(), largest_in::<T, V>(&x[k + 1..]));
+        let is_small = diagonal < alpha * largest || (diagonal == T::ZERO && largest > T::ZERO);
+        let Some(r) = is_small
+            .then(|| (k + 1..x.len()).find(|&i| x[i].abs() == largest))
+            .flatten()
+        else {
+            return false;
+        };
         // The diagonal entry is small. Row r has the largest entry beside it, so look there too.
-        self.load_column(1, k, r, &subtract);
-        let y = &mut *self.work[1];
+        let y = self.column::<V>(k, r, c + 1);
         let other_diagonal = core::mem::take(&mut y[r]);
-        let other_largest = y[k + largest_at(&y[k..n])].abs().max(largest);
+        let other_largest = largest_in::<T, V>(&y[k..]).max(largest);
         y[r] = other_diagonal;
         if diagonal / largest >= alpha * (largest / other_largest) && diagonal > T::ZERO {
-            self.single(k)
-        } else if other_diagonal.abs() >= alpha * other_largest {
-            self.swap(k, r);
-            self.work.swap(0, 1);
-            self.single(k)
-        } else {
-            self.swap(k + 1, r);
-            self.pair(k)
+            return false;
         }
+        let is_pair = other_diagonal.abs() < alpha * other_largest;
+        let place = k + usize::from(is_pair);
+        self.pivots[place] = r as u32;
+        swap_variables(self.a.reborrow(), place, r);
+        self.ld.block_mut(.., ..c + 2).swap_rows(place, r);
+        if !is_pair {
+            let (x, y) = self.ld.two_cols_mut(c, c + 1);
+            x[k..].copy_from_slice(&y[k..]);
+        }
+        is_pair
     }
 
-    /// Sets work vector `to`, from entry k on, to column j of what is left after k steps.
+    /// Sets column `to` of L·D, from row k on, to column j of what is left after k steps.
     #[inline(always)]
-    fn load_column(
-        &mut self,
-        to: usize,
-        k: usize,
-        j: usize,
-        subtract: &impl Fn(&mut [T], MatRef<'_, T>, &[T]),
-    ) {
-        let (a, first, [x, y, row]) = (self.a.view(), self.first, &mut self.work);
-        let (n, d) = (
-            a.ncols(),
-            BlockDiagonal {
-                diagonal: a,
-                beside: self.beside,
-            },
+    fn column<V: Lanes<T>>(&mut self, k: usize, j: usize, to: usize) -> &mut [T] {
+        let (a, (done, rest)) = (self.a.view(), self.ld.reborrow().split_cols(k - self.first));
+        let (n, col) = (a.ncols(), rest.into_col(to - done.ncols()));
+        product::<T, V>(
+            &mut col[k..],
+            a.block(k.., self.first..k),
+            done.view().rows(j..=j).t(),
         );
-        let col = if to == 0 { x } else { y };
-        (k..j).for_each(|i| col[i] = a[(j, i)]);
-        col[j..n].copy_from_slice(&a.col(j)[j..]);
-        (first..k).for_each(|i| row[i] = d.times(i, |i| a[(j, i)]));
-        subtract(&mut col[k..n], a.block(k.., first..k), &row[first..k]);
+        for i in k..j {
+            col[i] = a[(j, i)] - col[i];
+        }
+        for_chunks_from::<T, V>(
+            j,
+            n,
+            #[inline(always)]
+            |at| at.store(col, V::sub(at.load(a.col(j)), at.load(col))),
+        );
+        col
     }
 
+    /// Makes a column of L. Its pivot is zero only if all of it is.
     #[inline(always)]
-    fn swap(&mut self, k: usize, r: usize) {
-        self.pivots[k] = r as u32;
-        swap_variables(self.a.reborrow(), k, r);
-        self.work[0].swap(k, r);
-        self.work[1].swap(k, r);
-    }
-
-    /// Eliminates with the first work vector. Its pivot is zero only if all of it is.
-    #[inline(always)]
-    fn single(&mut self, k: usize) -> usize {
-        let (l, x) = (&mut self.a.col_mut(k)[k..], &self.work[0][k..]);
-        let pivot = if x[0] == T::ZERO { T::ONE } else { x[0] };
-        l.iter_mut().zip(x).for_each(|(l, &x)| *l = x / pivot);
-        l[0] = x[0];
+    fn single<V: Lanes<T>>(&mut self, k: usize) -> usize {
+        let (l, x) = (self.a.col_mut(k), self.ld.col(k - self.first));
+        let pivot = V::splat(if x[k] == T::ZERO { T::ONE } else { x[k] });
+        for_chunks_from::<T, V>(
+            k + 1,
+            l.len(),
+            #[inline(always)]
+            |at| at.store(l, at.load::<T, V>(x) / pivot),
+        );
+        l[k] = x[k];
         1
     }
 
-    /// Eliminates with both work vectors.
+    /// Makes two columns of L.
     #[inline(always)]
-    fn pair(&mut self, k: usize) -> usize {
-        let ((left, right), [x, y, _]) = (self.a.two_cols_mut(k, k + 1), &self.work);
-        let (block, n) = (Pair::new(x[k], x[k + 1], y[k + 1]), left.len());
-        let rows = left[k + 2..].iter_mut().zip(&mut right[k + 2..n]);
-        for ((left, right), (&x, &y)) in rows.zip(x[k + 2..].iter().zip(&y[k + 2..])) {
-            (*left, *right) = block.solve(x, y);
-        }
+    fn pair<V: Lanes<T>>(&mut self, k: usize) -> usize {
+        let (left, right) = self.a.two_cols_mut(k, k + 1);
+        let (x, y) = (self.ld.col(k - self.first), self.ld.col(k + 1 - self.first));
+        let block = Pair::new(x[k], x[k + 1], y[k + 1]);
+        for_chunks_from::<T, V>(
+            k + 2,
+            left.len(),
+            #[inline(always)]
+            |at| {
+                let solved = block.solve::<V>(
+                    at.load(x),
+                    at.load(y),
+                    #[inline(always)]
+                    |x| V::splat(x),
+                );
+                at.store(left, solved.0);
+                at.store(right, solved.1);
+            },
+        );
         (left[k], left[k + 1], right[k + 1]) = (x[k], T::ZERO, y[k + 1]);
         (self.beside[k], self.beside[k + 1]) = (x[k + 1], T::ZERO);
         2
+    }
+}
+
+/// y ← A·x, for an A with contiguous columns. The last tile overlaps the one before it.
+#[inline(always)]
+fn product<T: Real, V: Lanes<T>>(y: &mut [T], a: MatRef<'_, T>, x: MatRef<'_, T>) {
+    #[inline(always)]
+    fn in_tiles<T: Real, V: Lanes<T>, const H: usize>(
+        y: &mut [T],
+        a: MatRef<'_, T>,
+        x: MatRef<'_, T>,
+    ) {
+        let height = H * V::LEN;
+        for i in (0..y.len()).step_by(height) {
+            let i = i.min(y.len() - height);
+            let to = MatMut::from_col_major(&mut y[i..i + height], height, 1);
+            Tile::<V, H, 1>::product(a.rows(i..i + height), Sliver::of(x)).store(to);
+        }
+    }
+    match y.len() / V::LEN {
+        0 => (0..y.len()).for_each(|i| y[i] = (0..a.ncols()).map(|k| a[(i, k)] * x[(k, 0)]).sum()),
+        6.. if V::LEN > 1 => in_tiles::<T, V, 6>(y, a, x),
+        _ => in_tiles::<T, V, 1>(y, a, x),
     }
 }
 
@@ -157,10 +243,17 @@ impl<T: Real> Pair<T> {
         }
     }
 
+    /// Solves for numbers, or for registers of them.
     #[inline(always)]
-    fn solve(self, x: T, y: T) -> (T, T) {
-        let divisor = self.b * self.gap;
-        ((self.q * x - y) / divisor, (self.p * y - x) / divisor)
+    fn solve<X>(self, x: X, y: X, splat: impl Fn(T) -> X) -> (X, X)
+    where
+        X: Copy + Sub<Output = X> + Mul<Output = X> + Div<Output = X>,
+    {
+        let divisor = splat(self.b * self.gap);
+        (
+            (splat(self.q) * x - y) / divisor,
+            (splat(self.p) * y - x) / divisor,
+        )
     }
 }
 
@@ -185,19 +278,6 @@ impl<T: Real> BlockDiagonal<'_, T> {
         k > 0 && self.beside[k - 1] != T::ZERO
     }
 
-    /// Entry k of D·x.
-    #[inline(always)]
-    fn times(self, k: usize, x: impl Fn(usize) -> T) -> T {
-        let own = self.diagonal[(k, k)] * x(k);
-        if self.continues(k) {
-            own + self.beside[k - 1] * x(k - 1)
-        } else if self.beside[k] != T::ZERO {
-            own + self.beside[k] * x(k + 1)
-        } else {
-            own
-        }
-    }
-
     /// x ← D⁻¹·x from row `first` on, for a vector whose entry k is at `place(k)` of `x`.
     #[inline(always)]
     pub fn solve_at(
@@ -208,7 +288,7 @@ impl<T: Real> BlockDiagonal<'_, T> {
     ) {
         for k in first..self.beside.len() {
             if let Some(pair) = self.pair(k) {
-                (x[place(k)], x[place(k + 1)]) = pair.solve(x[place(k)], x[place(k + 1)]);
+                (x[place(k)], x[place(k + 1)]) = pair.solve(x[place(k)], x[place(k + 1)], |x| x);
             } else if !self.continues(k) {
                 x[place(k)] /= self.diagonal[(k, k)];
             }
@@ -223,58 +303,12 @@ impl<T: Real> BlockDiagonal<'_, T> {
     }
 }
 
-/// Factors the lower triangle of `a`, a panel at a time if there is memory for that.
-pub(crate) fn factor<'a, T: Real>(
-    a: MatMut<'a, T>,
-    beside: &'a mut [T],
-    pivots: &'a mut [u32],
-    mut scratch: Scratch<'a, T>,
-) {
-    let (n, mut k) = (a.ncols(), 0);
-    let work = [(); 3].map(|()| scratch.vector(n));
-    let mut e = Elimination {
-        a,
-        beside,
-        pivots,
-        work,
-        first: 0,
-    };
-    while k < n {
-        k += e.step(k, |y, a, x| matrix_vector_add(y, -T::ONE, a, x));
-        #[cfg(feature = "alloc")]
-        if (k - e.first).min(n - k) >= crate::tuning::get().pivoted_panel {
-            apply_panel(&mut e, k);
-        }
-    }
-}
-
-/// Takes L·D·Lᵀ, for the columns from `first` up to k, from the rest. With no memory, that waits.
-#[cfg(feature = "alloc")]
-fn apply_panel<T: Real>(e: &mut Elimination<'_, T>, k: usize) {
-    use core_mat::kernels::{add_scaled, copy_scaled, multiply_add_lower};
-
-    let (rows, cols) = (e.a.nrows() - k, k - e.first);
-    let Some(mut memory) = core_mat::buffer::Buffer::try_for_matrix(rows, cols) else {
-        return;
-    };
-    let (done, rest) = e.a.block_mut(e.first.., e.first..).split_cols(cols);
-    let (l, mut ld) = (done.view().rows(cols..), memory.matrix(rows, cols));
-    for j in 0..cols {
-        copy_scaled(ld.block_mut(.., j..=j), done[(j, j)], l.cols(j..=j));
-    }
-    for (j, &b) in e.beside[e.first..k].iter().enumerate() {
-        if b != T::ZERO {
-            add_scaled(ld.col_mut(j), b, l.col(j + 1));
-            add_scaled(ld.col_mut(j + 1), b, l.col(j));
-        }
-    }
-    multiply_add_lower(rest.into_block(cols.., ..), -T::ONE, l, ld.view().t());
-    e.first = k;
-}
-
 /// The scratch that [`factor_in_place`] needs for a matrix of this order.
 pub const fn scratch_len(order: usize) -> usize {
-    scratch::total(&[vector_len(order); 3])
+    scratch::total(&[matrix_len(
+        order,
+        panel_len(order, tuning::TUNED.pivoted_panel),
+    )])
 }
 
 /// Overwrites the lower triangle of `a` with D's diagonal, and below that with L, whose own diagonal
@@ -317,7 +351,7 @@ pub fn factor_in_place<T: Real>(
 
 /// Fails if the factors overflowed or are singular.
 pub(crate) fn check_result<T: Real>(a: MatRef<'_, T>, beside: &[T], pivots: &[u32]) -> Result {
-    if unit_of_triangle(a, Triangle::Lower).is_err() || !beside.iter().all(|b| b.is_finite()) {
+    if check_triangle(a, Triangle::Lower).is_err() || !beside.iter().all(|b| b.is_finite()) {
         return Err(Error::Overflow);
     }
     let d = BlockDiagonal {

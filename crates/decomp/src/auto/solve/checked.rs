@@ -21,7 +21,7 @@ use super::lu::eliminate;
 use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, order_of, unit_of};
 use crate::door::memory::{matrix, vector};
-use crate::door::triangle::unit_of_triangle;
+use crate::door::triangle::check_triangle;
 use crate::factor::factors::{Factors, origin};
 use crate::factor::load::load;
 use crate::factor::lu::with_complete_pivoting;
@@ -284,7 +284,7 @@ pub fn solve_triangular<'a, 'b, T: Real>(
     });
     // An entry that is not finite spoils the result, so the triangle is seldom read twice.
     if !outcome.as_ref().is_ok_and(|x| x.ncols() > 0) {
-        unit_of_triangle(t, triangle)?;
+        check_triangle(t, triangle)?;
     }
     outcome
 }

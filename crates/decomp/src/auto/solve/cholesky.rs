@@ -9,6 +9,7 @@ use crate::door::cutoff::check_cutoff;
 use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, check_argument, check_shape, order_of};
 use crate::door::memory::{buffer, copy};
+use crate::door::triangle::is_exactly_symmetric;
 use crate::factor::cholesky::{downdate_in_place, factor_padded, pivoted, tiled, update_in_place};
 use crate::factor::tiles::is_read_in_place;
 
@@ -49,21 +50,19 @@ fn scaled_up<T: Real>(
 }
 
 /// The factor of a triangle that the kernel can read where it lies, if nothing is wrong with it. That
-/// saves a pass, which is a fifth of the time at order 32.
+/// saves a pass, which is a third of the time at order 32.
 #[inline]
 fn without_a_copy<T: Real>(
     a: MatRef<'_, T>,
     triangle: Triangle,
 ) -> Result<Option<Factorization<T>>> {
-    let (n, lower) = (
-        order_of(a)?,
-        if triangle == Triangle::Upper {
-            a.t()
-        } else {
-            a
-        },
-    );
-    if triangle == Triangle::Both || !is_read_in_place(lower) || a[(0, 0)] < T::TINY {
+    let is_transposed =
+        triangle == Triangle::Upper || (triangle == Triangle::Both && !a.is_col_major());
+    let (n, lower) = (order_of(a)?, if is_transposed { a.t() } else { a });
+    if !is_read_in_place(lower)
+        || a[(0, 0)] < T::TINY
+        || (triangle == Triangle::Both && !is_exactly_symmetric(lower))
+    {
         return Ok(None);
     }
     let mut f = Factorization::new(n, 0, Kind::Cholesky { rank: n })?;

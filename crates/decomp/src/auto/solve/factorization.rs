@@ -16,7 +16,7 @@ use crate::door::input::{
     Triangle, asymmetry_tolerance, check_argument, check_shape, check_symmetric, order_of, unit_of,
 };
 use crate::door::memory::{buffer, copy, listed, matrix};
-use crate::door::triangle::unit_of_triangle;
+use crate::door::triangle::check_triangle;
 use crate::factor::condition::estimate_norm_1;
 use crate::factor::determinant::{Determinant, LogDeterminant};
 use crate::factor::factors::{Factors, origin};
@@ -155,7 +155,7 @@ impl<T: Real> Factorization<T> {
         };
         // The pass shows only that something is wrong. Another finds the place.
         if !seen.size.is_finite() {
-            unit_of_triangle(a, triangle)?;
+            check_triangle(a, triangle)?;
         }
         if !seen.size.is_finite()
             || seen.asymmetry > asymmetry_tolerance::<T>(n) * seen.size.binade()

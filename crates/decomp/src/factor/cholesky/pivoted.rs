@@ -30,8 +30,12 @@ pub(crate) fn factor<T: Real>(
     }
     let (mut first, mut k) = (0, 0);
     while k < n {
-        let next = (k..n).fold(k, |best, i| if pivots[i] > pivots[best] { i } else { best });
-        let goes_on = pivots[next] > least.max(T::ZERO);
+        let (next, largest) =
+            (k..n).zip(&pivots[k..]).fold(
+                (k, T::ZERO),
+                |best, (i, &x)| if x > best.1 { (i, x) } else { best },
+            );
+        let goes_on = largest > least;
         if !goes_on || k - first == tuning::get().pivoted_panel {
             let (done, rest) = a.block_mut(k.., first..).split_cols(k - first);
             multiply_add_lower(rest, -T::ONE, done.view(), done.view().t());

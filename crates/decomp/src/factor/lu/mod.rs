@@ -51,9 +51,8 @@ pub(crate) fn plain<T: Real>(mut a: MatMut<'_, T>, pivots: &mut [u32]) -> Option
         }
         if a[(k, k)] == T::ZERO {
             first_zero = first_zero.or(Some(k));
-        } else {
-            eliminate(a.block_mut(k.., k..));
         }
+        eliminate(a.block_mut(k.., k..));
     }
     first_zero
 }
@@ -70,11 +69,11 @@ pub(crate) fn largest_at<T: Real>(x: &[T]) -> usize {
     place
 }
 
-/// One step, with the pivot in the corner of `a`.
+/// One step, with the pivot in the corner of `a`. If that is zero, so are the multipliers.
 #[inline(always)]
 pub(crate) fn eliminate<T: Real>(a: MatMut<'_, T>) {
     let (l, mut rest) = a.split_first_col();
-    let pivot = l[0];
+    let pivot = if l[0] == T::ZERO { T::ONE } else { l[0] };
     for i in 1..l.len() {
         l[i] /= pivot;
     }
@@ -132,7 +131,13 @@ pub fn factor_in_place<T: Real>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Result<
         u32::try_from(a.nrows()).map_err(|_| Error::OutOfMemory)?;
         unit_of(a.view())?;
         let first_zero = factor(a.reborrow(), pivots);
-        unit_of(a.view()).map_err(|_| Error::Overflow)?;
+        // In a square matrix, every entry of L and U has a part in some pivot.
+        let (steps, u) = (pivots.len(), a.view());
+        if !(0..steps).all(|k| u[(k, k)].is_finite())
+            || (u.nrows() != u.ncols() && unit_of(u).is_err())
+        {
+            return Err(Error::Overflow);
+        }
         first_zero.map_or(Ok(()), |col| Err(Error::Singular { col }))
     }
     precompiled!(run(a: MatMut<'a, T>, pivots: &'a mut [u32]) -> Result)

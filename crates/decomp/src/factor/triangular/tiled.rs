@@ -4,7 +4,7 @@
 //! product with those already found, and are solved for while still in registers. The triangle is
 //! packed once, so that neither its layout nor its direction matters here.
 
-use core_mat::kernels::tile::{Sliver, Tile};
+use core_mat::kernels::tile::{Sliver, Tile, prefetch};
 use core_mat::simd::Lanes;
 use core_mat::{MatMut, MatRef, Real, dispatch, threads};
 
@@ -132,9 +132,14 @@ impl<'a, T: Real> Equations<'a, T> {
         dispatch!(in_strips(equations: Equations<'a, T>, x: MatMut<'a, T>, sides: Sides, memory: &'a mut [T]))
     }
 
-    /// Solves for the rows of `x`, which is a part of a strip.
+    /// Solves for the rows of `x`, which is a part of a strip. Its first columns are not there yet but in
+    /// `outside`, which gets their solution too.
     #[inline(always)]
-    fn solve_tiles<V: Lanes<T>, const H: usize>(self, mut x: MatMut<'_, T>) {
+    fn solve_tiles<V: Lanes<T>, const H: usize>(
+        self,
+        mut x: MatMut<'_, T>,
+        mut outside: MatMut<'_, T>,
+    ) {
         let mut rest = self.packed;
         for step in 0..self.blocks {
             let (first, known) = Self::unknowns(self.is_lower, self.blocks, step);
@@ -145,11 +150,17 @@ impl<'a, T: Real> Equations<'a, T> {
             (coefficients, rest) = after.split_at(known.len());
             let b = MatRef::from_row_major(coefficients.as_flattened(), known.len(), WIDTH);
             let product = Tile::<V, H, WIDTH>::product(x.view().cols(known), Sliver::of(b));
-            let x = x.block_mut(.., first..first + WIDTH);
-            let tile = product.taken_from(x.view());
-            match self.is_lower {
-                true => substitute::<T, V, H, true>(tile, corner).store(x),
-                false => substitute::<T, V, H, false>(tile, corner).store(x),
+            let (cols, is_outside) = (first..first + WIDTH, first < outside.ncols());
+            let tile = product
+                .taken_from(if is_outside { outside.view() } else { x.view() }.cols(cols.clone()));
+            let tile = match self.is_lower {
+                true => substitute::<T, V, H, true>(tile, corner),
+                false => substitute::<T, V, H, false>(tile, corner),
+            };
+            tile.store(x.block_mut(.., cols.clone()));
+            if is_outside {
+                prefetch::<T, V>(outside.view(), (H * V::LEN, first), (H * V::LEN, WIDTH));
+                tile.store(outside.block_mut(.., cols));
             }
         }
     }
@@ -173,32 +184,39 @@ fn in_strips<T: Real, V: Lanes<T>>(
         let range = k * height..count.min((k + 1) * height);
         let rows = range.len().next_multiple_of(V::LEN);
         let memory = &mut memory[k % room * height * width..][..height * width];
-        let mut x = match sides {
-            Sides::Rows => x.block_mut(range.clone(), ..),
-            Sides::Columns => x.block_mut(.., range.clone()),
-        };
-        pad_strip::<T, V>(
-            memory,
-            if sides == Sides::Rows {
-                x.view()
-            } else {
-                x.view().t()
-            },
-        );
-        let mut strip = MatMut::from_col_major(memory, height, width);
-        for_tiles!(top, H in 0, rows => equations.solve_tiles::<V, H>(strip.block_mut(top..top + H * V::LEN, ..)));
-        let solved = strip.view().block(..range.len(), ..n);
-        if sides == Sides::Rows && range.len() == height {
-            for j in 0..n {
-                x.col_mut(j).copy_from_slice(strip.col(j));
-            }
-            continue;
-        }
-        x.copy_from(if sides == Sides::Rows {
-            solved
+        // Whole tiles of rows are read and written where they lie, in the shadow of the products.
+        let direct = if sides == Sides::Rows && range.len() == rows {
+            n / WIDTH * WIDTH
         } else {
-            solved.t()
+            0
+        };
+        let (mut outside, mut x) = match sides {
+            Sides::Rows => x.block_mut(range.clone(), ..).split_cols(direct),
+            Sides::Columns => x.block_mut(.., range.clone()).split_cols(0),
+        };
+        if direct < n {
+            pad_strip::<T, V>(
+                &mut memory[direct * height..],
+                if sides == Sides::Rows {
+                    x.view()
+                } else {
+                    x.view().t()
+                },
+            );
+        }
+        let mut strip = MatMut::from_col_major(memory, height, width);
+        for_tiles!(top, H in 0, rows => {
+            let (tile, there) = (top..top + H * V::LEN, if direct > 0 { top..top + H * V::LEN } else { 0..0 });
+            equations.solve_tiles::<V, H>(strip.block_mut(tile, ..), outside.block_mut(there, ..))
         });
+        if direct < n {
+            let solved = strip.view().block(..range.len(), direct..n);
+            x.copy_from(if sides == Sides::Rows {
+                solved
+            } else {
+                solved.t()
+            });
+        }
     }
 }
 
