@@ -24,7 +24,7 @@ pub fn contender<T: Number>(case: Case) -> Contender<T> {
     match case.suite {
         Suite::Batch => of_order!(case, batched: 2 4 5 6 8),
         Suite::Matrix => of_order!(case, on_the_stack: 2 4 6 8 9 12 16),
-        Suite::MatrixBatch => of_order!(case, batched_systems: 2 4 6 8),
+        Suite::MatrixBatch => of_order!(case, batched_systems: 2 6 12),
         _ => of_order!(case, single: 2 4),
     }
 }

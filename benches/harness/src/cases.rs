@@ -222,7 +222,7 @@ impl Suite {
                 squares(&orders)
             }
             Self::Matrix => squares(&[2, 3, 4, 6, 8, 9, 12, 16]),
-            Self::MatrixBatch => squares(&[2, 3, 4, 6, 8]),
+            Self::MatrixBatch => squares(&[2, 3, 6, 12]),
             Self::Array => squares(&[2, 3, 4]),
             Self::Batch => squares(&[3, 4, 5, 6, 8]),
             _ => Vec::new(),

@@ -404,6 +404,7 @@ mod tests {
         let options = Options {
             na: vec!["-999".into()],
             drop_lines: vec![50..=53],
+            no_header: true,
             ..Options::default()
         };
         let (mut random, mut plain_rows) = (Xoshiro256PlusPlus::seed_from_u64(0), 0);
