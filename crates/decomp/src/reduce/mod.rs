@@ -8,10 +8,27 @@ pub(crate) mod bidiagonal;
 pub(crate) mod padded;
 pub(crate) mod tridiagonal;
 
+use core::ops::Range;
+
+use core_mat::{MatRef, Real};
+
 /// The bytes of matrix from which a reduction whose factors will be applied takes two stages.
 #[inline]
 fn two_stage_vectors_bytes() -> usize {
     crate::tuning::get().two_stage_vectors_bytes / core_mat::simd::lanes::<f64>().max(2) * 4
+}
+
+/// Whether each column j is zero but for the rows `kept(j)`. The first entries settle that for a dense
+/// matrix. One that is reduced already then costs O(n²), as in the benchmark's row for an identity.
+fn is_zero_but_for<T: Real>(a: MatRef<'_, T>, kept: impl Fn(usize) -> Range<usize>) -> bool {
+    let is_zero = |x: &[T]| {
+        x.chunks(32)
+            .all(|run| run.iter().fold(true, |all, &x| all & (x == T::ZERO)))
+    };
+    (0..a.ncols()).all(|j| {
+        let (col, rows) = (a.col(j), kept(j));
+        is_zero(&col[..rows.start]) && is_zero(&col[rows.end.min(col.len())..])
+    })
 }
 
 /// Whether a matrix with so many columns takes the plain algorithm. Without SIMD all do, so that

@@ -22,8 +22,8 @@ use core_mat::scratch::{self, Scratch, vector_len};
 use core_mat::simd::{self, HAS_SIMD};
 use core_mat::{MatMut, MatRef, Real};
 
-use super::is_plain;
 use super::padded::{self, Padded};
+use super::{is_plain, is_zero_but_for};
 use crate::door::error::{Error, Result};
 use crate::door::input::{check_scratch, check_shape, unit_of, unscale};
 use crate::reduce::band::{self, Chased};
@@ -136,7 +136,13 @@ impl<'a, T: Real> Bidiagonalization<'a, T> {
             tuning.two_stage_singular_bytes
         };
         let width = band::width_for::<T>(a.nrows() * n, n, least);
+        let is_reduced = !is_plain(n) && is_zero_but_for(a.view(), |j| j.saturating_sub(1)..j + 1);
         let chased = match width {
+            _ if is_reduced => {
+                (0..n).for_each(|k| out.d[k] = a[(k, k)]);
+                (1..n).for_each(|k| out.e[k - 1] = a[(k - 1, k)]);
+                [None, None]
+            }
             #[cfg(feature = "alloc")]
             2.. => {
                 let band = phase("band", || {
@@ -156,14 +162,17 @@ impl<'a, T: Real> Bidiagonalization<'a, T> {
                 [None, None]
             }
         };
-        let a = padded.into_matrix().into_view();
+        let (a, count) = (
+            padded.into_matrix().into_view(),
+            if is_reduced { 0 } else { n },
+        );
         Ok(Self {
             d,
             e,
-            q: Reflectors::of_qr(a, tau_q),
+            q: Reflectors::of_qr(a, &tau_q[..count]),
             p: Reflectors {
                 v: a.t(),
-                tau: &tau_p[..n.saturating_sub(width)],
+                tau: &tau_p[..count.saturating_sub(width)],
                 offset: width,
             },
             chased,

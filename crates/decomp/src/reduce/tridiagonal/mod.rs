@@ -20,8 +20,8 @@ use core_mat::scratch::{self, Scratch, vector_len};
 use core_mat::simd::HAS_SIMD;
 use core_mat::{MatMut, MatRef, Real};
 
-use super::is_plain;
 use super::padded::{self, Padded};
+use super::{is_plain, is_zero_but_for};
 use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, check_scratch, load_symmetric, order_of, unscale};
 use crate::reduce::band::{self, Chased};
@@ -126,8 +126,18 @@ impl<'a, T: Real> Tridiagonalization<'a, T> {
         };
         let width = band::width_for::<T>(n * n / 2, n, least);
         let (d, e) = (scratch.vector(n), scratch.vector(n.saturating_sub(1)));
-        let tau = scratch.vector(n.saturating_sub(width));
+        let is_reduced = !is_plain(n) && is_zero_but_for(a.view(), |j| 0..j + 2);
+        let tau = scratch.vector(if is_reduced {
+            0
+        } else {
+            n.saturating_sub(width)
+        });
         let chased = match width {
+            _ if is_reduced => {
+                (0..n).for_each(|k| d[k] = a[(k, k)]);
+                (1..n).for_each(|k| e[k - 1] = a[(k, k - 1)]);
+                None
+            }
             #[cfg(feature = "alloc")]
             2.. => {
                 let band = phase("band", || to_band::reduce(a.reborrow(), width, tau))?;
