@@ -4,7 +4,7 @@ use clap::{Parser, ValueEnum};
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 use scree_bench_harness::cases::{Solver, Suite, Trial, trials};
 use scree_bench_harness::name;
-use scree_bench_harness::options::{Options, Precision};
+use scree_bench_harness::options::{Input, Options, Precision};
 use scree_bench_harness::tasks::lacks_data;
 use scree_benches::check::Checker;
 use scree_benches::input::problems;
@@ -35,8 +35,10 @@ fn all(criterion: &mut Criterion) {
 
 fn one<T: Number>(criterion: &mut Criterion, trial: Trial, solver: Solver, data: Option<&Path>) {
     let case = trial.case;
+    let input = trial.input.filter(|&input| input != Input::Uniform);
+    let input = input.map_or(String::new(), |input| name(&input) + " ");
     let mut group = criterion.benchmark_group(format!(
-        "{}/{}/{}",
+        "{}/{}/{input}{}",
         name(&case.suite),
         name(&case.op),
         case.size()

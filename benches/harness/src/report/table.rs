@@ -254,7 +254,7 @@ fn scaled(x: f64, units: [&str; 4]) -> String {
         .take_while(|&step| x >= 999.5 * 1e3_f64.powi(step))
         .count();
     let x = x / 1e3_f64.powi(step as i32);
-    let decimals = if step == 0 {
+    let decimals = if units[step] == "B" {
         0
     } else {
         usize::from(x < 99.95) + usize::from(x < 9.995)
