@@ -1,5 +1,14 @@
 //! Scree's interfaces for constant sizes as contenders.
 
+#![cfg_attr(
+    debug_assertions,
+    allow(
+        unused,
+        clippy::match_single_binding,
+        clippy::extra_unused_type_parameters
+    )
+)]
+
 use crate::Number;
 use core_mat::{MatRef, Matrix, Vector};
 use decomp::{batch, fixed};
@@ -8,11 +17,10 @@ use scree_bench_peers::{Answer, Contender, Op, Problem};
 use std::array::from_fn;
 
 /// `$make::<T, N>(op)` for the order N of the case. Each order is a copy of the code to compile, so a
-/// debug build, which only tests the benchmark, has order 3 alone.
+/// debug build, which only tests the benchmark, has none.
 macro_rules! of_order {
     ($case:expr, $make:ident: $($n:literal)*) => {
         match ($case.shape.rows, $case.shape.cols) {
-            (3, 3) => $make::<T, 3>($case.op),
             $(#[cfg(not(debug_assertions))] ($n, $n) => $make::<T, $n>($case.op),)*
             _ => Contender::new("auto", |_, _| anyhow::bail!("no array of this size is compiled in")),
         }
@@ -22,10 +30,10 @@ macro_rules! of_order {
 /// The contender for a case of a suite whose sizes are constants.
 pub fn contender<T: Number>(case: Case) -> Contender<T> {
     match case.suite {
-        Suite::Batch => of_order!(case, batched: 2 4 5 6 8),
-        Suite::Matrix => of_order!(case, on_the_stack: 2 4 6 8 9 12 16),
-        Suite::MatrixBatch => of_order!(case, batched_systems: 2 6 12),
-        _ => of_order!(case, single: 2 4),
+        Suite::Batch => of_order!(case, batched: 2 3 4 5 6 8),
+        Suite::Matrix => of_order!(case, on_the_stack: 2 3 4 6 8 9 12 16),
+        Suite::MatrixBatch => of_order!(case, batched_systems: 2 3 6 12),
+        _ => of_order!(case, single: 2 3 4),
     }
 }
 

@@ -48,13 +48,8 @@ fn damage_to_any_part_of_any_answer_is_found() {
 
 #[test]
 fn damage_to_a_solution_or_an_inverse_is_found() {
-    for (suites, sizes) in [
-        ("--suite=factor", "--size=40"),
-        ("--suite=matrix,matrix-batch", "--size=3"),
-    ] {
-        damage_is_found::<f64>(suites, sizes);
-        damage_is_found::<f32>(suites, sizes);
-    }
+    damage_is_found::<f64>("--suite=factor", "--size=40");
+    damage_is_found::<f32>("--suite=factor", "--size=40");
 }
 
 #[test]
