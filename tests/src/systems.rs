@@ -213,6 +213,7 @@ pub fn check_ldlt<T: Real>(a: MatRef<T>) -> Verdict {
     let (ld, outcome) = in_place(lower.view(), factor)?;
     if is_in_range(a) {
         let l = widened(part(ld.view(), |i, j| i > j, T::ZERO).view()) + Mat::identity(n, n);
+        holds(l.norm_max() < 2.8, "L is not bounded")?;
         let d = Mat::from_fn(n, n, |i, j| {
             [ld[(i, i)], beside[i.min(j)], T::ZERO][i.abs_diff(j).min(2)]
         });

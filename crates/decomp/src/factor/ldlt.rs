@@ -1,9 +1,13 @@
 //! The factorization P·A·Pᵀ = L·D·Lᵀ of a symmetric matrix that need not be definite.
 //!
 //! L is unit lower triangular. D has blocks of order 1 and 2 on its diagonal, since a matrix such as
-//! [0 1; 1 0] has no diagonal entry to divide by. Bunch and Kaufman's rule picks each block from
-//! at most two columns, and lets no entry grow by more than 2.57 times for each column. That costs
-//! n³/3 flops, half of what LU does, and D has as many positive and negative eigenvalues as A.
+//! [0 1; 1 0] has no diagonal entry to divide by. A diagonal entry is a pivot if it is at least α times the
+//! largest in its column. If not, the search moves to the column in whose row that lies, and so on, until it
+//! finds such a pivot or an entry that is the largest in both its row and its column. That entry's two
+//! variables make a block. This is the bounded, or *rook*, form of Bunch and Kaufman's rule, by Ashcraft, Grimes
+//! and Lewis. No entry of L exceeds 1/(1 − α), which the plain form does not promise and an inverse needs.
+//!
+//! That costs n³/3 flops, half of what LU does, and D has as many positive and negative eigenvalues as A.
 //!
 //! A column is brought up to date only when the rule asks for it. So the rest of the matrix can
 //! be updated once for a whole panel of columns, by a matrix product.
@@ -85,6 +89,13 @@ struct Panel<'a, T> {
     first: usize,
 }
 
+/// The largest entry of a column.
+#[derive(Clone, Copy)]
+struct Entry<T> {
+    row: usize,
+    size: T,
+}
+
 /// Factors a panel, and returns the column after it.
 #[inline(always)]
 fn eliminate<T: Real, V: Lanes<T>>(mut p: Panel<'_, T>) -> usize {
@@ -104,34 +115,51 @@ impl<T: Real> Panel<'_, T> {
     /// Brings a pivot to (k, k), and its columns up to date. Says whether it is a pair.
     #[inline(always)]
     fn choose<V: Lanes<T>>(&mut self, k: usize) -> bool {
-        let (alpha, c) = (T::from_f64(ALPHA), k - self.first);
-        let x = self.column::<V>(k, k, c);
-        let (diagonal, largest) = (x[k].abs(), largest_in::<T, V>(&x[k + 1..]));
-        let is_small = diagonal < alpha * largest || (diagonal == T::ZERO && largest > T::ZERO);
-        let Some(r) = is_small
-            .then(|| (k + 1..x.len()).find(|&i| x[i].abs() == largest))
-            .flatten()
-        else {
+        let c = k - self.first;
+        let Some(mut next) = self.rival::<V>(k, k, c) else {
             return false;
         };
-        // The diagonal entry is small. Row r has the largest entry beside it, so look there too.
-        let y = self.column::<V>(k, r, c + 1);
-        let other_diagonal = core::mem::take(&mut y[r]);
-        let other_largest = largest_in::<T, V>(&y[k..]).max(largest);
-        y[r] = other_diagonal;
-        if diagonal / largest >= alpha * (largest / other_largest) && diagonal > T::ZERO {
-            return false;
-        }
-        let is_pair = other_diagonal.abs() < alpha * other_largest;
-        let place = k + usize::from(is_pair);
-        self.pivots[place] = r as u32;
-        swap_variables(self.a.reborrow(), place, r);
-        self.ld.block_mut(.., ..c + 2).swap_rows(place, r);
-        if !is_pair {
+        let mut own = k;
+        // Each turn finds a larger entry, so no column is visited twice.
+        loop {
+            let further = self.rival::<V>(k, next.row, c + 1);
+            if further.is_some_and(|further| further.size <= next.size) {
+                self.swap(k, k, own);
+                self.swap(k, k + 1, if next.row == k { own } else { next.row });
+                return true;
+            }
             let (x, y) = self.ld.two_cols_mut(c, c + 1);
             x[k..].copy_from_slice(&y[k..]);
+            own = next.row;
+            let Some(further) = further else {
+                self.swap(k, k, own);
+                return false;
+            };
+            next = further;
         }
-        is_pair
+    }
+
+    /// Brings column j up to date after k steps, in column `to` of L·D. If its diagonal entry is too small
+    /// to be a pivot, returns its largest entry.
+    #[inline(always)]
+    fn rival<V: Lanes<T>>(&mut self, k: usize, j: usize, to: usize) -> Option<Entry<T>> {
+        let x = self.column::<V>(k, j, to);
+        let size = largest_in::<T, V>(&x[k..]);
+        if x[j].abs() / size < T::from_f64(ALPHA) {
+            (k..x.len())
+                .find(|&i| x[i].abs() == size)
+                .map(|row| Entry { row, size })
+        } else {
+            None
+        }
+    }
+
+    /// Exchanges variables i and r in step k.
+    #[inline(always)]
+    fn swap(&mut self, k: usize, i: usize, r: usize) {
+        self.pivots[i] = r as u32;
+        swap_variables(self.a.reborrow(), i, r);
+        self.ld.block_mut(.., ..k - self.first + 2).swap_rows(i, r);
     }
 
     /// Sets column `to` of L·D, from row k on, to column j of what is left after k steps.
@@ -322,7 +350,7 @@ pub const fn scratch_len(order: usize) -> usize {
 /// [`Error::Singular`] names the variable of the first block that is zero; the factors are complete all the same. It is
 /// also an error if an entry is not finite, a factor overflows, a shape is wrong, or the scratch is
 /// too short.
-#[doc(alias = "dsytrf")]
+#[doc(alias = "dsytrf", alias = "dsytrf_rk")]
 pub fn factor_in_place<T: Real>(
     a: MatMut<'_, T>,
     beside: &mut [T],

@@ -13,7 +13,6 @@
 //! ```
 
 use core_mat::kernels::tile::{Sliver, Tile, prefetch};
-use core_mat::kernels::vector::largest_lane;
 use core_mat::simd::{Lanes, MAX_LANES, lanes_below};
 use core_mat::{MatMut, MatRef, Real, dispatch};
 
@@ -206,8 +205,12 @@ impl<T: Real, V: Lanes<T>> Steps<'_, T, V> {
     #[inline(always)]
     fn step<const C: usize>(&mut self) -> usize {
         let k = self.j + C;
-        let size = largest_lane([self.largest; 4]);
-        let row = first_as_large::<T, V>(self.cols[C], k, size).min(self.m - 1);
+        let mut sizes = self.largest;
+        for level in 0..V::LEN.ilog2() {
+            sizes = sizes.max(sizes.shuffle_xor(1 << level));
+        }
+        let size = lane_of(sizes, 0);
+        let row = first_as_large::<T, V>(self.cols[C], k, sizes).min(self.m - 1);
         let mut u = [V::zero(); WIDTH];
         // The division starts before the pivot's row is known.
         let mut reciprocal = (T::ONE / size).copysign(self.cols[C][row]);
@@ -257,15 +260,15 @@ impl<T: Real, V: Lanes<T>> Steps<'_, T, V> {
     }
 }
 
-/// The first row from `k` on whose magnitude is not below `size`. A branch on each register would be
+/// The first row from `k` on whose magnitude is not below the size in all lanes of `sizes`. A branch on each register would be
 /// mispredicted, so 64 rows are compared at a time.
 #[inline(always)]
-fn first_as_large<T: Real, V: Lanes<T>>(col: &[T], k: usize, size: T) -> usize {
+fn first_as_large<T: Real, V: Lanes<T>>(col: &[T], k: usize, sizes: V) -> usize {
     let (mut top, mut skipped) = (k - k % V::LEN, u64::from(lanes_below(k % V::LEN)));
     while top < col.len() {
         let mut smaller = 0;
         for chunk in col[top..col.len().min(top + 64)].chunks_exact(V::LEN).rev() {
-            smaller = smaller << V::LEN | u64::from(V::load(chunk).abs().less(V::splat(size)));
+            smaller = smaller << V::LEN | u64::from(V::load(chunk).abs().less(sizes));
         }
         if smaller | skipped != u64::MAX {
             return top + (smaller | skipped).trailing_ones() as usize;
