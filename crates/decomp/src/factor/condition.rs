@@ -2,10 +2,10 @@
 //!
 //! ‖B‖₁ is the largest ‖B·x‖₁ over ‖x‖₁ = 1. That function of x is convex, so it peaks at a column of the
 //! identity, and its gradient is Bᵀ·sign(B·x). Hager's method climbs from one column to the one that
-//! the gradient favours. As Higham advises, it stops after five, and then tries a vector of
-//! alternating signs, which catches the matrices on which the climb stalls.
+//! the gradient favours. It starts from equal entries. On matrices with a pattern that climb can stall, so a
+//! second starts from Higham's vector of alternating signs, and ends if it joins the first.
 //!
-//! That takes about six products. The estimate is never too large, is usually exact, and is rarely
+//! That takes about seven products. The estimate is never too large, is usually exact, and is rarely
 //! under a third of the truth.
 
 use core_mat::Real;
@@ -23,38 +23,39 @@ pub(crate) enum Product {
 
 /// An estimate of ‖B‖₁, which is not finite if a product is not. `x` is working memory, as long as a
 /// column.
-#[inline(always)]
 #[doc(alias = "dlacn2")]
 pub(crate) fn estimate_norm_1<T: Real>(x: &mut [T], mut apply: impl FnMut(&mut [T], Product)) -> T {
-    let (n, mut best, mut column) = (x.len(), T::ZERO, None);
-    let norm = |x: &[T]| x.iter().map(|x| x.abs()).sum::<T>();
-    if n == 0 {
-        return best;
-    }
-    x.fill(T::ONE / T::from_usize(n));
-    for _ in 0..5 {
-        apply(x, Product::Plain);
-        match norm(x) {
-            norm if !norm.is_finite() || n == 1 => return norm,
-            norm if column.is_some() && norm <= best => break,
-            norm => best = norm,
+    let (n, mut best, mut peak) = (x.len(), T::ZERO, None);
+    for turn in [T::ONE, -T::ONE].into_iter().take(n) {
+        // The second start's magnitudes rise evenly from 1 to nearly 2.
+        let (slope, mut sign) = (T::HALF * (T::ONE - turn) / T::from_usize(n), T::ONE);
+        for (i, x) in x.iter_mut().enumerate() {
+            (*x, sign) = (sign * (T::ONE + slope * T::from_usize(i)), sign * turn);
         }
-        x.iter_mut().for_each(|x| *x = T::ONE.copysign(*x));
-        apply(x, Product::Transposed);
-        let next = largest_at(x);
-        if column.is_some_and(|j: usize| x[j] >= x[next].abs()) {
-            break;
+        let (mut height, mut column, start) = (T::ZERO, None, norm_1(x));
+        x.iter_mut().for_each(|x| *x /= start);
+        for _ in 0..5 {
+            apply(x, Product::Plain);
+            match norm_1(x) {
+                norm if !norm.is_finite() => return norm,
+                norm if column.is_some() && norm <= height => break,
+                norm => height = norm,
+            }
+            x.iter_mut().for_each(|x| *x = T::ONE.copysign(*x));
+            apply(x, Product::Transposed);
+            let next = largest_at(x);
+            if peak == Some(next) || column.is_some_and(|j: usize| x[j] >= x[next].abs()) {
+                break;
+            }
+            column = Some(next);
+            x.fill(T::ZERO);
+            x[next] = T::ONE;
         }
-        column = Some(next);
-        x.fill(T::ZERO);
-        x[next] = T::ONE;
+        (best, peak) = (best.max(height), column);
     }
-    // Magnitudes that rise evenly from 1 to 2, over their sum.
-    let (slope, mut sign) = (T::ONE / T::from_usize(n - 1), T::TWO / T::from_usize(3 * n));
-    for (i, x) in x.iter_mut().enumerate() {
-        *x = sign * (T::ONE + slope * T::from_usize(i));
-        sign = -sign;
-    }
-    apply(x, Product::Plain);
-    norm(x).max(best)
+    best
+}
+
+fn norm_1<T: Real>(x: &[T]) -> T {
+    x.iter().map(|x| x.abs()).sum()
 }
