@@ -60,3 +60,15 @@ pub fn measure(name: &str, work: &mut dyn FnMut()) {
     };
     hprintln!("{}\t{}\t{}", name, ticks / 32 * 5, 4 * deepest);
 }
+
+/// Runs `step` on each of `count` inputs, and measures the last.
+pub fn repeat<I: Copy>(count: usize, mut next: impl FnMut() -> I, mut step: impl FnMut(I)) {
+    for left in (0..count).rev() {
+        let input = next();
+        let work: &mut dyn FnMut() = &mut || step(input);
+        match left {
+            0 => measure("step", work),
+            _ => core::hint::black_box(work)(),
+        }
+    }
+}

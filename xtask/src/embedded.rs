@@ -12,7 +12,7 @@ const TARGET: &str = "thumbv7em-none-eabihf";
 /// The firmware's profiles, and their optimisation levels.
 const PROFILES: [(&str, &str); 2] = [("release", "s"), ("fast", "3")];
 
-const PROGRAMS: [&str; 7] = [
+const PROGRAMS: [&str; 8] = [
     "golub-kahan",
     "one-sided-jacobi",
     "fixed-svd",
@@ -20,8 +20,9 @@ const PROGRAMS: [&str; 7] = [
     "fixed-eigen",
     "least-squares",
     "magnetometer",
+    "kalman",
 ];
-const PEERS: [&str; 2] = ["nalgebra-svd", "nalgebra-eigen"];
+const PEERS: [&str; 3] = ["nalgebra-svd", "nalgebra-eigen", "nalgebra-kalman"];
 
 /// Builds, runs and reports everything.
 pub fn run(peers: bool) -> Result<()> {

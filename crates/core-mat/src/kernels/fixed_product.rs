@@ -1,11 +1,12 @@
 //! The product of arrays of rows, compiled for each shape.
 //!
-//! Row i of C is the sum of the rows of B, each times an entry of row i of A. The smallest products
-//! are just that, inlined, since a call would cost as much as they do. The others keep a tile of C
-//! in SIMD registers, as `outer_tiles.rs` does, with every stride and edge known to the compiler.
+//! Row i of C is the sum of the rows of B, each times an entry of row i of A. A tile of such rows stays in
+//! SIMD registers, as in `outer_tiles.rs`, with every stride and edge known to the compiler. The smallest
+//! products are inlined, since a call to wider instructions would cost as much as they do.
 
 use core::mem::MaybeUninit;
 
+use super::fixed_loops::{self, filled};
 use crate::Real;
 use crate::simd::{HAS_SIMD, Kernel, Lanes, MAX_LANES, for_chunks, portable};
 
@@ -23,12 +24,10 @@ pub(crate) fn multiply<T: Real, const M: usize, const K: usize, const N: usize>(
     b: &[[T; N]; K],
 ) -> [[T; N]; M] {
     if const { HAS_SIMD && M * K * N > INLINED && K > 1 } {
-        let mut c = MaybeUninit::uninit();
-        dispatched(&mut c, a, b);
         // SAFETY: both kernels write every entry.
-        unsafe { c.assume_init() }
+        unsafe { filled(|c| dispatched(c, a, b)) }
     } else if const { !HAS_SIMD || M * K * N == 0 || !size_of::<[T; N]>().is_multiple_of(16) } {
-        by_rows(a, b)
+        fixed_loops::multiply(a, b)
     } else if const { size_of::<T>() == 4 } {
         inlined::<T, f32, portable::F32, M, K, N>(a, b)
     } else {
@@ -42,15 +41,19 @@ fn inlined<T: Real, U: Real, V: Lanes<U>, const M: usize, const K: usize, const 
     a: &[[T; K]; M],
     b: &[[T; N]; K],
 ) -> [[T; N]; M] {
-    let mut c = MaybeUninit::uninit();
-    by_tiles::<U, V, M, K, N>(&mut c, bytemuck::cast_ref(a), bytemuck::cast_ref(b));
+    let (a, b) = (bytemuck::cast_ref(a), bytemuck::cast_ref(b));
     // SAFETY: the tiles cover every entry.
-    bytemuck::cast(unsafe { c.assume_init() })
+    bytemuck::cast(unsafe {
+        filled::<U, M, N>(
+            #[inline(always)]
+            |c| by_tiles::<U, V, M, K, N>(c, a, b),
+        )
+    })
 }
 
 #[inline(never)]
 fn dispatched<T: Real, const M: usize, const K: usize, const N: usize>(
-    c: &mut MaybeUninit<[[T; N]; M]>,
+    c: &mut [MaybeUninit<T>],
     a: &[[T; K]; M],
     b: &[[T; N]; K],
 ) {
@@ -58,7 +61,7 @@ fn dispatched<T: Real, const M: usize, const K: usize, const N: usize>(
 }
 
 struct Call<'a, T, const M: usize, const K: usize, const N: usize>(
-    &'a mut MaybeUninit<[[T; N]; M]>,
+    &'a mut [MaybeUninit<T>],
     &'a [[T; K]; M],
     &'a [[T; N]; K],
 );
@@ -68,39 +71,23 @@ impl<T: Real, const M: usize, const K: usize, const N: usize> Kernel<T> for Call
 
     #[inline(always)]
     fn run<V: Lanes<T>>(self) {
+        let c = &mut self.0[..M * N];
         if const { N == 1 } {
-            by_dots::<T, V, M, K, N>(self.0, self.1, self.2)
+            by_dots::<T, V, M, K, N>(c, self.1, self.2)
         } else {
-            by_tiles::<T, V, M, K, N>(self.0, self.1, self.2)
+            by_tiles::<T, V, M, K, N>(c, self.1, self.2)
         }
     }
-}
-
-#[inline(always)]
-fn by_rows<T: Real, const M: usize, const K: usize, const N: usize>(
-    a: &[[T; K]; M],
-    b: &[[T; N]; K],
-) -> [[T; N]; M] {
-    let mut c = [[T::ZERO; N]; M];
-    for i in 0..M {
-        for k in 0..K {
-            for j in 0..N {
-                let term = a[i][k] * b[k][j];
-                c[i][j] = if k == 0 { term } else { c[i][j] + term };
-            }
-        }
-    }
-    c
 }
 
 /// A times one column: the lanes run along the rows of A.
 #[inline(always)]
 fn by_dots<T: Real, V: Lanes<T>, const M: usize, const K: usize, const N: usize>(
-    c: &mut MaybeUninit<[[T; N]; M]>,
+    c: &mut [MaybeUninit<T>],
     a: &[[T; K]; M],
     b: &[[T; N]; K],
 ) {
-    for (rows, c) in a.chunks(V::LEN).zip(entries(c).chunks_mut(V::LEN)) {
+    for (rows, c) in a.chunks(V::LEN).zip(c.chunks_mut(V::LEN)) {
         let mut sums = [V::zero(); MAX_LANES];
         for_chunks::<T, V>(
             K,
@@ -128,7 +115,7 @@ fn by_dots<T: Real, V: Lanes<T>, const M: usize, const K: usize, const N: usize>
 
 #[inline(always)]
 fn by_tiles<T: Real, V: Lanes<T>, const M: usize, const K: usize, const N: usize>(
-    c: &mut MaybeUninit<[[T; N]; M]>,
+    c: &mut [MaybeUninit<T>],
     a: &[[T; K]; M],
     b: &[[T; N]; K],
 ) {
@@ -157,10 +144,7 @@ fn by_tiles<T: Real, V: Lanes<T>, const M: usize, const K: usize, const N: usize
             }
             for i in 0..height {
                 for r in 0..width {
-                    store(
-                        sums[i][r],
-                        &mut entries(c)[(top + i) * N + start(r)..][..len],
-                    );
+                    store(sums[i][r], &mut c[(top + i) * N + start(r)..][..len]);
                 }
             }
         }
@@ -183,14 +167,6 @@ const fn tile_shape<T, V: Lanes<T>>(m: usize, n: usize) -> (usize, usize) {
         even_share(m, if room < HEIGHT { room } else { HEIGHT }),
         width,
     )
-}
-
-#[inline(always)]
-fn entries<T, const M: usize, const N: usize>(
-    c: &mut MaybeUninit<[[T; N]; M]>,
-) -> &mut [MaybeUninit<T>] {
-    // SAFETY: the array is M·N numbers, and they stay `MaybeUninit`.
-    unsafe { core::slice::from_raw_parts_mut(c.as_mut_ptr().cast(), M * N) }
 }
 
 #[inline(always)]

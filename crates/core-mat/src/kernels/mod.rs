@@ -15,6 +15,7 @@
 mod copy;
 mod dot_tiles;
 mod entrywise;
+pub(crate) mod fixed_loops;
 pub(crate) mod fixed_product;
 #[cfg(feature = "alloc")]
 pub(crate) mod gram;

@@ -13,7 +13,7 @@ impl<T: Real, const M: usize, const N: usize> Matrix<T, M, N> {
     /// The sum of the entries.
     #[inline]
     pub fn sum(&self) -> T {
-        self.0.iter().map(|row| row.iter().copied().sum()).sum()
+        self.iter().copied().sum()
     }
 
     /// The mean of the entries.
@@ -43,7 +43,12 @@ impl<T: Real, const M: usize, const N: usize> Matrix<T, M, N> {
                 "`dot` takes vectors: the matrix product is `*`"
             )
         };
-        self.component_mul(other).sum()
+        self.sum_of_products(other)
+    }
+
+    #[inline(always)]
+    fn sum_of_products(&self, other: &Self) -> T {
+        self.iter().zip(other.iter()).map(|(&x, &y)| x * y).sum()
     }
 
     /// The largest magnitude of an entry.
@@ -68,7 +73,7 @@ impl<T: Real, const M: usize, const N: usize> Matrix<T, M, N> {
     /// The square root of the sum of the squared entries. It overflows only if its true value does.
     #[inline]
     pub fn norm_frobenius(&self) -> T {
-        let squares = self.component_mul(self).sum();
+        let squares = self.sum_of_products(self);
         if squares >= T::TINY && squares <= T::MAX {
             squares.sqrt()
         } else {
@@ -104,11 +109,12 @@ fn largest<T: Real>(least: T, values: impl Iterator<Item = T>) -> T {
 /// The norm of entries whose squares underflow or overflow.
 #[cold]
 fn rescaled_norm<T: Real>(entries: &[T]) -> T {
-    let most = largest(T::ZERO, entries.iter().map(|x| x.abs()));
-    if !most.is_finite() {
-        return most;
-    }
-    let unit = most.binade();
+    // The unit is finite, so an entry that is NaN or infinite comes through as itself.
+    let unit = entries
+        .iter()
+        .fold(T::ZERO, |most, x| most.max(x.abs()))
+        .min(T::MAX)
+        .binade();
     let squares: T = entries.iter().map(|&x| (x / unit) * (x / unit)).sum();
     squares.sqrt() * unit
 }

@@ -12,6 +12,7 @@ use core::ops::{Index, IndexMut};
 pub use convert::Array;
 
 use crate::Real;
+use crate::kernels::fixed_loops;
 
 /// An M×N matrix on the stack. It needs no allocator, and shapes that do not match do not compile.
 ///
@@ -52,8 +53,8 @@ impl<T: Copy, const M: usize, const N: usize> Matrix<T, M, N> {
 
     /// The matrix whose entry (i, j) is `entry(i, j)`, called row by row.
     #[inline(always)]
-    pub fn from_fn(mut entry: impl FnMut(usize, usize) -> T) -> Self {
-        Self(from_fn(|i| from_fn(|j| entry(i, j))))
+    pub fn from_fn(entry: impl FnMut(usize, usize) -> T) -> Self {
+        Self(fixed_loops::from_fn(entry))
     }
 
     /// A copy of `data`, which is one row after another.

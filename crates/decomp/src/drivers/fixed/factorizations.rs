@@ -56,7 +56,7 @@ fn factor<T: Real, M: Method, F, const N: usize>(
     let mut f = Factored::new(*a);
     match M::factor(&mut f) & 1 {
         1 => Ok(wrap(f)),
-        _ => Err(diagnose::of_factoring::<T, M, N>(a, f.reciprocals)),
+        _ => Err(diagnose::of_factoring::<T, M, N>(a, &f.reciprocals)),
     }
 }
 
@@ -75,10 +75,10 @@ macro_rules! factorization {
             /// If an entry of `b` is not finite, or X overflows.
             #[inline]
             pub fn solve<B: Array<T, N, K>, const K: usize>(&self, b: &B) -> Result<B, Error> {
-                let (mut x, b) = (*b.as_rows(), b.as_rows().as_flattened());
+                let (mut x, b) = (*b.as_rows(), b.as_rows());
                 match self.0.solve::<$method, K>(Side::Plain, &mut x) {
                     1 => Ok(B::of_rows(x)),
-                    _ => Err(diagnose::of_argument("b", b, K)),
+                    _ => Err(diagnose::of_argument("b", b)),
                 }
             }
 
@@ -89,7 +89,7 @@ macro_rules! factorization {
             #[inline]
             pub fn solve_transposed<B: Array<T, N, K>, const K: usize>(&self, b: &B) -> Result<B, Error> {
                 let solve = |x: &mut _| self.0.solve::<$method, K>(Side::Transposed, x);
-                let error = || diagnose::of_argument("b", b.as_rows().as_flattened(), K);
+                let error = || diagnose::of_argument("b", b.as_rows());
                 with_headroom(b.as_rows(), solve).map(B::of_rows).ok_or_else(error)
             }
 
@@ -257,14 +257,13 @@ fn permuted_scales<T: Real, const N: usize>(f: &Factored<T, N>) -> [T; N] {
 /// A, from its factors. Keeping its norm instead would slow every factorization.
 fn rebuilt<T: Real, M: Method, const N: usize>(f: &Factored<T, N>) -> Matrix<T, N, N> {
     let (rows, mut a) = (permutation(f), Matrix::zeros());
+    let scale = |i: usize| if M::PIVOTS { f.scales[rows[i]] } else { T::ONE };
     for i in 0..N {
         for j in 0..N {
-            let (col, scale) = if M::SYMMETRIC {
-                (rows[j], f.scales[rows[j]])
-            } else {
-                (j, T::ONE)
-            };
-            a[(rows[i], col)] = M::product(f, i, j) / (f.scales[rows[i]] * scale);
+            match M::SYMMETRIC {
+                true => a[(rows[i], rows[j])] = M::product(f, i, j) / (scale(i) * scale(j)),
+                false => a[(rows[i], j)] = M::product(f, i, j) / scale(i),
+            }
         }
     }
     a

@@ -32,7 +32,7 @@ pub fn solve<T: Real, B: Array<T, N, K>, const N: usize, const K: usize>(
         let mut x = *b;
         match checked::solve(a, &mut x) & 1 {
             1 => Ok(x),
-            _ => Err(diagnose::of_system(a, b.as_flattened())),
+            _ => Err(diagnose::of_system(a, b)),
         }
     }
     if const { adjugate::exists(N) }
@@ -54,7 +54,7 @@ pub fn inverse<T: Real, A: Array<T, N, N>, const N: usize>(a: &A) -> Result<A, E
     fn eliminate<T: Real, const N: usize>(a: &[[T; N]; N]) -> Result<[[T; N]; N]> {
         match checked::inverse(a) {
             (x, 1) => Ok(x),
-            _ => Err(diagnose::of_system(a, &[])),
+            _ => Err(diagnose::of_system(a, &[[]; N])),
         }
     }
     if const { adjugate::exists(N) }
@@ -103,7 +103,7 @@ pub fn solve_triangular<T: Real, B: Array<T, N, K>, const N: usize, const K: usi
         Triangle::Both => Factors::triangular(t, triangle).map(|_| Triangle::Upper)?,
         named => named,
     };
-    let error = || diagnose::of_triangle(t, triangle, b.as_rows().as_flattened());
+    let error = || diagnose::of_triangle(t, triangle, b.as_rows());
     let solve = |x: &mut _| triangular::solve(t, triangle, x);
     with_headroom(b.as_rows(), solve)
         .map(B::of_rows)

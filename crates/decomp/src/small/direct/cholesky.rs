@@ -9,7 +9,7 @@
 use core_mat::Real;
 use core_mat::simd::Mask;
 
-use super::entry::{Entry, fold, for_steps};
+use super::entry::{Entry, for_steps};
 use super::factored::{Factored, Method, Side, average_triangles};
 use super::triangular::{backward, forward};
 use crate::door::error::Error;
@@ -26,7 +26,11 @@ impl Method for Cholesky {
     fn factor<E: Entry, const N: usize>(f: &mut Factored<E, N>) -> Mask {
         let a = &mut f.entries;
         // The largest entry of a positive definite matrix is on its diagonal.
-        let symmetric = average_triangles(a, fold(diagonal(a), E::larger));
+        let mut largest = E::constant(0.0);
+        for k in 0..N {
+            largest = largest.larger(a[k][k]);
+        }
+        let symmetric = average_triangles(a, largest);
         for_steps::<N, 1>(
             #[inline(always)]
             |k| {
@@ -155,18 +159,12 @@ fn rotate<E: Entry, const N: usize>(x: &mut [E; N], y: &mut [[E; 1]; N], k: usiz
     }
 }
 
-#[inline(always)]
-fn diagonal<E: Entry, const N: usize>(a: &[[E; N]; N]) -> [E; N] {
-    let mut diagonal = [E::constant(0.0); N];
-    for k in 0..N {
-        diagonal[k] = a[k][k];
-    }
-    diagonal
-}
-
-/// The matrices in which no pivot is zero, infinite or NaN.
+/// The matrices in which no pivot is zero, infinite or NaN. Any other, times its reciprocal, is 1.
 #[inline(always)]
 fn is_sound<E: Entry, const N: usize>(f: &Factored<E, N>) -> Mask {
-    let sum = fold(diagonal(&f.entries), E::add) + fold(f.reciprocals, E::add);
+    let mut sum = E::constant(0.0);
+    for k in 0..N {
+        sum = sum.plus(f.entries[k][k], f.reciprocals[k]);
+    }
     sum.less(E::constant(f64::INFINITY))
 }

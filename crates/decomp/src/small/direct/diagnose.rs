@@ -1,4 +1,6 @@
 //! Why the work on one matrix failed. Nothing here runs unless it did.
+//!
+//! In firmware the searches are inlined, so that a program that ignores the cause holds no code for them.
 
 use core_mat::Real;
 
@@ -9,56 +11,78 @@ use super::lu::Lu;
 use crate::door::error::Error;
 use crate::door::input::Triangle;
 
-/// The first place, column by column, that is `bad`.
-fn find(rows: usize, cols: usize, bad: &dyn Fn(usize, usize) -> bool) -> Option<(usize, usize)> {
-    (0..rows * cols)
-        .map(|k| (k % rows, k / rows))
-        .find(|&(i, j)| bad(i, j))
-}
-
-/// What is wrong with the entries of a matrix of order `n`, if anything.
-fn of_entries<T: Real>(a: &[T], n: usize, symmetric: bool) -> Option<Error> {
-    if let Some((row, col)) = find(n, n, &|i, j| !a[i * n + j].is_finite()) {
-        return Some(Error::NotFinite { row, col });
+/// Replaces `error` by that of the first place, column by column, that `fault` says is bad.
+#[inline(always)]
+fn blame(
+    error: &mut Error,
+    (rows, cols): (usize, usize),
+    fault: impl Fn(usize, usize) -> (bool, Error),
+) {
+    for k in (0..rows * cols).rev() {
+        if let (true, found) = fault(k % rows, k / rows) {
+            *error = found;
+        }
     }
-    let allowed =
-        allowed_gap::<T>(n) * a.iter().fold(T::ZERO, |most, x| most.max(x.abs())).binade();
-    let differs = |i: usize, j: usize| symmetric && (a[i * n + j] - a[j * n + i]).abs() > allowed;
-    find(n, n, &differs).map(|(row, col)| Error::NotSymmetric { row, col })
 }
 
 /// Why `a` could not be factored, given what became of it.
-#[cold]
+#[cfg_attr(not(target_os = "none"), cold)]
+#[cfg_attr(target_os = "none", inline(always))]
 pub(crate) fn of_factoring<T: Real, M: Method, const N: usize>(
     a: &[[T; N]; N],
-    reciprocals: [T; N],
+    reciprocals: &[T; N],
 ) -> Error {
-    let failed = reciprocals.iter().position(|r| !r.is_finite());
-    of_entries(a.as_flattened(), N, M::SYMMETRIC).unwrap_or(M::failure(failed.unwrap_or(0)))
+    let largest = a
+        .as_flattened()
+        .iter()
+        .fold(T::ZERO, |most, x| most.max(x.abs()));
+    let allowed = allowed_gap::<T>(N) * largest.binade();
+    // Each cause overrides those before it.
+    let mut error = M::failure(0);
+    blame(&mut error, (N, 1), |k, _| {
+        (!reciprocals[k].is_finite(), M::failure(k))
+    });
+    blame(&mut error, (N, N), |row, col| {
+        (
+            M::SYMMETRIC && (a[row][col] - a[col][row]).abs() > allowed,
+            Error::NotSymmetric { row, col },
+        )
+    });
+    blame(&mut error, (N, N), |row, col| {
+        (!a[row][col].is_finite(), Error::NotFinite { row, col })
+    });
+    error
 }
 
-/// Why the result from an argument of `cols` columns is not finite.
-#[cold]
-pub(crate) fn of_argument<T: Real>(name: &'static str, b: &[T], cols: usize) -> Error {
-    find(b.len() / cols.max(1), cols, &|i, j| {
-        !b[i * cols + j].is_finite()
-    })
-    .map_or(Error::Overflow, |(row, col)| Error::ArgumentNotFinite {
-        name,
-        row,
-        col,
-    })
+/// Why the result from the argument called `name` is not finite.
+#[cfg_attr(not(target_os = "none"), cold)]
+#[cfg_attr(target_os = "none", inline(always))]
+pub(crate) fn of_argument<T: Real, const N: usize, const K: usize>(
+    name: &'static str,
+    b: &[[T; K]; N],
+) -> Error {
+    let mut error = Error::Overflow;
+    blame(&mut error, (N, K), |row, col| {
+        (
+            !b[row][col].is_finite(),
+            Error::ArgumentNotFinite { name, row, col },
+        )
+    });
+    error
 }
 
 /// Why a checked solution for `b`, or an inverse, failed.
 #[cold]
-pub(crate) fn of_system<T: Real, const N: usize>(a: &[[T; N]; N], b: &[T]) -> Error {
+pub(crate) fn of_system<T: Real, const N: usize, const K: usize>(
+    a: &[[T; N]; N],
+    b: &[[T; K]; N],
+) -> Error {
     let mut f = Factored::new(*a);
     if Lu::factor(&mut f) & 1 == 0 {
-        return of_factoring::<T, Lu, N>(a, f.reciprocals);
+        return of_factoring::<T, Lu, N>(a, &f.reciprocals);
     }
     if is_regular(a, &f, &scaled_inverse(&f)) & 1 == 1 {
-        return of_argument("b", b, b.len() / N.max(1));
+        return of_argument("b", b);
     }
     // The pivot that is the smallest part of its column.
     let part = |k: usize| {
@@ -72,10 +96,10 @@ pub(crate) fn of_system<T: Real, const N: usize>(a: &[[T; N]; N], b: &[T]) -> Er
 
 /// Why a solve with one triangle of `t` failed.
 #[cold]
-pub(crate) fn of_triangle<T: Real, const N: usize>(
+pub(crate) fn of_triangle<T: Real, const N: usize, const K: usize>(
     t: &[[T; N]; N],
     triangle: Triangle,
-    b: &[T],
+    b: &[[T; K]; N],
 ) -> Error {
     let is_read = |i: usize, j: usize| {
         if triangle == Triangle::Upper {
@@ -84,13 +108,17 @@ pub(crate) fn of_triangle<T: Real, const N: usize>(
             i >= j
         }
     };
-    if let Some((row, col)) = find(N, N, &|i, j| is_read(i, j) && !t[i][j].is_finite()) {
-        return Error::NotFinite { row, col };
-    }
-    match (0..N).find(|&k| t[k][k] == T::ZERO) {
-        Some(col) => Error::Singular { col },
-        None => of_argument("b", b, b.len() / N.max(1)),
-    }
+    let mut error = of_argument("b", b);
+    blame(&mut error, (N, 1), |col, _| {
+        (t[col][col] == T::ZERO, Error::Singular { col })
+    });
+    blame(&mut error, (N, N), |row, col| {
+        (
+            is_read(row, col) && !t[row][col].is_finite(),
+            Error::NotFinite { row, col },
+        )
+    });
+    error
 }
 
 /// Why the Cholesky factor `f` could not be changed by `v`.
@@ -100,7 +128,7 @@ pub(crate) fn of_change<T: Real, const N: usize>(
     change: Change,
     v: &[[T; 1]; N],
 ) -> Error {
-    match (of_argument("v", v.as_flattened(), 1), change) {
+    match (of_argument("v", v), change) {
         (Error::Overflow, Change::Downdate) => {
             let definite = remainders(f, *v)
                 .1

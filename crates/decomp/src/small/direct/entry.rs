@@ -234,14 +234,18 @@ pub(super) fn sum_of<E: Entry, const N: usize, const K: usize>(
     a: &[[E; K]; N],
     term: impl Fn(E) -> E,
 ) -> E {
-    let (all, mut sums) = (a.as_flattened(), [E::constant(-0.0); 4]);
-    let (fours, rest) = all.as_chunks::<4>();
-    for four in fours {
-        for j in 0..4 {
-            sums[j] = sums[j] + term(four[j]);
+    // Adding to −0 is free. Four sums take turns, so that additions overlap.
+    let (mut sum, mut rest) = (E::constant(-0.0), a.as_flattened());
+    if HAS_SIMD {
+        let (mut sums, fours);
+        (sums, (fours, rest)) = ([sum; 4], rest.as_chunks::<4>());
+        for four in fours {
+            for j in 0..4 {
+                sums[j] = sums[j] + term(four[j]);
+            }
         }
+        sum = fold(sums, E::add);
     }
-    let mut sum = fold(sums, E::add);
     for &x in rest {
         sum = sum + term(x);
     }

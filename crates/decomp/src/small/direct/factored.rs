@@ -12,7 +12,7 @@ pub(crate) struct Factored<E: Entry, const N: usize> {
     pub entries: [[E; N]; N],
     /// One over each pivot. They are all finite just when the matrix could be factored.
     pub reciprocals: [E; N],
-    /// The power of two by which each row was multiplied first.
+    /// The power of two by which each row was multiplied first, if the method pivots.
     pub scales: [E; N],
     /// The row that each step exchanged with its own.
     pub exchanges: [E::Row; N],
@@ -59,11 +59,11 @@ impl<E: Entry, const N: usize> Factored<E, N> {
     /// A matrix that is ready to be factored.
     #[inline(always)]
     pub fn new(entries: [[E; N]; N]) -> Self {
-        let (zeros, ones) = ([E::constant(0.0); N], [E::constant(1.0); N]);
+        let zeros = [E::constant(0.0); N];
         Self {
             entries,
             reciprocals: zeros,
-            scales: ones,
+            scales: zeros,
             exchanges: [E::row(0); N],
             beside: zeros,
         }
@@ -132,18 +132,18 @@ impl<E: Entry, const N: usize> Factored<E, N> {
 /// which they are all close, given the `largest` magnitude.
 #[inline(always)]
 pub(super) fn average_triangles<E: Entry, const N: usize>(a: &mut [[E; N]; N], largest: E) -> Mask {
-    let mut widest = [E::constant(0.0); N];
+    let mut widest = E::constant(0.0);
     for_steps::<N, 1>(
         #[inline(always)]
         |i| {
             for j in i + 1..N {
                 let gap = a[i][j] - a[j][i];
                 a[i][j] = a[i][j].minus(gap, E::constant(0.5));
-                widest[j] = gap.magnitude().larger(widest[j]);
+                widest = widest.larger(gap.magnitude());
             }
         },
     );
-    !(allowed_gap::<E>(N) * largest.unit()).less(super::entry::fold(widest, E::larger))
+    !(allowed_gap::<E>(N) * largest.unit()).less(widest)
 }
 
 /// How far apart mirror images may be, in the matrix's unit.
