@@ -4,7 +4,8 @@ use crate::layouts::nan;
 use crate::sweep::{Report, Sweep, Tuning, default_setting, every_set};
 use core_mat::{Mat, MatRef, Real};
 use decomp::{Error, batch, fixed};
-use scree_tests::matrices::Kind;
+use scree_tests::matrices::{Kind, rounded};
+use scree_tests::random::Random;
 use scree_tests::solvers::{Answer, Job, Solver, bits};
 use std::array::from_fn;
 
@@ -109,6 +110,37 @@ fn every_small_integer_two_by_two() {
                     a[(0, 1)] != a[(1, 0)] && error == Error::NotSymmetric { row: 1, col: 0 }
                 ),
             }
+        }
+    }
+    sweep!(default_setting(), check);
+}
+
+/// The same for order 3, whose closed form also meets every pattern of equal and of nearly equal values.
+#[test]
+fn three_by_three_with_ties_and_clusters() {
+    fn check<T: Real>(Sweep { report, .. }: &mut Sweep) {
+        let integers = (0..3_u32.pow(9)).step_by(5).map(|code| {
+            Mat::from_fn(3, 3, |i, j| {
+                f64::from(code / 3_u32.pow((3 * i + j) as u32) % 3) - 1.0
+            })
+        });
+        let clusters = (0..1200_u64).map(|seed| {
+            let gap = 0.5_f64.powi(seed as i32 / 20);
+            let values = [
+                [1.0, 1.0 - gap, 0.3],
+                [1.0, gap, 0.0],
+                [1.0 + gap, 1.0, 1.0 - gap],
+                [1.0, 1.0, gap],
+                [1.0, 0.5, gap],
+            ];
+            Random::new(seed).rotate_symmetric(Mat::from_diagonal(&values[seed as usize % 5]))
+        });
+        for a in integers.chain(clusters).map(|a| rounded::<T>(a.view())) {
+            let f = fixed::svd::<T, 3, 3>(&array(&a)).unwrap();
+            judge(report, &a, Some((&f.u).into()), &f.s, (&f.v).into());
+            let a = &a + a.t();
+            let e = fixed::symmetric_eigen::<T, 3>(&array(&a)).unwrap();
+            judge(report, &a, None, &e.values, (&e.vectors).into());
         }
     }
     sweep!(default_setting(), check);

@@ -114,6 +114,12 @@ mod heap {
 
     /// `len` zeros, or `None` if they do not fit in memory. Pages are touched only when used.
     pub fn try_zeros<Z: bytemuck::Zeroable>(len: usize) -> Option<Vec<Z>> {
+        // Allocators keep a quick list of small blocks, which glibc does not use for zeroed ones.
+        if len.saturating_mul(size_of::<Z>()) <= 1024 {
+            let mut zeros = try_with_capacity(len)?;
+            zeros.resize_with(len, Z::zeroed);
+            return Some(zeros);
+        }
         let mut zeros = bytemuck::allocation::try_zeroed_vec(len).ok()?;
         prefer_huge_pages(&mut zeros);
         Some(zeros)

@@ -128,6 +128,10 @@ pub trait Real: Scalar<Real = Self> + sealed::Ordered {
     #[doc(hidden)]
     fn dispatch<K: Kernel<Self>>(kernel: K) -> K::Output;
 
+    /// Runs `kernel` in line, on the registers that every CPU of the target has.
+    #[doc(hidden)]
+    fn run_portable<K: Kernel<Self>>(kernel: K) -> K::Output;
+
     /// Calls the function that takes this type. See [`precompiled!`](crate::precompiled).
     #[doc(hidden)]
     fn switch<'a, C: Call>(
@@ -219,7 +223,7 @@ mod bare {
 }
 
 macro_rules! impl_real {
-    ($type:ident, $sqrt:ident, $dispatch:ident, |$single:pat_param, $double:pat_param| $chosen:ident) => {
+    ($type:ident, $sqrt:ident, $dispatch:ident, $register:ident, |$single:pat_param, $double:pat_param| $chosen:ident) => {
         impl sealed::Sealed for $type {}
 
         impl sealed::Ordered for $type {
@@ -273,6 +277,10 @@ macro_rules! impl_real {
                 simd::$dispatch(kernel)
             }
             #[inline(always)]
+            fn run_portable<K: Kernel<Self>>(kernel: K) -> K::Output {
+                kernel.run::<simd::portable::$register>()
+            }
+            #[inline(always)]
             fn switch<'a, C: Call>(
                 input: C::Input<'a, Self>,
                 $single: impl FnOnce(C::Input<'a, f32>) -> C::Output<f32>,
@@ -284,5 +292,5 @@ macro_rules! impl_real {
     };
 }
 
-impl_real!(f32, sqrtf, dispatch_f32, |single, _| single);
-impl_real!(f64, sqrt, dispatch_f64, |_, double| double);
+impl_real!(f32, sqrtf, dispatch_f32, F32, |single, _| single);
+impl_real!(f64, sqrt, dispatch_f64, F64, |_, double| double);

@@ -44,6 +44,10 @@ tuning_table! {
     /// The bytes of A that a product packs at a time, for each byte of a SIMD register: 384 kB
     /// with AVX-512, whose CPUs have at least 1 MB of second-level cache, and 192 kB with AVX2.
     multiply_block: if HEAP { 6 << 10 } else { 0 }, 0;
+    /// The longest side of a product that is done with no planning or packing, on one thread.
+    small_product_order: 72, 4;
+    /// The same for one that threads may share.
+    unpacked_product_order: 120, 6;
     /// A product whose operands both run along the inner dimension is done as dot products,
     /// with no packing, if one outer dimension is at most this.
     dot_product_width: 24, 3;

@@ -20,7 +20,8 @@ fn blocks<T: Real, V: Lanes<T>>(p: Product<'_, T>) {
     if V::REGISTERS == 32 {
         blocks_of::<T, V, 6>(p)
     } else {
-        blocks_of::<T, V, 3>(p)
+        // Three columns would leave no register for the operands, and sums would spill.
+        blocks_of::<T, V, 2>(p)
     }
 }
 
@@ -39,7 +40,7 @@ fn blocks_of<T: Real, V: Lanes<T>, const W: usize>(mut p: Product<'_, T>) {
                 for i in (top.max(p.first_row(j))..m.min(top + height)).step_by(HEIGHT) {
                     let a = a.cols(i..m.min(top + height).min(i + HEIGHT));
                     match n - j {
-                        ..=2 => tile::<T, V, 2>(&mut p, (i, j), a, b.cols(j..)),
+                        ..=2 if W > 2 => tile::<T, V, 2>(&mut p, (i, j), a, b.cols(j..)),
                         ..=4 if W > 4 => tile::<T, V, 4>(&mut p, (i, j), a, b.cols(j..)),
                         _ => tile::<T, V, W>(&mut p, (i, j), a, b.cols(j..)),
                     }

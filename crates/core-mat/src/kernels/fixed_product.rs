@@ -8,7 +8,7 @@ use core::mem::MaybeUninit;
 
 use super::fixed_loops::{self, filled};
 use crate::Real;
-use crate::simd::{HAS_SIMD, Kernel, Lanes, MAX_LANES, for_chunks, portable};
+use crate::simd::{HAS_SIMD, Kernel, Lanes, MAX_LANES, for_chunks};
 
 /// The most multiply-adds that are inlined.
 const INLINED: usize = 64;
@@ -28,27 +28,15 @@ pub(crate) fn multiply<T: Real, const M: usize, const K: usize, const N: usize>(
         unsafe { filled(|c| dispatched(c, a, b)) }
     } else if const { !HAS_SIMD || M * K * N == 0 || !size_of::<[T; N]>().is_multiple_of(16) } {
         fixed_loops::multiply(a, b)
-    } else if const { size_of::<T>() == 4 } {
-        inlined::<T, f32, portable::F32, M, K, N>(a, b)
     } else {
-        inlined::<T, f64, portable::F64, M, K, N>(a, b)
+        // SAFETY: as above.
+        unsafe {
+            filled(
+                #[inline(always)]
+                |c| T::run_portable(Call(c, a, b)),
+            )
+        }
     }
-}
-
-/// The product in the registers `V` that every CPU of the target has. `U` is `T`, by name.
-#[inline(always)]
-fn inlined<T: Real, U: Real, V: Lanes<U>, const M: usize, const K: usize, const N: usize>(
-    a: &[[T; K]; M],
-    b: &[[T; N]; K],
-) -> [[T; N]; M] {
-    let (a, b) = (bytemuck::cast_ref(a), bytemuck::cast_ref(b));
-    // SAFETY: the tiles cover every entry.
-    bytemuck::cast(unsafe {
-        filled::<U, M, N>(
-            #[inline(always)]
-            |c| by_tiles::<U, V, M, K, N>(c, a, b),
-        )
-    })
 }
 
 #[inline(never)]

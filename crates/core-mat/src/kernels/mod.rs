@@ -26,6 +26,7 @@ mod matrix_vector;
 mod outer_tiles;
 mod product;
 mod rotations;
+mod small_product;
 mod structured;
 #[cfg(feature = "alloc")]
 pub(crate) mod thin;

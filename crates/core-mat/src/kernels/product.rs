@@ -3,7 +3,8 @@
 //! Threads take different entries of C. Each entry's sum is added up in an order that depends
 //! on the whole problem alone, so its bits do not depend on how C was cut.
 
-use super::{dot_tiles, matrix_vector_add, outer_tiles};
+use super::small_product::{multiply_part, multiply_whole};
+use super::{dot_tiles, matrix_vector_add, outer_tiles, small_product};
 use crate::simd::MAX_LANES;
 use crate::{MatMut, MatRef, Real, precompiled, threads, tuning};
 
@@ -64,6 +65,7 @@ pub(super) struct Product<'a, T> {
 }
 
 impl<'a, T: Real> Product<'a, T> {
+    #[inline]
     #[track_caller]
     fn run(self) {
         let ((m, k), (depth, n)) = (self.a.shape(), self.b.shape());
@@ -71,6 +73,10 @@ impl<'a, T: Real> Product<'a, T> {
             k == depth && self.c.shape() == (m, n),
             "the shapes of a product must match"
         );
+        if small_product::suits(&self, tuning::get().small_product_order) {
+            let product = &self;
+            return precompiled!(multiply_whole(product: &'a Product<'a, T>) -> ());
+        }
         let product = self;
         precompiled!(share(product: Product<'a, T>) -> ())
     }
@@ -113,9 +119,12 @@ fn share<T: Real>(mut p: Product<'_, T>) {
     let along_depth = p.a.col_stride == 1 && p.b.row_stride == 1;
     let as_dots = along_depth && m.min(n) <= tuning::get().dot_product_width && k >= 4 * m.min(n);
     let streamed = outer_tiles::Streamed::of(p.a, p.b);
+    let is_small = small_product::suits(&p, tuning::get().unpacked_product_order);
     let kernel = |p: Product<'_, T>| {
         if as_dots {
             dot_tiles::multiply(p)
+        } else if is_small {
+            multiply_part(&p)
         } else {
             outer_tiles::multiply(p, streamed)
         }
@@ -141,13 +150,16 @@ fn share<T: Real>(mut p: Product<'_, T>) {
 fn grid(m: usize, n: usize, threads: usize, triangular: bool) -> (usize, usize) {
     let spare = (m * n / (threads << 18)).clamp(1, 4);
     let cells = threads * if triangular { 4 } else { spare };
-    let cost = |&down: &usize| m.div_ceil(down).max(32) + 2 * n.div_ceil(cells / down).max(12) / 3;
-    let down = (1..=cells)
-        .filter(|&down| cells.is_multiple_of(down))
-        .min_by_key(cost)
-        .unwrap_or(1);
-    (
-        m.div_ceil(down).next_multiple_of(MAX_LANES),
-        n.div_ceil(cells / down).next_multiple_of(6),
-    )
+    let cell = |down: usize| {
+        let height = m.div_ceil(down).next_multiple_of(MAX_LANES);
+        (
+            height.min(m),
+            n.div_ceil(cells / down).next_multiple_of(6).min(n),
+        )
+    };
+    // Rounding leaves the first cell the largest. Moving a row of A costs about 8 entries of C.
+    let cost =
+        |&(height, width): &(usize, usize)| height * width + 8 * height.max(32) + 5 * width.max(12);
+    let choices = (1..=cells).filter(|&down| cells.is_multiple_of(down));
+    choices.map(cell).min_by_key(cost).unwrap_or((m, n))
 }

@@ -8,6 +8,7 @@
 //! - `tableau.rs`: where the numbers are, and which columns meet when.
 //! - `sweeps.rs`: the rotations.
 //! - `solve.rs`: the SVD and the eigenproblem around them.
+//! - `two_by_two.rs`, `three_by_three.rs`: closed forms, which are quicker for one matrix.
 //! - `direct/`: LU, Cholesky and their kin, which use the lanes for a batch in the same way.
 //!
 //! This path takes only matrices that it can finish at full accuracy. It hands the rest, such as
@@ -21,6 +22,7 @@ pub(crate) mod single;
 pub(crate) mod solve;
 mod sweeps;
 pub(crate) mod tableau;
+pub(crate) mod three_by_three;
 pub(crate) mod two_by_two;
 
 use crate::door::input::sides;

@@ -1,16 +1,22 @@
-//! One small matrix, with its columns across the lanes, if that should be quicker than QR iteration.
+//! One small matrix: in closed form, or with its columns across the lanes if that should be quicker than QR iteration.
 
 use core_mat::buffer::Buffer;
 use core_mat::profile::phase;
 use core_mat::{MatMut, MatRef, Real};
 
 use super::solve::{Task, solve};
-use super::suits;
 use super::tableau::Layout;
+use super::{suits, three_by_three, two_by_two};
 use crate::door::output::Factors;
 
 /// The thin SVD, unless this path declines the matrix.
 pub(crate) fn svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> bool {
+    if let Some(f) = rows_of(a).and_then(|[[a, b], [c, d]]| two_by_two::svd([a, b, c, d])) {
+        return deliver((f.s, s), [(&f.u, factors.u), (&f.v, factors.v)]);
+    }
+    if let Some(f) = rows_of(a).and_then(|a| three_by_three::svd(&a)) {
+        return deliver((f.s, s), [(&f.u, factors.u), (&f.v, factors.v)]);
+    }
     let (task, a, factors) = match a.nrows() >= a.ncols() {
         true => (Task::Svd, a, factors),
         false => (Task::TransposedSvd, a.t(), factors.transposed()),
@@ -21,8 +27,8 @@ pub(crate) fn svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T
         count: 1,
     };
     let (task, v_rows, weight) = match factors.any() {
-        true => (task, layout.n, 88),
-        false => (Task::Values, 0, 54),
+        true => (task, layout.n, 50),
+        false => (Task::Values, 0, 17),
     };
     if !(suits::<T>(layout.m, layout.n)
         && layout.sweeps_cost::<T>(v_rows) < layout.iteration_cost(weight))
@@ -54,13 +60,19 @@ pub(crate) fn eigen<T: Real>(
     values: &mut [T],
     vectors: Option<MatMut<'_, T>>,
 ) -> bool {
+    if let Some(e) = rows_of(a).and_then(|[[a, b], [c, d]]| two_by_two::eigen([a, b, c, d])) {
+        return deliver((e.values, values), [(&e.vectors, vectors)]);
+    }
+    if let Some(e) = rows_of(a).and_then(|a| three_by_three::eigen(&a)) {
+        return deliver((e.values, values), [(&e.vectors, vectors)]);
+    }
     let layout = Layout {
         m: a.nrows(),
         n: a.ncols(),
         count: 1,
     };
     // The shift that makes the matrix positive definite costs about one more sweep.
-    let weight = if vectors.is_some() { 52 } else { 33 };
+    let weight = if vectors.is_some() { 33 } else { 14 };
     if !(suits::<T>(layout.m, layout.n)
         && layout.sweeps_cost::<T>(0) * 6 / 5 < layout.iteration_cost(weight))
     {
@@ -81,6 +93,27 @@ pub(crate) fn eigen<T: Real>(
     solved
 }
 
+/// The rows of `a`, if it is N×N.
+#[inline(always)]
+fn rows_of<T: Real, const N: usize>(a: MatRef<'_, T>) -> Option<[[T; N]; N]> {
+    (a.shape() == (N, N)).then(|| a.to_matrix().to_array())
+}
+
+/// Copies the values of a closed form, and those of its factors that are wanted.
+#[inline(always)]
+fn deliver<T: Real, const N: usize, const COUNT: usize>(
+    (values, to): ([T; N], &mut [T]),
+    factors: [(&[[T; N]; N], Option<MatMut<'_, T>>); COUNT],
+) -> bool {
+    to.copy_from_slice(&values);
+    for (rows, to) in factors {
+        if let Some(mut to) = to {
+            (0..N).for_each(|j| to.col_mut(j).copy_from_slice(&rows.map(|row| row[j])));
+        }
+    }
+    true
+}
+
 impl Layout {
     /// About how many nanoseconds the sweeps take, with so many rows of V. Each round waits for a
     /// square root and a division, and passes over its registers.
@@ -97,7 +130,7 @@ impl Layout {
 
     /// The same for a reduction and QR iteration, which take `weight` for each entry of a square.
     fn iteration_cost(self, weight: usize) -> usize {
-        900 + weight * self.n * (self.n + (self.m - self.n) / 20)
+        1300 + weight * self.n * (self.n + (self.m - self.n) / 20)
     }
 
     /// Some rows of a tableau of one matrix, transposed.

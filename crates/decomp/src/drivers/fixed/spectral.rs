@@ -4,7 +4,7 @@ use core::array::from_fn;
 
 use core_mat::scratch::{self, Scratch};
 use core_mat::simd::HAS_SIMD;
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{MatMut, MatRef, Matrix, Real};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::Triangle;
@@ -12,7 +12,7 @@ use crate::drivers::{golub_kahan, implicit_qr};
 use crate::small::results::{Svd, SymmetricEigen};
 use crate::small::solve::{Arrays, Job, Task};
 use crate::small::tableau::MOST_COLS;
-use crate::small::{suits, two_by_two};
+use crate::small::{suits, three_by_three, two_by_two};
 
 /// The singular value decomposition of an array.
 ///
@@ -28,9 +28,18 @@ pub fn svd<T: Real, const M: usize, const N: usize>(
         && let Some(Svd { u, s, v }) = two_by_two::svd(entries)
     {
         return Ok(Svd {
-            u: from_fn(|i| from_fn(|j| u[i][j])),
+            u: resized(&u),
             s: from_fn(|j| s[j]),
-            v: from_fn(|i| from_fn(|j| v[i][j])),
+            v: resized(&v),
+        });
+    }
+    if const { M == 3 && N == 3 }
+        && let Some(Svd { u, s, v }) = three_by_three::svd(&resized(a))
+    {
+        return Ok(Svd {
+            u: resized(&u),
+            s: from_fn(|j| s[j]),
+            v: resized(&v),
         });
     }
     if const { M >= N && N <= MOST_COLS } && lanes_suit::<T>(M, N) {
@@ -65,7 +74,15 @@ pub fn symmetric_eigen<T: Real, const N: usize>(
     {
         return Ok(SymmetricEigen {
             values: from_fn(|j| values[j]),
-            vectors: from_fn(|i| from_fn(|j| vectors[i][j])),
+            vectors: resized(&vectors),
+        });
+    }
+    if const { N == 3 }
+        && let Some(SymmetricEigen { values, vectors }) = three_by_three::eigen(&resized(a))
+    {
+        return Ok(SymmetricEigen {
+            values: from_fn(|j| values[j]),
+            vectors: resized(&vectors),
         });
     }
     if const { N <= MOST_COLS } && lanes_suit::<T>(N, N) {
@@ -79,6 +96,14 @@ pub fn symmetric_eigen<T: Real, const N: usize>(
         }
     }
     general_eigen(a)
+}
+
+/// The same array, under other names for its sizes.
+#[inline(always)]
+fn resized<T: Real, const M: usize, const N: usize, const P: usize, const Q: usize>(
+    a: &[[T; Q]; P],
+) -> [[T; N]; M] {
+    *Matrix::from_fn(|i, j| a[i][j])
 }
 
 /// Whether the lanes are the fastest path. For the smallest they are even without SIMD.
