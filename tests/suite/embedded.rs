@@ -4,7 +4,7 @@
 mod model;
 
 use crate::sweep::hold_switches;
-use core_mat::{Mat, MatRef};
+use core_mat::{Mat, MatRef, Matrix};
 use decomp::fixed;
 use scree_tests::allocator::{Watching, allocations};
 use scree_tests::matrices::Kind;
@@ -27,6 +27,9 @@ fn arrays_do_not_allocate() {
             0
         );
     }
+    let a = Matrix::new(full);
+    let solves = || assert!(fixed::inverse(&(a * a)).is_ok() && fixed::cholesky(&a).is_ok());
+    assert_eq!(allocations(solves), 0);
 }
 
 #[test]
@@ -35,12 +38,14 @@ fn a_projection_equals_the_fitted_model() {
     let x = Kind::Normal.matrix::<f64>(30, 5, 1) * 3.0 + Mat::from_fn(30, 5, |_, j| j as f64);
     let pca = Pca::options()
         .scale(true)
+        .whiten(true)
         .keep(Keep::Count(2))
         .fit(&x)
         .unwrap();
     let scores = pca.transform(&x).unwrap();
     let restored = pca.inverse_transform(&scores).unwrap();
     let stored = Projection::new(pca.mean(), pca.scale(), pca.loadings()).unwrap();
+    let stored = stored.whitened(pca.whitening().unwrap()).unwrap();
     for (i, model) in (0..30).zip([stored, pca.projection()].into_iter().cycle()) {
         let (row, mut z, mut back) = (
             std::array::from_fn::<_, 5, _>(|j| x[(i, j)]),

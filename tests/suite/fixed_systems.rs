@@ -264,7 +264,7 @@ fn integer_matrices_have_their_exact_determinants() {
             continue;
         }
         let f = fixed::lu(&a).unwrap();
-        let permuted = Matrix::from_fn(|i, j| a[(f.permutation()[i], j)]);
+        let permuted = Matrix::from_fn(|i, j| a[(f.order()[i], j)]);
         assert!((f.l() * f.u() - permuted).norm_max() < 1e-14 && f.l().diagonal() == [1.0; 4]);
         assert!(close(f.determinant()) && f.log_determinant().sign == exact.signum());
         if symmetric {
@@ -274,7 +274,12 @@ fn integer_matrices_have_their_exact_determinants() {
             );
             let positive = values.iter().filter(|&&x| x > 0.0).count();
             assert!(
-                close(f.determinant()) && f.inertia() == (positive, 4 - positive),
+                close(f.determinant()) && f.negative_eigenvalues() == 4 - positive,
+                "{a}"
+            );
+            let permuted = Matrix::from_fn(|i, j| a[(f.order()[i], f.order()[j])]);
+            assert!(
+                (f.l() * f.d() * f.l().t() - permuted).norm_max() < 1e-14,
                 "{a}"
             );
             assert_eq!(fixed::cholesky(&a).is_ok(), positive == 4, "{a}");
@@ -377,6 +382,11 @@ fn errors_name_the_cause_and_the_place() {
     a[(1, 3)] += 1e-9;
     let errors = [fixed::cholesky(&a).err(), fixed::ldlt(&a).err()];
     assert_eq!(errors, [Some(Error::NotSymmetric { row: 3, col: 1 }); 2]);
+    let lower = fixed::Cholesky::new(&a, Triangle::Lower).unwrap();
+    assert_eq!(lower.l(), fixed::cholesky(&good).unwrap().l());
+    a[(0, 2)] = f64::NAN;
+    let error = Error::NotFinite { row: 0, col: 2 };
+    assert_eq!(fixed::Ldlt::new(&a, Triangle::Upper).err(), Some(error));
     assert!(fixed::solve_triangular(&a, Triangle::Both, &b).is_err());
     a = good;
     a[(2, 2)] = 0.5;

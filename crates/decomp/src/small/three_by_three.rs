@@ -5,7 +5,8 @@
 //! close the others are. In the plane at right angles to that vector, what is left is a 2×2 problem.
 //!
 //! The SVD takes only that one vector from AᵀA. Everything else comes from A, so the errors stay a few
-//! ε of σ₁. That would swamp a small row or column, so a matrix that has one is declined.
+//! ε of σ₁. That would swamp a small row or column, so a matrix that has one is declined. So is one
+//! with a small singular value, which Jacobi's method can often find to all its digits.
 
 use core_mat::{Matrix, Real, Vector};
 
@@ -57,7 +58,7 @@ pub(crate) fn svd<T: Real>(a: &[[T; 3]; 3]) -> Option<Svd<T, 3, 3>> {
     let mut u = joined(u, left * Matrix::new(rest.u), is_largest);
     let mut v = joined(v, right * Matrix::new(rest.v), is_largest);
     fix_signs(&mut v, &mut u);
-    s[0].is_finite().then_some(Svd { u: *u, s, v: *v })
+    (s[0].is_finite() && s[2] >= small::<T>() * s[0]).then_some(Svd { u: *u, s, v: *v })
 }
 
 /// The matrix divided by its unit, and the unit, unless a row or a column is small.

@@ -1,12 +1,14 @@
 //! The factors of an array, kept to solve with many times.
 
 use core::array::from_fn;
+use core::cmp::Ordering::{Equal, Greater, Less};
 use core::fmt;
 
 use core_mat::simd::Mask;
 use core_mat::{Array, Matrix, Real};
 
 use crate::door::error::{Error, Result};
+use crate::door::input::Triangle;
 use crate::factor::determinant::{Determinant, LogDeterminant};
 use crate::small::direct::cholesky::{self, Change};
 use crate::small::direct::entry::all_finite;
@@ -33,7 +35,8 @@ pub fn lu<T: Real, const N: usize>(a: &[[T; N]; N]) -> Result<Lu<T, N>, Error> {
 ///
 /// # Errors
 /// If an entry is not finite, or A is not positive definite or not symmetric. For a covariance that
-/// rounding has made lopsided, pass its [`symmetric_part`](Matrix::symmetric_part).
+/// rounding has made lopsided, pass its [`symmetric_part`](Matrix::symmetric_part), or name a
+/// triangle with [`Cholesky::new`].
 #[inline]
 pub fn cholesky<T: Real, const N: usize>(a: &[[T; N]; N]) -> Result<Cholesky<T, N>, Error> {
     factor::<T, cholesky::Cholesky, _, N>(a, Cholesky)
@@ -164,13 +167,22 @@ impl<T: Real, const N: usize> Lu<T, N> {
         })
     }
 
-    /// P: row k of L·U is row `permutation()[k]` of A.
-    pub fn permutation(&self) -> [usize; N] {
+    /// P: row k of L·U is row `order()[k]` of A.
+    pub fn order(&self) -> [usize; N] {
         permutation(&self.0)
     }
 }
 
 impl<T: Real, const N: usize> Cholesky<T, N> {
+    /// [`cholesky()`], reading only the given `triangle`.
+    ///
+    /// # Errors
+    /// As for [`cholesky()`].
+    #[inline]
+    pub fn new(a: &[[T; N]; N], triangle: Triangle) -> Result<Self, Error> {
+        from_triangle(a, triangle, cholesky)
+    }
+
     /// L: lower triangular, with a positive diagonal.
     #[inline]
     pub fn l(&self) -> Matrix<T, N, N> {
@@ -211,13 +223,73 @@ impl<T: Real, const N: usize> Cholesky<T, N> {
 }
 
 impl<T: Real, const N: usize> Ldlt<T, N> {
-    /// The numbers of positive and of negative eigenvalues of A.
-    pub fn inertia(&self) -> (usize, usize) {
-        let positive = (0..N)
-            .filter(|&k| ldlt::pivot(&self.0, k) > T::ZERO)
-            .count();
-        (positive, N - positive)
+    /// [`ldlt()`], reading only the given `triangle`.
+    ///
+    /// # Errors
+    /// As for [`ldlt()`].
+    #[inline]
+    pub fn new(a: &[[T; N]; N], triangle: Triangle) -> Result<Self, Error> {
+        from_triangle(a, triangle, ldlt)
     }
+
+    /// L: lower triangular, with ones on its diagonal.
+    pub fn l(&self) -> Matrix<T, N, N> {
+        let (a, scales) = (&self.0.entries, permuted_scales(&self.0));
+        Matrix::from_fn(|i, j| match i.cmp(&j) {
+            Less => T::ZERO,
+            Equal => T::ONE,
+            Greater => a[i][j] / scales[i] * scales[j],
+        })
+    }
+
+    /// D: symmetric, with blocks of order 1 and 2 on its diagonal.
+    pub fn d(&self) -> Matrix<T, N, N> {
+        let (f, scales) = (&self.0, permuted_scales(&self.0));
+        Matrix::from_fn(|i, j| {
+            let (i, j) = (i.min(j), i.max(j));
+            let in_block = i == j || i + 1 == j && f.beside[i] != T::ZERO;
+            if in_block {
+                f.entries[i][j] / (scales[i] * scales[j])
+            } else {
+                T::ZERO
+            }
+        })
+    }
+
+    /// P: variable k of L·D·Lᵀ is variable `order()[k]` of A.
+    pub fn order(&self) -> [usize; N] {
+        permutation(&self.0)
+    }
+
+    /// The number of A's eigenvalues that are negative. The rest are positive.
+    #[doc(alias = "inertia")]
+    pub fn negative_eigenvalues(&self) -> usize {
+        (0..N)
+            .filter(|&k| ldlt::pivot(&self.0, k) < T::ZERO)
+            .count()
+    }
+}
+
+/// Factors the symmetric matrix that has this `triangle` of `a`.
+#[inline(always)]
+fn from_triangle<T: Real, F, const N: usize>(
+    a: &[[T; N]; N],
+    triangle: Triangle,
+    factor: impl Fn(&[[T; N]; N]) -> Result<F>,
+) -> Result<F> {
+    let place = |i: usize, j: usize| match triangle {
+        Triangle::Both => (i, j),
+        Triangle::Lower => (i.max(j), i.min(j)),
+        Triangle::Upper => (i.min(j), i.max(j)),
+    };
+    let whole = Matrix::from_fn(|i, j| a[place(i, j).0][place(i, j).1]);
+    factor(&whole).map_err(|error| match error {
+        Error::NotFinite { row, col } => {
+            let (row, col) = place(row, col);
+            Error::NotFinite { row, col }
+        }
+        error => error,
+    })
 }
 
 /// What `solve` makes of `b`. Its sums can overflow on the way to an answer that does not, so if it
