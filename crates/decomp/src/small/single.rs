@@ -12,10 +12,10 @@ use crate::door::output::Factors;
 /// The thin SVD, unless this path declines the matrix.
 pub(crate) fn svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> bool {
     if let Some(f) = rows_of(a).and_then(|[[a, b], [c, d]]| two_by_two::svd([a, b, c, d])) {
-        return deliver((f.s, s), [(&f.u, factors.u), (&f.v, factors.v)]);
+        return deliver((f.s, s), [f.u, f.v], [factors.u, factors.v]);
     }
     if let Some(f) = rows_of(a).and_then(|a| three_by_three::svd(&a)) {
-        return deliver((f.s, s), [(&f.u, factors.u), (&f.v, factors.v)]);
+        return deliver((f.s, s), [f.u, f.v], [factors.u, factors.v]);
     }
     let (task, a, factors) = match a.nrows() >= a.ncols() {
         true => (Task::Svd, a, factors),
@@ -61,10 +61,10 @@ pub(crate) fn eigen<T: Real>(
     vectors: Option<MatMut<'_, T>>,
 ) -> bool {
     if let Some(e) = rows_of(a).and_then(|[[a, b], [c, d]]| two_by_two::eigen([a, b, c, d])) {
-        return deliver((e.values, values), [(&e.vectors, vectors)]);
+        return deliver((e.values, values), [e.vectors], [vectors]);
     }
     if let Some(e) = rows_of(a).and_then(|a| three_by_three::eigen(&a)) {
-        return deliver((e.values, values), [(&e.vectors, vectors)]);
+        return deliver((e.values, values), [e.vectors], [vectors]);
     }
     let layout = Layout {
         m: a.nrows(),
@@ -103,10 +103,11 @@ fn rows_of<T: Real, const N: usize>(a: MatRef<'_, T>) -> Option<[[T; N]; N]> {
 #[inline(always)]
 fn deliver<T: Real, const N: usize, const COUNT: usize>(
     (values, to): ([T; N], &mut [T]),
-    factors: [(&[[T; N]; N], Option<MatMut<'_, T>>); COUNT],
+    factors: [[[T; N]; N]; COUNT],
+    wanted: [Option<MatMut<'_, T>>; COUNT],
 ) -> bool {
     to.copy_from_slice(&values);
-    for (rows, to) in factors {
+    for (rows, to) in factors.iter().zip(wanted) {
         if let Some(mut to) = to {
             (0..N).for_each(|j| to.col_mut(j).copy_from_slice(&rows.map(|row| row[j])));
         }
