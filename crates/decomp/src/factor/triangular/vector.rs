@@ -92,13 +92,13 @@ fn find<T: Real, V: Lanes<T>, const W: usize, const ROWS: bool, const FORWARD: b
         for earlier in 0..W {
             let k = nth::<FORWARD>(earlier, W);
             if earlier < step {
-                found[i] = found[i]
-                    - found[k]
-                        * if ROWS {
-                            lines[i][j + k]
-                        } else {
-                            lines[k][j + i]
-                        };
+                let coefficient = if ROWS {
+                    lines[i][j + k]
+                } else {
+                    lines[k][j + i]
+                };
+                let term = coefficient * found[k];
+                found[i] -= term;
             }
         }
         // The division need not wait for the unknowns before this one.
