@@ -489,7 +489,8 @@ fn a_batch_solves_each_matrix_as_if_it_were_alone() {
         );
         check!(report, matrices(batch::inverse(&a[..0])).is_empty());
     }
-    sweep!(every_set(Tuning::Normal), check);
+    // Each kernel takes seconds to compile, so this test has one type and the next has the other.
+    crate::sweep::run(every_set(Tuning::Normal), &[("f32", check::<f32>)]);
 }
 
 #[test]
