@@ -65,7 +65,7 @@ impl<T: Real, W: Real> Operator<W> for MappedMat<'_, T, W> {
             return true;
         }
         y.fill(W::ZERO);
-        let added = self.try_add_over_bands(y, &|band, sum| {
+        let added = self.try_add_over_bands(y, |band, sum| {
             let mut memory = Buffer::try_for_matrix(band.nrows(), x.ncols())?;
             let mut image = memory.matrix(band.nrows(), x.ncols());
             multiply(image.reborrow(), band, x);
@@ -157,7 +157,7 @@ impl<T: Real, W: Real> MappedMat<'_, T, W> {
     pub fn try_add_over_bands(
         self,
         totals: MatMut<'_, W>,
-        add: &(dyn Fn(MatRef<'_, W>, MatMut<'_, W>) -> Option<()> + Sync),
+        add: impl Fn(MatRef<'_, W>, MatMut<'_, W>) -> Option<()> + Sync,
     ) -> Option<()> {
         self.in_parts(totals, &|z, mut sum| {
             z.try_for_bands(&mut |_, band| add(band, sum.reborrow()))

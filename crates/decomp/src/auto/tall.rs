@@ -191,7 +191,7 @@ fn measure_weak_columns<T: Real>(
         w[(order[strong + j], j)] = gram.factors[order[strong + j]];
     }
     let mut sums = matrix(n + weak, weak)?;
-    let added = a.try_add_over_bands(sums.view_mut(), &|band, sum| {
+    let added = a.try_add_over_bands(sums.view_mut(), |band, sum| {
         let mut memory = Buffer::try_for_matrix(band.nrows(), weak)?;
         let (mut y, (with_a, with_y)) = (memory.matrix(band.nrows(), weak), sum.split_rows(n));
         multiply(y.reborrow(), band, w.view());
