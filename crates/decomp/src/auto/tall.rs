@@ -25,7 +25,7 @@ use alloc::vec::Vec;
 
 use core_mat::buffer::Buffer;
 use core_mat::kernels::{add_scaled, multiply, multiply_add, multiply_add_lower, norm, scale};
-use core_mat::{MappedMat, Mat, MatMut, MatRef, Operator, Real};
+use core_mat::{MappedMat, Mat, MatMut, MatRef, Operator, Real, precompiled};
 
 use super::rank::Rank;
 use crate::door::error::{Error, Result};
@@ -46,6 +46,18 @@ use crate::factor::qr::tall::{Noise, triangular_factor};
 /// # Errors
 /// If the shapes do not match, an entry of R is not finite, or memory runs out.
 pub fn qr_factor<T: Real>(
+    a: MappedMat<'_, T, f64>,
+    below: &[MatRef<'_, f64>],
+    lengths: Option<&[f64]>,
+) -> Result<Mat<f64>, Error> {
+    precompiled!(by_qr(
+        a: MappedMat<'a, T, f64>,
+        below: &'a [MatRef<'a, f64>],
+        lengths: Option<&'a [f64]>,
+    ) -> Result<Mat<f64>, Error>)
+}
+
+fn by_qr<T: Real>(
     a: MappedMat<'_, T, f64>,
     below: &[MatRef<'_, f64>],
     lengths: Option<&[f64]>,
@@ -117,6 +129,18 @@ const LEAST_PIVOT: f64 = 1e-12;
 /// # Errors
 /// If the shapes do not match, an entry is not finite, or memory runs out.
 pub fn gram_factor<T: Real>(
+    a: MappedMat<'_, T, f64>,
+    gram: Mat<f64>,
+    accuracy: Accuracy,
+) -> Result<Option<Mat<f64>>, Error> {
+    precompiled!(by_gram(
+        a: MappedMat<'a, T, f64>,
+        gram: Mat<f64>,
+        accuracy: Accuracy,
+    ) -> Result<Option<Mat<f64>>, Error>)
+}
+
+fn by_gram<T: Real>(
     a: MappedMat<'_, T, f64>,
     gram: Mat<f64>,
     accuracy: Accuracy,
@@ -224,7 +248,7 @@ fn measure_weak_columns<T: Real>(
 }
 
 /// The longer singular vectors of a tall or wide A, from its `values` and its `shorter` vectors: for a tall
-/// one, U = A·V·Σ⁻¹. They are formed in the type `W`.
+/// one, U = A·V·Σ⁻¹. They are formed in the operator's type.
 ///
 /// If V came from a Gram matrix in `f64`, vectors i and j miss a right angle by about ε·σ₁²/(σᵢ·σⱼ). Where
 /// that is more than is `allowed` in all, each is made orthogonal to those before it. For a value of 0 it
@@ -232,18 +256,32 @@ fn measure_weak_columns<T: Real>(
 ///
 /// # Errors
 /// If the shapes do not match, an entry is not finite, or memory runs out.
-pub fn longer_vectors<W: Real>(
-    a: &dyn Operator<W>,
+pub fn longer_vectors<T: Real>(
+    a: &dyn Operator<T>,
     values: &[f64],
     shorter: MatRef<'_, f64>,
     allowed: f64,
-) -> Result<Mat<W>, Error> {
+) -> Result<Mat<T>, Error> {
+    precompiled!(expanded(
+        a: &'a dyn Operator<T>,
+        values: &'a [f64],
+        shorter: MatRef<'a, f64>,
+        allowed: f64,
+    ) -> Result<Mat<T>, Error>)
+}
+
+fn expanded<T: Real>(
+    a: &dyn Operator<T>,
+    values: &[f64],
+    shorter: MatRef<'_, f64>,
+    allowed: f64,
+) -> Result<Mat<T>, Error> {
     let ((m, n), k) = (a.shape(), values.len());
     Rank::Count(k).check(m.min(n))?;
     check_shape("shorter", shorter.shape(), (m.min(n), k))?;
     let (mut scaled, mut longer) = (matrix(m.min(n), k)?, matrix(m.max(n), k)?);
     for (j, &value) in values.iter().enumerate().filter(|&(_, &value)| value > 0.0) {
-        (0..m.min(n)).for_each(|i| scaled[(i, j)] = W::from_f64(shorter[(i, j)] / value));
+        (0..m.min(n)).for_each(|i| scaled[(i, j)] = T::from_f64(shorter[(i, j)] / value));
     }
     check_argument("shorter", scaled.view())?;
     match m > n {
@@ -264,7 +302,7 @@ pub fn longer_vectors<W: Real>(
         Ok(longer)
     } else {
         let Qr { mut q, r, .. } = qr(&longer)?;
-        (0..k).for_each(|j| scale(q.col_mut(j), W::ONE.copysign(r[(j, j)])));
+        (0..k).for_each(|j| scale(q.col_mut(j), T::ONE.copysign(r[(j, j)])));
         Ok(q)
     }
 }
