@@ -162,7 +162,8 @@ impl<'a> Search<'a> {
         Ok(residuals.map(|_| axes))
     }
 
-    /// The best axes that the rest of the budget buys, and their residuals if they meet the `tolerance`.
+    /// The best axes that the rest of the budget buys, and their residuals if they meet the `tolerance`, or
+    /// stop at the rounding error of the table's longest sums.
     fn lanczos<W: Real>(
         &self,
         z: &dyn Operator<W>,
@@ -187,6 +188,8 @@ impl<'a> Search<'a> {
         self.spent
             .update(|spent| spent + found.iterations as f64 * step);
         let first = found.s[0].to_f64();
+        let rounding = Real::sqrt((self.shape.0 + self.shape.1) as f64) * f64::EPSILON * first;
+        let converged = converged || found.residuals.iter().all(|r| r.to_f64() <= rounding);
         let axes = Axes {
             deviations: listed(found.s.iter().map(|s| s.to_f64()))?,
             complete: false,

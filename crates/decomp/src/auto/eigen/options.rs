@@ -26,8 +26,8 @@ pub enum EigenMethod {
     /// [Jacobi rotations](crate::two_sided_jacobi). Slow, but even tiny eigenvalues of a badly
     /// scaled positive definite matrix are accurate.
     Jacobi,
-    /// What `Auto` may run on a small matrix: Jacobi rotations across SIMD lanes. It does not take
-    /// every matrix, so asking for it is the same as `Auto`.
+    /// What `Auto` may run on a small matrix: Jacobi rotations across SIMD lanes, or a closed form at
+    /// orders 2 and 3. It does not take every matrix, so asking for it is the same as `Auto`.
     LaneJacobi,
     /// What `Auto` runs on most matrices: after the usual reduction, each value by Laguerre's
     /// iteration and its vector by one step of inverse iteration. It declines values in tight

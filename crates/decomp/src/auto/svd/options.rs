@@ -26,8 +26,8 @@ pub enum SvdMethod {
     /// [One-sided Jacobi](crate::one_sided_jacobi). Slower, but even tiny singular values of a
     /// badly scaled matrix are accurate.
     Jacobi,
-    /// What `Auto` may run on a small matrix: Jacobi rotations across SIMD lanes. It does not take
-    /// every matrix, so asking for it is the same as `Auto`.
+    /// What `Auto` may run on a small matrix: Jacobi rotations across SIMD lanes, or a closed form at
+    /// orders 2 and 3. It does not take every matrix, so asking for it is the same as `Auto`.
     LaneJacobi,
     /// What `Auto` may run on a tall or wide, well-conditioned matrix: the eigendecomposition of
     /// AᵀA or AAᵀ. Asking for it is the same as `Auto`.
