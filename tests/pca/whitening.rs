@@ -111,3 +111,21 @@ fn a_saved_model_is_not_judged_again() {
     let loaded: Pca<f32> = serde_json::from_value(saved).unwrap();
     assert_eq!(loaded.whitening().map(<[f32]>::len), Some(8));
 }
+
+/// The solver's error mixes the small axis with the empty one, along which the entries' rounding is large.
+#[test]
+fn whether_a_tiny_component_is_empty_does_not_depend_on_how_many_are_kept() {
+    let _switches = hold_switches();
+    for seed in 0..100 {
+        let draws = Random::new(seed).normal_matrix(98, 2);
+        let units = [(0, 1e-6), (0, 3e-7), (1, 1e6), (1, 1e6)];
+        let x = Mat::from_fn(98, 4, |i, j| (draws[(i, units[j].0)] * units[j].1) as f32);
+        let sparse = SparseMat::from_dense(&x).unwrap();
+        let [few, all] = [Keep::Count(2), Keep::All].map(|keep| {
+            let options = Pca::options().keep(keep).whiten(true);
+            let is_empty = |fit| fit == Err(Error::EmptyComponent { component: 1 });
+            [options.fit(&x), options.fit_sparse(&sparse)].map(is_empty)
+        });
+        assert_eq!(few, all, "seed {seed}");
+    }
+}

@@ -23,9 +23,12 @@ impl<T: Real> Axes<T> {
         // The last axes are those of the constant columns.
         let mut varying = columns.deviations.iter().filter(|&&length| length > 0.0);
         let count = self.loadings.ncols().min(varying.clone().count());
+        // An axis errs by the noise over its deviation, and so seems to draw on the large columns'
+        // rounding errors.
+        let mistaken = Real::sqrt(T::EPSILON.to_f64() * self.noise * self.deviations[0]);
         self.deviations[..count]
             .last()
-            .is_some_and(|&last| last <= 16.0 * self.noise)
+            .is_some_and(|&last| last <= mistaken.max(16.0 * self.noise))
             && varying.any(|length| length * length < self.noise * self.deviations[0])
     }
 
