@@ -293,31 +293,36 @@ fn scores_are_the_standardized_rows_times_the_axes_in_any_layout() {
 fn a_regression_explains_what_its_predictions_do() {
     fn check<T: Real>(sweep: &mut Sweep) {
         let tuning = sweep.tuning;
-        sweep.each(seeds(300), |&seed, report| {
-            let mut case = Case::<T>::new(seed, tuning);
-            let n = case.x.nrows();
-            let y = Vec::from_iter((0..n).map(|i| T::from_usize(i % 2 + 2 * case.random.below(3))));
-            let options = Pcr::options().scale(case.scale).keep(case.keep);
-            let folds = Folds::Interleaved(2 + case.random.below(n.min(6) - 1));
-            for options in [options, options.cross_validate(folds)] {
-                let Ok(pcr) = options.fit(&case.x, &y) else {
-                    return check!(report, case.truth(case.x.view()).is_none());
-                };
-                // Rounding a coefficient to the type moves a prediction by ε times its term.
-                let z = centred(case.x.view());
-                let term = |j: usize| {
-                    pcr.coefficients()[j].to_f64().abs() * z.cols(j..=j).norm_frobenius()
-                };
-                let spread = centred(column(&y)).norm_frobenius();
-                let terms = (0..z.ncols()).map(term).sum::<f64>() / spread;
-                let residual =
-                    (column(&pcr.predict(&case.x).unwrap()) - column(&y)).norm_frobenius();
-                let unexplained = residual.to_f64() / spread / ((n - 1) as f64).sqrt();
-                let error = (1.0 - unexplained * unexplained - pcr.r_squared().to_f64()).abs();
-                let moved = LIMIT * T::EPSILON.to_f64() * (1.0 + terms);
-                report.under("R²", error, moved * (2.0 + moved));
-            }
-        });
+        // The others draw dependent columns whose means are 10¹³ times their spread.
+        sweep.each(
+            seeds(300).chain([3360, 3720, 9409, 10816]),
+            |&seed, report| {
+                let mut case = Case::<T>::new(seed, tuning);
+                let n = case.x.nrows();
+                let y =
+                    Vec::from_iter((0..n).map(|i| T::from_usize(i % 2 + 2 * case.random.below(3))));
+                let options = Pcr::options().scale(case.scale).keep(case.keep);
+                let folds = Folds::Interleaved(2 + case.random.below(n.min(6) - 1));
+                for options in [options, options.cross_validate(folds)] {
+                    let Ok(pcr) = options.fit(&case.x, &y) else {
+                        return check!(report, case.truth(case.x.view()).is_none());
+                    };
+                    // Rounding a coefficient to the type moves a prediction by ε times its term.
+                    let z = centred(case.x.view());
+                    let term = |j: usize| {
+                        pcr.coefficients()[j].to_f64().abs() * z.cols(j..=j).norm_frobenius()
+                    };
+                    let spread = centred(column(&y)).norm_frobenius();
+                    let terms = (0..z.ncols()).map(term).sum::<f64>() / spread;
+                    let residual =
+                        (column(&pcr.predict(&case.x).unwrap()) - column(&y)).norm_frobenius();
+                    let unexplained = residual.to_f64() / spread / ((n - 1) as f64).sqrt();
+                    let error = (1.0 - unexplained * unexplained - pcr.r_squared().to_f64()).abs();
+                    let moved = LIMIT * T::EPSILON.to_f64() * (1.0 + terms);
+                    report.under("R²", error, moved * (2.0 + moved));
+                }
+            },
+        );
     }
     sweep!(settings(), check);
 }

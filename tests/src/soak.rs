@@ -9,7 +9,7 @@ mod fits;
 mod generalized;
 mod imputation;
 mod systems;
-mod whitening;
+pub mod whitening;
 
 use crate::matrices::rounded;
 use crate::random::Random;

@@ -20,6 +20,14 @@ fn problems_with_known_answers_get_them() {
     run(everywhere(), &[("both types", check)]);
 }
 
+/// Rounding leaves this table's covariance matrix indefinite, with columns 10⁸⁵ apart in size.
+#[test]
+fn a_variance_that_jacobi_gets_wrong_is_not_whitened() {
+    let _switches = crate::sweep::hold_switches();
+    let random = &mut scree_tests::random::Random::new(33876);
+    assert_eq!(scree_tests::soak::whitening::check::<f64>(random), Ok(()));
+}
+
 #[test]
 fn structured_matrices_have_every_property() {
     fn check(sweep: &mut Sweep) {

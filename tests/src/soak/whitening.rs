@@ -18,7 +18,8 @@ struct Table<T> {
     dependent: (f64, f64),
 }
 
-pub(super) fn check<T: Real>(random: &mut Random) -> Result<(), String> {
+/// Draws one table, and fits it by one route.
+pub fn check<T: Real>(random: &mut Random) -> Result<(), String> {
     let (n, scale) = (60 + random.below(60), random.below(4) == 0);
     let Table {
         mut columns,

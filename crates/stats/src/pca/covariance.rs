@@ -1,6 +1,6 @@
 //! Covariance and correlation matrices, and a PCA that starts from one.
 
-use core_mat::kernels::mirror_lower;
+use core_mat::kernels::{dot, mirror_lower, multiply};
 use core_mat::{ColumnMap, Entries, Mat, MatRef, Real};
 use decomp::{EigenMethod, SymmetricEigen, Triangle};
 
@@ -12,7 +12,7 @@ use super::weights::Weights;
 use super::{Pca, PcaOptions};
 use crate::Error;
 use crate::error::{check_columns, check_finite};
-use crate::numbers::{converted, finite, granted, into_type, listed, tabulated};
+use crate::numbers::{converted, finite, granted, into_type, listed, matrix, tabulated};
 
 /// Squaring leaves many matrices with variances that only Jacobi's method can find. Above this order
 /// that takes so much longer that it is done only to whiten.
@@ -103,8 +103,7 @@ pub(super) fn fit<T: Real>(
     let mut axes = axes_by::<T, T>(EigenMethod::Auto, covariance, &columns, &count)?;
     if (p <= MOST_FOR_JACOBI || options.whiten) && axes.call_for_jacobi(&columns) {
         // The products of small units need the range of `f64`.
-        axes = axes_by::<T, f64>(EigenMethod::Jacobi, covariance, &columns, &count)?
-            .judged_by_reach(&columns);
+        axes = axes_by::<T, f64>(EigenMethod::Jacobi, covariance, &columns, &count)?;
     }
     Pca::new(options, sample, columns, axes)
 }
@@ -138,11 +137,31 @@ fn axes_by<T: Real, W: Real>(
         return Err(Error::NotACovariance);
     }
     let deviations = listed(found.values.iter().map(|x| Real::sqrt(x.to_f64().max(0.0))))?;
-    Ok(Axes {
+    let axes = Axes {
         loadings: converted(found.vectors.cols(..count(&deviations)?))?,
         deviations,
         complete: true,
         noise: Real::sqrt(noise),
+    };
+    if method != EigenMethod::Jacobi {
+        return Ok(axes);
+    }
+
+    // Rounding can leave the matrix of dependent columns indefinite, and Jacobi's method then promises
+    // nothing for small values. So each variance is measured again, as vᵀ·C·v.
+    let (axes, v) = (axes.judged_by_reach(columns), &found.vectors);
+    let mut moved = matrix(p, axes.loadings.ncols())?;
+    multiply(moved.view_mut(), c.view(), v.cols(..axes.loadings.ncols()));
+    let is_wrong = |&k: &usize| {
+        let apart = dot(v.col(k), moved.col(k)) - found.values[k];
+        apart.abs() > found.values[k] / W::from_usize(8)
+    };
+    let wrong = (0..moved.ncols())
+        .find(is_wrong)
+        .map_or(0.0, |k| axes.deviations[k]);
+    Ok(Axes {
+        noise: axes.noise.max(wrong),
+        ..axes
     })
 }
 

@@ -128,6 +128,16 @@ fn solve(options: LeastSquaresOptions, table: &mut Mat<f64>, ones: usize) -> Res
     } else {
         0.0
     };
+    if found.rank <= p {
+        // That residual has the rounding error of the means, which differences between rows do not.
+        residual.copy_from_slice(&y);
+        for j in 1..=p {
+            let origin = if ones == 1 { 0.0 } else { table[(0, j)] };
+            let pairs = residual.iter_mut().zip(table.col(j));
+            pairs.for_each(|(r, entry)| *r -= x[j] * (entry - origin));
+        }
+        centre(&mut residual[..ones]);
+    }
     Ok(Line {
         intercept: (x[0] * large + left) * unit,
         slopes: rounded(x[1..].iter().map(|b| b * unit))?,
