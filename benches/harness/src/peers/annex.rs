@@ -1,4 +1,4 @@
-//! The newest MKL as a [server](super::remote), which is a copy of this program.
+//! The newest MKL as a server (see `remote`), which is a copy of this program.
 //!
 //! Two versions of MKL cannot share a process: their symbols have the same names, so the second
 //! would silently run the first one's code.

@@ -1,4 +1,4 @@
-//! Python's libraries as [servers](super::remote).
+//! Python's libraries as servers (see `remote`).
 //!
 //! A peer's script defines its routines, and `serve.py`, which is added to it, says how they are called.
 
