@@ -165,7 +165,7 @@ fn leading_vectors_are_those_of_the_whole_decomposition() {
 #[test]
 fn a_sketch_takes_tall_matrices_of_any_rank() {
     fn check<T: Real>(sweep: &mut Sweep) {
-        let kinds = ["graded", "low rank", "indicators", "few rows"];
+        let kinds = ["graded", "low rank", "rank two", "indicators", "few rows"];
         sweep.each(
             pairs(kinds, [(1200, 12), (2003, 70)]),
             |&(kind, (m, n)), report| {
@@ -175,6 +175,9 @@ fn a_sketch_takes_tall_matrices_of_any_rank() {
                     "low rank" => rounded(
                         (random.normal_matrix(m, n / 3) * random.normal_matrix(n / 3, n)).view(),
                     ),
+                    "rank two" => {
+                        with_singular_values(m, n, &[vec![1.0, 0.5], vec![0.0; n - 2]].concat(), 3)
+                    }
                     // An intercept, every level of a category, and a level that never occurs.
                     "indicators" => Mat::from_fn(m, n, |i, j| {
                         T::from_usize(usize::from(j == 0 || i % (n - 2) + 2 == j))

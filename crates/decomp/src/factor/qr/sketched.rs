@@ -28,7 +28,7 @@ use core_mat::simd::Lanes;
 use core_mat::{Mat, MatMut, MatRef, Real, dispatch, threads};
 
 use super::Skip;
-use super::tall::{cached_rows, even_height, part_height};
+use super::tall::{RowSource, cached_rows, even_height, part_height};
 use crate::door::error::{Error, Result};
 use crate::door::memory::{buffer, copy, listed, matrix};
 use crate::factor::cholesky;
@@ -57,21 +57,30 @@ pub(crate) struct Sketched<T: Real> {
 
 impl<T: Real> Sketched<T> {
     /// Factors `scale`·A, unless the sketch fails it.
-    pub fn factor(a: MatRef<'_, T>, scale: T, y: MatMut<'_, T>) -> Result<Option<Self>> {
-        let n = a.ncols();
-        let (mut first, nudges) = phase("sketch", || factor_sketch(a, scale))?;
-        let mut l = phase("qr", || gram_of_y((a, scale), &nudges, first.view(), y))?;
-        if !(is_conditioned(&mut l, MOST_CONDITION)? && cholesky::factor(l.view_mut()).is_ok()) {
-            return Ok(None);
+    pub fn factor(a: MatRef<'_, T>, scale: T, mut y: MatMut<'_, T>) -> Result<Option<Self>> {
+        let (mut r, nudges) = phase("sketch", || factor_sketch(a, scale))?;
+        let load = |top: usize, mut block: MatMut<'_, T>| {
+            let end = top + block.nrows();
+            copy_scaled(block.reborrow(), scale, a.rows(top..end));
+            (top..a.ncols().min(end)).for_each(|j| block[(j - top, j)] += nudges[j]);
+        };
+        let mut l = phase("qr", || divide(y.reborrow(), &load, r.view()))?;
+        for j in (0..a.ncols()).filter(|&j| nudges[j] == T::ONE) {
+            r.col_mut(j).fill(T::ZERO);
         }
-        for j in 0..n {
-            l.col_mut(j)[..j].fill(T::ZERO);
-            if nudges[j] == T::ONE {
-                first.col_mut(j).fill(T::ZERO);
+        for is_last in [false, true] {
+            let is_safe = is_safe(l.view())?;
+            if is_last && !is_safe || cholesky::factor(l.view_mut()).is_err() {
+                break;
             }
+            r = product(l.t(), r.view())?;
+            if is_safe {
+                return Ok(Some(Self { r, l }));
+            }
+            // Y is only fairly well conditioned, so it goes through the last two steps again.
+            l = phase("qr", || divide(y.reborrow(), &|_, _| (), l.t()))?;
         }
-        let r = product(l.t(), first.view())?;
-        Ok(Some(Self { r, l }))
+        Ok(None)
     }
 
     /// Overwrites Y with Q·X, for a square X.
@@ -178,14 +187,21 @@ fn sketch_part<T: Real>(
     Ok(())
 }
 
-/// Writes Y, a block of rows at a time, and returns the lower triangle of YᵀY.
-fn gram_of_y<T: Real>(
-    (a, scale): (MatRef<'_, T>, T),
-    nudges: &[T],
-    r: MatRef<'_, T>,
-    y: MatMut<'_, T>,
-) -> Result<Mat<T>> {
-    let ((m, n), mut gram) = (a.shape(), matrix(r.ncols(), r.ncols())?);
+/// Whether Cholesky's factor of the Gram matrix with this lower triangle gives an orthogonal Q. That does
+/// not depend on the lengths of the columns.
+fn is_safe<T: Real>(gram: MatRef<'_, T>) -> Result<bool> {
+    let (n, mut cosines) = (gram.ncols(), copy(gram)?);
+    let factors = listed((0..n).map(|j| T::ONE / gram[(j, j)].sqrt()))?;
+    for j in 0..n {
+        (cosines.col_mut(j).iter_mut().zip(&factors)).for_each(|(x, &f)| *x *= f * factors[j]);
+    }
+    is_conditioned(&mut cosines, MOST_CONDITION)
+}
+
+/// Y ← Y·R⁻¹, a block of rows at a time, each of which `load` may first write. Returns the lower triangle
+/// of the new YᵀY, with zeros above it.
+fn divide<T: Real>(y: MatMut<'_, T>, load: RowSource<'_, T>, r: MatRef<'_, T>) -> Result<Mat<T>> {
+    let ((m, n), mut gram) = (y.shape(), matrix(r.ncols(), r.ncols())?);
     let part = part_height::<T>(m, n).min(m.div_ceil(2));
     let height = cached_rows::<T>(n)
         .max(tuning::get().gram_rows)
@@ -194,9 +210,7 @@ fn gram_of_y<T: Real>(
     let parts = listed(y.row_strips(part))?.into_iter();
     let add = |(top, y): (usize, MatMut<'_, T>), mut sum: MatMut<'_, T>| {
         for (i, mut block) in y.row_strips(height) {
-            let rows = top + i..top + i + block.nrows();
-            copy_scaled(block.reborrow(), scale, a.rows(rows.clone()));
-            (rows.start..n.min(rows.end)).for_each(|j| block[(j - rows.start, j)] += nudges[j]);
+            load(top + i, block.reborrow());
             Triangular::upper(r).solve_right(block.reborrow());
             multiply_add_lower(sum.reborrow(), T::ONE, block.view().t(), block.view());
         }
