@@ -1,4 +1,4 @@
-//! Divide and conquer: the fastest solver for all but small matrices.
+//! Divide and conquer: the fastest solver when many values are close together.
 //!
 //! Cut a tridiagonal or bidiagonal matrix in two and solve the halves. In the basis of their
 //! vectors, the whole matrix is diagonal but for one row or one outer product:

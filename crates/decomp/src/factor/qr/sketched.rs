@@ -11,7 +11,8 @@
 //! ```
 //!
 //! Substitution gives Y·R₁ = A to rounding error in each column, and YᵀY shows whether Q is orthogonal.
-//! So chance can only make this decline a matrix, and the seed is fixed.
+//! If it is not, the last two steps are done once more, on Y. So chance can only make this slower or
+//! make it decline a matrix, and the seed is fixed.
 //!
 //! Dependent columns would leave nothing to make Y from. So entry j of column j is first moved by a few
 //! ε of the column's length, which is about the error of any QR and gives A full rank.
