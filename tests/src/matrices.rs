@@ -3,7 +3,7 @@
 //! Each is built in f64 and rounded once. What counts as tiny or huge follows the type asked for.
 
 use crate::random::Random;
-use core_mat::{Mat, MatRef, Real};
+use core_mat::{Complex, Mat, MatRef, Real, Scalar};
 
 /// A descending list of values that starts at one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,26 +103,70 @@ impl Kind {
     }
 
     /// The m×n member.
-    pub fn matrix<T: Real>(self, m: usize, n: usize, seed: u64) -> Mat<T> {
-        rounded(self.build::<T>(m, n, Symmetry::General, seed).view())
+    pub fn matrix<T: Scalar>(self, m: usize, n: usize, seed: u64) -> Mat<T> {
+        self.member(m, n, Symmetry::General, seed)
     }
 
-    /// The exactly symmetric n×n member.
-    pub fn symmetric<T: Real>(self, n: usize, seed: u64) -> Mat<T> {
-        let a = self.build::<T>(n, n, Symmetry::Symmetric, seed);
-        Mat::from_fn(n, n, |i, j| T::from_f64(a[(i.min(j), i.max(j))]))
+    /// The exactly symmetric or Hermitian n×n member.
+    pub fn symmetric<T: Scalar>(self, n: usize, seed: u64) -> Mat<T> {
+        let a = self.member::<T>(n, n, Symmetry::Symmetric, seed);
+        Mat::from_fn(n, n, |i, j| match i.cmp(&j) {
+            std::cmp::Ordering::Less => a[(i, j)],
+            std::cmp::Ordering::Equal => T::from_real(a[(i, i)].re()),
+            std::cmp::Ordering::Greater => a[(j, i)].conj(),
+        })
+    }
+
+    fn member<T: Scalar>(self, m: usize, n: usize, symmetry: Symmetry, seed: u64) -> Mat<T> {
+        let a = self.build::<T::Real>(m, n, symmetry, seed);
+        match T::IS_COMPLEX {
+            true => self.turned(&a, symmetry, seed).map(|x| x.converted()),
+            false => rounded(a.view()),
+        }
+    }
+
+    /// The complex member, from the real one. Turning each row and each column by an angle keeps the
+    /// values and the zeros. Where nothing depends on them, each entry gets an angle of its own.
+    fn turned(self, a: &Mat<f64>, symmetry: Symmetry, seed: u64) -> Mat<Complex<f64>> {
+        use Kind::*;
+        let ((m, n), mut random) = (a.shape(), Random::new(!seed));
+        let mut turn = || Complex::cis(std::f64::consts::PI * random.uniform());
+        let rows = Vec::from_iter((0..m).map(|_| turn()));
+        let cols = match symmetry {
+            Symmetry::General => Vec::from_iter((0..n).map(|_| turn())),
+            Symmetry::Symmetric => Vec::from_iter(rows.iter().map(Complex::conj)),
+        };
+        let by_lines = Mat::from_fn(m, n, |i, j| rows[i] * a[(i, j)] * cols[j]);
+        match (self, symmetry) {
+            (Identity, _) => a.cast(),
+            (
+                Uniform | Normal | Graded | GradedUpwards | NearOverflow | NearUnderflow
+                | AtOverflow | AtUnderflow,
+                _,
+            ) => a.map(|x| turn() * x),
+            (Rotated(_), _) => {
+                let [re, im] = [by_lines.re(), by_lines.im()].map(|part| match symmetry {
+                    Symmetry::General => Random::new(!seed).rotate(part.to_mat()),
+                    Symmetry::Symmetric => Random::new(!seed).rotate_symmetric(part.to_mat()),
+                });
+                re.zip_map(&im, Complex::new)
+            }
+            _ => by_lines,
+        }
     }
 
     /// The singular values of the m×n member up to rounding, where the construction gives them.
     ///
     /// They are also the magnitudes of the symmetric member's eigenvalues.
-    pub fn singular_values<T: Real>(self, m: usize, n: usize) -> Option<Vec<f64>> {
+    pub fn singular_values<T: Scalar>(self, m: usize, n: usize) -> Option<Vec<f64>> {
         let k = m.min(n);
         let rank_one = |i| if i == 0 { ((m * n) as f64).sqrt() } else { 0.0 };
         match self {
             Self::Zero => Some(vec![0.0; k]),
             Self::Identity | Self::NearIdentity => Some(vec![1.0; k]),
-            Self::Diagonal(spectrum) | Self::Rotated(spectrum) => Some(spectrum.values::<T>(k)),
+            Self::Diagonal(spectrum) | Self::Rotated(spectrum) => {
+                Some(spectrum.values::<T::Real>(k))
+            }
             Self::Ones => Some((0..k).map(rank_one).collect()),
             _ => None,
         }
@@ -176,8 +220,8 @@ enum Symmetry {
 }
 
 /// The matrix with each entry rounded to `T`.
-pub fn rounded<T: Real>(a: MatRef<f64>) -> Mat<T> {
-    Mat::from_fn(a.nrows(), a.ncols(), |i, j| T::from_f64(a[(i, j)]))
+pub fn rounded<T: Scalar>(a: MatRef<f64>) -> Mat<T> {
+    Mat::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)].converted())
 }
 
 /// The m×n matrix with these min(m, n) values on its diagonal.

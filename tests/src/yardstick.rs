@@ -6,10 +6,11 @@
 //! ‖A − UΣVᵀ‖ / (‖A‖·max(m, n)·ε)      ‖I − UᵀU‖ / (m·ε)      ‖I − VᵀV‖ / (n·ε)
 //! ```
 //!
-//! and the same for A = ZΛZᵀ. Each is evaluated in f64 after dividing A by a power of two, so
+//! and the same for A = ZΛZᵀ, with ᴴ in place of ᵀ for complex matrices.
+//! Each is evaluated in f64 after dividing A by a power of two, so
 //! entries at either end of the range are safe. A NaN anywhere gives a ratio that does not pass.
 
-use core_mat::{Mat, MatRef, Real};
+use core_mat::{Complex, Mat, MatRef, Real, Scalar};
 
 /// LAPACK's test suite accepts a ratio under this.
 pub const LIMIT: f64 = 50.0;
@@ -40,18 +41,28 @@ pub fn worse(a: f64, b: f64) -> f64 {
     if a.is_nan() || a > b { a } else { b }
 }
 
+/// Calls `function::<T, W>`, with `W` the widest type of the same kind as `T`.
+macro_rules! widely {
+    ($function:ident($($argument:expr),*)) => {
+        match T::IS_COMPLEX {
+            true => $function::<T, Complex<f64>>($($argument),*),
+            false => $function::<T, f64>($($argument),*),
+        }
+    };
+}
+
 /// The ratios of A = U·diag(s)·Vᵀ, thin or full.
-pub fn svd_ratios<T: Real>(a: MatRef<T>, u: MatRef<T>, s: &[T], v: MatRef<T>) -> Ratios {
+pub fn svd_ratios<T: Scalar>(a: MatRef<T>, u: MatRef<T>, s: &[T::Real], v: MatRef<T>) -> Ratios {
     Ratios {
-        residual: residual(a, u, s, v),
+        residual: widely!(residual(a, u, s, v)),
         orthogonality: worse(orthogonality(u), orthogonality(v)),
     }
 }
 
 /// The ratios of A = Z·diag(values)·Zᵀ. Both triangles of A are read.
-pub fn eigen_ratios<T: Real>(a: MatRef<T>, values: &[T], vectors: MatRef<T>) -> Ratios {
+pub fn eigen_ratios<T: Scalar>(a: MatRef<T>, values: &[T::Real], vectors: MatRef<T>) -> Ratios {
     Ratios {
-        residual: residual(a, vectors, values, vectors),
+        residual: widely!(residual(a, vectors, values, vectors)),
         orthogonality: orthogonality(vectors),
     }
 }
@@ -61,19 +72,30 @@ pub fn eigen_ratios<T: Real>(a: MatRef<T>, values: &[T], vectors: MatRef<T>) -> 
 /// W = A·V stands for UΣ, so A must equal W·Vᵀ and WᵀW must equal Σ². An error δ in A moves entry
 /// (i, j) of WᵀW by δ·(σᵢ + σⱼ + δ). Each entry is held to that, because one bound for the whole
 /// matrix would miss every error in the values under √ε·σ₁.
-pub fn right_svd_ratios<T: Real>(a: MatRef<T>, s: &[T], v: MatRef<T>) -> Ratios {
+pub fn right_svd_ratios<T: Scalar>(a: MatRef<T>, s: &[T::Real], v: MatRef<T>) -> Ratios {
+    widely!(without_u(a, s, v))
+}
+
+fn without_u<T: Scalar, W: Scalar<Real = f64>>(
+    a: MatRef<T>,
+    s: &[T::Real],
+    v: MatRef<T>,
+) -> Ratios {
     let unit = unit_of(a);
-    let (scaled, axes) = (divided(a, unit), widened(v));
-    let delta = rounding_level::<T>(&scaled);
+    let (scaled, axes) = (divided::<T, W>(a, unit), divided::<T, W>(v, 1.0));
+    let delta = rounding_level::<T, W>(&scaled);
     let w = &scaled * &axes;
-    let gram = w.t() * &w;
+    let gram = w.adjoint() * &w;
     let sigma = |i: usize| s.get(i).map_or(0.0, |x| x.to_f64() / unit);
-    let mut residual = ratio((&scaled - &(&w * axes.t())).norm_1(), delta);
+    let mut residual = ratio((&scaled - &(&w * axes.adjoint())).norm_1(), delta);
     for j in 0..gram.ncols() {
         for i in 0..=j {
             let exact = if i == j { sigma(j) * sigma(j) } else { 0.0 };
             let allowed = delta * (sigma(i).abs() + sigma(j).abs() + delta);
-            residual = worse(residual, ratio((gram[(i, j)] - exact).abs(), allowed));
+            residual = worse(
+                residual,
+                ratio((gram[(i, j)] - W::from_real(exact)).abs(), allowed),
+            );
         }
     }
     Ratios {
@@ -83,17 +105,31 @@ pub fn right_svd_ratios<T: Real>(a: MatRef<T>, s: &[T], v: MatRef<T>) -> Ratios 
 }
 
 /// ‖A − L·R‖ / (‖A‖·max(m, n)·ε) for an L of norm about one, such as the Q of A = Q·R.
-pub fn product_residual<T: Real>(a: MatRef<T>, left: MatRef<T>, right: MatRef<T>) -> f64 {
-    let unit = unit_of(a);
-    distance::<T>(&divided(a, unit), &(&widened(left) * &divided(right, unit)))
+pub fn product_residual<T: Scalar>(a: MatRef<T>, left: MatRef<T>, right: MatRef<T>) -> f64 {
+    fn of<T: Scalar, W: Scalar<Real = f64>>(
+        a: MatRef<T>,
+        left: MatRef<T>,
+        right: MatRef<T>,
+    ) -> f64 {
+        let unit = unit_of(a);
+        distance::<T, W>(
+            &divided(a, unit),
+            &(divided::<T, W>(left, 1.0) * divided::<T, W>(right, unit)),
+        )
+    }
+    widely!(of(a, left, right))
 }
 
 /// ‖I − QᵀQ‖ / (m·ε) for a Q of m rows.
-pub fn orthogonality<T: Real>(q: MatRef<T>) -> f64 {
-    let (m, k) = (q.nrows(), q.ncols());
-    let q = widened(q);
-    let defect = &Mat::identity(k, k) - &(q.t() * &q);
-    ratio(defect.norm_1(), m as f64 * T::EPSILON.to_f64())
+pub fn orthogonality<T: Scalar>(q: MatRef<T>) -> f64 {
+    fn defect<T: Scalar, W: Scalar<Real = f64>>(q: MatRef<T>) -> f64 {
+        let (k, q) = (q.ncols(), divided::<T, W>(q, 1.0));
+        (Mat::<W>::identity(k, k) - q.adjoint() * &q).norm_1()
+    }
+    ratio(
+        widely!(defect(q)),
+        q.nrows() as f64 * T::Real::EPSILON.to_f64(),
+    )
 }
 
 /// The largest error among `computed`, over `order`·ε times the largest of the `exact` values.
@@ -124,20 +160,27 @@ pub fn widened<T: Real>(a: MatRef<T>) -> Mat<f64> {
     divided(a, 1.0)
 }
 
-fn residual<T: Real>(a: MatRef<T>, u: MatRef<T>, s: &[T], v: MatRef<T>) -> f64 {
+fn residual<T: Scalar, W: Scalar<Real = f64>>(
+    a: MatRef<T>,
+    u: MatRef<T>,
+    s: &[T::Real],
+    v: MatRef<T>,
+) -> f64 {
     let unit = unit_of(a);
     let weights: Vec<f64> = s.iter().map(|x| x.to_f64() / unit).collect();
-    let us = Mat::from_fn(u.nrows(), s.len(), |i, j| u[(i, j)].to_f64() * weights[j]);
-    let v = widened(v.cols(0..s.len()));
-    distance::<T>(&divided(a, unit), &(&us * v.t()))
+    let us = Mat::from_fn(u.nrows(), s.len(), |i, j| {
+        u[(i, j)].converted::<W>().times(weights[j])
+    });
+    let v = divided::<T, W>(v.cols(0..s.len()), 1.0);
+    distance::<T, W>(&divided(a, unit), &(&us * v.adjoint()))
 }
 
-fn distance<T: Real>(a: &Mat<f64>, rebuilt: &Mat<f64>) -> f64 {
-    ratio((a - rebuilt).norm_1(), rounding_level::<T>(a))
+fn distance<T: Scalar, W: Scalar<Real = f64>>(a: &Mat<W>, rebuilt: &Mat<W>) -> f64 {
+    ratio((a - rebuilt).norm_1(), rounding_level::<T, W>(a))
 }
 
-fn rounding_level<T: Real>(a: &Mat<f64>) -> f64 {
-    a.norm_1() * a.nrows().max(a.ncols()) as f64 * T::EPSILON.to_f64()
+fn rounding_level<T: Scalar, W: Scalar<Real = f64>>(a: &Mat<W>) -> f64 {
+    a.norm_1() * a.nrows().max(a.ncols()) as f64 * T::Real::EPSILON.to_f64()
 }
 
 /// An exact answer passes even where no error at all is allowed, as for a zero matrix.
@@ -146,11 +189,13 @@ fn ratio(error: f64, allowed: f64) -> f64 {
 }
 
 /// A power of two near the largest entry, so that dividing by it is exact.
-fn unit_of<T: Real>(a: MatRef<T>) -> f64 {
-    let exponent = a.norm_max().to_f64().to_bits() & f64::INFINITY.to_bits();
+fn unit_of<T: Scalar>(a: MatRef<T>) -> f64 {
+    let exponent = a.largest_part().to_f64().to_bits() & f64::INFINITY.to_bits();
     f64::max(f64::from_bits(exponent), f64::MIN_POSITIVE)
 }
 
-fn divided<T: Real>(a: MatRef<T>, unit: f64) -> Mat<f64> {
-    Mat::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)].to_f64() / unit)
+fn divided<T: Scalar, W: Scalar<Real = f64>>(a: MatRef<T>, unit: f64) -> Mat<W> {
+    Mat::from_fn(a.nrows(), a.ncols(), |i, j| {
+        a[(i, j)].converted::<W>().over(unit)
+    })
 }

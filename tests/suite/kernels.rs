@@ -6,7 +6,7 @@
 use crate::layouts::{LAYOUTS, Layout, Stored, nan};
 use crate::sweep::{Sweep, distance, everywhere, pairs};
 use core_mat::kernels::{self, ColumnRotation};
-use core_mat::{Mat, MatMut, MatRef, Real};
+use core_mat::{Complex, Mat, MatMut, MatRef, Real, Scalar};
 use scree_tests::matrices::{Kind, rounded};
 use scree_tests::random::Random;
 use scree_tests::yardstick::{relative_error, widened};
@@ -15,20 +15,29 @@ use scree_tests::yardstick::{relative_error, widened};
 const EDGES: [usize; 18] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 15, 16, 17, 24, 25, 33, 49, 65];
 
 /// Whole numbers from −4 to 4.
-pub fn integers<T: Real>(m: usize, n: usize, seed: u64) -> Mat<T> {
+pub fn integers<T: Scalar>(m: usize, n: usize, seed: u64) -> Mat<T> {
     let random = &mut Random::new(seed);
-    Mat::from_fn(m, n, |_, _| T::from_f64(random.below(9) as f64 - 4.0))
+    let mut part = || Real::from_f64(random.below(9) as f64 - 4.0);
+    Mat::from_fn(m, n, |_, _| match T::IS_COMPLEX {
+        true => T::from_parts(part(), part()),
+        false => T::from_real(part()),
+    })
 }
 
-pub fn plain_product<T: Real>(a: MatRef<T>, b: MatRef<T>) -> Mat<T> {
+/// `x`, with an imaginary part of 1 if the type has room for one.
+fn number<T: Scalar>(x: f64) -> T {
+    Complex::new(x, 1.0).converted()
+}
+
+pub fn plain_product<T: Scalar>(a: MatRef<T>, b: MatRef<T>) -> Mat<T> {
     Mat::from_fn(a.nrows(), b.ncols(), |i, j| {
         (0..a.ncols()).map(|k| a[(i, k)] * b[(k, j)]).sum()
     })
 }
 
 /// Runs a kernel on a copy of `c` inside a larger matrix, whose border must not change.
-fn written<T: Real>(c: &Mat<T>, kernel: &dyn Fn(MatMut<T>)) -> Mat<T> {
-    let ((m, n), border) = (c.shape(), T::from_f64(0.5));
+fn written<T: Scalar>(c: &Mat<T>, kernel: &dyn Fn(MatMut<T>)) -> Mat<T> {
+    let ((m, n), border) = (c.shape(), number::<T>(0.5));
     let inside = |i, j| (1..=m).contains(&i) && (1..=n).contains(&j);
     let entry = |i, j| {
         if inside(i, j) {
@@ -44,18 +53,18 @@ fn written<T: Real>(c: &Mat<T>, kernel: &dyn Fn(MatMut<T>)) -> Mat<T> {
     Mat::from_fn(m, n, |i, j| whole[(i + 1, j + 1)])
 }
 
-fn unwritten<T: Real>(m: usize, n: usize) -> Mat<T> {
+fn unwritten<T: Scalar>(m: usize, n: usize) -> Mat<T> {
     Mat::from_fn(m, n, |_, _| nan())
 }
 
-fn check_products<T: Real>(sweep: &mut Sweep, cases: Vec<([usize; 3], (Layout, Layout))>) {
+fn check_products<T: Scalar>(sweep: &mut Sweep, cases: Vec<([usize; 3], (Layout, Layout))>) {
     sweep.each(cases, |&([m, n, k], layouts), report| {
         let (a, b, c) = (
             integers::<T>(m, k, 1),
             integers::<T>(k, n, 2),
             integers::<T>(m, n, 3),
         );
-        let (product, alpha) = (plain_product(a.view(), b.view()), T::from_f64(-2.0));
+        let (product, alpha) = (plain_product(a.view(), b.view()), number::<T>(-2.0));
         let (a, b) = (
             Stored::new(a.view(), layouts.0, 1),
             Stored::new(b.view(), layouts.1, 3),
@@ -71,23 +80,41 @@ fn check_products<T: Real>(sweep: &mut Sweep, cases: Vec<([usize; 3], (Layout, L
         let lower = Mat::from_fn(m, n, |i, j| if i >= j { sum[(i, j)] } else { c[(i, j)] });
         let result = written(&c, &|c| kernels::multiply_add_lower(c, alpha, a, b));
         check!(report, result == lower, "multiply_add_lower");
+
+        if T::IS_COMPLEX {
+            let (a_bar, b_bar) = (a.map(|x| x.conj()), b.map(|x| x.conj()));
+            let mixed = plain_product(a_bar.view(), b);
+            let result = written(&c, &|c| kernels::multiply(c, a.conj(), b));
+            check!(report, result == mixed, "conjugate A");
+            let result = written(&c, &|c| kernels::multiply(c, a, b.conj()));
+            check!(report, result == mixed.map(|x| x.conj()), "conjugate B");
+            let result = written(&c, &|c| kernels::multiply(c, a.conj(), b.conj()));
+            check!(
+                report,
+                result == plain_product(a_bar.view(), b_bar.view()),
+                "both conjugates"
+            );
+        }
     });
 }
 
 #[test]
 fn products_at_every_edge_size() {
-    fn check<T: Real>(sweep: &mut Sweep) {
+    fn check<T: Scalar>(sweep: &mut Sweep) {
         let contiguous = [Layout::ColMajor, Layout::RowMajor];
         let sizes = pairs(pairs(EDGES, EDGES), [0, 1, 7, 37]).into_iter();
         let sizes = sizes.map(|((m, n), k)| [m, n, k]);
+        // A complex product is checked in four ways, so a fifth of the sizes will do.
+        let sizes = sizes.step_by(if T::IS_COMPLEX { 5 } else { 1 });
         check_products::<T>(sweep, pairs(sizes, pairs(contiguous, contiguous)));
     }
     sweep!(everywhere(), check);
+    sweep_complex!(everywhere(), check);
 }
 
 #[test]
 fn products_in_every_layout() {
-    fn check<T: Real>(sweep: &mut Sweep) {
+    fn check<T: Scalar>(sweep: &mut Sweep) {
         let sizes = [
             [1, 1, 9],
             [19, 1, 21],
@@ -99,11 +126,12 @@ fn products_in_every_layout() {
         check_products::<T>(sweep, pairs(sizes, pairs(LAYOUTS, LAYOUTS)));
     }
     sweep!(everywhere(), check);
+    sweep_complex!(everywhere(), check);
 }
 
 #[test]
 fn products_across_cache_blocks_and_threads() {
-    fn check<T: Real>(sweep: &mut Sweep) {
+    fn check<T: Scalar>(sweep: &mut Sweep) {
         let sizes = [
             [421, 67, 257],
             [131, 131, 515],
@@ -112,6 +140,8 @@ fn products_across_cache_blocks_and_threads() {
             [3001, 1, 70],
             [2501, 7, 99],
         ];
+        // Complex numbers reach the same blocks at half the size.
+        let sizes = sizes.map(|size| size.map(|side: usize| side.div_ceil(T::PARTS)));
         let (cols, rows) = (Layout::PaddedColumns, Layout::PaddedRows);
         check_products::<T>(
             sweep,
@@ -119,6 +149,7 @@ fn products_across_cache_blocks_and_threads() {
         );
     }
     sweep!(everywhere(), check);
+    sweep_complex!(everywhere(), check);
 }
 
 #[test]
@@ -142,7 +173,7 @@ fn products_of_full_precision_numbers_keep_their_digits() {
 
 #[test]
 fn symmetric_and_triangular_products_read_one_triangle() {
-    fn check<T: Real>(sweep: &mut Sweep) {
+    fn check<T: Scalar>(sweep: &mut Sweep) {
         let orders = EDGES.into_iter().chain([95, 96, 97, 200]);
         sweep.each(
             pairs(pairs(orders, [0, 1, 14]), LAYOUTS),
@@ -153,7 +184,11 @@ fn symmetric_and_triangular_products_read_one_triangle() {
                 let (stored, b) = (Stored::new(lower(nan()).view(), layout, 1), b.view());
                 let (stored, c) = (stored.view(), unwritten(n, width));
 
-                let symmetric = Mat::from_fn(n, n, |i, j| a[(i.max(j), i.min(j))]);
+                let symmetric = Mat::from_fn(n, n, |i, j| match i.cmp(&j) {
+                    std::cmp::Ordering::Less => a[(j, i)].conj(),
+                    std::cmp::Ordering::Equal => T::from_real(a[(i, i)].re()),
+                    std::cmp::Ordering::Greater => a[(i, j)],
+                });
                 let result = written(&c, &|c| kernels::multiply_symmetric(c, stored, b));
                 check!(
                     report,
@@ -178,11 +213,12 @@ fn symmetric_and_triangular_products_read_one_triangle() {
         );
     }
     sweep!(everywhere(), check);
+    sweep_complex!(everywhere(), check);
 }
 
 #[test]
 fn matrix_vector_products_and_copies() {
-    fn check<T: Real>(sweep: &mut Sweep) {
+    fn check<T: Scalar>(sweep: &mut Sweep) {
         let shapes = pairs(EDGES, EDGES)
             .into_iter()
             .chain([(1001, 130), (130, 1001)]);
@@ -192,7 +228,7 @@ fn matrix_vector_products_and_copies() {
                 integers::<T>(n, 1, 2),
                 integers::<T>(m, 1, 3),
             );
-            let (stored, alpha) = (Stored::new(a.view(), layout, 1), T::from_f64(3.0));
+            let (stored, alpha) = (Stored::new(a.view(), layout, 1), number::<T>(3.0));
             let product = plain_product(a.view(), x.view());
             let add = |y: MatMut<T>| {
                 kernels::matrix_vector_add(y.into_col(0), alpha, stored.view(), x.col(0))
@@ -200,28 +236,29 @@ fn matrix_vector_products_and_copies() {
             let sum = Mat::from_fn(m, 1, |i, _| y[(i, 0)] + alpha * product[(i, 0)]);
             check!(report, written(&y, &add) == sum, "matrix_vector_add");
             let copy = written(&unwritten(m, n), &|b| {
-                kernels::copy_scaled(b, alpha, stored.view())
+                kernels::copy_scaled(b, alpha.re(), stored.view().conj())
             });
             check!(
                 report,
-                copy == Mat::from_fn(m, n, |i, j| alpha * a[(i, j)]),
+                copy == Mat::from_fn(m, n, |i, j| a[(i, j)].conj().times(alpha.re())),
                 "copy_scaled"
             );
         });
     }
     sweep!(everywhere(), check);
+    sweep_complex!(everywhere(), check);
 }
 
 #[test]
 fn vector_loops_at_every_length() {
-    fn check<T: Real>(sweep: &mut Sweep) {
+    fn check<T: Scalar>(sweep: &mut Sweep) {
         sweep.each(0..150, |&n, report| {
             let (x, y, alpha) = (
                 integers::<T>(n, 1, 1),
                 integers::<T>(n, 1, 2),
-                T::from_f64(3.0),
+                number::<T>(3.0),
             );
-            let dot = plain_product(x.t(), y.view())[(0, 0)];
+            let dot = plain_product(x.t().map(|x| x.conj()).view(), y.view())[(0, 0)];
             check!(report, kernels::dot(x.col(0), y.col(0)) == dot);
             let sum = written(&y, &|y| kernels::add_scaled(y.into_col(0), alpha, x.col(0)));
             check!(
@@ -236,6 +273,7 @@ fn vector_loops_at_every_length() {
         });
     }
     sweep!(everywhere(), check);
+    sweep_complex!(everywhere(), check);
 }
 
 #[test]

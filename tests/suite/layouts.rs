@@ -1,7 +1,7 @@
 //! Input in any memory layout gives the same quality of answer, and nothing beside it is read.
 
 use crate::sweep::{Problem, Sweep, both_ways, everywhere, pairs};
-use core_mat::{Mat, MatRef, Real};
+use core_mat::{Mat, MatRef, Real, Scalar};
 use decomp::{SymmetricEigen, Triangle};
 use scree_tests::matrices::{Kind, Spectrum};
 use scree_tests::solvers::Solver;
@@ -28,7 +28,7 @@ pub const LAYOUTS: [Layout; 6] = [
 ];
 
 impl Layout {
-    fn orient<T: Real>(self, a: MatRef<T>) -> MatRef<T> {
+    fn orient<T: Scalar>(self, a: MatRef<T>) -> MatRef<T> {
         match self {
             Self::Backwards => a.reverse_rows().reverse_cols(),
             _ => a,
@@ -45,7 +45,7 @@ pub struct Stored<T> {
     strides: (usize, usize),
 }
 
-impl<T: Real> Stored<T> {
+impl<T: Scalar> Stored<T> {
     /// The copy starts `offset` entries into its buffer.
     pub fn new(a: MatRef<T>, layout: Layout, offset: usize) -> Self {
         let (a, (m, n)) = (layout.orient(a), a.shape());
@@ -76,12 +76,12 @@ impl<T: Real> Stored<T> {
     }
 }
 
-pub fn nan<T: Real>() -> T {
-    T::from_f64(f64::NAN)
+pub fn nan<T: Scalar>() -> T {
+    f64::NAN.converted()
 }
 
 /// The matrix with NaN wherever a solver told to read `triangle` must not look.
-pub fn only<T: Real>(a: &Mat<T>, triangle: Triangle) -> Mat<T> {
+pub fn only<T: Scalar>(a: &Mat<T>, triangle: Triangle) -> Mat<T> {
     Mat::from_fn(a.nrows(), a.ncols(), |i, j| match triangle {
         Triangle::Lower if i < j => nan(),
         Triangle::Upper if i > j => nan(),

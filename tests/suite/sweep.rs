@@ -20,6 +20,23 @@ macro_rules! sweep {
     };
 }
 
+/// The same in the two complex types.
+#[allow(
+    unused_macros,
+    reason = "not every test program that shares this module needs it"
+)]
+macro_rules! sweep_complex {
+    ($settings:expr, $check:ident) => {
+        crate::sweep::run(
+            $settings,
+            &[
+                ("complex f32", $check::<core_mat::Complex<f32>>),
+                ("complex f64", $check::<core_mat::Complex<f64>>),
+            ],
+        )
+    };
+}
+
 /// Records a failure, with a formatted message or the condition's text, and carries on.
 macro_rules! check {
     ($report:expr, $holds:expr) => {

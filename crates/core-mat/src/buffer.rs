@@ -12,7 +12,7 @@ pub use heap::{Buffer, try_collect, try_with_capacity, try_zeros};
 
 pub use bytemuck::Zeroable;
 
-use crate::Real;
+use crate::Scalar;
 
 /// The most that [`with_buffer`] lends without an allocator.
 pub(crate) const STACK_LEN: usize = 256;
@@ -20,13 +20,13 @@ pub(crate) const STACK_LEN: usize = 256;
 /// Lends `len` arbitrary numbers: from the heap if there is one, and otherwise from the stack. If
 /// the heap is full it lends fewer, but at least [`STACK_LEN`].
 #[inline]
-pub(crate) fn with_buffer<T: Real>(len: usize, body: impl FnOnce(&mut [T])) {
+pub(crate) fn with_buffer<T: Scalar>(len: usize, body: impl FnOnce(&mut [T])) {
     #[cfg(feature = "alloc")]
     {
         /// Kept apart, so that only a call that needs it has so large a frame.
         #[cold]
         #[inline(never)]
-        fn on_stack<T: Real>(len: usize, body: impl FnOnce(&mut [T])) {
+        fn on_stack<T: Scalar>(len: usize, body: impl FnOnce(&mut [T])) {
             const LEN: usize = STACK_LEN * if crate::simd::HAS_SIMD { 8 } else { 1 };
             body(&mut [T::ZERO; LEN][..len.min(LEN)])
         }
@@ -43,10 +43,10 @@ pub(crate) fn with_buffer<T: Real>(len: usize, body: impl FnOnce(&mut [T])) {
 mod heap {
     use alloc::vec::Vec;
     use core::marker::PhantomData;
-    use core::ops::{Deref, DerefMut};
+    use core::ops::{Deref, DerefMut, Range};
 
     use crate::scratch::{self, Scratch};
-    use crate::{MatMut, Real};
+    use crate::{MatMut, Scalar};
 
     /// A slice of arbitrary numbers that starts on a cache line.
     pub struct Buffer<T> {
@@ -57,7 +57,7 @@ mod heap {
 
     const LINE_WORDS: usize = 8;
 
-    impl<T: Real> Buffer<T> {
+    impl<T: Scalar> Buffer<T> {
         /// A buffer of `len` numbers, or `None` if they do not fit in memory.
         pub fn try_new(len: usize) -> Option<Self> {
             let words = len.checked_mul(size_of::<T>())?.div_ceil(8) + LINE_WORDS;
@@ -84,25 +84,26 @@ mod heap {
             Scratch::new(self)
         }
 
-        fn first_word(&self) -> usize {
-            self.words.as_ptr().addr().wrapping_neg() / 8 % LINE_WORDS
+        fn used_words(&self) -> Range<usize> {
+            let first = self.words.as_ptr().addr().wrapping_neg() / 8 % LINE_WORDS;
+            first..first + (self.len * size_of::<T>()).div_ceil(8)
         }
     }
 
-    impl<T: Real> Deref for Buffer<T> {
+    impl<T: Scalar> Deref for Buffer<T> {
         type Target = [T];
 
         #[inline]
         fn deref(&self) -> &[T] {
-            &bytemuck::cast_slice(&self.words[self.first_word()..])[..self.len]
+            &bytemuck::cast_slice(&self.words[self.used_words()])[..self.len]
         }
     }
 
-    impl<T: Real> DerefMut for Buffer<T> {
+    impl<T: Scalar> DerefMut for Buffer<T> {
         #[inline]
         fn deref_mut(&mut self) -> &mut [T] {
-            let first = self.first_word();
-            &mut bytemuck::cast_slice_mut(&mut self.words[first..])[..self.len]
+            let used = self.used_words();
+            &mut bytemuck::cast_slice_mut(&mut self.words[used])[..self.len]
         }
     }
 

@@ -2,7 +2,7 @@
 
 use core::fmt::{self, Debug, Display, Formatter, LowerExp, Write};
 
-use crate::{MatMut, MatRef, Real};
+use crate::{ConjRef, MatMut, MatRef, Scalar};
 
 /// Counts the characters written to it.
 struct Width(usize);
@@ -20,29 +20,30 @@ enum Notation {
     Scientific,
 }
 
-fn write_table<T: Real>(
-    a: MatRef<'_, T>,
+fn write_table<T: Scalar>(
+    a: ConjRef<'_, T>,
     notation: Notation,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
     let precision = f.precision();
     let entry = |out: &mut dyn Write, x: T, width: usize| match (notation, precision) {
         (Notation::Plain, Some(digits)) => write!(out, "{x:width$.digits$}"),
+        (Notation::Plain, None) if T::IS_COMPLEX => write!(out, "{x:width$}"),
         (Notation::Plain, None) => write!(out, "{x:width$?}"),
         (Notation::Scientific, Some(digits)) => write!(out, "{x:width$.digits$e}"),
         (Notation::Scientific, None) => write!(out, "{x:width$e}"),
     };
     let mut width = f.width().unwrap_or(0);
-    for x in a.entries() {
+    for (i, j) in (0..a.nrows()).flat_map(|i| (0..a.ncols()).map(move |j| (i, j))) {
         let mut counted = Width(0);
-        entry(&mut counted, x, 0)?;
+        entry(&mut counted, a.get(i, j), 0)?;
         width = width.max(counted.0);
     }
     for i in 0..a.nrows() {
         f.write_str(if i == 0 { "" } else { "\n" })?;
         for j in 0..a.ncols() {
             f.write_str(if j == 0 { "" } else { "  " })?;
-            entry(f, a[(i, j)], width)?;
+            entry(f, a.get(i, j), width)?;
         }
     }
     Ok(())
@@ -50,19 +51,19 @@ fn write_table<T: Real>(
 
 macro_rules! printable {
     ($type:ty, |$a:ident| $view:expr) => {
-        impl<T: Real> Display for $type {
+        impl<T: Scalar> Display for $type {
             fn fmt(&$a, f: &mut Formatter<'_>) -> fmt::Result {
-                write_table($view, Notation::Plain, f)
+                write_table(ConjRef::from($view), Notation::Plain, f)
             }
         }
 
-        impl<T: Real> LowerExp for $type {
+        impl<T: Scalar> LowerExp for $type {
             fn fmt(&$a, f: &mut Formatter<'_>) -> fmt::Result {
-                write_table($view, Notation::Scientific, f)
+                write_table(ConjRef::from($view), Notation::Scientific, f)
             }
         }
 
-        impl<T: Real> Debug for $type {
+        impl<T: Scalar> Debug for $type {
             fn fmt(&$a, f: &mut Formatter<'_>) -> fmt::Result {
                 writeln!(f, "{}×{} matrix", $a.nrows(), $a.ncols())?;
                 Display::fmt($a, f)
@@ -75,3 +76,4 @@ printable!(MatRef<'_, T>, |self| *self);
 printable!(MatMut<'_, T>, |self| self.view());
 #[cfg(feature = "alloc")]
 printable!(crate::Mat<T>, |self| self.view());
+printable!(ConjRef<'_, T>, |self| *self);

@@ -19,9 +19,10 @@
 //! | `alloc` | [`Mat`] and its arithmetic, [`SparseMat`] and [`Operator`] |
 //! | `std` (default) | AVX2 and AVX-512, chosen at run time |
 //! | `rayon` (default) | threads, from the current rayon pool |
+//! | `complex` | matrices of `num-complex`'s `Complex<f32>` and `Complex<f64>` |
 //! | `serde` | saving and loading [`Mat`], [`Matrix`] and [`SparseMat`] |
 //! | `ndarray`, `nalgebra` | views of those libraries' matrices, and conversions to and from them |
-//! | `precompiled` | `f32` and `f64` copies of the kernels inside the library, as a build with debug assertions has |
+//! | `precompiled` | a copy of the kernels for each type inside the library, as a build with debug assertions has |
 
 #![no_std]
 
@@ -30,9 +31,14 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+#[macro_use]
+mod macros;
+
 #[doc(hidden)]
 pub mod buffer;
 pub mod compensated;
+#[cfg(feature = "complex")]
+mod complex;
 mod display;
 #[cfg(feature = "serde")]
 #[doc(hidden)]
@@ -53,6 +59,7 @@ mod precompiled;
 pub mod profile;
 mod real;
 mod reductions;
+mod scalar;
 #[doc(hidden)]
 pub mod scratch;
 #[doc(hidden)]
@@ -68,14 +75,17 @@ pub mod tuning;
 mod view;
 
 pub use matrix::{Array, Matrix, Vector};
+#[cfg(feature = "complex")]
+pub use num_complex::Complex;
 #[cfg(feature = "alloc")]
 #[doc(hidden)]
 pub use operator::Storage;
 #[doc(hidden)]
-pub use precompiled::Call;
-pub use real::{Real, Scalar};
+pub use precompiled::{Call, ScalarCall};
+pub use real::Real;
+pub use scalar::Scalar;
 pub use simd::InstructionSet;
-pub use view::{MatMut, MatRef};
+pub use view::{ConjRef, MatMut, MatRef};
 #[cfg(feature = "alloc")]
 pub use {
     mapped::{ColumnMap, Entries, MappedMat, MappedSparse},

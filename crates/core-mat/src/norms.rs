@@ -3,35 +3,53 @@
 use crate::buffer::STACK_LEN;
 use crate::kernels::{Measure, measure_columns};
 use crate::simd::HAS_SIMD;
-use crate::{MatRef, Real, precompiled, threads, tuning};
+use crate::{MatRef, Real, Scalar, precompiled, threads, tuning};
 
-impl<T: Real> MatRef<'_, T> {
+impl<T: Scalar> MatRef<'_, T> {
     /// The largest magnitude of an entry.
-    pub fn norm_max(self) -> T {
-        let a = self;
-        precompiled!(largest_entry(a: MatRef<'a, T>) -> T)
+    pub fn norm_max(self) -> T::Real {
+        if T::IS_COMPLEX {
+            return self
+                .along_memory()
+                .entries()
+                .fold(T::Real::ZERO, |most, x| larger(most, x.abs()));
+        }
+        self.largest_part()
+    }
+
+    /// The largest magnitude of a real or an imaginary part. It is within √2 of
+    /// [`norm_max`](Self::norm_max), and cheaper.
+    #[doc(hidden)]
+    pub fn largest_part(self) -> T::Real {
+        fn of_reals<T: Real>(a: MatRef<'_, T>) -> T {
+            precompiled!(largest_entry(a: MatRef<'a, T>) -> T)
+        }
+        self.over_parts(of_reals, larger)
     }
 
     /// The largest sum of magnitudes in a column.
-    pub fn norm_1(self) -> T {
+    pub fn norm_1(self) -> T::Real {
         let a = self;
-        precompiled!(largest_column_sum(a: MatRef<'a, T>) -> T)
+        precompiled!(Scalar: largest_column_sum(a: MatRef<'a, T>) -> T::Real)
     }
 
     /// The largest sum of magnitudes in a row.
-    pub fn norm_inf(self) -> T {
+    pub fn norm_inf(self) -> T::Real {
         self.t().norm_1()
     }
 
-    /// The square root of the sum of the squared entries.
+    /// The square root of the sum of the squared magnitudes of the entries.
     #[inline]
-    pub fn norm_frobenius(self) -> T {
-        let a = self;
-        precompiled!(root_of_squares(a: MatRef<'a, T>) -> T)
+    pub fn norm_frobenius(self) -> T::Real {
+        #[inline]
+        fn of_reals<T: Real>(a: MatRef<'_, T>) -> T {
+            precompiled!(root_of_squares(a: MatRef<'a, T>) -> T)
+        }
+        self.over_parts(of_reals, |re, im| T::from_parts(re, im).abs())
     }
 
     /// The length of a vector, or [`norm_frobenius`](Self::norm_frobenius) of a matrix.
-    pub fn norm(self) -> T {
+    pub fn norm(self) -> T::Real {
         self.norm_frobenius()
     }
 }
@@ -66,16 +84,35 @@ fn largest_entry<T: Real>(a: MatRef<'_, T>) -> T {
     largest
 }
 
-fn largest_column_sum<T: Real>(a: MatRef<'_, T>) -> T {
+fn largest_column_sum<T: Scalar>(a: MatRef<'_, T>) -> T::Real {
     let (n, mut sums) = (
         if a.is_empty() { 0 } else { a.ncols() },
-        [T::ZERO; STACK_LEN],
+        [T::Real::ZERO; STACK_LEN],
     );
-    (0..n).step_by(STACK_LEN).fold(T::ZERO, |largest, first| {
-        let sums = &mut sums[..STACK_LEN.min(n - first)];
-        measure_columns(sums, Measure::Sum, a.cols(first..first + sums.len()));
-        larger(largest, largest_entry(MatRef::from(&*sums)))
-    })
+    (0..n)
+        .step_by(STACK_LEN)
+        .fold(T::Real::ZERO, |largest, first| {
+            let sums = &mut sums[..STACK_LEN.min(n - first)];
+            let a = a.cols(first..first + sums.len());
+            if T::IS_COMPLEX {
+                sum_magnitudes(sums, a);
+            } else {
+                measure_columns(sums, Measure::Sum, a);
+            }
+            larger(largest, largest_entry(MatRef::from(&*sums)))
+        })
+}
+
+/// The sum of the magnitudes in each column, read a band of rows at a time in whatever layout.
+fn sum_magnitudes<T: Scalar>(sums: &mut [T::Real], a: MatRef<'_, T>) {
+    let height = if a.lies_by_rows() { 16 } else { 1024 };
+    sums.fill(T::Real::ZERO);
+    for top in (0..a.nrows()).step_by(height) {
+        let rows = top..a.nrows().min(top + height);
+        for (j, sum) in sums.iter_mut().enumerate() {
+            *sum += rows.clone().map(|i| a[(i, j)].abs()).sum();
+        }
+    }
 }
 
 /// The plain sum of squares serves unless it underflows or overflows.

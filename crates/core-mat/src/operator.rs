@@ -1,7 +1,10 @@
 //! Matrices that are known only by their products, which is all that an iterative solver needs.
 
-use crate::kernels::{add_scaled, dot, multiply_thin};
-use crate::{ColumnMap, Entries, MappedMat, Mat, MatMut, MatRef, Real, SparseMat, precompiled};
+use crate::kernels::{add_scaled, dot, multiply, multiply_thin};
+use crate::{
+    ColumnMap, ConjRef, Entries, MappedMat, Mat, MatMut, MatRef, Real, Scalar, SparseMat,
+    precompiled,
+};
 
 /// A matrix A that can multiply a block of vectors.
 ///
@@ -30,7 +33,7 @@ use crate::{ColumnMap, Entries, MappedMat, Mat, MatMut, MatRef, Real, SparseMat,
 /// Differences(3).apply(y.view_mut(), MatRef::from(&[[1.0], [4.0], [9.0]]));
 /// assert_eq!(y.col(0), [3.0, 5.0]);
 /// ```
-pub trait Operator<T: Real> {
+pub trait Operator<T: Scalar> {
     /// The numbers of rows and columns of A.
     fn shape(&self) -> (usize, usize);
 
@@ -40,7 +43,17 @@ pub trait Operator<T: Real> {
     /// Y ← Aᵀ·X, likewise.
     fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>);
 
-    /// Y ← Aᵀ·A·X in one pass over A, if the operator has a way to. Says whether it did; if not,
+    /// Y ← Aᴴ·X, likewise. For real numbers it is [`apply_transposed`](Self::apply_transposed), and by
+    /// default it is made of that for complex ones, with a copy of X.
+    fn apply_adjoint(&self, mut y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        if !T::IS_COMPLEX {
+            return self.apply_transposed(y, x);
+        }
+        self.apply_transposed(y.reborrow(), x.conj().to_mat().view());
+        y.conjugate();
+    }
+
+    /// Y ← Aᴴ·A·X in one pass over A, if the operator has a way to. Says whether it did; if not,
     /// a solver takes the two products in turn.
     fn try_apply_gram(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> bool {
         let _ = (y, x);
@@ -63,7 +76,7 @@ pub trait Operator<T: Real> {
 
 /// What lies behind an [`Operator`].
 #[derive(Clone, Copy)]
-pub enum Storage<'a, T: Real> {
+pub enum Storage<'a, T: Scalar> {
     /// A dense matrix.
     Dense(MatRef<'a, T>),
     /// A sparse matrix.
@@ -79,13 +92,17 @@ pub(crate) enum Product {
     Plain,
     /// Aᵀ·X.
     Transposed,
-    /// Aᵀ·A·X, in one pass.
+    /// Aᴴ·A·X, in one pass.
     Gram,
 }
 
 /// Panics unless Y can hold the product of a matrix of this shape with X.
 #[track_caller]
-pub(crate) fn assert_product<T: Real>(y: &MatMut<'_, T>, (m, n): (usize, usize), x: MatRef<'_, T>) {
+pub(crate) fn assert_product<T: Scalar>(
+    y: &MatMut<'_, T>,
+    (m, n): (usize, usize),
+    x: MatRef<'_, T>,
+) {
     assert!(
         x.nrows() == n && y.shape() == (m, x.ncols()),
         "the shapes of a product must match"
@@ -94,7 +111,7 @@ pub(crate) fn assert_product<T: Real>(y: &MatMut<'_, T>, (m, n): (usize, usize),
 
 macro_rules! dense_operator {
     ([$($generics:tt)*] $matrix:ty, |$a:ident| $view:expr) => {
-        impl<T: Real, $($generics)*> Operator<T> for $matrix {
+        impl<T: Scalar, $($generics)*> Operator<T> for $matrix {
             fn shape(&self) -> (usize, usize) {
                 let $a = self;
                 $view.shape()
@@ -106,6 +123,13 @@ macro_rules! dense_operator {
             fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
                 let $a = self;
                 multiply_thin(y, $view.t(), x);
+            }
+            fn apply_adjoint(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+                let $a = self;
+                match T::IS_COMPLEX {
+                    true => multiply(y, $view.adjoint(), x),
+                    false => self.apply_transposed(y, x),
+                }
             }
             fn storage(&self) -> Storage<'_, T> {
                 let $a = self;
@@ -120,7 +144,28 @@ dense_operator!([] Mat<T>, |a| a.view());
 dense_operator!([const M: usize, const N: usize] [[T; N]; M], |a| MatRef::from(a));
 dense_operator!([const M: usize, const N: usize] crate::Matrix<T, M, N>, |a| a.view());
 
-impl<T: Real, A: Operator<T> + ?Sized> Operator<T> for &A {
+impl<T: Scalar> Operator<T> for ConjRef<'_, T> {
+    fn shape(&self) -> (usize, usize) {
+        ConjRef::shape(*self)
+    }
+    fn apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        multiply(y, *self, x);
+    }
+    fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        multiply(y, self.t(), x);
+    }
+    fn apply_adjoint(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        multiply(y, self.adjoint(), x);
+    }
+    fn storage(&self) -> Storage<'_, T> {
+        match self.is_conjugated() {
+            true => Storage::Unknown,
+            false => Storage::Dense(self.stored()),
+        }
+    }
+}
+
+impl<T: Scalar, A: Operator<T> + ?Sized> Operator<T> for &A {
     fn shape(&self) -> (usize, usize) {
         A::shape(self)
     }
@@ -129,6 +174,9 @@ impl<T: Real, A: Operator<T> + ?Sized> Operator<T> for &A {
     }
     fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
         A::apply_transposed(self, y, x);
+    }
+    fn apply_adjoint(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
+        A::apply_adjoint(self, y, x);
     }
     fn try_apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Option<()> {
         A::try_apply(self, y, x)

@@ -1,69 +1,8 @@
-//! The numbers in a matrix: any [`Scalar`], and the two [`Real`] ones, `f32` and `f64`.
-//!
-//! The methods take `&self`. A method that takes `self`, as those of `num_traits::Float` do, is found
-//! first, so a type parameter can have both bounds without `x.sqrt()` being ambiguous.
+//! The real numbers, `f32` and `f64`.
 
-use core::fmt::{Debug, Display, LowerExp};
-use core::iter::Sum;
-use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
-
+use crate::Scalar;
 use crate::precompiled::Call;
 use crate::simd::{self, Kernel};
-
-/// A number with the four operations and a magnitude, but not always an order. No type outside Scree
-/// can implement it.
-///
-/// ```
-/// use core_mat::Scalar;
-///
-/// fn magnitudes<T: Scalar>(x: &[T]) -> Vec<T::Real> {
-///     x.iter().map(|x| x.abs()).collect()
-/// }
-/// let first: f32 = magnitudes(&[-2.0])[0];
-/// assert!(first == 2.0 && (magnitudes(&[-4.0])[0] - 16.0_f64.sqrt()).abs() == 0.0);
-/// ```
-pub trait Scalar:
-    sealed::Sealed
-    + bytemuck::Pod
-    + Default
-    + Debug
-    + Display
-    + LowerExp
-    + PartialEq
-    + Send
-    + Sync
-    + Sum
-    + Neg<Output = Self>
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-    + AddAssign
-    + SubAssign
-    + MulAssign
-    + DivAssign
-{
-    /// The type of its magnitude and of its parts.
-    type Real: Real;
-
-    /// 0.
-    const ZERO: Self;
-    /// 1.
-    const ONE: Self;
-
-    /// The number with this real part, and no imaginary one.
-    fn from_real(x: Self::Real) -> Self;
-    /// The real part.
-    fn re(&self) -> Self::Real;
-    /// The complex conjugate, which for a real number is itself.
-    fn conj(&self) -> Self;
-    /// The magnitude.
-    fn abs(&self) -> Self::Real;
-    /// The square root.
-    fn sqrt(&self) -> Self;
-    /// Whether this is neither infinite nor NaN.
-    fn is_finite(&self) -> bool;
-}
 
 /// A floating-point number: `f32` or `f64`.
 ///
@@ -124,13 +63,13 @@ pub trait Real: Scalar<Real = Self> + sealed::Ordered {
         x.min(y)
     }
 
-    /// Runs `kernel` on the current instruction set. See [`dispatch!`](crate::dispatch).
+    /// [`Scalar::dispatch`], for each type.
     #[doc(hidden)]
-    fn dispatch<K: Kernel<Self>>(kernel: K) -> K::Output;
+    fn on_best_registers<K: Kernel<Self>>(kernel: K) -> K::Output;
 
-    /// Runs `kernel` in line, on the registers that every CPU of the target has.
+    /// [`Scalar::run_portable`], for each type.
     #[doc(hidden)]
-    fn run_portable<K: Kernel<Self>>(kernel: K) -> K::Output;
+    fn on_portable_registers<K: Kernel<Self>>(kernel: K) -> K::Output;
 
     /// Calls the function that takes this type. See [`precompiled!`](crate::precompiled).
     #[doc(hidden)]
@@ -141,44 +80,17 @@ pub trait Real: Scalar<Real = Self> + sealed::Ordered {
     ) -> C::Output<Self>;
 }
 
-/// With one impl for both types, the compiler knows the `Real` of a literal such as `1.0` before it has
-/// chosen that literal's type. With one for each, results of type `T::Real` would need annotations.
-impl<R: Real> Scalar for R {
-    type Real = R;
-    const ZERO: R = R::WHOLE[0];
-    const ONE: R = R::WHOLE[1];
-
-    #[inline(always)]
-    fn from_real(x: R) -> R {
-        x
-    }
-    #[inline(always)]
-    fn re(&self) -> R {
-        *self
-    }
-    #[inline(always)]
-    fn conj(&self) -> R {
-        *self
-    }
-    #[inline(always)]
-    fn abs(&self) -> R {
-        Real::abs(*self)
-    }
-    #[inline(always)]
-    fn sqrt(&self) -> R {
-        Real::sqrt(*self)
-    }
-    #[inline(always)]
-    fn is_finite(&self) -> bool {
-        Real::abs(*self) <= R::MAX
-    }
-}
-
-mod sealed {
+pub(crate) mod sealed {
     pub trait Sealed {}
 
+    #[cfg(not(feature = "complex"))]
+    pub use core::marker::Sized as Part;
+    /// What `Complex` asks of its parts.
+    #[cfg(feature = "complex")]
+    pub use num_traits::NumAssign as Part;
+
     /// The methods that need an order.
-    pub trait Ordered: Copy + PartialOrd {
+    pub trait Ordered: Copy + PartialOrd + Part {
         /// 0 and 1.
         const WHOLE: [Self; 2];
 
@@ -273,11 +185,11 @@ macro_rules! impl_real {
                 Real::max($type::from_bits(exponent_only), $type::MIN_POSITIVE)
             }
             #[inline(always)]
-            fn dispatch<K: Kernel<Self>>(kernel: K) -> K::Output {
+            fn on_best_registers<K: Kernel<Self>>(kernel: K) -> K::Output {
                 simd::$dispatch(kernel)
             }
             #[inline(always)]
-            fn run_portable<K: Kernel<Self>>(kernel: K) -> K::Output {
+            fn on_portable_registers<K: Kernel<Self>>(kernel: K) -> K::Output {
                 kernel.run::<simd::portable::$register>()
             }
             #[inline(always)]

@@ -9,47 +9,46 @@ use alloc::vec::Vec;
 use crate::kernels::vector::{for_chunks_by_four, largest_lane, total};
 use crate::kernels::{Measure, dot};
 use crate::norms::{in_parts, larger};
+use crate::scalar::Wide;
 use crate::simd::Lanes;
-use crate::{MatRef, Real, dispatch, precompiled};
+use crate::{MatRef, Real, Scalar, dispatch, precompiled};
 
 /// The terms that are added up in `T`.
 const RUN: usize = 4096;
 
-impl<T: Real> MatRef<'_, T> {
+impl<T: Scalar> MatRef<'_, T> {
     /// The sum of the entries.
     pub fn sum(self) -> T {
-        T::from_f64(self.total())
+        self.part_by_part(|a| Real::from_f64(a.total()))
     }
 
     /// The mean of the entries. It is NaN if there are none.
     pub fn mean(self) -> T {
         let count = self.rows as f64 * self.cols as f64;
-        match T::from_f64(self.total() / count) {
-            mean if mean.is_finite() || self.is_empty() => mean,
+        self.part_by_part(|a| match T::Real::from_f64(a.total() / count) {
+            mean if mean.is_finite() || a.is_empty() => mean,
             // The sum may have overflowed, though the mean does not.
-            _ => T::from_f64(self.entries().map(|x| x.to_f64() / count).sum()),
+            _ => Real::from_f64(a.entries().map(|x| x.to_f64() / count).sum()),
+        })
+    }
+
+    /// The number whose parts are what `f` makes of the real parts and of the imaginary ones.
+    #[inline(always)]
+    fn part_by_part(self, f: impl Fn(MatRef<'_, T::Real>) -> T::Real) -> T {
+        match T::IS_COMPLEX {
+            true => T::from_parts(f(self.re()), f(self.im())),
+            false => T::from_real(f(self.re())),
         }
     }
 
     /// The sum of the diagonal.
     pub fn trace(self) -> T {
         let diagonal = self.diagonal_view();
-        T::from_f64((0..diagonal.rows).fold(0.0, |sum, k| sum + diagonal[(k, 0)].to_f64()))
+        Wide::sum((0..diagonal.rows).map(|k| diagonal[(k, 0)]))
     }
 
-    /// The highest entry, or −∞ if there is none.
-    pub fn max(self) -> T {
-        let (a, sign) = (self, T::ONE);
-        precompiled!(highest(a: MatRef<'a, T>, sign: T) -> T)
-    }
-
-    /// The lowest entry, or ∞ if there is none.
-    pub fn min(self) -> T {
-        let (a, sign) = (self, -T::ONE);
-        -precompiled!(highest(a: MatRef<'a, T>, sign: T) -> T)
-    }
-
-    /// The dot product of two vectors, each a single row or column.
+    /// The dot product of two vectors, each a single row or column. Complex entries of this one are
+    /// conjugated, so that a vector with itself gives the square of its length.
     ///
     /// # Panics
     /// If either is not a vector, or their lengths differ. The product of matrices is `a * b`.
@@ -62,15 +61,25 @@ impl<T: Real> MatRef<'_, T> {
         let run = |top: usize| {
             let [x, y] = [x, y].map(|v| v.rows(top..v.rows.min(top + RUN)));
             match x.rows >= 16 && x.is_col_major() && y.is_col_major() {
-                true => dot(x.col(0), y.col(0)).to_f64(),
-                false => (0..x.rows).map(|i| (x[(i, 0)] * y[(i, 0)]).to_f64()).sum(),
+                true => dot(x.col(0), y.col(0)),
+                false => Wide::sum((0..x.rows).map(|i| x[(i, 0)].conj() * y[(i, 0)])),
             }
         };
-        T::from_f64(
-            (0..x.rows)
-                .step_by(RUN)
-                .fold(0.0, |sum, top| sum + run(top)),
-        )
+        Wide::sum((0..x.rows).step_by(RUN).map(run))
+    }
+}
+
+impl<T: Real> MatRef<'_, T> {
+    /// The highest entry, or −∞ if there is none.
+    pub fn max(self) -> T {
+        let (a, sign) = (self, T::ONE);
+        precompiled!(highest(a: MatRef<'a, T>, sign: T) -> T)
+    }
+
+    /// The lowest entry, or ∞ if there is none.
+    pub fn min(self) -> T {
+        let (a, sign) = (self, -T::ONE);
+        -precompiled!(highest(a: MatRef<'a, T>, sign: T) -> T)
     }
 
     fn total(self) -> f64 {
@@ -86,29 +95,35 @@ impl<T: Real> MatRef<'_, T> {
     }
 }
 
+/// Writes the sum of each column.
 #[cfg(feature = "alloc")]
-impl<T: Real> MatRef<'_, T> {
+fn sum_columns<T: Real>(sums: &mut [T], a: MatRef<'_, T>) {
+    use crate::kernels::measure_columns;
+    /// Across rows, a lane adds up a whole column. It gets as many terms as in a run.
+    const BAND: usize = RUN / 32;
+    if a.rows <= BAND || a.is_col_major() {
+        return measure_columns(sums, Measure::Total, a);
+    }
+    let mut totals = crate::Mat::<f64>::zeros(a.cols, 1).into_vec();
+    for top in (0..a.rows).step_by(BAND) {
+        measure_columns(sums, Measure::Total, a.rows(top..a.rows.min(top + BAND)));
+        (totals.iter_mut().zip(&*sums)).for_each(|(total, sum)| *total += sum.to_f64());
+    }
+    (sums.iter_mut().zip(totals)).for_each(|(sum, total)| *sum = T::from_f64(total));
+}
+
+#[cfg(feature = "alloc")]
+impl<T: Scalar> MatRef<'_, T> {
     /// The sum of each column.
     #[doc(alias = "sum_axis")]
     pub fn column_sums(self) -> Vec<T> {
-        use crate::kernels::measure_columns;
-        /// Across rows, a lane adds up a whole column. It gets as many terms as in a run.
-        const BAND: usize = RUN / 32;
         let mut sums = crate::Mat::zeros(self.cols, 1).into_vec();
-        if self.is_empty() {
-            return sums;
+        if T::IS_COMPLEX {
+            let [re, im] = [self.re(), self.im()].map(MatRef::column_sums);
+            (0..self.cols).for_each(|j| sums[j] = T::from_parts(re[j], im[j]));
+        } else if !self.is_empty() {
+            sum_columns(T::parts_mut(&mut sums), self.re());
         }
-        if self.rows <= BAND || self.is_col_major() {
-            measure_columns(&mut sums, Measure::Total, self);
-            return sums;
-        }
-        let mut totals = crate::Mat::<f64>::zeros(self.cols, 1).into_vec();
-        for top in (0..self.rows).step_by(BAND) {
-            let band = self.rows(top..self.rows.min(top + BAND));
-            measure_columns(&mut sums, Measure::Total, band);
-            (totals.iter_mut().zip(&sums)).for_each(|(total, sum)| *total += sum.to_f64());
-        }
-        (sums.iter_mut().zip(totals)).for_each(|(sum, total)| *sum = T::from_f64(total));
         sums
     }
 
@@ -120,8 +135,8 @@ impl<T: Real> MatRef<'_, T> {
     /// The mean of each column.
     #[doc(alias = "mean_axis")]
     pub fn column_means(self) -> Vec<T> {
-        let (mut means, count) = (self.column_sums(), T::from_usize(self.rows));
-        means.iter_mut().for_each(|sum| *sum /= count);
+        let (mut means, count) = (self.column_sums(), T::Real::from_usize(self.rows));
+        means.iter_mut().for_each(|sum| *sum = sum.over(count));
         for (j, mean) in means.iter_mut().enumerate() {
             if !mean.is_finite() {
                 *mean = self.column(j).mean();

@@ -2,9 +2,9 @@
 
 use crate::kernels::ColumnRotation;
 use crate::simd::HAS_SIMD;
-use crate::{MatMut, Real};
+use crate::{MatMut, Real, Scalar};
 
-/// Pieces start on multiples of this many numbers, which is a whole cache line of either type.
+/// Pieces start on multiples of this many numbers, which is whole cache lines of any type.
 const ALIGN: usize = if HAS_SIMD { 16 } else { 1 };
 
 /// Working memory, handed out front to back. What it hands out holds arbitrary numbers.
@@ -50,7 +50,7 @@ pub const fn col_stride(rows: usize) -> usize {
     }
 }
 
-impl<'a, T: Real> Scratch<'a, T> {
+impl<'a, T: Scalar> Scratch<'a, T> {
     /// Skips to the first cache line of `memory`.
     #[inline]
     pub fn new(memory: &'a mut [T]) -> Self {
@@ -90,12 +90,17 @@ impl<'a, T: Real> Scratch<'a, T> {
         &mut bytemuck::cast_slice_mut(self.vector(len))[..len]
     }
 
-    /// Takes room for `count` rotations, which is at most `4 · count` numbers.
+    /// Takes `len` real numbers, in the room of as many of its own.
     #[inline]
-    pub fn rotations(&mut self, count: usize) -> &'a mut [ColumnRotation<T>] {
-        bytemuck::cast_slice_mut(
-            self.vector(count * size_of::<ColumnRotation<T>>() / size_of::<T>()),
-        )
+    pub fn reals(&mut self, len: usize) -> &'a mut [T::Real] {
+        &mut T::parts_mut(self.vector(len))[..len]
+    }
+
+    /// Like [`reborrow`](Self::reborrow), for pieces of real numbers.
+    #[inline]
+    pub fn parts(&mut self) -> Scratch<'_, T::Real> {
+        let rest = T::parts_mut(self.rest);
+        Scratch { rest }
     }
 
     /// Takes a matrix whose columns are aligned.
@@ -106,6 +111,16 @@ impl<'a, T: Real> Scratch<'a, T> {
             rows,
             cols,
             col_stride(rows),
+        )
+    }
+}
+
+impl<'a, T: Real> Scratch<'a, T> {
+    /// Takes room for `count` rotations, which is at most `4 · count` numbers.
+    #[inline]
+    pub fn rotations(&mut self, count: usize) -> &'a mut [ColumnRotation<T>] {
+        bytemuck::cast_slice_mut(
+            self.vector(count * size_of::<ColumnRotation<T>>() / size_of::<T>()),
         )
     }
 }

@@ -83,7 +83,9 @@ mod door;
 #[doc(hidden)]
 pub mod tuning;
 
-pub use core_mat::{self, MatMut, MatRef, Matrix, Real, Scalar, Vector};
+#[cfg(feature = "complex")]
+pub use core_mat::Complex;
+pub use core_mat::{self, ConjRef, MatMut, MatRef, Matrix, Real, Scalar, Vector};
 pub use door::cutoff::Cutoff;
 pub use door::error::Error;
 pub use door::input::Triangle;

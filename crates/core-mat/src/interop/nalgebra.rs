@@ -11,12 +11,12 @@ use nalgebra::{
 
 #[cfg(feature = "alloc")]
 use crate::Mat;
-use crate::{MatMut, MatRef, Real};
+use crate::{MatMut, MatRef, Scalar};
 
 /// # Safety
 /// The entries must be readable, and not be written, for `'a`.
 #[inline]
-unsafe fn view<'a, T: Real, R: Dim, C: Dim, S: Storage<T, R, C>>(
+unsafe fn view<'a, T: Scalar, R: Dim, C: Dim, S: Storage<T, R, C>>(
     a: &Matrix<T, R, C, S>,
 ) -> MatRef<'a, T> {
     let (down, across) = a.strides();
@@ -24,7 +24,7 @@ unsafe fn view<'a, T: Real, R: Dim, C: Dim, S: Storage<T, R, C>>(
     unsafe { MatRef::from_raw_parts(a.as_ptr(), a.shape(), (down as isize, across as isize)) }
 }
 
-impl<'a, T: Real, R: Dim, C: Dim, S: Storage<T, R, C>> From<&'a Matrix<T, R, C, S>>
+impl<'a, T: Scalar, R: Dim, C: Dim, S: Storage<T, R, C>> From<&'a Matrix<T, R, C, S>>
     for MatRef<'a, T>
 {
     #[inline]
@@ -34,7 +34,7 @@ impl<'a, T: Real, R: Dim, C: Dim, S: Storage<T, R, C>> From<&'a Matrix<T, R, C, 
     }
 }
 
-impl<'a, T: Real, R: Dim, C: Dim, Down: Dim, Across: Dim>
+impl<'a, T: Scalar, R: Dim, C: Dim, Down: Dim, Across: Dim>
     From<MatrixView<'a, T, R, C, Down, Across>> for MatRef<'a, T>
 {
     #[inline]
@@ -44,10 +44,10 @@ impl<'a, T: Real, R: Dim, C: Dim, Down: Dim, Across: Dim>
     }
 }
 
-operator_through_view!([T: Real, R: Dim, C: Dim, S: Storage<T, R, C>] Matrix<T, R, C, S>);
+operator_through_view!([T: Scalar, R: Dim, C: Dim, S: Storage<T, R, C>] Matrix<T, R, C, S>);
 
 /// Panics if its columns overlap.
-impl<'a, T: Real, R: Dim, C: Dim, S: StorageMut<T, R, C, RStride = U1>>
+impl<'a, T: Scalar, R: Dim, C: Dim, S: StorageMut<T, R, C, RStride = U1>>
     From<&'a mut Matrix<T, R, C, S>> for MatMut<'a, T>
 {
     #[inline]
@@ -59,7 +59,7 @@ impl<'a, T: Real, R: Dim, C: Dim, S: StorageMut<T, R, C, RStride = U1>>
 }
 
 /// Panics if its columns overlap.
-impl<'a, T: Real, R: Dim, C: Dim, Across: Dim> From<MatrixViewMut<'a, T, R, C, U1, Across>>
+impl<'a, T: Scalar, R: Dim, C: Dim, Across: Dim> From<MatrixViewMut<'a, T, R, C, U1, Across>>
     for MatMut<'a, T>
 {
     #[inline]
@@ -72,7 +72,7 @@ impl<'a, T: Real, R: Dim, C: Dim, Across: Dim> From<MatrixViewMut<'a, T, R, C, U
 
 macro_rules! rows_of {
     ($($point:ident),*) => {$(
-        impl<'a, T: Real, const N: usize> From<&'a [$point<T, N>]> for MatRef<'a, T> {
+        impl<'a, T: Scalar, const N: usize> From<&'a [$point<T, N>]> for MatRef<'a, T> {
             #[inline]
             fn from(points: &'a [$point<T, N>]) -> Self {
                 const { assert!(size_of::<$point<T, N>>() == size_of::<[T; N]>()) };
@@ -82,7 +82,7 @@ macro_rules! rows_of {
             }
         }
 
-        impl<'a, T: Real, const M: usize, const N: usize> From<&'a [$point<T, N>; M]>
+        impl<'a, T: Scalar, const M: usize, const N: usize> From<&'a [$point<T, N>; M]>
             for MatRef<'a, T>
         {
             #[inline]
@@ -92,7 +92,7 @@ macro_rules! rows_of {
         }
 
         #[cfg(feature = "alloc")]
-        impl<'a, T: Real, const N: usize> From<&'a Vec<$point<T, N>>> for MatRef<'a, T> {
+        impl<'a, T: Scalar, const N: usize> From<&'a Vec<$point<T, N>>> for MatRef<'a, T> {
             #[inline]
             fn from(points: &'a Vec<$point<T, N>>) -> Self {
                 Self::from(&points[..])
@@ -103,7 +103,7 @@ macro_rules! rows_of {
 
 rows_of!(Point, SVector);
 
-impl<T: Real, const M: usize, const N: usize> From<SMatrix<T, M, N>> for crate::Matrix<T, M, N> {
+impl<T: Scalar, const M: usize, const N: usize> From<SMatrix<T, M, N>> for crate::Matrix<T, M, N> {
     #[inline]
     fn from(a: SMatrix<T, M, N>) -> Self {
         // nalgebra's array is one of columns.
@@ -111,7 +111,7 @@ impl<T: Real, const M: usize, const N: usize> From<SMatrix<T, M, N>> for crate::
     }
 }
 
-impl<T: Real, const M: usize, const N: usize> From<crate::Matrix<T, M, N>> for SMatrix<T, M, N> {
+impl<T: Scalar, const M: usize, const N: usize> From<crate::Matrix<T, M, N>> for SMatrix<T, M, N> {
     #[inline]
     fn from(a: crate::Matrix<T, M, N>) -> Self {
         Self::from_array_storage(nalgebra::ArrayStorage(a.transpose().to_array()))
@@ -120,7 +120,7 @@ impl<T: Real, const M: usize, const N: usize> From<crate::Matrix<T, M, N>> for S
 
 /// Hands over the memory.
 #[cfg(feature = "alloc")]
-impl<T: Real> From<Mat<T>> for DMatrix<T> {
+impl<T: Scalar> From<Mat<T>> for DMatrix<T> {
     fn from(a: Mat<T>) -> Self {
         Self::from_vec(a.nrows(), a.ncols(), a.into_vec())
     }
@@ -128,7 +128,7 @@ impl<T: Real> From<Mat<T>> for DMatrix<T> {
 
 /// Copies the entries.
 #[cfg(feature = "alloc")]
-impl<T: Real> From<MatRef<'_, T>> for DMatrix<T> {
+impl<T: Scalar> From<MatRef<'_, T>> for DMatrix<T> {
     fn from(a: MatRef<'_, T>) -> Self {
         a.to_mat().into()
     }
@@ -136,7 +136,7 @@ impl<T: Real> From<MatRef<'_, T>> for DMatrix<T> {
 
 /// Takes over the memory of a `DMatrix`, a `DVector` or the like.
 #[cfg(feature = "alloc")]
-impl<T: Real, R: Dim, C: Dim> From<Matrix<T, R, C, nalgebra::VecStorage<T, R, C>>> for Mat<T>
+impl<T: Scalar, R: Dim, C: Dim> From<Matrix<T, R, C, nalgebra::VecStorage<T, R, C>>> for Mat<T>
 where
     nalgebra::VecStorage<T, R, C>: Storage<T, R, C>,
 {

@@ -5,9 +5,9 @@ use ndarray::{
     Ix2, ShapeBuilder, ShapeError,
 };
 
-use crate::{Mat, MatMut, MatRef, Real};
+use crate::{Mat, MatMut, MatRef, Scalar};
 
-impl<'a, T: Real> From<ArrayView2<'a, T>> for MatRef<'a, T> {
+impl<'a, T: Scalar> From<ArrayView2<'a, T>> for MatRef<'a, T> {
     #[inline]
     fn from(a: ArrayView2<'a, T>) -> Self {
         let strides = (a.strides()[0], a.strides()[1]);
@@ -16,7 +16,7 @@ impl<'a, T: Real> From<ArrayView2<'a, T>> for MatRef<'a, T> {
     }
 }
 
-impl<'a, T: Real> From<ArrayView<'a, T, Ix1>> for MatRef<'a, T> {
+impl<'a, T: Scalar> From<ArrayView<'a, T, Ix1>> for MatRef<'a, T> {
     #[inline]
     fn from(column: ArrayView<'a, T, Ix1>) -> Self {
         column.insert_axis(Axis(1)).into()
@@ -25,14 +25,14 @@ impl<'a, T: Real> From<ArrayView<'a, T, Ix1>> for MatRef<'a, T> {
 
 macro_rules! borrowed {
     ($($dimension:ty),*) => {$(
-        impl<'a, T: Real, S: Data<Elem = T>> From<&'a ArrayBase<S, $dimension>> for MatRef<'a, T> {
+        impl<'a, T: Scalar, S: Data<Elem = T>> From<&'a ArrayBase<S, $dimension>> for MatRef<'a, T> {
             #[inline]
             fn from(a: &'a ArrayBase<S, $dimension>) -> Self {
                 a.view().into()
             }
         }
 
-        impl<'a, T: Real> From<&'a ArrayRef<T, $dimension>> for MatRef<'a, T> {
+        impl<'a, T: Scalar> From<&'a ArrayRef<T, $dimension>> for MatRef<'a, T> {
             #[inline]
             fn from(a: &'a ArrayRef<T, $dimension>) -> Self {
                 a.view().into()
@@ -42,12 +42,12 @@ macro_rules! borrowed {
 }
 
 borrowed!(Ix1, Ix2);
-operator_through_view!([T: Real, S: Data<Elem = T>] ArrayBase<S, Ix2>);
-operator_through_view!([T: Real] ArrayRef<T, Ix2>);
+operator_through_view!([T: Scalar, S: Data<Elem = T>] ArrayBase<S, Ix2>);
+operator_through_view!([T: Scalar] ArrayRef<T, Ix2>);
 
 /// Fails unless each column is contiguous, and they follow each other. An array that lies by rows, as
 /// ndarray's do by default, can lend its transpose: `a.view_mut().reversed_axes()`.
-impl<'a, T: Real> TryFrom<ArrayViewMut2<'a, T>> for MatMut<'a, T> {
+impl<'a, T: Scalar> TryFrom<ArrayViewMut2<'a, T>> for MatMut<'a, T> {
     type Error = ShapeError;
 
     fn try_from(mut a: ArrayViewMut2<'a, T>) -> Result<Self, ShapeError> {
@@ -61,7 +61,7 @@ impl<'a, T: Real> TryFrom<ArrayViewMut2<'a, T>> for MatMut<'a, T> {
 }
 
 /// Panics if there are more entries than an array can count, as only a repeated row can have.
-impl<'a, T: Real> From<MatRef<'a, T>> for ArrayView2<'a, T> {
+impl<'a, T: Scalar> From<MatRef<'a, T>> for ArrayView2<'a, T> {
     fn from(a: MatRef<'a, T>) -> Self {
         if a.is_empty() {
             return Self::from_shape(a.shape(), &[]).expect("the matrix is too large");
@@ -86,14 +86,14 @@ impl<'a, T: Real> From<MatRef<'a, T>> for ArrayView2<'a, T> {
 }
 
 /// Hands over the memory, so the array lies by columns.
-impl<T: Real> From<Mat<T>> for Array2<T> {
+impl<T: Scalar> From<Mat<T>> for Array2<T> {
     fn from(a: Mat<T>) -> Self {
         Self::from_shape_vec(a.shape().f(), a.into_vec()).expect("the matrix is too large")
     }
 }
 
 /// Takes over the memory if it holds just these entries, by columns. Otherwise they are copied.
-impl<T: Real> From<Array2<T>> for Mat<T> {
+impl<T: Scalar> From<Array2<T>> for Mat<T> {
     fn from(a: Array2<T>) -> Self {
         let (rows, cols) = a.dim();
         if !a.t().is_standard_layout() {

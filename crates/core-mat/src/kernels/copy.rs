@@ -2,17 +2,20 @@
 //! of rows, so that both sides move whole cache lines.
 
 use crate::simd::{HAS_SIMD, Lanes, MAX_LANES, lanes_below};
-use crate::{MatMut, MatRef, Real, dispatch, precompiled, threads, tuning};
+use crate::{ConjRef, MatMut, MatRef, Scalar, dispatch, precompiled, threads, tuning};
 
-/// B ← α·A, for A of any layout.
+/// B ← α·A, for a real α and A of any layout.
+#[inline]
 #[track_caller]
-pub fn copy_scaled<T: Real>(b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
+pub fn copy_scaled<'a, T: Scalar>(b: MatMut<'_, T>, alpha: T::Real, a: impl Into<ConjRef<'a, T>>) {
+    let a: ConjRef<'_, T> = a.into();
+    let (alpha, a) = (a.signs().times(alpha), a.stored());
     assert!(a.shape() == b.shape(), "the shapes of a copy must match");
-    precompiled!(copy_in_strips(b: MatMut<'a, T>, alpha: T, a: MatRef<'a, T>) -> ())
+    precompiled!(Scalar: copy_in_strips(b: MatMut<'a, T>, alpha: T, a: MatRef<'a, T>) -> ())
 }
 
-fn copy_in_strips<T: Real>(b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
-    let copy = |b: MatMut<'_, T>, a: MatRef<'_, T>| dispatch!(copy_scaled_in(b: MatMut<'a, T>, alpha: T, a: MatRef<'a, T>));
+fn copy_in_strips<T: Scalar>(b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
+    let copy = |b: MatMut<'_, T>, a: MatRef<'_, T>| dispatch!(Scalar: copy_scaled_in(b: MatMut<'a, T>, alpha: T, a: MatRef<'a, T>));
     for_each_strip(b, |i, j, b| {
         let a = a.block(i..i + b.nrows(), j..j + b.ncols());
         copy(b, a)
@@ -21,7 +24,7 @@ fn copy_in_strips<T: Real>(b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
 
 /// Cuts the result of a simple pass into a strip for each thread. `task` also gets its corner.
 #[inline]
-pub(super) fn for_each_strip<T: Real>(
+pub(super) fn for_each_strip<T: Scalar>(
     b: MatMut<'_, T>,
     task: impl Fn(usize, usize, MatMut<'_, T>) + Sync,
 ) {
@@ -43,10 +46,10 @@ pub(super) fn for_each_strip<T: Real>(
     threads::for_each(work, strips, |(i, j, b)| task(i, j, b));
 }
 
-/// [`copy_scaled`] on one thread, for use inside another kernel. B is written through pointers and
-/// never read, so it may be uninitialized.
+/// [`copy_scaled`] on one thread, for use inside another kernel. Each part of an entry is multiplied by
+/// that part of α. B is written through pointers and never read, so it may be uninitialized.
 #[inline(always)]
-pub fn copy_scaled_in<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
+pub fn copy_scaled_in<T: Scalar, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
     assert!(a.shape() == b.shape());
     let (m, n) = a.shape();
     if HAS_SIMD && a.row_stride == 1 {
@@ -66,9 +69,15 @@ pub fn copy_scaled_in<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: M
     }
 }
 
+/// The products of the real parts and of the imaginary ones.
+#[inline(always)]
+pub(super) fn by_parts<T: Scalar>(x: T, y: T) -> T {
+    T::from_parts(x.re() * y.re(), x.im() * y.im())
+}
+
 /// The plain loop, in tiles that stay in cache whichever stride is the short one.
 #[inline(never)]
-fn by_entries<T: Real>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
+fn by_entries<T: Scalar>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
     let (to, across) = (b.address(0, 0), b.view().col_stride);
     for_each_line(a, |i, j, (down, right), len| {
         let (from, to) = (
@@ -80,7 +89,7 @@ fn by_entries<T: Real>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
             // SAFETY: the line lies within the shape, which is that of both.
             unsafe {
                 to.offset(k * (down + right * across))
-                    .write(alpha * *from.offset(k * step))
+                    .write(by_parts(alpha, *from.offset(k * step)))
             };
         }
     });
@@ -89,7 +98,7 @@ fn by_entries<T: Real>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
 /// Covers `a` with lines of entries, in an order that suits its layout and a column-major result.
 /// `visit` gets a line's first row and column, its direction as (1, 0) or (0, 1), and its length.
 #[inline(always)]
-pub(super) fn for_each_line<T: Real>(
+pub(super) fn for_each_line<T: Scalar>(
     a: MatRef<'_, T>,
     mut visit: impl FnMut(usize, usize, (isize, isize), usize),
 ) {
@@ -123,7 +132,7 @@ pub(super) fn band<T>() -> usize {
 }
 
 #[inline(always)]
-fn down_columns<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
+fn down_columns<T: Scalar, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
     let (alpha, m) = (V::splat(alpha), a.rows);
     for j in 0..a.cols {
         let (to, from) = (b.address(0, j), a.address(0, j));
@@ -131,16 +140,20 @@ fn down_columns<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<
         unsafe {
             if m < V::LEN {
                 let mask = lanes_below(m);
-                (alpha * V::read_masked(from, mask)).write_masked(to, mask);
+                alpha
+                    .mul_parts(V::read_masked(from, mask))
+                    .write_masked(to, mask);
                 continue;
             }
             let mut i = 0;
             while i + V::LEN < m {
-                (alpha * V::read(from.add(i))).write(to.add(i));
+                alpha.mul_parts(V::read(from.add(i))).write(to.add(i));
                 i += V::LEN;
             }
             // The last register overlaps the one before it.
-            (alpha * V::read(from.add(m - V::LEN))).write(to.add(m - V::LEN));
+            alpha
+                .mul_parts(V::read(from.add(m - V::LEN)))
+                .write(to.add(m - V::LEN));
         }
     }
 }
@@ -151,7 +164,7 @@ fn down_columns<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<
 /// Rows that are shorter than a register are read on into the next rows, if there are no gaps between
 /// them. Such columns are written on into the next, which are written later.
 #[inline(always)]
-fn by_squares<T: Real, V: Lanes<T>>(
+fn by_squares<T: Scalar, V: Lanes<T>>(
     mut b: MatMut<'_, T>,
     alpha: T,
     a: MatRef<'_, T>,
@@ -188,7 +201,7 @@ fn by_squares<T: Real, V: Lanes<T>>(
                             );
                             for k in 0..V::LEN {
                                 if k < $width {
-                                    (alpha * square[k]).write(to.add(k * across));
+                                    alpha.mul_parts(square[k]).write(to.add(k * across));
                                 }
                             }
                         }
@@ -207,7 +220,7 @@ fn by_squares<T: Real, V: Lanes<T>>(
 
 /// The same for a row-major `a` of any shape, with the lanes outside it masked.
 #[inline(always)]
-fn by_masked_squares<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
+fn by_masked_squares<T: Scalar, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>) {
     let (m, n) = a.shape();
     for j in (0..n).step_by(V::LEN) {
         for i in (0..m).step_by(V::LEN) {
@@ -215,7 +228,8 @@ fn by_masked_squares<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: Ma
             for r in 0..V::LEN {
                 let mask = if i + r < m { lanes_below(n - j) } else { 0 };
                 // SAFETY: rows of `a` are contiguous, and only entries within its shape are read.
-                square[r] = V::splat(alpha) * unsafe { V::read_masked(a.address(i + r, j), mask) };
+                square[r] =
+                    V::splat(alpha).mul_parts(unsafe { V::read_masked(a.address(i + r, j), mask) });
             }
             let square = V::transposed(square);
             for k in 0..V::LEN {
@@ -228,18 +242,22 @@ fn by_masked_squares<T: Real, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: Ma
     }
 }
 
-/// Makes a square matrix symmetric by copying its lower triangle over its upper one.
-pub fn mirror_lower<T: Real>(mut a: MatMut<'_, T>) {
+/// Makes a square matrix symmetric by copying its lower triangle over its upper one. A complex one
+/// becomes Hermitian: the copies are conjugates, and the diagonal is real.
+pub fn mirror_lower<T: Scalar>(mut a: MatMut<'_, T>) {
     while a.ncols() > 0 {
         let side = a.ncols().min(MAX_LANES);
         let (mut left, right) = a.split_cols(side);
-        for j in 1..side {
+        for j in 0..side {
             for i in 0..j {
-                left[(i, j)] = left[(j, i)];
+                left[(i, j)] = left[(j, i)].conj();
+            }
+            if T::IS_COMPLEX {
+                left[(j, j)] = T::from_real(left[(j, j)].re());
             }
         }
         let (mut top, rest) = right.split_rows(side);
-        top.copy_from(left.view().rows(side..).t());
+        top.copy_from(left.view().rows(side..).adjoint());
         a = rest;
     }
 }

@@ -7,7 +7,7 @@
 use super::copy::{band, copy_scaled, for_each_line, for_each_strip};
 use crate::buffer::{STACK_LEN, with_buffer};
 use crate::simd::{HAS_SIMD, Lanes};
-use crate::{MatMut, MatRef, Real, dispatch, precompiled, threads, tuning};
+use crate::{MatMut, MatRef, Scalar, dispatch, precompiled, threads, tuning};
 
 /// The ∘ of A ∘ B.
 #[derive(Clone, Copy)]
@@ -25,10 +25,10 @@ macro_rules! with_operation {
             Operation::Plus => with_operation!(@as core::ops::Add::add, $f, $body),
             Operation::Minus => with_operation!(@as core::ops::Sub::sub, $f, $body),
             Operation::Times => with_operation!(@as core::ops::Mul::mul, $f, $body),
-            Operation::Over => with_operation!(@as core::ops::Div::div, $f, $body),
+            Operation::Over => with_operation!(@as |x: T, y| x.divided_by(y), $f, $body),
         }
     };
-    (@as $function:path, $f:ident, $body:expr) => {{
+    (@as $function:expr, $f:ident, $body:expr) => {{
         let $f = $function;
         $body
     }};
@@ -46,7 +46,7 @@ struct Entrywise<'a, T> {
 /// C ← A ∘ B, where A is C itself if it is `None`. Otherwise C is written without being read.
 #[inline]
 #[track_caller]
-pub(crate) fn entrywise<T: Real>(
+pub(crate) fn entrywise<T: Scalar>(
     mut c: MatMut<'_, T>,
     a: Option<MatRef<'_, T>>,
     operation: Operation,
@@ -70,11 +70,11 @@ pub(crate) fn entrywise<T: Real>(
     match all.flattened() {
         // So few numbers take less time than finding the best way to do them.
         Some(few) if few.a.rows <= 256 && few.is_by_columns() => few.down_columns(),
-        _ => precompiled!(share(all: Entrywise<'a, T>) -> ()),
+        _ => precompiled!(Scalar: share(all: Entrywise<'a, T>) -> ()),
     }
 }
 
-impl<T: Real> Entrywise<'_, T> {
+impl<T: Scalar> Entrywise<'_, T> {
     /// For an A with contiguous columns, and a B whose columns are contiguous or constant. The
     /// compiler turns these loops into SIMD instructions.
     #[inline(always)]
@@ -169,10 +169,10 @@ impl<T: Real> Entrywise<'_, T> {
                 b,
             }
             .in_order();
-            return copy_scaled(c, T::ONE, MatRef::from_row_major(memory, m, n));
+            return copy_scaled(c, T::Real::ONE, MatRef::from_row_major(memory, m, n));
         }
         let turned = if a.lies_by_rows() { a } else { b };
-        copy_scaled(MatMut::from_col_major(memory, m, n), T::ONE, turned);
+        copy_scaled(MatMut::from_col_major(memory, m, n), T::Real::ONE, turned);
         let turned = MatRef::from_col_major(memory, m, n);
         let (a, b) = if a.lies_by_rows() {
             (turned, b)
@@ -190,11 +190,11 @@ impl<T: Real> Entrywise<'_, T> {
             clippy::extra_unused_type_parameters,
             reason = "only its instructions are wanted"
         )]
-        fn run<T: Real, V: Lanes<T>>(part: Entrywise<'_, T>) {
+        fn run<T: Scalar, V: Lanes<T>>(part: Entrywise<'_, T>) {
             part.down_columns();
         }
         let run = |part: Entrywise<'_, T>| match HAS_SIMD && part.is_by_columns() {
-            true => dispatch!(run(part: Entrywise<'a, T>)),
+            true => dispatch!(Scalar: run(part: Entrywise<'a, T>)),
             false => part.by_entries(),
         };
         match self.flattened() {
@@ -220,18 +220,19 @@ impl<T: Real> Entrywise<'_, T> {
     }
 }
 
-fn share<T: Real>(Entrywise { c, a, operation, b }: Entrywise<'_, T>) {
+fn share<T: Scalar>(Entrywise { c, a, operation, b }: Entrywise<'_, T>) {
     let is_large = a.rows.min(a.cols) >= band::<f64>()
         && threads::work([a.rows, a.cols]) >= tuning::get().gathered_entries;
     let needs_tiles =
         |x: MatRef<'_, T>| HAS_SIMD && x.lies_by_rows() && (x.col_stride == 1 || is_large);
     let is_number = b.row_stride == 0 && b.col_stride == 0 && !b.is_empty();
     if is_number
+        && !T::IS_COMPLEX
         && matches!(operation, Operation::Times)
         && a.lies_by_rows()
         && (a.col_stride == 1 || !is_large)
     {
-        return copy_scaled(c, b[(0, 0)], a);
+        return copy_scaled(c, b[(0, 0)].re(), a);
     }
     for_each_strip(c, |i, j, c| {
         let [a, b] = [a, b].map(|x| x.block(i..i + c.nrows(), j..j + c.ncols()));

@@ -2,7 +2,7 @@
 
 use core::mem::MaybeUninit;
 
-use crate::Real;
+use crate::Scalar;
 
 /// The array that `fill` writes.
 ///
@@ -41,7 +41,7 @@ pub(crate) fn from_fn<T, const M: usize, const N: usize>(
 
 /// A·B, three entries of a row at a time, which share their loads of A.
 #[inline(always)]
-pub(super) fn multiply<T: Real, const M: usize, const K: usize, const N: usize>(
+pub(super) fn multiply<T: Scalar, const M: usize, const K: usize, const N: usize>(
     a: &[[T; K]; M],
     b: &[[T; N]; K],
 ) -> [[T; N]; M] {
@@ -55,7 +55,7 @@ pub(super) fn multiply<T: Real, const M: usize, const K: usize, const N: usize>(
 /// # Safety
 /// The slices must be m·n, m·`depth` and `depth`·n long.
 #[cfg_attr(not(target_os = "none"), inline(always))]
-unsafe fn multiply_slices<T: Real>(
+unsafe fn multiply_slices<T: Scalar>(
     c: &mut [MaybeUninit<T>],
     a: &[T],
     b: &[T],

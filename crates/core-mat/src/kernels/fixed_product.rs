@@ -7,7 +7,7 @@
 use core::mem::MaybeUninit;
 
 use super::fixed_loops::{self, filled};
-use crate::Real;
+use crate::Scalar;
 use crate::simd::{HAS_SIMD, Kernel, Lanes, MAX_LANES, for_chunks};
 
 /// The most multiply-adds that are inlined.
@@ -19,7 +19,7 @@ const WIDTH: usize = 4;
 
 /// A·B.
 #[inline(always)]
-pub(crate) fn multiply<T: Real, const M: usize, const K: usize, const N: usize>(
+pub(crate) fn multiply<T: Scalar, const M: usize, const K: usize, const N: usize>(
     a: &[[T; K]; M],
     b: &[[T; N]; K],
 ) -> [[T; N]; M] {
@@ -40,7 +40,7 @@ pub(crate) fn multiply<T: Real, const M: usize, const K: usize, const N: usize>(
 }
 
 #[inline(never)]
-fn dispatched<T: Real, const M: usize, const K: usize, const N: usize>(
+fn dispatched<T: Scalar, const M: usize, const K: usize, const N: usize>(
     c: &mut [MaybeUninit<T>],
     a: &[[T; K]; M],
     b: &[[T; N]; K],
@@ -54,7 +54,7 @@ struct Call<'a, T, const M: usize, const K: usize, const N: usize>(
     &'a [[T; N]; K],
 );
 
-impl<T: Real, const M: usize, const K: usize, const N: usize> Kernel<T> for Call<'_, T, M, K, N> {
+impl<T: Scalar, const M: usize, const K: usize, const N: usize> Kernel<T> for Call<'_, T, M, K, N> {
     type Output = ();
 
     #[inline(always)]
@@ -70,7 +70,7 @@ impl<T: Real, const M: usize, const K: usize, const N: usize> Kernel<T> for Call
 
 /// A times one column: the lanes run along the rows of A.
 #[inline(always)]
-fn by_dots<T: Real, V: Lanes<T>, const M: usize, const K: usize, const N: usize>(
+fn by_dots<T: Scalar, V: Lanes<T>, const M: usize, const K: usize, const N: usize>(
     c: &mut [MaybeUninit<T>],
     a: &[[T; K]; M],
     b: &[[T; N]; K],
@@ -102,7 +102,7 @@ fn by_dots<T: Real, V: Lanes<T>, const M: usize, const K: usize, const N: usize>
 }
 
 #[inline(always)]
-fn by_tiles<T: Real, V: Lanes<T>, const M: usize, const K: usize, const N: usize>(
+fn by_tiles<T: Scalar, V: Lanes<T>, const M: usize, const K: usize, const N: usize>(
     c: &mut [MaybeUninit<T>],
     a: &[[T; K]; M],
     b: &[[T; N]; K],
@@ -158,7 +158,7 @@ const fn tile_shape<T, V: Lanes<T>>(m: usize, n: usize) -> (usize, usize) {
 }
 
 #[inline(always)]
-fn load<T: Real, V: Lanes<T>>(from: &[T]) -> V {
+fn load<T: Scalar, V: Lanes<T>>(from: &[T]) -> V {
     if from.len() == V::LEN {
         V::load(from)
     } else {
@@ -168,7 +168,7 @@ fn load<T: Real, V: Lanes<T>>(from: &[T]) -> V {
 
 /// A masked store is slow on some CPUs. With a constant length, this one becomes a few narrow ones.
 #[inline(always)]
-fn store<T: Real, V: Lanes<T>>(value: V, to: &mut [MaybeUninit<T>]) {
+fn store<T: Scalar, V: Lanes<T>>(value: V, to: &mut [MaybeUninit<T>]) {
     let mut lanes = [T::ZERO; MAX_LANES];
     value.store(&mut lanes);
     // SAFETY: both slices have this length.

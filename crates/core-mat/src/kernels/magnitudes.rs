@@ -3,7 +3,7 @@
 use super::vector::{for_chunks_by_four, largest_lane, total};
 use crate::buffer::STACK_LEN;
 use crate::simd::{HAS_SIMD, Lanes, for_chunks};
-use crate::{MatMut, MatRef, Real, dispatch, precompiled};
+use crate::{MatMut, MatRef, Real, Scalar, dispatch, precompiled};
 
 /// Many columns with fewer rows than this are read across, since each would waste most lanes.
 const SHORT: usize = 16;
@@ -168,8 +168,27 @@ fn of_slice<T: Real, V: Lanes<T>>(measure: Measure<T>, x: &[T]) -> T {
     }
 }
 
-/// Writes the measure of each column of `a`.
-pub fn measure_columns<T: Real>(out: &mut [T], measure: Measure<T>, a: MatRef<'_, T>) {
+/// Writes the measure of each column of `a`. That of a complex column is of all its parts.
+pub fn measure_columns<T: Scalar>(
+    out: &mut [T::Real],
+    measure: Measure<T::Real>,
+    a: MatRef<'_, T>,
+) {
+    if let Some(parts) = a.parts() {
+        return measure_real_columns(out, measure, parts);
+    }
+    measure_real_columns(out, measure, a.re());
+    let mut of_im = [T::Real::ZERO; STACK_LEN];
+    for (first, out) in (0..).step_by(STACK_LEN).zip(out.chunks_mut(STACK_LEN)) {
+        let of_im = &mut of_im[..out.len()];
+        measure_real_columns(of_im, measure, a.im().cols(first..first + out.len()));
+        for (out, of_im) in out.iter_mut().zip(of_im) {
+            *out = Real::from_f64(measure.join(out.to_f64(), of_im.to_f64()));
+        }
+    }
+}
+
+fn measure_real_columns<T: Real>(out: &mut [T], measure: Measure<T>, a: MatRef<'_, T>) {
     fn run<T: Real>(out: &mut [T], measure: Measure<T>, a: MatRef<'_, T>) {
         let across = |out: &mut [T], a: MatRef<'_, T>| dispatch!(across_rows(out: &'a mut [T], measure: Measure<T>, a: MatRef<'a, T>));
         let m = a.nrows();

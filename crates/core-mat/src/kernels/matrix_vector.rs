@@ -1,14 +1,22 @@
 //! Matrix-vector products. They are bound by memory, so they read A once, in storage order.
 
-use super::vector::{add_scaled, add_scaled_in};
+use super::copy::by_parts;
+use super::vector::add_scaled;
 use crate::buffer::with_buffer;
-use crate::simd::{HAS_SIMD, Lanes, for_chunks};
-use crate::{MatRef, Real, dispatch, precompiled, threads};
+use crate::simd::{Chunk, HAS_SIMD, Lanes, for_chunks};
+use crate::{ConjRef, MatRef, Scalar, dispatch, precompiled, threads};
 
-/// y ← y + α·A·x, for A of any layout.
+/// y ← y + α·A·x, for A of any layout. It may be an [adjoint](MatRef::adjoint).
 #[doc(alias = "dgemv")]
+#[inline]
 #[track_caller]
-pub fn matrix_vector_add<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
+pub fn matrix_vector_add<'a, T: Scalar>(
+    y: &mut [T],
+    alpha: T,
+    a: impl Into<ConjRef<'a, T>>,
+    x: &[T],
+) {
+    let a: ConjRef<'_, T> = a.into();
     assert!(
         a.shape() == (y.len(), x.len()),
         "the shapes of a product must match"
@@ -16,7 +24,7 @@ pub fn matrix_vector_add<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[
     if !HAS_SIMD {
         return by_entries(y, alpha, a, x);
     }
-    precompiled!(in_strips(y: &'a mut [T], alpha: T, a: MatRef<'a, T>, x: &'a [T]) -> ())
+    precompiled!(Scalar: in_strips(y: &'a mut [T], alpha: T, a: ConjRef<'a, T>, x: &'a [T]) -> ())
 }
 
 /// A very long sum is added up in runs of this many terms. If the terms are alike their rounding
@@ -36,23 +44,31 @@ enum Walk {
     Entries,
 }
 
-fn in_strips<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
-    if a.is_empty() {
+impl Walk {
+    fn through<T: Scalar>(a: MatRef<'_, T>) -> Self {
+        match a.row_stride == 1 && (a.nrows() > 1 || a.col_stride != 1) {
+            true if a.nrows() * size_of::<T>() <= 128 && a.ncols() >= 16 => Walk::ShortColumns,
+            true => Walk::Columns,
+            false if a.lies_by_rows() && a.ncols() < 6 && a.nrows() >= 64 => Walk::Entries,
+            false if a.t().is_col_major() => Walk::Rows,
+            false => Walk::Entries,
+        }
+    }
+}
+
+fn in_strips<T: Scalar>(y: &mut [T], alpha: T, a: ConjRef<'_, T>, x: &[T]) {
+    if a.stored().is_empty() {
         return;
     }
-    let walk = match a.row_stride == 1 && (a.nrows() > 1 || a.col_stride != 1) {
-        true if a.nrows() * size_of::<T>() <= 128 && a.ncols() >= 16 => Walk::ShortColumns,
-        true => Walk::Columns,
-        false if a.lies_by_rows() && a.ncols() < 6 && a.nrows() >= 64 => Walk::Entries,
-        false if a.t().is_col_major() => Walk::Rows,
-        false => Walk::Entries,
-    };
-    let work = threads::work([a.nrows(), a.ncols(), threads::PASS]);
+    let (walk, work) = (
+        Walk::through(a.stored()),
+        threads::work([a.nrows(), a.ncols(), threads::PASS * T::PARTS]),
+    );
     let height = a
         .nrows()
         .div_ceil(threads::count(work))
         .next_multiple_of(16);
-    let add = |y: &mut [T], a: MatRef<'_, T>, x: &[T]| dispatch!(strip(y: &'a mut [T], alpha: T, a: MatRef<'a, T>, x: &'a [T], walk: Walk));
+    let add = |y: &mut [T], a: ConjRef<'_, T>, x: &[T]| dispatch!(Scalar: strip(y: &'a mut [T], alpha: T, a: ConjRef<'a, T>, x: &'a [T], walk: Walk));
     threads::for_each(work, y.chunks_mut(height).enumerate(), |(k, y)| {
         let a = a.rows(k * height..k * height + y.len());
         if !cfg!(feature = "alloc") || x.len() <= 4 * RUN {
@@ -72,35 +88,38 @@ fn in_strips<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
 }
 
 #[inline(always)]
-fn strip<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T], walk: Walk) {
+fn strip<T: Scalar, V: Lanes<T>>(y: &mut [T], alpha: T, a: ConjRef<'_, T>, x: &[T], walk: Walk) {
     match walk {
         Walk::Columns => by_columns::<T, V>(y, alpha, a, x),
         Walk::ShortColumns => by_short_columns::<T, V>(y, alpha, a, x),
         Walk::Rows => by_rows::<T, V>(y, alpha, a.t(), x),
-        Walk::Entries if a.lies_by_rows() => by_scattered_rows(y, alpha, a, x),
+        Walk::Entries if a.stored().lies_by_rows() => by_scattered_rows(y, alpha, a, x),
         Walk::Entries => by_entries(y, alpha, a, x),
     }
 }
 
 /// The plain loop.
 #[inline(always)]
-fn by_entries<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
+fn by_entries<T: Scalar>(y: &mut [T], alpha: T, a: ConjRef<'_, T>, x: &[T]) {
     for (j, &x) in x.iter().enumerate() {
         for (i, y) in y.iter_mut().enumerate() {
-            *y += alpha * x * a[(i, j)];
+            *y += alpha * x * a.get(i, j);
         }
     }
 }
 
 /// Four rows take turns, so that additions overlap. Past the end, the last is repeated.
 #[inline(never)]
-fn by_scattered_rows<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
+fn by_scattered_rows<T: Scalar>(y: &mut [T], alpha: T, a: ConjRef<'_, T>, x: &[T]) {
     assert!(a.shape() == (y.len(), x.len()));
     let four = |rows: [usize; 4]| {
         let mut sums = [T::ZERO; 4];
         for (j, &x) in x.iter().enumerate() {
-            // SAFETY: the rows and the column are within the shape.
-            (0..4).for_each(|r| sums[r] += x * unsafe { *a.address(rows[r], j) });
+            for r in 0..4 {
+                // SAFETY: the rows and the column are within the shape.
+                let entry = unsafe { *a.stored().address(rows[r], j) };
+                sums[r] += x * by_parts(a.signs(), entry);
+            }
         }
         sums
     };
@@ -115,34 +134,51 @@ fn by_scattered_rows<T: Real>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) 
     }
 }
 
+/// A chunk of a column that `a` stores, conjugated if `a` is.
 #[inline(always)]
-fn by_columns<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
-    const AT_ONCE: usize = 8;
-    let (groups, rest) = x.as_chunks::<AT_ONCE>();
-    for (k, x) in groups.iter().enumerate() {
-        let (mut cols, mut factors) = ([&[][..]; AT_ONCE], [V::zero(); AT_ONCE]);
-        for c in 0..AT_ONCE {
-            (cols[c], factors[c]) = (&a.col(AT_ONCE * k + c)[..y.len()], V::splat(alpha * x[c]));
-        }
-        for_chunks::<T, V>(
-            y.len(),
-            #[inline(always)]
-            |at| {
-                let mut sum = at.load(y);
-                for c in 0..AT_ONCE {
-                    sum = factors[c].mul_add(at.load(cols[c]), sum);
-                }
-                at.store(y, sum);
-            },
-        );
-    }
-    for (j, &x) in (AT_ONCE * groups.len()..).zip(rest) {
-        add_scaled_in::<T, V>(y, alpha * x, a.col(j));
-    }
+fn load<T: Scalar, V: Lanes<T>>(at: Chunk, a: ConjRef<'_, T>, col: &[T]) -> V {
+    at.load::<T, V>(col).mul_parts(V::splat(a.signs()))
 }
 
 #[inline(always)]
-fn by_short_columns<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, a: MatRef<'_, T>, x: &[T]) {
+fn by_columns<T: Scalar, V: Lanes<T>>(y: &mut [T], alpha: T, a: ConjRef<'_, T>, x: &[T]) {
+    const AT_ONCE: usize = 8;
+    let (groups, rest) = x.as_chunks::<AT_ONCE>();
+    for (k, x) in groups.iter().enumerate() {
+        add_columns::<T, V, AT_ONCE>(y, alpha, a.cols(AT_ONCE * k..), x);
+    }
+    for (j, &x) in (AT_ONCE * groups.len()..).zip(rest) {
+        add_columns::<T, V, 1>(y, alpha, a.cols(j..), &[x]);
+    }
+}
+
+/// One pass over y, for the first `N` columns.
+#[inline(always)]
+fn add_columns<T: Scalar, V: Lanes<T>, const N: usize>(
+    y: &mut [T],
+    alpha: T,
+    a: ConjRef<'_, T>,
+    x: &[T; N],
+) {
+    let (mut cols, mut factors) = ([&[][..]; N], [V::zero(); N]);
+    for c in 0..N {
+        (cols[c], factors[c]) = (&a.stored().col(c)[..y.len()], V::splat(alpha * x[c]));
+    }
+    for_chunks::<T, V>(
+        y.len(),
+        #[inline(always)]
+        |at| {
+            let mut sum = at.load(y);
+            for c in 0..N {
+                sum = factors[c].mul_add(load(at, a, cols[c]), sum);
+            }
+            at.store(y, sum);
+        },
+    );
+}
+
+#[inline(always)]
+fn by_short_columns<T: Scalar, V: Lanes<T>>(y: &mut [T], alpha: T, a: ConjRef<'_, T>, x: &[T]) {
     for_chunks::<T, V>(
         y.len(),
         #[inline(always)]
@@ -150,7 +186,7 @@ fn by_short_columns<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, a: MatRef<'_, T
             // Four sums take turns, so that additions overlap.
             let mut sums = [V::zero(); 4];
             for (j, &x) in x.iter().enumerate() {
-                let sum = V::splat(x).mul_add(at.load(a.col(j)), sums[0]);
+                let sum = V::splat(x).mul_add(load(at, a, a.stored().col(j)), sums[0]);
                 sums = [sums[1], sums[2], sums[3], sum];
             }
             let sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
@@ -161,12 +197,12 @@ fn by_short_columns<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, a: MatRef<'_, T
 
 /// The `rows` are given as columns. A few share each load of x; past the end, the last is repeated.
 #[inline(always)]
-fn by_rows<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, rows: MatRef<'_, T>, x: &[T]) {
+fn by_rows<T: Scalar, V: Lanes<T>>(y: &mut [T], alpha: T, rows: ConjRef<'_, T>, x: &[T]) {
     const AT_ONCE: usize = 4;
     for (top, y) in (0..).step_by(AT_ONCE).zip(y.chunks_mut(AT_ONCE)) {
         let (mut row, mut sums) = ([x; AT_ONCE], [V::zero(); AT_ONCE]);
         for r in 0..AT_ONCE {
-            row[r] = &rows.col(top + r.min(y.len() - 1))[..x.len()];
+            row[r] = &rows.stored().col(top + r.min(y.len() - 1))[..x.len()];
         }
         for_chunks::<T, V>(
             x.len(),
@@ -174,7 +210,7 @@ fn by_rows<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, rows: MatRef<'_, T>, x: 
             |at| {
                 let x: V = at.load(x);
                 for r in 0..AT_ONCE {
-                    sums[r] = x.mul_add(at.load(row[r]), sums[r]);
+                    sums[r] = x.mul_add(load(at, rows, row[r]), sums[r]);
                 }
             },
         );

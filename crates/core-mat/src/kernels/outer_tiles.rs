@@ -16,12 +16,18 @@
 
 use super::copy::copy_scaled_in;
 use super::product::Product;
+use super::tile::{join_parts, part_columns};
 use crate::buffer::with_buffer;
 use crate::simd::{Lanes, lanes_below};
-use crate::{MatMut, MatRef, Real, dispatch, tuning};
+use crate::{MatMut, MatRef, Scalar, dispatch, tuning};
 
 /// The columns of a tile.
 const WIDTH: usize = 6;
+
+/// The columns of a sliver. A complex one takes two of the tile's: see [`join_parts`].
+const fn width<T: Scalar>() -> usize {
+    WIDTH / T::PARTS
+}
 
 /// The columns of B that are packed at a time, when B is.
 const PACKED_COLS: usize = 16 * WIDTH;
@@ -46,11 +52,11 @@ pub(super) enum Streamed {
 
 impl Streamed {
     /// The choice for a whole product, before it is cut up for threads.
-    pub fn of<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Self {
+    pub fn of<T: Scalar>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Self {
         let is_far = |stride: isize| stride.unsigned_abs() > 64;
-        if a.nrows() <= 32 && b.col_stride == 1 && is_far(b.row_stride) {
+        if a.nrows() * T::PARTS <= 32 && b.col_stride == 1 && is_far(b.row_stride) {
             Self::B
-        } else if b.ncols() <= 2 * WIDTH && a.row_stride == 1 && is_far(a.col_stride) {
+        } else if b.ncols() <= 2 * width::<T>() && a.row_stride == 1 && is_far(a.col_stride) {
             Self::A
         } else {
             Self::Neither
@@ -82,7 +88,7 @@ impl Plan {
 }
 
 #[inline(always)]
-fn plan<T: Real, V: Lanes<T>>(a: MatRef<'_, T>, b: MatRef<'_, T>, streamed: Streamed) -> Plan {
+fn plan<T: Scalar, V: Lanes<T>>(a: MatRef<'_, T>, b: MatRef<'_, T>, streamed: Streamed) -> Plan {
     let ((m, k), tuning, tile) = (a.shape(), tuning::get(), tile_height::<T, V>());
     let even_share = |len: usize, most: usize| len.div_ceil(len.div_ceil(most));
     let depth = even_share(
@@ -113,9 +119,10 @@ fn plan<T: Real, V: Lanes<T>>(a: MatRef<'_, T>, b: MatRef<'_, T>, streamed: Stre
     }
 }
 
-pub(super) fn multiply<T: Real>(p: Product<'_, T>, streamed: Streamed) {
+pub(super) fn multiply<T: Scalar>(p: Product<'_, T>, streamed: Streamed) {
     let (a, b) = (p.a, p.b);
-    let plan = dispatch!(plan(a: MatRef<'a, T>, b: MatRef<'a, T>, streamed: Streamed) -> Plan);
+    let plan =
+        dispatch!(Scalar: plan(a: MatRef<'a, T>, b: MatRef<'a, T>, streamed: Streamed) -> Plan);
     // An A that is not packed still has its ragged last panel copied, to pad it.
     let a_len = plan.depth
         * if plan.pack_a {
@@ -134,14 +141,14 @@ pub(super) fn multiply<T: Real>(p: Product<'_, T>, streamed: Streamed) {
             _ => (plan, a_len),
         };
         let (a_store, b_store) = buffer.split_at_mut(a_len);
-        dispatch!(blocks(p: Product<'a, T>, plan: Plan, a_store: &'a mut [T], b_store: &'a mut [T]))
+        dispatch!(Scalar: blocks(p: Product<'a, T>, plan: Plan, a_store: &'a mut [T], b_store: &'a mut [T]))
     });
 }
 
 /// The loops that choose what is in cache: passes over the inner dimension, blocks of A,
 /// slivers of B.
 #[inline(always)]
-fn blocks<T: Real, V: Lanes<T>>(
+fn blocks<T: Scalar, V: Lanes<T>>(
     mut p: Product<'_, T>,
     plan: Plan,
     a_store: &mut [T],
@@ -160,14 +167,15 @@ fn blocks<T: Real, V: Lanes<T>>(
             }
             let a = Panels::new::<V>(p.a.block(top..end, inner.clone()), plan.pack_a, a_store);
             let b = b.block(inner.clone(), ..n);
-            for j in (0..n).step_by(WIDTH) {
-                let mut sliver = b.cols(j..n.min(j + WIDTH));
+            for j in (0..n).step_by(width::<T>()) {
+                let mut sliver = b.cols(j..n.min(j + width::<T>()));
                 if plan.pack_b {
                     if j % PACKED_COLS == 0 {
                         pack_slivers(b_store, b.cols(j..n.min(j + PACKED_COLS)));
                     }
                     let packed = &b_store[j % PACKED_COLS * b.nrows()..];
-                    sliver = MatRef::from_strides(packed, b.nrows(), sliver.ncols(), WIDTH, 1);
+                    sliver =
+                        MatRef::from_strides(packed, b.nrows(), sliver.ncols(), width::<T>(), 1);
                 }
                 tiles_of_sliver::<T, V>(&mut p, (top, j), &a, sliver);
             }
@@ -184,7 +192,7 @@ struct Panels<'a, T> {
     store: &'a [T],
 }
 
-impl<'a, T: Real> Panels<'a, T> {
+impl<'a, T: Scalar> Panels<'a, T> {
     #[inline(always)]
     fn new<V: Lanes<T>>(block: MatRef<'a, T>, pack: bool, store: &'a mut [T]) -> Self {
         let ((m, k), tile) = (block.shape(), tile_height::<T, V>());
@@ -227,7 +235,7 @@ impl<'a, T: Real> Panels<'a, T> {
 
 /// Copies some columns of a panel, and pads them to whole registers with zeros.
 #[inline(always)]
-fn pack_panel<T: Real, V: Lanes<T>>(store: &mut [T], part: MatRef<'_, T>) {
+fn pack_panel<T: Scalar, V: Lanes<T>>(store: &mut [T], part: MatRef<'_, T>) {
     let ((rows, cols), tile) = (part.shape(), tile_height::<T, V>());
     if rows % V::LEN != 0 {
         if part.is_col_major() {
@@ -242,18 +250,18 @@ fn pack_panel<T: Real, V: Lanes<T>>(store: &mut [T], part: MatRef<'_, T>) {
     }
     copy_scaled_in::<T, V>(
         MatMut::from_col_stride(store, rows, cols, tile),
-        T::ONE,
+        T::from_parts(T::Real::ONE, T::Real::ONE),
         part,
     );
 }
 
 /// Copies a row-major `b` so that each sliver is contiguous.
 #[inline(always)]
-fn pack_slivers<T: Real>(store: &mut [T], b: MatRef<'_, T>) {
+fn pack_slivers<T: Scalar>(store: &mut [T], b: MatRef<'_, T>) {
     let k = b.nrows();
-    let store = store.as_chunks_mut::<WIDTH>().0;
+    let store = T::parts_mut(store).as_chunks_mut::<WIDTH>().0;
     for i in 0..k {
-        let (whole, rest) = b.t().col(i).as_chunks::<WIDTH>();
+        let (whole, rest) = T::parts(b.t().col(i)).as_chunks::<WIDTH>();
         for (sliver, entries) in whole.iter().enumerate() {
             store[sliver * k + i] = *entries;
         }
@@ -265,7 +273,7 @@ fn pack_slivers<T: Real>(store: &mut [T], b: MatRef<'_, T>) {
 
 /// Multiplies each panel by one sliver. The block's corner in C is `(top, j)`.
 #[inline(always)]
-fn tiles_of_sliver<T: Real, V: Lanes<T>>(
+fn tiles_of_sliver<T: Scalar, V: Lanes<T>>(
     p: &mut Product<'_, T>,
     (top, j): (usize, usize),
     a: &Panels<'_, T>,
@@ -289,22 +297,22 @@ fn tiles_of_sliver<T: Real, V: Lanes<T>>(
 }
 
 #[inline(always)]
-fn tile_of_height<T: Real, V: Lanes<T>, const H: usize>(
+fn tile_of_height<T: Scalar, V: Lanes<T>, const H: usize>(
     p: &mut Product<'_, T>,
     corner: (usize, usize),
     a: MatRef<'_, T>,
     b: MatRef<'_, T>,
 ) {
-    match b.ncols() {
-        ..=2 if V::LEN > 2 => tile::<T, V, H, 2>(p, corner, a, b),
-        ..=4 if V::LEN > 2 => tile::<T, V, H, 4>(p, corner, a, b),
+    match b.ncols() * T::PARTS {
+        ..=2 if size_of::<V>() > 2 * size_of::<T::Real>() => tile::<T, V, H, 2>(p, corner, a, b),
+        ..=4 if size_of::<V>() > 2 * size_of::<T::Real>() => tile::<T, V, H, 4>(p, corner, a, b),
         _ => tile::<T, V, H, WIDTH>(p, corner, a, b),
     }
 }
 
 /// The innermost loop: a tile of `H` registers by `W` columns, whose corner in C is (i, j).
 #[inline(always)]
-fn tile<T: Real, V: Lanes<T>, const H: usize, const W: usize>(
+fn tile<T: Scalar, V: Lanes<T>, const H: usize, const W: usize>(
     p: &mut Product<'_, T>,
     (i, j): (usize, usize),
     a: MatRef<'_, T>,
@@ -313,21 +321,20 @@ fn tile<T: Real, V: Lanes<T>, const H: usize, const W: usize>(
     let (k, width) = b.shape();
     assert!(a.shape() == (H * V::LEN, k) && a.row_stride == 1 && width > 0);
     // Columns past the end of B repeat its last one, and are not stored.
-    let mut b_cols = [b.start; W];
-    for c in 0..W {
-        b_cols[c] = b.address(0, c.min(width - 1));
+    let (b_cols, b_stride) = (part_columns::<T, W>(b, 0), b.re().row_stride);
+    for c in 0..W / T::PARTS {
         for r in 0..H {
             V::prefetch(p.c.address(i + r * V::LEN, j + c));
         }
     }
 
     // The CPU follows a few streams by itself, but not one for each row of a row-major B.
-    let ahead = b.start.wrapping_add(128 / size_of::<T>());
+    let ahead = b_cols[0].wrapping_byte_add(128);
     let mut sums = [[V::zero(); H]; W];
     for l in 0..k {
         // Wrapping arithmetic has no checks for a debug build to pay for.
-        let b_row = (l as isize).wrapping_mul(b.row_stride);
-        V::prefetch(ahead.wrapping_offset(b_row));
+        let b_row = (l as isize).wrapping_mul(b_stride);
+        V::prefetch(ahead.wrapping_offset(b_row).cast());
         let mut a_col = [V::zero(); H];
         for r in 0..H {
             // SAFETY: column l of `a` is H contiguous registers.
@@ -335,18 +342,19 @@ fn tile<T: Real, V: Lanes<T>, const H: usize, const W: usize>(
         }
         for c in 0..W {
             // SAFETY: this is row l of a column of `b`.
-            let b_entry = V::splat(unsafe { *b_cols[c].wrapping_offset(b_row) });
+            let b_entry = V::splat_parts(unsafe { *b_cols[c].wrapping_offset(b_row) });
             for r in 0..H {
-                sums[c][r] = a_col[r].mul_add(b_entry, sums[c][r]);
+                sums[c][r] = a_col[r].mul_add_parts(b_entry, sums[c][r]);
             }
         }
     }
+    let sums = join_parts::<T, V, H, W>(sums, p.signs());
     add_tile(p, (i, j), width, sums);
 }
 
 /// Adds the first `width` columns of a tile to C at (i, j), as far as they lie within it.
 #[inline(always)]
-fn add_tile<T: Real, V: Lanes<T>, const H: usize, const W: usize>(
+fn add_tile<T: Scalar, V: Lanes<T>, const H: usize, const W: usize>(
     p: &mut Product<'_, T>,
     (i, j): (usize, usize),
     width: usize,
@@ -354,8 +362,9 @@ fn add_tile<T: Real, V: Lanes<T>, const H: usize, const W: usize>(
 ) {
     let ((m, n), alpha, overwrite) = (p.c.shape(), V::splat(p.alpha), p.overwrite);
     assert!(i < m && j + width <= n);
-    let whole = width == W && i + H * V::LEN <= m && p.first_row(j + W - 1) <= i;
-    for c in 0..W {
+    let most = W / T::PARTS;
+    let whole = width == most && i + H * V::LEN <= m && p.first_row(j + most - 1) <= i;
+    for c in 0..most {
         let first = p.first_row(j + c);
         for r in 0..H {
             let (top, sum) = (i + r * V::LEN, sums[c][r]);

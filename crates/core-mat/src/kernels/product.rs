@@ -6,48 +6,51 @@
 use super::small_product::{multiply_part, multiply_whole};
 use super::{dot_tiles, matrix_vector_add, outer_tiles, small_product};
 use crate::simd::MAX_LANES;
-use crate::{MatMut, MatRef, Real, precompiled, threads, tuning};
+use crate::{ConjRef, MatMut, MatRef, Scalar, precompiled, threads, tuning};
 
-/// C ← A·B, for A and B of any layout.
-#[doc(alias = "dgemm")]
+/// C ← A·B, for A and B of any layout. Either may be an [adjoint](MatRef::adjoint).
+#[doc(alias = "dgemm", alias = "zgemm")]
+#[inline]
 #[track_caller]
-pub fn multiply<T: Real>(c: MatMut<'_, T>, a: MatRef<'_, T>, b: MatRef<'_, T>) {
+pub fn multiply<'a, T: Scalar>(
+    c: MatMut<'_, T>,
+    a: impl Into<ConjRef<'a, T>>,
+    b: impl Into<ConjRef<'a, T>>,
+) {
+    let overwrite = true;
     Product {
-        c,
-        a,
-        b,
-        alpha: T::ONE,
-        overwrite: true,
-        diagonal: None,
+        overwrite,
+        ..Product::adding(c, T::ONE, a.into(), b.into())
     }
     .run();
 }
 
-/// C ← C + α·A·B, for A and B of any layout.
+/// C ← C + α·A·B, for the same A and B.
+#[inline]
 #[track_caller]
-pub fn multiply_add<T: Real>(c: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>, b: MatRef<'_, T>) {
-    Product {
-        c,
-        a,
-        b,
-        alpha,
-        overwrite: false,
-        diagonal: None,
-    }
-    .run();
+pub fn multiply_add<'a, T: Scalar>(
+    c: MatMut<'_, T>,
+    alpha: T,
+    a: impl Into<ConjRef<'a, T>>,
+    b: impl Into<ConjRef<'a, T>>,
+) {
+    Product::adding(c, alpha, a.into(), b.into()).run();
 }
 
-/// C ← C + α·A·B on and below the diagonal only: half the work, for a symmetric result.
-#[doc(alias = "dsyrk", alias = "dgemmt")]
+/// C ← C + α·A·B on and below the diagonal only: half the work, for a symmetric or Hermitian result.
+#[doc(alias = "dsyrk", alias = "dgemmt", alias = "zherk")]
+#[inline]
 #[track_caller]
-pub fn multiply_add_lower<T: Real>(c: MatMut<'_, T>, alpha: T, a: MatRef<'_, T>, b: MatRef<'_, T>) {
+pub fn multiply_add_lower<'a, T: Scalar>(
+    c: MatMut<'_, T>,
+    alpha: T,
+    a: impl Into<ConjRef<'a, T>>,
+    b: impl Into<ConjRef<'a, T>>,
+) {
+    let diagonal = Some(0);
     Product {
-        c,
-        a,
-        b,
-        alpha,
-        overwrite: false,
-        diagonal: Some(0),
+        diagonal,
+        ..Product::adding(c, alpha, a.into(), b.into())
     }
     .run();
 }
@@ -57,6 +60,8 @@ pub(super) struct Product<'a, T> {
     pub c: MatMut<'a, T>,
     pub a: MatRef<'a, T>,
     pub b: MatRef<'a, T>,
+    /// Whether the entries of A, and those of B, are conjugated as they are read.
+    conjugated: [bool; 2],
     pub alpha: T,
     /// Whether the old C is taken as zero, without being read.
     pub overwrite: bool,
@@ -64,7 +69,32 @@ pub(super) struct Product<'a, T> {
     pub diagonal: Option<isize>,
 }
 
-impl<'a, T: Real> Product<'a, T> {
+impl<'a, T: Scalar> Product<'a, T> {
+    #[inline(always)]
+    fn adding(c: MatMut<'a, T>, alpha: T, a: ConjRef<'a, T>, b: ConjRef<'a, T>) -> Self {
+        Self {
+            c,
+            a: a.stored(),
+            b: b.stored(),
+            conjugated: [a.is_conjugated(), b.is_conjugated()],
+            alpha,
+            overwrite: false,
+            diagonal: None,
+        }
+    }
+
+    /// What the imaginary parts of A, and those of B, are multiplied by.
+    #[inline(always)]
+    pub fn signs(&self) -> [T::Real; 2] {
+        let sign = |is_conjugated| {
+            if is_conjugated {
+                -T::Real::ONE
+            } else {
+                T::Real::ONE
+            }
+        };
+        [sign(self.conjugated[0]), sign(self.conjugated[1])]
+    }
     #[inline]
     #[track_caller]
     fn run(self) {
@@ -75,10 +105,10 @@ impl<'a, T: Real> Product<'a, T> {
         );
         if small_product::suits(&self, tuning::get().small_product_order) {
             let product = &self;
-            return precompiled!(multiply_whole(product: &'a Product<'a, T>) -> ());
+            return precompiled!(Scalar: multiply_whole(product: &'a Product<'a, T>) -> ());
         }
         let product = self;
-        precompiled!(share(product: Product<'a, T>) -> ())
+        precompiled!(Scalar: share(product: Product<'a, T>) -> ())
     }
 
     /// The first row of column `j` that is touched.
@@ -97,23 +127,29 @@ impl<'a, T: Real> Product<'a, T> {
             b: self.b.cols(j..j + c.ncols()),
             c,
             diagonal: self.diagonal.map(|d| d + j as isize - i as isize),
+            conjugated: self.conjugated,
             alpha: self.alpha,
             overwrite: self.overwrite,
         }
     }
 }
 
-fn share<T: Real>(mut p: Product<'_, T>) {
+fn share<T: Scalar>(mut p: Product<'_, T>) {
     let ((m, n), k) = (p.c.shape(), p.a.ncols());
     if m == 0 || n == 0 {
         return;
     }
-    if k == 0 || (n == 1 && p.b.is_col_major()) {
+    if k == 0 || (n == 1 && p.b.is_col_major() && !p.conjugated[1]) {
         if p.overwrite {
             p.c.fill(T::ZERO);
         }
         return if k > 0 {
-            matrix_vector_add(p.c.into_col(0), p.alpha, p.a, p.b.col(0))
+            let a = if p.conjugated[0] {
+                p.a.conj()
+            } else {
+                p.a.into()
+            };
+            matrix_vector_add(p.c.into_col(0), p.alpha, a, p.b.col(0))
         };
     }
     let along_depth = p.a.col_stride == 1 && p.b.row_stride == 1;
@@ -130,7 +166,7 @@ fn share<T: Real>(mut p: Product<'_, T>) {
         }
     };
 
-    let work = threads::work([m, n, k]);
+    let work = threads::work([m, n, k, T::PARTS * T::PARTS]);
     let threads = threads::count(work);
     if threads == 1 {
         return kernel(p);

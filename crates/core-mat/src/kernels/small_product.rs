@@ -5,15 +5,16 @@
 //! would stick out of a column is moved back, to overlap the one before.
 
 use super::product::Product;
+use super::tile::{join_parts, part_columns};
 use crate::simd::{HAS_SIMD, Lanes, MAX_LANES, lanes_below};
-use crate::{MatRef, Real, dispatch};
+use crate::{MatRef, Scalar, dispatch};
 
 /// The most entries of an A that is copied, to make its columns contiguous.
 const MOST_COPIED: usize = 256;
 
 /// Whether this kernel takes the product, if no side may be longer than `most`.
 #[inline(always)]
-pub(super) fn suits<T: Real>(p: &Product<'_, T>, most: usize) -> bool {
+pub(super) fn suits<T: Scalar>(p: &Product<'_, T>, most: usize) -> bool {
     let ((m, k), n) = (p.a.shape(), p.b.ncols());
     HAS_SIMD
         && p.diagonal.is_none()
@@ -26,9 +27,9 @@ pub(super) fn suits<T: Real>(p: &Product<'_, T>, most: usize) -> bool {
 
 /// A whole product. The smallest squares are done as a `Matrix`, with no loop at all.
 #[inline]
-pub(super) fn multiply_whole<T: Real>(p: &Product<'_, T>) {
+pub(super) fn multiply_whole<T: Scalar>(p: &Product<'_, T>) {
     #[inline(always)]
-    fn square<T: Real, const N: usize>(p: &Product<'_, T>) {
+    fn square<T: Scalar, const N: usize>(p: &Product<'_, T>) {
         let columns = p.b.t().to_matrix::<N, N>() * p.a.t().to_matrix::<N, N>();
         for j in 0..N {
             // SAFETY: C is N×N with contiguous columns, and the product holds its only borrow.
@@ -38,6 +39,7 @@ pub(super) fn multiply_whole<T: Real>(p: &Product<'_, T>) {
         }
     }
     match (p.a.shape(), p.b.ncols()) {
+        _ if T::IS_COMPLEX => multiply_part(p),
         ((2, 2), 2) => square::<T, 2>(p),
         ((3, 3), 3) => square::<T, 3>(p),
         ((4, 4), 4) => square::<T, 4>(p),
@@ -47,9 +49,9 @@ pub(super) fn multiply_whole<T: Real>(p: &Product<'_, T>) {
 
 /// A product, or one thread's part of it.
 #[inline]
-pub(super) fn multiply_part<T: Real>(p: &Product<'_, T>) {
+pub(super) fn multiply_part<T: Scalar>(p: &Product<'_, T>) {
     #[inline(never)]
-    fn copied<T: Real>(p: &Product<'_, T>) {
+    fn copied<T: Scalar>(p: &Product<'_, T>) {
         let ((m, k), mut entries) = (p.a.shape(), [T::ZERO; MOST_COPIED]);
         for (j, col) in entries[..m * k].chunks_exact_mut(m).enumerate() {
             (0..m).for_each(|i| col[i] = p.a[(i, j)]);
@@ -57,8 +59,8 @@ pub(super) fn multiply_part<T: Real>(p: &Product<'_, T>) {
         in_place(p, &MatRef::from_col_major(&entries[..m * k], m, k));
     }
     #[inline(always)]
-    fn in_place<T: Real>(p: &Product<'_, T>, a: &MatRef<'_, T>) {
-        dispatch!(strips(p: &'a Product<'a, T>, a: &'a MatRef<'a, T>))
+    fn in_place<T: Scalar>(p: &Product<'_, T>, a: &MatRef<'_, T>) {
+        dispatch!(Scalar: strips(p: &'a Product<'a, T>, a: &'a MatRef<'a, T>))
     }
     if p.a.row_stride == 1 {
         in_place(p, &p.a)
@@ -69,7 +71,7 @@ pub(super) fn multiply_part<T: Real>(p: &Product<'_, T>) {
 
 /// Cuts the rows into strips of two registers. The last may take three, so that it has one to overlap.
 #[inline(always)]
-fn strips<T: Real, V: Lanes<T>>(p: &Product<'_, T>, a: &MatRef<'_, T>) {
+fn strips<T: Scalar, V: Lanes<T>>(p: &Product<'_, T>, a: &MatRef<'_, T>) {
     let (m, mut top) = (a.nrows(), 0);
     if m <= V::LEN {
         return strip::<T, V, 1>(p, a, [0]);
@@ -88,7 +90,7 @@ fn strips<T: Real, V: Lanes<T>>(p: &Product<'_, T>, a: &MatRef<'_, T>) {
 
 /// The registers that start at `rows`, in every column.
 #[inline(always)]
-fn strip<T: Real, V: Lanes<T>, const H: usize>(
+fn strip<T: Scalar, V: Lanes<T>, const H: usize>(
     p: &Product<'_, T>,
     a: &MatRef<'_, T>,
     rows: [usize; H],
@@ -96,28 +98,26 @@ fn strip<T: Real, V: Lanes<T>, const H: usize>(
     let (n, mut j) = (p.b.ncols(), 0);
     while j < n {
         // The sums, a column of A and an entry of B must fit in 15 registers.
-        j += match n - j {
+        j += match (n - j) * T::PARTS {
             ..=2 => tile::<T, V, H, 2>(p, a, rows, j),
-            _ if H == 3 => tile::<T, V, H, 3>(p, a, rows, j),
+            _ if H == 3 && !T::IS_COMPLEX => tile::<T, V, H, 3>(p, a, rows, j),
             5..=6 | 9.. if H == 2 => tile::<T, V, H, 6>(p, a, rows, j),
             _ => tile::<T, V, H, 4>(p, a, rows, j),
         };
     }
 }
 
-/// Does `W` columns from `j` on, as far as there are any, and returns `W`. Only a tile of one register can be short of rows.
+/// Does the columns from `j` on that have `W` parts between them, as far as there are any, and returns how
+/// many those are. Only a tile of one register can be short of rows.
 #[inline(always)]
-fn tile<T: Real, V: Lanes<T>, const H: usize, const W: usize>(
+fn tile<T: Scalar, V: Lanes<T>, const H: usize, const W: usize>(
     p: &Product<'_, T>,
     a: &MatRef<'_, T>,
     rows: [usize; H],
     j: usize,
 ) -> usize {
     let ((m, depth), b, last) = (a.shape(), p.b, p.b.ncols() - 1);
-    let (mut sums, mut b_cols, mut a_col) = ([[V::zero(); H]; W], [b.start; W], a.start);
-    for c in 0..W {
-        b_cols[c] = b.address(0, last.min(j + c));
-    }
+    let (mut sums, b_cols, mut a_col) = ([[V::zero(); H]; W], part_columns::<T, W>(b, j), a.start);
     for k in 0..depth {
         let mut x = [V::zero(); H];
         for r in 0..H {
@@ -126,16 +126,17 @@ fn tile<T: Real, V: Lanes<T>, const H: usize, const W: usize>(
         }
         for c in 0..W {
             // SAFETY: this is row k of a column of B.
-            let y = V::splat(unsafe {
-                *b_cols[c].wrapping_offset((k as isize).wrapping_mul(b.row_stride))
+            let y = V::splat_parts(unsafe {
+                *b_cols[c].wrapping_offset((k as isize).wrapping_mul(b.re().row_stride))
             });
             for r in 0..H {
-                sums[c][r] = x[r].mul_add(y, sums[c][r]);
+                sums[c][r] = x[r].mul_add_parts(y, sums[c][r]);
             }
         }
         a_col = a_col.wrapping_offset(a.col_stride);
     }
-    for c in 0..W {
+    let sums = join_parts::<T, V, H, W>(sums, p.signs());
+    for c in 0..W / T::PARTS {
         if j + c > last {
             break;
         }
@@ -157,7 +158,7 @@ fn tile<T: Real, V: Lanes<T>, const H: usize, const W: usize>(
             };
         }
     }
-    W
+    W / T::PARTS
 }
 
 /// A register of a column of `m` numbers.
@@ -165,7 +166,7 @@ fn tile<T: Real, V: Lanes<T>, const H: usize, const W: usize>(
 /// # Safety
 /// A whole register must be readable, or `m` numbers if `H` is 1.
 #[inline(always)]
-unsafe fn read<T: Real, V: Lanes<T>, const H: usize>(from: *const T, m: usize) -> V {
+unsafe fn read<T: Scalar, V: Lanes<T>, const H: usize>(from: *const T, m: usize) -> V {
     // SAFETY: the caller's promise.
     unsafe {
         if H == 1 {
@@ -181,7 +182,7 @@ unsafe fn read<T: Real, V: Lanes<T>, const H: usize>(from: *const T, m: usize) -
 /// # Safety
 /// `len` numbers must be writable, and `len` must be below the register's length.
 #[inline(always)]
-unsafe fn write_short<T: Real, V: Lanes<T>>(value: V, to: *mut T, len: usize) {
+unsafe fn write_short<T: Scalar, V: Lanes<T>>(value: V, to: *mut T, len: usize) {
     let mut lanes = [T::ZERO; MAX_LANES];
     value.store(&mut lanes);
     for piece in [8, 4, 2, 1] {

@@ -5,7 +5,7 @@
 
 use super::{mirror_lower, multiply, multiply_add};
 use crate::buffer::with_buffer;
-use crate::{MatMut, MatRef, Real, precompiled, threads, tuning};
+use crate::{MatMut, MatRef, Scalar, precompiled, threads, tuning};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Structure {
@@ -14,38 +14,38 @@ enum Structure {
     Upper,
 }
 
-/// C ← A·B, for a symmetric A of which only the lower triangle is used.
+/// C ← A·B, for a symmetric or Hermitian A of which only the lower triangle is used.
 #[doc(alias = "dsymm")]
 #[track_caller]
-pub fn multiply_symmetric<T: Real>(c: MatMut<'_, T>, a: MatRef<'_, T>, b: MatRef<'_, T>) {
+pub fn multiply_symmetric<T: Scalar>(c: MatMut<'_, T>, a: MatRef<'_, T>, b: MatRef<'_, T>) {
     run(c, Structure::Symmetric, a, b);
 }
 
 /// C ← L·B, where L is the lower triangle of a square A.
 #[doc(alias = "dtrmm")]
 #[track_caller]
-pub fn multiply_lower_triangular<T: Real>(c: MatMut<'_, T>, a: MatRef<'_, T>, b: MatRef<'_, T>) {
+pub fn multiply_lower_triangular<T: Scalar>(c: MatMut<'_, T>, a: MatRef<'_, T>, b: MatRef<'_, T>) {
     run(c, Structure::Lower, a, b);
 }
 
 /// C ← U·B, where U is the upper triangle of a square A.
 #[track_caller]
-pub fn multiply_upper_triangular<T: Real>(c: MatMut<'_, T>, a: MatRef<'_, T>, b: MatRef<'_, T>) {
+pub fn multiply_upper_triangular<T: Scalar>(c: MatMut<'_, T>, a: MatRef<'_, T>, b: MatRef<'_, T>) {
     run(c, Structure::Upper, a, b);
 }
 
 #[track_caller]
-fn run<T: Real>(c: MatMut<'_, T>, structure: Structure, a: MatRef<'_, T>, b: MatRef<'_, T>) {
+fn run<T: Scalar>(c: MatMut<'_, T>, structure: Structure, a: MatRef<'_, T>, b: MatRef<'_, T>) {
     let n = b.nrows();
     assert!(
         a.shape() == (n, n) && c.shape() == b.shape(),
         "the shapes of a product must match"
     );
     let height = tuning::get().diagonal_block;
-    precompiled!(in_strips(c: MatMut<'a, T>, structure: Structure, a: MatRef<'a, T>, b: MatRef<'a, T>, height: usize) -> ())
+    precompiled!(Scalar: in_strips(c: MatMut<'a, T>, structure: Structure, a: MatRef<'a, T>, b: MatRef<'a, T>, height: usize) -> ())
 }
 
-fn in_strips<T: Real>(
+fn in_strips<T: Scalar>(
     c: MatMut<'_, T>,
     structure: Structure,
     a: MatRef<'_, T>,
@@ -74,9 +74,9 @@ fn in_strips<T: Real>(
         }
         if structure != Structure::Lower {
             let a = if structure == Structure::Symmetric {
-                a.t()
+                a.adjoint()
             } else {
-                a
+                a.into()
             };
             multiply_add(c, T::ONE, a.block(top..end, end..), b.rows(end..));
         }
@@ -84,7 +84,7 @@ fn in_strips<T: Real>(
 }
 
 /// Copies a diagonal block and fills in the triangle that is not stored.
-fn write_out<T: Real>(mut block: MatMut<'_, T>, structure: Structure, stored: MatRef<'_, T>) {
+fn write_out<T: Scalar>(mut block: MatMut<'_, T>, structure: Structure, stored: MatRef<'_, T>) {
     block.copy_from(stored);
     let cols = 0..block.ncols();
     match structure {

@@ -14,7 +14,7 @@ use super::{multiply, multiply_add};
 use crate::buffer::Buffer;
 use crate::operator::{Product, assert_product};
 use crate::simd::{Chunk, Kernel, Lanes, for_chunks_from};
-use crate::{MatMut, MatRef, Real, dispatch, precompiled, threads, tuning};
+use crate::{MatMut, MatRef, Real, Scalar, dispatch, precompiled, threads, tuning};
 
 /// A tile is `TILE` rows or registers by `VECTORS` vectors: twelve sums, in sixteen registers.
 const TILE: usize = 3;
@@ -31,8 +31,12 @@ const SPAN_BYTES: usize = 3072;
 
 /// Y ← A·X, like [`multiply`], but faster when A is too large for the caches and X is thin.
 #[track_caller]
-pub fn multiply_thin<T: Real>(y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
+pub fn multiply_thin<T: Scalar>(y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
     assert_product(&y, a.shape(), x);
+    if T::IS_COMPLEX {
+        return multiply(y, a, x);
+    }
+    let (y, a, x) = (y.into_parts(), a.re(), x.re());
     let suits = x.is_col_major()
         && (2..=MOST_VECTORS).contains(&x.ncols())
         && a.nrows().min(a.ncols()) >= tuning::get().thin_order;

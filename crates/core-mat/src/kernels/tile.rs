@@ -4,7 +4,43 @@
 //! safe code, in `decomp`. The shapes are checked here, once for each tile.
 
 use crate::simd::{Lanes, lanes_below};
-use crate::{MatMut, MatRef, Real};
+use crate::{MatMut, MatRef, Scalar};
+
+/// Where the columns of `b` from `j` on start, as `W` columns of real numbers: a complex one is its real
+/// parts and then its imaginary ones. Past the end, the last is repeated.
+#[inline(always)]
+pub(super) fn part_columns<T: Scalar, const W: usize>(
+    b: MatRef<'_, T>,
+    j: usize,
+) -> [*const T::Real; W] {
+    let mut starts = [b.start.cast::<T::Real>(); W];
+    for c in 0..W {
+        let column = b.address(0, (j + c / T::PARTS).min(b.cols - 1));
+        starts[c] = column.cast::<T::Real>().wrapping_add(c % T::PARTS);
+    }
+    starts
+}
+
+/// Turns the products of A with such columns into those with the complex ones, in the first half of the
+/// tile: A·b = A·Re b + i·A·Im b. So the loop over the depth is that of real numbers, with no shuffle in it.
+/// The `signs` are those of the imaginary parts of A and of B.
+#[inline(always)]
+pub(super) fn join_parts<T: Scalar, V: Lanes<T>, const H: usize, const W: usize>(
+    mut sums: [[V; H]; W],
+    [of_a, of_b]: [T::Real; 2],
+) -> [[V; H]; W] {
+    if T::IS_COMPLEX {
+        let first = V::splat(T::from_parts(T::Real::ONE, of_a));
+        let second = V::splat(T::from_parts(-of_a * of_b, of_b));
+        for c in 0..W / 2 {
+            for r in 0..H {
+                let (re, im) = (sums[2 * c][r], sums[2 * c + 1][r]);
+                sums[c][r] = im.swap_parts().mul_add_parts(second, re.mul_parts(first));
+            }
+        }
+    }
+    sums
+}
 
 /// `W` columns of `H` registers each.
 #[derive(Clone, Copy)]
@@ -18,7 +54,7 @@ pub struct Sliver<'a, T, const W: usize> {
     first: MatRef<'a, T>,
 }
 
-impl<'a, T: Real, const W: usize> Sliver<'a, T, W> {
+impl<'a, T: Scalar, const W: usize> Sliver<'a, T, W> {
     /// The columns of `b`. If it has fewer than `W`, its last is repeated.
     #[inline(always)]
     pub fn of(b: MatRef<'a, T>) -> Self {
@@ -45,7 +81,7 @@ impl<'a, T: Real, const W: usize> Sliver<'a, T, W> {
 impl<V, const H: usize, const W: usize> Tile<V, H, W> {
     /// A·B, for an A that is as high as a tile, with contiguous columns.
     #[inline(always)]
-    pub fn product<T: Real>(a: MatRef<'_, T>, b: Sliver<'_, T, W>) -> Self
+    pub fn product<T: Scalar>(a: MatRef<'_, T>, b: Sliver<'_, T, W>) -> Self
     where
         V: Lanes<T>,
     {
@@ -73,7 +109,7 @@ impl<V, const H: usize, const W: usize> Tile<V, H, W> {
 
     /// C less this tile, for a C of the same shape with contiguous columns.
     #[inline(always)]
-    pub fn taken_from<T: Real>(mut self, c: MatRef<'_, T>) -> Self
+    pub fn taken_from<T: Scalar>(mut self, c: MatRef<'_, T>) -> Self
     where
         V: Lanes<T>,
     {
@@ -90,7 +126,7 @@ impl<V, const H: usize, const W: usize> Tile<V, H, W> {
 
     /// Overwrites a C of the same shape.
     #[inline(always)]
-    pub fn store<T: Real>(self, mut c: MatMut<'_, T>)
+    pub fn store<T: Scalar>(self, mut c: MatMut<'_, T>)
     where
         V: Lanes<T>,
     {
@@ -106,7 +142,7 @@ impl<V, const H: usize, const W: usize> Tile<V, H, W> {
     /// Takes this tile from C as far as the two overlap. Column j loses the tile's rows from `first(j)`
     /// on, and the tile's row `skip` is the first of C.
     #[inline(always)]
-    pub fn take_part_from<T: Real>(
+    pub fn take_part_from<T: Scalar>(
         self,
         mut c: MatMut<'_, T>,
         skip: usize,
@@ -136,7 +172,7 @@ impl<V, const H: usize, const W: usize> Tile<V, H, W> {
 
 /// Asks for `rows` rows of the first `cols` columns from (i, j) on, whether or not `c` has them.
 #[inline(always)]
-pub fn prefetch<T: Real, V: Lanes<T>>(
+pub fn prefetch<T: Scalar, V: Lanes<T>>(
     c: MatRef<'_, T>,
     (i, j): (usize, usize),
     (rows, cols): (usize, usize),

@@ -4,7 +4,7 @@
 
 use super::Measure;
 use crate::simd::{Chunk, Lanes, for_chunks};
-use crate::{MatRef, Real, dispatch};
+use crate::{MatRef, Real, Scalar, dispatch};
 
 /// Like [`for_chunks`], but `body` is also told which of four accumulators to use. One
 /// accumulator would wait out the latency of every addition.
@@ -36,22 +36,42 @@ pub fn total<T, V: Lanes<T>>(sums: [V; 4]) -> T {
     }
 }
 
-/// xᵀy.
+/// xᴴy, which for real numbers is xᵀy.
 #[inline(always)]
-pub fn dot_in<T: Real, V: Lanes<T>>(x: &[T], y: &[T]) -> T {
+pub fn dot_in<T: Scalar, V: Lanes<T>>(x: &[T], y: &[T]) -> T {
     assert!(x.len() == y.len(), "the lengths must match");
     let mut sums = [V::zero(); 4];
     for_chunks_by_four::<T, V>(
         x.len(),
         #[inline(always)]
-        |k, at| sums[k] = V::mul_add(at.load(x), at.load(y), sums[k]),
+        |k, at| sums[k] = V::conj_mul_add(at.load(x), at.load(y), sums[k]),
     );
     total(sums)
 }
 
+/// ‖x‖², as a plain sum of squares.
+#[inline(always)]
+pub fn squares_in<T: Scalar, V: Lanes<T>>(x: &[T]) -> T::Real {
+    let mut sums = [V::zero(); 4];
+    for_chunks_by_four::<T, V>(
+        x.len(),
+        #[inline(always)]
+        |k, at| {
+            let x: V = at.load(x);
+            sums[k] = x.mul_add_parts(x, sums[k]);
+        },
+    );
+    let sum = total(sums);
+    if T::IS_COMPLEX {
+        sum.re() + sum.im()
+    } else {
+        sum.re()
+    }
+}
+
 /// y ← y + α·x.
 #[inline(always)]
-pub fn add_scaled_in<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, x: &[T]) {
+pub fn add_scaled_in<T: Scalar, V: Lanes<T>>(y: &mut [T], alpha: T, x: &[T]) {
     assert!(x.len() == y.len(), "the lengths must match");
     let alpha = V::splat(alpha);
     for_chunks::<T, V>(
@@ -63,7 +83,7 @@ pub fn add_scaled_in<T: Real, V: Lanes<T>>(y: &mut [T], alpha: T, x: &[T]) {
 
 /// x ← α·x.
 #[inline(always)]
-pub fn scale_in<T: Real, V: Lanes<T>>(x: &mut [T], alpha: T) {
+pub fn scale_in<T: Scalar, V: Lanes<T>>(x: &mut [T], alpha: T) {
     let alpha = V::splat(alpha);
     for_chunks::<T, V>(
         x.len(),
@@ -72,9 +92,9 @@ pub fn scale_in<T: Real, V: Lanes<T>>(x: &mut [T], alpha: T) {
     );
 }
 
-/// The largest magnitude among finite numbers.
+/// The largest magnitude of a part, among finite numbers.
 #[inline(always)]
-pub fn largest_in<T: Real, V: Lanes<T>>(x: &[T]) -> T {
+pub fn largest_in<T: Scalar, V: Lanes<T>>(x: &[T]) -> T::Real {
     let mut largest = [V::zero(); 4];
     for_chunks_by_four::<T, V>(
         x.len(),
@@ -86,7 +106,7 @@ pub fn largest_in<T: Real, V: Lanes<T>>(x: &[T]) -> T {
 
 /// The largest of all lanes of the accumulators of [`for_chunks_by_four`].
 #[inline(always)]
-pub fn largest_lane<T: Real, V: Lanes<T>>(parts: [V; 4]) -> T {
+pub fn largest_lane<T: Scalar, V: Lanes<T>>(parts: [V; 4]) -> T::Real {
     let mut all = parts[0].max(parts[1]).max(parts[2].max(parts[3]));
     for _ in 0..V::LEN.ilog2() {
         let (low, high) = all.interleave(all);
@@ -94,17 +114,21 @@ pub fn largest_lane<T: Real, V: Lanes<T>>(parts: [V; 4]) -> T {
     }
     let mut lanes = [T::ZERO; crate::simd::MAX_LANES];
     all.store(&mut lanes);
-    lanes[0]
+    if T::IS_COMPLEX {
+        Real::max(lanes[0].re(), lanes[0].im())
+    } else {
+        lanes[0].re()
+    }
 }
 
 /// ‖x‖₂. The plain sum of squares serves unless it underflows or overflows.
 #[inline(always)]
-pub fn norm_in<T: Real, V: Lanes<T>>(x: &[T]) -> T {
-    let squares = dot_in::<T, V>(x, x);
-    if squares >= T::TINY && squares <= T::MAX {
+pub fn norm_in<T: Scalar, V: Lanes<T>>(x: &[T]) -> T::Real {
+    let squares = squares_in::<T, V>(x);
+    if squares >= T::Real::TINY && squares <= T::Real::MAX {
         squares.sqrt()
     } else {
-        rescaled_norm(x, squares)
+        rescaled_norm(T::parts(x), squares)
     }
 }
 
@@ -118,26 +142,29 @@ fn rescaled_norm<T: Real>(x: &[T], squares: T) -> T {
     T::from_f64(Measure::Squares(factor).of(MatRef::from(x))).sqrt() / factor
 }
 
-/// The dot product xᵀy.
+/// The dot product xᵀy. For complex numbers it is xᴴy: those of x are conjugated.
 #[doc(alias = "ddot")]
-pub fn dot<T: Real>(x: &[T], y: &[T]) -> T {
-    dispatch!(dot_in(x: &'a [T], y: &'a [T]) -> T)
+pub fn dot<T: Scalar>(x: &[T], y: &[T]) -> T {
+    dispatch!(Scalar: dot_in(x: &'a [T], y: &'a [T]) -> T)
 }
 
 /// y ← y + α·x.
 #[doc(alias = "daxpy")]
-pub fn add_scaled<T: Real>(y: &mut [T], alpha: T, x: &[T]) {
-    dispatch!(add_scaled_in(y: &'a mut [T], alpha: T, x: &'a [T]))
+pub fn add_scaled<T: Scalar>(y: &mut [T], alpha: T, x: &[T]) {
+    dispatch!(Scalar: add_scaled_in(y: &'a mut [T], alpha: T, x: &'a [T]))
 }
 
 /// x ← α·x.
 #[doc(alias = "dscal")]
-pub fn scale<T: Real>(x: &mut [T], alpha: T) {
-    dispatch!(scale_in(x: &'a mut [T], alpha: T))
+pub fn scale<T: Scalar>(x: &mut [T], alpha: T) {
+    dispatch!(Scalar: scale_in(x: &'a mut [T], alpha: T))
 }
 
 /// The Euclidean norm ‖x‖₂, accurate however small or large the entries are.
 #[doc(alias = "dnrm2")]
-pub fn norm<T: Real>(x: &[T]) -> T {
-    dispatch!(norm_in(x: &'a [T]) -> T)
+pub fn norm<T: Scalar>(x: &[T]) -> T::Real {
+    fn of_parts<T: Real>(x: &[T]) -> T {
+        dispatch!(norm_in(x: &'a [T]) -> T)
+    }
+    of_parts(T::parts(x))
 }

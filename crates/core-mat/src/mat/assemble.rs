@@ -2,10 +2,10 @@
 
 use alloc::vec::Vec;
 
-use crate::kernels::copy_scaled;
-use crate::{Mat, MatRef, Real, buffer};
+use crate::kernels::{Operation, entrywise};
+use crate::{Mat, MatRef, Scalar, buffer};
 
-impl<T: Real> Mat<T> {
+impl<T: Scalar> Mat<T> {
     /// The `parts` side by side. A slice is one column. Panics unless they are equally tall.
     ///
     /// ```
@@ -60,7 +60,7 @@ impl<T: Real> Mat<T> {
     }
 }
 
-impl<T: Real> MatRef<'_, T> {
+impl<T: Scalar> MatRef<'_, T> {
     /// The Kronecker product: block (i, j) is `other` times entry (i, j).
     #[doc(alias = "kron")]
     #[track_caller]
@@ -73,7 +73,8 @@ impl<T: Real> MatRef<'_, T> {
         }
         for (first, strip) in c.view_mut().col_strips(b.cols) {
             for (top, block) in strip.row_strips(b.rows) {
-                copy_scaled(block, self[(top / b.rows, first / b.cols)], b);
+                let factor = MatRef::constant(&self[(top / b.rows, first / b.cols)], b.shape());
+                entrywise(block, Some(b), Operation::Times, factor);
             }
         }
         c

@@ -4,9 +4,9 @@ use alloc::vec::Vec;
 
 use super::arithmetic::Operand;
 use crate::kernels::Operation;
-use crate::{Mat, MatRef, Real};
+use crate::{Mat, MatRef, Scalar};
 
-impl<T: Real> MatRef<'_, T> {
+impl<T: Scalar> MatRef<'_, T> {
     /// A copy that owns its entries.
     #[doc(alias = "to_owned", alias = "into_owned", alias = "clone_owned")]
     pub fn to_mat(self) -> Mat<T> {
@@ -15,6 +15,12 @@ impl<T: Real> MatRef<'_, T> {
                 Mat::appended(self.shape(), |data| data.extend_from_slice(few))
             }
             None if self.cols == 1 || self.rows.max(self.cols) <= 8 => self.map(|x| x),
+            // Multiplying by a complex 1 would turn an infinite part into NaN.
+            _ if T::IS_COMPLEX => {
+                let mut copy = Mat::zeros(self.rows, self.cols);
+                copy.copy_from(self);
+                copy
+            }
             _ => self.with_number(Operation::Times, T::ONE),
         }
     }
@@ -42,7 +48,7 @@ impl<T: Real> MatRef<'_, T> {
 
     /// The matrix of `f` of each entry. It is called column by column.
     #[doc(alias = "mapv")]
-    pub fn map<U: Real>(self, mut f: impl FnMut(T) -> U) -> Mat<U> {
+    pub fn map<U: Scalar>(self, mut f: impl FnMut(T) -> U) -> Mat<U> {
         let a = self.flattened().unwrap_or(self);
         Mat::appended(self.shape(), |data| {
             for column in a.nonempty_columns() {
@@ -56,7 +62,7 @@ impl<T: Real> MatRef<'_, T> {
 
     /// The matrix of `f` of each entry and the same entry of `other`. Panics if the shapes differ.
     #[track_caller]
-    pub fn zip_map<'b, U: Real>(
+    pub fn zip_map<'b, U: Scalar>(
         self,
         other: impl Into<MatRef<'b, T>>,
         mut f: impl FnMut(T, T) -> U,
@@ -74,10 +80,11 @@ impl<T: Real> MatRef<'_, T> {
         })
     }
 
-    /// The nearest matrix of another type. What is too large for `f32` becomes infinite.
+    /// The nearest matrix of another type. What is too large for `f32` becomes infinite. Casting complex
+    /// numbers to real ones does not compile: take [`re`](Self::re), or [`map`](Self::map) them.
     #[doc(alias = "astype")]
-    pub fn cast<U: Real>(self) -> Mat<U> {
-        let nearest = |x: T| U::from_f64(x.to_f64());
+    pub fn cast<U: Scalar>(self) -> Mat<U> {
+        let nearest = crate::scalar::cast::<T, U>;
         match self.lies_by_rows() {
             true => self.t().map(nearest).transpose(),
             false => self.map(nearest),

@@ -11,7 +11,7 @@ use core::slice;
 
 use crate::kernels::{Operation, entrywise};
 use crate::view::assert_len;
-use crate::{MatMut, MatRef, Real, buffer};
+use crate::{ConjRef, MatMut, MatRef, Scalar, buffer};
 
 /// A dense matrix, stored column by column.
 ///
@@ -33,7 +33,7 @@ pub struct Mat<T> {
     cols: usize,
 }
 
-impl<T: Real> Mat<T> {
+impl<T: Scalar> Mat<T> {
     /// A matrix of zeros.
     ///
     /// # Panics
@@ -233,7 +233,7 @@ impl<T: Real> Mat<T> {
     /// Overwrites the entries with those of `source`, as [`MatMut::copy_from`] does.
     #[doc(alias = "assign")]
     #[track_caller]
-    pub fn copy_from<'b>(&mut self, source: impl Into<MatRef<'b, T>>) {
+    pub fn copy_from<'b>(&mut self, source: impl Into<ConjRef<'b, T>>) {
         self.view_mut().copy_from(source);
     }
 
@@ -249,7 +249,7 @@ impl<T: Real> Mat<T> {
     }
 }
 
-impl<T: Real> Index<(usize, usize)> for Mat<T> {
+impl<T: Scalar> Index<(usize, usize)> for Mat<T> {
     type Output = T;
 
     #[inline]
@@ -259,7 +259,7 @@ impl<T: Real> Index<(usize, usize)> for Mat<T> {
     }
 }
 
-impl<T: Real> IndexMut<(usize, usize)> for Mat<T> {
+impl<T: Scalar> IndexMut<(usize, usize)> for Mat<T> {
     #[inline]
     #[track_caller]
     fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut T {
@@ -268,34 +268,34 @@ impl<T: Real> IndexMut<(usize, usize)> for Mat<T> {
 }
 
 /// An array `[[T; N]; M]` is M rows.
-impl<T: Real, const M: usize, const N: usize> From<[[T; N]; M]> for Mat<T> {
+impl<T: Scalar, const M: usize, const N: usize> From<[[T; N]; M]> for Mat<T> {
     fn from(rows: [[T; N]; M]) -> Self {
         Self::from_fn(M, N, |i, j| rows[i][j])
     }
 }
 
 /// A vector is one column.
-impl<T: Real> From<Vec<T>> for Mat<T> {
+impl<T: Scalar> From<Vec<T>> for Mat<T> {
     fn from(column: Vec<T>) -> Self {
         let rows = column.len();
         Self::from_col_major(column, rows, 1)
     }
 }
 
-impl<T: Real> From<MatRef<'_, T>> for Mat<T> {
+impl<T: Scalar> From<MatRef<'_, T>> for Mat<T> {
     fn from(view: MatRef<'_, T>) -> Self {
         view.to_mat()
     }
 }
 
 /// No rows and no columns.
-impl<T: Real> Default for Mat<T> {
+impl<T: Scalar> Default for Mat<T> {
     fn default() -> Self {
         Self::from_col_major(Vec::new(), 0, 0)
     }
 }
 
-impl<'a, T: Real> IntoIterator for &'a Mat<T> {
+impl<'a, T: Scalar> IntoIterator for &'a Mat<T> {
     type Item = &'a T;
     type IntoIter = slice::Iter<'a, T>;
 
@@ -304,7 +304,7 @@ impl<'a, T: Real> IntoIterator for &'a Mat<T> {
     }
 }
 
-impl<'a, T: Real> IntoIterator for &'a mut Mat<T> {
+impl<'a, T: Scalar> IntoIterator for &'a mut Mat<T> {
     type Item = &'a mut T;
     type IntoIter = slice::IterMut<'a, T>;
 

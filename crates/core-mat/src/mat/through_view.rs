@@ -3,12 +3,12 @@
 use alloc::vec::Vec;
 use core::ops::RangeBounds;
 
-use crate::{Mat, MatRef, Real};
+use crate::{ConjRef, Mat, MatRef, Real, Scalar};
 
 macro_rules! through_view {
-    ($($(#[$attribute:meta])* fn $name:ident $([$($generics:tt)*])?
+    ($bound:ident: $($(#[$attribute:meta])* fn $name:ident $([$($generics:tt)*])?
         ($($argument:ident: $type:ty),*) $(-> $output:ty)?;)*) => {
-        impl<T: Real> Mat<T> {$(
+        impl<T: $bound> Mat<T> {$(
             $(#[$attribute])*
             #[inline]
             #[track_caller]
@@ -20,6 +20,7 @@ macro_rules! through_view {
 }
 
 through_view! {
+    Scalar:
     /// Whether there are no entries.
     fn is_empty() -> bool;
     /// Whether there are as many rows as columns.
@@ -27,6 +28,15 @@ through_view! {
 
     /// The transpose, as a view.
     fn t() -> MatRef<'_, T>;
+    /// The conjugate transpose Aᴴ, as a view. For a real matrix it is the transpose.
+    #[doc(alias = "h", alias = "dagger", alias = "hermitian")]
+    fn adjoint() -> ConjRef<'_, T>;
+    /// The complex conjugate, as a view.
+    fn conj() -> ConjRef<'_, T>;
+    /// The real parts, as a view.
+    fn re() -> MatRef<'_, T::Real>;
+    /// The imaginary parts, as a view.
+    fn im() -> MatRef<'_, T::Real>;
     /// A view of row `i`. Panics if it is out of range.
     fn row(i: usize) -> MatRef<'_, T>;
     /// A view of column `j`, which [`col`](Self::col) gives as a slice. Panics if it is out of range.
@@ -73,12 +83,12 @@ through_view! {
 
     /// The matrix of `f` of each entry. It is called column by column.
     #[doc(alias = "mapv")]
-    fn map[U: Real](f: impl FnMut(T) -> U) -> Mat<U>;
+    fn map[U: Scalar](f: impl FnMut(T) -> U) -> Mat<U>;
     /// The matrix of `f` of each entry and the same entry of `other`. Panics if the shapes differ.
-    fn zip_map['b, U: Real](other: impl Into<MatRef<'b, T>>, f: impl FnMut(T, T) -> U) -> Mat<U>;
+    fn zip_map['b, U: Scalar](other: impl Into<MatRef<'b, T>>, f: impl FnMut(T, T) -> U) -> Mat<U>;
     /// The nearest matrix of another type. What is too large for `f32` becomes infinite.
     #[doc(alias = "astype")]
-    fn cast[U: Real]() -> Mat<U>;
+    fn cast[U: Scalar]() -> Mat<U>;
     /// The products of the entries with those of `other`. Panics if the shapes differ.
     #[doc(alias = "hadamard", alias = "mul_elementwise")]
     fn component_mul['b](other: impl Into<MatRef<'b, T>>) -> Mat<T>;
@@ -94,12 +104,8 @@ through_view! {
     fn mean() -> T;
     /// The sum of the diagonal.
     fn trace() -> T;
-    /// The highest entry: NaN if one is, and −∞ if there is none.
-    fn max() -> T;
-    /// The lowest entry: NaN if one is, and ∞ if there is none.
-    fn min() -> T;
-    /// The dot product of two vectors, each a single row or column. Panics if either is not a
-    /// vector, or their lengths differ. The product of matrices is `a * b`.
+    /// The dot product of two vectors, each a single row or column. Complex entries of this one are
+    /// conjugated. Panics if either is not a vector, or their lengths differ. The product of matrices is `a * b`.
     fn dot['b](other: impl Into<MatRef<'b, T>>) -> T;
     /// The sum of each column.
     #[doc(alias = "sum_axis")]
@@ -113,14 +119,22 @@ through_view! {
     fn row_means() -> Vec<T>;
 
     /// The length of a vector, or [`norm_frobenius`](Self::norm_frobenius) of a matrix.
-    fn norm() -> T;
+    fn norm() -> T::Real;
     /// The square root of the sum of the squared entries.
-    fn norm_frobenius() -> T;
+    fn norm_frobenius() -> T::Real;
     /// The largest magnitude of an entry.
     #[doc(alias = "amax")]
-    fn norm_max() -> T;
+    fn norm_max() -> T::Real;
     /// The largest sum of magnitudes in a column.
-    fn norm_1() -> T;
+    fn norm_1() -> T::Real;
     /// The largest sum of magnitudes in a row.
-    fn norm_inf() -> T;
+    fn norm_inf() -> T::Real;
+}
+
+through_view! {
+    Real:
+    /// The highest entry: NaN if one is, and −∞ if there is none.
+    fn max() -> T;
+    /// The lowest entry: NaN if one is, and ∞ if there is none.
+    fn min() -> T;
 }

@@ -4,9 +4,9 @@ use core::fmt::{self, Debug, Display, Formatter, LowerExp};
 use core::ops::{Deref, DerefMut};
 
 use super::{Matrix, Vector};
-use crate::{MatRef, Real};
+use crate::{MatRef, Scalar};
 
-impl<T: Real, const M: usize, const N: usize> Matrix<T, M, N> {
+impl<T: Scalar, const M: usize, const N: usize> Matrix<T, M, N> {
     /// A read-only view.
     #[inline]
     pub fn view(&self) -> MatRef<'_, T> {
@@ -33,7 +33,7 @@ impl<T: Real, const M: usize, const N: usize> Matrix<T, M, N> {
     }
 }
 
-impl<T: Real> MatRef<'_, T> {
+impl<T: Scalar> MatRef<'_, T> {
     /// A copy on the stack. Panics unless the view is M×N.
     #[inline]
     #[track_caller]
@@ -44,7 +44,7 @@ impl<T: Real> MatRef<'_, T> {
 }
 
 #[cfg(feature = "alloc")]
-impl<T: Real> crate::Mat<T> {
+impl<T: Scalar> crate::Mat<T> {
     /// A copy on the stack. Panics unless the matrix is M×N.
     #[track_caller]
     pub fn to_matrix<const M: usize, const N: usize>(&self) -> Matrix<T, M, N> {
@@ -53,9 +53,9 @@ impl<T: Real> crate::Mat<T> {
 }
 
 // SAFETY: a `Matrix` is a transparent wrapper round an array of `T`, with no invariant.
-unsafe impl<T: Real, const M: usize, const N: usize> bytemuck::Zeroable for Matrix<T, M, N> {}
+unsafe impl<T: Scalar, const M: usize, const N: usize> bytemuck::Zeroable for Matrix<T, M, N> {}
 // SAFETY: as above.
-unsafe impl<T: Real, const M: usize, const N: usize> bytemuck::Pod for Matrix<T, M, N> {}
+unsafe impl<T: Scalar, const M: usize, const N: usize> bytemuck::Pod for Matrix<T, M, N> {}
 
 impl<T, const M: usize, const N: usize> Deref for Matrix<T, M, N> {
     type Target = [[T; N]; M];
@@ -74,14 +74,14 @@ impl<T, const M: usize, const N: usize> DerefMut for Matrix<T, M, N> {
 }
 
 /// An array `[[T; N]; M]` is M rows.
-impl<T: Real, const M: usize, const N: usize> From<[[T; N]; M]> for Matrix<T, M, N> {
+impl<T: Scalar, const M: usize, const N: usize> From<[[T; N]; M]> for Matrix<T, M, N> {
     #[inline(always)]
     fn from(rows: [[T; N]; M]) -> Self {
         Self(rows)
     }
 }
 
-impl<T: Real, const M: usize, const N: usize> From<Matrix<T, M, N>> for [[T; N]; M] {
+impl<T: Scalar, const M: usize, const N: usize> From<Matrix<T, M, N>> for [[T; N]; M] {
     #[inline(always)]
     fn from(a: Matrix<T, M, N>) -> Self {
         a.0
@@ -89,21 +89,21 @@ impl<T: Real, const M: usize, const N: usize> From<Matrix<T, M, N>> for [[T; N];
 }
 
 /// An array of numbers is one column.
-impl<T: Real, const N: usize> From<[T; N]> for Vector<T, N> {
+impl<T: Scalar, const N: usize> From<[T; N]> for Vector<T, N> {
     #[inline(always)]
     fn from(entries: [T; N]) -> Self {
         bytemuck::cast(entries)
     }
 }
 
-impl<T: Real, const N: usize> From<Vector<T, N>> for [T; N] {
+impl<T: Scalar, const N: usize> From<Vector<T, N>> for [T; N] {
     #[inline(always)]
     fn from(column: Vector<T, N>) -> Self {
         bytemuck::cast(column)
     }
 }
 
-impl<'a, T: Real, const M: usize, const N: usize> From<&'a Matrix<T, M, N>> for MatRef<'a, T> {
+impl<'a, T: Scalar, const M: usize, const N: usize> From<&'a Matrix<T, M, N>> for MatRef<'a, T> {
     #[inline]
     fn from(a: &'a Matrix<T, M, N>) -> Self {
         a.view()
@@ -111,7 +111,7 @@ impl<'a, T: Real, const M: usize, const N: usize> From<&'a Matrix<T, M, N>> for 
 }
 
 /// Each point is a row.
-impl<'a, T: Real, const N: usize> From<&'a [Vector<T, N>]> for MatRef<'a, T> {
+impl<'a, T: Scalar, const N: usize> From<&'a [Vector<T, N>]> for MatRef<'a, T> {
     #[inline]
     fn from(points: &'a [Vector<T, N>]) -> Self {
         Self::from_row_major(bytemuck::cast_slice(points), points.len(), N)
@@ -119,7 +119,7 @@ impl<'a, T: Real, const N: usize> From<&'a [Vector<T, N>]> for MatRef<'a, T> {
 }
 
 /// Each point is a row.
-impl<'a, T: Real, const M: usize, const N: usize> From<&'a [Vector<T, N>; M]> for MatRef<'a, T> {
+impl<'a, T: Scalar, const M: usize, const N: usize> From<&'a [Vector<T, N>; M]> for MatRef<'a, T> {
     #[inline]
     fn from(points: &'a [Vector<T, N>; M]) -> Self {
         Self::from(&points[..])
@@ -128,7 +128,7 @@ impl<'a, T: Real, const M: usize, const N: usize> From<&'a [Vector<T, N>; M]> fo
 
 /// Each point is a row.
 #[cfg(feature = "alloc")]
-impl<'a, T: Real, const N: usize> From<&'a alloc::vec::Vec<Vector<T, N>>> for MatRef<'a, T> {
+impl<'a, T: Scalar, const N: usize> From<&'a alloc::vec::Vec<Vector<T, N>>> for MatRef<'a, T> {
     #[inline]
     fn from(points: &'a alloc::vec::Vec<Vector<T, N>>) -> Self {
         Self::from(&points[..])
@@ -136,7 +136,7 @@ impl<'a, T: Real, const N: usize> From<&'a alloc::vec::Vec<Vector<T, N>>> for Ma
 }
 
 #[cfg(feature = "alloc")]
-impl<T: Real, const M: usize, const N: usize> From<Matrix<T, M, N>> for crate::Mat<T> {
+impl<T: Scalar, const M: usize, const N: usize> From<Matrix<T, M, N>> for crate::Mat<T> {
     fn from(a: Matrix<T, M, N>) -> Self {
         a.to_mat()
     }
@@ -145,7 +145,7 @@ impl<T: Real, const M: usize, const N: usize> From<Matrix<T, M, N>> for crate::M
 /// M×N numbers, row by row: a [`Matrix`], an array of rows, or an array of numbers as one column.
 ///
 /// A function that takes any of them answers with the same type. No other type can implement it.
-pub trait Array<T: Real, const M: usize, const N: usize>:
+pub trait Array<T: Scalar, const M: usize, const N: usize>:
     sealed::Sealed + bytemuck::Pod + Send + Sync
 {
     /// The same numbers, as rows.
@@ -177,9 +177,9 @@ pub trait Array<T: Real, const M: usize, const N: usize>:
     }
 }
 
-impl<T: Real, const M: usize, const N: usize> Array<T, M, N> for Matrix<T, M, N> {}
-impl<T: Real, const M: usize, const N: usize> Array<T, M, N> for [[T; N]; M] {}
-impl<T: Real, const M: usize> Array<T, M, 1> for [T; M] {}
+impl<T: Scalar, const M: usize, const N: usize> Array<T, M, N> for Matrix<T, M, N> {}
+impl<T: Scalar, const M: usize, const N: usize> Array<T, M, N> for [[T; N]; M] {}
+impl<T: Scalar, const M: usize> Array<T, M, 1> for [T; M] {}
 
 mod sealed {
     pub trait Sealed {}
@@ -189,7 +189,7 @@ mod sealed {
 
 macro_rules! printed_as_its_view {
     ($($trait:ident),*) => {$(
-        impl<T: Real, const M: usize, const N: usize> $trait for Matrix<T, M, N> {
+        impl<T: Scalar, const M: usize, const N: usize> $trait for Matrix<T, M, N> {
             fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
                 $trait::fmt(&self.view(), f)
             }

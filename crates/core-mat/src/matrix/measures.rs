@@ -1,9 +1,9 @@
 //! Numbers that describe a [`Matrix`]: sums, extremes and norms. Each is NaN if an entry is.
 
 use super::{Matrix, Vector};
-use crate::Real;
+use crate::{Real, Scalar};
 
-impl<T: Real, const M: usize, const N: usize> Matrix<T, M, N> {
+impl<T: Scalar, const M: usize, const N: usize> Matrix<T, M, N> {
     /// The sum of the entries on the diagonal.
     #[inline]
     pub fn trace(&self) -> T {
@@ -19,9 +19,63 @@ impl<T: Real, const M: usize, const N: usize> Matrix<T, M, N> {
     /// The mean of the entries.
     #[inline]
     pub fn mean(&self) -> T {
-        self.sum() / T::from_usize(M * N)
+        self.sum().over(Real::from_usize(M * N))
     }
 
+    /// The sum of the products of the entries of two columns, or of two rows. Complex entries of
+    /// this one are conjugated.
+    #[inline]
+    pub fn dot(&self, other: &Self) -> T {
+        const {
+            assert!(
+                M == 1 || N == 1,
+                "`dot` takes vectors: the matrix product is `*`"
+            )
+        };
+        self.iter()
+            .zip(other.iter())
+            .map(|(x, &y)| x.conj() * y)
+            .sum()
+    }
+
+    /// The largest magnitude of an entry.
+    #[inline]
+    pub fn norm_max(&self) -> T::Real {
+        largest(T::Real::ZERO, self.iter().map(|x| x.abs()))
+    }
+
+    /// The largest sum of magnitudes in a column.
+    #[inline]
+    pub fn norm_1(&self) -> T::Real {
+        self.t().norm_inf()
+    }
+
+    /// The largest sum of magnitudes in a row.
+    #[inline]
+    pub fn norm_inf(&self) -> T::Real {
+        let sum = |row: &[T; N]| row.iter().map(|x| x.abs()).sum();
+        largest(T::Real::ZERO, self.0.iter().map(sum))
+    }
+
+    /// The square root of the sum of the squared entries. It overflows only if its true value does.
+    #[inline]
+    pub fn norm_frobenius(&self) -> T::Real {
+        let squares: T::Real = self.iter().map(|x| x.abs_squared()).sum();
+        if squares >= Real::TINY && squares <= Real::MAX {
+            squares.sqrt()
+        } else {
+            rescaled_norm(T::parts(self.0.as_flattened()))
+        }
+    }
+
+    /// The length of a vector, the same as [`norm_frobenius`](Self::norm_frobenius).
+    #[inline]
+    pub fn norm(&self) -> T::Real {
+        self.norm_frobenius()
+    }
+}
+
+impl<T: Real, const M: usize, const N: usize> Matrix<T, M, N> {
     /// The largest entry, or −∞ if there is none.
     #[inline]
     pub fn max(&self) -> T {
@@ -33,62 +87,9 @@ impl<T: Real, const M: usize, const N: usize> Matrix<T, M, N> {
     pub fn min(&self) -> T {
         -(-self).max()
     }
-
-    /// The sum of the products of the entries of two columns, or of two rows.
-    #[inline]
-    pub fn dot(&self, other: &Self) -> T {
-        const {
-            assert!(
-                M == 1 || N == 1,
-                "`dot` takes vectors: the matrix product is `*`"
-            )
-        };
-        self.sum_of_products(other)
-    }
-
-    #[inline(always)]
-    fn sum_of_products(&self, other: &Self) -> T {
-        self.iter().zip(other.iter()).map(|(&x, &y)| x * y).sum()
-    }
-
-    /// The largest magnitude of an entry.
-    #[inline]
-    pub fn norm_max(&self) -> T {
-        largest(T::ZERO, self.iter().map(|x| x.abs()))
-    }
-
-    /// The largest sum of magnitudes in a column.
-    #[inline]
-    pub fn norm_1(&self) -> T {
-        self.t().norm_inf()
-    }
-
-    /// The largest sum of magnitudes in a row.
-    #[inline]
-    pub fn norm_inf(&self) -> T {
-        let sum = |row: &[T; N]| row.iter().map(|x| x.abs()).sum();
-        largest(T::ZERO, self.0.iter().map(sum))
-    }
-
-    /// The square root of the sum of the squared entries. It overflows only if its true value does.
-    #[inline]
-    pub fn norm_frobenius(&self) -> T {
-        let squares = self.sum_of_products(self);
-        if squares >= T::TINY && squares <= T::MAX {
-            squares.sqrt()
-        } else {
-            rescaled_norm(self.0.as_flattened())
-        }
-    }
-
-    /// The length of a vector, the same as [`norm_frobenius`](Self::norm_frobenius).
-    #[inline]
-    pub fn norm(&self) -> T {
-        self.norm_frobenius()
-    }
 }
 
-impl<T: Real> Vector<T, 3> {
+impl<T: Scalar> Vector<T, 3> {
     /// The cross product.
     #[inline]
     pub fn cross(&self, other: &Self) -> Self {

@@ -11,8 +11,8 @@ use core::ops::{Index, IndexMut};
 
 pub use convert::Array;
 
-use crate::Real;
 use crate::kernels::fixed_loops;
+use crate::{Real, Scalar};
 
 /// An M×N matrix on the stack. It needs no allocator, and shapes that do not match do not compile.
 ///
@@ -232,7 +232,7 @@ impl<T: Copy, const M: usize, const N: usize> Matrix<T, M, N> {
     }
 }
 
-impl<T: Real, const M: usize, const N: usize> Matrix<T, M, N> {
+impl<T: Scalar, const M: usize, const N: usize> Matrix<T, M, N> {
     /// A matrix of zeros.
     #[inline(always)]
     pub const fn zeros() -> Self {
@@ -258,12 +258,24 @@ impl<T: Real, const M: usize, const N: usize> Matrix<T, M, N> {
 
     /// The nearest matrix of another scalar type.
     #[inline]
-    pub fn cast<U: Real>(&self) -> Matrix<U, M, N> {
-        self.map(|x| U::from_f64(x.to_f64()))
+    pub fn cast<U: Scalar>(&self) -> Matrix<U, M, N> {
+        self.map(crate::scalar::cast)
+    }
+
+    /// The complex conjugate.
+    #[inline]
+    pub fn conj(&self) -> Self {
+        self.map(|x| x.conj())
+    }
+
+    /// The conjugate transpose. For a real matrix it is the transpose.
+    #[inline]
+    pub fn adjoint(&self) -> Matrix<T, N, M> {
+        Matrix::from_fn(|i, j| self.0[j][i].conj())
     }
 }
 
-impl<T: Real, const N: usize> Matrix<T, N, N> {
+impl<T: Scalar, const N: usize> Matrix<T, N, N> {
     /// The matrix with `diagonal` on its diagonal and zeros elsewhere.
     #[inline]
     pub const fn from_diagonal(diagonal: &[T; N]) -> Self {
@@ -275,10 +287,10 @@ impl<T: Real, const N: usize> Matrix<T, N, N> {
         a
     }
 
-    /// (A + Aᵀ)/2, which undoes the asymmetry that rounding leaves in a covariance.
+    /// (A + Aᴴ)/2, which undoes the asymmetry that rounding leaves in a covariance.
     #[inline]
     pub fn symmetric_part(&self) -> Self {
-        Self::from_fn(|i, j| T::HALF * self.0[i][j] + T::HALF * self.0[j][i])
+        Self::from_fn(|i, j| self.0[i][j].times(Real::HALF) + self.0[j][i].conj().times(Real::HALF))
     }
 
     /// The entries on the diagonal.
@@ -288,7 +300,7 @@ impl<T: Real, const N: usize> Matrix<T, N, N> {
     }
 }
 
-impl<T: Real, const N: usize> Vector<T, N> {
+impl<T: Scalar, const N: usize> Vector<T, N> {
     /// The column with these entries. Unlike `from`, it can make a constant.
     #[inline]
     pub const fn from_column(entries: [T; N]) -> Self {
@@ -301,7 +313,7 @@ impl<T: Real, const N: usize> Vector<T, N> {
     }
 }
 
-impl<T: Real, const M: usize, const N: usize> Default for Matrix<T, M, N> {
+impl<T: Scalar, const M: usize, const N: usize> Default for Matrix<T, M, N> {
     /// A matrix of zeros.
     fn default() -> Self {
         Self::zeros()

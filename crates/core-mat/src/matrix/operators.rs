@@ -4,10 +4,10 @@ use core::iter::Sum;
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use super::Matrix;
-use crate::Real;
+use crate::Scalar;
 use crate::kernels::fixed_product;
 
-impl<T: Real, const M: usize, const N: usize> Matrix<T, M, N> {
+impl<T: Scalar, const M: usize, const N: usize> Matrix<T, M, N> {
     /// The product of each entry with the same entry of `other`.
     #[inline]
     pub fn component_mul(&self, other: &Self) -> Self {
@@ -17,7 +17,7 @@ impl<T: Real, const M: usize, const N: usize> Matrix<T, M, N> {
     /// Each entry divided by the same entry of `other`.
     #[inline]
     pub fn component_div(&self, other: &Self) -> Self {
-        self.zip_map(other, |x, y| x / y)
+        self.zip_map(other, |x, y| x.divided_by(y))
     }
 }
 
@@ -27,7 +27,7 @@ macro_rules! between_matrices {
         between_matrices!(@entrywise [$($left)?] [$($right)?] Add add);
         between_matrices!(@entrywise [$($left)?] [$($right)?] Sub sub);
 
-        impl<T: Real, const M: usize, const K: usize, const N: usize> Mul<$($right)? Matrix<T, K, N>>
+        impl<T: Scalar, const M: usize, const K: usize, const N: usize> Mul<$($right)? Matrix<T, K, N>>
             for $($left)? Matrix<T, M, K>
         {
             type Output = Matrix<T, M, N>;
@@ -38,7 +38,7 @@ macro_rules! between_matrices {
         }
     };
     (@entrywise [$($left:tt)?] [$($right:tt)?] $trait:ident $method:ident) => {
-        impl<T: Real, const M: usize, const N: usize> $trait<$($right)? Matrix<T, M, N>>
+        impl<T: Scalar, const M: usize, const N: usize> $trait<$($right)? Matrix<T, M, N>>
             for $($left)? Matrix<T, M, N>
         {
             type Output = Matrix<T, M, N>;
@@ -58,14 +58,14 @@ between_matrices!([&] [&]);
 /// The operators that take one matrix, or assign with one. `$by` is `&` or nothing.
 macro_rules! with_one_matrix {
     ($($by:tt)?) => {
-        with_one_matrix!(@scalar [$($by)?] Mul mul);
-        with_one_matrix!(@scalar [$($by)?] Div div);
+        with_one_matrix!(@scalar [$($by)?] Mul mul mul);
+        with_one_matrix!(@scalar [$($by)?] Div div divided_by);
         with_one_matrix!(@scalar_first [$($by)?] f32);
         with_one_matrix!(@scalar_first [$($by)?] f64);
         with_one_matrix!(@assign [$($by)?] AddAssign add_assign);
         with_one_matrix!(@assign [$($by)?] SubAssign sub_assign);
 
-        impl<T: Real, const M: usize, const N: usize> MulAssign<$($by)? Matrix<T, N, N>>
+        impl<T: Scalar, const M: usize, const N: usize> MulAssign<$($by)? Matrix<T, N, N>>
             for Matrix<T, M, N>
         {
             #[inline(always)]
@@ -74,7 +74,7 @@ macro_rules! with_one_matrix {
             }
         }
 
-        impl<T: Real, const M: usize, const N: usize> Neg for $($by)? Matrix<T, M, N> {
+        impl<T: Scalar, const M: usize, const N: usize> Neg for $($by)? Matrix<T, M, N> {
             type Output = Matrix<T, M, N>;
             #[inline(always)]
             fn neg(self) -> Self::Output {
@@ -82,12 +82,12 @@ macro_rules! with_one_matrix {
             }
         }
     };
-    (@scalar [$($by:tt)?] $trait:ident $method:ident) => {
-        impl<T: Real, const M: usize, const N: usize> $trait<T> for $($by)? Matrix<T, M, N> {
+    (@scalar [$($by:tt)?] $trait:ident $method:ident $of_numbers:ident) => {
+        impl<T: Scalar, const M: usize, const N: usize> $trait<T> for $($by)? Matrix<T, M, N> {
             type Output = Matrix<T, M, N>;
             #[inline(always)]
             fn $method(self, scalar: T) -> Self::Output {
-                self.map(|x| x.$method(scalar))
+                self.map(|x| x.$of_numbers(scalar))
             }
         }
     };
@@ -101,7 +101,7 @@ macro_rules! with_one_matrix {
         }
     };
     (@assign [$($by:tt)?] $trait:ident $method:ident) => {
-        impl<T: Real, const M: usize, const N: usize> $trait<$($by)? Matrix<T, M, N>>
+        impl<T: Scalar, const M: usize, const N: usize> $trait<$($by)? Matrix<T, M, N>>
             for Matrix<T, M, N>
         {
             #[inline(always)]
@@ -115,27 +115,27 @@ macro_rules! with_one_matrix {
 with_one_matrix!();
 with_one_matrix!(&);
 
-impl<T: Real, const M: usize, const N: usize> MulAssign<T> for Matrix<T, M, N> {
+impl<T: Scalar, const M: usize, const N: usize> MulAssign<T> for Matrix<T, M, N> {
     #[inline(always)]
     fn mul_assign(&mut self, factor: T) {
         self.iter_mut().for_each(|x| *x *= factor);
     }
 }
 
-impl<T: Real, const M: usize, const N: usize> DivAssign<T> for Matrix<T, M, N> {
+impl<T: Scalar, const M: usize, const N: usize> DivAssign<T> for Matrix<T, M, N> {
     #[inline(always)]
     fn div_assign(&mut self, divisor: T) {
-        self.iter_mut().for_each(|x| *x /= divisor);
+        self.iter_mut().for_each(|x| *x = x.divided_by(divisor));
     }
 }
 
-impl<T: Real, const M: usize, const N: usize> Sum for Matrix<T, M, N> {
+impl<T: Scalar, const M: usize, const N: usize> Sum for Matrix<T, M, N> {
     fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
         terms.fold(Self::zeros(), Self::add)
     }
 }
 
-impl<'a, T: Real, const M: usize, const N: usize> Sum<&'a Self> for Matrix<T, M, N> {
+impl<'a, T: Scalar, const M: usize, const N: usize> Sum<&'a Self> for Matrix<T, M, N> {
     fn sum<I: Iterator<Item = &'a Self>>(terms: I) -> Self {
         terms.copied().sum()
     }

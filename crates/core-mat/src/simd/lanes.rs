@@ -2,6 +2,8 @@
 
 use core::ops::{Add, Div, Mul, Sub};
 
+use crate::Scalar;
+
 /// The most numbers that any register holds.
 pub const MAX_LANES: usize = 16;
 
@@ -15,6 +17,9 @@ pub fn lanes_below(count: usize) -> Mask {
 }
 
 /// A SIMD register of [`LEN`](Self::LEN) numbers. Operations act lane by lane.
+///
+/// The numbers may be complex. [`abs`](Self::abs), [`copysign`](Self::copysign), [`sqrt`](Self::sqrt),
+/// [`max`](Self::max) and the methods named `_parts` then treat each part as a real number.
 pub trait Lanes<T>:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
@@ -41,7 +46,7 @@ pub trait Lanes<T>:
     fn sqrt(self) -> Self;
     /// The larger of two numbers; either, if one is NaN.
     fn max(self, other: Self) -> Self;
-    /// The lanes where `self < other`.
+    /// The lanes where `self < other`, in either part.
     fn less(self, other: Self) -> Mask;
     /// `self` in the lanes of `mask` and `other` in the rest.
     fn select(self, mask: Mask, other: Self) -> Self;
@@ -53,6 +58,50 @@ pub trait Lanes<T>:
     fn shuffle_xor(self, pattern: usize) -> Self;
     /// Lane (`sum` − i) mod `n` in lane i, for `sum` < `n` ≤ `LEN`. Lanes from `n` on get any lane.
     fn shuffle_mirror(self, sum: usize, n: usize) -> Self;
+
+    /// The complex conjugate.
+    #[inline(always)]
+    fn conj(self) -> Self {
+        self
+    }
+    /// `conj(self)·b + c`.
+    #[inline(always)]
+    fn conj_mul_add(self, b: Self, c: Self) -> Self {
+        self.conj().mul_add(b, c)
+    }
+    /// `i·self`, of which real numbers keep only the real part, zero.
+    #[inline(always)]
+    fn times_i(self) -> Self {
+        Self::zero()
+    }
+    /// The real and the imaginary part in each other's place.
+    #[inline(always)]
+    fn swap_parts(self) -> Self {
+        Self::zero()
+    }
+    /// `x` in each part of every lane.
+    #[inline(always)]
+    fn splat_parts(x: T::Real) -> Self
+    where
+        T: Scalar,
+    {
+        Self::splat(T::from_parts(x, x))
+    }
+    /// `self·b`, part by part.
+    #[inline(always)]
+    fn mul_parts(self, b: Self) -> Self {
+        self * b
+    }
+    /// `self·b + c`, part by part.
+    #[inline(always)]
+    fn mul_add_parts(self, b: Self, c: Self) -> Self {
+        self.mul_add(b, c)
+    }
+    /// `c − self·b`, part by part.
+    #[inline(always)]
+    fn neg_mul_add_parts(self, b: Self, c: Self) -> Self {
+        self.neg_mul_add(b, c)
+    }
 
     /// Reads a register from memory of any alignment.
     ///

@@ -50,16 +50,16 @@ pub trait Kernel<T> {
 /// Calls `function::<T, V>(arguments)` with `V` the best register type that the CPU has.
 ///
 /// Write the argument types with the scalar `T` and the lifetime `'a`. A function that also takes
-/// constant sizes is written `function<M, N>(…)`.
+/// constant sizes is written `function<M, N>(…)`. `T` is real, unless the call starts with `Scalar:`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! dispatch {
-    ($function:ident $(<$($size:ident),+>)? ($($arg:ident: $type:ty),* $(,)?) $(-> $output:ty)?) => {{
-        struct Arguments<'a, T: $crate::Real $($(, const $size: usize)+)?> {
+    ($bound:ident: $function:ident $(<$($size:ident),+>)? ($($arg:ident: $type:ty),* $(,)?) $(-> $output:ty)?) => {{
+        struct Arguments<'a, T: $crate::$bound $($(, const $size: usize)+)?> {
             $($arg: $type,)*
             marker: core::marker::PhantomData<&'a T>,
         }
-        impl<'a, T: $crate::Real $($(, const $size: usize)+)?> $crate::simd::Kernel<T>
+        impl<'a, T: $crate::$bound $($(, const $size: usize)+)?> $crate::simd::Kernel<T>
             for Arguments<'a, T $($(, $size)+)?>
         {
             type Output = $crate::dispatch!(@output $($output)?);
@@ -68,10 +68,11 @@ macro_rules! dispatch {
                 $function::<T, V $($(, $size)+)?>($(self.$arg),*)
             }
         }
-        T::dispatch(Arguments::<T $($(, $size)+)?> { $($arg,)* marker: core::marker::PhantomData })
+        <T as $crate::Scalar>::dispatch(Arguments::<T $($(, $size)+)?> { $($arg,)* marker: core::marker::PhantomData })
     }};
     (@output) => { () };
     (@output $output:ty) => { $output };
+    ($function:ident $($call:tt)+) => { $crate::dispatch!(Real: $function $($call)+) };
 }
 
 macro_rules! dispatcher {

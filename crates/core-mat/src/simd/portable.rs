@@ -4,7 +4,8 @@
 use core::ops::{Add, Div, Mul, Sub};
 
 use super::{HAS_SIMD, Kernel, Lanes, Mask};
-use crate::Real;
+use crate::real::sealed::Ordered;
+use crate::{Real, Scalar};
 
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 pub(crate) use super::x86::sse2::{F32, F64};
@@ -27,7 +28,7 @@ pub(crate) type F64 = Single<f64>;
 
 /// Runs `kernel` on `V`, or on single numbers if the target has no SIMD.
 #[inline(never)]
-pub(super) fn with_portable<T: Real, V: Lanes<T>, K: Kernel<T>>(kernel: K) -> K::Output {
+pub(super) fn with_portable<T: Scalar, V: Lanes<T>, K: Kernel<T>>(kernel: K) -> K::Output {
     if HAS_SIMD {
         kernel.run::<V>()
     } else {
@@ -37,7 +38,7 @@ pub(super) fn with_portable<T: Real, V: Lanes<T>, K: Kernel<T>>(kernel: K) -> K:
 
 /// See [`Lanes::shuffle_mirror`].
 #[inline(always)]
-pub(super) fn mirror<T: Real, const N: usize>(x: [T; N], sum: usize, n: usize) -> [T; N] {
+pub(crate) fn mirror<T: Scalar, const N: usize>(x: [T; N], sum: usize, n: usize) -> [T; N] {
     core::array::from_fn(|i| x[(sum + n - i % n) % n])
 }
 
@@ -45,7 +46,7 @@ pub(super) fn mirror<T: Real, const N: usize>(x: [T; N], sum: usize, n: usize) -
 /// these are seldom used, and a call is much less code.
 #[cfg_attr(all(target_arch = "x86_64", feature = "std"), inline(never))]
 #[cfg_attr(not(all(target_arch = "x86_64", feature = "std")), inline(always))]
-pub(super) unsafe fn read_picked<T: Real, const N: usize>(from: *const T, mask: Mask) -> [T; N] {
+pub(super) unsafe fn read_picked<T: Scalar, const N: usize>(from: *const T, mask: Mask) -> [T; N] {
     core::array::from_fn(|i| match mask >> i & 1 {
         // SAFETY: the caller vouches for the numbers that the mask picks.
         1 => unsafe { from.wrapping_add(i).read() },
@@ -56,7 +57,7 @@ pub(super) unsafe fn read_picked<T: Real, const N: usize>(from: *const T, mask: 
 /// The same for [`Lanes::write_masked`].
 #[cfg_attr(all(target_arch = "x86_64", feature = "std"), inline(never))]
 #[cfg_attr(not(all(target_arch = "x86_64", feature = "std")), inline(always))]
-pub(super) unsafe fn write_picked<T: Real, const N: usize>(x: [T; N], to: *mut T, mask: Mask) {
+pub(super) unsafe fn write_picked<T: Scalar, const N: usize>(x: [T; N], to: *mut T, mask: Mask) {
     for (i, x) in x.into_iter().enumerate() {
         if mask >> i & 1 == 1 {
             // SAFETY: the caller vouches for the numbers that the mask picks.
@@ -118,16 +119,6 @@ macro_rules! lane_by_lane {
     };
 }
 
-/// Methods of one expression each.
-macro_rules! methods {
-    ($(fn $name:ident $args:tt -> $output:ty = $body:expr;)*) => {$(
-        #[inline(always)]
-        fn $name $args -> $output {
-            $body
-        }
-    )*};
-}
-
 #[cfg(any(target_arch = "x86", target_arch = "aarch64", target_arch = "wasm32"))]
 macro_rules! wide_register {
     ($name:ident, $type:ty, $len:literal) => {
@@ -174,25 +165,27 @@ const _: () = {
 #[derive(Clone, Copy)]
 pub(crate) struct Single<T>(T);
 
-impl<T: Real> Single<T> {
+impl<T: Scalar> Single<T> {
     methods! {
         fn from_array(lanes: [T; 1]) -> Self = Self(lanes[0]);
         fn to_array(self) -> [T; 1] = [self.0];
+        fn by_parts(self, b: Self, f: impl Fn(T::Real, T::Real) -> T::Real) -> Self =
+            Self(T::from_parts(f(self.0.re(), b.0.re()), f(self.0.im(), b.0.im())));
     }
 }
 
 macro_rules! single_operators {
-    ($($trait:ident $method:ident),*) => {$(
-        impl<T: Real> $trait for Single<T> {
+    ($($trait:ident $method:ident $of_numbers:ident),*) => {$(
+        impl<T: Scalar> $trait for Single<T> {
             type Output = Self;
-            methods! { fn $method(self, other: Self) -> Self = Self(self.0.$method(other.0)); }
+            methods! { fn $method(self, other: Self) -> Self = Self(self.0.$of_numbers(other.0)); }
         }
     )*};
 }
 
-single_operators!(Add add, Sub sub, Mul mul, Div div);
+single_operators!(Add add add, Sub sub sub, Mul mul mul, Div div divided_by);
 
-impl<T: Real> Lanes<T> for Single<T> {
+impl<T: Scalar> Lanes<T> for Single<T> {
     const REGISTERS: usize = 16;
     lane_by_lane!(T, 1);
     methods! {
@@ -200,11 +193,17 @@ impl<T: Real> Lanes<T> for Single<T> {
         fn splat(x: T) -> Self = Self(x);
         fn mul_add(self, b: Self, c: Self) -> Self = self * b + c;
         fn neg_mul_add(self, b: Self, c: Self) -> Self = c - self * b;
-        fn abs(self) -> Self = Self(self.0.abs());
-        fn copysign(self, sign: Self) -> Self = Self(self.0.copysign(sign.0));
-        fn sqrt(self) -> Self = Self(self.0.sqrt());
-        fn max(self, other: Self) -> Self = Self(self.0.max(other.0));
-        fn less(self, other: Self) -> Mask = Mask::from(self.0 < other.0);
+        fn abs(self) -> Self = self.by_parts(self, |x, _| Real::abs(x));
+        fn copysign(self, sign: Self) -> Self = self.by_parts(sign, |x, sign| Ordered::copysign(&x, sign));
+        fn sqrt(self) -> Self = self.by_parts(self, |x, _| Real::sqrt(x));
+        fn max(self, other: Self) -> Self = self.by_parts(other, Real::max);
+        fn less(self, other: Self) -> Mask = Mask::from(self.0.re() < other.0.re() || self.0.im() < other.0.im());
+        fn conj(self) -> Self = Self(self.0.conj());
+        fn times_i(self) -> Self = Self(T::from_parts(-self.0.im(), self.0.re()));
+        fn swap_parts(self) -> Self = Self(T::from_parts(self.0.im(), self.0.re()));
+        fn mul_parts(self, b: Self) -> Self = self.by_parts(b, Mul::mul);
+        fn mul_add_parts(self, b: Self, c: Self) -> Self = self.mul_parts(b) + c;
+        fn neg_mul_add_parts(self, b: Self, c: Self) -> Self = c - self.mul_parts(b);
         fn sum(self) -> T = self.0;
     }
 }

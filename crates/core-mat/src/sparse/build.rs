@@ -4,9 +4,9 @@ use alloc::vec::Vec;
 
 use super::{SparseError, SparseMat, prefetch};
 use crate::buffer::{try_collect, try_with_capacity, try_zeros};
-use crate::{MatRef, Real, threads, tuning};
+use crate::{MatRef, Scalar, threads, tuning};
 
-impl<T: Real> SparseMat<T> {
+impl<T: Scalar> SparseMat<T> {
     /// The matrix with these (row, column, value) entries, in any order. Repeats are added up.
     ///
     /// # Errors
@@ -114,6 +114,17 @@ impl<T: Real> SparseMat<T> {
         Self::by_rows((self.cols, self.nrows()), rows, mirrored)
     }
 
+    /// The conjugate transpose, as a copy. To multiply by it, there is
+    /// [`apply_adjoint`](crate::Operator::apply_adjoint).
+    ///
+    /// # Errors
+    /// If it does not fit in memory.
+    pub fn adjoint(&self) -> Result<Self, SparseError> {
+        let mut a = self.transpose()?;
+        a.values.iter_mut().for_each(|x| *x = x.conj());
+        Ok(a)
+    }
+
     /// A counting sort by row, which keeps the order within each. `their_rows` are the entries' rows.
     fn by_rows(
         (rows, cols): (usize, usize),
@@ -203,7 +214,7 @@ fn place<T>(
 
 /// The same when the places are beyond the cache. Each of a few threads reads all the entries, and
 /// keeps those of its own rows. It asks for a whole batch's places before it writes to any.
-fn place_in_parts<T: Real>(
+fn place_in_parts<T: Scalar>(
     entries: impl Iterator<Item = (u32, u32, T)> + Clone + Sync,
     mut ends: &mut [usize],
     mut columns: &mut [u32],

@@ -9,7 +9,7 @@ use core::ops::Range;
 
 use super::{SparseMat, prefetch};
 use crate::buffer::{try_collect, try_zeros};
-use crate::{Real, threads};
+use crate::{Scalar, threads};
 
 /// Where some rows of a result are written.
 struct Rows<'a, T> {
@@ -19,7 +19,11 @@ struct Rows<'a, T> {
 }
 
 /// A + sign·B.
-pub(super) fn merge<T: Real>(a: &SparseMat<T>, sign: T, b: &SparseMat<T>) -> Option<SparseMat<T>> {
+pub(super) fn merge<T: Scalar>(
+    a: &SparseMat<T>,
+    sign: T,
+    b: &SparseMat<T>,
+) -> Option<SparseMat<T>> {
     let before = |i: usize| a.offsets[i] + b.offsets[i];
     let room = |rows: Range<usize>| Some(before(rows.end) - before(rows.start));
     assemble(a, a.cols, a.work(), &room, &|rows, out| {
@@ -47,7 +51,7 @@ pub(super) fn merge<T: Real>(a: &SparseMat<T>, sign: T, b: &SparseMat<T>) -> Opt
 }
 
 /// A·B.
-pub(super) fn multiply<T: Real>(a: &SparseMat<T>, b: &SparseMat<T>) -> Option<SparseMat<T>> {
+pub(super) fn multiply<T: Scalar>(a: &SparseMat<T>, b: &SparseMat<T>) -> Option<SparseMat<T>> {
     let work = threads::work([a.work(), b.nnz().div_ceil(b.nrows().max(1))]);
     let room = |rows: Range<usize>| {
         let (mut reached, mut count) = (Reached::new(b)?, 0usize);
@@ -78,7 +82,7 @@ pub(super) fn multiply<T: Real>(a: &SparseMat<T>, b: &SparseMat<T>) -> Option<Sp
 
 /// Visits the column and the value of each term of row `i` of A·B.
 #[inline(always)]
-fn for_each_term<T: Real>(
+fn for_each_term<T: Scalar>(
     a: &SparseMat<T>,
     i: usize,
     b: &SparseMat<T>,
@@ -105,7 +109,7 @@ struct Reached {
 }
 
 impl Reached {
-    fn new<T: Real>(b: &SparseMat<T>) -> Option<Self> {
+    fn new<T: Scalar>(b: &SparseMat<T>) -> Option<Self> {
         let (bits, list) = (
             try_zeros(b.cols.div_ceil(64))?,
             try_zeros(b.cols.min(b.nnz()) + 1)?,
@@ -165,7 +169,7 @@ type Write<'a, T> = &'a (dyn Fn(Range<usize>, Rows<'_, T>) -> Option<()> + Sync)
 
 /// The matrix with a row for each of A's. A range of them takes no more than its `room`, in which
 /// `write` puts it. What it leaves unused is closed up afterwards.
-fn assemble<T: Real>(
+fn assemble<T: Scalar>(
     a: &SparseMat<T>,
     cols: usize,
     work: usize,

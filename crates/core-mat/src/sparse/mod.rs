@@ -15,7 +15,8 @@ use alloc::vec::Vec;
 pub use error::SparseError;
 
 use crate::buffer::try_collect;
-use crate::{Mat, MatRef, Real};
+use crate::scalar::Wide;
+use crate::{Mat, MatRef, Scalar};
 
 /// A matrix that stores only some of its entries. The rest are zero.
 ///
@@ -33,14 +34,14 @@ use crate::{Mat, MatRef, Real};
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias = "csr")]
-pub struct SparseMat<T: Real = f64> {
+pub struct SparseMat<T: Scalar = f64> {
     cols: usize,
     offsets: Vec<usize>,
     indices: Vec<u32>,
     values: Vec<T>,
 }
 
-impl<T: Real> SparseMat<T> {
+impl<T: Scalar> SparseMat<T> {
     /// The number of rows.
     pub fn nrows(&self) -> usize {
         self.offsets.len() - 1
@@ -125,27 +126,27 @@ impl<T: Real> SparseMat<T> {
 
     /// The sum of each row.
     pub fn row_sums(&self) -> Vec<T> {
-        let sum = |i| self.row(i).1.iter().fold(0.0, |sum, x| sum + x.to_f64());
-        fits(try_collect((0..self.nrows()).map(|i| T::from_f64(sum(i)))))
+        let sum = |i| Wide::sum(self.row(i).1.iter().copied());
+        fits(try_collect((0..self.nrows()).map(sum)))
     }
 
     /// The sum of each column.
     pub fn column_sums(&self) -> Vec<T> {
-        let mut sums = Mat::<f64>::zeros(self.cols, 1).into_vec();
-        for (&j, x) in self.indices.iter().zip(&self.values) {
-            sums[j as usize] += x.to_f64();
+        let mut sums = fits(try_collect((0..self.cols).map(|_| Wide::default())));
+        for (&j, &x) in self.indices.iter().zip(&self.values) {
+            sums[j as usize] = sums[j as usize].plus(x);
         }
-        MatRef::from(&sums).cast().into_vec()
+        fits(try_collect(sums.into_iter().map(Wide::rounded)))
     }
 
     /// The square root of the sum of the squared entries.
     #[doc(alias = "norm")]
-    pub fn norm_frobenius(&self) -> T {
+    pub fn norm_frobenius(&self) -> T::Real {
         MatRef::from(&self.values).norm_frobenius()
     }
 
     /// The matrix with `f` of each stored entry. The others stay zero.
-    pub fn map_values<U: Real>(&self, f: impl FnMut(T) -> U) -> SparseMat<U> {
+    pub fn map_values<U: Scalar>(&self, f: impl FnMut(T) -> U) -> SparseMat<U> {
         SparseMat {
             cols: self.cols,
             offsets: fits(try_collect(self.offsets.iter().copied())),
@@ -155,8 +156,8 @@ impl<T: Real> SparseMat<T> {
     }
 
     /// The nearest matrix of another type.
-    pub fn cast<U: Real>(&self) -> SparseMat<U> {
-        self.map_values(|x| U::from_f64(x.to_f64()))
+    pub fn cast<U: Scalar>(&self) -> SparseMat<U> {
+        self.map_values(crate::scalar::cast)
     }
 
     /// The transpose, to multiply by without copying it.
@@ -168,7 +169,7 @@ impl<T: Real> SparseMat<T> {
 /// The transpose of a sparse matrix, from [`SparseMat::t`]. It multiplies dense matrices and
 /// vectors, and is an [`Operator`](crate::Operator).
 #[derive(Clone, Copy, Debug)]
-pub struct SparseTranspose<'a, T: Real = f64>(&'a SparseMat<T>);
+pub struct SparseTranspose<'a, T: Scalar = f64>(&'a SparseMat<T>);
 
 /// What cannot return an error panics if memory runs out, as a `Mat` does.
 #[track_caller]

@@ -16,15 +16,16 @@ use super::{SparseMat, SparseTranspose};
 use crate::buffer::Buffer;
 use crate::kernels::add_scaled;
 use crate::operator::{Operator, Product, Storage, assert_product};
+use crate::scalar::Wide;
 use crate::simd::{Lanes, MAX_LANES};
-use crate::{MatMut, MatRef, Real, dispatch, precompiled, simd, threads, tuning};
+use crate::{MatMut, MatRef, Scalar, dispatch, precompiled, simd, threads, tuning};
 
 /// The numbers in a cache line.
 const fn line<T>() -> usize {
     64 / size_of::<T>()
 }
 
-impl<T: Real> Operator<T> for SparseMat<T> {
+impl<T: Scalar> Operator<T> for SparseMat<T> {
     fn shape(&self) -> (usize, usize) {
         self.shape()
     }
@@ -44,7 +45,7 @@ impl<T: Real> Operator<T> for SparseMat<T> {
     }
 }
 
-impl<T: Real> Operator<T> for SparseTranspose<'_, T> {
+impl<T: Scalar> Operator<T> for SparseTranspose<'_, T> {
     fn shape(&self) -> (usize, usize) {
         (self.0.cols, self.0.nrows())
     }
@@ -58,8 +59,8 @@ impl<T: Real> Operator<T> for SparseTranspose<'_, T> {
     }
 }
 
-impl<T: Real> SparseMat<T> {
-    /// Y ← Aᵀ·A·X, in one pass over A.
+impl<T: Scalar> SparseMat<T> {
+    /// Y ← Aᴴ·A·X, in one pass over A.
     #[doc(hidden)]
     pub fn apply_gram(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
         assert_product(&y, (self.cols, self.cols), x);
@@ -68,7 +69,7 @@ impl<T: Real> SparseMat<T> {
 
     fn product(&self, product: Product, y: MatMut<'_, T>, x: MatRef<'_, T>) {
         let a = self;
-        precompiled!(by_best_means(a: &'a SparseMat<T>, product: Product, y: MatMut<'a, T>, x: MatRef<'a, T>) -> ())
+        precompiled!(Scalar: by_best_means(a: &'a SparseMat<T>, product: Product, y: MatMut<'a, T>, x: MatRef<'a, T>) -> ())
     }
 
     /// One of `count` ranges of rows with about as many entries each.
@@ -85,7 +86,7 @@ impl<T: Real> SparseMat<T> {
     }
 }
 
-fn by_best_means<T: Real>(
+fn by_best_means<T: Scalar>(
     a: &SparseMat<T>,
     product: Product,
     mut y: MatMut<'_, T>,
@@ -104,7 +105,7 @@ fn by_best_means<T: Real>(
     }
 }
 
-fn by_lines<T: Real>(
+fn by_lines<T: Scalar>(
     a: &SparseMat<T>,
     product: Product,
     y: MatMut<'_, T>,
@@ -125,8 +126,18 @@ fn by_lines<T: Real>(
     Some(())
 }
 
+/// What an entry of A is in the left factor of a product that is not plain.
+#[inline(always)]
+fn mirrored<T: Scalar>(product: Product, value: T) -> T {
+    if product == Product::Gram {
+        value.conj()
+    } else {
+        value
+    }
+}
+
 /// The plain loops.
-fn with_one_vector<T: Real>(
+fn with_one_vector<T: Scalar>(
     a: &SparseMat<T>,
     product: Product,
     y: &mut [T],
@@ -150,7 +161,7 @@ fn with_one_vector<T: Real>(
             } else {
                 x[i]
             };
-            entries(i).for_each(|(j, &value)| sum[j] += value * factor);
+            entries(i).for_each(|(j, &value)| sum[j] += mirrored(product, value) * factor);
         }
     })
 }
@@ -158,35 +169,38 @@ fn with_one_vector<T: Real>(
 /// The product with one vector of any layout. Each pass over the rows of A finds a band of y, whose
 /// sums are in `f64` so that they need no runs.
 #[cold]
-fn on_stack<T: Real>(a: &SparseMat<T>, product: Product, y: &mut [T], x: MatRef<'_, T>) {
+fn on_stack<T: Scalar>(a: &SparseMat<T>, product: Product, y: &mut [T], x: MatRef<'_, T>) {
     const BAND: usize = 1024;
-    let row_times = |i: usize| -> f64 {
+    let row_times = |i: usize| -> T {
         let (indices, values) = a.row(i);
-        let term = |(&j, &value): (&u32, &T)| (value * x[(j as usize, 0)]).to_f64();
-        indices.iter().zip(values).map(term).sum()
+        let term = |(&j, &value): (&u32, &T)| value * x[(j as usize, 0)];
+        Wide::sum(indices.iter().zip(values).map(term))
     };
     if product == Product::Plain {
-        return (0..y.len()).for_each(|i| y[i] = T::from_f64(row_times(i)));
+        return (0..y.len()).for_each(|i| y[i] = row_times(i));
     }
     for (first, y) in (0..).step_by(BAND).zip(y.chunks_mut(BAND)) {
-        let mut sums = [0.0; BAND];
+        let mut sums = [Wide::default(); BAND];
         for i in 0..a.nrows() {
             let (indices, values) = a.row(i);
             let before = |col: usize| indices.partition_point(|&j| (j as usize) < col);
             let within = before(first)..before(first + y.len());
             let factor = match product {
                 Product::Gram if !within.is_empty() => row_times(i),
-                Product::Transposed => x[(i, 0)].to_f64(),
-                _ => 0.0,
+                Product::Transposed => x[(i, 0)],
+                _ => T::ZERO,
             };
-            within.for_each(|k| sums[indices[k] as usize - first] += values[k].to_f64() * factor);
+            for k in within {
+                let sum = &mut sums[indices[k] as usize - first];
+                *sum = sum.plus(mirrored(product, values[k]) * factor);
+            }
         }
-        (0..y.len()).for_each(|j| y[j] = T::from_f64(sums[j]));
+        (0..y.len()).for_each(|j| y[j] = sums[j].rounded());
     }
 }
 
 /// Lays the columns of `x` side by side in lines of this `width`, with zeros to fill them.
-fn pack<T: Real>(lines: &mut [T], width: usize, x: MatRef<'_, T>) {
+fn pack<T: Scalar>(lines: &mut [T], width: usize, x: MatRef<'_, T>) {
     if x.ncols() == width {
         return MatMut::from_col_major(lines, width, x.nrows()).copy_from(x.t());
     }
@@ -197,7 +211,7 @@ fn pack<T: Real>(lines: &mut [T], width: usize, x: MatRef<'_, T>) {
 }
 
 /// Copies such lines into the columns of `y`.
-fn unpack<T: Real>(mut y: MatMut<'_, T>, lines: &[T], width: usize) {
+fn unpack<T: Scalar>(mut y: MatMut<'_, T>, lines: &[T], width: usize) {
     if y.ncols() == width {
         return y.copy_from(MatRef::from_row_major(lines, y.nrows(), width));
     }
@@ -206,7 +220,7 @@ fn unpack<T: Real>(mut y: MatMut<'_, T>, lines: &[T], width: usize) {
     }
 }
 
-fn gather<T: Real>(a: &SparseMat<T>, y: MatMut<'_, T>, x: &[T], width: usize) -> Option<()> {
+fn gather<T: Scalar>(a: &SparseMat<T>, y: MatMut<'_, T>, x: &[T], width: usize) -> Option<()> {
     let strip = |(top, y): (usize, MatMut<'_, T>)| {
         let mut memory = Buffer::try_new(y.nrows() * width).ok_or(())?;
         let (product, rows, lines) = (Product::Plain, top..top + y.nrows(), &mut *memory);
@@ -217,7 +231,7 @@ fn gather<T: Real>(a: &SparseMat<T>, y: MatMut<'_, T>, x: &[T], width: usize) ->
     threads::try_for_each(a.work(), y.row_strips(256), strip).ok()
 }
 
-fn scatter<T: Real>(
+fn scatter<T: Scalar>(
     a: &SparseMat<T>,
     product: Product,
     y: MatMut<'_, T>,
@@ -234,7 +248,7 @@ fn scatter<T: Real>(
 
 /// Sets `total`, which has `width` numbers for each column, to the sum of what `add` makes of each
 /// part of the rows.
-fn sum_over_rows<T: Real>(
+fn sum_over_rows<T: Scalar>(
     a: &SparseMat<T>,
     total: &mut [T],
     width: usize,
@@ -269,18 +283,18 @@ fn sum_over_rows<T: Real>(
 }
 
 /// What some `rows` of A give to the lines of Y: they set those of a plain product, and add to others.
-fn with_rows<T: Real>(
+fn with_rows<T: Scalar>(
     a: &SparseMat<T>,
     product: Product,
     rows: Range<usize>,
     (y, x): (&mut [T], &[T]),
     width: usize,
 ) {
-    dispatch!(of_width(a: &'a SparseMat<T>, product: Product, rows: Range<usize>, y: &'a mut [T], x: &'a [T], width: usize))
+    dispatch!(Scalar: of_width(a: &'a SparseMat<T>, product: Product, rows: Range<usize>, y: &'a mut [T], x: &'a [T], width: usize))
 }
 
 #[inline(always)]
-fn of_width<T: Real, V: Lanes<T>>(
+fn of_width<T: Scalar, V: Lanes<T>>(
     a: &SparseMat<T>,
     product: Product,
     rows: Range<usize>,
@@ -298,7 +312,7 @@ fn of_width<T: Real, V: Lanes<T>>(
 #[derive(Clone, Copy)]
 struct Line<T, V, const BYTES: usize>([V; MAX_LANES], PhantomData<T>);
 
-impl<T: Real, V: Lanes<T>, const BYTES: usize> Line<T, V, BYTES> {
+impl<T: Scalar, V: Lanes<T>, const BYTES: usize> Line<T, V, BYTES> {
     const WIDTH: usize = BYTES / size_of::<T>();
 
     #[inline(always)]
@@ -327,7 +341,7 @@ impl<T: Real, V: Lanes<T>, const BYTES: usize> Line<T, V, BYTES> {
                 V::prefetch(y.as_ptr().wrapping_add(later as usize * Self::WIDTH));
                 V::prefetch(by_columns.wrapping_add(later as usize * Self::WIDTH));
                 Self::load(y, j as usize)
-                    .plus(value, factor)
+                    .plus(mirrored(product, value), factor)
                     .store(y, j as usize);
             }
         }

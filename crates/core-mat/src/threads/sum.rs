@@ -4,7 +4,7 @@ use super::{PASS, count, for_each, try_for_each, work};
 use crate::buffer::Buffer;
 use crate::kernels::vector::add_scaled_in;
 use crate::simd::{Lanes, MAX_LANES};
-use crate::{MatMut, MatRef, Real, dispatch, precompiled};
+use crate::{MatMut, MatRef, Scalar, dispatch, precompiled};
 
 /// Adds the terms of the part with this number to a matrix, unless it runs out of memory.
 type AddPart<'a, T> = &'a (dyn Fn(usize, MatMut<'_, T>) -> Option<()> + Sync);
@@ -14,23 +14,28 @@ type AddPart<'a, T> = &'a (dyn Fn(usize, MatMut<'_, T>) -> Option<()> + Sync);
 ///
 /// Returns `None`, and leaves arbitrary numbers in `out`, if memory runs out.
 #[must_use]
-pub fn sum_of_parts<T: Real>(
+pub fn sum_of_parts<T: Scalar>(
     out: MatMut<'_, T>,
     parts: usize,
     work: usize,
     add: AddPart<'_, T>,
 ) -> Option<()> {
-    precompiled!(run(out: MatMut<'a, T>, parts: usize, work: usize, add: AddPart<'a, T>) -> Option<()>)
+    precompiled!(Scalar: run(out: MatMut<'a, T>, parts: usize, work: usize, add: AddPart<'a, T>) -> Option<()>)
 }
 
-fn run<T: Real>(out: MatMut<'_, T>, parts: usize, work: usize, add: AddPart<'_, T>) -> Option<()> {
+fn run<T: Scalar>(
+    out: MatMut<'_, T>,
+    parts: usize,
+    work: usize,
+    add: AddPart<'_, T>,
+) -> Option<()> {
     sum_of_items(out, 0..parts, work, |part, sum| add(part, sum).ok_or(()))?.ok()
 }
 
 /// [`sum_of_parts`] for parts that each have an item, such as their share of another result, and can fail
 /// in other ways. It then returns the error of the first that did.
 #[must_use]
-pub fn sum_of_items<T: Real, I: Send, E: Send>(
+pub fn sum_of_items<T: Scalar, I: Send, E: Send>(
     mut out: MatMut<'_, T>,
     mut items: impl ExactSizeIterator<Item = I>,
     work_of_parts: usize,
@@ -55,7 +60,7 @@ pub fn sum_of_items<T: Real, I: Send, E: Send>(
 }
 
 /// Adds to `out` each of the matrices of its shape that lie side by side in `others`.
-fn add_up<T: Real>(out: MatMut<'_, T>, others: MatRef<'_, T>) {
+fn add_up<T: Scalar>(out: MatMut<'_, T>, others: MatRef<'_, T>) {
     let ((m, width), n) = (others.shape(), out.ncols());
     // A block is a thread's share of the columns, or a piece of long ones that stays in cache.
     let work = work([m, width, PASS]);
@@ -66,13 +71,13 @@ fn add_up<T: Real>(out: MatMut<'_, T>, others: MatRef<'_, T>) {
     });
     for_each(work, blocks, |(i, j, out)| {
         let (sums, apart) = (others.block(i..i + out.nrows(), j..), n);
-        dispatch!(add_parts(out: MatMut<'a, T>, sums: MatRef<'a, T>, apart: usize))
+        dispatch!(Scalar: add_parts(out: MatMut<'a, T>, sums: MatRef<'a, T>, apart: usize))
     });
 }
 
 /// Adds to each column of `out` that column of `sums`, and those multiples of `apart` further on.
 #[inline(always)]
-fn add_parts<T: Real, V: Lanes<T>>(mut out: MatMut<'_, T>, sums: MatRef<'_, T>, apart: usize) {
+fn add_parts<T: Scalar, V: Lanes<T>>(mut out: MatMut<'_, T>, sums: MatRef<'_, T>, apart: usize) {
     for j in 0..out.ncols() {
         for k in (j..sums.ncols()).step_by(apart) {
             add_scaled_in::<T, V>(out.col_mut(j), T::ONE, sums.col(k));

@@ -3,7 +3,7 @@
 use core::ops::{AddAssign, DivAssign, MulAssign, SubAssign};
 
 use crate::kernels::{Operation, entrywise};
-use crate::{MatMut, MatRef, Real};
+use crate::{MatMut, MatRef, Scalar};
 
 macro_rules! in_place {
     ($matrix:ty, |$c:ident| $view:expr) => {
@@ -13,7 +13,7 @@ macro_rules! in_place {
         in_place!(@number DivAssign div_assign Over, $matrix, |$c| $view);
     };
     (@matrix $trait:ident $method:ident $operation:ident, $matrix:ty, |$c:ident| $view:expr) => {
-        impl<'b, T: Real, B: Into<MatRef<'b, T>>> $trait<B> for $matrix {
+        impl<'b, T: Scalar, B: Into<MatRef<'b, T>>> $trait<B> for $matrix {
             #[track_caller]
             fn $method(&mut self, b: B) {
                 let $c = self;
@@ -22,7 +22,7 @@ macro_rules! in_place {
         }
 
         #[cfg(feature = "alloc")]
-        impl<T: Real> $trait<crate::Mat<T>> for $matrix {
+        impl<T: Scalar> $trait<crate::Mat<T>> for $matrix {
             #[track_caller]
             fn $method(&mut self, b: crate::Mat<T>) {
                 self.$method(&b);
@@ -30,7 +30,7 @@ macro_rules! in_place {
         }
     };
     (@number $trait:ident $method:ident $operation:ident, $matrix:ty, |$c:ident| $view:expr) => {
-        impl<T: Real> $trait<T> for $matrix {
+        impl<T: Scalar> $trait<T> for $matrix {
             fn $method(&mut self, number: T) {
                 let (b, $c) = (MatRef::constant(&number, self.shape()), self);
                 entrywise($view, None, Operation::$operation, b);

@@ -8,12 +8,12 @@ use alloc::vec::Vec;
 
 #[cfg(feature = "alloc")]
 use crate::Mat;
-use crate::{MatMut, MatRef, Real};
+use crate::{MatMut, MatRef, Scalar};
 
 macro_rules! viewed {
     ($($(#[$attribute:meta])* $(<$($size:ident),+>)? |$a:ident: $type:ty| $view:expr;)*) => {$(
         $(#[$attribute])*
-        impl<'a, T: Real $($(, const $size: usize)+)?> From<$type> for MatRef<'a, T> {
+        impl<'a, T: Scalar $($(, const $size: usize)+)?> From<$type> for MatRef<'a, T> {
             #[inline]
             fn from($a: $type) -> Self {
                 $view

@@ -2,7 +2,7 @@
 
 use core::ops::{Index, IndexMut};
 
-use crate::{MatMut, MatRef, Real};
+use crate::{MatMut, MatRef, Scalar};
 
 /// The row and column of entry `k` of a vector.
 #[inline(always)]
@@ -21,7 +21,7 @@ macro_rules! indexed {
         indexed!(@by $matrix, |shape, k: usize| place(shape, k) $(, $mutable)?);
     };
     (@by $matrix:ty, |$shape:tt, $index:tt: $type:ty| $place:expr $(, $mutable:ident)?) => {
-        impl<T: Real> Index<$type> for $matrix {
+        impl<T: Scalar> Index<$type> for $matrix {
             type Output = T;
 
             #[inline(always)]
@@ -32,7 +32,7 @@ macro_rules! indexed {
             }
         }
 
-        $(impl<T: Real> $mutable<$type> for $matrix {
+        $(impl<T: Scalar> $mutable<$type> for $matrix {
             #[inline(always)]
             #[track_caller]
             fn index_mut(&mut self, $index: $type) -> &mut T {

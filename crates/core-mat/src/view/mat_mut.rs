@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::ops::{Index, IndexMut, RangeBounds};
 
 use super::{MatRef, assert_fits, assert_len};
-use crate::{Real, kernels};
+use crate::{ConjRef, Scalar, kernels};
 
 /// A writable view of a column-major matrix, so each column is a plain slice.
 ///
@@ -26,7 +26,7 @@ pub struct MatMut<'a, T> {
     borrow: PhantomData<&'a mut T>,
 }
 
-impl<'a, T: Real> MatMut<'a, T> {
+impl<'a, T: Scalar> MatMut<'a, T> {
     /// Views `data` as one column after another.
     ///
     /// # Panics
@@ -106,9 +106,9 @@ impl<'a, T: Real> MatMut<'a, T> {
         })
     }
 
-    /// Callers in this file pass only entries that they hold exclusively.
+    /// Callers pass only entries that they hold exclusively.
     #[inline(always)]
-    fn claim(view: MatRef<'a, T>) -> Self {
+    pub(super) fn claim(view: MatRef<'a, T>) -> Self {
         Self {
             view,
             borrow: PhantomData,
@@ -311,11 +311,11 @@ impl<'a, T: Real> MatMut<'a, T> {
     #[doc(alias = "assign")]
     #[inline]
     #[track_caller]
-    pub fn copy_from<'b>(&mut self, source: impl Into<MatRef<'b, T>>) {
+    pub fn copy_from<'b>(&mut self, source: impl Into<ConjRef<'b, T>>) {
         let source = source.into();
         let turned = self.nrows() == 1 && source.ncols() == 1;
         let source = if turned { source.t() } else { source };
-        kernels::copy_scaled(self.reborrow(), T::ONE, source);
+        kernels::copy_scaled(self.reborrow(), T::Real::ONE, source);
     }
 
     /// Exchanges two columns. Panics if one is out of range.
@@ -351,7 +351,7 @@ impl<'a, T: Real> MatMut<'a, T> {
     }
 }
 
-impl<T: Real> Index<(usize, usize)> for MatMut<'_, T> {
+impl<T: Scalar> Index<(usize, usize)> for MatMut<'_, T> {
     type Output = T;
 
     #[inline(always)]
@@ -361,7 +361,7 @@ impl<T: Real> Index<(usize, usize)> for MatMut<'_, T> {
     }
 }
 
-impl<T: Real> IndexMut<(usize, usize)> for MatMut<'_, T> {
+impl<T: Scalar> IndexMut<(usize, usize)> for MatMut<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut T {

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::ops::{Index, RangeBounds};
 
 use super::{MatMut, assert_fits, assert_len, within};
-use crate::Real;
+use crate::Scalar;
 
 /// A read-only view of a matrix in memory of any layout. Slicing and transposing copy nothing.
 ///
@@ -30,7 +30,7 @@ unsafe impl<T: Sync> Send for MatRef<'_, T> {}
 // SAFETY: as above.
 unsafe impl<T: Sync> Sync for MatRef<'_, T> {}
 
-impl<'a, T: Real> MatRef<'a, T> {
+impl<'a, T: Scalar> MatRef<'a, T> {
     /// Views `data` as one column after another.
     ///
     /// # Panics
@@ -380,7 +380,7 @@ impl<'a, T: Real> MatRef<'a, T> {
     }
 }
 
-impl<T: Real> Index<(usize, usize)> for MatRef<'_, T> {
+impl<T: Scalar> Index<(usize, usize)> for MatRef<'_, T> {
     type Output = T;
 
     #[inline(always)]

@@ -2,13 +2,16 @@
 
 mod assign;
 mod compare;
+mod conj_ref;
 mod convert;
 mod index;
 mod mat_mut;
 mod mat_ref;
+mod parts;
 
 use core::ops::{Bound, Range, RangeBounds};
 
+pub use conj_ref::ConjRef;
 pub use mat_mut::MatMut;
 pub use mat_ref::MatRef;
 

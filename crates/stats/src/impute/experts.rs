@@ -16,7 +16,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use core_mat::simd::{Kernel, Lanes};
-use core_mat::{Real, threads};
+use core_mat::{Real, Scalar, threads};
 
 use super::fit::{Fit, Report, Stop};
 use super::inverse::invert;

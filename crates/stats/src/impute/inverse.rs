@@ -10,7 +10,7 @@
 use alloc::vec::Vec;
 
 use core_mat::simd::{Kernel, Lanes, MAX_LANES};
-use core_mat::{Mat, MatMut, Real};
+use core_mat::{Mat, MatMut, Scalar};
 use decomp::{Factors, Triangle, cholesky};
 
 use super::memory::{copy, list, matrix, zeros};

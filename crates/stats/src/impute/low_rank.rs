@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 
 use core_mat::kernels::vector::dot_in;
 use core_mat::simd::{Kernel, Lanes};
-use core_mat::{Mat, Real, threads};
+use core_mat::{Mat, Real, Scalar, threads};
 
 use super::components::Components;
 use super::fit::{Objective, Step};

@@ -17,7 +17,7 @@ use core::ops::Range;
 use core_mat::kernels::vector::dot_in;
 use core_mat::kernels::{mirror_lower, multiply, multiply_add};
 use core_mat::simd::{Kernel, Lanes};
-use core_mat::{Mat, MatMut, Real, threads};
+use core_mat::{Mat, MatMut, Scalar, threads};
 
 use super::Result;
 use super::inverse::Inverse;
