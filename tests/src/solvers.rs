@@ -1,7 +1,7 @@
 //! Every solver behind one call, and everything that an answer must satisfy.
 
 use crate::yardstick::{LIMIT, Ratios, eigen_ratios, right_svd_ratios, svd_ratios, value_ratio};
-use core_mat::{Mat, MatRef, Real};
+use core_mat::{Mat, MatRef, Real, Scalar};
 use decomp::{EigenMethod, Error, Svd, SvdMethod, SymmetricEigen, Vectors};
 use std::fmt;
 
@@ -29,13 +29,13 @@ pub enum Job {
 
 /// What any solver returns for any job.
 #[derive(Clone, Debug)]
-pub struct Answer<T: Real> {
+pub struct Answer<T: Scalar> {
     /// The solver that ran.
     pub solver: Solver,
     /// The left singular vectors.
     pub left: Option<Mat<T>>,
     /// The singular values or eigenvalues.
-    pub values: Vec<T>,
+    pub values: Vec<T::Real>,
     /// The right singular vectors or the eigenvectors.
     pub right: Option<Mat<T>>,
 }
@@ -111,7 +111,7 @@ impl Solver {
     }
 
     /// Does one job through the allocating interface.
-    pub fn solve<T: Real>(self, a: MatRef<T>, job: Job) -> Result<Answer<T>, Error> {
+    pub fn solve<T: Scalar>(self, a: MatRef<T>, job: Job) -> Result<Answer<T>, Error> {
         let (solver, left, values, right) = match (self, job) {
             (Self::Svd(method), Job::Vectors | Job::Full) => {
                 let full = job == Job::Full;
@@ -148,7 +148,7 @@ impl Solver {
     ///
     /// The first job also supplies the values that are not `known`, so it should be
     /// [`Job::Vectors`]: a small residual with orthogonal factors proves its values (Weyl).
-    pub fn examine<T: Real>(
+    pub fn examine<T: Scalar>(
         self,
         a: MatRef<T>,
         jobs: &[Job],
@@ -185,7 +185,7 @@ impl Known {
     }
 }
 
-impl<T: Real> Answer<T> {
+impl<T: Scalar> Answer<T> {
     /// Checks shapes, order, signs and accuracy.
     ///
     /// Values are held to 50·k·ε of the largest, with k = min(m, n). For a very tall matrix k is
@@ -212,7 +212,7 @@ impl<T: Real> Answer<T> {
     /// Every number of the answer, in a form that tells 0 from −0.
     pub fn bits(&self) -> Vec<u64> {
         let factors = self.left.iter().chain(&self.right);
-        bits(self.values.iter().chain(factors.flat_map(Mat::as_slice)))
+        [bits(&self.values), bits(factors.flat_map(Mat::as_slice))].concat()
     }
 
     fn check_shapes(&self, m: usize, n: usize, job: Job) -> Result<(), Fault> {
@@ -233,15 +233,24 @@ impl<T: Real> Answer<T> {
     }
 }
 
-/// The first column whose first entry within a factor 1 − √ε of its largest is not positive.
-pub fn first_wrong_sign<T: Real>(vectors: MatRef<T>) -> Option<usize> {
+/// The first column whose first entry within a factor 1 − √ε of its largest is not real and positive.
+pub fn first_wrong_sign<T: Scalar>(vectors: MatRef<T>) -> Option<usize> {
     (0..vectors.ncols()).find(|&j| {
         // The gap to the largest is exact, where a rounded bar would admit an entry just under it.
         let largest = vectors.cols(j..=j).norm_max();
-        let mut entries = (0..vectors.nrows()).map(|i| vectors[(i, j)]);
-        entries
-            .find(|x| largest - x.abs() <= largest * T::EPSILON.sqrt())
-            .is_none_or(|x| x <= T::ZERO)
+        // A complex magnitude is itself rounded, so an entry that close to the bar may be on either side.
+        let (bar, doubt) = (
+            largest * T::Real::EPSILON.sqrt(),
+            largest * T::Real::EPSILON * Real::from_usize(4 * (T::PARTS - 1)),
+        );
+        let is_positive = |x: T| x.re() > T::Real::ZERO && x.im() == T::Real::ZERO;
+        let mut candidates = vectors
+            .column(j)
+            .entries()
+            .filter(|x| largest - x.abs() <= bar + doubt);
+        !candidates
+            .find(|&x| is_positive(x) || largest - x.abs() <= bar - doubt)
+            .is_some_and(is_positive)
     })
 }
 
@@ -253,8 +262,11 @@ pub fn magnitudes(eigenvalues: &[f64]) -> Vec<f64> {
 }
 
 /// The numbers in a form that tells 0 from −0 and lets NaN equal itself.
-pub fn bits<'a, T: Real>(numbers: impl IntoIterator<Item = &'a T>) -> Vec<u64> {
-    numbers.into_iter().map(|x| x.to_f64().to_bits()).collect()
+pub fn bits<'a, T: Scalar>(numbers: impl IntoIterator<Item = &'a T>) -> Vec<u64> {
+    let parts = numbers
+        .into_iter()
+        .flat_map(|x| T::parts(std::slice::from_ref(x)));
+    parts.map(|x| x.to_f64().to_bits()).collect()
 }
 
 impl fmt::Display for Fault {

@@ -5,6 +5,7 @@ mod sweep;
 
 mod accuracy;
 mod arrays;
+mod complex;
 mod determinism;
 mod embedded;
 mod errors;

@@ -3,7 +3,7 @@
 //! The switches are process-wide, so every test that reaches a kernel holds them. Tests therefore
 //! run one at a time, and each spreads its cases over the cores.
 
-use core_mat::{InstructionSet, Mat, MatRef, Real, tuning};
+use core_mat::{InstructionSet, Mat, MatRef, Real, Scalar, tuning};
 use scree_tests::matrices::Kind;
 use scree_tests::run_cases;
 use scree_tests::solvers::{Job, Known, Solver};
@@ -192,7 +192,13 @@ impl Report {
     }
 
     /// Checks everything about the solver's answer to each job.
-    pub fn examine<T: Real>(&mut self, solver: Solver, a: MatRef<T>, jobs: &[Job], known: &Known) {
+    pub fn examine<T: Scalar>(
+        &mut self,
+        solver: Solver,
+        a: MatRef<T>,
+        jobs: &[Job],
+        known: &Known,
+    ) {
         for (job, verdict) in solver.examine(a, jobs, known) {
             let fault = verdict.err().map(|fault| fault.to_string());
             let text = fault.as_deref().unwrap_or_default();
@@ -230,7 +236,7 @@ impl Problem {
         .collect()
     }
 
-    pub fn matrix<T: Real>(&self) -> Mat<T> {
+    pub fn matrix<T: Scalar>(&self) -> Mat<T> {
         let (m, n) = self.shape;
         match self.solver {
             Solver::Svd(_) => self.kind.matrix(m, n, self.seed()),
@@ -238,7 +244,7 @@ impl Problem {
         }
     }
 
-    pub fn known<T: Real>(&self) -> Known {
+    pub fn known<T: Scalar>(&self) -> Known {
         let values = self.kind.singular_values::<T>(self.shape.0, self.shape.1);
         match (self.solver, values) {
             (Solver::Svd(_), Some(values)) => Known::all(values),
@@ -253,7 +259,7 @@ impl Problem {
         self.solver.jobs().iter().copied().filter(wanted).collect()
     }
 
-    pub fn examine<T: Real>(&self, report: &mut Report) {
+    pub fn examine<T: Scalar>(&self, report: &mut Report) {
         let a = self.matrix::<T>();
         report.examine(self.solver, a.view(), &self.jobs(), &self.known::<T>());
     }

@@ -98,6 +98,7 @@ operators! {
 impl<R: Real, V: Lanes<R>> Lanes<Complex<R>> for Pairs<R, V> {
     const LEN: usize = V::LEN.div_ceil(2);
     const REGISTERS: usize = V::REGISTERS;
+    const FUSED: bool = V::FUSED;
 
     methods! {
         fn zero() -> Self = Self::new(V::zero());

@@ -27,7 +27,7 @@ pub trait Lanes<T>:
     const LEN: usize;
     /// How many such registers the CPU has, which sets the size of a register tile.
     const REGISTERS: usize;
-    /// Whether [`mul_add`](Self::mul_add) is sure to round only once.
+    /// Whether [`mul_add_parts`](Self::mul_add_parts) is sure to round only once.
     const FUSED: bool = false;
 
     /// Zero in every lane.

@@ -18,7 +18,7 @@
 
 use core_mat::kernels::mirror_lower;
 use core_mat::scratch::Scratch;
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{MatMut, MatRef, Real, Scalar};
 
 use crate::door::error::Result;
 use crate::door::output::Factors;
@@ -31,18 +31,18 @@ pub(crate) fn small<T: Real>() -> T {
 }
 
 /// Whether one of the first `count` columns is small, in a scaled matrix with so many `rows`.
-fn has_small_column<T: Real>(rows: usize, count: usize, at: impl Fn(usize, usize) -> T) -> bool {
+fn has_small_column<T: Scalar>(rows: usize, count: usize, at: impl Fn(usize, usize) -> T) -> bool {
     (0..count).any(|j| {
         // In a banded matrix, the large entries are soonest found from the diagonal.
-        let (mut i, mut largest) = (j, T::ZERO);
+        let (mut i, mut largest) = (j, T::Real::ZERO);
         for _ in 0..rows {
-            largest = largest.max(at(i, j).abs());
+            largest = Real::max(largest, at(i, j).largest_part());
             if largest >= small() {
                 return false;
             }
             i = if i + 1 == rows { 0 } else { i + 1 };
         }
-        largest > T::ZERO
+        largest > T::Real::ZERO
     })
 }
 
@@ -61,7 +61,7 @@ impl Order<'_> {
 
     /// Puts the rows of `vectors` back in the caller's order.
     #[inline(never)]
-    pub fn undo<T: Real>(self, mut vectors: MatMut<'_, T>) {
+    pub fn undo<T: Scalar>(self, mut vectors: MatMut<'_, T>) {
         for j in 0..vectors.ncols() {
             let col = vectors.col_mut(j);
             for (k, &partner) in self.0.iter().enumerate().rev() {
@@ -75,17 +75,17 @@ impl Order<'_> {
 const UNREACHED: u32 = u32::MAX;
 
 /// Rows or columns on their way into order.
-struct Lines<'a, 's, T> {
+struct Lines<'a, 's, T: Scalar> {
     /// The block of each, named by its first position. Once a line is placed, its exchange.
     blocks: &'a mut [u32],
     /// The largest magnitude in each.
-    sizes: &'s mut [T],
+    sizes: &'s mut [T::Real],
 }
 
-impl<'a, 's, T: Real> Lines<'a, 's, T> {
-    fn of_columns(a: MatRef<'_, T>, blocks: &'a mut [u32], sizes: &'s mut [T]) -> Self {
+impl<'a, 's, T: Scalar> Lines<'a, 's, T> {
+    fn of_columns(a: MatRef<'_, T>, blocks: &'a mut [u32], sizes: &'s mut [T::Real]) -> Self {
         for j in 0..a.ncols() {
-            (blocks[j], sizes[j]) = (UNREACHED, a.cols(j..j + 1).norm_max());
+            (blocks[j], sizes[j]) = (UNREACHED, a.cols(j..j + 1).largest_part());
         }
         Self { blocks, sizes }
     }
@@ -110,7 +110,7 @@ impl<'a, 's, T: Real> Lines<'a, 's, T> {
 
 /// Orders the rows and columns of the scaled symmetric matrix with this lower triangle, if it is
 /// graded. It keeps one vector of `scratch`, and borrows another.
-pub(crate) fn order_symmetric<'a, T: Real>(
+pub(crate) fn order_symmetric<'a, T: Scalar>(
     mut a: MatMut<'_, T>,
     scratch: &mut Scratch<'a, T>,
 ) -> Option<Order<'a>> {
@@ -120,7 +120,7 @@ pub(crate) fn order_symmetric<'a, T: Real>(
     }
     mirror_lower(a.reborrow());
     let blocks = scratch.indices(n);
-    let mut lines = Lines::of_columns(a.view(), blocks, scratch.reborrow().vector(n));
+    let mut lines = Lines::of_columns(a.view(), blocks, scratch.reborrow().reals(n));
     for k in 0..n {
         let (from, block) = lines.place(k);
         a.swap_cols(k, from);
@@ -137,7 +137,7 @@ pub(crate) fn order_symmetric<'a, T: Real>(
 
 /// Orders the rows and the columns of a scaled matrix that is not wide, if it is graded. It keeps a
 /// vector of `scratch` for each side, and borrows as much again.
-pub(crate) fn order_general<'a, T: Real>(
+pub(crate) fn order_general<'a, T: Scalar>(
     mut a: MatMut<'_, T>,
     scratch: &mut Scratch<'a, T>,
 ) -> Option<[Order<'a>; 2]> {
@@ -152,8 +152,8 @@ pub(crate) fn order_general<'a, T: Real>(
     }
     let (row_blocks, col_blocks) = (scratch.indices(m), scratch.indices(n));
     let mut spare = scratch.reborrow();
-    let mut rows = Lines::of_columns(a.view().t(), row_blocks, spare.vector(m));
-    let mut cols = Lines::of_columns(a.view(), col_blocks, spare.vector(n));
+    let mut rows = Lines::of_columns(a.view().t(), row_blocks, spare.reals(m));
+    let mut cols = Lines::of_columns(a.view(), col_blocks, spare.reals(n));
     for k in 0..n {
         let (from, block) = cols.place(k);
         a.swap_cols(k, from);

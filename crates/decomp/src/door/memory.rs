@@ -3,16 +3,16 @@
 use alloc::vec::Vec;
 
 use core_mat::buffer::{Buffer, try_collect, try_with_capacity, try_zeros};
-use core_mat::{Mat, MatRef, Real};
+use core_mat::{ConjRef, Mat, Scalar};
 
 use crate::door::error::{Error, Result};
 
 /// A matrix of zeros.
-pub(crate) fn matrix<T: Real>(rows: usize, cols: usize) -> Result<Mat<T>> {
+pub(crate) fn matrix<T: Scalar>(rows: usize, cols: usize) -> Result<Mat<T>> {
     Mat::try_zeros(rows, cols).ok_or(Error::OutOfMemory)
 }
 
-pub(crate) fn vector<T: Real>(len: usize) -> Result<Vec<T>> {
+pub(crate) fn vector<T: Scalar>(len: usize) -> Result<Vec<T>> {
     try_zeros(len).ok_or(Error::OutOfMemory)
 }
 
@@ -25,17 +25,18 @@ pub(crate) fn listed<I>(items: impl IntoIterator<Item = I>) -> Result<Vec<I>> {
     try_collect(items).ok_or(Error::OutOfMemory)
 }
 
-pub(crate) fn buffer<T: Real>(len: usize) -> Result<Buffer<T>> {
+pub(crate) fn buffer<T: Scalar>(len: usize) -> Result<Buffer<T>> {
     Buffer::try_new(len).ok_or(Error::OutOfMemory)
 }
 
 /// A buffer that can be viewed as a matrix of this shape.
-pub(crate) fn matrix_buffer<T: Real>(rows: usize, cols: usize) -> Result<Buffer<T>> {
+pub(crate) fn matrix_buffer<T: Scalar>(rows: usize, cols: usize) -> Result<Buffer<T>> {
     Buffer::try_for_matrix(rows, cols).ok_or(Error::OutOfMemory)
 }
 
 /// A copy of `a`.
-pub(crate) fn copy<T: Real>(a: MatRef<'_, T>) -> Result<Mat<T>> {
+pub(crate) fn copy<'a, T: Scalar>(a: impl Into<ConjRef<'a, T>>) -> Result<Mat<T>> {
+    let a: ConjRef<'_, T> = a.into();
     let mut copy = matrix(a.nrows(), a.ncols())?;
     copy.view_mut().copy_from(a);
     Ok(copy)

@@ -1,9 +1,9 @@
 //! The conventions that every solver's result follows: values descend, and the largest entry of
-//! each vector is positive.
+//! each vector is real and positive.
 
-use core_mat::kernels::vector::{largest_in, scale_in};
+use core_mat::kernels::vector::{largest_in, largest_lane, scale_in};
 use core_mat::simd::{HAS_SIMD, Lanes, MAX_LANES, Mask, for_chunks, lanes_below};
-use core_mat::{MatMut, Real, dispatch, threads};
+use core_mat::{MatMut, Real, Scalar, dispatch, threads};
 
 /// The vectors that go with a list of values, as far as they are wanted. Eigenvectors are `v`.
 pub(crate) struct Factors<'a, T> {
@@ -11,7 +11,7 @@ pub(crate) struct Factors<'a, T> {
     pub v: Option<MatMut<'a, T>>,
 }
 
-impl<'a, T: Real> Factors<'a, T> {
+impl<'a, T: Scalar> Factors<'a, T> {
     /// Values alone.
     pub const NONE: Self = Self { u: None, v: None };
 
@@ -53,7 +53,63 @@ impl<'a, T: Real> Factors<'a, T> {
         }
     }
 
-    /// The factors of the transposed matrix.
+    /// The real matrices that have a row for each part.
+    #[inline(always)]
+    pub fn into_parts(self) -> Factors<'a, T::Real> {
+        Factors {
+            u: self.u.map(MatMut::into_parts),
+            v: self.v.map(MatMut::into_parts),
+        }
+    }
+
+    /// Real n×n identities in the memory of the leading blocks, for a real solver to turn into its
+    /// vectors. [`widen`](Self::widen) must follow.
+    #[inline(always)]
+    pub fn narrowed(&mut self, n: usize) -> Factors<'_, T::Real> {
+        let Factors { u, v } = self.reborrow().into_parts();
+        let mut real = Factors {
+            u: u.map(|u| u.into_block(..n, ..n)),
+            v: v.map(|v| v.into_block(..n, ..n)),
+        };
+        if T::IS_COMPLEX {
+            real.reborrow().each().for_each(set_identity);
+        }
+        real
+    }
+
+    /// Spreads those real numbers out into complex ones, from the last to the first.
+    #[inline(always)]
+    pub fn widen(&mut self, n: usize) {
+        if !T::IS_COMPLEX {
+            return;
+        }
+        for factor in self.leading(n).into_parts().each() {
+            threads::for_each(
+                threads::work([n, n, threads::PASS]),
+                factor.col_strips(64),
+                |(_, mut strip)| {
+                    for j in 0..strip.ncols() {
+                        let col = &mut strip.col_mut(j)[..2 * n];
+                        (0..n)
+                            .rev()
+                            .for_each(|i| (col[2 * i], col[2 * i + 1]) = (col[i], T::Real::ZERO));
+                    }
+                },
+            );
+        }
+    }
+
+    /// Conjugates both. With [`transposed`](Self::transposed), it turns the factors of Aᵀ into those of A.
+    #[inline(always)]
+    pub fn conjugate(&mut self) {
+        if T::IS_COMPLEX {
+            self.reborrow()
+                .each()
+                .for_each(|mut factor| factor.conjugate());
+        }
+    }
+
+    /// U and V in each other's place.
     pub fn transposed(self) -> Self {
         Self {
             u: self.v,
@@ -75,7 +131,7 @@ pub(crate) fn numerical_rank<T: Real>(values: &[T], longer_side: usize) -> usize
 }
 
 /// Sets `a` to the leading part of an identity matrix. Threads share the page faults.
-pub(crate) fn set_identity<T: Real>(mut a: MatMut<'_, T>) {
+pub(crate) fn set_identity<T: Scalar>(mut a: MatMut<'_, T>) {
     let work = threads::work([a.nrows(), a.ncols(), threads::PASS / 2]);
     if threads::count(work) == 1 {
         return a.set_identity();
@@ -168,9 +224,9 @@ fn exchange_columns<T: Real, V: Lanes<T>>(mut a: MatMut<'_, T>, partners: &[u32]
     }
 }
 
-/// Negates each column of `v` whose largest entry is negative, and its partner among the first
-/// `pairs` columns of `u`.
-pub(crate) fn fix_signs<T: Real>(factors: Factors<'_, T>, pairs: usize) {
+/// Multiplies each column of `v` by the sign or the phase that makes its largest entry positive, and its
+/// partner among the first `pairs` columns of `u` by the same.
+pub(crate) fn fix_signs<T: Scalar>(factors: Factors<'_, T>, pairs: usize) {
     let Factors { u, v: Some(v) } = factors else {
         return;
     };
@@ -180,7 +236,7 @@ pub(crate) fn fix_signs<T: Real>(factors: Factors<'_, T>, pairs: usize) {
         threads::PASS,
     ]);
     let u = u.map(|u| u.into_block(.., ..pairs));
-    let fix = |(v, u): (MatMut<'_, T>, Option<MatMut<'_, T>>)| dispatch!(fix_strip(v: MatMut<'a, T>, u: Option<MatMut<'a, T>>));
+    let fix = |(v, u): (MatMut<'_, T>, Option<MatMut<'_, T>>)| dispatch!(Scalar: fix_strip(v: MatMut<'a, T>, u: Option<MatMut<'a, T>>));
     if threads::count(work) == 1 {
         return fix((v, u));
     }
@@ -195,12 +251,18 @@ pub(crate) fn fix_signs<T: Real>(factors: Factors<'_, T>, pairs: usize) {
 }
 
 #[inline(always)]
-fn fix_strip<T: Real, V: Lanes<T>>(mut v: MatMut<'_, T>, mut u: Option<MatMut<'_, T>>) {
+fn fix_strip<T: Scalar, V: Lanes<T>>(mut v: MatMut<'_, T>, mut u: Option<MatMut<'_, T>>) {
     for j in 0..v.ncols() {
-        let sign = T::ONE.copysign(leading_entry::<T, V>(v.col(j)));
+        let Some(leading) = leading_entry::<T, V>(v.col(j)) else {
+            return;
+        };
+        let sign = v[(leading, j)].direction().conj();
         // A short column is multiplied in less time than a wrong guess at this branch costs.
-        if (HAS_SIMD && v.nrows() <= RUN) || sign < T::ZERO {
+        if (HAS_SIMD && v.nrows() <= RUN) || sign != T::ONE {
             scale_in::<T, V>(v.col_mut(j), sign);
+            if T::IS_COMPLEX {
+                v[(leading, j)] = T::from_real(v[(leading, j)].re());
+            }
             if let Some(u) = &mut u
                 && j < u.ncols()
             {
@@ -213,30 +275,52 @@ fn fix_strip<T: Real, V: Lanes<T>>(mut v: MatMut<'_, T>, mut u: Option<MatMut<'_
 /// The entries that are searched without a branch: one for each bit of a mask.
 const RUN: usize = if HAS_SIMD { Mask::BITS as usize } else { 1 };
 
-/// The first entry within a factor 1 − √ε of the largest in magnitude. Exact ties are common,
+/// Where the first entry within a factor 1 − √ε of the largest in magnitude is. Exact ties are common,
 /// and rounding must not decide them.
 #[inline(always)]
-fn leading_entry<T: Real, V: Lanes<T>>(x: &[T]) -> T {
-    let largest = largest_in::<T, V>(x);
-    let (slack, largest) = (V::splat(largest * T::EPSILON.sqrt()), V::splat(largest));
-    for run in x.chunks(RUN) {
+fn leading_entry<T: Scalar, V: Lanes<T>>(x: &[T]) -> Option<usize> {
+    let mut largest = largest_in::<T, V>(x);
+    let scale = V::splat_parts(T::Real::ONE / largest.binade());
+    if T::IS_COMPLEX {
+        let mut most = V::zero();
+        for_chunks::<T, V>(
+            x.len(),
+            #[inline(always)]
+            |at| most = most.max(size::<T, V>(at.load(x), scale)),
+        );
+        largest = largest_lane([most; 4]);
+    }
+    let slack = largest * T::Real::EPSILON.sqrt() * T::Real::from_usize(T::PARTS);
+    let (slack, largest) = (V::splat_parts(slack), V::splat_parts(largest));
+    for (first, run) in (0..).step_by(RUN).zip(x.chunks(RUN)) {
         let mut reached = 0;
         for_chunks::<T, V>(
             run.len(),
             #[inline(always)]
             |at| {
-                let short = slack.less(largest - at.load::<T, V>(run).abs());
+                let short = slack.less(largest - size::<T, V>(at.load(run), scale));
                 reached |= (!short & lanes_below(V::LEN)) << at.start;
             },
         );
         if reached != 0 {
-            return run[reached.trailing_zeros() as usize];
+            return Some(first + reached.trailing_zeros() as usize);
         }
     }
-    T::ZERO
+    None
 }
 
-/// Turns each column of `v` so that its largest entry is positive, as the solvers leave their vectors.
+/// The magnitudes of real numbers. Complex ones are multiplied by `scale`, and give their squared
+/// magnitudes in both parts.
+#[inline(always)]
+fn size<T: Scalar, V: Lanes<T>>(x: V, scale: V) -> V {
+    if !T::IS_COMPLEX {
+        return x.abs();
+    }
+    let squares = x.mul_parts(scale).mul_parts(x.mul_parts(scale));
+    squares + squares.swap_parts()
+}
+
+/// Turns each column of `v` so that its largest entry is real and positive, as the solvers leave their vectors.
 /// Among entries within a factor 1 − √ε of the largest, the first counts.
 ///
 /// ```
@@ -245,6 +329,6 @@ fn leading_entry<T: Real, V: Lanes<T>>(x: &[T]) -> T {
 /// assert_eq!(v, decomp::Mat::from([[-0.6, 0.8], [0.8, 0.6]]));
 /// ```
 #[cfg(feature = "alloc")]
-pub fn fix_column_signs<T: Real>(v: MatMut<'_, T>) {
+pub fn fix_column_signs<T: Scalar>(v: MatMut<'_, T>) {
     fix_signs(Factors::right(v), 0);
 }

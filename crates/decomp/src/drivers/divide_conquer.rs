@@ -24,7 +24,7 @@
 //! they also allocate temporaries, of up to about n² numbers.
 
 use core_mat::profile::phase;
-use core_mat::{MatMut, MatRef, Real, precompiled};
+use core_mat::{MatMut, MatRef, Scalar, precompiled};
 
 use super::{eigen, svd};
 use crate::condensed::divide_conquer::{Problem, solve};
@@ -44,10 +44,10 @@ pub const fn eigen_scratch_len(n: usize) -> usize {
 
 /// A = U·diag(s)·Vᵀ, with the arguments and errors of [`golub_kahan::svd_into`](crate::golub_kahan::svd_into).
 #[doc(alias = "dgesdd")]
-pub fn svd_into<'a, T: Real>(
+pub fn svd_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     u: MatMut<'_, T>,
-    s: &mut [T],
+    s: &mut [T::Real],
     v: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<(), Error> {
@@ -56,10 +56,10 @@ pub fn svd_into<'a, T: Real>(
 
 /// A = Z·diag(values)·Zᵀ, with the arguments and errors of [`implicit_qr::eigen_into`](crate::implicit_qr::eigen_into).
 #[doc(alias = "dsyevd")]
-pub fn eigen_into<'a, T: Real>(
+pub fn eigen_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     triangle: Triangle,
-    values: &mut [T],
+    values: &mut [T::Real],
     vectors: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<(), Error> {
@@ -67,15 +67,15 @@ pub fn eigen_into<'a, T: Real>(
     solve_eigen(a.into(), triangle, values, (Some(vectors), count), scratch)
 }
 
-pub(crate) fn solve_svd<T: Real>(
+pub(crate) fn solve_svd<T: Scalar>(
     a: MatRef<'_, T>,
-    s: &mut [T],
+    s: &mut [T::Real],
     factors: Factors<'_, T>,
     scratch: &mut [T],
 ) -> Result {
-    fn run<T: Real>(
+    fn run<T: Scalar>(
         a: MatRef<'_, T>,
-        s: &mut [T],
+        s: &mut [T::Real],
         factors: Factors<'_, T>,
         scratch: &mut [T],
     ) -> Result {
@@ -91,21 +91,21 @@ pub(crate) fn solve_svd<T: Real>(
         phase("back-transform", || reduced.back_transform(&mut svd));
         svd.finish()
     }
-    precompiled!(run(a: MatRef<'a, T>, s: &'a mut [T], factors: Factors<'a, T>, scratch: &'a mut [T]) -> Result)
+    precompiled!(Scalar: run(a: MatRef<'a, T>, s: &'a mut [T::Real], factors: Factors<'a, T>, scratch: &'a mut [T]) -> Result)
 }
 
 /// `vectors` come with the number of them that are wanted.
-pub(crate) fn solve_eigen<T: Real>(
+pub(crate) fn solve_eigen<T: Scalar>(
     a: MatRef<'_, T>,
     triangle: Triangle,
-    values: &mut [T],
+    values: &mut [T::Real],
     vectors: (Option<MatMut<'_, T>>, usize),
     scratch: &mut [T],
 ) -> Result {
-    fn run<T: Real>(
+    fn run<T: Scalar>(
         a: MatRef<'_, T>,
         triangle: Triangle,
-        values: &mut [T],
+        values: &mut [T::Real],
         (vectors, count): (Option<MatMut<'_, T>>, usize),
         scratch: &mut [T],
     ) -> Result {
@@ -123,5 +123,5 @@ pub(crate) fn solve_eigen<T: Real>(
         phase("back-transform", || reduced.back_transform(&mut eigen));
         eigen.finish()
     }
-    precompiled!(run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T], vectors: (Option<MatMut<'a, T>>, usize), scratch: &'a mut [T]) -> Result)
+    precompiled!(Scalar: run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T::Real], vectors: (Option<MatMut<'a, T>>, usize), scratch: &'a mut [T]) -> Result)
 }

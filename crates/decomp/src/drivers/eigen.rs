@@ -2,7 +2,7 @@
 
 use core_mat::profile::phase;
 use core_mat::scratch::{self, Scratch, vector_len};
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{MatMut, MatRef, Scalar};
 
 use crate::condensed::tridiagonal::is_negligible;
 use crate::door::error::Result;
@@ -24,21 +24,21 @@ pub(crate) const fn scratch_len(n: usize, solver: usize) -> usize {
 }
 
 /// The checked arguments of an eigenproblem.
-pub(crate) struct Problem<'a, T> {
+pub(crate) struct Problem<'a, T: Scalar> {
     /// What the matrix was divided by, and so what the values are found in.
-    unit: T,
-    pub values: &'a mut [T],
+    unit: T::Real,
+    pub values: &'a mut [T::Real],
     /// The eigenvectors, which start as an identity.
     pub factors: Factors<'a, T>,
     pub scratch: Scratch<'a, T>,
 }
 
-impl<'a, T: Real> Problem<'a, T> {
+impl<'a, T: Scalar> Problem<'a, T> {
     /// The problem and a scaled copy of the lower triangle, or `None` if the matrix is empty.
     #[inline(always)]
     pub fn check(
         (a, triangle): (MatRef<'_, T>, Triangle),
-        values: &'a mut [T],
+        values: &'a mut [T::Real],
         vectors: Option<MatMut<'a, T>>,
         (scratch, needed): (&'a mut [T], usize),
     ) -> Result<Option<(Self, Padded<'a, T>)>> {
@@ -72,7 +72,7 @@ impl<'a, T: Real> Problem<'a, T> {
     pub fn sort(&mut self) {
         let order = self.scratch.indices(self.values.len());
         phase("finish", || {
-            sort_descending(self.values, self.factors.reborrow(), order)
+            sort_descending(self.values, self.factors.reborrow().into_parts(), order)
         });
     }
 
@@ -85,7 +85,7 @@ impl<'a, T: Real> Problem<'a, T> {
 }
 
 /// A = Q·T·Qᵀ, with T tridiagonal.
-pub(crate) struct Reduction<'a, T: Real> {
+pub(crate) struct Reduction<'a, T: Scalar> {
     /// The order that the rows and columns were put in first, if A is graded.
     order: Option<Order<'a>>,
     reduced: Tridiagonalization<'a, T>,
@@ -93,7 +93,7 @@ pub(crate) struct Reduction<'a, T: Real> {
     count: usize,
 }
 
-impl<'a, T: Real> Reduction<'a, T> {
+impl<'a, T: Scalar> Reduction<'a, T> {
     #[inline(always)]
     pub fn of(mut a: Padded<'a, T>, count: usize, scratch: &mut Scratch<'a, T>) -> Result<Self> {
         let order = phase("prepare", || order_symmetric(a.matrix(), scratch));
@@ -116,14 +116,16 @@ impl<'a, T: Real> Reduction<'a, T> {
     pub fn solve(
         &mut self,
         eigen: &mut Problem<'_, T>,
-        solver: impl Fn(Tridiagonal<'_, T>, Factors<'_, T>, Scratch<'_, T>) -> Result,
+        solver: impl Fn(Tridiagonal<'_, T::Real>, Factors<'_, T::Real>, Scratch<'_, T::Real>) -> Result,
     ) -> Result {
-        let (Tridiagonal { d, e }, z) = (self.reduced.tridiagonal(), eigen.factors.reborrow());
-        let piece = |d: &mut [T], e: &mut [T], z: Factors<'_, T>| {
-            solver(Tridiagonal { d, e }, z, eigen.scratch.reborrow())
+        let (Tridiagonal { d, e }, n) = (self.reduced.tridiagonal(), eigen.values.len());
+        let z = eigen.factors.narrowed(n);
+        let piece = |d: &mut [_], e: &mut [_], z: Factors<'_, _>| {
+            solver(Tridiagonal { d, e }, z, eigen.scratch.parts())
         };
         phase("solve", || solve_pieces((d, e), z, is_negligible, piece))?;
         eigen.values.copy_from_slice(d);
+        eigen.factors.widen(n);
         eigen.sort();
         Ok(())
     }

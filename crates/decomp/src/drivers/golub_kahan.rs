@@ -19,7 +19,7 @@
 //! ```
 
 use core_mat::profile::phase;
-use core_mat::{MatMut, MatRef, Real, precompiled};
+use core_mat::{MatMut, MatRef, Scalar, precompiled};
 
 use super::svd;
 use crate::condensed::bidiagonal::iteration_len;
@@ -39,10 +39,10 @@ pub const fn scratch_len(rows: usize, cols: usize) -> usize {
 /// # Errors
 /// If an entry is not finite, σ₁ overflows, a shape is wrong, or the scratch is too short.
 #[doc(alias = "dgesvd")]
-pub fn svd_into<'a, T: Real>(
+pub fn svd_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     u: MatMut<'_, T>,
-    s: &mut [T],
+    s: &mut [T::Real],
     v: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<(), Error> {
@@ -50,23 +50,23 @@ pub fn svd_into<'a, T: Real>(
 }
 
 /// The singular values alone, with the arguments and errors of [`svd_into`].
-pub fn values_into<'a, T: Real>(
+pub fn values_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
-    s: &mut [T],
+    s: &mut [T::Real],
     scratch: &mut [T],
 ) -> Result<(), Error> {
     solve(a.into(), s, Factors::NONE, scratch)
 }
 
-pub(crate) fn solve<T: Real>(
+pub(crate) fn solve<T: Scalar>(
     a: MatRef<'_, T>,
-    s: &mut [T],
+    s: &mut [T::Real],
     factors: Factors<'_, T>,
     scratch: &mut [T],
 ) -> Result {
-    fn run<T: Real>(
+    fn run<T: Scalar>(
         a: MatRef<'_, T>,
-        s: &mut [T],
+        s: &mut [T::Real],
         factors: Factors<'_, T>,
         scratch: &mut [T],
     ) -> Result {
@@ -81,5 +81,5 @@ pub(crate) fn solve<T: Real>(
         phase("back-transform", || reduced.back_transform(&mut svd));
         svd.finish()
     }
-    precompiled!(run(a: MatRef<'a, T>, s: &'a mut [T], factors: Factors<'a, T>, scratch: &'a mut [T]) -> Result)
+    precompiled!(Scalar: run(a: MatRef<'a, T>, s: &'a mut [T::Real], factors: Factors<'a, T>, scratch: &'a mut [T]) -> Result)
 }

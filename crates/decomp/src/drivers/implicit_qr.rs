@@ -18,7 +18,7 @@
 //! ```
 
 use core_mat::profile::phase;
-use core_mat::{MatMut, MatRef, Real, precompiled};
+use core_mat::{MatMut, MatRef, Scalar, precompiled};
 
 use super::eigen;
 use crate::door::error::{Error, Result};
@@ -36,10 +36,10 @@ pub const fn scratch_len(n: usize) -> usize {
 /// If A is not symmetric, an entry is not finite, a value overflows, a shape is wrong, or the
 /// scratch is too short.
 #[doc(alias = "dsyev")]
-pub fn eigen_into<'a, T: Real>(
+pub fn eigen_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     triangle: Triangle,
-    values: &mut [T],
+    values: &mut [T::Real],
     vectors: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<(), Error> {
@@ -47,26 +47,26 @@ pub fn eigen_into<'a, T: Real>(
 }
 
 /// The eigenvalues alone, with the arguments and errors of [`eigen_into`].
-pub fn values_into<'a, T: Real>(
+pub fn values_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     triangle: Triangle,
-    values: &mut [T],
+    values: &mut [T::Real],
     scratch: &mut [T],
 ) -> Result<(), Error> {
     solve(a.into(), triangle, values, None, scratch)
 }
 
-pub(crate) fn solve<T: Real>(
+pub(crate) fn solve<T: Scalar>(
     a: MatRef<'_, T>,
     triangle: Triangle,
-    values: &mut [T],
+    values: &mut [T::Real],
     vectors: Option<MatMut<'_, T>>,
     scratch: &mut [T],
 ) -> Result {
-    fn run<T: Real>(
+    fn run<T: Scalar>(
         a: MatRef<'_, T>,
         triangle: Triangle,
-        values: &mut [T],
+        values: &mut [T::Real],
         vectors: Option<MatMut<'_, T>>,
         scratch: &mut [T],
     ) -> Result {
@@ -82,5 +82,5 @@ pub(crate) fn solve<T: Real>(
         phase("back-transform", || reduced.back_transform(&mut eigen));
         eigen.finish()
     }
-    precompiled!(run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T], vectors: Option<MatMut<'a, T>>, scratch: &'a mut [T]) -> Result)
+    precompiled!(Scalar: run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T::Real], vectors: Option<MatMut<'a, T>>, scratch: &'a mut [T]) -> Result)
 }

@@ -4,7 +4,7 @@
 use core::cell::Cell;
 
 use core_mat::profile::phase;
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{MatMut, MatRef, Scalar};
 
 use super::{divide_conquer, eigen, svd};
 use crate::condensed::divide_conquer::{Problem, solve};
@@ -22,9 +22,9 @@ pub(crate) enum Taken {
     DivideConquer,
 }
 
-pub(crate) fn solve_svd<T: Real>(
+pub(crate) fn solve_svd<T: Scalar>(
     a: MatRef<'_, T>,
-    s: &mut [T],
+    s: &mut [T::Real],
     factors: Factors<'_, T>,
 ) -> Result<Taken> {
     let needed = divide_conquer::svd_scratch_len(a.nrows(), a.ncols());
@@ -47,9 +47,9 @@ pub(crate) fn solve_svd<T: Real>(
 }
 
 /// `vectors` come with the number of them that are wanted.
-pub(crate) fn solve_eigen<T: Real>(
+pub(crate) fn solve_eigen<T: Scalar>(
     a: (MatRef<'_, T>, Triangle),
-    values: &mut [T],
+    values: &mut [T::Real],
     (vectors, count): (Option<MatMut<'_, T>>, usize),
 ) -> Result<Taken> {
     let needed = divide_conquer::eigen_scratch_len(values.len());

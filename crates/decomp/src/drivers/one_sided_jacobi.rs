@@ -31,7 +31,7 @@
 
 use core_mat::profile::phase;
 use core_mat::scratch::{self, matrix_len, vector_len};
-use core_mat::{MatMut, MatRef, Real, precompiled};
+use core_mat::{MatMut, MatRef, Real, Scalar, precompiled};
 
 use super::svd::Problem;
 use crate::door::error::{Error, Result};
@@ -55,10 +55,10 @@ pub const fn scratch_len(rows: usize, cols: usize) -> usize {
 
 /// A = U·diag(s)·Vᵀ, with the arguments and errors of [`golub_kahan::svd_into`](crate::golub_kahan::svd_into).
 #[doc(alias = "dgejsv")]
-pub fn svd_into<'a, T: Real>(
+pub fn svd_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     u: MatMut<'_, T>,
-    s: &mut [T],
+    s: &mut [T::Real],
     v: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<(), Error> {
@@ -66,9 +66,9 @@ pub fn svd_into<'a, T: Real>(
 }
 
 /// The singular values alone, with the arguments and errors of [`svd_into`].
-pub fn values_into<'a, T: Real>(
+pub fn values_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
-    s: &mut [T],
+    s: &mut [T::Real],
     scratch: &mut [T],
 ) -> Result<(), Error> {
     solve(a.into(), s, Factors::NONE, scratch, None)
@@ -78,16 +78,16 @@ pub fn values_into<'a, T: Real>(
 /// of X nearly orthogonal. The last argument is a spare matrix of the same size.
 pub(crate) type HeadStart<T> = fn(MatMut<'_, T>, Option<MatMut<'_, T>>, MatMut<'_, T>) -> Result;
 
-pub(crate) fn solve<T: Real>(
+pub(crate) fn solve<T: Scalar>(
     a: MatRef<'_, T>,
-    s: &mut [T],
+    s: &mut [T::Real],
     factors: Factors<'_, T>,
     scratch: &mut [T],
     head_start: Option<HeadStart<T>>,
 ) -> Result {
-    fn run<T: Real>(
+    fn run<T: Scalar>(
         a: MatRef<'_, T>,
-        s: &mut [T],
+        s: &mut [T::Real],
         factors: Factors<'_, T>,
         scratch: &mut [T],
         head_start: Option<HeadStart<T>>,
@@ -97,20 +97,17 @@ pub(crate) fn solve<T: Real>(
             return Ok(());
         };
         // Nothing here squares the largest entry twice, so lift it to make room below.
-        svd.unit = (svd.unit / T::MAX.sqrt().sqrt()).binade();
+        svd.unit = (svd.unit / T::Real::MAX.sqrt().sqrt()).binade();
         solve_tall(&mut svd, head_start)?;
         svd.finish()
     }
-    precompiled!(run(a: MatRef<'a, T>, s: &'a mut [T], factors: Factors<'a, T>, scratch: &'a mut [T], head_start: Option<HeadStart<T>>) -> Result)
+    precompiled!(Scalar: run(a: MatRef<'a, T>, s: &'a mut [T::Real], factors: Factors<'a, T>, scratch: &'a mut [T], head_start: Option<HeadStart<T>>) -> Result)
 }
 
-fn solve_tall<T: Real>(svd: &mut Problem<'_, T>, head_start: Option<HeadStart<T>>) -> Result {
+fn solve_tall<T: Scalar>(svd: &mut Problem<'_, T>, head_start: Option<HeadStart<T>>) -> Result {
     let (n, s) = (svd.a.ncols(), &mut *svd.s);
     let (mut factors, mut scratch) = (svd.factors.reborrow(), svd.scratch.reborrow());
-    let (a, tau) = (
-        scaled_copy(svd.a, svd.unit, &mut scratch),
-        scratch.vector(n),
-    );
+    let (a, tau) = (scaled_copy(svd.a, svd.unit, &mut scratch), scratch.reals(n));
     let (mut r, mut x) = (scratch.matrix(n, n), scratch.matrix(n, n));
 
     // A = Q·R, pivoted
@@ -118,7 +115,7 @@ fn solve_tall<T: Real>(svd: &mut Problem<'_, T>, head_start: Option<HeadStart<T>
     if precise {
         x.fill(T::ZERO);
     }
-    let step = |pivot, a: MatMut<'_, T>, lengths: &mut [T]| match precise {
+    let step = |pivot, a: MatMut<'_, T>, lengths: &mut [T::Real]| match precise {
         true => precise::step(pivot, a, x.reborrow(), lengths),
         false => pivoted::step(pivot, a, lengths),
     };
@@ -134,7 +131,7 @@ fn solve_tall<T: Real>(svd: &mut Problem<'_, T>, head_start: Option<HeadStart<T>
     let columns = Columns::new(
         x.reborrow(),
         factors.reborrow().v,
-        scratch.reborrow().vector(n),
+        scratch.reborrow().reals(n),
         s,
     );
     phase("sweeps", || columns.orthogonalize_all())?;
@@ -144,7 +141,7 @@ fn solve_tall<T: Real>(svd: &mut Problem<'_, T>, head_start: Option<HeadStart<T>
         complete(x.reborrow(), scratch.reborrow());
         u.copy_from(x.view());
     }
-    sort_descending(s, factors.leading(n), scratch.indices(n));
+    sort_descending(s, factors.leading(n).into_parts(), scratch.indices(n));
     phase("back-transform", || {
         if let Some(u) = factors.u {
             qr.apply_q(u);

@@ -3,7 +3,7 @@
 use core_mat::kernels::copy_scaled;
 use core_mat::profile::phase;
 use core_mat::scratch::{self, Scratch, vector_len};
-use core_mat::{MatRef, Real};
+use core_mat::{MatRef, Scalar};
 
 use crate::door::error::Result;
 use crate::door::graded::{Order, order_general, solve_pieces};
@@ -41,24 +41,24 @@ pub(crate) const fn scratch_len(rows: usize, cols: usize, solver: usize) -> usiz
 }
 
 /// The checked arguments of an SVD. A wide matrix is a tall one with U and V exchanged.
-pub(crate) struct Problem<'a, T> {
+pub(crate) struct Problem<'a, T: Scalar> {
     /// Neither wide nor empty.
     pub a: MatRef<'a, T>,
     /// What `a` is divided by, and so what the values are found in.
-    pub unit: T,
-    pub s: &'a mut [T],
+    pub unit: T::Real,
+    pub s: &'a mut [T::Real],
     /// They start as identities.
     pub factors: Factors<'a, T>,
     pub scratch: Scratch<'a, T>,
     is_transposed: bool,
 }
 
-impl<'a, T: Real> Problem<'a, T> {
+impl<'a, T: Scalar> Problem<'a, T> {
     /// The problem, or `None` if the matrix is empty and nothing is left to do.
     #[inline(always)]
     pub fn check(
         a: MatRef<'a, T>,
-        s: &'a mut [T],
+        s: &'a mut [T::Real],
         mut factors: Factors<'a, T>,
         (scratch, needed): (&'a mut [T], usize),
     ) -> Result<Option<Self>> {
@@ -91,7 +91,10 @@ impl<'a, T: Real> Problem<'a, T> {
 
     /// Fixes the signs, and takes the values back to the caller's units.
     #[inline(always)]
-    pub fn finish(self) -> Result {
+    pub fn finish(mut self) -> Result {
+        if self.is_transposed {
+            self.factors.conjugate();
+        }
         let factors = match self.is_transposed {
             true => self.factors.transposed(),
             false => self.factors,
@@ -102,7 +105,7 @@ impl<'a, T: Real> Problem<'a, T> {
 }
 
 /// A = Q·B·Pᵀ, with B bidiagonal.
-pub(crate) struct Reduction<'a, T: Real> {
+pub(crate) struct Reduction<'a, T: Scalar> {
     /// The order that the rows and the columns were put in first, if A is graded.
     orders: Option<[Order<'a>; 2]>,
     /// The Q of a QR that came next, if A is tall. It was then R that was reduced.
@@ -110,18 +113,18 @@ pub(crate) struct Reduction<'a, T: Real> {
     reduced: Bidiagonalization<'a, T>,
 }
 
-impl<'a, T: Real> Reduction<'a, T> {
+impl<'a, T: Scalar> Reduction<'a, T> {
     #[inline(always)]
     pub fn of(svd: &mut Problem<'a, T>) -> Result<Self> {
         let ((m, n), scratch) = (svd.a.shape(), &mut svd.scratch);
         let mut a = Padded::new(m, n, scratch);
         phase("prepare", || {
-            copy_scaled(a.matrix(), T::ONE / svd.unit, svd.a)
+            copy_scaled(a.matrix(), T::Real::ONE / svd.unit, svd.a)
         });
         let orders = phase("prepare", || order_general(a.matrix(), scratch));
         let mut tall = None;
         if is_tall(m, n) {
-            let (tau, mut r) = (scratch.vector(n), Padded::new(n, n, scratch));
+            let (tau, mut r) = (scratch.reals(n), Padded::new(n, n, scratch));
             phase("qr", || {
                 qr::factor(a.matrix(), tau, r.matrix(), Skip::NOTHING)
             });
@@ -156,21 +159,21 @@ impl<'a, T: Real> Reduction<'a, T> {
             scratch,
             ..
         }: &mut Problem<'_, T>,
-        solver: impl Fn(Bidiagonal<'_, T>, Factors<'_, T>, Scratch<'_, T>) -> Result,
+        solver: impl Fn(Bidiagonal<'_, T::Real>, Factors<'_, T::Real>, Scratch<'_, T::Real>) -> Result,
     ) -> Result {
         let (Bidiagonal { d, e }, n) = (self.reduced.bidiagonal(), s.len());
-        let is_cut = |_, e, _| e == T::ZERO;
-        let piece = |d: &mut [T], e: &mut [T], factors: Factors<'_, T>| {
-            solver(Bidiagonal { d, e }, factors, scratch.reborrow())
+        let is_cut = |_, e, _| e == T::Real::ZERO;
+        let piece = |d: &mut [_], e: &mut [_], factors: Factors<'_, _>| {
+            solver(Bidiagonal { d, e }, factors, scratch.parts())
         };
+        let mut real = factors.narrowed(n);
         phase("solve", || {
-            solve_pieces((d, e), factors.reborrow(), is_cut, piece)
+            solve_pieces((d, e), real.reborrow(), is_cut, piece)
         })?;
         // They are not negative, but a plain copy would link 900 bytes of `memcpy` into firmware.
         s.iter_mut().zip(d).for_each(|(s, d)| *s = d.abs());
-        phase("finish", || {
-            sort_descending(s, factors.leading(n), scratch.indices(n))
-        });
+        phase("finish", || sort_descending(s, real, scratch.indices(n)));
+        factors.widen(n);
         Ok(())
     }
 

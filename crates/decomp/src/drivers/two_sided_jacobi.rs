@@ -10,7 +10,7 @@
 
 use core_mat::kernels::mirror_lower;
 use core_mat::profile::phase;
-use core_mat::{MatMut, MatRef, Real, precompiled};
+use core_mat::{MatMut, MatRef, Scalar, precompiled};
 
 use super::eigen;
 use crate::door::error::{Error, Result};
@@ -24,10 +24,10 @@ pub const fn scratch_len(n: usize) -> usize {
 }
 
 /// A = Z·diag(values)·Zᵀ, with the arguments and errors of [`implicit_qr::eigen_into`](crate::implicit_qr::eigen_into).
-pub fn eigen_into<'a, T: Real>(
+pub fn eigen_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     triangle: Triangle,
-    values: &mut [T],
+    values: &mut [T::Real],
     vectors: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<(), Error> {
@@ -35,26 +35,26 @@ pub fn eigen_into<'a, T: Real>(
 }
 
 /// The eigenvalues alone, with the arguments and errors of [`eigen_into`].
-pub fn values_into<'a, T: Real>(
+pub fn values_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     triangle: Triangle,
-    values: &mut [T],
+    values: &mut [T::Real],
     scratch: &mut [T],
 ) -> Result<(), Error> {
     solve(a.into(), triangle, values, None, scratch)
 }
 
-pub(crate) fn solve<T: Real>(
+pub(crate) fn solve<T: Scalar>(
     a: MatRef<'_, T>,
     triangle: Triangle,
-    values: &mut [T],
+    values: &mut [T::Real],
     vectors: Option<MatMut<'_, T>>,
     scratch: &mut [T],
 ) -> Result {
-    fn run<T: Real>(
+    fn run<T: Scalar>(
         a: MatRef<'_, T>,
         triangle: Triangle,
-        values: &mut [T],
+        values: &mut [T::Real],
         vectors: Option<MatMut<'_, T>>,
         scratch: &mut [T],
     ) -> Result {
@@ -69,9 +69,9 @@ pub(crate) fn solve<T: Real>(
         phase("sweeps", || {
             diagonalize(a.reborrow(), eigen.factors.reborrow().v)
         })?;
-        (0..a.ncols()).for_each(|k| eigen.values[k] = a[(k, k)]);
+        (0..a.ncols()).for_each(|k| eigen.values[k] = a[(k, k)].re());
         eigen.sort();
         eigen.finish()
     }
-    precompiled!(run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T], vectors: Option<MatMut<'a, T>>, scratch: &'a mut [T]) -> Result)
+    precompiled!(Scalar: run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T::Real], vectors: Option<MatMut<'a, T>>, scratch: &'a mut [T]) -> Result)
 }

@@ -3,8 +3,8 @@
 //! The rounding error of a sum or a product is itself a floating-point number, and a few more
 //! operations find it exactly (Knuth; Dekker). Carrying it along costs about ten times the work.
 
-use core_mat::Real;
 use core_mat::simd::{Chunk, Lanes};
+use core_mat::{Real, Scalar};
 
 /// `high` + `low` in each lane, where `low` is below the last digit of `high`.
 #[derive(Clone, Copy)]
@@ -14,7 +14,7 @@ pub(crate) struct Doubled<T, V> {
     scalar: core::marker::PhantomData<T>,
 }
 
-impl<T: Real, V: Lanes<T>> Doubled<T, V> {
+impl<T: Scalar, V: Lanes<T>> Doubled<T, V> {
     #[inline(always)]
     pub fn new(high: V, low: V) -> Self {
         Self {
@@ -54,23 +54,40 @@ impl<T: Real, V: Lanes<T>> Doubled<T, V> {
         Self::new(sum, (a - (sum - from_b)) + (b - from_b))
     }
 
-    /// a·b, exactly, unless the error underflows.
+    /// a·b, exactly, unless the error underflows. A complex one is Re a·b + Im a·(i·b), and is exact but
+    /// for the rounding of its low word.
     #[inline(always)]
     pub fn product_of(a: V, b: V) -> Self {
-        let product = a * b;
+        if !T::IS_COMPLEX {
+            return Self::product_of_parts(a, b);
+        }
+        let re = a.mul_parts(V::splat(T::ONE));
+        let (re, im) = (re + re.swap_parts(), (a - re) + (a - re).swap_parts());
+        let (first, second) = (
+            Self::product_of_parts(re, b),
+            Self::product_of_parts(im, b.times_i()),
+        );
+        let sum = Self::sum_of(first.high, second.high);
+        Self::new(sum.high, sum.low + (first.low + second.low))
+    }
+
+    #[inline(always)]
+    fn product_of_parts(a: V, b: V) -> Self {
+        let product = a.mul_parts(b);
         if V::FUSED {
-            return Self::new(product, a.mul_add(b, V::zero() - product));
+            return Self::new(product, a.mul_add_parts(b, V::zero() - product));
         }
         // Split each factor into halves whose products are exact.
-        let splitter = V::splat(T::from_usize((1 << T::PRECISION.div_ceil(2)) + 1));
-        let (a_high, b_high) = (
-            splitter * a - (splitter * a - a),
-            splitter * b - (splitter * b - b),
-        );
+        let splitter = V::splat_parts(Real::from_usize((1 << T::Real::PRECISION.div_ceil(2)) + 1));
+        let (a_large, b_large) = (splitter.mul_parts(a), splitter.mul_parts(b));
+        let (a_high, b_high) = (a_large - (a_large - a), b_large - (b_large - b));
         let (a_low, b_low) = (a - a_high, b - b_high);
         Self::new(
             product,
-            a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low,
+            a_high.mul_parts(b_high) - product
+                + a_high.mul_parts(b_low)
+                + a_low.mul_parts(b_high)
+                + a_low.mul_parts(b_low),
         )
     }
 
@@ -101,7 +118,7 @@ impl<T: Real, V: Lanes<T>> Doubled<T, V> {
 
     /// [`plus_product`](Self::plus_product) when the product changes `high` by less than a factor of
     /// two. The change is then an exact difference, and what it lacks is the error. It needs a fused
-    /// multiply-add.
+    /// multiply-add, which only real numbers have.
     #[inline(always)]
     pub fn plus_smaller_product(self, a: V, b: Self) -> Self {
         let high = a.mul_add(b.high, self.high);
@@ -111,8 +128,19 @@ impl<T: Real, V: Lanes<T>> Doubled<T, V> {
 
     /// `self`·`factor`, which is exact for ± a power of two.
     #[inline(always)]
-    pub fn scaled(self, factor: T) -> Self {
-        Self::new(self.high * V::splat(factor), self.low * V::splat(factor))
+    pub fn scaled(self, factor: T::Real) -> Self {
+        self.by_parts(V::splat_parts(factor))
+    }
+
+    /// The complex conjugate.
+    #[inline(always)]
+    pub fn conj(self) -> Self {
+        Self::new(self.high.conj(), self.low.conj())
+    }
+
+    #[inline(always)]
+    fn by_parts(self, factors: V) -> Self {
+        Self::new(self.high.mul_parts(factors), self.low.mul_parts(factors))
     }
 
     #[inline(always)]
@@ -130,16 +158,18 @@ impl<T: Real, V: Lanes<T>> Doubled<T, V> {
         let rough = Self::new(self.high / other.high, V::zero());
         Self::tidy(
             rough.high,
-            self.plus(rough.times(other).scaled(-T::ONE)).high / other.high,
+            self.plus(rough.times(other).scaled(-T::Real::ONE)).high / other.high,
         )
     }
 
+    /// The square root of the real part.
     #[inline(always)]
-    pub fn sqrt(self) -> Self {
+    pub fn sqrt(mut self) -> Self {
+        self = self.by_parts(V::splat(T::ONE));
         let rough = self.high.sqrt();
         Self::tidy(
             rough,
-            self.plus(Self::product_of(rough, rough).scaled(-T::ONE))
+            self.plus(Self::product_of(rough, rough).scaled(-T::Real::ONE))
                 .high
                 / (rough + rough),
         )

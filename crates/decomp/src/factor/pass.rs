@@ -8,7 +8,7 @@ use core::ops::Range;
 
 use core_mat::kernels::vector::add_scaled_in;
 use core_mat::simd::Lanes;
-use core_mat::{MatMut, Real};
+use core_mat::{MatMut, Scalar};
 
 use crate::tuning;
 
@@ -54,7 +54,11 @@ pub(crate) fn cut(
 
 /// Runs `body` with a column as long as `single` for each of `parts`. One part uses `single`, and
 /// there is only one if memory is short.
-pub(crate) fn with_sums<T: Real>(single: &mut [T], parts: usize, body: impl FnOnce(MatMut<'_, T>)) {
+pub(crate) fn with_sums<T: Scalar>(
+    single: &mut [T],
+    parts: usize,
+    body: impl FnOnce(MatMut<'_, T>),
+) {
     let rows = single.len();
     #[cfg(feature = "alloc")]
     if parts > 1
@@ -67,7 +71,7 @@ pub(crate) fn with_sums<T: Real>(single: &mut [T], parts: usize, body: impl FnOn
 
 /// Adds up the columns of `sums` from row `start` down, into the first, which it returns.
 #[inline(always)]
-pub(crate) fn total<T: Real, V: Lanes<T>>(sums: MatMut<'_, T>, start: usize) -> &mut [T] {
+pub(crate) fn total<T: Scalar, V: Lanes<T>>(sums: MatMut<'_, T>, start: usize) -> &mut [T] {
     let ((total, others), start) = (sums.split_first_col(), start / V::LEN * V::LEN);
     // Without an allocator there is one part, and firmware should not pay for the loop.
     if cfg!(feature = "alloc") {
@@ -80,7 +84,7 @@ pub(crate) fn total<T: Real, V: Lanes<T>>(sums: MatMut<'_, T>, start: usize) -> 
 
 /// Sets `out` to the sum of what `add` makes of each of `parts`. It gets zeros to add to.
 #[cfg(feature = "alloc")]
-pub(crate) fn sum_of_parts<T: Real>(
+pub(crate) fn sum_of_parts<T: Scalar>(
     out: MatMut<'_, T>,
     parts: &[Range<usize>],
     work: usize,

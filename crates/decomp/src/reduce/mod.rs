@@ -6,11 +6,12 @@
 mod band;
 pub(crate) mod bidiagonal;
 pub(crate) mod padded;
+mod phases;
 pub(crate) mod tridiagonal;
 
 use core::ops::Range;
 
-use core_mat::{MatRef, Real};
+use core_mat::{MatRef, Scalar};
 
 /// The bytes of matrix from which a reduction whose factors will be applied takes two stages.
 #[inline]
@@ -20,7 +21,7 @@ fn two_stage_vectors_bytes() -> usize {
 
 /// Whether each column j is zero but for the rows `kept(j)`. The first entries settle that for a dense
 /// matrix. One that is reduced already then costs O(n²), as in the benchmark's row for an identity.
-fn is_zero_but_for<T: Real>(a: MatRef<'_, T>, kept: impl Fn(usize) -> Range<usize>) -> bool {
+fn is_zero_but_for<T: Scalar>(a: MatRef<'_, T>, kept: impl Fn(usize) -> Range<usize>) -> bool {
     let is_zero = |x: &[T]| {
         x.chunks(32)
             .all(|run| run.iter().fold(true, |all, &x| all & (x == T::ZERO)))

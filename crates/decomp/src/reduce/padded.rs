@@ -6,7 +6,7 @@
 
 use core_mat::scratch::{Scratch, vector_len};
 use core_mat::simd::{Chunk, HAS_SIMD, Lanes, Mask, lanes_below};
-use core_mat::{MatMut, Real};
+use core_mat::{MatMut, Scalar};
 
 use crate::transform::Mirror;
 
@@ -19,7 +19,7 @@ pub(crate) struct Padded<'a, T> {
     shape: (usize, usize),
 }
 
-impl<'a, T: Real> Padded<'a, T> {
+impl<'a, T: Scalar> Padded<'a, T> {
     #[inline(always)]
     pub fn new(rows: usize, cols: usize, scratch: &mut Scratch<'a, T>) -> Self {
         let whole = scratch.matrix(vector_len(rows), whole_groups(rows, cols));
@@ -91,7 +91,11 @@ pub(super) fn from_row(start: usize, i: usize) -> Mask {
 /// Completes the reflector that clears `col` below row `k`, given those rows in `u`, with zeros above.
 /// Its vector goes to `u` and to `col`. Returns τ and β.
 #[inline(always)]
-pub(super) fn annihilate<T: Real, V: Lanes<T>>(k: usize, col: &mut [T], u: &mut [T]) -> (T, T) {
+pub(super) fn annihilate<T: Scalar, V: Lanes<T>>(
+    k: usize,
+    col: &mut [T],
+    u: &mut [T],
+) -> (T::Real, T) {
     let u = &mut u[..col.len()];
     let Mirror { tau, beta, scale } = Mirror::find::<V>(col[k], &mut u[k / V::LEN * V::LEN..]);
     for i in registers::<T, V>(k, col.len()) {

@@ -1,63 +1,63 @@
 //! A panel of reflectors as one, in the compact WY form of Schreiber and Van Loan:
 //!
 //! ```text
-//! H₀·H₁·…·Hₖ₋₁ = I − V·T·Vᵀ
+//! H₀·H₁·…·Hₖ₋₁ = I − V·T·Vᴴ
 //! ```
 //!
 //! V holds the vectors and T is upper triangular, so the whole panel is applied by matrix
-//! products. T⁻¹ is diag(1/τ) plus the strict upper triangle of VᵀV.
+//! products. T⁻¹ is diag(1/τ) plus the strict upper triangle of VᴴV.
 //!
 //! Applying a block changes nothing if memory runs out, so a plain loop can take over.
 
 use core_mat::buffer::Buffer;
 use core_mat::kernels::{self, matrix_vector_add, multiply, multiply_add, multiply_add_lower};
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{ConjRef, MatMut, MatRef, Scalar};
 
 use crate::door::error::Result;
 use crate::door::memory::{buffer, matrix_buffer};
 use crate::tuning;
 
-/// Q = I − V·T·Vᵀ.
+/// Q = I − V·T·Vᴴ.
 pub(crate) struct BlockReflector<'a, T> {
     /// The vectors, with their ones on the diagonal and zeros above.
     pub v: MatRef<'a, T>,
-    /// Tᵀ, column by column.
-    t_transposed: Buffer<T>,
+    /// Tᴴ, column by column.
+    t_adjoint: Buffer<T>,
 }
 
-impl<'a, T: Real> BlockReflector<'a, T> {
+impl<'a, T: Scalar> BlockReflector<'a, T> {
     #[doc(alias = "dlarft")]
-    pub fn new(v: MatRef<'a, T>, tau: &[T]) -> Result<Self> {
+    pub fn new(v: MatRef<'a, T>, tau: &[T::Real]) -> Result<Self> {
         let k = tau.len();
-        let mut t_transposed = buffer(k * k)?;
+        let mut t_adjoint = buffer(k * k)?;
         let (mut identity, mut memory) = (
-            MatMut::from_col_major(&mut t_transposed, k, k),
+            MatMut::from_col_major(&mut t_adjoint, k, k),
             matrix_buffer(k, k)?,
         );
         identity.set_identity();
         let mut gram = memory.matrix(k, k);
         gram.fill(T::ZERO);
-        multiply_add_lower(gram.reborrow(), T::ONE, v.t(), v);
+        multiply_add_lower(gram.reborrow(), T::ONE, v.adjoint(), v);
         substitute(identity, gram.view(), tau);
-        Ok(Self { v, t_transposed })
+        Ok(Self { v, t_adjoint })
     }
 
-    pub fn t(&self) -> MatRef<'_, T> {
-        MatRef::from_row_major(&self.t_transposed, self.v.ncols(), self.v.ncols())
+    pub fn t(&self) -> ConjRef<'_, T> {
+        MatRef::from_col_major(&self.t_adjoint, self.v.ncols(), self.v.ncols()).adjoint()
     }
 
-    /// Y ← Tᵀ·Vᵀ·C, so that Qᵀ·C = C − V·Y.
+    /// Y ← Tᴴ·Vᴴ·C, so that Qᴴ·C = C − V·Y.
     pub fn coefficients(&self, y: MatMut<'_, T>, c: MatRef<'_, T>) -> Result {
         let mut buffer = matrix_buffer(y.nrows(), y.ncols())?;
         let mut along = buffer.matrix(y.nrows(), y.ncols());
-        multiply(along.reborrow(), self.v.t(), c);
-        multiply(y, self.t().t(), along.view());
+        multiply(along.reborrow(), self.v.adjoint(), c);
+        multiply(y, self.t().adjoint(), along.view());
         Ok(())
     }
 
-    /// C ← Qᵀ·C.
+    /// C ← Qᴴ·C.
     #[doc(alias = "dlarfb")]
-    pub fn apply_transposed(&self, c: MatMut<'_, T>) -> Result {
+    pub fn apply_adjoint(&self, c: MatMut<'_, T>) -> Result {
         let mut buffer = matrix_buffer(self.v.ncols(), c.ncols())?;
         let mut y = buffer.matrix(self.v.ncols(), c.ncols());
         self.coefficients(y.reborrow(), c.view())?;
@@ -66,15 +66,15 @@ impl<'a, T: Real> BlockReflector<'a, T> {
     }
 }
 
-/// Y ← Y·Tᵀ, given G = VᵀV: yⱼ ← τⱼ·(yⱼ − Σₗ₌ⱼ₊₁ gₗⱼ·yₗ) for the columns of Y, last first. Halving makes most of that
+/// Y ← Y·Tᴴ, given G = VᴴV: yⱼ ← τⱼ·(yⱼ − Σₗ₌ⱼ₊₁ gₗⱼ·yₗ) for the columns of Y, last first. Halving makes most of that
 /// a matrix product.
-fn substitute<T: Real>(mut y: MatMut<'_, T>, g: MatRef<'_, T>, tau: &[T]) {
+fn substitute<T: Scalar>(mut y: MatMut<'_, T>, g: MatRef<'_, T>, tau: &[T::Real]) {
     let k = tau.len();
     if k <= tuning::get().qr_leaf {
         for j in (0..k).rev() {
             let (col, later) = y.block_mut(.., j..).split_first_col();
             matrix_vector_add(col, -T::ONE, later.view(), &g.col(j)[j + 1..]);
-            kernels::scale(col, tau[j]);
+            kernels::scale(T::parts_mut(col), tau[j]);
         }
         return;
     }

@@ -7,13 +7,15 @@
 //! ```
 //!
 //! β takes the sign opposite to x₁, so that x₁ − β does not cancel, and v is scaled to v₁ = 1.
+//! For complex numbers ᵀ is ᴴ, and the sign is a phase. So β is complex and τ is real.
 //! H is never formed: applying it to a column is one dot product and one vector update.
 
-use core_mat::kernels::vector::{add_scaled_in, dot_in, scale_in};
+use core_mat::kernels::vector::{add_scaled_in, dot_in, scale_in, squares_in};
 use core_mat::simd::{HAS_SIMD, Lanes, for_aligned_chunks};
-use core_mat::{MatMut, Real, dispatch, precompiled};
+use core_mat::{MatMut, Real, Scalar, dispatch, precompiled};
 
-/// The Householder reflector H = I − τ·v·vᵀ, which is orthogonal and its own inverse.
+/// The Householder reflector H = I − τ·v·vᵀ, which is orthogonal and its own inverse. For complex
+/// numbers it is I − τ·v·vᴴ.
 ///
 /// ```
 /// use decomp::{Reflector, core_mat::MatMut};
@@ -24,49 +26,51 @@ use core_mat::{MatMut, Real, dispatch, precompiled};
 /// assert_eq!((beta, same), (-5.0, [-5.0, 0.0]));
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Reflector<'a, T> {
-    pub(crate) tau: T,
+pub struct Reflector<'a, T: Scalar> {
+    pub(crate) tau: T::Real,
     /// v is `v[start..]`. Keeping the whole column keeps the loads aligned.
     pub(crate) v: &'a [T],
     pub(crate) start: usize,
 }
 
 /// The numbers that make a reflector.
-pub(crate) struct Mirror<T> {
-    pub tau: T,
+pub(crate) struct Mirror<T: Scalar> {
+    pub tau: T::Real,
     pub beta: T,
     /// What the tail must be multiplied by to become that of v.
     pub scale: T,
 }
 
-impl<T: Real> Mirror<T> {
+impl<T: Scalar> Mirror<T> {
     /// The reflector for the vector of `alpha` and then `tail`, which it may rescale.
     #[inline(always)]
     pub fn find<V: Lanes<T>>(mut alpha: T, tail: &mut [T]) -> Self {
-        let (mut squares, mut unit) = (dot_in::<T, V>(tail, tail), T::ONE);
-        if !(squares >= T::TINY && alpha * alpha + squares <= T::MAX) {
-            (unit, squares) = rescale(alpha, tail);
-            if squares == T::ZERO {
+        let (mut squares, mut unit) = (squares_in::<T, V>(tail), T::Real::ONE);
+        if !(squares >= T::Real::TINY && alpha.abs_squared() + squares <= T::Real::MAX) {
+            (unit, squares) = rescale(alpha.largest_part(), T::parts_mut(tail));
+            if squares == T::Real::ZERO {
                 return Self {
-                    tau: T::ZERO,
+                    tau: T::Real::ZERO,
                     beta: alpha,
                     scale: T::ZERO,
                 };
             }
-            alpha /= unit;
+            alpha = alpha.over(unit);
         }
-        let beta = (alpha * alpha + squares).sqrt().copysign(-alpha);
+        let (sign, length) = (alpha.direction(), (alpha.abs_squared() + squares).sqrt());
+        // α − β is the sign times this.
+        let apart = alpha.abs() + length;
         Self {
-            tau: (beta - alpha) / beta,
-            beta: beta * unit,
-            scale: T::ONE / (alpha - beta),
+            tau: apart / length,
+            beta: -sign.times(length * unit),
+            scale: sign.conj().over(apart),
         }
     }
 }
 
 /// Overwrites `x` with v, and returns τ and β.
 #[inline(always)]
-fn annihilate_in<T: Real, V: Lanes<T>>(x: &mut [T]) -> (T, T) {
+fn annihilate_in<T: Scalar, V: Lanes<T>>(x: &mut [T]) -> (T::Real, T) {
     let (first, tail) = x.split_at_mut(1);
     let Mirror { tau, beta, scale } = Mirror::find::<V>(first[0], tail);
     scale_in::<T, V>(tail, scale);
@@ -74,9 +78,9 @@ fn annihilate_in<T: Real, V: Lanes<T>>(x: &mut [T]) -> (T, T) {
     (tau, beta)
 }
 
-impl<'a, T: Real> Reflector<'a, T> {
+impl<'a, T: Scalar> Reflector<'a, T> {
     /// τ, which is 0 if H is the identity and otherwise between 1 and 2.
-    pub fn tau(self) -> T {
+    pub fn tau(self) -> T::Real {
         self.tau
     }
 
@@ -96,8 +100,11 @@ impl<'a, T: Real> Reflector<'a, T> {
             "the reflector and the matrix differ in size"
         );
         for i in 0..a.nrows() {
-            let along = self.tau * (0..v.len()).map(|j| a[(i, j)] * v[j]).sum();
-            (0..v.len()).for_each(|j| a[(i, j)] -= along * v[j]);
+            let along = (0..v.len())
+                .map(|j| a[(i, j)] * v[j])
+                .sum::<T>()
+                .times(self.tau);
+            (0..v.len()).for_each(|j| a[(i, j)] -= along * v[j].conj());
         }
     }
 
@@ -108,7 +115,7 @@ impl<'a, T: Real> Reflector<'a, T> {
             a.nrows() == self.v.len(),
             "the reflector and the matrix differ in size"
         );
-        if self.tau == T::ZERO {
+        if self.tau == T::Real::ZERO {
             return;
         }
         let mut j = 0;
@@ -119,7 +126,7 @@ impl<'a, T: Real> Reflector<'a, T> {
         for j in j..a.ncols() {
             let (v, x) = (self.v(), &mut a.col_mut(j)[self.start..]);
             let along = dot_in::<T, V>(v, x);
-            add_scaled_in::<T, V>(x, -self.tau * along, v);
+            add_scaled_in::<T, V>(x, along.times(-self.tau), v);
         }
     }
 
@@ -134,12 +141,12 @@ impl<'a, T: Real> Reflector<'a, T> {
             |at| {
                 let v: V = at.load(self.v);
                 for c in 0..N {
-                    along[c] = v.mul_add(at.load(cols[c]), along[c]);
+                    along[c] = v.conj_mul_add(at.load(cols[c]), along[c]);
                 }
             },
         );
         for c in 0..N {
-            along[c] = V::splat(self.tau * along[c].sum());
+            along[c] = V::splat(along[c].sum().times(self.tau));
         }
         for_aligned_chunks::<T, V>(
             self.start,
@@ -148,7 +155,7 @@ impl<'a, T: Real> Reflector<'a, T> {
             |at| {
                 let v: V = at.load(self.v);
                 for c in 0..N {
-                    at.store(cols[c], v.neg_mul_add(along[c], at.load(cols[c])));
+                    at.store(cols[c], along[c].neg_mul_add(v, at.load(cols[c])));
                 }
             },
         );
@@ -173,17 +180,17 @@ fn rescale<T: Real>(alpha: T, tail: &mut [T]) -> (T, T) {
 }
 
 // The way in for users: the code above, on the best instructions that the CPU has.
-impl<'a, T: Real> Reflector<'a, T> {
+impl<'a, T: Scalar> Reflector<'a, T> {
     /// Overwrites `x` with the v of the reflector that takes it to (β, 0, …, 0), and returns
     /// that reflector and β. Panics if `x` is empty.
     #[doc(alias = "dlarfg")]
     pub fn annihilate(x: &'a mut [T]) -> (Self, T) {
-        fn run<T: Real>(x: &mut [T]) -> (T, T) {
-            dispatch!(annihilate_in(x: &'a mut [T]) -> (T, T))
+        fn run<T: Scalar>(x: &mut [T]) -> (T::Real, T) {
+            dispatch!(Scalar: annihilate_in(x: &'a mut [T]) -> (T::Real, T))
         }
         let (tau, beta) = {
             let x = &mut *x;
-            precompiled!(run(x: &'a mut [T]) -> (T, T))
+            precompiled!(Scalar: run(x: &'a mut [T]) -> (T::Real, T))
         };
         (
             Self {
@@ -199,13 +206,13 @@ impl<'a, T: Real> Reflector<'a, T> {
     #[doc(alias = "dlarf")]
     pub fn apply_left(self, a: MatMut<'_, T>) {
         #[inline(always)]
-        fn kernel<T: Real, V: Lanes<T>>(h: Reflector<'_, T>, a: MatMut<'_, T>) {
+        fn kernel<T: Scalar, V: Lanes<T>>(h: Reflector<'_, T>, a: MatMut<'_, T>) {
             h.apply_left_in::<V>(a);
         }
-        fn run<T: Real>(h: Reflector<'_, T>, a: MatMut<'_, T>) {
-            dispatch!(kernel(h: Reflector<'a, T>, a: MatMut<'a, T>))
+        fn run<T: Scalar>(h: Reflector<'_, T>, a: MatMut<'_, T>) {
+            dispatch!(Scalar: kernel(h: Reflector<'a, T>, a: MatMut<'a, T>))
         }
         let h = self;
-        precompiled!(run(h: Reflector<'a, T>, a: MatMut<'a, T>) -> ())
+        precompiled!(Scalar: run(h: Reflector<'a, T>, a: MatMut<'a, T>) -> ())
     }
 }

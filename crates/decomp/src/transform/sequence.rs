@@ -1,6 +1,6 @@
 //! An orthogonal matrix kept as the product of the reflectors that built it.
 
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{MatMut, MatRef, Scalar};
 
 use super::Reflector;
 
@@ -9,15 +9,15 @@ use super::Reflector;
 /// Column k of `v` holds that reflector's vector from row k + `offset`, its leading 1 included.
 /// What lies above belongs to someone else.
 #[derive(Clone, Copy)]
-pub(crate) struct Reflectors<'a, T> {
+pub(crate) struct Reflectors<'a, T: Scalar> {
     pub v: MatRef<'a, T>,
-    pub tau: &'a [T],
+    pub tau: &'a [T::Real],
     pub offset: usize,
 }
 
-impl<'a, T: Real> Reflectors<'a, T> {
+impl<'a, T: Scalar> Reflectors<'a, T> {
     /// The Q of a QR factorization, whose vectors start on the diagonal.
-    pub fn of_qr(v: MatRef<'a, T>, tau: &'a [T]) -> Self {
+    pub fn of_qr(v: MatRef<'a, T>, tau: &'a [T::Real]) -> Self {
         Self { v, tau, offset: 0 }
     }
 

@@ -14,65 +14,87 @@
 //!
 //! Nothing is summed across lanes, and a group may be short, so the same kernel serves the long
 //! reflectors of a reduction and the short, staggered ones of a bulge chase.
+//!
+//! Complex reflectors come in threes. The parts of their vectors are six real ones, for which both
+//! passes are the same: vᴴ·C = (Re v)ᵀ·C − i·(Im v)ᵀ·C, and v·w = (Re v)·w + (Im v)·(i·w).
 
 use core::ops::Range;
 
 use core_mat::buffer::Buffer;
 use core_mat::simd::Lanes;
-use core_mat::{MatMut, Real, dispatch, threads};
+use core_mat::{MatMut, Real, Scalar, dispatch, threads};
 
 use super::Reflectors;
 
-/// The reflectors in a group.
-pub(crate) const GROUP: usize = 6;
+/// The real vectors of a group.
+const GROUP: usize = 6;
 
-/// One row of a group's vectors.
-pub(crate) type Row<T> = [T; GROUP];
+/// The reflectors in a group.
+pub(crate) const fn group_len<T: Scalar>() -> usize {
+    GROUP / T::PARTS
+}
+
+/// One row of a group's vectors, part by part. As a list of τ's, it has one for each reflector first.
+pub(crate) type Row<T> = [<T as Scalar>::Real; GROUP];
+
+/// The entry of reflector `j` in a row.
+#[inline(always)]
+fn entry<T: Scalar>(row: &Row<T>, j: usize) -> T {
+    T::from_parts(row[j * T::PARTS], row[(j + 1) * T::PARTS - 1])
+}
+
+/// Overwrites it.
+#[inline(always)]
+pub(crate) fn set_entry<T: Scalar>(row: &mut Row<T>, j: usize, x: T) {
+    row[(j + 1) * T::PARTS - 1] = x.im();
+    row[j * T::PARTS] = x.re();
+}
 
 /// A strip should stay in the second-level cache while the reflectors stream past.
 const STRIP_BYTES: usize = 640 << 10;
 
 /// The groups that apply Q, if they fit in memory.
-pub(crate) fn groups_of<T: Real>(q: Reflectors<'_, T>) -> Option<Groups<T>> {
+pub(crate) fn groups_of<T: Scalar>(q: Reflectors<'_, T>) -> Option<Groups<T>> {
     let (m, count) = (q.v.nrows(), q.tau.len());
-    let firsts = (0..count).step_by(GROUP).rev();
+    let firsts = (0..count).step_by(group_len::<T>()).rev();
     Groups::new(firsts.map(|k| (k + q.offset..m, k)), |k, rows| {
-        let (width, top) = (GROUP.min(count - k), k + q.offset);
+        let (width, top) = (group_len::<T>().min(count - k), k + q.offset);
         if q.v.is_col_major() {
             gather(rows, |j| &q.v.col(k + j.min(width - 1))[top..]);
         } else {
             for (i, row) in (top..).zip(&mut *rows) {
-                *row = core::array::from_fn(|j| q.v[(i, k + j.min(width - 1))]);
+                (0..group_len::<T>())
+                    .for_each(|j| set_entry(row, j, q.v[(i, k + j.min(width - 1))]));
             }
         }
-        for (i, row) in rows.iter_mut().take(GROUP).enumerate() {
-            row[i + 1..].fill(T::ZERO);
+        for (i, row) in rows.iter_mut().take(group_len::<T>()).enumerate() {
+            row[(i + 1) * T::PARTS..].fill(T::Real::ZERO);
         }
-        core::array::from_fn(|j| q.tau.get(k + j).copied().unwrap_or(T::ZERO))
+        core::array::from_fn(|j| q.tau.get(k + j).copied().unwrap_or(T::Real::ZERO))
     })
 }
 
 /// Lays the vectors `col(j)` side by side. A place that has no reflector may get any, with τ = 0.
 #[inline]
-pub(crate) fn gather<'a, T: Real>(rows: &mut [Row<T>], col: impl Fn(usize) -> &'a [T]) {
-    let cols: [_; GROUP] = core::array::from_fn(|j| &col(j)[..rows.len()]);
+pub(crate) fn gather<'a, T: Scalar>(rows: &mut [Row<T>], col: impl Fn(usize) -> &'a [T]) {
+    let cols: [_; GROUP] = core::array::from_fn(|j| &col(j % group_len::<T>())[..rows.len()]);
     for i in 0..rows.len() {
-        (0..GROUP).for_each(|j| rows[i][j] = cols[j][i]);
+        (0..group_len::<T>()).for_each(|j| set_entry(&mut rows[i], j, cols[j][i]));
     }
 }
 
 /// Groups of reflectors, packed in the order in which they are applied. Within a group the last
 /// comes first.
-pub(crate) struct Groups<T> {
+pub(crate) struct Groups<T: Scalar> {
     count: usize,
     /// The first and the end of the rows of C on which each group acts. A buffer is reused, where a
     /// `Vec` would allocate.
     ends: Buffer<f64>,
     /// For each group, a square of coefficients and then its rows.
-    data: Buffer<T>,
+    data: Buffer<T::Real>,
 }
 
-impl<T: Real> Groups<T> {
+impl<T: Scalar> Groups<T> {
     /// No groups yet, and room for `count` that span so many `rows` in all.
     pub fn with_room(count: usize, rows: usize) -> Option<Self> {
         Some(Self {
@@ -100,7 +122,7 @@ impl<T: Real> Groups<T> {
             groups.filter_map(|(span, key)| Some((key, rest.split_off_mut(..GROUP + span.len())?)));
         threads::for_each(work, stores, |(key, store)| {
             let tau = fill(key, &mut store[GROUP..]);
-            complete(store, tau);
+            complete::<T>(store, tau);
         });
         Some(all)
     }
@@ -110,7 +132,7 @@ impl<T: Real> Groups<T> {
         let used: usize = self.spans().map(|span| GROUP + span.len()).sum();
         let store = &mut self.data.as_chunks_mut().0[used..][..GROUP + span.len()];
         let tau = fill(&mut store[GROUP..]);
-        complete(store, tau);
+        complete::<T>(store, tau);
         self.push_span(span);
     }
 
@@ -138,10 +160,10 @@ impl<T: Real> Groups<T> {
         fn registers<T, V: Lanes<T>>() -> (usize, usize) {
             (V::LEN, V::REGISTERS / 8)
         }
-        let (lanes, most) = dispatch!(registers() -> (usize, usize));
+        let (lanes, most) = dispatch!(Scalar: registers() -> (usize, usize));
         let (m, n) = c.shape();
         let most = (STRIP_BYTES / (m * lanes * size_of::<T>()).max(1)).clamp(2, most);
-        let work = threads::work([self.data.len(), n, 2]);
+        let work = threads::work([self.data.len(), n, 2 * T::PARTS]);
         // Small matrices are shared out evenly, and large ones a strip at a time.
         let share = n.div_ceil(lanes).div_ceil(threads::count(work));
         let share = if share > 4 * most { most } else { share.max(1) };
@@ -163,9 +185,13 @@ impl<T: Real> Groups<T> {
         let mut rest = self.data.as_chunks::<GROUP>().0;
         for span in self.spans() {
             let group = rest.split_off(..GROUP + span.len()).unwrap_or_default();
-            for j in (0..GROUP).rev() {
-                let v = group[GROUP..].iter().map(|row| row[j]);
-                reflect(group[j][j], v, c.block_mut(span.clone(), ..));
+            for j in (0..group_len::<T>()).rev() {
+                let v = group[GROUP..].iter().map(|row| entry::<T>(row, j));
+                reflect(
+                    group[j * T::PARTS][j * T::PARTS],
+                    v,
+                    c.block_mut(span.clone(), ..),
+                );
             }
         }
     }
@@ -183,25 +209,42 @@ impl<T: Real> Groups<T> {
         }
         MatMut::from_col_stride(buffer, n, m, width).copy_from(c.view().t());
         let (groups, strip) = (self, &mut *buffer);
-        dispatch!(reflect_strip(groups: &'a Groups<T>, strip: &'a mut [T], width: usize));
+        dispatch!(Scalar: reflect_strip(groups: &'a Groups<T>, strip: &'a mut [T], width: usize));
         c.copy_from(MatMut::from_col_stride(buffer, n, m, width).view().t());
     }
 }
 
-/// C ← (I − τ·v·vᵀ)·C, for a v that does not lie in one piece.
-pub(crate) fn reflect<T: Real>(tau: T, v: impl Iterator<Item = T> + Clone, mut c: MatMut<'_, T>) {
+/// C ← (I − τ·v·vᴴ)·C, for a v that does not lie in one piece.
+pub(crate) fn reflect<T: Scalar>(
+    tau: T::Real,
+    v: impl Iterator<Item = T> + Clone,
+    mut c: MatMut<'_, T>,
+) {
     for j in 0..c.ncols() {
-        let terms = c.col(j).iter().zip(v.clone());
-        let along = tau * T::from_f64(terms.map(|(&c, v)| (c * v).to_f64()).sum());
+        let terms = c.col(j).iter().zip(v.clone()).map(|(&c, v)| c * v.conj());
+        let sum = |part: fn(&T) -> T::Real| {
+            T::Real::from_f64(terms.clone().map(|x| part(&x).to_f64()).sum())
+        };
+        let along = T::from_parts(sum(T::re), sum(T::im)).times(tau);
         (c.col_mut(j).iter_mut().zip(v.clone())).for_each(|(c, v)| *c -= along * v);
     }
 }
 
 /// Fills in the square of a group whose rows are there.
-fn complete<T: Real>(store: &mut [Row<T>], tau: Row<T>) {
+fn complete<T: Scalar>(store: &mut [Row<T>], tau: Row<T>) {
+    fn of_reals<T: Real>(square: &mut [Row<T>], tau: Row<T>, rows: &[Row<T>]) {
+        dispatch!(couple(square: &'a mut [[T; GROUP]], tau: [T; GROUP], rows: &'a [[T; GROUP]]))
+    }
     let (square, rows) = store.split_at_mut(GROUP);
-    let rows = &*rows;
-    dispatch!(couple(square: &'a mut [Row<T>], tau: Row<T>, rows: &'a [Row<T>]))
+    of_reals::<T::Real>(square, core::array::from_fn(|j| tau[j / T::PARTS]), rows);
+    // Four products of parts make vⱼᴴvₗ, which goes to the row of the real part of vⱼ.
+    for (j, l) in [(0, 2), (0, 4), (2, 4)]
+        .into_iter()
+        .filter(|_| T::IS_COMPLEX)
+    {
+        square[j][l] = square[j][l] + square[j + 1][l + 1];
+        square[j][l + 1] = square[j][l + 1] - square[j + 1][l];
+    }
 }
 
 /// Writes τⱼ at (j, j) of `square`, and τⱼ·vⱼᵀvₗ at (j, l) for l > j.
@@ -225,7 +268,7 @@ fn couple<T: Real, V: Lanes<T>>(square: &mut [Row<T>], tau: Row<T>, rows: &[Row<
 }
 
 #[inline(always)]
-fn reflect_strip<T: Real, V: Lanes<T>>(groups: &Groups<T>, strip: &mut [T], width: usize) {
+fn reflect_strip<T: Scalar, V: Lanes<T>>(groups: &Groups<T>, strip: &mut [T], width: usize) {
     let mut rest = groups.data.as_chunks::<GROUP>().0;
     for span in groups.spans() {
         let group = rest
@@ -243,29 +286,37 @@ fn reflect_strip<T: Real, V: Lanes<T>>(groups: &Groups<T>, strip: &mut [T], widt
 
 /// Applies one group to rows of `H` registers each.
 #[inline(always)]
-fn reflect_group<T: Real, V: Lanes<T>, const H: usize>(group: &[Row<T>], strip: &mut [T]) {
+fn reflect_group<T: Scalar, V: Lanes<T>, const H: usize>(group: &[Row<T>], strip: &mut [T]) {
     let (square, vectors) = group.split_at(GROUP);
     let mut w = [[V::zero(); H]; GROUP];
     for (v, row) in vectors.iter().zip(strip.chunks_exact(H * V::LEN)) {
         // The vectors stream from far away, and the second pass breaks the CPU's own prefetching.
-        V::prefetch(v.as_ptr().wrapping_add(64 * GROUP));
+        V::prefetch(v.as_ptr().wrapping_add(64 * GROUP).cast());
         let c = load_row::<T, V, H>(row);
         for j in 0..GROUP {
             for r in 0..H {
-                w[j][r] = V::splat(v[j]).mul_add(c[r], w[j][r]);
+                w[j][r] = V::splat_parts(v[j]).mul_add_parts(c[r], w[j][r]);
             }
         }
     }
-    for j in 0..GROUP {
+    for k in 0..group_len::<T>() {
+        let j = k * T::PARTS;
         for r in 0..H {
-            w[j][r] = V::splat(square[j][j]) * w[j][r];
+            if T::IS_COMPLEX {
+                w[j][r] = w[j][r] - w[j + 1][r].times_i();
+            }
+            w[j][r] = V::splat_parts(square[j][j]).mul_parts(w[j][r]);
         }
     }
     for back in 1..GROUP {
         let l = GROUP - back;
-        for j in 0..GROUP {
-            for r in 0..if j < l { H } else { 0 } {
-                w[j][r] = V::splat(square[j][l]).neg_mul_add(w[l][r], w[j][r]);
+        for r in 0..if T::IS_COMPLEX && l % 2 == 1 { H } else { 0 } {
+            w[l][r] = w[l - 1][r].times_i();
+        }
+        for k in 0..group_len::<T>() {
+            let j = k * T::PARTS;
+            for r in 0..if k < l / T::PARTS { H } else { 0 } {
+                w[j][r] = V::splat_parts(square[j][l]).neg_mul_add_parts(w[l][r], w[j][r]);
             }
         }
     }
@@ -273,7 +324,7 @@ fn reflect_group<T: Real, V: Lanes<T>, const H: usize>(group: &[Row<T>], strip: 
         let mut c = load_row::<T, V, H>(row);
         for j in 0..GROUP {
             for r in 0..H {
-                c[r] = V::splat(v[j]).neg_mul_add(w[j][r], c[r]);
+                c[r] = V::splat_parts(v[j]).neg_mul_add_parts(w[j][r], c[r]);
             }
         }
         for r in 0..H {
@@ -283,7 +334,7 @@ fn reflect_group<T: Real, V: Lanes<T>, const H: usize>(group: &[Row<T>], strip: 
 }
 
 #[inline(always)]
-fn load_row<T: Real, V: Lanes<T>, const H: usize>(row: &[T]) -> [V; H] {
+fn load_row<T: Scalar, V: Lanes<T>, const H: usize>(row: &[T]) -> [V; H] {
     let mut registers = [V::zero(); H];
     for r in 0..H {
         registers[r] = V::load(&row[r * V::LEN..]);

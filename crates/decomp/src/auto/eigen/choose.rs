@@ -1,6 +1,6 @@
 //! Choosing an eigen solver, and finding the memory for it.
 
-use core_mat::{MatMut, MatRef, Real, precompiled};
+use core_mat::{MatMut, MatRef, Scalar, precompiled};
 
 use super::options::EigenMethod;
 use crate::door::error::{Result, first_that_converges};
@@ -12,17 +12,17 @@ use crate::small::single;
 use crate::tuning;
 
 /// A matrix, and where its results go.
-pub(crate) struct Job<'a, T> {
+pub(crate) struct Job<'a, T: Scalar> {
     pub a: MatRef<'a, T>,
     pub triangle: Triangle,
-    pub values: &'a mut [T],
+    pub values: &'a mut [T::Real],
     pub vectors: Option<MatMut<'a, T>>,
     /// How many of the leading vectors are wanted. The others may be left as anything.
     pub count: usize,
 }
 
 /// Runs the solver that the caller asked for.
-pub(crate) fn named<T: Real>(method: EigenMethod, job: Job<'_, T>) -> Result<EigenMethod> {
+pub(crate) fn named<T: Scalar>(method: EigenMethod, job: Job<'_, T>) -> Result<EigenMethod> {
     let n = job.values.len();
     match method {
         EigenMethod::ImplicitQr => return iterate(job),
@@ -46,10 +46,13 @@ pub(crate) fn named<T: Real>(method: EigenMethod, job: Job<'_, T>) -> Result<Eig
 }
 
 /// Runs the solver that is fastest at this size, and another if that does not converge.
-pub(crate) fn auto<T: Real>(job: Job<'_, T>) -> Result<EigenMethod> {
-    fn run<T: Real>(mut job: Job<'_, T>) -> Result<EigenMethod> {
-        let vectors = job.vectors.as_mut().map(MatMut::reborrow);
-        if job.triangle == Triangle::Both && single::eigen(job.a, job.values, vectors) {
+pub(crate) fn auto<T: Scalar>(job: Job<'_, T>) -> Result<EigenMethod> {
+    fn run<T: Scalar>(mut job: Job<'_, T>) -> Result<EigenMethod> {
+        let vectors = job.vectors.as_mut().map(|z| z.reborrow().into_parts());
+        if !T::IS_COMPLEX
+            && job.triangle == Triangle::Both
+            && single::eigen(job.a.re(), job.values, vectors)
+        {
             return Ok(EigenMethod::LaneJacobi);
         }
         let mut solvers: [fn(Job<'_, T>) -> _; 2] = [in_lanes, iterate];
@@ -65,10 +68,10 @@ pub(crate) fn auto<T: Real>(job: Job<'_, T>) -> Result<EigenMethod> {
             })
         })
     }
-    precompiled!(run(job: Job<'a, T>) -> Result<EigenMethod>)
+    precompiled!(Scalar: run(job: Job<'a, T>) -> Result<EigenMethod>)
 }
 
-fn in_lanes<T: Real>(job: Job<'_, T>) -> Result<EigenMethod> {
+fn in_lanes<T: Scalar>(job: Job<'_, T>) -> Result<EigenMethod> {
     Ok(
         match inverse_iteration::solve_eigen(
             (job.a, job.triangle),
@@ -81,7 +84,7 @@ fn in_lanes<T: Real>(job: Job<'_, T>) -> Result<EigenMethod> {
     )
 }
 
-fn iterate<T: Real>(job: Job<'_, T>) -> Result<EigenMethod> {
+fn iterate<T: Scalar>(job: Job<'_, T>) -> Result<EigenMethod> {
     let mut scratch = buffer(implicit_qr::scratch_len(job.values.len()))?;
     implicit_qr::solve(job.a, job.triangle, job.values, job.vectors, &mut scratch)?;
     Ok(EigenMethod::ImplicitQr)

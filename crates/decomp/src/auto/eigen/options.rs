@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use core_mat::{Mat, MatRef, Real};
+use core_mat::{Mat, MatRef, Real, Scalar};
 
 use super::choose::{self, Job};
 use crate::door::error::Error;
@@ -35,14 +35,14 @@ pub enum EigenMethod {
     InverseIteration,
 }
 
-/// A = Z·diag(values)·Zᵀ.
+/// A = Z·diag(values)·Zᵀ, or Z·diag(values)·Zᴴ for a Hermitian A.
 ///
-/// The largest entry of each eigenvector is positive, whichever solver ran.
+/// The largest entry of each eigenvector is real and positive, whichever solver ran.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct SymmetricEigen<T: Real = f64> {
+pub struct SymmetricEigen<T: Scalar = f64> {
     /// The eigenvalues, in descending order.
-    pub values: Vec<T>,
+    pub values: Vec<T::Real>,
     /// Z: the eigenvectors, as orthonormal columns.
     pub vectors: Mat<T>,
     /// The solver that ran.
@@ -59,8 +59,8 @@ pub struct Eigenvalues<T: Real = f64> {
     pub method: EigenMethod,
 }
 
-/// The settings of an eigendecomposition, from [`SymmetricEigen::options`]. One value serves both
-/// scalar types.
+/// The settings of an eigendecomposition, from [`SymmetricEigen::options`]. One value serves every
+/// scalar type.
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
 pub struct EigenOptions {
@@ -117,7 +117,7 @@ impl EigenOptions {
     /// # Errors
     /// If the matrix is not symmetric, an entry is not finite, a value overflows, or the result
     /// does not fit in memory.
-    pub fn compute<'a, T: Real>(
+    pub fn compute<'a, T: Scalar>(
         self,
         a: impl Into<MatRef<'a, T>>,
     ) -> Result<SymmetricEigen<T>, Error> {
@@ -125,7 +125,7 @@ impl EigenOptions {
     }
 
     /// [`compute`](Self::compute) by `solve`. A program links only the solvers that this names.
-    pub(crate) fn compute_by<T: Real>(
+    pub(crate) fn compute_by<T: Scalar>(
         self,
         a: MatRef<'_, T>,
         solve: impl FnOnce(Job<'_, T>) -> Result<EigenMethod, Error>,
@@ -154,16 +154,19 @@ impl EigenOptions {
     ///
     /// # Errors
     /// As for [`compute`](Self::compute).
-    pub fn values<'a, T: Real>(self, a: impl Into<MatRef<'a, T>>) -> Result<Eigenvalues<T>, Error> {
+    pub fn values<'a, T: Scalar>(
+        self,
+        a: impl Into<MatRef<'a, T>>,
+    ) -> Result<Eigenvalues<T::Real>, Error> {
         self.values_by(a.into(), |job| choose::named(self.method, job))
     }
 
     /// [`values`](Self::values) by `solve`.
-    pub(crate) fn values_by<T: Real>(
+    pub(crate) fn values_by<T: Scalar>(
         self,
         a: MatRef<'_, T>,
         solve: impl FnOnce(Job<'_, T>) -> Result<EigenMethod, Error>,
-    ) -> Result<Eigenvalues<T>, Error> {
+    ) -> Result<Eigenvalues<T::Real>, Error> {
         let mut values = vector(order_of(a)?)?;
         let method = solve(Job {
             a,
@@ -176,7 +179,7 @@ impl EigenOptions {
     }
 }
 
-/// The eigenvalues and eigenvectors of a symmetric matrix, by the fastest method.
+/// The eigenvalues and eigenvectors of a symmetric or Hermitian matrix, by the fastest method.
 ///
 /// ```
 /// use decomp::Mat;
@@ -191,13 +194,13 @@ impl EigenOptions {
 /// # Errors
 /// If the matrix is not symmetric, an entry is not finite, a value overflows, or the result does
 /// not fit in memory.
-pub fn symmetric_eigen<'a, T: Real>(
+pub fn symmetric_eigen<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
 ) -> Result<SymmetricEigen<T>, Error> {
     SymmetricEigen::options().compute_by(a.into(), choose::auto)
 }
 
-/// The eigenvalues of a symmetric matrix, in descending order.
+/// The eigenvalues of a symmetric or Hermitian matrix, in descending order.
 ///
 /// ```
 /// assert_eq!(decomp::symmetric_eigenvalues(&[[-1.0, 0.0], [0.0, 4.0]])?, [4.0, -1.0]);
@@ -206,7 +209,9 @@ pub fn symmetric_eigen<'a, T: Real>(
 ///
 /// # Errors
 /// As for [`symmetric_eigen`].
-pub fn symmetric_eigenvalues<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Vec<T>, Error> {
+pub fn symmetric_eigenvalues<'a, T: Scalar>(
+    a: impl Into<MatRef<'a, T>>,
+) -> Result<Vec<T::Real>, Error> {
     SymmetricEigen::options()
         .values_by(a.into(), choose::auto)
         .map(|found| found.values)

@@ -2,7 +2,7 @@
 
 use core_mat::kernels::copy_scaled;
 use core_mat::profile::phase;
-use core_mat::{MatMut, MatRef, Real, precompiled};
+use core_mat::{MatMut, MatRef, Real, Scalar, precompiled};
 
 use super::columns::Columns;
 use super::gram;
@@ -25,25 +25,26 @@ use crate::small::single;
 use crate::tuning;
 
 /// Computes an SVD, and returns the solver that did.
-type Solve<T> = fn(MatRef<'_, T>, &mut [T], Factors<'_, T>) -> Result<SvdMethod>;
+type Solve<T> = fn(MatRef<'_, T>, &mut [<T as Scalar>::Real], Factors<'_, T>) -> Result<SvdMethod>;
 
 /// The same for a tall matrix, unless that is better solved like any other.
-type SolveTall<T> = fn(MatRef<'_, T>, &mut [T], Factors<'_, T>) -> Result<Option<SvdMethod>>;
+type SolveTall<T> =
+    fn(MatRef<'_, T>, &mut [<T as Scalar>::Real], Factors<'_, T>) -> Result<Option<SvdMethod>>;
 
 /// The solver that the caller asked for.
-pub(crate) fn named<T: Real>(
+pub(crate) fn named<T: Scalar>(
     method: SvdMethod,
     a: MatRef<'_, T>,
-    s: &mut [T],
+    s: &mut [T::Real],
     factors: Factors<'_, T>,
 ) -> Result<SvdMethod> {
-    precompiled!(by_name(method: SvdMethod, a: MatRef<'a, T>, s: &'a mut [T], factors: Factors<'a, T>) -> Result<SvdMethod>)
+    precompiled!(Scalar: by_name(method: SvdMethod, a: MatRef<'a, T>, s: &'a mut [T::Real], factors: Factors<'a, T>) -> Result<SvdMethod>)
 }
 
-fn by_name<T: Real>(
+fn by_name<T: Scalar>(
     method: SvdMethod,
     a: MatRef<'_, T>,
-    s: &mut [T],
+    s: &mut [T::Real],
     factors: Factors<'_, T>,
 ) -> Result<SvdMethod> {
     let (any, tall): (Solve<T>, SolveTall<T>) = match method {
@@ -60,17 +61,20 @@ fn by_name<T: Real>(
 }
 
 /// The fastest route.
-pub(crate) fn auto<T: Real>(
+pub(crate) fn auto<T: Scalar>(
     a: MatRef<'_, T>,
-    s: &mut [T],
+    s: &mut [T::Real],
     factors: Factors<'_, T>,
 ) -> Result<SvdMethod> {
-    fn run<T: Real>(
+    fn run<T: Scalar>(
         a: MatRef<'_, T>,
-        s: &mut [T],
+        s: &mut [T::Real],
         mut factors: Factors<'_, T>,
     ) -> Result<SvdMethod> {
-        if is_thin(&mut factors, s.len()) && single::svd(a, s, factors.reborrow()) {
+        if !T::IS_COMPLEX
+            && is_thin(&mut factors, s.len())
+            && single::svd(a.re(), s, factors.reborrow().into_parts())
+        {
             return Ok(SvdMethod::LaneJacobi);
         }
         let tall: SolveTall<T> = |a, s, mut factors| match gram::try_svd(a, s, factors.reborrow())?
@@ -80,19 +84,19 @@ pub(crate) fn auto<T: Real>(
         };
         by_shape(with_fallback, tall, a, s, factors)
     }
-    precompiled!(run(a: MatRef<'a, T>, s: &'a mut [T], factors: Factors<'a, T>) -> Result<SvdMethod>)
+    precompiled!(Scalar: run(a: MatRef<'a, T>, s: &'a mut [T::Real], factors: Factors<'a, T>) -> Result<SvdMethod>)
 }
 
-fn is_thin<T: Real>(factors: &mut Factors<'_, T>, n: usize) -> bool {
+fn is_thin<T: Scalar>(factors: &mut Factors<'_, T>, n: usize) -> bool {
     factors.reborrow().each().all(|factor| factor.ncols() == n)
 }
 
 /// Offers a large matrix with one long side to `tall`, and gives any other to `any`.
-fn by_shape<T: Real>(
+fn by_shape<T: Scalar>(
     any: Solve<T>,
     tall: SolveTall<T>,
     a: MatRef<'_, T>,
-    s: &mut [T],
+    s: &mut [T::Real],
     mut factors: Factors<'_, T>,
 ) -> Result<SvdMethod> {
     let (m, n) = sides(a.nrows(), a.ncols());
@@ -106,6 +110,7 @@ fn by_shape<T: Real>(
             // A bad entry is named by its place in the caller's matrix.
             .map_err(|error| unit_of(a).err().unwrap_or(error))?
         {
+            factors.conjugate();
             phase("finish", || fix_signs(factors, n));
             return Ok(method);
         }
@@ -114,11 +119,11 @@ fn by_shape<T: Real>(
 }
 
 /// The SVD of a tall matrix from that of its R, which `solve` finds. `noise` is for columns of like size.
-fn through_r<T: Real>(
+fn through_r<T: Scalar>(
     solve: Solve<T>,
     noise: Noise,
     a: MatRef<'_, T>,
-    s: &mut [T],
+    s: &mut [T::Real],
     Factors { u, v }: Factors<'_, T>,
 ) -> Result<Option<SvdMethod>> {
     let (m, n) = a.shape();
@@ -133,7 +138,7 @@ fn through_r<T: Real>(
         Columns::GradedBlocks => return Ok(None),
     };
     let method = if let Some(mut u) = u {
-        let Some(qr) = Sketched::factor(a, T::ONE / unit, u.reborrow())? else {
+        let Some(qr) = Sketched::factor(a, T::Real::ONE / unit, u.reborrow())? else {
             return Ok(None);
         };
         let mut x = matrix(n, n)?;
@@ -149,7 +154,7 @@ fn through_r<T: Real>(
     } else {
         let rows = |top: usize, block: MatMut<'_, T>| {
             let rows = a.rows(top..top + block.nrows());
-            copy_scaled(block, T::ONE / unit, rows);
+            copy_scaled(block, T::Real::ONE / unit, rows);
         };
         let r = phase("qr", || triangular_factor(m, n, noise, &rows))?;
         solve(r.view(), s, Factors::right(v))?
@@ -158,9 +163,9 @@ fn through_r<T: Real>(
 }
 
 /// Runs the solver that is faster at this size, and the other if that does not converge.
-fn with_fallback<T: Real>(
+fn with_fallback<T: Scalar>(
     a: MatRef<'_, T>,
-    s: &mut [T],
+    s: &mut [T::Real],
     mut factors: Factors<'_, T>,
 ) -> Result<SvdMethod> {
     let mut solvers: [Solve<T>; 2] = [in_lanes, iterate];
@@ -170,24 +175,40 @@ fn with_fallback<T: Real>(
     first_that_converges(solvers, |solve| solve(a, s, factors.reborrow()))
 }
 
-fn in_lanes<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> Result<SvdMethod> {
+fn in_lanes<T: Scalar>(
+    a: MatRef<'_, T>,
+    s: &mut [T::Real],
+    factors: Factors<'_, T>,
+) -> Result<SvdMethod> {
     Ok(match inverse_iteration::solve_svd(a, s, factors)? {
         Taken::InverseIteration => SvdMethod::InverseIteration,
         Taken::DivideConquer => SvdMethod::DivideConquer,
     })
 }
 
-fn iterate<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> Result<SvdMethod> {
+fn iterate<T: Scalar>(
+    a: MatRef<'_, T>,
+    s: &mut [T::Real],
+    factors: Factors<'_, T>,
+) -> Result<SvdMethod> {
     let mut scratch = buffer(golub_kahan::scratch_len(a.nrows(), a.ncols()))?;
     golub_kahan::solve(a, s, factors, &mut scratch).map(|()| SvdMethod::GolubKahan)
 }
 
-fn divide<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> Result<SvdMethod> {
+fn divide<T: Scalar>(
+    a: MatRef<'_, T>,
+    s: &mut [T::Real],
+    factors: Factors<'_, T>,
+) -> Result<SvdMethod> {
     let mut scratch = buffer(divide_conquer::svd_scratch_len(a.nrows(), a.ncols()))?;
     divide_conquer::solve_svd(a, s, factors, &mut scratch).map(|()| SvdMethod::DivideConquer)
 }
 
-fn rotate<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> Result<SvdMethod> {
+fn rotate<T: Scalar>(
+    a: MatRef<'_, T>,
+    s: &mut [T::Real],
+    factors: Factors<'_, T>,
+) -> Result<SvdMethod> {
     let mut scratch = buffer(one_sided_jacobi::scratch_len(a.nrows(), a.ncols()))?;
     one_sided_jacobi::solve(a, s, factors, &mut scratch, Some(head_start))
         .map(|()| SvdMethod::Jacobi)
@@ -199,7 +220,7 @@ fn rotate<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> Re
 /// Those vectors need only be orthogonal: the error of the product is small beside each *row* of X,
 /// and the pivoting has put all of the bad scaling in the rows. But an ordinary SVD knows nothing
 /// of values far below its largest, so each run of columns of like size gets one of its own.
-fn head_start<T: Real>(
+fn head_start<T: Scalar>(
     mut x: MatMut<'_, T>,
     mut w: Option<MatMut<'_, T>>,
     mut spare: MatMut<'_, T>,
@@ -207,11 +228,11 @@ fn head_start<T: Real>(
     let (n, mut end) = (x.ncols(), 0);
     while end < n {
         let start = end;
-        let least = x[(start, start)].abs() * T::EPSILON.sqrt() / T::from_usize(16);
+        let least = x[(start, start)].abs() * T::Real::EPSILON.sqrt() / T::Real::from_usize(16);
         end = (start + 1..n)
             .find(|&j| x[(j, j)].abs() < least)
             .unwrap_or(n);
-        if end - start < tuning::get().jacobi_warm_order || least == T::ZERO {
+        if end - start < tuning::get().jacobi_warm_order || least == T::Real::ZERO {
             continue;
         }
         let (run, mut turn) = (

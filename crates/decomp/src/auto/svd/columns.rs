@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use core_mat::buffer::try_with_capacity;
 use core_mat::kernels::{Measure, measure_columns};
-use core_mat::{MatRef, Real};
+use core_mat::{MatRef, Scalar};
 
 use crate::door::error::{Error, Result};
 use crate::door::graded::small;
@@ -22,18 +22,21 @@ pub(super) enum Columns {
 
 impl Columns {
     /// For most matrices, the first rows settle it.
-    pub fn of<T: Real>(a: MatRef<'_, T>, unit: T) -> Result<Self> {
-        let (mut sizes, limit) = (vector(a.ncols())?, small::<T>() * unit);
+    pub fn of<T: Scalar>(a: MatRef<'_, T>, unit: T::Real) -> Result<Self> {
+        let (mut sizes, limit) = (vector(a.ncols())?, small::<T::Real>() * unit);
         for rows in [a.rows(..a.nrows().min(32)), a] {
             measure_columns(&mut sizes, Measure::Largest, rows);
             if sizes.iter().all(|&size| size >= limit) {
                 return Ok(Self::Alike);
             }
         }
-        if !sizes.iter().any(|&size| T::ZERO < size && size < limit) {
+        if !sizes
+            .iter()
+            .any(|&size| T::Real::ZERO < size && size < limit)
+        {
             return Ok(Self::Alike);
         }
-        let blocks = sizes.iter().filter(|&&size| size > T::ZERO).count();
+        let blocks = sizes.iter().filter(|&&size| size > T::Real::ZERO).count();
         Ok(match is_one_block(a, blocks)? {
             true => Self::Graded,
             false => Self::GradedBlocks,
@@ -42,7 +45,7 @@ impl Columns {
 }
 
 /// Whether the rows join all the columns that are not zero, which start as so many `blocks`.
-fn is_one_block<T: Real>(a: MatRef<'_, T>, mut blocks: usize) -> Result<bool> {
+fn is_one_block<T: Scalar>(a: MatRef<'_, T>, mut blocks: usize) -> Result<bool> {
     let n = a.ncols();
     let mut block_of: Vec<usize> = try_with_capacity(n).ok_or(Error::OutOfMemory)?;
     block_of.extend(0..n);

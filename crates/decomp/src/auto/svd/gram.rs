@@ -7,7 +7,7 @@
 
 use core_mat::kernels::{self, Measure, measure_columns, multiply};
 use core_mat::profile::phase;
-use core_mat::{MatRef, Real};
+use core_mat::{MatRef, Real, Scalar};
 
 use crate::auto::eigen::{choose, options::SymmetricEigen};
 use crate::door::error::Result;
@@ -17,9 +17,9 @@ use crate::door::output::Factors;
 use crate::factor::products::{self, MOST_CONDITION, is_conditioned};
 
 /// Computes the SVD of `a` if this route is accurate for it, and says whether it did.
-pub(super) fn try_svd<T: Real>(
+pub(super) fn try_svd<T: Scalar>(
     a: MatRef<'_, T>,
-    s: &mut [T],
+    s: &mut [T::Real],
     Factors { u, v }: Factors<'_, T>,
 ) -> Result<bool> {
     let n = a.ncols();
@@ -49,7 +49,7 @@ pub(super) fn try_svd<T: Real>(
     } else {
         (options.values_by(gram.view(), choose::auto)?.values, None)
     };
-    if values[n - 1] * T::from_usize(MOST_CONDITION) < values[0] {
+    if values[n - 1] * T::Real::from_usize(MOST_CONDITION) < values[0] {
         return Ok(false);
     }
     s.iter_mut()
@@ -59,9 +59,10 @@ pub(super) fn try_svd<T: Real>(
         v.into_iter().for_each(|mut v| v.copy_from(vectors.view()));
         // Entries this small add nothing to U. Their products would be subnormal, which is slow, and
         // would round differently for A and for 2·A.
-        let entries = vectors.as_mut_slice().iter_mut();
-        (entries.filter(|x| x.abs() < T::EPSILON * T::EPSILON)).for_each(|x| *x = T::ZERO);
-        (0..n).for_each(|j| kernels::scale(vectors.col_mut(j), T::ONE / s[j]));
+        let entries = T::parts_mut(vectors.as_mut_slice()).iter_mut();
+        (entries.filter(|x| x.abs() < T::Real::EPSILON * T::Real::EPSILON))
+            .for_each(|x| *x = T::Real::ZERO);
+        (0..n).for_each(|j| kernels::scale(T::parts_mut(vectors.col_mut(j)), T::Real::ONE / s[j]));
         u.into_iter()
             .for_each(|u| phase("expand", || multiply(u, a, vectors.view())));
     }
@@ -69,14 +70,14 @@ pub(super) fn try_svd<T: Real>(
 }
 
 /// Whether, to judge by the first rows, the lengths of the columns alone make κ too large.
-fn has_unequal_columns<T: Real>(a: MatRef<'_, T>) -> Result<bool> {
+fn has_unequal_columns<T: Scalar>(a: MatRef<'_, T>) -> Result<bool> {
     let (rows, mut squares) = ((a.nrows() / 32).max(32).min(a.nrows()), vector(a.ncols())?);
-    measure_columns(&mut squares, Measure::Squares(T::ONE), a.rows(..rows));
+    measure_columns(&mut squares, Measure::Squares(T::Real::ONE), a.rows(..rows));
     // A sparse column may have nothing in those rows.
     let least = squares
         .iter()
         .copied()
-        .filter(|&x| x > T::ZERO)
-        .fold(T::MAX, Real::min);
-    Ok(MatRef::from(&squares).norm_max() / T::from_usize(4 * MOST_CONDITION) > least)
+        .filter(|&x| x > T::Real::ZERO)
+        .fold(T::Real::MAX, Real::min);
+    Ok(MatRef::from(&squares).norm_max() / T::Real::from_usize(4 * MOST_CONDITION) > least)
 }

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use core_mat::{Mat, MatRef, Real};
+use core_mat::{Mat, MatRef, Real, Scalar};
 
 use super::choose;
 use crate::door::error::Error;
@@ -48,16 +48,16 @@ pub enum Vectors {
     Full,
 }
 
-/// A = U·diag(s)·Vᵀ.
+/// A = U·diag(s)·Vᵀ, or U·diag(s)·Vᴴ for complex numbers.
 ///
-/// The largest entry of each column of V is positive, whichever solver ran.
+/// The largest entry of each column of V is real and positive, whichever solver ran.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Svd<T: Real = f64> {
+pub struct Svd<T: Scalar = f64> {
     /// The left singular vectors, as orthonormal columns.
     pub u: Mat<T>,
     /// The singular values, in descending order.
-    pub s: Vec<T>,
+    pub s: Vec<T::Real>,
     /// The right singular vectors, as orthonormal columns.
     pub v: Mat<T>,
     /// The solver that ran.
@@ -67,9 +67,9 @@ pub struct Svd<T: Real = f64> {
 /// The singular values and right singular vectors: an [`Svd`] without U.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct RightSvd<T: Real = f64> {
+pub struct RightSvd<T: Scalar = f64> {
     /// The singular values, in descending order.
-    pub s: Vec<T>,
+    pub s: Vec<T::Real>,
     /// The right singular vectors, as orthonormal columns.
     pub v: Mat<T>,
     /// The solver that ran.
@@ -89,7 +89,7 @@ pub struct SingularValues<T: Real = f64> {
     pub(super) longer_side: usize,
 }
 
-/// The settings of an SVD, from [`Svd::options`]. One value serves both scalar types.
+/// The settings of an SVD, from [`Svd::options`]. One value serves every scalar type.
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
 pub struct SvdOptions {
@@ -128,13 +128,17 @@ impl SvdOptions {
     ///
     /// # Errors
     /// If an entry is not finite, σ₁ overflows, or the result does not fit in memory.
-    pub fn compute<'a, T: Real>(self, a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>, Error> {
+    pub fn compute<'a, T: Scalar>(self, a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>, Error> {
         self.compute_by(a.into(), |a, s, factors| {
             choose::named(self.method, a, s, factors)
         })
     }
 
-    fn compute_by<T: Real>(self, a: MatRef<'_, T>, solve: impl Solve<T>) -> Result<Svd<T>, Error> {
+    fn compute_by<T: Scalar>(
+        self,
+        a: MatRef<'_, T>,
+        solve: impl Solve<T>,
+    ) -> Result<Svd<T>, Error> {
         let (mut u, mut v, mut s) = (self.factor(a)?, self.factor(a.t())?, values_for(a)?);
         let method = solve(a, &mut s, Factors::both(u.view_mut(), v.view_mut()))?;
         Ok(Svd { u, s, v, method })
@@ -144,7 +148,7 @@ impl SvdOptions {
     ///
     /// # Errors
     /// As for [`compute`](Self::compute).
-    pub fn right_vectors<'a, T: Real>(
+    pub fn right_vectors<'a, T: Scalar>(
         self,
         a: impl Into<MatRef<'a, T>>,
     ) -> Result<RightSvd<T>, Error> {
@@ -164,17 +168,17 @@ impl SvdOptions {
     ///
     /// # Errors
     /// As for [`compute`](Self::compute).
-    pub fn values<'a, T: Real>(
+    pub fn values<'a, T: Scalar>(
         self,
         a: impl Into<MatRef<'a, T>>,
-    ) -> Result<SingularValues<T>, Error> {
+    ) -> Result<SingularValues<T::Real>, Error> {
         values_by(a.into(), |a, s, factors| {
             choose::named(self.method, a, s, factors)
         })
     }
 
     /// Room for the left vectors of `a`.
-    fn factor<T: Real>(self, a: MatRef<'_, T>) -> Result<Mat<T>, Error> {
+    fn factor<T: Scalar>(self, a: MatRef<'_, T>) -> Result<Mat<T>, Error> {
         let (m, n) = a.shape();
         matrix(
             m,
@@ -188,13 +192,21 @@ impl SvdOptions {
 }
 
 /// Computes an SVD, and returns the solver that did.
-trait Solve<T>: FnOnce(MatRef<'_, T>, &mut [T], Factors<'_, T>) -> Result<SvdMethod, Error> {}
-impl<T, F: FnOnce(MatRef<'_, T>, &mut [T], Factors<'_, T>) -> Result<SvdMethod, Error>> Solve<T>
-    for F
+trait Solve<T: Scalar>:
+    FnOnce(MatRef<'_, T>, &mut [T::Real], Factors<'_, T>) -> Result<SvdMethod, Error>
+{
+}
+impl<
+    T: Scalar,
+    F: FnOnce(MatRef<'_, T>, &mut [T::Real], Factors<'_, T>) -> Result<SvdMethod, Error>,
+> Solve<T> for F
 {
 }
 
-fn values_by<T: Real>(a: MatRef<'_, T>, solve: impl Solve<T>) -> Result<SingularValues<T>, Error> {
+fn values_by<T: Scalar>(
+    a: MatRef<'_, T>,
+    solve: impl Solve<T>,
+) -> Result<SingularValues<T::Real>, Error> {
     let (mut s, longer_side) = (values_for(a)?, a.nrows().max(a.ncols()));
     let method = solve(a, &mut s, Factors::NONE)?;
     Ok(SingularValues {
@@ -204,7 +216,7 @@ fn values_by<T: Real>(a: MatRef<'_, T>, solve: impl Solve<T>) -> Result<Singular
     })
 }
 
-fn values_for<T: Real>(a: MatRef<'_, T>) -> Result<Vec<T>, Error> {
+fn values_for<T: Scalar>(a: MatRef<'_, T>) -> Result<Vec<T::Real>, Error> {
     vector(a.nrows().min(a.ncols()))
 }
 
@@ -222,7 +234,7 @@ fn values_for<T: Real>(a: MatRef<'_, T>) -> Result<Vec<T>, Error> {
 ///
 /// # Errors
 /// If an entry is not finite, σ₁ overflows, or the result does not fit in memory.
-pub fn svd<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>, Error> {
+pub fn svd<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>, Error> {
     // Naming the solver here keeps the others out of a program that has no use for them.
     Svd::options().compute_by(a.into(), choose::auto)
 }
@@ -236,6 +248,6 @@ pub fn svd<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>, Error> {
 ///
 /// # Errors
 /// As for [`svd`].
-pub fn singular_values<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Vec<T>, Error> {
+pub fn singular_values<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Vec<T::Real>, Error> {
     values_by(a.into(), choose::auto).map(|found| found.s)
 }

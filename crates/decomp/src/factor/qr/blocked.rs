@@ -3,7 +3,7 @@
 //! A panel of columns is factored on its own, and threads then update the rest of the matrix with
 //! its reflectors as one block. Where there is no memory for that, they are applied one by one.
 
-use core_mat::{MatMut, MatRef, Real, threads};
+use core_mat::{MatMut, MatRef, Scalar, threads};
 
 use super::{Skip, left_looking, move_to_r, unblocked};
 use crate::factor::look_ahead::{look_ahead, strip_width};
@@ -12,7 +12,12 @@ use crate::transform::block::BlockReflector;
 use crate::tuning;
 
 /// See [`super::factor`]. Writes only the upper triangle of `r`.
-pub(super) fn factor<T: Real>(a: MatMut<'_, T>, tau: &mut [T], r: MatMut<'_, T>, skip: Skip<T>) {
+pub(super) fn factor<T: Scalar>(
+    a: MatMut<'_, T>,
+    tau: &mut [T::Real],
+    r: MatMut<'_, T>,
+    skip: Skip<T>,
+) {
     let (tuning, (m, n)) = (tuning::get(), a.shape());
     if m * n < tuning.qr_blocked_entries || n <= 2 * tuning.qr_leaf || m <= tuning.qr_leaf {
         unblocked::factor_skipping(a, tau, r, skip);
@@ -26,23 +31,23 @@ pub(super) fn factor<T: Real>(a: MatMut<'_, T>, tau: &mut [T], r: MatMut<'_, T>,
 }
 
 /// What remains to be factored, or a panel of it.
-struct Corner<'a, T> {
+struct Corner<'a, T: Scalar> {
     a: MatMut<'a, T>,
-    tau: &'a mut [T],
+    tau: &'a mut [T::Real],
     r: MatMut<'a, T>,
 }
 
 /// A panel's reflectors. They are also a `block`, unless all are the identity or memory is short.
-struct Factored<'a, T> {
+struct Factored<'a, T: Scalar> {
     v: MatRef<'a, T>,
-    tau: &'a [T],
+    tau: &'a [T::Real],
     block: Option<BlockReflector<'a, T>>,
 }
 
-impl<T: Real> Factored<'_, T> {
-    /// C ← Qᵀ·C.
-    fn apply_transposed(&self, mut c: MatMut<'_, T>) {
-        let at_once = |block: &BlockReflector<'_, T>| block.apply_transposed(c.reborrow()).is_ok();
+impl<T: Scalar> Factored<'_, T> {
+    /// C ← Qᴴ·C.
+    fn apply_adjoint(&self, mut c: MatMut<'_, T>) {
+        let at_once = |block: &BlockReflector<'_, T>| block.apply_adjoint(c.reborrow()).is_ok();
         if self.block.as_ref().is_some_and(at_once) {
             return;
         }
@@ -53,9 +58,9 @@ impl<T: Real> Factored<'_, T> {
     }
 }
 
-fn by_panels<'a, T: Real>(
+fn by_panels<'a, T: Scalar>(
     a: MatMut<'a, T>,
-    tau: &'a mut [T],
+    tau: &'a mut [T::Real],
     r: MatMut<'a, T>,
     skip: Skip<T>,
     width: usize,
@@ -66,7 +71,7 @@ fn by_panels<'a, T: Real>(
         // The top rows of the columns after the panel are finished by this update.
         let (reach, done) = (panel.v.nrows(), panel.tau.len());
         let update = |mut a: MatMut<'_, T>, r: MatMut<'_, T>| {
-            panel.apply_transposed(a.block_mut(..reach, ..));
+            panel.apply_adjoint(a.block_mut(..reach, ..));
             move_to_r(a.into_block(..done, ..), r.into_block(..done, ..));
         };
         let work = threads::work([
@@ -93,7 +98,7 @@ fn by_panels<'a, T: Real>(
     }
 }
 
-impl<'a, T: Real> Corner<'a, T> {
+impl<'a, T: Scalar> Corner<'a, T> {
     /// The next panel, and the columns after it. If no reflectors remain, all is one panel.
     fn split_panel(self, width: usize) -> (Self, Self) {
         let count = width.min(self.tau.len());
@@ -127,7 +132,7 @@ impl<'a, T: Real> Corner<'a, T> {
         );
         let mut a = self.a.into_block(..reach, ..);
         factor(a.reborrow(), self.tau, self.r.into_block(..count, ..), skip);
-        let reflects = self.tau.iter().any(|&tau| tau != T::ZERO);
+        let reflects = self.tau.iter().any(|&tau| tau != T::Real::ZERO);
         let (v, tau) = (a.into_view(), &*self.tau);
         let block = (more && reflects).then(|| BlockReflector::new(v, tau).ok());
         more.then(|| Factored {

@@ -6,23 +6,23 @@
 //! only the work within a strip is left to the plain algorithm.
 
 use core_mat::buffer::Buffer;
-use core_mat::{MatMut, MatRef, Real, simd};
+use core_mat::{MatMut, MatRef, Scalar, simd};
 
 use super::{Skip, move_to_r, unblocked};
-use crate::transform::strips::{GROUP, Groups, gather};
+use crate::transform::strips::{Groups, gather, group_len};
 
 /// See [`super::factor`]. Writes only the upper triangle of `r`.
-pub(super) fn factor<T: Real>(
+pub(super) fn factor<T: Scalar>(
     mut a: MatMut<'_, T>,
-    tau: &mut [T],
+    tau: &mut [T::Real],
     mut r: MatMut<'_, T>,
     skip: Skip<T>,
 ) {
     let ((m, n), lanes) = (a.shape(), simd::lanes::<T>());
     let (width, reach) = (2 * lanes, |col: usize| m.min(skip.band.saturating_add(col)));
-    let groups = tau.len().div_ceil(GROUP);
+    let groups = tau.len().div_ceil(group_len::<T>());
     let (Some(mut earlier), Some(mut buffer)) = (
-        Groups::with_room(groups, groups * reach(GROUP)),
+        Groups::with_room(groups, groups * reach(group_len::<T>())),
         Buffer::try_new(width * m),
     ) else {
         return unblocked::factor_skipping(a, tau, r, skip);
@@ -43,10 +43,13 @@ pub(super) fn factor<T: Real>(
         );
 
         // A group that the last strip left unfilled is packed again.
-        let unfilled = done / GROUP * GROUP;
+        let unfilled = done / group_len::<T>() * group_len::<T>();
         earlier.drop_from(unfilled);
-        for k in (unfilled..due).step_by(GROUP).filter(|_| end < n) {
-            let cols = k..due.min(k + GROUP);
+        for k in (unfilled..due)
+            .step_by(group_len::<T>())
+            .filter(|_| end < n)
+        {
+            let cols = k..due.min(k + group_len::<T>());
             let v = a.view().block(k..reach(cols.end), cols.clone());
             pack(&mut earlier, k, v, &tau[cols]);
         }
@@ -55,12 +58,18 @@ pub(super) fn factor<T: Real>(
 
 /// Appends the reflectors whose vectors start at row `top`, unless all are the identity. They are
 /// reversed, since a group applies its last first.
-fn pack<T: Real>(groups: &mut Groups<T>, top: usize, v: MatRef<'_, T>, tau: &[T]) {
-    if tau.iter().all(|&tau| tau == T::ZERO) {
+fn pack<T: Scalar>(groups: &mut Groups<T>, top: usize, v: MatRef<'_, T>, tau: &[T::Real]) {
+    if tau.iter().all(|&tau| tau == T::Real::ZERO) {
         return;
     }
     groups.push(top..top + v.nrows(), |rows| {
-        gather(rows, |j| v.col((GROUP - 1 - j).min(tau.len() - 1)));
-        core::array::from_fn(|j| tau.get(GROUP - 1 - j).copied().unwrap_or(T::ZERO))
+        gather(rows, |j| {
+            v.col((group_len::<T>() - 1 - j).min(tau.len() - 1))
+        });
+        core::array::from_fn(|j| {
+            tau.get((group_len::<T>() - 1).wrapping_sub(j))
+                .copied()
+                .unwrap_or(T::Real::ZERO)
+        })
     });
 }

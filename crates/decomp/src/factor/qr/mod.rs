@@ -1,7 +1,7 @@
 //! Householder QR: A = Q·R, with Q orthogonal and R upper triangular.
 //!
 //! Reflector k clears column k below the diagonal and is applied to the columns after it. That
-//! costs 2mn² − ⅔n³ flops, and is backward stable column by column.
+//! costs 2mn² − ⅔n³ flops, and is backward stable column by column. A complex R has a real diagonal.
 //!
 //! [`qr_into`] and [`pivoted_into`] work in memory that the caller lends:
 //!
@@ -32,7 +32,7 @@ pub(crate) mod tall;
 pub(crate) mod unblocked;
 
 use core_mat::scratch::{self, matrix_len, vector_len};
-use core_mat::{MatMut, MatRef, Real, precompiled};
+use core_mat::{MatMut, MatRef, Scalar, precompiled};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::{check_factor, check_scratch, check_shape, scaled_copy, unit_of, unscale};
@@ -55,13 +55,13 @@ pub const fn scratch_len(rows: usize, cols: usize) -> usize {
 /// # Errors
 /// If an entry is not finite, R overflows, a shape is wrong, or the scratch is too short.
 #[doc(alias = "dgeqrf")]
-pub fn qr_into<'a, T: Real>(
+pub fn qr_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     q: MatMut<'_, T>,
     r: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<(), Error> {
-    fn run<T: Real>(
+    fn run<T: Scalar>(
         a: MatRef<'_, T>,
         q: MatMut<'_, T>,
         r: MatMut<'_, T>,
@@ -73,7 +73,7 @@ pub fn qr_into<'a, T: Real>(
         })
     }
     let a = a.into();
-    precompiled!(run(a: MatRef<'a, T>, q: MatMut<'a, T>, r: MatMut<'a, T>, scratch: &'a mut [T]) -> Result)
+    precompiled!(Scalar: run(a: MatRef<'a, T>, q: MatMut<'a, T>, r: MatMut<'a, T>, scratch: &'a mut [T]) -> Result)
 }
 
 /// Factors a matrix with its columns reordered, so that R's diagonal descends in magnitude and
@@ -81,14 +81,14 @@ pub fn qr_into<'a, T: Real>(
 ///
 /// The shapes and errors are those of [`qr_into`], and `order` has an entry for each column.
 #[doc(alias = "dgeqp3")]
-pub fn pivoted_into<'a, T: Real>(
+pub fn pivoted_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     q: MatMut<'_, T>,
     r: MatMut<'_, T>,
     order: &mut [usize],
     scratch: &mut [T],
 ) -> Result<(), Error> {
-    fn run<T: Real>(
+    fn run<T: Scalar>(
         a: MatRef<'_, T>,
         q: MatMut<'_, T>,
         r: MatMut<'_, T>,
@@ -107,44 +107,66 @@ pub fn pivoted_into<'a, T: Real>(
         })
     }
     let a = a.into();
-    precompiled!(run(a: MatRef<'a, T>, q: MatMut<'a, T>, r: MatMut<'a, T>, order: &'a mut [usize], scratch: &'a mut [T]) -> Result)
+    precompiled!(Scalar: run(a: MatRef<'a, T>, q: MatMut<'a, T>, r: MatMut<'a, T>, order: &'a mut [usize], scratch: &'a mut [T]) -> Result)
 }
 
 /// Checks and scales the arguments around `compute(a, tau, q, r, scratch)`, which finds Q set to
 /// the identity.
-fn with_factors<T: Real>(
+fn with_factors<T: Scalar>(
     a: MatRef<'_, T>,
     mut q: MatMut<'_, T>,
     mut r: MatMut<'_, T>,
     scratch: &mut [T],
-    compute: impl FnOnce(MatMut<'_, T>, &mut [T], MatMut<'_, T>, MatMut<'_, T>, scratch::Scratch<'_, T>),
+    compute: impl FnOnce(
+        MatMut<'_, T>,
+        &mut [T::Real],
+        MatMut<'_, T>,
+        MatMut<'_, T>,
+        scratch::Scratch<'_, T>,
+    ),
 ) -> Result {
     let ((m, n), k) = (a.shape(), a.nrows().min(a.ncols()));
     check_factor("q", &q, m, k)?;
     check_shape("r", r.shape(), (q.ncols(), n))?;
     let mut scratch = check_scratch(scratch, scratch_len(m, n))?;
     let unit = unit_of(a)?;
-    let (a, tau) = (scaled_copy(a, unit, &mut scratch), scratch.vector(k));
+    let (a, tau) = (scaled_copy(a, unit, &mut scratch), scratch.reals(k));
     set_identity(q.reborrow());
     r.block_mut(k.., ..).fill(T::ZERO);
-    compute(a, tau, q, r.block_mut(..k, ..), scratch);
+    compute(a, tau, q.reborrow(), r.block_mut(..k, ..), scratch);
+    if T::IS_COMPLEX {
+        make_diagonal_real(q, r.reborrow());
+    }
     (0..n).try_for_each(|j| unscale(r.col_mut(j), unit))
+}
+
+/// Moves the phases of R's diagonal to the columns of Q, all but their signs.
+fn make_diagonal_real<T: Scalar>(mut q: MatMut<'_, T>, mut r: MatMut<'_, T>) {
+    let count = r.nrows().min(r.ncols());
+    let phase = |x: T| x.direction().times(x.re().direction());
+
+    for k in 0..count {
+        let turn = phase(r[(k, k)]);
+        core_mat::kernels::scale(q.col_mut(k), turn);
+        (k..r.ncols()).for_each(|j| r[(k, j)] *= turn.conj());
+        r[(k, k)] = T::from_real(r[(k, k)].re());
+    }
 }
 
 /// What a factorization may treat as zero.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
-pub(crate) struct Skip<T> {
+pub(crate) struct Skip<T: Scalar> {
     /// Entries more than this far below the diagonal are zero.
     pub band: usize,
     /// A column no longer than this from the diagonal down is rounding error, and gets no reflector.
-    pub noise: T,
+    pub noise: T::Real,
 }
 
-impl<T: Real> Skip<T> {
+impl<T: Scalar> Skip<T> {
     pub const NOTHING: Self = Self {
         band: usize::MAX,
-        noise: T::ZERO,
+        noise: T::Real::ZERO,
     };
 }
 
@@ -153,9 +175,9 @@ impl<T: Real> Skip<T> {
 /// With k = `tau.len()` = min(m, n), R goes to the k×n `r`. The first k columns of `a` become
 /// the reflectors' vectors, with ones on the diagonal and zeros above.
 #[cfg_attr(not(feature = "alloc"), expect(unused_variables))]
-pub(crate) fn factor<T: Real>(
+pub(crate) fn factor<T: Scalar>(
     a: MatMut<'_, T>,
-    tau: &mut [T],
+    tau: &mut [T::Real],
     mut r: MatMut<'_, T>,
     skip: Skip<T>,
 ) {
@@ -168,7 +190,7 @@ pub(crate) fn factor<T: Real>(
 
 /// Moves `rows`, which are finished, out of the matrix being factored and into `r`.
 #[inline]
-fn move_to_r<T: Real>(mut rows: MatMut<'_, T>, mut r: MatMut<'_, T>) {
+fn move_to_r<T: Scalar>(mut rows: MatMut<'_, T>, mut r: MatMut<'_, T>) {
     for j in 0..rows.ncols() {
         for (from, to) in rows.col_mut(j).iter_mut().zip(r.col_mut(j)) {
             *to = core::mem::take(from);
@@ -178,9 +200,9 @@ fn move_to_r<T: Real>(mut rows: MatMut<'_, T>, mut r: MatMut<'_, T>) {
 
 /// Factors a panel, whose R goes to `r`, and returns its Q as one block.
 #[cfg(feature = "alloc")]
-pub(crate) fn factor_panel<'a, T: Real>(
+pub(crate) fn factor_panel<'a, T: Scalar>(
     mut panel: MatMut<'a, T>,
-    tau: &mut [T],
+    tau: &mut [T::Real],
     r: MatMut<'_, T>,
 ) -> Result<crate::transform::block::BlockReflector<'a, T>> {
     factor(panel.reborrow(), tau, r, Skip::NOTHING);

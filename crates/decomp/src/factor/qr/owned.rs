@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use core_mat::buffer::try_zeros;
 use core_mat::kernels::{copy_scaled, multiply};
-use core_mat::{Mat, MatMut, MatRef, Real, precompiled};
+use core_mat::{Mat, MatMut, MatRef, Scalar, precompiled};
 
 use super::precise::has_small_rows;
 use super::sketched::{self, Sketched};
@@ -15,7 +15,7 @@ use crate::door::memory::{buffer, matrix};
 /// A = Q·R. For an m×n matrix, k = min(m, n).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Qr<T: Real = f64> {
+pub struct Qr<T: Scalar = f64> {
     /// m×k, with orthonormal columns.
     pub q: Mat<T>,
     /// k×n, upper triangular.
@@ -25,7 +25,7 @@ pub struct Qr<T: Real = f64> {
 /// Q·R = A with its columns reordered. For an m×n matrix, k = min(m, n).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct PivotedQr<T: Real = f64> {
+pub struct PivotedQr<T: Scalar = f64> {
     /// m×k, with orthonormal columns.
     pub q: Mat<T>,
     /// k×n, upper triangular. Its diagonal descends in magnitude.
@@ -45,7 +45,7 @@ pub struct PivotedQr<T: Real = f64> {
 ///
 /// # Errors
 /// If an entry is not finite, R overflows, or the result does not fit in memory.
-pub fn qr<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Qr<T>, Error> {
+pub fn qr<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Qr<T>, Error> {
     let a = a.into();
     if a.nrows() > 0 && a.ncols() > 2 * a.nrows() {
         return of_wide(a);
@@ -58,16 +58,16 @@ pub fn qr<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Qr<T>, Error> {
 
 /// Q depends only on the leading square of a wide matrix, and the rest of R is Qᵀ·A. The benchmark's QR
 /// of one long row pays for this.
-fn of_wide<T: Real>(a: MatRef<'_, T>) -> Result<Qr<T>> {
+fn of_wide<T: Scalar>(a: MatRef<'_, T>) -> Result<Qr<T>> {
     let (m, n) = a.shape();
     let (Qr { q, r: square }, mut r) = (qr(a.cols(..m))?, matrix(m, n)?);
     let (mut left, right) = r.view_mut().split_cols(m);
     left.copy_from(square.view());
     match m {
-        1 => copy_scaled(right, q[(0, 0)], a.cols(1..)),
-        _ => multiply(right, q.t(), a.cols(m..)),
+        1 if !T::IS_COMPLEX => copy_scaled(right, q[(0, 0)].re(), a.cols(1..)),
+        _ => multiply(right, q.adjoint(), a.cols(m..)),
     }
-    match r.norm_max().is_finite() {
+    match r.view().largest_part().is_finite() {
         true => Ok(Qr { q, r }),
         false => Err(unit_of(a).err().unwrap_or(Error::Overflow)),
     }
@@ -84,7 +84,7 @@ fn of_wide<T: Real>(a: MatRef<'_, T>) -> Result<Qr<T>> {
 ///
 /// # Errors
 /// As for [`qr`](fn@qr).
-pub fn pivoted_qr<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<PivotedQr<T>, Error> {
+pub fn pivoted_qr<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<PivotedQr<T>, Error> {
     let a = a.into();
     let mut order = try_zeros(a.ncols()).ok_or(Error::OutOfMemory)?;
     // A sketch mixes the rows, which would cost small ones their accuracy.
@@ -96,7 +96,7 @@ pub fn pivoted_qr<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<PivotedQr<
 }
 
 /// Whether a matrix is large and tall enough to be factored through a [sketch](super::sketched).
-fn is_long<T: Real>(a: MatRef<'_, T>) -> bool {
+fn is_long<T: Scalar>(a: MatRef<'_, T>) -> bool {
     let (m, n) = a.shape();
     sketched::is_long(m, n) && m / 2 >= super::tall::cached_rows::<T>(n)
 }
@@ -105,12 +105,12 @@ type Factorization<'a, T> =
     &'a mut dyn FnMut(MatRef<'_, T>, MatMut<'_, T>, MatMut<'_, T>, &mut [T]) -> Result;
 
 /// Q and R from `factor`, which gets either A or, if it is `long`, the R that a sketch leads to.
-fn factors_by<T: Real>(
+fn factors_by<T: Scalar>(
     a: MatRef<'_, T>,
     long: bool,
     factor: Factorization<'_, T>,
 ) -> Result<(Mat<T>, Mat<T>)> {
-    fn run<T: Real>(
+    fn run<T: Scalar>(
         a: MatRef<'_, T>,
         long: bool,
         factor: Factorization<'_, T>,
@@ -127,7 +127,7 @@ fn factors_by<T: Real>(
         };
         if long
             && let unit = unit_of(a)?
-            && let Some(first) = Sketched::factor(a, T::ONE / unit, q.view_mut())?
+            && let Some(first) = Sketched::factor(a, T::Real::ONE / unit, q.view_mut())?
         {
             let mut x = matrix(n, n)?;
             finish(first.r.view(), x.view_mut())?;
@@ -138,5 +138,5 @@ fn factors_by<T: Real>(
         }
         Ok((q, r))
     }
-    precompiled!(run(a: MatRef<'a, T>, long: bool, factor: Factorization<'a, T>) -> Result<(Mat<T>, Mat<T>)>)
+    precompiled!(Scalar: run(a: MatRef<'a, T>, long: bool, factor: Factorization<'a, T>) -> Result<(Mat<T>, Mat<T>)>)
 }

@@ -9,13 +9,13 @@ use core_mat::kernels::vector::{largest_in, norm_in};
 use core_mat::scratch::{Scratch, vector_len};
 use core_mat::simd::Lanes;
 use core_mat::threads::{self, Direction};
-use core_mat::{MatMut, Real, dispatch, kernels};
+use core_mat::{MatMut, Real, Scalar, dispatch, kernels};
 
 use crate::factor::pass;
 use crate::transform::{Reflector, Reflectors};
 
 /// Everything but R. Step k exchanged row k with `row_swaps[k]`, and likewise for columns.
-pub(crate) struct Pivoted<'a, T> {
+pub(crate) struct Pivoted<'a, T: Scalar> {
     q: Reflectors<'a, T>,
     row_swaps: &'a [u32],
     pub col_swaps: &'a [u32],
@@ -28,18 +28,18 @@ pub(crate) const fn scratch_len(cols: usize) -> usize {
 
 /// Factors `a`, and writes R to `r`. Both `tau` and `r` have min(m, n) rows, and `step` does
 /// what [`step`] does.
-pub(crate) fn factor<'a, 's: 'a, T: Real>(
+pub(crate) fn factor<'a, 's: 'a, T: Scalar>(
     mut a: MatMut<'a, T>,
-    tau: &'a mut [T],
+    tau: &'a mut [T::Real],
     mut r: MatMut<'_, T>,
     scratch: &mut Scratch<'s, T>,
-    mut step: impl FnMut(Pivot, MatMut<'_, T>, &mut [T]) -> (T, T),
+    mut step: impl FnMut(Pivot, MatMut<'_, T>, &mut [T::Real]) -> (T::Real, T),
 ) -> Pivoted<'a, T> {
     let (n, steps) = (a.ncols(), tau.len());
     let (row_swaps, col_swaps, lengths) = (
         scratch.indices(steps),
         scratch.indices(steps),
-        scratch.vector(n),
+        scratch.reals(n),
     );
     (0..n).for_each(|j| lengths[j] = kernels::norm(a.col(j)));
     r.fill(T::ZERO);
@@ -78,11 +78,11 @@ pub(crate) struct Pivot {
 
 /// Exchanges the pivot's row with row k of `a`, the columns from k on, and clears the first of
 /// them. Returns τ and β, and leaves in `lengths` what remains of the others.
-pub(crate) fn step<T: Real>(
+pub(crate) fn step<T: Scalar>(
     Pivot { k, i, .. }: Pivot,
     a: MatMut<'_, T>,
-    lengths: &mut [T],
-) -> (T, T) {
+    lengths: &mut [T::Real],
+) -> (T::Real, T) {
     let (m, n) = a.shape();
     let (pivot, trailing) = a.split_first_col();
     pivot.swap(k, i);
@@ -101,18 +101,18 @@ pub(crate) fn step<T: Real>(
         direction,
         threads::work([m - k, n, threads::PASS / 2]),
         strips,
-        |((_, a), lengths)| dispatch!(update(h: Reflector<'a, T>, i: usize, a: MatMut<'a, T>, lengths: &'a mut [T])),
+        |((_, a), lengths)| dispatch!(Scalar: update(h: Reflector<'a, T>, i: usize, a: MatMut<'a, T>, lengths: &'a mut [T::Real])),
     );
     (tau, beta)
 }
 
 /// Exchanges row `i` with the reflector's first, reflects, and measures what is left below.
 #[inline(always)]
-fn update<T: Real, V: Lanes<T>>(
+fn update<T: Scalar, V: Lanes<T>>(
     h: Reflector<'_, T>,
     i: usize,
     mut a: MatMut<'_, T>,
-    lengths: &mut [T],
+    lengths: &mut [T::Real],
 ) {
     a.swap_rows(h.start, i);
     for (first, mut four) in a.col_strips(4) {
@@ -123,13 +123,16 @@ fn update<T: Real, V: Lanes<T>>(
     }
 }
 
-/// Where the first of the largest magnitudes is.
-pub(crate) fn position_of_largest<T: Real>(x: &[T]) -> usize {
-    let largest = dispatch!(largest_in(x: &'a [T]) -> T);
-    x.iter().position(|x| x.abs() == largest).unwrap_or(0)
+/// Where the first of the largest magnitudes is. A complex number counts by its larger part.
+pub(crate) fn position_of_largest<T: Scalar>(x: &[T]) -> usize {
+    fn of_parts<T: Real>(x: &[T]) -> usize {
+        let largest = dispatch!(largest_in(x: &'a [T]) -> T);
+        x.iter().position(|x| x.abs() == largest).unwrap_or(0)
+    }
+    of_parts(T::parts(x)) / T::PARTS
 }
 
-impl<T: Real> Pivoted<'_, T> {
+impl<T: Scalar> Pivoted<'_, T> {
     /// C ← Πᵣᵀ·Q·C.
     pub fn apply_q(&self, mut c: MatMut<'_, T>) {
         self.q.apply(c.reborrow(), &mut []);
@@ -142,7 +145,7 @@ impl<T: Real> Pivoted<'_, T> {
     }
 }
 
-fn undo_swaps<T: Real>(c: MatMut<'_, T>, swaps: &[u32]) {
+fn undo_swaps<T: Scalar>(c: MatMut<'_, T>, swaps: &[u32]) {
     let work = threads::work([swaps.len(), c.ncols(), 4 * threads::PASS]);
     threads::for_each(work, c.col_strips(32), |(_, mut c)| {
         for j in 0..c.ncols() {

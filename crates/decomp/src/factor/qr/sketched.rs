@@ -1,16 +1,16 @@
 //! QR of a very tall matrix of any condition, almost all in matrix products.
 //!
-//! Cholesky's factor of AᵀA is the R of A, but only if A is well conditioned. So first make it so
+//! Cholesky's factor of AᴴA is the R of A, but only if A is well conditioned. So first make it so
 //! (Fan, Guo and Lin; Balabanov). A *sketch* S·A, in which each row of A is added to three of a few
 //! rows at random, changes the length of every A·x by less than a small factor. Then
 //!
 //! ```text
 //! S·A = Q₁·R₁      by Householder's QR, which is cheap at that size
 //! Y = A·R₁⁻¹       has nearly orthogonal columns, whatever A had
-//! YᵀY = L·Lᵀ       so Q = Y·L⁻ᵀ and R = Lᵀ·R₁
+//! YᴴY = L·Lᴴ       so Q = Y·L⁻ᴴ and R = Lᴴ·R₁
 //! ```
 //!
-//! Substitution gives Y·R₁ = A to rounding error in each column, and YᵀY shows whether Q is orthogonal.
+//! Substitution gives Y·R₁ = A to rounding error in each column, and YᴴY shows whether Q is orthogonal.
 //! If it is not, the last two steps are done once more, on Y. So chance can only make this slower or
 //! make it decline a matrix, and the seed is fixed.
 //!
@@ -26,7 +26,7 @@ use core_mat::kernels::vector::add_scaled_in;
 use core_mat::kernels::{copy_scaled, multiply_add_lower, norm};
 use core_mat::profile::phase;
 use core_mat::simd::Lanes;
-use core_mat::{Mat, MatMut, MatRef, Real, dispatch, threads};
+use core_mat::{Mat, MatMut, MatRef, Real, Scalar, dispatch, threads};
 
 use super::Skip;
 use super::tall::{RowSource, cached_rows, even_height, part_height};
@@ -50,50 +50,55 @@ fn sketch_rows(n: usize) -> usize {
     3 * n + 48
 }
 
-/// A = Y·L⁻ᵀ·R, where Y lies in the caller's memory.
-pub(crate) struct Sketched<T: Real> {
+/// A = Y·L⁻ᴴ·R, where Y lies in the caller's memory.
+pub(crate) struct Sketched<T: Scalar> {
     pub r: Mat<T>,
     l: Mat<T>,
 }
 
-impl<T: Real> Sketched<T> {
+impl<T: Scalar> Sketched<T> {
     /// Factors `scale`·A, unless the sketch fails it.
-    pub fn factor(a: MatRef<'_, T>, scale: T, mut y: MatMut<'_, T>) -> Result<Option<Self>> {
+    pub fn factor(a: MatRef<'_, T>, scale: T::Real, mut y: MatMut<'_, T>) -> Result<Option<Self>> {
+        if T::IS_COMPLEX {
+            return Ok(None);
+        }
         let (mut r, nudges) = phase("sketch", || factor_sketch(a, scale))?;
         let load = |top: usize, mut block: MatMut<'_, T>| {
             let end = top + block.nrows();
             copy_scaled(block.reborrow(), scale, a.rows(top..end));
-            (top..a.ncols().min(end)).for_each(|j| block[(j - top, j)] += nudges[j]);
+            (top..a.ncols().min(end)).for_each(|j| block[(j - top, j)] += T::from_real(nudges[j]));
         };
         let mut l = phase("qr", || divide(y.reborrow(), &load, r.view()))?;
-        for j in (0..a.ncols()).filter(|&j| nudges[j] == T::ONE) {
+        for j in (0..a.ncols()).filter(|&j| nudges[j] == T::Real::ONE) {
             r.col_mut(j).fill(T::ZERO);
         }
         for is_last in [false, true] {
             let is_safe = is_safe(l.view())?;
-            if is_last && !is_safe || cholesky::factor(l.view_mut()).is_err() {
+            if is_last && !is_safe || cholesky::factor(l.view_mut().into_parts()).is_err() {
                 break;
             }
-            r = product(l.t(), r.view())?;
+            let upper = copy(l.adjoint())?;
+            r = product(upper.view(), r.view())?;
             if is_safe {
                 return Ok(Some(Self { r, l }));
             }
             // Y is only fairly well conditioned, so it goes through the last two steps again.
-            l = phase("qr", || divide(y.reborrow(), &|_, _| (), l.t()))?;
+            l = phase("qr", || divide(y.reborrow(), &|_, _| (), upper.view()))?;
         }
         Ok(None)
     }
 
     /// Overwrites Y with Q·X, for a square X.
     pub fn expand(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
-        let mut transposed = copy(x.t())?;
-        Triangular::lower(self.l.view()).solve_right(transposed.view_mut());
-        phase("expand", || multiply_in_place(y, transposed.t()))
+        let mut adjoint = copy(x.adjoint())?;
+        Triangular::lower(self.l.re()).solve_right(adjoint.view_mut().into_parts());
+        adjoint.view_mut().conjugate();
+        phase("expand", || multiply_in_place(y, adjoint.t()))
     }
 }
 
 /// R₁, and how far each diagonal entry of A is moved. A column of zeros is moved by 1, to be taken back.
-fn factor_sketch<T: Real>(a: MatRef<'_, T>, scale: T) -> Result<(Mat<T>, Vec<T>)> {
+fn factor_sketch<T: Scalar>(a: MatRef<'_, T>, scale: T::Real) -> Result<(Mat<T>, Vec<T::Real>)> {
     let ((m, n), rows) = (a.shape(), sketch_rows(a.ncols()));
     // Threads take strips of columns if there are several, and otherwise parts of the rows.
     let (height, width) = match n {
@@ -113,14 +118,16 @@ fn factor_sketch<T: Real>(a: MatRef<'_, T>, scale: T) -> Result<(Mat<T>, Vec<T>)
         .ok_or(Error::OutOfMemory)?;
 
     // The move must outweigh the rounding errors of those sums.
-    let terms = T::from_usize(COPIES * height / rows);
-    let size = (T::from_usize(3) + terms.sqrt() / T::from_usize(4)) * T::EPSILON;
+    let terms = T::Real::from_usize(COPIES * height / rows);
+    let size = (T::Real::from_usize(3) + terms.sqrt() / T::Real::from_usize(4)) * T::Real::EPSILON;
     let nudges = listed((0..n).map(|j| match size * norm(sketch.col(j)) {
-        nudge if nudge > T::ZERO => nudge,
-        _ => T::ONE,
+        nudge if nudge > T::Real::ZERO => nudge,
+        _ => T::Real::ONE,
     }))?;
     for j in 0..n {
-        destinations(j, rows).for_each(|(i, weight): (_, T)| sketch[(i, j)] += weight * nudges[j]);
+        destinations(j, rows).for_each(|(i, weight): (_, T::Real)| {
+            sketch[(i, j)] += T::from_real(weight * nudges[j])
+        });
     }
     let mut r = matrix(n, n)?;
     super::factor(
@@ -152,9 +159,9 @@ fn destinations<T: Real>(i: usize, rows: usize) -> impl Iterator<Item = (usize, 
 
 /// Writes the sketch of `scale`·A, whose first row is row `top` of the matrix. It is summed transposed, with
 /// each row in a few registers.
-fn sketch_part<T: Real>(
+fn sketch_part<T: Scalar>(
     mut out: MatMut<'_, T>,
-    (a, scale): (MatRef<'_, T>, T),
+    (a, scale): (MatRef<'_, T>, T::Real),
     top: usize,
 ) -> Result {
     #[inline(always)]
@@ -164,6 +171,9 @@ fn sketch_part<T: Real>(
                 add_scaled_in::<T, V>(sum.col_mut(i), weight, rows.col(k));
             }
         }
+    }
+    fn add_rows<T: Real>(sum: MatMut<'_, T>, rows: MatRef<'_, T>, first: usize) {
+        dispatch!(kernel(sum: MatMut<'a, T>, rows: MatRef<'a, T>, first: usize))
     }
     let ((m, n), len) = (
         a.shape(),
@@ -177,12 +187,8 @@ fn sketch_part<T: Real>(
     for start in (0..m).step_by(at_once) {
         let block = a.rows(start..m.min(start + at_once));
         copy_scaled(rows.block_mut(..n, ..block.nrows()), scale, block.t());
-        let (sum, rows, first) = (
-            sum.reborrow(),
-            rows.view().cols(..block.nrows()),
-            top + start,
-        );
-        dispatch!(kernel(sum: MatMut<'a, T>, rows: MatRef<'a, T>, first: usize));
+        let rows = rows.block_mut(.., ..block.nrows()).into_parts();
+        add_rows(sum.reborrow().into_parts(), rows.view(), top + start);
     }
     out.copy_from(sum.view().rows(..n).t());
     Ok(())
@@ -190,18 +196,19 @@ fn sketch_part<T: Real>(
 
 /// Whether Cholesky's factor of the Gram matrix with this lower triangle gives an orthogonal Q. That does
 /// not depend on the lengths of the columns.
-fn is_safe<T: Real>(gram: MatRef<'_, T>) -> Result<bool> {
+fn is_safe<T: Scalar>(gram: MatRef<'_, T>) -> Result<bool> {
     let (n, mut cosines) = (gram.ncols(), copy(gram)?);
-    let factors = listed((0..n).map(|j| T::ONE / gram[(j, j)].sqrt()))?;
+    let factors = listed((0..n).map(|j| T::Real::ONE / gram[(j, j)].re().sqrt()))?;
     for j in 0..n {
-        (cosines.col_mut(j).iter_mut().zip(&factors)).for_each(|(x, &f)| *x *= f * factors[j]);
+        (cosines.col_mut(j).iter_mut().zip(&factors))
+            .for_each(|(x, &f)| *x = x.times(f * factors[j]));
     }
     is_conditioned(&mut cosines, MOST_CONDITION)
 }
 
 /// Y ← Y·R⁻¹, a block of rows at a time, each of which `load` may first write. Returns the lower triangle
-/// of the new YᵀY, with zeros above it.
-fn divide<T: Real>(y: MatMut<'_, T>, load: RowSource<'_, T>, r: MatRef<'_, T>) -> Result<Mat<T>> {
+/// of the new YᴴY, with zeros above it.
+fn divide<T: Scalar>(y: MatMut<'_, T>, load: RowSource<'_, T>, r: MatRef<'_, T>) -> Result<Mat<T>> {
     let ((m, n), mut gram) = (y.shape(), matrix(r.ncols(), r.ncols())?);
     let part = part_height::<T>(m, n).min(m.div_ceil(2));
     let height = cached_rows::<T>(n)
@@ -212,8 +219,8 @@ fn divide<T: Real>(y: MatMut<'_, T>, load: RowSource<'_, T>, r: MatRef<'_, T>) -
     let add = |(top, y): (usize, MatMut<'_, T>), mut sum: MatMut<'_, T>| {
         for (i, mut block) in y.row_strips(height) {
             load(top + i, block.reborrow());
-            Triangular::upper(r).solve_right(block.reborrow());
-            multiply_add_lower(sum.reborrow(), T::ONE, block.view().t(), block.view());
+            Triangular::upper(r.re()).solve_right(block.reborrow().into_parts());
+            multiply_add_lower(sum.reborrow(), T::ONE, block.view().adjoint(), block.view());
         }
         Ok::<(), Error>(())
     };

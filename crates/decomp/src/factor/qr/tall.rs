@@ -5,7 +5,7 @@
 //! Grigori, Hoemmen and Langou). Blocks depend on the shape alone.
 
 use core_mat::kernels;
-use core_mat::{Mat, MatMut, Real, threads};
+use core_mat::{Mat, MatMut, Real, Scalar, threads};
 
 use super::{Skip, factor, left_looking};
 use crate::door::error::Result;
@@ -27,10 +27,10 @@ pub enum Noise {
 
 impl Noise {
     /// Factors a block whose entries more than `band` below the diagonal are zero.
-    fn factor<T: Real>(
+    fn factor<T: Scalar>(
         self,
         a: MatMut<'_, T>,
-        tau: &mut [T],
+        tau: &mut [T::Real],
         mut r: MatMut<'_, T>,
         band: usize,
         share: Share,
@@ -39,8 +39,8 @@ impl Noise {
         let sampled = (0..a.ncols()).step_by(8).filter(|_| self == Self::Drop);
         let longest = sampled
             .map(|j| kernels::norm(a.col(j)))
-            .fold(T::ZERO, Real::max);
-        let noise = T::from_usize(8) * T::EPSILON * longest;
+            .fold(T::Real::ZERO, Real::max);
+        let noise = T::Real::from_usize(8) * T::Real::EPSILON * longest;
         if share == Share::OneThread && a.ncols() > 2 * tuning::get().qr_leaf {
             r.fill(T::ZERO);
             left_looking::factor(a, tau, r, Skip { band, noise });
@@ -105,7 +105,7 @@ fn least_rows<T>(n: usize) -> usize {
 /// · r r      · · ·
 /// · · r      · · ·
 /// ```
-pub fn triangular_factor<T: Real>(
+pub fn triangular_factor<T: Scalar>(
     m: usize,
     n: usize,
     noise: Noise,
@@ -139,7 +139,7 @@ pub fn triangular_factor<T: Real>(
 }
 
 /// Sets `r`, which is zero, to the factor of a range of rows.
-fn absorb<T: Real>(
+fn absorb<T: Scalar>(
     range: core::ops::Range<usize>,
     noise: Noise,
     rows: RowSource<'_, T>,

@@ -1,12 +1,12 @@
 //! Householder QR as the textbook has it, one column at a time.
 
-use core_mat::{MatMut, Real};
+use core_mat::{MatMut, Scalar};
 
 use super::move_to_r;
 use crate::transform::Reflector;
 
 /// See [`super::factor`]. Writes only the upper triangle of `r`.
-pub(crate) fn factor<T: Real>(mut a: MatMut<'_, T>, tau: &mut [T], mut r: MatMut<'_, T>) {
+pub(crate) fn factor<T: Scalar>(mut a: MatMut<'_, T>, tau: &mut [T::Real], mut r: MatMut<'_, T>) {
     for k in 0..tau.len() {
         tau[k] = step(k, a.reborrow(), r.reborrow());
     }
@@ -15,7 +15,7 @@ pub(crate) fn factor<T: Real>(mut a: MatMut<'_, T>, tau: &mut [T], mut r: MatMut
 /// Clears column k below the diagonal, and reflects the later columns to match. Row k is then finished,
 /// and moves to `r`. Returns τ.
 #[inline(always)]
-fn step<T: Real>(k: usize, a: MatMut<'_, T>, mut r: MatMut<'_, T>) -> T {
+fn step<T: Scalar>(k: usize, a: MatMut<'_, T>, mut r: MatMut<'_, T>) -> T::Real {
     let (pivot, mut trailing) = a.into_block(.., k..).split_first_col();
     let (Reflector { tau, .. }, beta) = Reflector::annihilate(&mut pivot[k..]);
     Reflector {
@@ -31,13 +31,13 @@ fn step<T: Real>(k: usize, a: MatMut<'_, T>, mut r: MatMut<'_, T>) -> T {
 
 /// [`factor`], with no work on what it may `skip`.
 #[cfg(feature = "alloc")]
-pub(super) fn factor_skipping<T: Real>(
+pub(super) fn factor_skipping<T: Scalar>(
     mut a: MatMut<'_, T>,
-    tau: &mut [T],
+    tau: &mut [T::Real],
     mut r: MatMut<'_, T>,
     skip: super::Skip<T>,
 ) {
-    if skip.band >= a.nrows() && skip.noise == T::ZERO {
+    if skip.band >= a.nrows() && skip.noise == T::Real::ZERO {
         return factor(a, tau, r);
     }
     for k in 0..tau.len() {

@@ -8,13 +8,13 @@
 use core_mat::buffer::{try_collect, try_with_capacity};
 use core_mat::kernels::multiply;
 use core_mat::simd::Lanes;
-use core_mat::{MatRef, Real, dispatch, threads};
+use core_mat::{MatRef, Real, Scalar, dispatch, threads};
 
 use super::columns::{Columns, Progress, orthogonalize, threshold};
 use crate::tuning;
 
 /// Returns `None`, having changed nothing, if memory is short.
-pub(super) fn sweep<T: Real>(all: Columns<'_, T>) -> Option<Progress<T>> {
+pub(super) fn sweep<T: Scalar>(all: Columns<'_, T>) -> Option<Progress<T::Real>> {
     let (m, n) = all.x.shape();
     let count = n.div_ceil(tuning::get().jacobi_block).next_multiple_of(4);
     let mut blocks = try_with_capacity(count)?;
@@ -53,22 +53,22 @@ pub(super) fn sweep<T: Real>(all: Columns<'_, T>) -> Option<Progress<T>> {
 }
 
 /// Makes each column of `a` orthogonal to each of `b` in turn.
-fn meet<T: Real>(a: Columns<'_, T>, b: Columns<'_, T>) -> Progress<T> {
+fn meet<T: Scalar>(a: Columns<'_, T>, b: Columns<'_, T>) -> Progress<T::Real> {
     const MOST: usize = crate::tuning::TUNED.jacobi_block;
     let (rows, cols, mut memory) = (a.x.ncols(), b.x.ncols(), [T::ZERO; MOST * MOST]);
     let mut dots = core_mat::MatMut::from_col_major(&mut memory[..rows * cols], rows, cols);
-    multiply(dots.reborrow(), a.x.view().t(), b.x.view());
+    multiply(dots.reborrow(), a.x.view().adjoint(), b.x.view());
     let dots = dots.view();
-    dispatch!(rotate_pairs(a: Columns<'a, T>, b: Columns<'a, T>, dots: MatRef<'a, T>) -> Progress<T>)
+    dispatch!(Scalar: rotate_pairs(a: Columns<'a, T>, b: Columns<'a, T>, dots: MatRef<'a, T>) -> Progress<T::Real>)
 }
 
 #[inline(always)]
-fn rotate_pairs<T: Real, V: Lanes<T>>(
+fn rotate_pairs<T: Scalar, V: Lanes<T>>(
     mut a: Columns<'_, T>,
     mut b: Columns<'_, T>,
     dots: MatRef<'_, T>,
-) -> Progress<T> {
-    let (threshold, mut progress) = (threshold::<T>(a.x.nrows()), Progress::default());
+) -> Progress<T::Real> {
+    let (threshold, mut progress) = (threshold::<T::Real>(a.x.nrows()), Progress::default());
     // The columns, as bits, that have turned so far that their entries of `dots` are out of date.
     let (mut stale_a, mut stale_b) = (0_u64, 0_u64);
     let (rows, cols) = dots.shape();
@@ -78,7 +78,7 @@ fn rotate_pairs<T: Real, V: Lanes<T>>(
             let stale = (stale_a >> p | stale_b >> q) & 1 == 1;
             if stale || dots[(p, q)].abs() > threshold * a.lengths[p] * b.lengths[q] {
                 let step = orthogonalize::<T, V>(a.column(p), b.column(q), threshold);
-                if step.turn * step.turn > T::EPSILON {
+                if step.turn * step.turn > T::Real::EPSILON {
                     (stale_a, stale_b) = (stale_a | 1 << p, stale_b | 1 << q);
                 }
                 progress = progress.join(step);

@@ -11,7 +11,7 @@
 
 use core_mat::kernels::multiply;
 use core_mat::scratch::matrix_len;
-use core_mat::{Mat, MatMut, MatRef, Real, threads};
+use core_mat::{Mat, MatMut, MatRef, Scalar, threads};
 
 use crate::door::error::Result;
 use crate::door::memory::{buffer, listed, matrix, with_room};
@@ -24,7 +24,7 @@ struct Pair<T> {
     j: Mat<T>,
 }
 
-pub(super) fn sweep<T: Real>(mut a: MatMut<'_, T>, mut vectors: Option<MatMut<'_, T>>) -> Result {
+pub(super) fn sweep<T: Scalar>(mut a: MatMut<'_, T>, mut vectors: Option<MatMut<'_, T>>) -> Result {
     let (n, block) = (a.ncols(), tuning::get().jacobi_block);
     let mut sizes = listed((0..n).step_by(block).map(|start| block.min(n - start)))?;
     for round in 0..sizes.len() {
@@ -69,7 +69,7 @@ pub(super) fn sweep<T: Real>(mut a: MatMut<'_, T>, mut vectors: Option<MatMut<'_
 }
 
 /// Each pair with its columns of `a`.
-fn columns_of<'a, T: Real>(
+fn columns_of<'a, T: Scalar>(
     mut a: MatMut<'a, T>,
     pairs: &'a [Pair<T>],
 ) -> impl Iterator<Item = (&'a Pair<T>, MatMut<'a, T>)> {
@@ -78,7 +78,7 @@ fn columns_of<'a, T: Real>(
         .map(move |pair| (pair, a.take_cols(pair.j.ncols())))
 }
 
-impl<T: Real> Pair<T> {
+impl<T: Scalar> Pair<T> {
     fn rows(&self) -> core::ops::Range<usize> {
         self.start..self.start + self.j.ncols()
     }
@@ -86,7 +86,13 @@ impl<T: Real> Pair<T> {
     /// Sweeps this pair's diagonal block of `a`, with its `first` rows and columns moved last.
     fn solve(&mut self, a: MatRef<'_, T>, first: usize) {
         let block = a.block(self.rows(), self.rows());
-        let lower = |i: usize, j: usize| block[(i.max(j), i.min(j))];
+        let lower = |i: usize, j: usize| {
+            if i >= j {
+                block[(i, j)]
+            } else {
+                block[(j, i)].conj()
+            }
+        };
         let size = block.ncols();
         let old = |k: usize| (k + first) % size;
         for j in 0..size {
@@ -116,7 +122,7 @@ impl<T: Real> Pair<T> {
                 let mut block = cols.block_mut(other.rows(), ..);
                 match other.start == self.start {
                     true => block.copy_from(self.diagonal.view()),
-                    false => multiply(block, other.j.t(), rotated.rows(other.rows())),
+                    false => multiply(block, other.j.adjoint(), rotated.rows(other.rows())),
                 }
             }
         })

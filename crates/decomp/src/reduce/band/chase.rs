@@ -22,7 +22,7 @@
 //! the block before, and the next block's takes its place.
 
 use core_mat::simd::Lanes;
-use core_mat::{Real, dispatch};
+use core_mat::{Scalar, dispatch};
 
 use super::Chased;
 use super::square::{Small, clear_column, reflect_symmetric};
@@ -33,7 +33,7 @@ use crate::tuning;
 
 /// Narrows `band` into `d` and `e`. Returns the reflectors from the left and from the right, where
 /// `keep` asks for them.
-pub(crate) fn chase<T: Real>(
+pub(crate) fn chase<T: Scalar>(
     mut band: Band<T>,
     d: &mut [T],
     e: &mut [T],
@@ -49,7 +49,7 @@ pub(crate) fn chase<T: Real>(
     Ok(stores)
 }
 
-fn chase_at<T: Real, const W: usize>(
+fn chase_at<T: Scalar, const W: usize>(
     band: &mut Band<T>,
     d: &mut [T],
     e: &mut [T],
@@ -64,12 +64,12 @@ fn chase_at<T: Real, const W: usize>(
         blocks,
         (d, e),
         stores,
-        &|at| dispatch!(step<W>(kind: Kind, at: Step<'a, T, W>)),
+        &|at| dispatch!(Scalar: step<W>(kind: Kind, at: Step<'a, T, W>)),
     )
 }
 
 #[inline(always)]
-fn step<T: Real, V: Lanes<T>, const W: usize>(kind: Kind, at: Step<'_, T, W>) {
+fn step<T: Scalar, V: Lanes<T>, const W: usize>(kind: Kind, at: Step<'_, T, W>) {
     let Step {
         sweep,
         blocks: [before, block],
@@ -81,7 +81,13 @@ fn step<T: Real, V: Lanes<T>, const W: usize>(kind: Kind, at: Step<'_, T, W>) {
         // The spare block has received the index that is to be finished, and the rest of its column.
         let (finished, [diagonal, column]) = (sweep % W, &*before);
         *d = diagonal[finished][finished];
-        (carried.next, *e) = Small::annihilate::<V>(&column[finished], p);
+        let beta;
+        (carried.next, beta) = Small::annihilate::<V>(&column[finished], p);
+        *e = if kind == Kind::Upper {
+            beta.conj()
+        } else {
+            beta
+        };
     }
     let right = carried.next;
     if kind == Kind::Symmetric {
@@ -99,7 +105,7 @@ fn step<T: Real, V: Lanes<T>, const W: usize>(kind: Kind, at: Step<'_, T, W>) {
 
 /// Hands the index at position `p` of `block` to the block before, and makes room for the next.
 #[inline(always)]
-fn move_on<T: Real, const W: usize>(
+fn move_on<T: Scalar, const W: usize>(
     kind: Kind,
     before: &mut Block<T, W>,
     [d, b]: &mut Block<T, W>,
@@ -108,13 +114,13 @@ fn move_on<T: Real, const W: usize>(
     let (diagonal, beyond) = (d[p][p], b[p][p]);
     for j in 0..W {
         let incoming = core::mem::take(&mut b[j][p]);
-        before[1][p][j] = d[j][p];
+        before[1][p][j] = d[j][p].conj();
         d[j][p] = if kind == Kind::Symmetric {
             incoming
         } else {
             T::ZERO
         };
-        d[p][j] = incoming;
+        d[p][j] = incoming.conj();
     }
     (before[0][p][p], before[1][p][p]) = (diagonal, beyond);
     (d[p][p], b[p]) = (T::ZERO, [T::ZERO; W]);

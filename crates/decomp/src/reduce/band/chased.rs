@@ -15,12 +15,12 @@
 //! step, so the product is unchanged if they are applied from the top down.
 
 use core_mat::buffer::{Buffer, try_with_capacity};
-use core_mat::{MatMut, Real};
+use core_mat::{MatMut, Scalar};
 
 use super::wavefront::steps;
 use crate::door::error::Result;
 use crate::door::memory::buffer;
-use crate::transform::strips::{GROUP, Groups, reflect};
+use crate::transform::strips::{Groups, Row, group_len, reflect, set_entry};
 
 /// Each step's τ and v, sweep after sweep. Index i of a v is at position i mod `width`.
 pub(crate) struct Chased<T> {
@@ -29,7 +29,7 @@ pub(crate) struct Chased<T> {
     width: usize,
 }
 
-impl<T: Real> Chased<T> {
+impl<T: Scalar> Chased<T> {
     pub fn new(n: usize, width: usize) -> Result<Self> {
         let count: usize = (0..n).map(|s| steps(n, width, s)).sum();
         Ok(Self {
@@ -59,7 +59,7 @@ impl<T: Real> Chased<T> {
                 let (top, (wrapped, leading)) =
                     (s + 1 + k * width, step[1..].split_at((s + 1) % width));
                 let v = leading.iter().chain(wrapped).copied();
-                reflect(step[0], v, c.block_mut(top..n.min(top + width), ..));
+                reflect(step[0].re(), v, c.block_mut(top..n.min(top + width), ..));
             }
         }
     }
@@ -69,23 +69,23 @@ impl<T: Real> Chased<T> {
         let (n, width, mut rest) = (self.n, self.width, &*self.data);
         let mut stores = try_with_capacity(n)?;
         stores.extend((0..n).filter_map(|s| rest.split_off(..steps(n, width, s) * (width + 1))));
-        let parallelograms = (0..n - 1).step_by(GROUP).rev().flat_map(|s| {
+        let parallelograms = (0..n - 1).step_by(group_len::<T>()).rev().flat_map(|s| {
             (0..steps(n, width, s)).map(move |k| {
                 let top = s + 1 + k * width;
-                (top..n.min(top + width + GROUP - 1), (s, k))
+                (top..n.min(top + width + group_len::<T>() - 1), (s, k))
             })
         });
         Groups::new(parallelograms, |(s, k), rows| {
-            rows.fill([T::ZERO; GROUP]);
-            let mut taus = [T::ZERO; GROUP];
-            for (j, store) in stores[s..].iter().take(GROUP).enumerate() {
+            let mut taus = Row::<T>::default();
+            rows.fill(taus);
+            for (j, store) in stores[s..].iter().take(group_len::<T>()).enumerate() {
                 if let Some([tau, v @ ..]) = store.chunks_exact(width + 1).nth(k) {
-                    taus[j] = *tau;
+                    taus[j] = tau.re();
                     let (wrapped, leading) = v.split_at((s + j + 1) % width);
                     rows[j..]
                         .iter_mut()
                         .zip(leading.iter().chain(wrapped))
-                        .for_each(|(row, &v)| row[j] = v);
+                        .for_each(|(row, &v)| set_entry(row, j, v));
                 }
             }
             taus

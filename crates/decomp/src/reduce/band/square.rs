@@ -3,15 +3,15 @@
 //! A reflector from each side is an update of rank two,
 //!
 //! ```text
-//! (I − τ·u·uᵀ)·B·(I − τ′·v·vᵀ) = B − u·yᵀ − x·vᵀ
+//! (I − τ·u·uᴴ)·B·(I − τ′·v·vᴴ) = B − u·yᴴ − x·vᴴ
 //! ```
 //!
 //! so the square is read for x and y but written only once. Its side `W` is a constant, which
 //! lets whole columns live in registers.
 
-use core_mat::Real;
 use core_mat::kernels::vector::{add_scaled_in, dot_in};
 use core_mat::simd::{Chunk, Lanes};
+use core_mat::{Real, Scalar};
 
 use super::storage::Square;
 use crate::transform::Mirror;
@@ -19,15 +19,15 @@ use crate::transform::Mirror;
 /// A reflector of `W` entries, by value.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-pub(super) struct Small<T, const W: usize> {
+pub(super) struct Small<T: Scalar, const W: usize> {
     pub v: [T; W],
-    pub tau: T,
+    pub tau: T::Real,
 }
 
-impl<T: Real, const W: usize> Small<T, W> {
+impl<T: Scalar, const W: usize> Small<T, W> {
     pub const IDENTITY: Self = Self {
         v: [T::ZERO; W],
-        tau: T::ZERO,
+        tau: T::Real::ZERO,
     };
 
     /// The reflector that clears all of `x` but entry `p`, and what it leaves there.
@@ -52,20 +52,20 @@ impl<T: Real, const W: usize> Small<T, W> {
 
 /// D ← H·D·H, for a symmetric D.
 #[inline(always)]
-pub(super) fn reflect_symmetric<T: Real, V: Lanes<T>, const W: usize>(
+pub(super) fn reflect_symmetric<T: Scalar, V: Lanes<T>, const W: usize>(
     d: &mut Square<T, W>,
     h: &Small<T, W>,
 ) {
     let mut w = times::<T, V, W>(d, h);
     let along = dot_in::<T, V>(&w, &h.v);
-    add_scaled_in::<T, V>(&mut w, -T::HALF * h.tau * along, &h.v);
+    add_scaled_in::<T, V>(&mut w, along.times(-T::Real::HALF * h.tau), &h.v);
     subtract::<T, V, W>(d, [&h.v, &w], [&w, &h.v]);
 }
 
 /// Applies `right` from the right, and then from the left the reflector that clears column `p`
 /// off the diagonal, which it returns. The cleared entries are left as rounding error.
 #[inline(always)]
-pub(super) fn clear_column<T: Real, V: Lanes<T>, const W: usize>(
+pub(super) fn clear_column<T: Scalar, V: Lanes<T>, const W: usize>(
     b: &mut Square<T, W>,
     p: usize,
     right: &Small<T, W>,
@@ -74,8 +74,12 @@ pub(super) fn clear_column<T: Real, V: Lanes<T>, const W: usize>(
     let mut pivot = b[p];
     add_scaled_in::<T, V>(&mut pivot, -T::ONE, &x);
     let (left, beta) = Small::annihilate::<V>(&pivot, p);
-    let mut y = transposed_times::<T, V, W>(b, &left);
-    add_scaled_in::<T, V>(&mut y, -left.tau * dot_in::<T, V>(&left.v, &x), &right.v);
+    let mut y = adjoint_times::<T, V, W>(b, &left);
+    add_scaled_in::<T, V>(
+        &mut y,
+        dot_in::<T, V>(&x, &left.v).times(-left.tau),
+        &right.v,
+    );
     subtract::<T, V, W>(b, [&left.v, &x], [&y, &right.v]);
     b[p][p] = beta;
     left
@@ -93,7 +97,7 @@ fn chunk<T, V: Lanes<T>, const W: usize>(r: usize) -> Chunk {
 
 /// τ·B·v.
 #[inline(always)]
-fn times<T: Real, V: Lanes<T>, const W: usize>(b: &Square<T, W>, h: &Small<T, W>) -> [T; W] {
+fn times<T: Scalar, V: Lanes<T>, const W: usize>(b: &Square<T, W>, h: &Small<T, W>) -> [T; W] {
     // Short columns are too few sums to keep the CPU busy, so even and odd ones are added apart.
     let apart = if W <= 4 * V::LEN { 2 } else { 1 };
     let (mut sums, mut product) = ([[V::zero(); W]; 2], [T::ZERO; W]);
@@ -106,14 +110,17 @@ fn times<T: Real, V: Lanes<T>, const W: usize>(b: &Square<T, W>, h: &Small<T, W>
         }
     }
     for r in 0..W.div_ceil(V::LEN) {
-        chunk::<T, V, W>(r).store(&mut product, V::splat(h.tau) * (sums[0][r] + sums[1][r]));
+        chunk::<T, V, W>(r).store(
+            &mut product,
+            V::splat_parts(h.tau).mul_parts(sums[0][r] + sums[1][r]),
+        );
     }
     product
 }
 
-/// τ·Bᵀ·v.
+/// τ·Bᴴ·v.
 #[inline(always)]
-fn transposed_times<T: Real, V: Lanes<T>, const W: usize>(
+fn adjoint_times<T: Scalar, V: Lanes<T>, const W: usize>(
     b: &Square<T, W>,
     h: &Small<T, W>,
 ) -> [T; W] {
@@ -123,17 +130,20 @@ fn transposed_times<T: Real, V: Lanes<T>, const W: usize>(
         for r in 0..W.div_ceil(V::LEN) {
             let at = chunk::<T, V, W>(r);
             for j in 0..V::LEN.min(W - c * V::LEN) {
-                dots[j] = V::mul_add(at.load(&h.v), at.load(&b[c * V::LEN + j]), dots[j]);
+                dots[j] = V::conj_mul_add(at.load(&h.v), at.load(&b[c * V::LEN + j]), dots[j]);
             }
         }
-        chunk::<T, V, W>(c).store(&mut product, V::splat(h.tau) * V::sums_of(&dots));
+        chunk::<T, V, W>(c).store(
+            &mut product,
+            V::splat_parts(h.tau).mul_parts(V::sums_of(&dots).conj()),
+        );
     }
     product
 }
 
-/// B ← B − Σₖ cols\[k\]·rows\[k\]ᵀ.
+/// B ← B − Σₖ cols\[k\]·rows\[k\]ᴴ.
 #[inline(always)]
-fn subtract<T: Real, V: Lanes<T>, const W: usize>(
+fn subtract<T: Scalar, V: Lanes<T>, const W: usize>(
     b: &mut Square<T, W>,
     cols: [&[T; W]; 2],
     rows: [&[T; W]; 2],
@@ -141,10 +151,10 @@ fn subtract<T: Real, V: Lanes<T>, const W: usize>(
     for (j, col) in b.iter_mut().enumerate() {
         for r in 0..W.div_ceil(V::LEN) {
             let at = chunk::<T, V, W>(r);
-            let once = V::splat(rows[0][j]).neg_mul_add(at.load(cols[0]), at.load(col));
+            let once = V::splat(rows[0][j].conj()).neg_mul_add(at.load(cols[0]), at.load(col));
             at.store(
                 col,
-                V::splat(rows[1][j]).neg_mul_add(at.load(cols[1]), once),
+                V::splat(rows[1][j].conj()).neg_mul_add(at.load(cols[1]), once),
             );
         }
     }

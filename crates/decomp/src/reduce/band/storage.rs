@@ -1,8 +1,8 @@
 //! A band matrix, stored as a row of small squares.
 //!
 //! ```text
-//! symmetric:  D₀ B₀ᵀ            upper:  D₀ B₀ᵀ
-//!             B₀ D₁  B₁ᵀ                    D₁  B₁ᵀ
+//! symmetric:  D₀ B₀ᴴ            upper:  D₀ B₀ᴴ
+//!             B₀ D₁  B₁ᴴ                    D₁  B₁ᴴ
 //!                B₁  D₂                         D₂
 //! ```
 //!
@@ -10,7 +10,7 @@
 //! cut short.
 
 use core_mat::buffer::Buffer;
-use core_mat::{MatMut, Real};
+use core_mat::{MatMut, Scalar};
 
 use crate::door::error::Result;
 use crate::door::memory::buffer;
@@ -37,7 +37,7 @@ pub(super) type Square<T, const W: usize> = [[T; W]; W];
 /// Dₖ and Bₖ.
 pub(super) type Block<T, const W: usize> = [Square<T, W>; 2];
 
-impl<T: Real> Band<T> {
+impl<T: Scalar> Band<T> {
     pub fn zeros(kind: Kind, n: usize, width: usize) -> Result<Self> {
         let mut data = buffer((1 + n.div_ceil(width)) * 2 * width * width)?;
         data.fill(T::ZERO);

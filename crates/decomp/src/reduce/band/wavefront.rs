@@ -14,7 +14,7 @@
 use alloc::collections::VecDeque;
 use core::ops::Range;
 
-use core_mat::Real;
+use core_mat::Scalar;
 use core_mat::threads::{self, Direction};
 
 use super::Chased;
@@ -26,7 +26,7 @@ use crate::door::error::{Error, Result};
 const CONVOY: usize = 3;
 
 /// One step of one sweep.
-pub(super) struct Step<'a, T, const W: usize> {
+pub(super) struct Step<'a, T: Scalar, const W: usize> {
     pub sweep: usize,
     /// The block before, and the block to work on.
     pub blocks: [&'a mut Block<T, W>; 2],
@@ -37,7 +37,7 @@ pub(super) struct Step<'a, T, const W: usize> {
 
 /// What a sweep takes from step to step.
 #[derive(Clone, Copy)]
-pub(super) struct Carried<T, const W: usize> {
+pub(super) struct Carried<T: Scalar, const W: usize> {
     /// The reflector for the next block.
     pub next: Small<T, W>,
     /// Those that the last step applied to its block's indices, from the left and the right.
@@ -49,7 +49,7 @@ pub(super) fn steps(n: usize, width: usize, s: usize) -> usize {
     (n - s - 1).div_ceil(width).max(1)
 }
 
-struct Convoy<'a, T, const W: usize> {
+struct Convoy<'a, T: Scalar, const W: usize> {
     first_sweep: usize,
     rounds: usize,
     /// The entries of the diagonals that its sweeps finish.
@@ -61,7 +61,7 @@ struct Convoy<'a, T, const W: usize> {
 }
 
 /// Runs `step` for every step of every sweep, and appends its reflectors to the `stores`.
-pub(super) fn run<T: Real, const W: usize>(
+pub(super) fn run<T: Scalar, const W: usize>(
     blocks: &mut [Block<T, W>],
     (d, mut e): (&mut [T], &mut [T]),
     stores: &mut [Option<Chased<T>>; 2],
@@ -97,7 +97,12 @@ pub(super) fn run<T: Real, const W: usize>(
         if moving.is_empty() {
             return Ok(());
         }
-        let work = threads::work([moving.len(), CONVOY * CONVOY, W * W, threads::PASS]);
+        let work = threads::work([
+            moving.len(),
+            CONVOY * CONVOY,
+            W * W,
+            threads::PASS * T::PARTS,
+        ]);
         let (mut rest, mut first) = (&mut *blocks, 0);
         let tasks = moving.iter_mut().map(|convoy| {
             let window = rest
@@ -116,7 +121,7 @@ pub(super) fn run<T: Real, const W: usize>(
     }
 }
 
-impl<T: Real, const W: usize> Convoy<'_, T, W> {
+impl<T: Scalar, const W: usize> Convoy<'_, T, W> {
     /// The steps of this round for the `i`th sweep, which lags `i` steps behind the first.
     fn due(&self, i: usize) -> Range<usize> {
         (self.rounds * CONVOY).saturating_sub(i)..(self.rounds + 1) * CONVOY - i
@@ -149,7 +154,7 @@ impl<T: Real, const W: usize> Convoy<'_, T, W> {
                 });
                 for (store, reflector) in self.stores[i].iter_mut().zip(&self.carried[i].applied) {
                     if let Some([tau, v @ ..]) = store.split_off_mut(..W + 1) {
-                        *tau = reflector.tau;
+                        *tau = T::from_real(reflector.tau);
                         v.copy_from_slice(&reflector.v);
                     }
                 }

@@ -17,12 +17,14 @@
 //!
 //! v is r − β·e₁ up to scale, so A·v follows from A·r once the pass is over.
 //! Each u is stored in its column, and each v in its row.
+//!
+//! For complex numbers y, r and v are held as the rows that they are in the update: conjugated.
 
 use core_mat::kernels::vector::{dot_in, scale_in};
 use core_mat::scratch::Scratch;
 use core_mat::simd::{Lanes, MAX_LANES};
 use core_mat::threads::{self, Direction};
-use core_mat::{MatMut, Real, dispatch};
+use core_mat::{MatMut, Real, Scalar, dispatch};
 
 use super::Outputs;
 use crate::factor::pass::{self, Outline};
@@ -36,7 +38,7 @@ pub(super) const fn row_len(n: usize) -> usize {
 }
 
 /// Reduces a padded `a`.
-pub(super) fn reduce<T: Real>(
+pub(super) fn reduce<T: Scalar>(
     mut a: MatMut<'_, T>,
     out: Outputs<'_, T>,
     mut scratch: Scratch<'_, T>,
@@ -44,36 +46,40 @@ pub(super) fn reduce<T: Real>(
     let (m, n) = a.shape();
     let (mut old_u, mut u, x) = (scratch.zeros(m), scratch.zeros(m), scratch.zeros(m));
     let (y, v) = (scratch.zeros(row_len(n)), scratch.zeros(row_len(n)));
-    pass::with_sums(scratch.vector(m), pass::parts(m * n, n), |mut sums| {
-        for k in 0..n {
-            let (pivot, mut trailing) = a.block_mut(.., k..).split_first_col();
-            let waiting = Waiting { u: old_u, x };
-            (out.tau_q[k], out.d[k]) = {
-                let (row, u) = ((y[k], v[k]), &mut *u);
-                dispatch!(clear_column(k: usize, pivot: &'a mut [T], waiting: Waiting<'a, T>, row: (T, T), u: &'a mut [T]) -> (T, T))
-            };
-            if k + 1 == n {
-                break;
-            }
+    pass::with_sums(
+        scratch.vector(m),
+        pass::parts(m * n * T::PARTS.pow(2), n),
+        |mut sums| {
+            for k in 0..n {
+                let (pivot, mut trailing) = a.block_mut(.., k..).split_first_col();
+                let waiting = Waiting { u: old_u, x };
+                (out.tau_q[k], out.d[k]) = {
+                    let (row, u) = ((y[k], v[k]), &mut *u);
+                    dispatch!(Scalar: clear_column(k: usize, pivot: &'a mut [T], waiting: Waiting<'a, T>, row: (T, T), u: &'a mut [T]) -> (T::Real, T))
+                };
+                if k + 1 == n {
+                    break;
+                }
 
-            let h = Reflector {
-                tau: out.tau_q[k],
-                v: u,
-                start: k,
-            };
-            let cols = Columns {
-                a: trailing.reborrow(),
-                y: &mut y[k + 1..n],
-                v: &mut v[k + 1..n],
-            };
-            let sums = sweep(waiting, h, cols, sums.reborrow());
-            let (first, x, y, v) = (trailing.col(0), &mut *x, &y[k + 1..], &mut v[k + 1..]);
-            (out.tau_p[k], out.e[k]) = dispatch!(clear_row(
+                let h = Reflector {
+                    tau: out.tau_q[k],
+                    v: u,
+                    start: k,
+                };
+                let cols = Columns {
+                    a: trailing.reborrow(),
+                    y: &mut y[k + 1..n],
+                    v: &mut v[k + 1..n],
+                };
+                let sums = sweep(waiting, h, cols, sums.reborrow());
+                let (first, x, y, v) = (trailing.col(0), &mut *x, &y[k + 1..], &mut v[k + 1..]);
+                (out.tau_p[k], out.e[k]) = dispatch!(Scalar: clear_row(
                 h: Reflector<'a, T>, first: &'a [T], sums: MatMut<'a, T>, x: &'a mut [T], y: &'a [T], v: &'a mut [T]
-            ) -> (T, T));
-            core::mem::swap(&mut old_u, &mut u);
-        }
-    });
+            ) -> (T::Real, T));
+                core::mem::swap(&mut old_u, &mut u);
+            }
+        },
+    );
 }
 
 /// The column vectors of the update A ← A − u·yᵀ − x·vᵀ that the last step left.
@@ -90,7 +96,7 @@ struct Columns<'a, T> {
     v: &'a mut [T],
 }
 
-impl<T: Real> Columns<'_, T> {
+impl<T: Scalar> Columns<'_, T> {
     /// Splits off the first `count`.
     fn take(&mut self, count: usize) -> Self {
         let (y, v) = (self.y.split_off_mut(..count), self.v.split_off_mut(..count));
@@ -104,13 +110,13 @@ impl<T: Real> Columns<'_, T> {
 
 /// Updates column k, and turns it into the reflector `u`. Returns τ and the entry of B.
 #[inline(always)]
-fn clear_column<T: Real, V: Lanes<T>>(
+fn clear_column<T: Scalar, V: Lanes<T>>(
     k: usize,
     col: &mut [T],
     waiting: Waiting<'_, T>,
     (y, v): (T, T),
     u: &mut [T],
-) -> (T, T) {
+) -> (T::Real, T) {
     let m = col.len();
     let (old_u, x, u) = (&waiting.u[..m], &waiting.x[..m], &mut u[..m]);
     for i in registers::<T, V>(k, m) {
@@ -121,23 +127,23 @@ fn clear_column<T: Real, V: Lanes<T>>(
     }
     let cleared = annihilate::<T, V>(k, col, u);
     if k > 0 {
-        col[k - 1] = v;
+        col[k - 1] = v.conj();
     }
     cleared
 }
 
 /// The pass over the trailing columns. Returns the columns of `sums` that add up to A·r.
-fn sweep<'s, T: Real>(
+fn sweep<'s, T: Scalar>(
     waiting: Waiting<'_, T>,
     h: Reflector<'_, T>,
     mut cols: Columns<'_, T>,
     sums: MatMut<'s, T>,
 ) -> MatMut<'s, T> {
     let (n, direction) = (cols.a.ncols(), Direction::alternating(h.start));
-    let entries = h.v().len() * n;
+    let entries = h.v().len() * n * T::PARTS.pow(2);
     let parts = pass::parts(entries, n).min(sums.ncols());
     let mut sums = sums.into_block(.., ..parts);
-    let run = |cols: Columns<'_, T>, sum: &mut [T]| dispatch!(sweep_part(waiting: Waiting<'a, T>, h: Reflector<'a, T>, cols: Columns<'a, T>, sum: &'a mut [T]));
+    let run = |cols: Columns<'_, T>, sum: &mut [T]| dispatch!(Scalar: sweep_part(waiting: Waiting<'a, T>, h: Reflector<'a, T>, cols: Columns<'a, T>, sum: &'a mut [T]));
     if parts == 1 {
         run(cols, sums.col_mut(0));
         return sums;
@@ -154,7 +160,7 @@ fn sweep<'s, T: Real>(
 }
 
 #[inline(always)]
-fn sweep_part<T: Real, V: Lanes<T>>(
+fn sweep_part<T: Scalar, V: Lanes<T>>(
     waiting: Waiting<'_, T>,
     h: Reflector<'_, T>,
     mut cols: Columns<'_, T>,
@@ -178,7 +184,7 @@ fn sweep_part<T: Real, V: Lanes<T>>(
 
 /// The three steps of the module's comment, for `N` columns from `j` on.
 #[inline(always)]
-fn sweep_group<T: Real, V: Lanes<T>, const N: usize>(
+fn sweep_group<T: Scalar, V: Lanes<T>, const N: usize>(
     waiting: Waiting<'_, T>,
     h: Reflector<'_, T>,
     cols: &mut Columns<'_, T>,
@@ -201,19 +207,19 @@ fn sweep_group<T: Real, V: Lanes<T>, const N: usize>(
             let (old_u, x, u): (V, V, V) = (at.load(old_u), at.load(x), at.load(u));
             for c in 0..N {
                 let [y, v] = row[c];
-                let entry = x.neg_mul_add(v, old_u.neg_mul_add(y, at.load(a[c])));
+                let entry = v.neg_mul_add(x, y.neg_mul_add(old_u, at.load(a[c])));
                 at.store(a[c], entry);
 
-                along[c] = u.mul_add(entry, along[c]);
+                along[c] = u.conj_mul_add(entry, along[c]);
             }
         },
     );
 
     let (mut r, mut old_v) = ([V::zero(); N], [T::ZERO; N]);
     for c in 0..N {
-        y[c] = h.tau * along[c].sum();
+        y[c] = along[c].sum().times(h.tau);
         old_v[c] = core::mem::replace(&mut v[c], a[c][k] - y[c]);
-        r[c] = V::splat(v[c] * lift());
+        r[c] = V::splat(v[c].conj().times(lift()));
     }
 
     for_registers::<T, V>(
@@ -229,7 +235,7 @@ fn sweep_group<T: Real, V: Lanes<T>, const N: usize>(
         },
     );
     if k > 0 {
-        (0..N).for_each(|c| a[c][k - 1] = old_v[c]);
+        (0..N).for_each(|c| a[c][k - 1] = old_v[c].conj());
     }
 }
 
@@ -243,14 +249,14 @@ fn lift<T: Real>() -> T {
 /// Turns r, in `v`, into its reflector, and finds x. Returns τ′ and the entry of B.
 /// `first` is the first trailing column.
 #[inline(always)]
-fn clear_row<T: Real, V: Lanes<T>>(
+fn clear_row<T: Scalar, V: Lanes<T>>(
     h: Reflector<'_, T>,
     first: &[T],
     sums: MatMut<'_, T>,
     x: &mut [T],
     y: &[T],
     v: &mut [T],
-) -> (T, T) {
+) -> (T::Real, T) {
     let (len, r_first) = (
         (v.len() - MAX_LANES - 1).next_multiple_of(V::LEN),
         core::mem::replace(&mut v[0], T::ONE),
@@ -259,19 +265,24 @@ fn clear_row<T: Real, V: Lanes<T>>(
     let Mirror { tau, beta, scale } = Mirror::find::<V>(r_first, tail);
     scale_in::<T, V>(tail, scale);
     // A row this small has no reciprocal. It is also far below rounding error: drop it.
-    if tau == T::ZERO || beta.abs() < T::MIN_POSITIVE {
+    if tau == T::Real::ZERO || beta.largest_part() < T::Real::MIN_POSITIVE {
         x.fill(T::ZERO);
-        return (T::ZERO, r_first);
+        return (T::Real::ZERO, r_first);
     }
-    let along_u = V::splat(tau * (y[0] + dot_in::<T, V>(&y[1..=len], tail)));
+    let along_u = V::splat((y[0] + dot_in::<T, V>(tail, &y[1..=len])).times(tau));
     let (a_r, scale) = (
         pass::total::<T, V>(sums, h.start),
-        V::splat(tau / (r_first - beta) / lift()),
+        V::splat(
+            T::from_real(tau)
+                .divided_by((r_first - beta).conj())
+                .over(lift()),
+        ),
     );
     let m = a_r.len();
     let (first, u, x) = (&first[..m], &h.v[..m], &mut x[..m]);
     for i in registers::<T, V>(h.start, m) {
-        let a_v = V::splat(beta * lift()).neg_mul_add(V::load(&first[i..]), V::load(&a_r[i..]));
+        let a_v = V::splat(beta.conj().times(lift()))
+            .neg_mul_add(V::load(&first[i..]), V::load(&a_r[i..]));
         let whole = along_u.neg_mul_add(V::load(&u[i..]), scale * a_v);
         whole.keep(from_row(h.start + 1, i)).store(&mut x[i..]);
     }

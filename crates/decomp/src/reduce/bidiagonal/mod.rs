@@ -20,10 +20,10 @@ use core_mat::kernels::copy_scaled;
 use core_mat::profile::phase;
 use core_mat::scratch::{self, Scratch, vector_len};
 use core_mat::simd::{self, HAS_SIMD};
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{MatMut, MatRef, Real, Scalar};
 
 use super::padded::{self, Padded};
-use super::{is_plain, is_zero_but_for};
+use super::{is_plain, is_zero_but_for, phases};
 use crate::door::error::{Error, Result};
 use crate::door::input::{check_scratch, check_shape, unit_of, unscale};
 use crate::reduce::band::{self, Chased};
@@ -48,7 +48,8 @@ impl<T: Real> Bidiagonal<'_, T> {
     }
 }
 
-/// A = Q·B·Pᵀ, with B upper bidiagonal and Q and P orthogonal, for A with m ≥ n.
+/// A = Q·B·Pᵀ, with B upper bidiagonal and Q and P orthogonal, for A with m ≥ n. For a complex A it
+/// is Q·B·Pᴴ, and B is still real.
 ///
 /// ```
 /// use decomp::{Bidiagonalization, Mat};
@@ -67,9 +68,11 @@ impl<T: Real> Bidiagonal<'_, T> {
 /// # Ok::<(), decomp::Error>(())
 /// ```
 #[doc(alias = "dgebrd")]
-pub struct Bidiagonalization<'a, T: Real> {
-    d: &'a mut [T],
-    e: &'a mut [T],
+pub struct Bidiagonalization<'a, T: Scalar> {
+    d: &'a mut [T::Real],
+    e: &'a mut [T::Real],
+    /// What makes a complex B real: for its rows, and for its columns after the first.
+    phases: [&'a [T]; 2],
     q: Reflectors<'a, T>,
     p: Reflectors<'a, T>,
     /// The second stage's reflectors for Q and P, if there were two stages.
@@ -94,7 +97,7 @@ pub(crate) struct Keep {
     pub p: bool,
 }
 
-impl<'a, T: Real> Bidiagonalization<'a, T> {
+impl<'a, T: Scalar> Bidiagonalization<'a, T> {
     /// The scratch that [`of`](Self::of) needs for a matrix of this shape.
     pub const fn scratch_len(rows: usize, cols: usize) -> usize {
         scratch::total(&[padded::len(rows, cols), reduction_len(rows, cols)])
@@ -111,7 +114,7 @@ impl<'a, T: Real> Bidiagonalization<'a, T> {
         let mut scratch = check_scratch(scratch, Self::scratch_len(m, n))?;
         let unit = unit_of(a)?;
         let mut copy = Padded::new(m, n, &mut scratch);
-        copy_scaled(copy.matrix(), T::ONE / unit, a);
+        copy_scaled(copy.matrix(), T::Real::ONE / unit, a);
         let reduced = Self::in_place(copy, Keep { q: true, p: true }, &mut scratch)?;
         unscale(reduced.d, unit)?;
         unscale(reduced.e, unit)?;
@@ -127,7 +130,9 @@ impl<'a, T: Real> Bidiagonalization<'a, T> {
         let mut a = padded.matrix();
         let n = a.ncols();
         let (d, e) = (scratch.vector(n), scratch.vector(n.saturating_sub(1)));
-        let (tau_q, tau_p, spare) = (scratch.vector(n), scratch.vector(n), scratch.vector(n));
+        let [tau_q, real_d] = phases::taus_and_spare(n, scratch);
+        let [tau_p, real_e] = phases::taus_and_spare(n, scratch);
+        let spare = scratch.vector(n);
         let out = Outputs { d, e, tau_q, tau_p };
         let tuning = crate::tuning::get();
         let least = if keep.q || keep.p {
@@ -166,9 +171,15 @@ impl<'a, T: Real> Bidiagonalization<'a, T> {
             padded.into_matrix().into_view(),
             if is_reduced { 0 } else { n },
         );
+        let ((d, rows), (e, cols)) = (phases::split(d, real_d), phases::split(e, real_e));
+        for k in 0..cols.len() {
+            cols[k] = phases::chained(cols[k].conj(), rows[k]);
+            rows[k + 1] = phases::chained(rows[k + 1], cols[k]);
+        }
         Ok(Self {
             d,
             e,
+            phases: [rows, cols],
             q: Reflectors::of_qr(a, &tau_q[..count]),
             p: Reflectors {
                 v: a.t(),
@@ -181,7 +192,7 @@ impl<'a, T: Real> Bidiagonalization<'a, T> {
     }
 
     /// The n×n matrix B. Changing it does not affect Q and P.
-    pub fn bidiagonal(&mut self) -> Bidiagonal<'_, T> {
+    pub fn bidiagonal(&mut self) -> Bidiagonal<'_, T::Real> {
         Bidiagonal {
             d: self.d,
             e: self.e,
@@ -197,6 +208,7 @@ impl<'a, T: Real> Bidiagonalization<'a, T> {
             c.nrows() == self.q.v.nrows(),
             "Q and C differ in their number of rows"
         );
+        phases::turn_rows(c.reborrow(), 0, self.phases[0]);
         if let Some(chased) = &self.chased[0] {
             chased.apply(c.block_mut(..self.d.len(), ..));
         }
@@ -212,6 +224,7 @@ impl<'a, T: Real> Bidiagonalization<'a, T> {
             c.nrows() == self.d.len(),
             "P and C differ in their number of rows"
         );
+        phases::turn_rows(c.reborrow(), 1, self.phases[1]);
         if let Some(chased) = &self.chased[1] {
             chased.apply(c.reborrow());
         }
@@ -220,9 +233,9 @@ impl<'a, T: Real> Bidiagonalization<'a, T> {
 }
 
 /// Where a reduction writes B and the τ's of its reflectors.
-struct Outputs<'a, T> {
+struct Outputs<'a, T: Scalar> {
     d: &'a mut [T],
     e: &'a mut [T],
-    tau_q: &'a mut [T],
-    tau_p: &'a mut [T],
+    tau_q: &'a mut [T::Real],
+    tau_p: &'a mut [T::Real],
 }

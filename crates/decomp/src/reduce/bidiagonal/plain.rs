@@ -9,15 +9,16 @@
 //! × × ×      · × ×      · × ×
 //! ```
 //!
-//! Each reflector's vector is stored where it made zeros.
+//! Each reflector's vector is stored where it made zeros. A complex row is cleared by the reflector
+//! of its conjugate.
 
-use core_mat::{MatMut, Real};
+use core_mat::{MatMut, Scalar};
 
 use super::Outputs;
 use crate::transform::Reflector;
 
 /// Reduces `a`. `row` is working memory, as long as a row.
-pub(super) fn reduce<T: Real>(mut a: MatMut<'_, T>, out: Outputs<'_, T>, row: &mut [T]) {
+pub(super) fn reduce<T: Scalar>(mut a: MatMut<'_, T>, out: Outputs<'_, T>, row: &mut [T]) {
     let n = a.ncols();
     for k in 0..n {
         let (pivot, mut trailing) = a.block_mut(k.., k..).split_first_col();
@@ -29,10 +30,10 @@ pub(super) fn reduce<T: Real>(mut a: MatMut<'_, T>, out: Outputs<'_, T>, row: &m
         }
 
         let row = &mut row[k + 1..];
-        (0..row.len()).for_each(|j| row[j] = trailing[(0, j)]);
+        (0..row.len()).for_each(|j| row[j] = trailing[(0, j)].conj());
         let (right, beta) = Reflector::annihilate(row);
         right.apply_right(trailing.block_mut(1.., ..));
-        (out.tau_p[k], out.e[k]) = (right.tau(), beta);
+        (out.tau_p[k], out.e[k]) = (right.tau(), beta.conj());
         (0..row.len()).for_each(|j| trailing[(0, j)] = row[j]);
     }
 }

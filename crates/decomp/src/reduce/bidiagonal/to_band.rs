@@ -4,7 +4,7 @@
 //! columns, another clears a panel of rows, and the trailing matrix takes each in two products:
 //!
 //! ```text
-//! A ← A − U·Y,     Y = Tᵀ·Uᵀ·A;        A ← A − X·Vᵀ,     X = A·V·T′
+//! A ← A − U·Y,     Y = Tᴴ·Uᴴ·A;        A ← A − X·Vᴴ,     X = A·V·T′
 //! ```
 //!
 //! In either update, the task that has the next panel goes straight on to factor it. So no thread waits
@@ -14,7 +14,7 @@ use alloc::vec::Vec;
 
 use core_mat::kernels::{multiply, multiply_add};
 use core_mat::scratch::matrix_len;
-use core_mat::{MatMut, MatRef, Real, threads};
+use core_mat::{MatMut, MatRef, Scalar, threads};
 
 use crate::door::error::Result;
 use crate::door::memory::buffer;
@@ -25,11 +25,11 @@ use crate::reduce::band::{Band, Kind};
 use crate::transform::block::BlockReflector;
 
 /// Reduces `a`, leaving the left reflectors in its columns and the right ones in its rows.
-pub(super) fn reduce<T: Real>(
+pub(super) fn reduce<T: Scalar>(
     a: MatMut<'_, T>,
     width: usize,
-    tau_q: &mut [T],
-    tau_p: &mut [T],
+    tau_q: &mut [T::Real],
+    tau_p: &mut [T::Real],
 ) -> Result<Band<T>> {
     let (m, n) = a.shape();
     let mut band = Band::zeros(Kind::Upper, n, width)?;
@@ -61,7 +61,7 @@ pub(super) fn reduce<T: Real>(
         find_x(x.reborrow(), below.view(), &right)?;
         let update = |j: usize, a: MatMut<'_, T>| {
             let v = right.v.rows(j..j + a.ncols());
-            multiply_add(a, -T::ONE, x.view(), v.t());
+            multiply_add(a, -T::ONE, x.view(), v.adjoint());
         };
         let mut panel;
         (panel, trailing) = below.split_cols(next);
@@ -76,13 +76,13 @@ pub(super) fn reduce<T: Real>(
 }
 
 /// Factors a panel of `rows` as the columns of `panel`, and stores the reflectors in those rows too.
-fn factor_rows<'a, T: Real>(
+fn factor_rows<'a, T: Scalar>(
     rows: MatMut<'_, T>,
     mut panel: MatMut<'a, T>,
-    tau: &mut [T],
+    tau: &mut [T::Real],
     r: MatMut<'_, T>,
 ) -> Result<BlockReflector<'a, T>> {
-    panel.copy_from(rows.view().t());
+    panel.copy_from(rows.view().adjoint());
     let right = factor_panel(panel, tau, r)?;
     rows.into_block(..tau.len(), ..).copy_from(right.v.t());
     Ok(right)
@@ -90,9 +90,9 @@ fn factor_rows<'a, T: Real>(
 
 /// X ← A·V·T′.
 ///
-/// It is found as Xᵀ, so that A is the operand that streams past the registers and is never
+/// It is found as Xᴴ, so that A is the operand that streams past the registers and is never
 /// packed, and by parts of A's columns, so that each thread reads those that it has just written.
-fn find_x<T: Real>(x: MatMut<'_, T>, a: MatRef<'_, T>, right: &BlockReflector<'_, T>) -> Result {
+fn find_x<T: Scalar>(x: MatMut<'_, T>, a: MatRef<'_, T>, right: &BlockReflector<'_, T>) -> Result {
     let ((m, n), k) = (a.shape(), x.ncols());
     let mut memory = buffer(matrix_len(k, m))?;
     let mut product = memory.matrix(k, m);
@@ -106,11 +106,11 @@ fn find_x<T: Real>(x: MatMut<'_, T>, a: MatRef<'_, T>, right: &BlockReflector<'_
             multiply_add(
                 sum,
                 T::ONE,
-                right.v.rows(cols.clone()).t(),
-                a.cols(cols).t(),
+                right.v.rows(cols.clone()).adjoint(),
+                a.cols(cols).adjoint(),
             );
         },
     )?;
-    multiply(x, product.view().t(), right.t());
+    multiply(x, product.view().adjoint(), right.t());
     Ok(())
 }

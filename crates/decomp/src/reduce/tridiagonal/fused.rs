@@ -16,7 +16,7 @@ use core_mat::kernels::vector::dot_in;
 use core_mat::scratch::Scratch;
 use core_mat::simd::{self, Chunk, Lanes};
 use core_mat::threads::{self, Direction};
-use core_mat::{MatMut, Real, dispatch};
+use core_mat::{MatMut, Real, Scalar, dispatch};
 
 use super::Tridiagonal;
 use crate::factor::pass::{self, Outline};
@@ -24,44 +24,48 @@ use crate::reduce::padded::{GROUP, Padded, annihilate, for_registers, from_row, 
 use crate::transform::Reflector;
 
 /// Reduces the lower triangle of `a`. The upper one may hold anything, before and after.
-pub(super) fn reduce<T: Real>(
+pub(super) fn reduce<T: Scalar>(
     a: &mut Padded<'_, T>,
     t: Tridiagonal<'_, T>,
-    tau: &mut [T],
+    tau: &mut [T::Real],
     mut scratch: Scratch<'_, T>,
 ) {
     let side = simd::lanes::<T>().max(GROUP);
     let mut a = a.with_zeros(side);
     let (m, n) = (a.nrows(), t.d.len());
     for j in 0..n {
-        (j & !(side - 1)..j).for_each(|i| a[(i, j)] = a[(j, i)]);
+        (j & !(side - 1)..j).for_each(|i| a[(i, j)] = a[(j, i)].conj());
     }
     let (mut old_u, mut u, w) = (scratch.zeros(m), scratch.zeros(m), scratch.zeros(m));
-    pass::with_sums(scratch.vector(m), pass::parts(n * n / 2, n), |mut sums| {
-        for k in 0..n {
-            let (is_last, cleared) = (k + 1 == n, {
-                let (col, old_u, w, u) = (a.col_mut(k), &mut *old_u, &mut *w, &mut *u);
-                dispatch!(clear_column(k: usize, n: usize, col: &'a mut [T], old_u: &'a mut [T], w: &'a mut [T], u: &'a mut [T]) -> (T, T))
-            });
-            t.d[k] = a[(k, k)];
-            if is_last {
-                break;
-            }
-            (tau[k], t.e[k]) = cleared;
+    pass::with_sums(
+        scratch.vector(m),
+        pass::parts(n * n / 2 * T::PARTS.pow(2), n),
+        |mut sums| {
+            for k in 0..n {
+                let (is_last, cleared) = (k + 1 == n, {
+                    let (col, old_u, w, u) = (a.col_mut(k), &mut *old_u, &mut *w, &mut *u);
+                    dispatch!(Scalar: clear_column(k: usize, n: usize, col: &'a mut [T], old_u: &'a mut [T], w: &'a mut [T], u: &'a mut [T]) -> (T::Real, T))
+                });
+                t.d[k] = a[(k, k)];
+                if is_last {
+                    break;
+                }
+                (tau[k], t.e[k]) = cleared;
 
-            let h = Reflector {
-                tau: tau[k],
-                v: u,
-                start: k + 1,
-            };
-            let sums = sweep(Waiting { u: old_u, w }, h, a.reborrow(), sums.reborrow());
-            {
-                let w = &mut *w;
-                dispatch!(find_w(h: Reflector<'a, T>, sums: MatMut<'a, T>, w: &'a mut [T]));
+                let h = Reflector {
+                    tau: tau[k],
+                    v: u,
+                    start: k + 1,
+                };
+                let sums = sweep(Waiting { u: old_u, w }, h, a.reborrow(), sums.reborrow());
+                {
+                    let w = &mut *w;
+                    dispatch!(Scalar: find_w(h: Reflector<'a, T>, sums: MatMut<'a, T>, w: &'a mut [T]));
+                }
+                core::mem::swap(&mut old_u, &mut u);
             }
-            core::mem::swap(&mut old_u, &mut u);
-        }
-    });
+        },
+    );
 }
 
 /// The update A ← A − u·wᵀ − w·uᵀ that the last step left.
@@ -74,15 +78,15 @@ struct Waiting<'a, T> {
 /// Updates column k of `n`, and turns what is below the diagonal into the reflector `u`. Returns τ and
 /// the entry of T. Index k leaves the update, so the next pass does not change that column again.
 #[inline(always)]
-fn clear_column<T: Real, V: Lanes<T>>(
+fn clear_column<T: Scalar, V: Lanes<T>>(
     k: usize,
     n: usize,
     col: &mut [T],
     old_u: &mut [T],
     w: &mut [T],
     u: &mut [T],
-) -> (T, T) {
-    let (m, u_k, w_k) = (col.len(), V::splat(old_u[k]), V::splat(w[k]));
+) -> (T::Real, T) {
+    let (m, u_k, w_k) = (col.len(), V::splat(old_u[k].conj()), V::splat(w[k].conj()));
     let (old_u, w, u) = (&mut old_u[..m], &mut w[..m], &mut u[..m]);
     for i in registers::<T, V>(k / GROUP * GROUP, m) {
         let (u_i, w_i) = (V::load(&old_u[i..]), V::load(&w[i..]));
@@ -95,23 +99,26 @@ fn clear_column<T: Real, V: Lanes<T>>(
         }
     }
     if k + 1 == n {
-        return (T::ZERO, T::ZERO);
+        return (T::Real::ZERO, T::ZERO);
     }
     annihilate::<T, V>(k + 1, col, u)
 }
 
 /// The pass over the trailing columns. Returns the columns of `sums` that add up to A·u.
-fn sweep<'s, T: Real>(
+fn sweep<'s, T: Scalar>(
     waiting: Waiting<'_, T>,
     h: Reflector<'_, T>,
     a: MatMut<'_, T>,
     sums: MatMut<'s, T>,
 ) -> MatMut<'s, T> {
     let (n, first) = (a.ncols(), h.start / GROUP * GROUP);
-    let (entries, direction) = ((n - first).pow(2) / 2, Direction::alternating(h.start));
+    let (entries, direction) = (
+        ((n - first) * T::PARTS).pow(2) / 2,
+        Direction::alternating(h.start),
+    );
     let count = pass::parts(entries, n - first).min(sums.ncols());
     let (mut a, mut sums) = (a.into_block(.., first..), sums.into_block(.., ..count));
-    let run = |first: usize, a: MatMut<'_, T>, sum: &mut [T]| dispatch!(sweep_part(waiting: Waiting<'a, T>, h: Reflector<'a, T>, first: usize, a: MatMut<'a, T>, sum: &'a mut [T]));
+    let run = |first: usize, a: MatMut<'_, T>, sum: &mut [T]| dispatch!(Scalar: sweep_part(waiting: Waiting<'a, T>, h: Reflector<'a, T>, first: usize, a: MatMut<'a, T>, sum: &'a mut [T]));
     if count == 1 {
         run(first, a, sums.col_mut(0));
         return sums;
@@ -128,7 +135,7 @@ fn sweep<'s, T: Real>(
 
 /// Sweeps the columns in `a`, of which the first is column `first` of the matrix.
 #[inline(always)]
-fn sweep_part<T: Real, V: Lanes<T>>(
+fn sweep_part<T: Scalar, V: Lanes<T>>(
     waiting: Waiting<'_, T>,
     h: Reflector<'_, T>,
     first: usize,
@@ -152,7 +159,7 @@ fn sweep_part<T: Real, V: Lanes<T>>(
 /// Updates the columns from `j` on, and adds them to A·u: as the rows that they mirror and, below their
 /// square, as the columns that they are.
 #[inline(always)]
-fn sweep_group<T: Real, V: Lanes<T>>(
+fn sweep_group<T: Scalar, V: Lanes<T>>(
     waiting: Waiting<'_, T>,
     u: &[T],
     j: usize,
@@ -165,8 +172,8 @@ fn sweep_group<T: Real, V: Lanes<T>>(
     let entries = [&old_u[j..j + GROUP], &w[j..j + GROUP], &u[j..j + GROUP]];
     for c in 0..GROUP {
         row[c] = [
-            V::splat(entries[0][c]),
-            V::splat(entries[1][c]),
+            V::splat(entries[0][c].conj()),
+            V::splat(entries[1][c].conj()),
             V::splat(entries[2][c]),
         ];
     }
@@ -178,11 +185,11 @@ fn sweep_group<T: Real, V: Lanes<T>>(
             let mut totals = [at.load(sum), V::zero()];
             for c in 0..GROUP {
                 let [old_u_j, w_j, u_j] = row[c];
-                let entry = w.neg_mul_add(old_u_j, old_u.neg_mul_add(w_j, at.load(a[c])));
+                let entry = old_u_j.neg_mul_add(w, w_j.neg_mul_add(old_u, at.load(a[c])));
                 at.store(a[c], entry);
 
-                along[c] = entry.mul_add(u, along[c]);
-                totals[c / 2] = entry.mul_add(u_j, totals[c / 2]);
+                along[c] = u.conj_mul_add(entry, along[c]);
+                totals[c / 2] = u_j.mul_add(entry, totals[c / 2]);
             }
             if is_below {
                 at.store(sum, totals[0] + totals[1]);
@@ -201,7 +208,7 @@ fn sweep_group<T: Real, V: Lanes<T>>(
     );
     let sum = &mut sum[j..j + GROUP];
     for c in 0..GROUP {
-        sum[c] += along[c].sum();
+        sum[c] += along[c].sum().conj();
     }
 }
 
@@ -213,17 +220,18 @@ fn inlined<F>(closure: F) -> F {
 
 /// Turns the parts of A·u into w.
 #[inline(always)]
-fn find_w<T: Real, V: Lanes<T>>(h: Reflector<'_, T>, sums: MatMut<'_, T>, w: &mut [T]) {
+fn find_w<T: Scalar, V: Lanes<T>>(h: Reflector<'_, T>, sums: MatMut<'_, T>, w: &mut [T]) {
     let (a_u, top) = (
         pass::total::<T, V>(sums, h.start),
         h.start / V::LEN * V::LEN,
     );
     let (u, w) = (&h.v[..a_u.len()], &mut w[..a_u.len()]);
-    let along_u = V::splat(T::HALF * h.tau * h.tau * dot_in::<T, V>(&u[top..], &a_u[top..]));
+    let along_u =
+        V::splat_parts(T::Real::HALF * h.tau * h.tau * dot_in::<T, V>(&u[top..], &a_u[top..]).re());
     for i in registers::<T, V>(top, a_u.len()) {
-        let p = V::splat(h.tau) * V::load(&a_u[i..]);
+        let p = V::splat_parts(h.tau).mul_parts(V::load(&a_u[i..]));
         along_u
-            .neg_mul_add(V::load(&u[i..]), p)
+            .neg_mul_add_parts(V::load(&u[i..]), p)
             .keep(from_row(h.start, i))
             .store(&mut w[i..]);
     }

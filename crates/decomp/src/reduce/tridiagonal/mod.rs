@@ -18,10 +18,10 @@ mod to_band;
 use core_mat::profile::phase;
 use core_mat::scratch::{self, Scratch, vector_len};
 use core_mat::simd::HAS_SIMD;
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{MatMut, MatRef, Real, Scalar};
 
 use super::padded::{self, Padded};
-use super::{is_plain, is_zero_but_for};
+use super::{is_plain, is_zero_but_for, phases};
 use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, check_scratch, load_symmetric, order_of, unscale};
 use crate::reduce::band::{self, Chased};
@@ -52,7 +52,8 @@ impl<T: Real> Tridiagonal<'_, T> {
     }
 }
 
-/// A = Q·T·Qᵀ, with T tridiagonal and Q orthogonal, for a symmetric A.
+/// A = Q·T·Qᵀ, with T tridiagonal and Q orthogonal, for a symmetric A. For a Hermitian one it is
+/// Q·T·Qᴴ, and T is still real.
 ///
 /// ```
 /// use decomp::{Triangle, Tridiagonalization};
@@ -70,9 +71,11 @@ impl<T: Real> Tridiagonal<'_, T> {
 /// # Ok::<(), decomp::Error>(())
 /// ```
 #[doc(alias = "dsytrd")]
-pub struct Tridiagonalization<'a, T: Real> {
-    d: &'a mut [T],
-    e: &'a mut [T],
+pub struct Tridiagonalization<'a, T: Scalar> {
+    d: &'a mut [T::Real],
+    e: &'a mut [T::Real],
+    /// What makes a complex T real, for the rows after the first.
+    phases: &'a [T],
     q: Reflectors<'a, T>,
     /// The second stage's reflectors, if there were two stages.
     chased: Option<Chased<T>>,
@@ -83,7 +86,7 @@ pub(crate) const fn reduction_len(n: usize) -> usize {
     vector_len(n).saturating_mul(if HAS_SIMD { 7 } else { 4 })
 }
 
-impl<'a, T: Real> Tridiagonalization<'a, T> {
+impl<'a, T: Scalar> Tridiagonalization<'a, T> {
     /// The scratch that [`of`](Self::of) needs for a matrix of order `n`.
     pub const fn scratch_len(n: usize) -> usize {
         scratch::total(&[padded::len(n, n), reduction_len(n)])
@@ -127,11 +130,12 @@ impl<'a, T: Real> Tridiagonalization<'a, T> {
         let width = band::width_for::<T>(n * n / 2, n, least);
         let (d, e) = (scratch.vector(n), scratch.vector(n.saturating_sub(1)));
         let is_reduced = !is_plain(n) && is_zero_but_for(a.view(), |j| 0..j + 2);
-        let tau = scratch.vector(if is_reduced {
+        let [tau, spare] = phases::taus_and_spare(n, scratch);
+        let tau = &mut tau[..if is_reduced {
             0
         } else {
             n.saturating_sub(width)
-        });
+        }];
         let chased = match width {
             _ if is_reduced => {
                 (0..n).for_each(|k| d[k] = a[(k, k)]);
@@ -157,9 +161,12 @@ impl<'a, T: Real> Tridiagonalization<'a, T> {
                 None
             }
         };
+        let (d, (e, phases)) = (phases::real_parts(d), phases::split(e, spare));
+        (1..phases.len()).for_each(|k| phases[k] = phases::chained(phases[k], phases[k - 1]));
         Ok(Self {
             d,
             e,
+            phases,
             q: Reflectors {
                 v: padded.into_matrix().into_view(),
                 tau,
@@ -170,7 +177,7 @@ impl<'a, T: Real> Tridiagonalization<'a, T> {
     }
 
     /// The matrix T. Changing it does not affect Q.
-    pub fn tridiagonal(&mut self) -> Tridiagonal<'_, T> {
+    pub fn tridiagonal(&mut self) -> Tridiagonal<'_, T::Real> {
         Tridiagonal {
             d: self.d,
             e: self.e,
@@ -186,6 +193,7 @@ impl<'a, T: Real> Tridiagonalization<'a, T> {
             c.nrows() == self.d.len(),
             "Q and C differ in their number of rows"
         );
+        phases::turn_rows(c.reborrow(), 1, self.phases);
         if let Some(chased) = &self.chased {
             chased.apply(c.reborrow());
         }

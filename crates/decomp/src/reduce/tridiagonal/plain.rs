@@ -7,18 +7,18 @@
 //! H·A·H = A − u·wᵀ − w·uᵀ,     w = p − ½τ·(uᵀp)·u,     p = τ·A·u
 //! ```
 //!
-//! Each u is stored where it made zeros.
+//! For complex numbers ᵀ is ᴴ. Each u is stored where it made zeros.
 
-use core_mat::{MatMut, Real};
+use core_mat::{MatMut, Real, Scalar};
 
 use super::Tridiagonal;
 use crate::transform::Reflector;
 
 /// Reduces the lower triangle of `a`. `w` is working memory, as long as a column.
-pub(super) fn reduce<T: Real>(
+pub(super) fn reduce<T: Scalar>(
     mut a: MatMut<'_, T>,
     t: Tridiagonal<'_, T>,
-    taus: &mut [T],
+    taus: &mut [T::Real],
     w: &mut [T],
 ) {
     for k in 0..a.ncols() {
@@ -32,12 +32,19 @@ pub(super) fn reduce<T: Real>(
         (taus[k], t.e[k]) = (tau, beta);
 
         for i in 0..n {
-            w[i] = tau * (0..n).map(|j| trailing[(i.max(j), i.min(j))] * u[j]).sum();
+            let entry = |j: usize| {
+                if j <= i {
+                    trailing[(i, j)]
+                } else {
+                    trailing[(j, i)].conj()
+                }
+            };
+            w[i] = (0..n).map(|j| entry(j) * u[j]).sum::<T>().times(tau);
         }
-        let along_u = T::HALF * tau * (0..n).map(|i| u[i] * w[i]).sum();
-        (0..n).for_each(|i| w[i] -= along_u * u[i]);
+        let along_u = T::Real::HALF * tau * (0..n).map(|i| (u[i].conj() * w[i]).re()).sum();
+        (0..n).for_each(|i| w[i] -= u[i].times(along_u));
         for j in 0..n {
-            (j..n).for_each(|i| trailing[(i, j)] -= u[i] * w[j] + w[i] * u[j]);
+            (j..n).for_each(|i| trailing[(i, j)] -= u[i] * w[j].conj() + w[i] * u[j].conj());
         }
     }
 }

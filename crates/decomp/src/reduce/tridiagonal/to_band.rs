@@ -4,7 +4,7 @@
 //! columns below the band, and the trailing matrix takes its reflectors from both sides:
 //!
 //! ```text
-//! A ← A − V·Wᵀ − W·Vᵀ,     W = P − ½·V·(TᵀVᵀP),     P = A·V·T
+//! A ← A − V·Wᴴ − W·Vᴴ,     W = P − ½·V·(TᴴVᴴP),     P = A·V·T
 //! ```
 
 use alloc::vec::Vec;
@@ -12,7 +12,7 @@ use core::ops::Range;
 
 use core_mat::kernels::{mirror_lower, multiply, multiply_add, multiply_add_lower};
 use core_mat::scratch::matrix_len;
-use core_mat::{MatMut, MatRef, Real, threads};
+use core_mat::{MatMut, MatRef, Real, Scalar, threads};
 
 use crate::door::error::{Error, Result};
 use crate::door::memory::{buffer, matrix_buffer};
@@ -24,7 +24,11 @@ use crate::transform::block::BlockReflector;
 use crate::tuning;
 
 /// Reduces the lower triangle of `a`, leaving the reflectors in its columns.
-pub(super) fn reduce<T: Real>(a: MatMut<'_, T>, width: usize, tau: &mut [T]) -> Result<Band<T>> {
+pub(super) fn reduce<T: Scalar>(
+    a: MatMut<'_, T>,
+    width: usize,
+    tau: &mut [T::Real],
+) -> Result<Band<T>> {
     let n = a.ncols();
     let mut band = Band::zeros(Kind::Symmetric, n, width)?;
     let mut memory = buffer(matrix_len(n, 2 * width) + matrix_len(2 * width, n))?;
@@ -34,19 +38,15 @@ pub(super) fn reduce<T: Real>(a: MatMut<'_, T>, width: usize, tau: &mut [T]) -> 
 
     while let Some(q) = reflectors {
         let (m, count) = q.v.shape();
-        // The update is [V W]·[Wᵀ; Vᵀ].
+        // The update is [V W]·[Wᴴ; Vᴴ].
         let mut scratch = memory.scratch();
         let (mut vw, mut wv) = (scratch.matrix(m, 2 * count), scratch.matrix(2 * count, m));
-        let (mut w_transposed, mut v_transposed) = wv.reborrow().split_rows(count);
-        v_transposed.copy_from(q.v.t());
-        find_w(
-            w_transposed.reborrow(),
-            trailing.view(),
-            v_transposed.view(),
-            &q,
-        )?;
+        let (mut w_adjoint, mut v_adjoint) = wv.reborrow().split_rows(count);
+        v_adjoint.copy_from(q.v.adjoint());
+        find_w(w_adjoint.reborrow(), trailing.view(), v_adjoint.view(), &q)?;
         vw.block_mut(.., ..count).copy_from(q.v);
-        vw.block_mut(.., count..).copy_from(w_transposed.view().t());
+        vw.block_mut(.., count..)
+            .copy_from(w_adjoint.view().adjoint());
 
         let update = |j: usize, a: MatMut<'_, T>| {
             let wv = wv.view().cols(j..j + a.ncols());
@@ -72,9 +72,9 @@ pub(super) fn reduce<T: Real>(a: MatMut<'_, T>, width: usize, tau: &mut [T]) -> 
 
 /// Moves a panel into its two squares of the band. Returns the reflectors that cleared the part
 /// below its diagonal block, if there is one.
-fn clear_panel<'a, T: Real>(
+fn clear_panel<'a, T: Scalar>(
     panel: MatMut<'a, T>,
-    tau: &mut [T],
+    tau: &mut [T::Real],
     (mut d, b): (MatMut<'_, T>, MatMut<'_, T>),
 ) -> Result<Option<BlockReflector<'a, T>>> {
     let (diagonal, below) = panel.split_rows(d.nrows());
@@ -85,16 +85,16 @@ fn clear_panel<'a, T: Real>(
         .transpose()
 }
 
-/// Wᵀ ← Pᵀ − ½·(Pᵀ·V·T)·Vᵀ, with Pᵀ = Tᵀ·Vᵀ·A.
+/// Wᴴ ← Pᴴ − ½·(Pᴴ·V·T)·Vᴴ, with Pᴴ = Tᴴ·Vᴴ·A.
 ///
 /// In this transposed form A is the operand that streams past the registers, and is never packed.
-fn find_w<T: Real>(
-    mut w_transposed: MatMut<'_, T>,
+fn find_w<T: Scalar>(
+    mut w_adjoint: MatMut<'_, T>,
     a: MatRef<'_, T>,
-    v_transposed: MatRef<'_, T>,
+    v_adjoint: MatRef<'_, T>,
     q: &BlockReflector<'_, T>,
 ) -> Result {
-    let (k, m) = v_transposed.shape();
+    let (k, m) = v_adjoint.shape();
     let mut memory = buffer(matrix_len(k, m) + 2 * matrix_len(k, k))?;
     let mut scratch = memory.scratch();
     let (mut product, mut pv, mut pvt) = (
@@ -105,21 +105,26 @@ fn find_w<T: Real>(
     let parts: Vec<_> =
         pass::cut(0..m, pass::parts(2 * m * m, m / 2), Outline::LowerTriangle).collect();
     let add =
-        |part: usize, sum: MatMut<'_, T>| add_part(sum, v_transposed, a, parts[part].clone()).ok();
+        |part: usize, sum: MatMut<'_, T>| add_part(sum, v_adjoint, a, parts[part].clone()).ok();
     let work = threads::work([m, m, k]);
     threads::sum_of_parts(product.reborrow(), parts.len(), work, &add).ok_or(Error::OutOfMemory)?;
-    multiply(w_transposed.reborrow(), q.t().t(), product.view());
-    multiply(pv.reborrow(), w_transposed.view(), q.v);
+    multiply(w_adjoint.reborrow(), q.t().adjoint(), product.view());
+    multiply(pv.reborrow(), w_adjoint.view(), q.v);
     multiply(pvt.reborrow(), pv.view(), q.t());
-    multiply_add(w_transposed, -T::HALF, pvt.view(), v_transposed);
+    multiply_add(
+        w_adjoint,
+        T::from_real(-T::Real::HALF),
+        pvt.view(),
+        v_adjoint,
+    );
     Ok(())
 }
 
-/// Adds to `sum` the part of Vᵀ·A that these columns of the lower triangle give: once as they
+/// Adds to `sum` the part of Vᴴ·A that these columns of the lower triangle give: once as they
 /// stand and once mirrored, a strip at a time so that the second use finds them in cache.
-fn add_part<T: Real>(
+fn add_part<T: Scalar>(
     mut sum: MatMut<'_, T>,
-    v_transposed: MatRef<'_, T>,
+    v_adjoint: MatRef<'_, T>,
     a: MatRef<'_, T>,
     cols: Range<usize>,
 ) -> Result {
@@ -136,20 +141,20 @@ fn add_part<T: Real>(
         multiply_add(
             sum.block_mut(.., start..end),
             T::ONE,
-            v_transposed.cols(start..end),
+            v_adjoint.cols(start..end),
             diagonal.view(),
         );
         multiply_add(
             sum.block_mut(.., start..end),
             T::ONE,
-            v_transposed.cols(end..),
+            v_adjoint.cols(end..),
             below,
         );
         multiply_add(
             sum.block_mut(.., end..),
             T::ONE,
-            v_transposed.cols(start..end),
-            below.t(),
+            v_adjoint.cols(start..end),
+            below.adjoint(),
         );
     }
     Ok(())
