@@ -37,6 +37,8 @@ tuning_table! {
     /// The inner dimension of one pass of a matrix product. Longer passes read C less often;
     /// this one keeps a sliver of B in the first-level cache.
     multiply_depth: if HEAP { 256 } else { STACK_LEN / 16 }, 7;
+    /// The same when the columns of B are contiguous, so that a sliver wastes no part of a cache line.
+    column_depth: if HEAP { 512 } else { STACK_LEN / 16 }, 7;
     /// The same when A has only a few rows and the rows of B are far apart. B is then used too
     /// little to repay packing, and this many of its rows stream at once. When B has only a few
     /// columns, half as many of A's do.

@@ -94,6 +94,7 @@ fn plan<T: Scalar, V: Lanes<T>>(a: MatRef<'_, T>, b: MatRef<'_, T>, streamed: St
     let depth = even_share(
         k,
         match streamed {
+            Streamed::Neither if b.row_stride == 1 => tuning.column_depth / T::PARTS,
             Streamed::Neither => tuning.multiply_depth,
             Streamed::A => tuning.streamed_depth / 2,
             Streamed::B => tuning.streamed_depth,

@@ -103,12 +103,24 @@ impl<'a, T: Scalar> Product<'a, T> {
             k == depth && self.c.shape() == (m, n),
             "the shapes of a product must match"
         );
-        if small_product::suits(&self, tuning::get().small_product_order) {
+        let tuning = tuning::get();
+        if small_product::suits(&self, tuning.small_product_order)
+            && self.work(true) < tuning.parallel_work
+        {
             let product = &self;
             return precompiled!(Scalar: multiply_whole(product: &'a Product<'a, T>) -> ());
         }
         let product = self;
         precompiled!(Scalar: share(product: Product<'a, T>) -> ())
+    }
+
+    /// The work for threads to share. A small product's counts for more, since its parts have nothing to
+    /// pack and so repay a thread sooner.
+    #[inline(always)]
+    fn work(&self, is_small: bool) -> usize {
+        let ((m, n), k) = (self.c.shape(), self.a.ncols());
+        let weight = if is_small { 5 } else { 2 };
+        threads::work([m, n, k, weight * T::PARTS * T::PARTS]) / 2
     }
 
     /// The first row of column `j` that is touched.
@@ -166,7 +178,7 @@ fn share<T: Scalar>(mut p: Product<'_, T>) {
         }
     };
 
-    let work = threads::work([m, n, k, T::PARTS * T::PARTS]);
+    let work = p.work(is_small);
     let threads = threads::count(work);
     if threads == 1 {
         return kernel(p);
