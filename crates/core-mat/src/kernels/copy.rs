@@ -212,7 +212,7 @@ fn by_squares<T: Scalar, V: Lanes<T>>(
     }
     match (m.min(V::LEN), n.min(V::LEN)) {
         sides if sides == (V::LEN, V::LEN) => squares!(V::LEN, V::LEN),
-        _ if has_masks::<V>() => return (0, n),
+        _ if has_masks::<V>() && m.max(n) < tuning::get().thin_order => return (0, n),
         (height, width) => squares!(height, width),
     }
     (rows, cols)
@@ -227,9 +227,10 @@ fn by_masked_squares<T: Scalar, V: Lanes<T>>(mut b: MatMut<'_, T>, alpha: T, a: 
             let mut square = [V::zero(); MAX_LANES];
             for r in 0..V::LEN {
                 let mask = if i + r < m { lanes_below(n - j) } else { 0 };
+                // Even a load of no lanes is slow if its page is not mapped, so it stays within `a`.
+                let from = a.address((i + r).min(m - 1), j);
                 // SAFETY: rows of `a` are contiguous, and only entries within its shape are read.
-                square[r] =
-                    V::splat(alpha).mul_parts(unsafe { V::read_masked(a.address(i + r, j), mask) });
+                square[r] = V::splat(alpha).mul_parts(unsafe { V::read_masked(from, mask) });
             }
             let square = V::transposed(square);
             for k in 0..V::LEN {
