@@ -223,19 +223,15 @@ fn place_in_parts<T: Scalar>(
     const BATCH: usize = 128;
     let (rows, count) = (ends.len(), columns.len());
     let work = threads::work([count, 8 * threads::PASS]);
-    let height = rows.div_ceil(threads::count(work).min(4));
-    let parts = (0..rows).step_by(height).map(|top| {
-        let own = ends
-            .split_off_mut(..height.min(rows - top))
-            .unwrap_or_default();
-        let len = ends.first().unwrap_or(&count) - own[0];
-        let columns = columns.split_off_mut(..len).unwrap_or_default();
-        (
-            top as u32,
-            own,
-            columns,
-            numbers.split_off_mut(..len).unwrap_or_default(),
-        )
+    // Rows may be very uneven, so the parts have equal numbers of entries.
+    let share = count.div_ceil(threads::count(work).min(4));
+    let parts = core::iter::from_fn(|| {
+        let (top, first) = (rows - ends.len(), *ends.first()?);
+        let height = ends.partition_point(|&start| start - first <= share);
+        let own = ends.split_off_mut(..height)?;
+        let len = ends.first().unwrap_or(&count) - first;
+        let columns = columns.split_off_mut(..len)?;
+        Some((top as u32, own, columns, numbers.split_off_mut(..len)?))
     });
     threads::for_each(work, parts, |(top, ends, columns, numbers)| {
         let (first, height, mut places) = (ends[0], ends.len(), [0; BATCH]);
