@@ -11,6 +11,7 @@ mod least_squares_rank;
 mod low_rank;
 mod measures;
 mod pencils;
+mod selected;
 mod sparse;
 mod systems;
 mod truncated;

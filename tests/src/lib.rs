@@ -7,6 +7,7 @@ pub mod exact;
 pub mod matrices;
 pub mod med;
 pub mod random;
+pub mod selected;
 pub mod soak;
 pub mod solvers;
 pub mod sturm;

@@ -10,7 +10,7 @@
 //! Each is evaluated in f64 after dividing A by a power of two, so
 //! entries at either end of the range are safe. A NaN anywhere gives a ratio that does not pass.
 
-use core_mat::{Complex, Mat, MatRef, Real, Scalar};
+use core_mat::{Complex, ConjRef, Mat, MatRef, Real, Scalar};
 
 /// LAPACK's test suite accepts a ratio under this.
 pub const LIMIT: f64 = 50.0;
@@ -118,6 +118,33 @@ pub fn product_residual<T: Scalar>(a: MatRef<T>, left: MatRef<T>, right: MatRef<
         )
     }
     widely!(of(a, left, right))
+}
+
+/// ‖A·X − Y·diag(values)‖ / (‖A‖·max(m, n)·ε), for some of the vectors of A.
+pub fn partial_residual<T: Scalar>(
+    a: ConjRef<T>,
+    x: MatRef<T>,
+    values: &[T::Real],
+    y: MatRef<T>,
+) -> f64 {
+    fn of<T: Scalar, W: Scalar<Real = f64>>(
+        a: MatRef<T>,
+        x: MatRef<T>,
+        values: &[T::Real],
+        y: MatRef<T>,
+    ) -> f64 {
+        let unit = unit_of(a);
+        let a = divided::<T, W>(a, unit);
+        let scaled = Mat::from_fn(y.nrows(), values.len(), |i, j| {
+            y[(i, j)].converted::<W>().times(values[j].to_f64() / unit)
+        });
+        ratio(
+            (&a * divided::<T, W>(x, 1.0) - scaled).norm_1(),
+            rounding_level::<T, W>(&a),
+        )
+    }
+    let a = a.to_mat();
+    widely!(of(a.view(), x, values, y))
 }
 
 /// ‖I − QᵀQ‖ / (m·ε) for a Q of m rows.

@@ -118,6 +118,7 @@ pub use {
     auto::tall,
     core_mat::{Mat, Operator, SparseError, SparseMat},
     door::output::fix_column_signs as fix_signs,
+    door::select::Select,
     drivers::{batch, divide_conquer},
     factor::qr::owned::{PivotedQr, Qr, pivoted_qr, qr},
     least_squares::owned::{LeastSquares, least_squares},

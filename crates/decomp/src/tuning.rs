@@ -57,6 +57,8 @@ core_mat::tuning_table! {
     merge_cols: 160, 5;
     /// The order from which `Auto` prefers inverse iteration to QR iteration.
     inverse_iteration_order: 5, 4;
+    /// The order from which a part of the spectrum is found without the rest.
+    selected_order: 40, 3;
     /// The fewest entries of a tall matrix that is reduced in blocks of rows.
     tall_entries: 2048, 40;
     /// The bytes in such a block, which should stay in the second-level cache.

@@ -5,4 +5,6 @@ pub(crate) mod bidiagonal;
 pub(crate) mod divide_conquer;
 #[cfg(feature = "alloc")]
 pub(crate) mod inverse_iteration;
+#[cfg(feature = "alloc")]
+pub(crate) mod selected;
 pub(crate) mod tridiagonal;

@@ -8,4 +8,6 @@ pub(crate) mod input;
 pub(crate) mod memory;
 pub(crate) mod output;
 pub(crate) mod progress;
+#[cfg(feature = "alloc")]
+pub(crate) mod select;
 pub(crate) mod triangle;

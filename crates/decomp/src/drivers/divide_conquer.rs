@@ -63,8 +63,7 @@ pub fn eigen_into<'a, T: Scalar>(
     vectors: MatMut<'_, T>,
     scratch: &mut [T],
 ) -> Result<(), Error> {
-    let count = vectors.ncols();
-    solve_eigen(a.into(), triangle, values, (Some(vectors), count), scratch)
+    solve_eigen(a.into(), triangle, values, Some(vectors), scratch)
 }
 
 pub(crate) fn solve_svd<T: Scalar>(
@@ -94,21 +93,21 @@ pub(crate) fn solve_svd<T: Scalar>(
     precompiled!(Scalar: run(a: MatRef<'a, T>, s: &'a mut [T::Real], factors: Factors<'a, T>, scratch: &'a mut [T]) -> Result)
 }
 
-/// `vectors` come with the number of them that are wanted.
 pub(crate) fn solve_eigen<T: Scalar>(
     a: MatRef<'_, T>,
     triangle: Triangle,
     values: &mut [T::Real],
-    vectors: (Option<MatMut<'_, T>>, usize),
+    vectors: Option<MatMut<'_, T>>,
     scratch: &mut [T],
 ) -> Result {
     fn run<T: Scalar>(
         a: MatRef<'_, T>,
         triangle: Triangle,
         values: &mut [T::Real],
-        (vectors, count): (Option<MatMut<'_, T>>, usize),
+        vectors: Option<MatMut<'_, T>>,
         scratch: &mut [T],
     ) -> Result {
+        let count = vectors.as_ref().map_or(0, MatMut::ncols);
         let needed = eigen_scratch_len(a.nrows());
         let Some((mut eigen, a)) =
             eigen::Problem::check((a, triangle), values, vectors, (scratch, needed))?
@@ -120,8 +119,10 @@ pub(crate) fn solve_eigen<T: Scalar>(
         reduced.solve(&mut eigen, |t, z, _| {
             solve(Problem::Eigen, (t.d, t.e), is_graded, z)
         })?; // T = Z·Λ·Zᵀ
-        phase("back-transform", || reduced.back_transform(&mut eigen));
+        phase("back-transform", || {
+            reduced.back_transform(eigen.factors.reborrow().v)
+        });
         eigen.finish()
     }
-    precompiled!(Scalar: run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T::Real], vectors: (Option<MatMut<'a, T>>, usize), scratch: &'a mut [T]) -> Result)
+    precompiled!(Scalar: run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T::Real], vectors: Option<MatMut<'a, T>>, scratch: &'a mut [T]) -> Result)
 }

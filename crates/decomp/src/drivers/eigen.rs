@@ -89,25 +89,25 @@ pub(crate) struct Reduction<'a, T: Scalar> {
     /// The order that the rows and columns were put in first, if A is graded.
     order: Option<Order<'a>>,
     reduced: Tridiagonalization<'a, T>,
-    /// How many of the leading vectors of A are wanted.
-    count: usize,
 }
 
 impl<'a, T: Scalar> Reduction<'a, T> {
+    /// Q will be applied to `count` vectors.
     #[inline(always)]
     pub fn of(mut a: Padded<'a, T>, count: usize, scratch: &mut Scratch<'a, T>) -> Result<Self> {
         let order = phase("prepare", || order_symmetric(a.matrix(), scratch));
         let reduced = Tridiagonalization::in_place(a, count, scratch)?;
-        Ok(Self {
-            order,
-            reduced,
-            count,
-        })
+        Ok(Self { order, reduced })
     }
 
     #[cfg(feature = "alloc")]
     pub fn is_graded(&self) -> bool {
         self.order.is_some()
+    }
+
+    #[cfg(feature = "alloc")]
+    pub fn tridiagonal(&mut self) -> Tridiagonal<'_, T::Real> {
+        self.reduced.tridiagonal()
     }
 
     /// T = Z·Λ·Zᵀ, sorted. `solver` gets each piece of T. It leaves the values in the diagonal, and
@@ -132,9 +132,8 @@ impl<'a, T: Scalar> Reduction<'a, T> {
 
     /// Z ← Q·Z, which turns the vectors of T into those of A.
     #[inline(always)]
-    pub fn back_transform(&self, eigen: &mut Problem<'_, T>) {
-        if let Some(z) = &mut eigen.factors.v {
-            let mut z = z.block_mut(.., ..self.count);
+    pub fn back_transform(&self, z: Option<MatMut<'_, T>>) {
+        if let Some(mut z) = z {
             self.reduced.apply_q(z.reborrow());
             if let Some(order) = self.order {
                 order.undo(z);

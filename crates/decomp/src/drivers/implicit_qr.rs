@@ -79,7 +79,9 @@ pub(crate) fn solve<T: Scalar>(
         };
         let mut reduced = eigen::Reduction::of(a, count, &mut eigen.scratch)?; // A = Q·T·Qᵀ
         reduced.solve(&mut eigen, |mut t, z, scratch| t.diagonalize(z.v, scratch))?; // T = Z·Λ·Zᵀ
-        phase("back-transform", || reduced.back_transform(&mut eigen));
+        phase("back-transform", || {
+            reduced.back_transform(eigen.factors.reborrow().v)
+        });
         eigen.finish()
     }
     precompiled!(Scalar: run(a: MatRef<'a, T>, triangle: Triangle, values: &'a mut [T::Real], vectors: Option<MatMut<'a, T>>, scratch: &'a mut [T]) -> Result)

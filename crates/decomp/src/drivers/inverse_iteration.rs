@@ -9,18 +9,12 @@ use core_mat::{MatMut, MatRef, Scalar};
 use super::{divide_conquer, eigen, svd};
 use crate::condensed::divide_conquer::{Problem, solve};
 use crate::condensed::inverse_iteration;
+use crate::condensed::selected::Taken;
 use crate::door::error::{Error, Result};
 use crate::door::input::Triangle;
 use crate::door::memory::buffer;
 use crate::door::output::Factors;
 use crate::tuning;
-
-/// Which solver took the largest piece.
-#[derive(Clone, Copy)]
-pub(crate) enum Taken {
-    InverseIteration,
-    DivideConquer,
-}
 
 pub(crate) fn solve_svd<T: Scalar>(
     a: MatRef<'_, T>,
@@ -36,7 +30,8 @@ pub(crate) fn solve_svd<T: Scalar>(
     let is_graded = reduced.is_graded();
     reduced.solve(&mut svd, |mut b, mut factors, _| {
         if pieces.try_first(b.d.len(), || {
-            inverse_iteration::singular(&mut b, factors.reborrow())
+            let all = 0..b.d.len();
+            inverse_iteration::singular(&mut b, (factors.reborrow(), all))
         })? {
             return Ok(());
         }
@@ -46,12 +41,12 @@ pub(crate) fn solve_svd<T: Scalar>(
     svd.finish().map(|()| pieces.taken())
 }
 
-/// `vectors` come with the number of them that are wanted.
 pub(crate) fn solve_eigen<T: Scalar>(
     a: (MatRef<'_, T>, Triangle),
     values: &mut [T::Real],
-    (vectors, count): (Option<MatMut<'_, T>>, usize),
+    vectors: Option<MatMut<'_, T>>,
 ) -> Result<Taken> {
+    let count = vectors.as_ref().map_or(0, MatMut::ncols);
     let needed = divide_conquer::eigen_scratch_len(values.len());
     let (mut memory, pieces) = (buffer(needed)?, Pieces::new());
     let Some((mut eigen, a)) = eigen::Problem::check(a, values, vectors, (&mut memory, needed))?
@@ -62,13 +57,16 @@ pub(crate) fn solve_eigen<T: Scalar>(
     let is_graded = reduced.is_graded();
     reduced.solve(&mut eigen, |mut t, mut z, _| {
         if pieces.try_first(t.d.len(), || {
-            inverse_iteration::eigen(&mut t, is_graded, (z.reborrow(), count))
+            let all = 0..t.d.len();
+            inverse_iteration::eigen(&mut t, is_graded, (z.reborrow(), all))
         })? {
             return Ok(());
         }
         solve(Problem::Eigen, (t.d, t.e), is_graded, z)
     })?; // T = Z·Λ·Zᵀ
-    phase("back-transform", || reduced.back_transform(&mut eigen));
+    phase("back-transform", || {
+        reduced.back_transform(eigen.factors.reborrow().v)
+    });
     eigen.finish().map(|()| pieces.taken())
 }
 

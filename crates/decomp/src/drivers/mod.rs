@@ -13,5 +13,7 @@ pub mod implicit_qr;
 #[cfg(feature = "alloc")]
 pub(crate) mod inverse_iteration;
 pub mod one_sided_jacobi;
+#[cfg(feature = "alloc")]
+pub(crate) mod selected;
 mod svd;
 pub mod two_sided_jacobi;

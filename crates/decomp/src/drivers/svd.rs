@@ -89,6 +89,12 @@ impl<'a, T: Scalar> Problem<'a, T> {
         }))
     }
 
+    /// The same problem with other values, and the factors of `a` that go with them.
+    #[cfg(feature = "alloc")]
+    pub fn with_results(self, s: &'a mut [T::Real], factors: Factors<'a, T>) -> Self {
+        Self { s, factors, ..self }
+    }
+
     /// Fixes the signs, and takes the values back to the caller's units.
     #[inline(always)]
     pub fn finish(mut self) -> Result {
@@ -116,6 +122,14 @@ pub(crate) struct Reduction<'a, T: Scalar> {
 impl<'a, T: Scalar> Reduction<'a, T> {
     #[inline(always)]
     pub fn of(svd: &mut Problem<'a, T>) -> Result<Self> {
+        let (q, p) = (svd.factors.u.is_some(), svd.factors.v.is_some());
+        let vectors = if q || p { svd.s.len() } else { 0 };
+        Self::keeping(svd, Keep { q, p, vectors })
+    }
+
+    /// The same, when the factors do not show what is wanted.
+    #[inline(always)]
+    pub fn keeping(svd: &mut Problem<'a, T>, keep: Keep) -> Result<Self> {
         let ((m, n), scratch) = (svd.a.shape(), &mut svd.scratch);
         let mut a = Padded::new(m, n, scratch);
         phase("prepare", || {
@@ -131,10 +145,7 @@ impl<'a, T: Scalar> Reduction<'a, T> {
             tall = Some(Reflectors::of_qr(a.into_matrix().into_view(), tau));
             a = r;
         }
-        let keep = Keep {
-            q: svd.factors.u.is_some(),
-            p: svd.factors.v.is_some(),
-        };
+
         let reduced = Bidiagonalization::in_place(a, keep, scratch)?;
         Ok(Self {
             orders,
@@ -146,6 +157,11 @@ impl<'a, T: Scalar> Reduction<'a, T> {
     #[cfg(feature = "alloc")]
     pub fn is_graded(&self) -> bool {
         self.orders.is_some()
+    }
+
+    #[cfg(feature = "alloc")]
+    pub fn bidiagonal(&mut self) -> Bidiagonal<'_, T::Real> {
+        self.reduced.bidiagonal()
     }
 
     /// B = U·Σ·Vᵀ, sorted. `solver` gets each piece of B. It leaves the values in the diagonal, and

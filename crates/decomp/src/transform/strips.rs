@@ -242,8 +242,9 @@ fn complete<T: Scalar>(store: &mut [Row<T>], tau: Row<T>) {
         .into_iter()
         .filter(|_| T::IS_COMPLEX)
     {
-        square[j][l] = square[j][l] + square[j + 1][l + 1];
-        square[j][l + 1] = square[j][l + 1] - square[j + 1][l];
+        let of_im = square[j + 1];
+        square[j][l] += of_im[l + 1];
+        square[j][l + 1] -= of_im[l];
     }
 }
 

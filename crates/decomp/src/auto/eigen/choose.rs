@@ -6,7 +6,7 @@ use super::options::EigenMethod;
 use crate::door::error::{Result, first_that_converges};
 use crate::door::input::Triangle;
 use crate::door::memory::buffer;
-use crate::drivers::inverse_iteration::{self, Taken};
+use crate::drivers::inverse_iteration;
 use crate::drivers::{divide_conquer, implicit_qr, two_sided_jacobi};
 use crate::small::single;
 use crate::tuning;
@@ -17,8 +17,6 @@ pub(crate) struct Job<'a, T: Scalar> {
     pub triangle: Triangle,
     pub values: &'a mut [T::Real],
     pub vectors: Option<MatMut<'a, T>>,
-    /// How many of the leading vectors are wanted. The others may be left as anything.
-    pub count: usize,
 }
 
 /// Runs the solver that the caller asked for.
@@ -28,13 +26,7 @@ pub(crate) fn named<T: Scalar>(method: EigenMethod, job: Job<'_, T>) -> Result<E
         EigenMethod::ImplicitQr => return iterate(job),
         EigenMethod::DivideConquer => {
             let mut scratch = buffer(divide_conquer::eigen_scratch_len(n))?;
-            divide_conquer::solve_eigen(
-                job.a,
-                job.triangle,
-                job.values,
-                (job.vectors, job.count),
-                &mut scratch,
-            )?
+            divide_conquer::solve_eigen(job.a, job.triangle, job.values, job.vectors, &mut scratch)?
         }
         EigenMethod::Jacobi => {
             let mut scratch = buffer(two_sided_jacobi::scratch_len(n))?;
@@ -72,16 +64,7 @@ pub(crate) fn auto<T: Scalar>(job: Job<'_, T>) -> Result<EigenMethod> {
 }
 
 fn in_lanes<T: Scalar>(job: Job<'_, T>) -> Result<EigenMethod> {
-    Ok(
-        match inverse_iteration::solve_eigen(
-            (job.a, job.triangle),
-            job.values,
-            (job.vectors, job.count),
-        )? {
-            Taken::InverseIteration => EigenMethod::InverseIteration,
-            Taken::DivideConquer => EigenMethod::DivideConquer,
-        },
-    )
+    inverse_iteration::solve_eigen((job.a, job.triangle), job.values, job.vectors).map(Into::into)
 }
 
 fn iterate<T: Scalar>(job: Job<'_, T>) -> Result<EigenMethod> {

@@ -5,9 +5,12 @@ use alloc::vec::Vec;
 use core_mat::{Mat, MatRef, Real, Scalar};
 
 use super::choose::{self, Job};
+use crate::condensed::selected::Taken;
 use crate::door::error::Error;
 use crate::door::input::{Triangle, order_of};
-use crate::door::memory::{copy, matrix, vector};
+use crate::door::memory::{matrix, vector};
+use crate::door::select::{Part, Select};
+use crate::drivers::selected::{self, Found, Wanted};
 
 /// An algorithm for the symmetric eigenproblem.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -33,6 +36,16 @@ pub enum EigenMethod {
     /// iteration and its vector by one step of inverse iteration. It declines values in tight
     /// clusters, so asking for it is the same as `Auto`.
     InverseIteration,
+}
+
+impl From<Taken> for EigenMethod {
+    #[inline]
+    fn from(taken: Taken) -> Self {
+        match taken {
+            Taken::InverseIteration => Self::InverseIteration,
+            Taken::DivideConquer => Self::DivideConquer,
+        }
+    }
 }
 
 /// A = Z·diag(values)·Zᵀ, or Z·diag(values)·Zᴴ for a Hermitian A.
@@ -66,6 +79,7 @@ pub struct Eigenvalues<T: Real = f64> {
 pub struct EigenOptions {
     method: EigenMethod,
     triangle: Triangle,
+    part: Part,
     leading_vectors: Option<usize>,
 }
 
@@ -96,8 +110,18 @@ impl EigenOptions {
         Self { triangle, ..self }
     }
 
+    /// Asks for a part of the spectrum. Only its vectors are computed, unless a [`method`](Self::method) is
+    /// named or the matrix is small.
+    pub fn select(self, select: Select) -> Self {
+        Self {
+            part: select.into(),
+            leading_vectors: None,
+            ..self
+        }
+    }
+
     /// Asks for the eigenvectors of only the `count` largest values, which saves up to half of the
-    /// time. Every value is still found.
+    /// time. Unlike [`select`](Self::select), it still returns every value.
     ///
     /// ```
     /// let options = decomp::SymmetricEigen::options().leading_vectors(1);
@@ -115,16 +139,16 @@ impl EigenOptions {
     /// Computes the eigenvalues and eigenvectors.
     ///
     /// # Errors
-    /// If the matrix is not symmetric, an entry is not finite, a value overflows, or the result
-    /// does not fit in memory.
+    /// If the matrix is not symmetric, an entry is not finite, a value overflows, the selection is
+    /// out of range, or the result does not fit in memory.
     pub fn compute<'a, T: Scalar>(
         self,
         a: impl Into<MatRef<'a, T>>,
     ) -> Result<SymmetricEigen<T>, Error> {
-        self.compute_by(a.into(), |job| choose::named(self.method, job))
+        self.selected(a.into(), true)
     }
 
-    /// [`compute`](Self::compute) by `solve`. A program links only the solvers that this names.
+    /// The whole decomposition, by `solve`. A program links only the solvers that this names.
     pub(crate) fn compute_by<T: Scalar>(
         self,
         a: MatRef<'_, T>,
@@ -132,17 +156,66 @@ impl EigenOptions {
     ) -> Result<SymmetricEigen<T>, Error> {
         let n = order_of(a)?;
         let (mut vectors, mut values) = (matrix(n, n)?, vector(n)?);
-        let count = self.leading_vectors.map_or(n, |count| count.min(n));
         let method = solve(Job {
             a,
             triangle: self.triangle,
             values: &mut values,
             vectors: Some(vectors.view_mut()),
-            count,
         })?;
-        if count < n {
-            vectors = copy(vectors.cols(..count))?;
-        }
+        Ok(SymmetricEigen {
+            values,
+            vectors,
+            method,
+        })
+    }
+
+    /// The selected values, and their vectors if `with_vectors`. A small matrix is quickest solved whole.
+    fn selected<T: Scalar>(
+        self,
+        a: MatRef<'_, T>,
+        with_vectors: bool,
+    ) -> Result<SymmetricEigen<T>, Error> {
+        let (n, sides) = (order_of(a)?, [false, with_vectors]);
+        let part = self
+            .leading_vectors
+            .map_or(self.part, |count| Part::Places(0, count.min(n)));
+        let wanted = Wanted {
+            part,
+            all_values: self.leading_vectors.is_some(),
+            sides,
+        };
+        let is_named = matches!(
+            self.method,
+            EigenMethod::ImplicitQr | EigenMethod::DivideConquer | EigenMethod::Jacobi
+        );
+        let (found, method) = if wanted.pays(n)? && !is_named {
+            let (found, taken) = selected::solve_eigen(a, self.triangle, wanted)?;
+            (found, taken.into())
+        } else if with_vectors {
+            let e = self.compute_by(a, |job| choose::named(self.method, job))?;
+            (
+                Found {
+                    values: e.values,
+                    vectors: [Mat::default(), e.vectors],
+                }
+                .cut_to(wanted)?,
+                e.method,
+            )
+        } else {
+            let e = self.values_by(a, |job| choose::named(self.method, job))?;
+            (
+                Found {
+                    values: e.values,
+                    vectors: Default::default(),
+                }
+                .cut_to(wanted)?,
+                e.method,
+            )
+        };
+        let Found {
+            values,
+            vectors: [_, vectors],
+        } = found;
         Ok(SymmetricEigen {
             values,
             vectors,
@@ -158,7 +231,8 @@ impl EigenOptions {
         self,
         a: impl Into<MatRef<'a, T>>,
     ) -> Result<Eigenvalues<T::Real>, Error> {
-        self.values_by(a.into(), |job| choose::named(self.method, job))
+        let SymmetricEigen { values, method, .. } = self.selected(a.into(), false)?;
+        Ok(Eigenvalues { values, method })
     }
 
     /// [`values`](Self::values) by `solve`.
@@ -173,7 +247,6 @@ impl EigenOptions {
             triangle: self.triangle,
             values: &mut values,
             vectors: None,
-            count: 0,
         })?;
         Ok(Eigenvalues { values, method })
     }

@@ -12,11 +12,7 @@ use crate::door::input::sides;
 use crate::door::input::{unit_of, unscale};
 use crate::door::memory::{buffer, matrix};
 use crate::door::output::{Factors, fix_signs};
-use crate::drivers::{
-    divide_conquer, golub_kahan,
-    inverse_iteration::{self, Taken},
-    one_sided_jacobi,
-};
+use crate::drivers::{divide_conquer, golub_kahan, inverse_iteration, one_sided_jacobi};
 use crate::factor::products::multiply_in_place;
 use crate::factor::qr::precise;
 use crate::factor::qr::sketched::{self, Sketched};
@@ -180,10 +176,7 @@ fn in_lanes<T: Scalar>(
     s: &mut [T::Real],
     factors: Factors<'_, T>,
 ) -> Result<SvdMethod> {
-    Ok(match inverse_iteration::solve_svd(a, s, factors)? {
-        Taken::InverseIteration => SvdMethod::InverseIteration,
-        Taken::DivideConquer => SvdMethod::DivideConquer,
-    })
+    inverse_iteration::solve_svd(a, s, factors).map(Into::into)
 }
 
 fn iterate<T: Scalar>(

@@ -5,9 +5,14 @@ use alloc::vec::Vec;
 use core_mat::{Mat, MatRef, Real, Scalar};
 
 use super::choose;
+use crate::condensed::selected::Taken;
 use crate::door::error::Error;
+use crate::door::input;
 use crate::door::memory::{matrix, vector};
-use crate::door::output::Factors;
+use crate::door::output::{Factors, fix_signs};
+use crate::door::select::{Part, Select};
+use crate::drivers::selected::{self, Found, Wanted};
+use crate::factor::products::product;
 
 /// An algorithm for the SVD.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -36,6 +41,16 @@ pub enum SvdMethod {
     /// iteration and its vector by one step of inverse iteration. It declines values in tight
     /// clusters, so asking for it is the same as `Auto`.
     InverseIteration,
+}
+
+impl From<Taken> for SvdMethod {
+    #[inline]
+    fn from(taken: Taken) -> Self {
+        match taken {
+            Taken::InverseIteration => Self::InverseIteration,
+            Taken::DivideConquer => Self::DivideConquer,
+        }
+    }
 }
 
 /// How many singular vectors to compute for an m×n matrix.
@@ -95,6 +110,7 @@ pub struct SingularValues<T: Real = f64> {
 pub struct SvdOptions {
     method: SvdMethod,
     vectors: Vectors,
+    part: Part,
 }
 
 impl Svd {
@@ -124,23 +140,36 @@ impl SvdOptions {
         Self { vectors, ..self }
     }
 
+    /// Asks for a part of the singular values, with one vector on each side for each. Only those vectors
+    /// are computed, unless a [`method`](Self::method) is named or the whole SVD is quicker.
+    ///
+    /// ```
+    /// use decomp::{Select, Svd};
+    ///
+    /// let f = Svd::options().select(Select::Smallest(1)).compute(&[[3.0, 0.0], [0.0, -2.0]])?;
+    /// assert_eq!((f.s, f.v.into_vec()), (vec![2.0], vec![0.0, 1.0]));
+    /// # Ok::<(), decomp::Error>(())
+    /// ```
+    pub fn select(self, select: Select) -> Self {
+        Self {
+            part: select.into(),
+            ..self
+        }
+    }
+
     /// Computes U, s and V.
     ///
     /// # Errors
-    /// If an entry is not finite, σ₁ overflows, or the result does not fit in memory.
+    /// If an entry is not finite, σ₁ overflows, the selection is out of range or comes with full factors,
+    /// or the result does not fit in memory.
     pub fn compute<'a, T: Scalar>(self, a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>, Error> {
-        self.compute_by(a.into(), |a, s, factors| {
-            choose::named(self.method, a, s, factors)
-        })
-    }
-
-    fn compute_by<T: Scalar>(
-        self,
-        a: MatRef<'_, T>,
-        solve: impl Solve<T>,
-    ) -> Result<Svd<T>, Error> {
-        let (mut u, mut v, mut s) = (self.factor(a)?, self.factor(a.t())?, values_for(a)?);
-        let method = solve(a, &mut s, Factors::both(u.view_mut(), v.view_mut()))?;
+        let (
+            Found {
+                values: s,
+                vectors: [u, v],
+            },
+            method,
+        ) = self.selected(a.into(), [true, true])?;
         Ok(Svd { u, s, v, method })
     }
 
@@ -153,8 +182,13 @@ impl SvdOptions {
         a: impl Into<MatRef<'a, T>>,
     ) -> Result<RightSvd<T>, Error> {
         let a = a.into();
-        let (mut v, mut s) = (self.factor(a.t())?, values_for(a)?);
-        let method = choose::named(self.method, a, &mut s, Factors::right(v.view_mut()))?;
+        let (
+            Found {
+                values: s,
+                vectors: [_, v],
+            },
+            method,
+        ) = self.selected(a, [false, true])?;
         let longer_side = a.nrows().max(a.ncols());
         Ok(RightSvd {
             s,
@@ -172,9 +206,72 @@ impl SvdOptions {
         self,
         a: impl Into<MatRef<'a, T>>,
     ) -> Result<SingularValues<T::Real>, Error> {
-        values_by(a.into(), |a, s, factors| {
-            choose::named(self.method, a, s, factors)
+        let a = a.into();
+        let (found, method) = self.selected(a, [false, false])?;
+        Ok(SingularValues {
+            s: found.values,
+            method,
+            longer_side: a.nrows().max(a.ncols()),
         })
+    }
+
+    /// The selected values, and these `sides` of their vectors.
+    fn selected<T: Scalar>(
+        self,
+        a: MatRef<'_, T>,
+        sides: [bool; 2],
+    ) -> Result<(Found<T>, SvdMethod), Error> {
+        let (wanted, (m, n)) = (
+            Wanted {
+                part: self.part,
+                all_values: false,
+                sides,
+            },
+            input::sides(a.nrows(), a.ncols()),
+        );
+        if self.part != Part::All && self.vectors == Vectors::Full {
+            return Err(Error::InvalidOption {
+                name: "the vectors of a selection",
+                range: "thin",
+            });
+        }
+        let is_named = matches!(
+            self.method,
+            SvdMethod::GolubKahan | SvdMethod::DivideConquer | SvdMethod::Jacobi
+        );
+        if wanted.pays(n)? && !is_named {
+            if m / 2 < n {
+                return selected::solve_svd(a, wanted).map(|(found, taken)| (found, taken.into()));
+            } else if let Part::Places(0, count) = self.part
+                && count <= n / 4
+                && sides == [true; 2]
+            {
+                return largest_of_long(a, count);
+            }
+        }
+        let side = |k: usize, a| {
+            if sides[k] {
+                self.factor(a)
+            } else {
+                Ok(Mat::default())
+            }
+        };
+        let (mut values, mut vectors) = (values_for(a)?, [side(0, a)?, side(1, a.t())?]);
+        let [u, v] = vectors.each_mut().map(Mat::view_mut);
+        let factors = Factors {
+            u: sides[0].then_some(u),
+            v: sides[1].then_some(v),
+        };
+        let method = choose::named(self.method, a, &mut values, factors)?;
+        let whole = Found { values, vectors };
+        Ok((
+            if self.part == Part::All {
+                whole
+            } else {
+                whole.cut_to(wanted)?
+            },
+            method,
+        ))
     }
 
     /// Room for the left vectors of `a`.
@@ -191,29 +288,34 @@ impl SvdOptions {
     }
 }
 
-/// Computes an SVD, and returns the solver that did.
-trait Solve<T: Scalar>:
-    FnOnce(MatRef<'_, T>, &mut [T::Real], Factors<'_, T>) -> Result<SvdMethod, Error>
-{
-}
-impl<
-    T: Scalar,
-    F: FnOnce(MatRef<'_, T>, &mut [T::Real], Factors<'_, T>) -> Result<SvdMethod, Error>,
-> Solve<T> for F
-{
-}
-
-fn values_by<T: Scalar>(
+/// The largest triplets of a matrix with one long side, whose other side's vectors are cheap. With the
+/// first of those as V, the SVD of the narrow A·V gives U.
+fn largest_of_long<T: Scalar>(
     a: MatRef<'_, T>,
-    solve: impl Solve<T>,
-) -> Result<SingularValues<T::Real>, Error> {
-    let (mut s, longer_side) = (values_for(a)?, a.nrows().max(a.ncols()));
-    let method = solve(a, &mut s, Factors::NONE)?;
-    Ok(SingularValues {
-        s,
-        method,
-        longer_side,
-    })
+    count: usize,
+) -> Result<(Found<T>, SvdMethod), Error> {
+    let is_wide = a.nrows() < a.ncols();
+    let tall = if is_wide { a.t() } else { a };
+    // A bad entry is named by its place in the caller's matrix.
+    let right = (Svd::options().right_vectors(tall))
+        .map_err(|error| input::unit_of(a).err().unwrap_or(error))?;
+    let f = svd(&product(tall, right.v.cols(..count))?)?;
+    let mut vectors = [f.u, product(right.v.cols(..count), &f.v)?];
+    if is_wide {
+        vectors.reverse();
+        vectors
+            .iter_mut()
+            .for_each(|side| side.view_mut().conjugate());
+    }
+    let [u, v] = vectors.each_mut().map(Mat::view_mut);
+    fix_signs(Factors::both(u, v), count);
+    Ok((
+        Found {
+            values: f.s,
+            vectors,
+        },
+        right.method,
+    ))
 }
 
 fn values_for<T: Scalar>(a: MatRef<'_, T>) -> Result<Vec<T::Real>, Error> {
@@ -235,8 +337,11 @@ fn values_for<T: Scalar>(a: MatRef<'_, T>) -> Result<Vec<T::Real>, Error> {
 /// # Errors
 /// If an entry is not finite, σ₁ overflows, or the result does not fit in memory.
 pub fn svd<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>, Error> {
+    let (a, thin) = (a.into(), Svd::options());
+    let (mut u, mut v, mut s) = (thin.factor(a)?, thin.factor(a.t())?, values_for(a)?);
     // Naming the solver here keeps the others out of a program that has no use for them.
-    Svd::options().compute_by(a.into(), choose::auto)
+    let method = choose::auto(a, &mut s, Factors::both(u.view_mut(), v.view_mut()))?;
+    Ok(Svd { u, s, v, method })
 }
 
 /// The singular values, in descending order.
@@ -249,5 +354,7 @@ pub fn svd<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>, Error> 
 /// # Errors
 /// As for [`svd`].
 pub fn singular_values<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Vec<T::Real>, Error> {
-    values_by(a.into(), choose::auto).map(|found| found.s)
+    let a = a.into();
+    let mut s = values_for(a)?;
+    choose::auto(a, &mut s, Factors::NONE).map(|_| s)
 }

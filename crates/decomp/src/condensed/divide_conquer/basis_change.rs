@@ -41,6 +41,8 @@ pub(super) struct BasisChange<'a, T> {
     pub poles: Poles<'a, T>,
     pub roots: Roots<'a, T>,
     pub z: &'a [T],
+    /// The roots whose vectors are formed.
+    pub wanted: core::ops::Range<usize>,
 }
 
 impl<T: Real> BasisChange<'_, T> {
@@ -65,16 +67,23 @@ impl<T: Real> BasisChange<'_, T> {
         }
 
         let numerators = self.numerators(side, &order, &mut scratch);
-        let blocks = vectors.into_block(.., ..k).col_strips(block_width(m, k));
-        threads::try_for_each(threads::work([k, k, m / 2 + 16]), blocks, |(first, out)| {
-            let mut memory = matrix_buffer(k, out.ncols())?;
-            let mut w = memory.matrix(k, out.ncols());
-            secular::write_vectors(numerators, self.roots, first, w.reborrow());
-            let (upper, lower) = out.split_rows(split);
-            multiply(upper, top.view(), w.view().rows(..in_both.end));
-            multiply(lower, bottom.view(), w.view().rows(in_both.start..));
-            Ok(())
-        })
+        let (start, count) = (self.wanted.start, self.wanted.len());
+        let blocks = vectors
+            .into_block(.., self.wanted.clone())
+            .col_strips(block_width(m, count));
+        threads::try_for_each(
+            threads::work([k, count, m / 2 + 16]),
+            blocks,
+            |(first, out)| {
+                let mut memory = matrix_buffer(k, out.ncols())?;
+                let mut w = memory.matrix(k, out.ncols());
+                secular::write_vectors(numerators, self.roots, start + first, w.reborrow());
+                let (upper, lower) = out.split_rows(split);
+                multiply(upper, top.view(), w.view().rows(..in_both.end));
+                multiply(lower, bottom.view(), w.view().rows(in_both.start..));
+                Ok(())
+            },
+        )
     }
 
     /// The poles in the order of the picture, and where those are whose vectors reach both halves.

@@ -1,5 +1,7 @@
 //! Conquering: from the values and vectors of two neighbouring spans to those of both.
 
+use core::ops::Range;
+
 use core_mat::Real;
 use core_mat::scratch::{Scratch, vector_len};
 
@@ -9,16 +11,17 @@ use super::secular::{self, Poles, Roots};
 use super::tree::Span;
 use super::{Problem, pick};
 use crate::door::error::Result;
-use crate::door::memory::buffer;
+use crate::door::memory::{buffer, listed};
+use crate::door::output::rank_descending;
 use crate::transform::rotation::Rotation;
 
-/// Merges the first `half` columns of `span` with the rest. After the `last` merge, nobody needs
-/// the ends of the vectors.
+/// Merges the first `half` columns of `span` with the rest. The `last` merge is told the places of the
+/// values whose vectors are wanted, and after it nobody needs the ends of the vectors.
 pub(super) fn merge<T: Real>(
     problem: Problem,
     mut span: Span<'_, T>,
     half: usize,
-    last: bool,
+    last: Option<Range<usize>>,
 ) -> Result {
     let mut memory = buffer(11 * vector_len(span.d.len()))?;
     let mut scratch = memory.scratch();
@@ -35,24 +38,40 @@ pub(super) fn merge<T: Real>(
 
     let v_split = if span.ends_only { 1 } else { half };
     let u = (span.u).map(|u| (Side::Left, u.into_block(..count, ..count), half));
-    let v = (!(last && span.ends_only)).then_some((Side::Right, span.v, v_split));
+    let v = (!(last.is_some() && span.ends_only)).then_some((Side::Right, span.v, v_split));
     let (deflation, moves) = (&deflation, &deflation.moves()?);
+    whole.write_values(roots, moves, unit);
     if u.is_some() || v.is_some() {
         let z = pick(&mut scratch, &deflation.kept, |j| whole.z[j]);
         secular::fit_z(poles, roots, z);
+        let wanted = roots_among(whole.d, deflation.kept.len(), last.unwrap_or(0..count))?;
         let change = BasisChange {
             deflation,
             moves,
             poles,
             roots,
             z,
+            wanted,
         };
         for (side, vectors, split) in [u, v].into_iter().flatten() {
             change.apply(side, vectors, split, scratch.reborrow())?;
         }
     }
-    whole.write_values(roots, moves, unit);
     Ok(())
+}
+
+/// Which of the first `roots` of the values cover those that have these `places` in descending order.
+fn roots_among<T: Real>(values: &[T], roots: usize, places: Range<usize>) -> Result<Range<usize>> {
+    if places.len() == values.len() {
+        return Ok(0..roots);
+    }
+    let mut order = listed(0..values.len() as u32)?;
+    rank_descending(values, &mut order);
+    let wanted = order[places]
+        .iter()
+        .map(|&k| k as usize)
+        .filter(|&k| k < roots);
+    Ok(wanted.clone().min().unwrap_or(0)..wanted.max().map_or(0, |k| k + 1))
 }
 
 /// The whole matrix in the basis of the halves' vectors: D + ρ·z·zᵀ, or D with z for the row of its
@@ -103,8 +122,8 @@ impl<T: Real> Coupled<'_, T> {
     }
 
     /// Leaves in `d` the roots, and then the values that deflated.
-    fn write_values(self, roots: Roots<'_, T>, moves: &[(usize, usize)], unit: T) {
-        let d = self.d;
+    fn write_values(&mut self, roots: Roots<'_, T>, moves: &[(usize, usize)], unit: T) {
+        let d = &mut *self.d;
         moves.iter().for_each(|&(from, to)| d[to] = d[from]);
         for (j, (&origin, &offset)) in roots.origin.d.iter().zip(roots.offset).enumerate() {
             d[j] = match self.joint {

@@ -11,7 +11,7 @@ mod tree;
 use core_mat::Real;
 use core_mat::scratch::Scratch;
 
-pub(crate) use self::tree::solve;
+pub(crate) use self::tree::{solve, solve_for};
 
 /// Which of the two problems is being solved.
 #[derive(Clone, Copy, PartialEq)]

@@ -14,6 +14,8 @@
 //! · · · │ d e ·
 //! ```
 
+use core::ops::Range;
+
 use core_mat::{MatMut, Real, threads};
 
 use super::Problem;
@@ -44,6 +46,19 @@ pub(crate) fn solve<T: Real>(
     (d, e): (&mut [T], &mut [T]),
     is_graded: bool,
     factors: Factors<'_, T>,
+) -> Result {
+    let all = 0..d.len();
+    solve_for(problem, (d, e), is_graded, factors, all)
+}
+
+/// The same, but only the values that have the `wanted` places in descending order are sure to get
+/// their vectors.
+pub(crate) fn solve_for<T: Real>(
+    problem: Problem,
+    (d, e): (&mut [T], &mut [T]),
+    is_graded: bool,
+    factors: Factors<'_, T>,
+    wanted: Range<usize>,
 ) -> Result {
     let n = d.len();
     if n == 1 || is_graded && (!factors.any() || n <= 4 * tuning::get().leaf) {
@@ -79,7 +94,7 @@ pub(crate) fn solve<T: Real>(
         };
         all.for_each_of(count, work, |k, span| {
             let half = boundary(n, 2 * k + 1, 2 * count) - boundary(n, k, count);
-            merge(problem, span, half, count == 1)
+            merge(problem, span, half, (count == 1).then(|| wanted.clone()))
         })?;
     }
     Ok(())

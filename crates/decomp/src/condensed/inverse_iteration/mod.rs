@@ -18,6 +18,8 @@
 mod values;
 mod vectors;
 
+use core::ops::Range;
+
 use core_mat::Real;
 use core_mat::scratch::{Scratch, vector_len};
 
@@ -52,11 +54,15 @@ const fn memory_len(n: usize) -> usize {
     5 * vector_len(n) + values::scratch_len(n)
 }
 
-/// Leaves the singular values in `b.d`, and their vectors in `factors`, which start as identities.
+/// Finds the singular values that have these `places` in descending order, and leaves them at the same
+/// places of `b.d`. Their vectors are the columns of `factors`, which start as identities.
 ///
 /// # Errors
 /// `NoConvergence` if it declines the matrix, which it then leaves as it was, with the factors.
-pub(crate) fn singular<T: Real>(b: &mut Bidiagonal<'_, T>, factors: Factors<'_, T>) -> Result {
+pub(crate) fn singular<T: Real>(
+    b: &mut Bidiagonal<'_, T>,
+    (factors, places): (Factors<'_, T>, Range<usize>),
+) -> Result {
     let n = b.d.len();
     let mut memory = buffer(memory_len(n))?;
     let mut scratch = memory.scratch();
@@ -73,20 +79,20 @@ pub(crate) fn singular<T: Real>(b: &mut Bidiagonal<'_, T>, factors: Factors<'_, 
             d: b.d,
         },
         factors,
-        n,
+        places.clone(),
         scratch,
     )?;
-    (b.d.iter_mut().zip(found.high)).for_each(|(value, square)| *value = square.sqrt());
+    places.for_each(|j| b.d[j] = found.high[j].sqrt());
     Ok(())
 }
 
-/// The same for the eigenvalues of `t`, and the first `count` of its vectors.
+/// The same for the eigenvalues of `t`.
 ///
 /// A shift below zero would cost a graded matrix its small values, so that is declined too.
 pub(crate) fn eigen<T: Real>(
     t: &mut Tridiagonal<'_, T>,
     is_graded: bool,
-    (factors, count): (Factors<'_, T>, usize),
+    (factors, places): (Factors<'_, T>, Range<usize>),
 ) -> Result {
     let n = t.d.len();
     let mut memory = buffer(memory_len(n))?;
@@ -115,10 +121,10 @@ pub(crate) fn eigen<T: Real>(
             d: &[],
         },
         factors,
-        count.min(n),
+        places.clone(),
         scratch,
     )?;
-    (0..n).for_each(|j| t.d[j] = (found.high[j] + shift) + found.low[j]);
+    places.for_each(|j| t.d[j] = (found.high[j] + shift) + found.low[j]);
     Ok(())
 }
 
@@ -140,17 +146,17 @@ fn cholesky<T: Real>(d: &[T], beside: &[T], shift: T, q: &mut [T], e: &mut [T]) 
     })
 }
 
-/// The values of M, with the vectors of the first `count` in `factors`.
+/// The values of M at these `places`, with their vectors in `factors`.
 fn solve<'s, T: Real>(
     m: Factored<'_, T>,
     mut factors: Factors<'_, T>,
-    count: usize,
+    places: Range<usize>,
     mut scratch: Scratch<'s, T>,
 ) -> Result<Values<'s, T>> {
     let [high, low] = [(); 2].map(|()| scratch.vector(m.q.len()));
-    values::find(m, high, low, scratch)?;
+    values::find(m, places.clone(), high, low, scratch)?;
     if factors.any() {
-        vectors::find(m, Values { high, low }, count, factors.reborrow())
+        vectors::find(m, Values { high, low }, places, factors.reborrow())
             .inspect_err(|_| factors.each().for_each(set_identity))?;
     }
     Ok(Values { high, low })

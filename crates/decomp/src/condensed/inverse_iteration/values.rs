@@ -12,6 +12,8 @@
 //! value puts every one in a bracket of its own. From the middle of that, Laguerre's iteration moves
 //! straight to the root of pₙ, and triples the correct digits with each step.
 
+use core::ops::Range;
+
 use core_mat::scratch::{Scratch, vector_len};
 use core_mat::simd::{self, Lanes, MAX_LANES, lanes_below};
 use core_mat::{Real, dispatch, threads};
@@ -29,22 +31,31 @@ pub(super) const fn scratch_len(n: usize) -> usize {
     vector_len(3 * n) + 2 * vector_len(n + 1) + 2 * vector_len(POINTS * n + BATCH)
 }
 
-/// Writes the eigenvalues in descending order, as `high` + `low`.
+/// Writes the eigenvalues that have these `places` in descending order, as `high` + `low`. On either side
+/// of them, `high` gets a bound on the next.
 pub(super) fn find<T: Real>(
     m: Factored<'_, T>,
+    places: Range<usize>,
     high: &mut [T],
     low: &mut [T],
     mut scratch: Scratch<'_, T>,
 ) -> Result {
     let (n, range) = (m.q.len(), range(m));
     let rows = coefficients(m, range.1 / range.0, scratch.vector(3 * n))?;
-    let gaps = Gaps::find(rows, range, &mut scratch)?;
+    let gaps = Gaps::find(rows, range, places.clone(), &mut scratch)?;
+    if let Some(before) = places.start.checked_sub(1) {
+        high[before] = gaps.top[places.start];
+    }
+    if let Some(after) = high.get_mut(places.end) {
+        *after = gaps.bottom[places.end];
+    }
+    let (high, low) = (&mut high[places.clone()], &mut low[places.clone()]);
     let batches = high.chunks_mut(BATCH / 2).zip(low.chunks_mut(BATCH / 2));
     threads::try_for_each(
-        threads::work([n, n, 36]),
+        threads::work([n, places.len(), 36]),
         batches.enumerate(),
         |(k, (high, low))| {
-            let first = k * BATCH / 2;
+            let first = places.start + k * BATCH / 2;
             dispatch!(refine(rows: &'a [Row<T>], gaps: Gaps<'a, T>, first: usize, high: &'a mut [T], low: &'a mut [T]) -> Result)
         },
     )
@@ -173,10 +184,12 @@ struct Gaps<'a, T> {
 }
 
 impl<'s, T: Real> Gaps<'s, T> {
-    /// Counts at more and more points, until every gap has one and no bracket spans a factor of four.
+    /// Counts at more and more points, until each value at the `places` has a bracket of its own that spans
+    /// less than a factor of four.
     fn find(
         rows: &[Row<T>],
         (floor, ceiling): (T, T),
+        places: Range<usize>,
         scratch: &mut Scratch<'s, T>,
     ) -> Result<Self> {
         let (n, group) = (rows.len(), 4 * simd::lanes::<T>());
@@ -204,7 +217,7 @@ impl<'s, T: Real> Gaps<'s, T> {
                 let j = n.min(count.to_f64() as u32 as usize);
                 (bottom[j], top[j]) = (bottom[j].min(x), top[j].max(x));
             }
-            len = (Gaps { bottom, top }).next_points(points)?;
+            len = (Gaps { bottom, top }).next_points(&places, points)?;
             if len == 0 {
                 return Ok(Self { bottom, top });
             }
@@ -212,16 +225,16 @@ impl<'s, T: Real> Gaps<'s, T> {
         Err(Error::NoConvergence)
     }
 
-    /// Writes points within each bracket that is shared or wide, and returns their number.
-    fn next_points(self, points: &mut [T]) -> Result<usize> {
+    /// Writes points within each of their brackets that is shared or wide, and returns their number.
+    fn next_points(self, places: &Range<usize>, points: &mut [T]) -> Result<usize> {
         let (n, mut j, mut len) = (self.top.len() - 1, 0, 0);
-        while j < n {
+        while j < places.end {
             let sharing = (1..n - j)
                 .find(|k| self.top[j + k] > T::ZERO)
                 .unwrap_or(n - j);
             let (low, high) = (self.top[j + sharing], self.bottom[j]);
             j += sharing;
-            if sharing == 1 && low < high && high <= T::from_usize(4) * low {
+            if j <= places.start || sharing == 1 && low < high && high <= T::from_usize(4) * low {
                 continue;
             }
             // Values that agree to the last digits, or many that are far denser than most, are a cluster.
@@ -271,7 +284,7 @@ fn refine<T: Real, V: Lanes<T>>(
         // Spare lanes repeat the last value.
         let mut lanes = [[T::ZERO; 2 * MAX_LANES]; 2];
         for lane in 0..2 * V::LEN {
-            let j = (first + start + lane).min(n - 1);
+            let j = first + (start + lane).min(high.len() - 1);
             lanes[0][lane] = T::HALF * (gaps.top[j + 1] + gaps.bottom[j]);
             lanes[1][lane] = [-T::ONE, T::ONE][(n - j) % 2];
         }

@@ -23,6 +23,8 @@
 //! B·v would cancel if σ is small. But its entries are also −sᵢ·vᵢ/dᵢ above row r, and dᵢ·tᵢ·vᵢ from
 //! there down, which gives the left vector by products alone.
 
+use core::ops::Range;
+
 use core_mat::kernels::vector::{add_scaled_in, dot_in};
 use core_mat::simd::{self, Lanes, MAX_LANES, lanes_below};
 use core_mat::{MatMut, MatRef, Real, dispatch, threads};
@@ -51,9 +53,9 @@ fn are_near<T: Real>(values: &[T], i: usize, j: usize, n: usize) -> bool {
     (values[i] - values[j]) * T::from_usize(parts) < T::from_usize(NEAR) * values[i]
 }
 
-/// Declines the first `count` values if they have too many neighbours.
-fn check_crowding<T: Real>(values: &[T], count: usize) -> Result {
-    let (n, (most, usual)) = (values.len(), MOST_NEIGHBOURS);
+/// Declines these values of a matrix of order `n` if they have too many neighbours.
+fn check_crowding<T: Real>(values: &[T], n: usize) -> Result {
+    let (count, (most, usual)) = (values.len(), MOST_NEIGHBOURS);
     let with = |apart: usize| {
         (apart..count)
             .filter(|&j| are_near(values, j - apart, j, n))
@@ -65,15 +67,15 @@ fn check_crowding<T: Real>(values: &[T], count: usize) -> Result {
     }
 }
 
-/// Writes the vectors of the first `count` values into the factors.
+/// Writes the vectors of the values at these `places` into the factors.
 pub(super) fn find<T: Real>(
     m: Factored<'_, T>,
     values: Values<'_, T>,
-    count: usize,
+    places: Range<usize>,
     factors: Factors<'_, T>,
 ) -> Result {
-    let n = m.q.len();
-    check_crowding(values.high, count)?;
+    let (n, count) = (m.q.len(), places.len());
+    check_crowding(&values.high[places.clone()], n)?;
     // The left vectors are corrected in step with the right ones, so those are always needed.
     let mut spare = matrix_buffer(n, if factors.v.is_some() { 0 } else { count })?;
     let mut v = factors
@@ -89,7 +91,7 @@ pub(super) fn find<T: Real>(
         &|first, mut u, v| {
             let mut memory = buffer(4 * n * width)?;
             for (j, mut v) in v.col_strips(width) {
-                let (cols, has_left, first) = (v.ncols(), u.is_some(), first + j);
+                let (cols, has_left, first) = (v.ncols(), u.is_some(), places.start + first + j);
                 {
                     let (memory, last) = (&mut *memory, first + cols - 1);
                     dispatch!(twist(m: Factored<'a, T>, values: Values<'a, T>, first: usize, last: usize, has_left: bool, memory: &'a mut [T]) -> Result)?;
@@ -115,7 +117,7 @@ pub(super) fn find<T: Real>(
             (&mut u, &mut v),
             (skipped, 2 * border),
             &|first, u, v| {
-                let values = &values.high[first..];
+                let values = &values.high[places.start + first..];
                 dispatch!(orthogonalize(values: &'a [T], skipped: usize, u: Option<MatMut<'a, T>>, v: MatMut<'a, T>) -> Result)
             },
         )?;

@@ -20,7 +20,7 @@ use core_mat::kernels::copy_scaled;
 use core_mat::profile::phase;
 use core_mat::scratch::{self, Scratch, vector_len};
 use core_mat::simd::{self, HAS_SIMD};
-use core_mat::{MatMut, MatRef, Real, Scalar};
+use core_mat::{MatMut, MatRef, Scalar};
 
 use super::padded::{self, Padded};
 use super::{is_plain, is_zero_but_for, phases};
@@ -39,7 +39,7 @@ pub struct Bidiagonal<'a, T> {
 }
 
 #[cfg(feature = "alloc")]
-impl<T: Real> Bidiagonal<'_, T> {
+impl<T: Scalar> Bidiagonal<'_, T> {
     /// The same matrix with its zeros written out.
     pub fn to_dense(&self) -> core_mat::Mat<T> {
         let mut dense = core_mat::Mat::from_diagonal(self.d);
@@ -90,11 +90,12 @@ pub(crate) const fn reduction_len(rows: usize, cols: usize) -> usize {
         .saturating_add(if HAS_SIMD { fused } else { 0 })
 }
 
-/// Which of Q and P will be applied.
+/// Which of Q and P will be applied, and to how many vectors.
 #[derive(Clone, Copy)]
 pub(crate) struct Keep {
     pub q: bool,
     pub p: bool,
+    pub vectors: usize,
 }
 
 impl<'a, T: Scalar> Bidiagonalization<'a, T> {
@@ -115,7 +116,15 @@ impl<'a, T: Scalar> Bidiagonalization<'a, T> {
         let unit = unit_of(a)?;
         let mut copy = Padded::new(m, n, &mut scratch);
         copy_scaled(copy.matrix(), T::Real::ONE / unit, a);
-        let reduced = Self::in_place(copy, Keep { q: true, p: true }, &mut scratch)?;
+        let reduced = Self::in_place(
+            copy,
+            Keep {
+                q: true,
+                p: true,
+                vectors: n,
+            },
+            &mut scratch,
+        )?;
         unscale(reduced.d, unit)?;
         unscale(reduced.e, unit)?;
         Ok(reduced)
@@ -135,7 +144,7 @@ impl<'a, T: Scalar> Bidiagonalization<'a, T> {
         let spare = scratch.vector(n);
         let out = Outputs { d, e, tau_q, tau_p };
         let tuning = crate::tuning::get();
-        let least = if keep.q || keep.p {
+        let least = if keep.vectors > n / 4 {
             super::two_stage_vectors_bytes()
         } else {
             tuning.two_stage_singular_bytes

@@ -18,7 +18,7 @@ mod to_band;
 use core_mat::profile::phase;
 use core_mat::scratch::{self, Scratch, vector_len};
 use core_mat::simd::HAS_SIMD;
-use core_mat::{MatMut, MatRef, Real, Scalar};
+use core_mat::{MatMut, MatRef, Scalar};
 
 use super::padded::{self, Padded};
 use super::{is_plain, is_zero_but_for, phases};
@@ -37,7 +37,7 @@ pub struct Tridiagonal<'a, T> {
 }
 
 #[cfg(feature = "alloc")]
-impl<T: Real> Tridiagonal<'_, T> {
+impl<T: Scalar> Tridiagonal<'_, T> {
     /// The same matrix with its zeros written out.
     ///
     /// ```
@@ -47,7 +47,7 @@ impl<T: Real> Tridiagonal<'_, T> {
     pub fn to_dense(&self) -> core_mat::Mat<T> {
         let mut dense = core_mat::Mat::from_diagonal(self.d);
         (0..self.e.len())
-            .for_each(|k| (dense[(k, k + 1)], dense[(k + 1, k)]) = (self.e[k], self.e[k]));
+            .for_each(|k| (dense[(k, k + 1)], dense[(k + 1, k)]) = (self.e[k].conj(), self.e[k]));
         dense
     }
 }
