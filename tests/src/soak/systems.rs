@@ -7,29 +7,54 @@ use crate::matrices::rounded;
 use crate::random::Random;
 use crate::systems::{check_ldlt, check_lu, check_pivoted, under};
 use crate::yardstick::widened;
-use core_mat::{Mat, Real};
+use core_mat::{Complex, Mat, Real, Scalar};
 use decomp::Error;
 
 pub(super) fn check<T: Real>(random: &mut Random) -> Verdict {
+    match random.below(5) {
+        0 => in_wild_units::<T>(random),
+        1 => factors::<Complex<T>>(random),
+        _ => factors::<T>(random),
+    }
+}
+
+/// A structured matrix, whose complex entries are each turned by a multiple of 45°.
+fn turned<T: Scalar>(random: &mut Random, m: usize, n: usize) -> Mat<T> {
+    let a = structured::<T::Real>(random, m, n);
+    let turns = [(1.0, 0.0), (1.0, 1.0), (0.0, 1.0), (-1.0, 1.0)];
+    Mat::from_fn(m, n, |i, j| {
+        let (re, im) = turns[if T::IS_COMPLEX { random.below(4) } else { 0 }];
+        Complex::new(re, im).converted::<T>().times(a[(i, j)])
+    })
+}
+
+fn factors<T: Scalar>(random: &mut Random) -> Verdict {
     let reach = [5, 12, 40][random.below(3)];
     let (m, n) = (1 + random.below(reach), 1 + random.below(reach));
-    let (kind, mut a) = (random.below(5), structured::<T>(random, n, n));
+    let (kind, mut a) = (random.below(4), turned::<T>(random, n, n));
     let verdict = match kind {
         0 => check_lu(a.view()),
         1 => {
-            a = structured(random, m, n);
+            a = turned(random, m, n);
             check_lu(a.view())
         }
         2 => {
-            a = Mat::from_fn(n, n, |i, j| a[(i.max(j), i.min(j))]);
+            a = Mat::from_fn(n, n, |i, j| {
+                if i == j {
+                    T::from_real(a[(i, i)].re())
+                } else {
+                    a[(i, j)]
+                }
+            });
+            core_mat::kernels::mirror_lower(a.view_mut());
             check_ldlt(a.view())
         }
-        3 => {
-            let g = Mat::from_fn(m, n, |_, _| T::from_usize(random.below(5)) - T::TWO);
-            a = g.t() * &g;
+        _ => {
+            let mut whole = || T::Real::from_usize(random.below(5)) - T::Real::TWO;
+            let g = Mat::from_fn(m, n, |_, _| T::from_parts(whole(), whole()));
+            a = g.adjoint() * &g;
             check_pivoted(a.view())
         }
-        _ => return in_wild_units::<T>(random),
     };
     verdict.map_err(|fault| format!("{fault}, in system {kind} on\n{a:?}"))
 }

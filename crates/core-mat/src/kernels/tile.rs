@@ -42,6 +42,48 @@ pub(super) fn join_parts<T: Scalar, V: Lanes<T>, const H: usize, const W: usize>
     sums
 }
 
+/// The innermost loop of a product: A·B, for an A of `H` contiguous registers by any depth, and a real B.
+/// The CPU follows a few streams by itself, but not one for each row of a row-major B, which wants `PREFETCH`.
+///
+/// # Safety
+/// A number must be readable for each column of `a`, from each of `b_cols` in steps of `b_stride`.
+#[inline(always)]
+pub(super) unsafe fn outer_products<
+    T: Scalar,
+    V: Lanes<T>,
+    const H: usize,
+    const W: usize,
+    const PREFETCH: bool,
+>(
+    a: MatRef<'_, T>,
+    b_cols: [*const T::Real; W],
+    b_stride: isize,
+) -> [[V; H]; W] {
+    assert!(a.rows == H * V::LEN && a.row_stride == 1);
+    let ahead = b_cols[0].wrapping_byte_add(128);
+    let mut sums = [[V::zero(); H]; W];
+    for k in 0..a.cols {
+        // Wrapping arithmetic has no checks for a debug build to pay for.
+        let b_row = (k as isize).wrapping_mul(b_stride);
+        if PREFETCH {
+            V::prefetch(ahead.wrapping_offset(b_row).cast());
+        }
+        let mut a_col = [V::zero(); H];
+        for r in 0..H {
+            // SAFETY: column k of `a` is H contiguous registers.
+            a_col[r] = unsafe { V::read(a.address(0, k).wrapping_add(r * V::LEN)) };
+        }
+        for c in 0..W {
+            // SAFETY: the caller vouches for row k of each column.
+            let b_entry = V::splat_parts(unsafe { *b_cols[c].wrapping_offset(b_row) });
+            for r in 0..H {
+                sums[c][r] = a_col[r].mul_add_parts(b_entry, sums[c][r]);
+            }
+        }
+    }
+    sums
+}
+
 /// `W` columns of `H` registers each.
 #[derive(Clone, Copy)]
 pub struct Tile<V, const H: usize, const W: usize>(pub [[V; H]; W]);
@@ -52,6 +94,7 @@ pub struct Sliver<'a, T, const W: usize> {
     // Invariant: each start, with the length and stride of `first`, is a column that lives for `'a`.
     starts: [*const T; W],
     first: MatRef<'a, T>,
+    is_conjugated: bool,
 }
 
 impl<'a, T: Scalar, const W: usize> Sliver<'a, T, W> {
@@ -74,7 +117,18 @@ impl<'a, T: Scalar, const W: usize> Sliver<'a, T, W> {
             assert!(b.cols > 0 && (b.rows, b.row_stride) == (first.rows, first.row_stride));
             starts[j] = b.start;
         }
-        Self { starts, first }
+        Self {
+            starts,
+            first,
+            is_conjugated: false,
+        }
+    }
+
+    /// The complex conjugate.
+    #[inline(always)]
+    pub fn conj(mut self) -> Self {
+        self.is_conjugated ^= T::IS_COMPLEX;
+        self
     }
 }
 
@@ -85,22 +139,29 @@ impl<V, const H: usize, const W: usize> Tile<V, H, W> {
     where
         V: Lanes<T>,
     {
-        let (b_cols, b, depth) = (b.starts, b.first, b.first.rows);
-        assert!(a.shape() == (H * V::LEN, depth) && a.row_stride == 1);
-        let mut sums = [[V::zero(); H]; W];
-        for k in 0..depth {
-            // Wrapping arithmetic has no checks for a debug build to pay for.
-            let b_row = (k as isize).wrapping_mul(b.row_stride);
-            let mut a_col = [V::zero(); H];
-            for r in 0..H {
-                // SAFETY: column k of `a` is H contiguous registers.
-                a_col[r] = unsafe { V::read(a.address(0, k).wrapping_add(r * V::LEN)) };
-            }
+        assert!(a.ncols() == b.first.rows);
+        let (mut starts, stride) = ([core::ptr::null::<T::Real>(); W], b.first.re().row_stride);
+        for c in 0..W {
+            starts[c] = b.starts[c].cast();
+        }
+        // SAFETY: these are the real parts of the sliver's columns, which are as long as a row of `a`.
+        let mut sums = unsafe { outer_products::<T, V, H, W, false>(a, starts, stride) };
+        // A·B = A·Re B + i·A·Im B, and the registers have room for one of the two at a time.
+        if T::IS_COMPLEX {
             for c in 0..W {
-                // SAFETY: this is row k of a column of `b`.
-                let b_entry = V::splat(unsafe { *b_cols[c].wrapping_offset(b_row) });
+                starts[c] = starts[c].wrapping_add(1);
+            }
+            // SAFETY: and these are their imaginary parts.
+            let of_im = unsafe { outer_products::<T, V, H, W, false>(a, starts, stride) };
+            let sign = V::splat(T::from_parts(-T::Real::ONE, T::Real::ONE));
+            let sign = if b.is_conjugated {
+                V::zero() - sign
+            } else {
+                sign
+            };
+            for c in 0..W {
                 for r in 0..H {
-                    sums[c][r] = a_col[r].mul_add(b_entry, sums[c][r]);
+                    sums[c][r] = of_im[c][r].swap_parts().mul_add_parts(sign, sums[c][r]);
                 }
             }
         }

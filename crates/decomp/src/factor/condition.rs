@@ -1,14 +1,14 @@
 //! Estimating the 1-norm of a matrix B that is known only through products, such as an inverse.
 //!
 //! ‖B‖₁ is the largest ‖B·x‖₁ over ‖x‖₁ = 1. That function of x is convex, so it peaks at a column of the
-//! identity, and its gradient is Bᵀ·sign(B·x). Hager's method climbs from one column to the one that
+//! identity, and its gradient is Bᴴ·sign(B·x). Hager's method climbs from one column to the one that
 //! the gradient favours. It starts from equal entries. On matrices with a pattern that climb can stall, so a
 //! second starts from Higham's vector of alternating signs, and ends if it joins the first.
 //!
 //! That takes about seven products. The estimate is never too large, is usually exact, and is rarely
 //! under a third of the truth.
 
-use core_mat::Real;
+use core_mat::{Real, Scalar};
 
 use crate::factor::lu::largest_at;
 
@@ -17,23 +17,29 @@ use crate::factor::lu::largest_at;
 pub(crate) enum Product {
     /// x ← B·x.
     Plain,
-    /// x ← Bᵀ·x.
-    Transposed,
+    /// x ← Bᴴ·x.
+    Adjoint,
 }
 
 /// An estimate of ‖B‖₁, which is not finite if a product is not. `x` is working memory, as long as a
 /// column.
 #[doc(alias = "dlacn2")]
-pub(crate) fn estimate_norm_1<T: Real>(x: &mut [T], mut apply: impl FnMut(&mut [T], Product)) -> T {
-    let (n, mut best, mut peak) = (x.len(), T::ZERO, None);
-    for turn in [T::ONE, -T::ONE].into_iter().take(n) {
+pub(crate) fn estimate_norm_1<T: Scalar>(
+    x: &mut [T],
+    mut apply: impl FnMut(&mut [T], Product),
+) -> T::Real {
+    let (n, one, mut best, mut peak) = (x.len(), T::Real::ONE, T::Real::ZERO, None);
+    for turn in [one, -one].into_iter().take(n) {
         // The second start's magnitudes rise evenly from 1 to nearly 2.
-        let (slope, mut sign) = (T::HALF * (T::ONE - turn) / T::from_usize(n), T::ONE);
+        let (slope, mut sign) = (T::Real::HALF * (one - turn) / T::Real::from_usize(n), one);
         for (i, x) in x.iter_mut().enumerate() {
-            (*x, sign) = (sign * (T::ONE + slope * T::from_usize(i)), sign * turn);
+            (*x, sign) = (
+                T::from_real(sign * (one + slope * T::Real::from_usize(i))),
+                sign * turn,
+            );
         }
-        let (mut height, mut column, start) = (T::ZERO, None, norm_1(x));
-        x.iter_mut().for_each(|x| *x /= start);
+        let (mut height, mut column, start) = (T::Real::ZERO, None, norm_1(x));
+        x.iter_mut().for_each(|x| *x = x.over(start));
         for _ in 0..5 {
             apply(x, Product::Plain);
             match norm_1(x) {
@@ -41,21 +47,21 @@ pub(crate) fn estimate_norm_1<T: Real>(x: &mut [T], mut apply: impl FnMut(&mut [
                 norm if column.is_some() && norm <= height => break,
                 norm => height = norm,
             }
-            x.iter_mut().for_each(|x| *x = T::ONE.copysign(*x));
-            apply(x, Product::Transposed);
-            let next = largest_at(x);
-            if peak == Some(next) || column.is_some_and(|j: usize| x[j] >= x[next].abs()) {
+            x.iter_mut().for_each(|x| *x = x.direction());
+            apply(x, Product::Adjoint);
+            let next = largest_at(x, |x| x.abs());
+            if peak == Some(next) || column.is_some_and(|j: usize| x[j].re() >= x[next].abs()) {
                 break;
             }
             column = Some(next);
             x.fill(T::ZERO);
             x[next] = T::ONE;
         }
-        (best, peak) = (best.max(height), column);
+        (best, peak) = (Real::max(best, height), column);
     }
     best
 }
 
-fn norm_1<T: Real>(x: &[T]) -> T {
+fn norm_1<T: Scalar>(x: &[T]) -> T::Real {
     x.iter().map(|x| x.abs()).sum()
 }

@@ -7,6 +7,9 @@
 //! variables make a block. This is the bounded, or *rook*, form of Bunch and Kaufman's rule, by Ashcraft, Grimes
 //! and Lewis. No entry of L exceeds 1/(1 − α), which the plain form does not promise and an inverse needs.
 //!
+//! A complex matrix is Hermitian, and P·A·Pᵀ = L·D·Lᴴ with a Hermitian D. Sizes are then those of the larger
+//! part of an entry, which lets L reach √2 times as far.
+//!
 //! That costs n³/3 flops, half of what LU does, and D has as many positive and negative eigenvalues as A.
 //!
 //! A column is brought up to date only when the rule asks for it. So the rest of the matrix can
@@ -26,26 +29,24 @@
 //! # Ok::<(), decomp::Error>(())
 //! ```
 
-use core::ops::{Div, Mul, Sub};
-
 use core_mat::kernels::multiply_add_lower;
 use core_mat::kernels::tile::{Sliver, Tile};
 use core_mat::kernels::vector::largest_in;
 use core_mat::scratch::{self, Scratch, matrix_len};
 use core_mat::simd::{Lanes, for_chunks_from};
-use core_mat::{MatMut, MatRef, Real, dispatch, precompiled};
+use core_mat::{MatMut, MatRef, Real, Scalar, dispatch, precompiled};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, check_scratch, check_shape};
 use crate::door::triangle::{check_in_place, check_triangle, swap_variables};
-use crate::factor::factors::origin;
+use crate::factor::exchanges::origin;
 use crate::tuning;
 
 /// (1 + √17)/8, for which two steps with single pivots allow as much growth as one with a pair.
 pub(crate) const ALPHA: f64 = 0.640_388_203_202_207_6;
 
 /// Factors the lower triangle of `a`.
-pub(crate) fn factor<T: Real>(
+pub(crate) fn factor<T: Scalar>(
     mut a: MatMut<'_, T>,
     beside: &mut [T],
     pivots: &mut [u32],
@@ -61,13 +62,13 @@ pub(crate) fn factor<T: Real>(
             pivots,
             first,
         };
-        let end = dispatch!(eliminate(panel: Panel<'a, T>) -> usize);
+        let end = dispatch!(Scalar: eliminate(panel: Panel<'a, T>) -> usize);
         let (l, rest) = a.block_mut(end.., first..).split_cols(end - first);
         multiply_add_lower(
             rest,
             -T::ONE,
             l.view(),
-            ld.view().block(end.., ..end - first).t(),
+            ld.view().block(end.., ..end - first).adjoint(),
         );
         first = end;
     }
@@ -98,7 +99,7 @@ struct Entry<T> {
 
 /// Factors a panel, and returns the column after it.
 #[inline(always)]
-fn eliminate<T: Real, V: Lanes<T>>(mut p: Panel<'_, T>) -> usize {
+fn eliminate<T: Scalar, V: Lanes<T>>(mut p: Panel<'_, T>) -> usize {
     let mut k = p.first;
     while k < p.a.ncols().min(p.first + p.ld.ncols() - 1) {
         (p.pivots[k], p.beside[k]) = (k as u32, T::ZERO);
@@ -111,7 +112,7 @@ fn eliminate<T: Real, V: Lanes<T>>(mut p: Panel<'_, T>) -> usize {
     k
 }
 
-impl<T: Real> Panel<'_, T> {
+impl<T: Scalar> Panel<'_, T> {
     /// Brings a pivot to (k, k), and its columns up to date. Says whether it is a pair.
     #[inline(always)]
     fn choose<V: Lanes<T>>(&mut self, k: usize) -> bool {
@@ -142,12 +143,12 @@ impl<T: Real> Panel<'_, T> {
     /// Brings column j up to date after k steps, in column `to` of L·D. If its diagonal entry is too small
     /// to be a pivot, returns its largest entry.
     #[inline(always)]
-    fn rival<V: Lanes<T>>(&mut self, k: usize, j: usize, to: usize) -> Option<Entry<T>> {
+    fn rival<V: Lanes<T>>(&mut self, k: usize, j: usize, to: usize) -> Option<Entry<T::Real>> {
         let x = self.column::<V>(k, j, to);
         let size = largest_in::<T, V>(&x[k..]);
-        if x[j].abs() / size < T::from_f64(ALPHA) {
+        if x[j].re().abs() / size < T::Real::from_f64(ALPHA) {
             (k..x.len())
-                .find(|&i| x[i].abs() == size)
+                .find(|&i| x[i].largest_part() == size)
                 .map(|row| Entry { row, size })
         } else {
             None
@@ -173,7 +174,7 @@ impl<T: Real> Panel<'_, T> {
             done.view().rows(j..=j).t(),
         );
         for i in k..j {
-            col[i] = a[(j, i)] - col[i];
+            col[i] = a[(j, i)].conj() - col[i];
         }
         for_chunks_from::<T, V>(
             j,
@@ -181,6 +182,7 @@ impl<T: Real> Panel<'_, T> {
             #[inline(always)]
             |at| at.store(col, V::sub(at.load(a.col(j)), at.load(col))),
         );
+        col[j] = T::from_real(col[j].re());
         col
     }
 
@@ -188,12 +190,16 @@ impl<T: Real> Panel<'_, T> {
     #[inline(always)]
     fn single<V: Lanes<T>>(&mut self, k: usize) -> usize {
         let (l, x) = (self.a.col_mut(k), self.ld.col(k - self.first));
-        let pivot = V::splat(if x[k] == T::ZERO { T::ONE } else { x[k] });
+        let pivot = if x[k] == T::ZERO {
+            Scalar::ONE
+        } else {
+            x[k].re()
+        };
         for_chunks_from::<T, V>(
             k + 1,
             l.len(),
             #[inline(always)]
-            |at| at.store(l, at.load::<T, V>(x) / pivot),
+            |at| at.store(l, over::<T, V>(at.load(x), pivot)),
         );
         l[k] = x[k];
         1
@@ -204,18 +210,13 @@ impl<T: Real> Panel<'_, T> {
     fn pair<V: Lanes<T>>(&mut self, k: usize) -> usize {
         let (left, right) = self.a.two_cols_mut(k, k + 1);
         let (x, y) = (self.ld.col(k - self.first), self.ld.col(k + 1 - self.first));
-        let block = Pair::new(x[k], x[k + 1], y[k + 1]);
+        let block = Pair::new(x[k].re(), x[k + 1].conj(), y[k + 1].re());
         for_chunks_from::<T, V>(
             k + 2,
             left.len(),
             #[inline(always)]
             |at| {
-                let solved = block.solve::<V>(
-                    at.load(x),
-                    at.load(y),
-                    #[inline(always)]
-                    |x| V::splat(x),
-                );
+                let solved = block.solve_lanes::<V>(at.load(x), at.load(y));
                 at.store(left, solved.0);
                 at.store(right, solved.1);
             },
@@ -226,11 +227,11 @@ impl<T: Real> Panel<'_, T> {
     }
 }
 
-/// y ← A·x, for an A with contiguous columns. The last tile overlaps the one before it.
+/// y ← A·x̄, for an A with contiguous columns. The last tile overlaps the one before it.
 #[inline(always)]
-fn product<T: Real, V: Lanes<T>>(y: &mut [T], a: MatRef<'_, T>, x: MatRef<'_, T>) {
+fn product<T: Scalar, V: Lanes<T>>(y: &mut [T], a: MatRef<'_, T>, x: MatRef<'_, T>) {
     #[inline(always)]
-    fn in_tiles<T: Real, V: Lanes<T>, const H: usize>(
+    fn in_tiles<T: Scalar, V: Lanes<T>, const H: usize>(
         y: &mut [T],
         a: MatRef<'_, T>,
         x: MatRef<'_, T>,
@@ -239,50 +240,68 @@ fn product<T: Real, V: Lanes<T>>(y: &mut [T], a: MatRef<'_, T>, x: MatRef<'_, T>
         for i in (0..y.len()).step_by(height) {
             let i = i.min(y.len() - height);
             let to = MatMut::from_col_major(&mut y[i..i + height], height, 1);
-            Tile::<V, H, 1>::product(a.rows(i..i + height), Sliver::of(x)).store(to);
+            Tile::<V, H, 1>::product(a.rows(i..i + height), Sliver::of(x).conj()).store(to);
         }
     }
     match y.len() / V::LEN {
-        0 => (0..y.len()).for_each(|i| y[i] = (0..a.ncols()).map(|k| a[(i, k)] * x[(k, 0)]).sum()),
+        0 => (0..y.len())
+            .for_each(|i| y[i] = (0..a.ncols()).map(|k| a[(i, k)] * x[(k, 0)].conj()).sum()),
         6.. if V::LEN > 1 => in_tiles::<T, V, 6>(y, a, x),
         _ => in_tiles::<T, V, 1>(y, a, x),
     }
 }
 
-/// A block b·[p 1; 1 q] of D. The rule keeps |p·q| under α², so p·q − 1 does not cancel.
+/// A block b·[p d̄; d q] of D, with |d| = 1. The rule keeps |p·q| under α², so p·q − 1 does not cancel.
 #[derive(Clone, Copy)]
-pub(crate) struct Pair<T> {
-    pub b: T,
-    p: T,
-    q: T,
+pub(crate) struct Pair<T: Scalar> {
+    pub b: T::Real,
+    d: T,
+    p: T::Real,
+    q: T::Real,
     /// p·q − 1.
-    pub gap: T,
+    pub gap: T::Real,
 }
 
-impl<T: Real> Pair<T> {
+impl<T: Scalar> Pair<T> {
     #[inline(always)]
-    fn new(top: T, b: T, bottom: T) -> Self {
+    fn new(top: T::Real, below: T, bottom: T::Real) -> Self {
+        let (b, d) = if T::IS_COMPLEX {
+            (below.abs(), below.direction())
+        } else {
+            (below.re(), T::ONE)
+        };
         let (p, q) = (top / b, bottom / b);
         Self {
             b,
+            d,
             p,
             q,
-            gap: p * q - T::ONE,
+            gap: p * q - T::Real::ONE,
         }
     }
 
-    /// Solves for numbers, or for registers of them.
     #[inline(always)]
-    fn solve<X>(self, x: X, y: X, splat: impl Fn(T) -> X) -> (X, X)
-    where
-        X: Copy + Sub<Output = X> + Mul<Output = X> + Div<Output = X>,
-    {
-        let divisor = splat(self.b * self.gap);
+    fn solve(self, x: T, y: T) -> (T, T) {
+        let divisor = self.b * self.gap;
         (
-            (splat(self.q) * x - y) / divisor,
-            (splat(self.p) * y - x) / divisor,
+            (x.times(self.q) - self.d.conj() * y).over(divisor),
+            (y.times(self.p) - self.d * x).over(divisor),
         )
     }
+
+    #[inline(always)]
+    fn solve_lanes<V: Lanes<T>>(self, x: V, y: V) -> (V, V) {
+        let (divisor, d) = (self.b * self.gap, V::splat(self.d));
+        (
+            over(V::splat_parts(self.q).mul_parts(x) - d.conj() * y, divisor),
+            over(V::splat_parts(self.p).mul_parts(y) - d * x, divisor),
+        )
+    }
+}
+
+#[inline(always)]
+fn over<T: Scalar, V: Lanes<T>>(x: V, divisor: T::Real) -> V {
+    x / V::splat(T::from_real(divisor))
 }
 
 /// D: the diagonal of a matrix, and the entries beside it, which are zero between blocks.
@@ -290,14 +309,37 @@ impl<T: Real> Pair<T> {
 pub(crate) struct BlockDiagonal<'a, T> {
     pub diagonal: MatRef<'a, T>,
     pub beside: &'a [T],
+    is_conjugated: bool,
 }
 
-impl<T: Real> BlockDiagonal<'_, T> {
+impl<'a, T: Scalar> BlockDiagonal<'a, T> {
+    #[inline(always)]
+    pub fn new(diagonal: MatRef<'a, T>, beside: &'a [T]) -> Self {
+        Self {
+            diagonal,
+            beside,
+            is_conjugated: false,
+        }
+    }
+
+    /// The complex conjugate, which is also the transpose.
+    #[inline(always)]
+    pub fn conj(mut self) -> Self {
+        self.is_conjugated ^= T::IS_COMPLEX;
+        self
+    }
+
+    /// The entry at (k, k).
+    #[inline(always)]
+    pub fn single(self, k: usize) -> T::Real {
+        self.diagonal[(k, k)].re()
+    }
     /// The block of order 2 that starts at row k, if one does.
     #[inline(always)]
     pub fn pair(self, k: usize) -> Option<Pair<T>> {
-        let (d, b) = (self.diagonal, self.beside[k]);
-        (b != T::ZERO).then(|| Pair::new(d[(k, k)], b, d[(k + 1, k + 1)]))
+        let b = self.beside[k];
+        let b = if self.is_conjugated { b.conj() } else { b };
+        (b != T::ZERO).then(|| Pair::new(self.single(k), b, self.single(k + 1)))
     }
 
     /// Whether row k is the second of its block.
@@ -316,9 +358,9 @@ impl<T: Real> BlockDiagonal<'_, T> {
     ) {
         for k in first..self.beside.len() {
             if let Some(pair) = self.pair(k) {
-                (x[place(k)], x[place(k + 1)]) = pair.solve(x[place(k)], x[place(k + 1)], |x| x);
+                (x[place(k)], x[place(k + 1)]) = pair.solve(x[place(k)], x[place(k + 1)]);
             } else if !self.continues(k) {
-                x[place(k)] /= self.diagonal[(k, k)];
+                x[place(k)] = x[place(k)].over(self.single(k));
             }
         }
     }
@@ -351,13 +393,13 @@ pub const fn scratch_len(order: usize) -> usize {
 /// also an error if an entry is not finite, a factor overflows, a shape is wrong, or the scratch is
 /// too short.
 #[doc(alias = "dsytrf", alias = "dsytrf_rk")]
-pub fn factor_in_place<T: Real>(
+pub fn factor_in_place<T: Scalar>(
     a: MatMut<'_, T>,
     beside: &mut [T],
     pivots: &mut [u32],
     scratch: &mut [T],
 ) -> Result<(), Error> {
-    fn run<T: Real>(
+    fn run<T: Scalar>(
         mut a: MatMut<'_, T>,
         beside: &mut [T],
         pivots: &mut [u32],
@@ -374,18 +416,15 @@ pub fn factor_in_place<T: Real>(
         );
         check_result(a.view(), beside, pivots)
     }
-    precompiled!(run(a: MatMut<'a, T>, beside: &'a mut [T], pivots: &'a mut [u32], scratch: &'a mut [T]) -> Result)
+    precompiled!(Scalar: run(a: MatMut<'a, T>, beside: &'a mut [T], pivots: &'a mut [u32], scratch: &'a mut [T]) -> Result)
 }
 
 /// Fails if the factors overflowed or are singular.
-pub(crate) fn check_result<T: Real>(a: MatRef<'_, T>, beside: &[T], pivots: &[u32]) -> Result {
+pub(crate) fn check_result<T: Scalar>(a: MatRef<'_, T>, beside: &[T], pivots: &[u32]) -> Result {
     if check_triangle(a, Triangle::Lower).is_err() || !beside.iter().all(|b| b.is_finite()) {
         return Err(Error::Overflow);
     }
-    let d = BlockDiagonal {
-        diagonal: a,
-        beside,
-    };
+    let d = BlockDiagonal::new(a, beside);
     d.first_zero().map_or(Ok(()), |k| {
         Err(Error::Singular {
             col: origin(k, pivots),

@@ -2,14 +2,14 @@
 
 use core_mat::kernels::{copy_scaled_in, vector::largest_lane};
 use core_mat::simd::Lanes;
-use core_mat::{MatMut, MatRef, Real, dispatch, threads};
+use core_mat::{MatMut, MatRef, Real, Scalar, dispatch, threads};
 
 use crate::factor::tiles::{WIDTH, tiled_order};
 
 /// What a pass has seen. A size is NaN or infinite if an entry is.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Seen<T> {
-    /// The 1-norm of a whole matrix, or the largest magnitude in a triangle.
+    /// The 1-norm of a whole matrix, or the largest real or imaginary part in a triangle.
     pub size: T,
     /// The furthest that an entry was from its average with its mirror image.
     pub asymmetry: T,
@@ -26,30 +26,30 @@ impl<T: Real> Seen<T> {
 }
 
 /// Copies `a` to `padded`.
-pub(crate) fn load<T: Real>(padded: MatMut<'_, T>, a: MatRef<'_, T>) -> Seen<T> {
+pub(crate) fn load<T: Scalar>(padded: MatMut<'_, T>, a: MatRef<'_, T>) -> Seen<T::Real> {
     in_strips(
         padded,
-        &|first, strip| dispatch!(whole_strip(strip: MatMut<'a, T>, first: usize, a: MatRef<'a, T>) -> Seen<T>),
+        &|first, strip| dispatch!(Scalar: whole_strip(strip: MatMut<'a, T>, first: usize, a: MatRef<'a, T>) -> Seen<T::Real>),
     )
 }
 
-/// Copies the lower triangle of `a` to `padded`, with zeros above. If there is a `mirror`, `a` has
-/// contiguous columns, and the two are averaged.
-pub(crate) fn load_lower<T: Real>(
+/// Copies the lower triangle of `a` to `padded`, with zeros above and a real diagonal. If there is a `mirror`,
+/// `a` has contiguous columns, and is averaged with the conjugate of that.
+pub(crate) fn load_lower<T: Scalar>(
     padded: MatMut<'_, T>,
     a: MatRef<'_, T>,
     mirror: Option<MatRef<'_, T>>,
-) -> Seen<T> {
+) -> Seen<T::Real> {
     in_strips(
         padded,
-        &|first, strip| dispatch!(lower_strip(strip: MatMut<'a, T>, first: usize, a: MatRef<'a, T>, mirror: Option<MatRef<'a, T>>) -> Seen<T>),
+        &|first, strip| dispatch!(Scalar: lower_strip(strip: MatMut<'a, T>, first: usize, a: MatRef<'a, T>, mirror: Option<MatRef<'a, T>>) -> Seen<T::Real>),
     )
 }
 
-fn in_strips<T: Real>(
-    padded: MatMut<'_, T>,
-    copy: &(dyn Fn(usize, MatMut<'_, T>) -> Seen<T> + Sync),
-) -> Seen<T> {
+/// Fills the strip that starts at some column.
+type CopyStrip<'a, T> = &'a (dyn Fn(usize, MatMut<'_, T>) -> Seen<<T as Scalar>::Real> + Sync);
+
+fn in_strips<T: Scalar>(padded: MatMut<'_, T>, copy: CopyStrip<'_, T>) -> Seen<T::Real> {
     const PARTS: usize = 16;
     // A matrix that one thread will factor should be in that thread's cache.
     if padded.ncols() <= tiled_order::<T>() {
@@ -69,21 +69,38 @@ fn in_strips<T: Real>(
 
 /// The register of `col` from row i, with zeros past its end.
 #[inline(always)]
-fn register_at<T: Real, V: Lanes<T>>(col: &[T], i: usize) -> V {
+fn register_at<T: Scalar, V: Lanes<T>>(col: &[T], i: usize) -> V {
     V::load_partial(&col[i.min(col.len())..])
+}
+
+/// The factor for each part with which a scaled copy is a plain one.
+#[inline(always)]
+fn unchanged<T: Scalar>() -> T {
+    T::from_parts(Scalar::ONE, Scalar::ONE)
+}
+
+/// The magnitude of each lane, in its real part. That of a complex number is right if its square is in range.
+#[inline(always)]
+pub(crate) fn magnitudes<T: Scalar, V: Lanes<T>>(x: V) -> V {
+    if T::IS_COMPLEX {
+        let squares = x.mul_parts(x);
+        (squares + squares.swap_parts()).sqrt()
+    } else {
+        x.abs()
+    }
 }
 
 /// Copies the columns of `a` from `first` on, which make whole slivers of `strip`.
 #[inline(always)]
-pub(crate) fn whole_strip<T: Real, V: Lanes<T>>(
+pub(crate) fn whole_strip<T: Scalar, V: Lanes<T>>(
     mut strip: MatMut<'_, T>,
     first: usize,
     a: MatRef<'_, T>,
-) -> Seen<T> {
+) -> Seen<T::Real> {
     let a = a.cols(first.min(a.ncols())..a.ncols().min(first + strip.ncols()));
-    let ((m, n), mut seen, mut zeros) = (a.shape(), Seen::<T>::default(), T::ZERO);
+    let ((m, n), mut seen, mut zeros) = (a.shape(), Seen::<T::Real>::default(), T::Real::ZERO);
     if !a.is_col_major() {
-        copy_scaled_in::<T, V>(strip.block_mut(..m, ..n), T::ONE, a);
+        copy_scaled_in::<T, V>(strip.block_mut(..m, ..n), unchanged(), a);
     }
     let (whole, rows) = (m / V::LEN * V::LEN, strip.nrows());
     for j in (0..strip.ncols()).step_by(WIDTH) {
@@ -96,7 +113,7 @@ pub(crate) fn whole_strip<T: Real, V: Lanes<T>>(
                 for c in 0..WIDTH {
                     let x = V::load(&from[c][i..]);
                     x.store(&mut to[c][i..]);
-                    sums[c] = sums[c] + x.abs();
+                    sums[c] = sums[c] + magnitudes(x);
                 }
                 i += V::LEN;
             }
@@ -112,13 +129,16 @@ pub(crate) fn whole_strip<T: Real, V: Lanes<T>>(
                 };
                 let x: V = register_at(from, i);
                 x.store(&mut to[c][i..]);
-                sums[c] = sums[c] + x.abs();
+                sums[c] = sums[c] + magnitudes(x);
             }
             i += V::LEN;
         }
-        for sum in sums {
-            let size = sum.sum();
-            (seen.size, zeros) = (seen.size.max(size), zeros + T::ZERO * size);
+        for c in 0..WIDTH {
+            let mut size = sums[c].sum().re();
+            if T::IS_COMPLEX && !(T::Real::TINY.sqrt()..=Real::MAX).contains(&size) {
+                size = to[c].iter().map(|x| x.abs()).sum();
+            }
+            (seen.size, zeros) = (Real::max(seen.size, size), zeros + T::Real::ZERO * size);
         }
     }
     seen.size += zeros;
@@ -126,12 +146,12 @@ pub(crate) fn whole_strip<T: Real, V: Lanes<T>>(
 }
 
 #[inline(always)]
-fn lower_strip<T: Real, V: Lanes<T>>(
+fn lower_strip<T: Scalar, V: Lanes<T>>(
     mut strip: MatMut<'_, T>,
     first: usize,
     a: MatRef<'_, T>,
     mirror: Option<MatRef<'_, T>>,
-) -> Seen<T> {
+) -> Seen<T::Real> {
     let (n, end) = (a.ncols(), a.ncols().min(first + strip.ncols()));
     let transposed = if a.is_col_major() { mirror } else { Some(a) };
     let mut tally = Tally {
@@ -153,7 +173,7 @@ fn lower_strip<T: Real, V: Lanes<T>>(
             }
             copy_scaled_in::<T, V>(
                 strip.block_mut(whole..n, j - first..next - first),
-                T::ONE,
+                unchanged(),
                 source.block(whole.., j..next),
             );
         }
@@ -204,9 +224,12 @@ fn lower_strip<T: Real, V: Lanes<T>>(
             }
             i += V::LEN;
         }
+        if T::IS_COMPLEX && j < n {
+            to[j] = T::from_real(to[j].re());
+        }
     }
     Seen {
-        size: largest_lane([tally.largest; 4]) + tally.zeros.sum(),
+        size: largest_lane([tally.largest; 4]) + tally.zeros.sum().largest_part(),
         asymmetry: largest_lane([tally.asymmetry; 4]),
     }
 }
@@ -221,17 +244,17 @@ struct Tally<V> {
 impl<V> Tally<V> {
     /// Counts x, or its average with y, and returns that. An equal pair is returned exactly.
     #[inline(always)]
-    fn count<T: Real>(&mut self, mut x: V, y: Option<V>) -> V
+    fn count<T: Scalar>(&mut self, mut x: V, y: Option<V>) -> V
     where
         V: Lanes<T>,
     {
         if let Some(y) = y {
-            let to_average = V::splat(T::HALF) * (y - x);
+            let to_average = V::splat_parts(Real::HALF).mul_parts(y.conj() - x);
             self.asymmetry = self.asymmetry.max(to_average.abs());
             x = x + to_average;
         }
         self.largest = self.largest.max(x.abs());
-        self.zeros = self.zeros + x * V::zero();
+        self.zeros = self.zeros + x.mul_parts(V::zero());
         x
     }
 }

@@ -12,7 +12,7 @@ use core_mat::buffer::Buffer;
 use core_mat::kernels::tile::{Sliver, Tile, prefetch};
 use core_mat::scratch::Scratch;
 use core_mat::simd::{self, Lanes};
-use core_mat::{MatMut, MatRef, Real, dispatch};
+use core_mat::{MatMut, MatRef, Scalar, dispatch};
 
 use crate::tuning;
 
@@ -71,7 +71,7 @@ pub(crate) fn tiled_order<T>() -> usize {
 
 /// Whether a factorization in cache can read this square matrix where it lies.
 #[inline]
-pub(crate) fn is_read_in_place<T: Real>(a: MatRef<'_, T>) -> bool {
+pub(crate) fn is_read_in_place<T: Scalar>(a: MatRef<'_, T>) -> bool {
     a.is_col_major() && !is_plain(a.ncols()) && a.ncols() <= tiled_order::<T>()
 }
 
@@ -121,12 +121,12 @@ impl Padding {
     }
 
     #[inline]
-    pub fn view<T: Real>(self, memory: &[T]) -> MatRef<'_, T> {
+    pub fn view<T: Scalar>(self, memory: &[T]) -> MatRef<'_, T> {
         MatRef::from_strides(memory, self.rows, self.cols, 1, self.stride)
     }
 
     #[inline]
-    pub fn view_mut<T: Real>(self, memory: &mut [T]) -> MatMut<'_, T> {
+    pub fn view_mut<T: Scalar>(self, memory: &mut [T]) -> MatMut<'_, T> {
         MatMut::from_col_stride(memory, self.rows, self.cols, self.stride)
     }
 }
@@ -134,7 +134,7 @@ impl Padding {
 /// Lends `len` aligned numbers, if there is room. A problem under order 16 is promised not to touch the
 /// heap, and takes them from `SMALL` on the stack.
 #[inline]
-pub(crate) fn with_memory<T: Real, R, const SMALL: usize>(
+pub(crate) fn with_memory<T: Scalar, R, const SMALL: usize>(
     len: usize,
     body: impl FnOnce(&mut [T]) -> R,
 ) -> Option<R> {
@@ -151,7 +151,7 @@ pub(crate) fn with_memory<T: Real, R, const SMALL: usize>(
 
 /// Runs `body` on padded memory for a matrix of this shape, if there is room.
 #[inline]
-pub(crate) fn with_padded<T: Real, R>(
+pub(crate) fn with_padded<T: Scalar, R>(
     (m, n): (usize, usize),
     body: impl FnOnce(MatMut<'_, T>) -> R,
 ) -> Option<R> {
@@ -161,8 +161,8 @@ pub(crate) fn with_padded<T: Real, R>(
 
 /// The rows of a strip: [`tile_height`] for the instruction set in use.
 #[inline]
-pub(crate) fn strip_height<T: Real>() -> usize {
-    dispatch!(tile_height() -> usize)
+pub(crate) fn strip_height<T: Scalar>() -> usize {
+    dispatch!(Scalar: tile_height() -> usize)
 }
 
 /// A panel L in strips, of which the last is padded.
@@ -171,7 +171,7 @@ pub(crate) struct Packed<T> {
     depth: usize,
 }
 
-impl<T: Real> Packed<T> {
+impl<T: Scalar> Packed<T> {
     /// Room for a panel of up to this shape.
     pub fn new(rows: usize, cols: usize) -> Option<Self> {
         let len = rows
@@ -192,7 +192,7 @@ impl<T: Real> Packed<T> {
     /// Becomes a copy of `l`.
     pub fn pack(&mut self, l: MatRef<'_, T>) {
         #[inline(always)]
-        fn run<T: Real, V: Lanes<T>>(memory: &mut [T], l: MatRef<'_, T>) {
+        fn run<T: Scalar, V: Lanes<T>>(memory: &mut [T], l: MatRef<'_, T>) {
             let ((m, n), height) = (l.shape(), tile_height::<T, V>());
             for (k, strip) in memory.chunks_exact_mut(height * n).enumerate() {
                 let rows = l.rows(k * height..m.min((k + 1) * height));
@@ -200,13 +200,13 @@ impl<T: Real> Packed<T> {
             }
         }
         let memory = self.reshape(l.shape());
-        dispatch!(run(memory: &'a mut [T], l: MatRef<'a, T>))
+        dispatch!(Scalar: run(memory: &'a mut [T], l: MatRef<'a, T>))
     }
 
     /// C ← C − L·B, with the rows of L from `top` on.
     pub fn update(&self, c: MatMut<'_, T>, top: usize, right: Right<'_, T>) {
         let (l, depth) = (&self.memory[..], self.depth);
-        dispatch!(update(c: MatMut<'a, T>, top: usize, l: &'a [T], depth: usize, right: Right<'a, T>))
+        dispatch!(Scalar: update(c: MatMut<'a, T>, top: usize, l: &'a [T], depth: usize, right: Right<'a, T>))
     }
 }
 
@@ -215,13 +215,13 @@ impl<T: Real> Packed<T> {
 pub(crate) enum Right<'a, T> {
     /// This matrix.
     Given(MatRef<'a, T>),
-    /// Lᵀ from this column on. Only the lower triangle of L·Lᵀ is used.
-    Transpose(usize),
+    /// Lᴴ from this column on. Only the lower triangle of L·Lᴴ is used.
+    Adjoint(usize),
 }
 
 /// Copies `a` to the corner of a strip, and clears the rest.
 #[inline(always)]
-pub(crate) fn pad_strip<T: Real, V: Lanes<T>>(strip: &mut [T], a: MatRef<'_, T>) {
+pub(crate) fn pad_strip<T: Scalar, V: Lanes<T>>(strip: &mut [T], a: MatRef<'_, T>) {
     let height = tile_height::<T, V>();
     if a.shape() == (height, strip.len() / height) && a.is_col_major() {
         for (j, to) in strip.chunks_exact_mut(height).enumerate() {
@@ -238,7 +238,7 @@ pub(crate) fn pad_strip<T: Real, V: Lanes<T>>(strip: &mut [T], a: MatRef<'_, T>)
 
 /// A block of L's strips stays in the second-level cache while a few columns of B at a time go past it.
 #[inline(always)]
-fn update<T: Real, V: Lanes<T>>(
+fn update<T: Scalar, V: Lanes<T>>(
     mut c: MatMut<'_, T>,
     top: usize,
     l: &[T],
@@ -254,10 +254,10 @@ fn update<T: Real, V: Lanes<T>>(
             let cols = j..n.min(j + UPDATE_WIDTH);
             let (b, diagonal) = match right {
                 Right::Given(b) => (Sliver::of(b.cols(cols.clone())), None),
-                Right::Transpose(left) => {
+                Right::Adjoint(left) => {
                     let row = |k: usize| left + (j + k).min(n - 1);
                     let column = |k| strip(row(k) / height * height).rows(row(k) % height..).t();
-                    (Sliver::from_fn(column), Some(left + j))
+                    (Sliver::from_fn(column).conj(), Some(left + j))
                 }
             };
             let (starts, mut c) = (Starts { top, diagonal }, c.block_mut(.., cols));
@@ -293,7 +293,7 @@ impl Starts {
 
 /// Takes from `c` the product of the strip that starts at row i of L.
 #[inline(always)]
-fn update_tile<T: Real, V: Lanes<T>, const H: usize>(
+fn update_tile<T: Scalar, V: Lanes<T>, const H: usize>(
     c: MatMut<'_, T>,
     starts: Starts,
     i: usize,

@@ -14,25 +14,26 @@ use core_mat::buffer::try_zeros;
 use core_mat::kernels::vector::{largest_lane, scale_in};
 use core_mat::kernels::{Measure, measure_columns};
 use core_mat::simd::{Lanes, for_chunks};
-use core_mat::{Mat, MatMut, MatRef, Real, dispatch, precompiled};
+use core_mat::{Mat, MatMut, MatRef, Real, Scalar, dispatch, precompiled};
 
 use super::factorization::{Factorization, Kind, finite, load_side, rescale};
 use super::lu::eliminate;
 use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, order_of, unit_of};
-use crate::door::memory::{matrix, vector};
+use crate::door::memory::{listed, matrix, vector};
 use crate::door::triangle::check_triangle;
-use crate::factor::factors::{Factors, origin};
+use crate::factor::exchanges::origin;
+use crate::factor::factors::Factors;
 use crate::factor::load::load;
 use crate::factor::lu::with_complete_pivoting;
 
 /// The factors of R⁻¹·A·C⁻¹, where R and C are diagonal and hold the units of the rows and columns.
-struct Equilibrated<T: Real> {
+struct Equilibrated<T: Scalar> {
     lu: Factorization<T>,
     col_swaps: Vec<u32>,
-    norm: T,
-    rows: Vec<T>,
-    cols: Vec<T>,
+    norm: T::Real,
+    rows: Vec<T::Real>,
+    cols: Vec<T::Real>,
 }
 
 /// The units that the columns have before the rows are scaled.
@@ -42,7 +43,7 @@ enum Start {
     RootsOfDiagonal,
 }
 
-impl<T: Real> Equilibrated<T> {
+impl<T: Scalar> Equilibrated<T> {
     /// The factors, unless A is singular to working precision.
     fn regular(a: MatRef<'_, T>) -> Result<Self> {
         let attempt = |start| Self::new(a, start).and_then(Self::if_regular);
@@ -59,19 +60,19 @@ impl<T: Real> Equilibrated<T> {
 
     fn new(a: MatRef<'_, T>, start: Start) -> Result<Self> {
         let n = order_of(a)?;
-        let lu = Factorization::new(n, n, Kind::Lu { norm: T::ZERO })?;
+        let lu = Factorization::new(n, n, Kind::Lu { norm: Scalar::ZERO })?;
         let (rows, cols) = (vector(n)?, vector(n)?);
         let mut f = Self {
             lu,
             col_swaps: Vec::new(),
-            norm: T::ZERO,
+            norm: Scalar::ZERO,
             rows,
             cols,
         };
         f.load(a, start)?;
         let outcome = eliminate(&mut f.lu, f.norm);
         // The entries start under 2, and those of a random matrix grow to about √n times that.
-        if f.lu.entries().norm_max() < T::from_usize(16 + 2 * n) {
+        if f.lu.entries().largest_part() < T::Real::from_usize(16 + 2 * n) {
             return outcome.map(|()| f);
         }
         f.load(a, start)?;
@@ -92,17 +93,23 @@ impl<T: Real> Equilibrated<T> {
         }
         let (n, rows, cols) = (a.ncols(), &mut self.rows, &mut self.cols);
         let mut scaled = self.lu.padded().into_block(..n, ..n);
-        cols.fill(T::ONE);
+        cols.fill(Scalar::ONE);
         for j in (0..n).filter(|&j| start == Start::RootsOfDiagonal && a[(j, j)] != T::ZERO) {
-            cols[j] = a[(j, j)].abs().sqrt().binade();
-            rescale(scaled.block_mut(.., j..=j), T::ONE / cols[j]);
+            cols[j] = a[(j, j)].largest_part().sqrt().binade();
+            rescale(scaled.block_mut(.., j..=j), T::Real::ONE / cols[j]);
         }
         measure_columns(rows, Measure::Largest, scaled.view().t());
         rows.iter_mut()
-            .for_each(|unit| *unit = T::ONE / unit.binade());
-        let (factors, units) = (&rows[..], &mut cols[..]);
-        self.norm = dispatch!(scale_columns(scaled: MatMut<'a, T>, factors: &'a [T], units: &'a mut [T]) -> T);
-        rows.iter_mut().for_each(|unit| *unit = T::ONE / *unit);
+            .for_each(|unit| *unit = T::Real::ONE / unit.binade());
+        self.norm = if T::IS_COMPLEX {
+            let of_parts = listed((0..2 * n).map(|i| rows[i / 2]))?;
+            scale_columns(scaled.reborrow().into_parts(), &of_parts, cols);
+            scaled.view().norm_1()
+        } else {
+            scale_columns(scaled.into_parts(), rows, cols)
+        };
+        rows.iter_mut()
+            .for_each(|unit| *unit = T::Real::ONE / *unit);
         Ok(())
     }
 
@@ -110,8 +117,8 @@ impl<T: Real> Equilibrated<T> {
         let (u, n) = (self.lu.entries(), self.rows.len());
         if self
             .factors()
-            .estimate_condition(self.norm, T::ONE, &mut vector(n)?)
-            >= T::EPSILON
+            .estimate_condition(self.norm, Scalar::ONE, &mut vector(n)?)
+            >= T::Real::EPSILON
         {
             return Ok(self);
         }
@@ -136,8 +143,16 @@ impl<T: Real> Equilibrated<T> {
 
 /// Multiplies each row by its factor, and then divides each column by its unit, which joins `units`.
 /// Returns the 1-norm of the result.
+fn scale_columns<T: Real>(a: MatMut<'_, T>, factors: &[T], units: &mut [T]) -> T {
+    dispatch!(scale_columns_in(a: MatMut<'a, T>, factors: &'a [T], units: &'a mut [T]) -> T)
+}
+
 #[inline(always)]
-fn scale_columns<T: Real, V: Lanes<T>>(mut a: MatMut<'_, T>, factors: &[T], units: &mut [T]) -> T {
+fn scale_columns_in<T: Real, V: Lanes<T>>(
+    mut a: MatMut<'_, T>,
+    factors: &[T],
+    units: &mut [T],
+) -> T {
     let mut norm = T::ZERO;
     for j in 0..a.ncols() {
         let (col, mut largest, mut sum) = (a.col_mut(j), V::zero(), V::zero());
@@ -177,18 +192,18 @@ fn scale_columns<T: Real, V: Lanes<T>>(mut a: MatMut<'_, T>, factors: &[T], unit
 /// If A is singular to working precision or is not square, `b` has the wrong number of rows, an entry
 /// is not finite, X overflows, or memory runs out.
 #[doc(alias = "dgesv", alias = "dgesvx")]
-pub fn solve<'a, 'b, T: Real>(
+pub fn solve<'a, 'b, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     b: impl Into<MatRef<'b, T>>,
 ) -> Result<Mat<T>, Error> {
-    fn run<T: Real>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
+    fn run<T: Scalar>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
         let (f, (mut x, unit)) = (Equilibrated::regular(a)?, load_side(b, a.nrows())?);
-        let divide = |x: &mut Mat<T>, units: &[T]| {
+        let divide = |x: &mut Mat<T>, units: &[T::Real]| {
             (0..x.ncols()).for_each(|j| {
                 x.col_mut(j)
                     .iter_mut()
                     .zip(units)
-                    .for_each(|(x, &unit)| *x /= unit)
+                    .for_each(|(x, &unit)| *x = x.over(unit))
             });
         };
         divide(&mut x, &f.rows);
@@ -198,7 +213,7 @@ pub fn solve<'a, 'b, T: Real>(
         finite(x)
     }
     let (a, b) = (a.into(), b.into());
-    precompiled!(run(a: MatRef<'a, T>, b: MatRef<'a, T>) -> Result<Mat<T>>)
+    precompiled!(Scalar: run(a: MatRef<'a, T>, b: MatRef<'a, T>) -> Result<Mat<T>>)
 }
 
 /// The inverse of a square matrix. To apply it, [`solve`] is faster and more accurate.
@@ -212,21 +227,21 @@ pub fn solve<'a, 'b, T: Real>(
 /// # Errors
 /// As for [`solve`].
 #[doc(alias = "inv", alias = "try_inverse")]
-pub fn inverse<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
-    fn run<T: Real>(a: MatRef<'_, T>) -> Result<Mat<T>> {
+pub fn inverse<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
+    fn run<T: Scalar>(a: MatRef<'_, T>) -> Result<Mat<T>> {
         let (f, mut x) = (Equilibrated::regular(a)?, matrix(a.nrows(), a.ncols())?);
         f.factors().invert(x.view_mut());
         for (j, &row_unit) in f.rows.iter().enumerate() {
-            let factor = T::ONE / row_unit;
+            let factor = T::Real::ONE / row_unit;
             x.col_mut(j)
                 .iter_mut()
                 .zip(&f.cols)
-                .for_each(|(x, &unit)| *x = *x / unit * factor);
+                .for_each(|(x, &unit)| *x = x.over(unit).times(factor));
         }
         finite(x)
     }
     let a = a.into();
-    precompiled!(run(a: MatRef<'a, T>) -> Result<Mat<T>>)
+    precompiled!(Scalar: run(a: MatRef<'a, T>) -> Result<Mat<T>>)
 }
 
 /// The determinant of a square matrix. That of a singular one is zero, or the size of rounding errors.
@@ -242,20 +257,22 @@ pub fn inverse<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error
 /// # Errors
 /// If the matrix is not square, an entry is not finite, the result overflows, or memory runs out.
 #[doc(alias = "det")]
-pub fn determinant<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<T, Error> {
-    fn run<T: Real>(a: MatRef<'_, T>) -> Result<T> {
+pub fn determinant<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<T, Error> {
+    fn run<T: Scalar>(a: MatRef<'_, T>) -> Result<T> {
         let f = match Equilibrated::new(a, Start::Ones) {
             Err(Error::Singular { .. }) => return Ok(T::ZERO),
             f => f?,
         };
         let units = f.rows.iter().chain(&f.cols);
         let value: T = units
-            .fold(f.factors().product(), |product, &unit| product.times(unit))
+            .fold(f.factors().product(), |product, &unit| {
+                product.times(T::from_real(unit))
+            })
             .value();
         value.is_finite().then_some(value).ok_or(Error::Overflow)
     }
     let a = a.into();
-    precompiled!(run(a: MatRef<'a, T>) -> Result<T>)
+    precompiled!(Scalar: run(a: MatRef<'a, T>) -> Result<T>)
 }
 
 /// The X for which T·X = B, where T is one triangle of `t`. A slice is one column.
@@ -272,7 +289,7 @@ pub fn determinant<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<T, Error>
 ///
 /// # Errors
 /// If T has a zero on its diagonal, a shape is wrong, an entry is not finite, X overflows, or memory runs out.
-pub fn solve_triangular<'a, 'b, T: Real>(
+pub fn solve_triangular<'a, 'b, T: Scalar>(
     t: impl Into<MatRef<'a, T>>,
     triangle: Triangle,
     b: impl Into<MatRef<'b, T>>,
@@ -280,7 +297,7 @@ pub fn solve_triangular<'a, 'b, T: Real>(
     let t = t.into();
     let outcome = Factors::triangular(t, triangle).and_then(|f| {
         f.check_regular()?;
-        Factorization::solve_for(&f, T::ONE, b.into())
+        Factorization::solve_for(&f, Scalar::ONE, b.into())
     });
     // An entry that is not finite spoils the result, so the triangle is seldom read twice.
     if !outcome.as_ref().is_ok_and(|x| x.ncols() > 0) {

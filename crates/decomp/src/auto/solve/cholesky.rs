@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use core_mat::{MatMut, MatRef, Real, precompiled};
+use core_mat::{MatMut, MatRef, Real, Scalar, precompiled};
 
 use super::factorization::{Factorization, Kind, is_a_factorization, rescale, safe_unit};
 use crate::door::cutoff::check_cutoff;
@@ -15,10 +15,11 @@ use crate::factor::tiles::is_read_in_place;
 
 /// A = L·Lᵀ, from [`cholesky`](fn@cholesky). Its methods for solving are those of [`Factorization`].
 #[derive(Clone, Debug)]
-pub struct Cholesky<T: Real = f64>(Factorization<T>);
+pub struct Cholesky<T: Scalar = f64>(Factorization<T>);
 is_a_factorization!(Cholesky);
 
 /// Factors a symmetric positive definite matrix, in half the time of [`lu`](fn@crate::lu).
+/// A complex one is Hermitian, and A = L·Lᴴ.
 ///
 /// ```
 /// let f = decomp::cholesky(&[[4.0, 2.0], [2.0, 10.0]])?;
@@ -29,21 +30,21 @@ is_a_factorization!(Cholesky);
 ///
 /// # Errors
 /// If the matrix is not square, symmetric and positive definite, an entry is not finite, or memory runs out.
-pub fn cholesky<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Cholesky<T>, Error> {
+pub fn cholesky<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Cholesky<T>, Error> {
     Cholesky::new(a, Triangle::Both)
 }
 
 /// Runs `factor` on the matrix that `f` holds, whose largest magnitude is given. One whose products would
 /// underflow is scaled up meanwhile, by the factor that is passed on. L itself is always in range.
-fn scaled_up<T: Real>(
+fn scaled_up<T: Scalar>(
     f: &mut Factorization<T>,
-    largest: T,
-    factor: impl FnOnce(&mut Factorization<T>, T) -> Result,
+    largest: T::Real,
+    factor: impl FnOnce(&mut Factorization<T>, T::Real) -> Result,
 ) -> Result {
-    let unit = safe_unit(largest).min(T::ONE);
-    rescale(f.padded(), T::ONE / unit);
-    factor(f, T::ONE / unit)?;
-    if unit != T::ONE {
+    let unit = Real::min(safe_unit(largest), Scalar::ONE);
+    rescale(f.padded(), T::Real::ONE / unit);
+    factor(f, T::Real::ONE / unit)?;
+    if unit != T::Real::ONE {
         rescale(f.padded(), unit.sqrt());
     }
     Ok(())
@@ -52,7 +53,7 @@ fn scaled_up<T: Real>(
 /// The factor of a triangle that the kernel can read where it lies, if nothing is wrong with it. That
 /// saves a pass, which is a third of the time at order 32.
 #[inline]
-fn without_a_copy<T: Real>(
+fn without_a_copy<T: Scalar>(
     a: MatRef<'_, T>,
     triangle: Triangle,
 ) -> Result<Option<Factorization<T>>> {
@@ -60,24 +61,26 @@ fn without_a_copy<T: Real>(
         triangle == Triangle::Upper || (triangle == Triangle::Both && !a.is_col_major());
     let (n, lower) = (order_of(a)?, if is_transposed { a.t() } else { a });
     if !is_read_in_place(lower)
-        || a[(0, 0)] < T::TINY
+        || a[(0, 0)].re() < T::Real::TINY
         || (triangle == Triangle::Both && !is_exactly_symmetric(lower))
     {
         return Ok(None);
     }
     let mut f = Factorization::new(n, 0, Kind::Cholesky { rank: n })?;
-    Ok(tiled::factor(f.padded(), n, Some(lower))
-        .is_ok()
-        .then_some(f))
+    let is_factored = tiled::factor(f.padded(), n, Some(lower)).is_ok();
+    if is_transposed {
+        f.padded().conjugate();
+    }
+    Ok(is_factored.then_some(f))
 }
 
-impl<T: Real> Cholesky<T> {
+impl<T: Scalar> Cholesky<T> {
     /// [`cholesky`](fn@cholesky), reading only the given triangle.
     ///
     /// # Errors
     /// As for [`cholesky`](fn@cholesky).
     pub fn new<'a>(a: impl Into<MatRef<'a, T>>, triangle: Triangle) -> Result<Self, Error> {
-        fn run<T: Real>(a: MatRef<'_, T>, triangle: Triangle) -> Result<Cholesky<T>> {
+        fn run<T: Scalar>(a: MatRef<'_, T>, triangle: Triangle) -> Result<Cholesky<T>> {
             if let Some(f) = without_a_copy(a, triangle)? {
                 return Ok(Cholesky(f));
             }
@@ -86,7 +89,7 @@ impl<T: Real> Cholesky<T> {
             Ok(Cholesky(f))
         }
         let a = a.into();
-        precompiled!(run(a: MatRef<'a, T>, triangle: Triangle) -> Result<Cholesky<T>>)
+        precompiled!(Scalar: run(a: MatRef<'a, T>, triangle: Triangle) -> Result<Cholesky<T>>)
     }
 
     /// L: lower triangular, with a positive diagonal.
@@ -94,7 +97,7 @@ impl<T: Real> Cholesky<T> {
         self.entries()
     }
 
-    /// Becomes the factorization of A + V·Vᵀ, in O(n²) for each column of V. A slice is one column.
+    /// Becomes the factorization of A + V·Vᴴ, in O(n²) for each column of V. A slice is one column.
     ///
     /// ```
     /// let mut f = decomp::cholesky(&[[9.0, 0.0], [0.0, 1.0_f64]])?;
@@ -106,13 +109,13 @@ impl<T: Real> Cholesky<T> {
     /// ```
     ///
     /// # Errors
-    /// If `v` has the wrong number of rows or an entry that is not finite, V·Vᵀ overflows, or memory runs
+    /// If `v` has the wrong number of rows or an entry that is not finite, V·Vᴴ overflows, or memory runs
     /// out. The factorization is then unchanged.
     pub fn update<'v>(&mut self, v: impl Into<MatRef<'v, T>>) -> Result<(), Error> {
         self.change(v.into(), update_in_place)
     }
 
-    /// Becomes the factorization of A − V·Vᵀ.
+    /// Becomes the factorization of A − V·Vᴴ.
     ///
     /// # Errors
     /// As for [`update`](Self::update), and if that matrix is not positive definite.
@@ -138,7 +141,7 @@ impl<T: Real> Cholesky<T> {
 /// P·A·Pᵀ = L·Lᵀ for a semidefinite A, from [`pivoted_cholesky`]. If the rank is full, it solves by the
 /// methods of [`Factorization`].
 #[derive(Clone, Debug)]
-pub struct PivotedCholesky<T: Real = f64>(Factorization<T>);
+pub struct PivotedCholesky<T: Scalar = f64>(Factorization<T>);
 is_a_factorization!(PivotedCholesky);
 
 /// Factors a symmetric positive semidefinite matrix, taking next the variable with the largest pivot,
@@ -153,37 +156,38 @@ is_a_factorization!(PivotedCholesky);
 ///
 /// # Errors
 /// If the matrix is not square, symmetric and semidefinite, an entry is not finite, or memory runs out.
-pub fn pivoted_cholesky<'a, T: Real>(
+pub fn pivoted_cholesky<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
 ) -> Result<PivotedCholesky<T>, Error> {
     PivotedCholesky::with(a.into(), Triangle::Both, None)
 }
 
-fn with_pivoting<T: Real>(
+fn with_pivoting<T: Scalar>(
     a: MatRef<'_, T>,
     triangle: Triangle,
-    least: Option<T>,
+    least: Option<T::Real>,
 ) -> Result<PivotedCholesky<T>> {
     let n = a.ncols();
     let (mut f, largest) = Factorization::of_symmetric(a, triangle, n)?;
     let mut memory = buffer(pivoted::pivoted_scratch_len(n))?;
     scaled_up(&mut f, largest, |f, scale| {
         let (largest, (padded, pivots)) = (largest * scale, f.parts());
-        let least = least.map_or(T::from_usize(n) * T::EPSILON * largest, |least| {
-            least * scale
-        });
+        let least = least.map_or(
+            T::Real::from_usize(n) * T::Real::EPSILON * largest,
+            |least| least * scale,
+        );
         let mut l = padded.into_block(..n, ..n);
         let rank = pivoted::factor(l.reborrow(), pivots, least, memory.scratch());
         // Rounding errors in the remainder grow with the condition of the part that was factored.
-        let remainder = l.view().block(rank.., rank..).norm_max();
-        let is_semidefinite = remainder <= least + T::EPSILON.sqrt() * largest;
+        let remainder = l.view().block(rank.., rank..).largest_part();
+        let is_semidefinite = remainder <= least + T::Real::EPSILON.sqrt() * largest;
         f.kind = Kind::Cholesky { rank };
         is_semidefinite.then_some(()).ok_or(Error::NotSemidefinite)
     })?;
     Ok(PivotedCholesky(f))
 }
 
-impl<T: Real> PivotedCholesky<T> {
+impl<T: Scalar> PivotedCholesky<T> {
     /// [`pivoted_cholesky`], reading only the given triangle, and stopping when no pivot is above `least`.
     ///
     /// # Errors
@@ -191,14 +195,14 @@ impl<T: Real> PivotedCholesky<T> {
     pub fn new<'a>(
         a: impl Into<MatRef<'a, T>>,
         triangle: Triangle,
-        least: T,
+        least: T::Real,
     ) -> Result<Self, Error> {
         check_cutoff(least)?;
         Self::with(a.into(), triangle, Some(least))
     }
 
-    fn with(a: MatRef<'_, T>, triangle: Triangle, least: Option<T>) -> Result<Self> {
-        precompiled!(with_pivoting(a: MatRef<'a, T>, triangle: Triangle, least: Option<T>) -> Result<PivotedCholesky<T>>)
+    fn with(a: MatRef<'_, T>, triangle: Triangle, least: Option<T::Real>) -> Result<Self> {
+        precompiled!(Scalar: with_pivoting(a: MatRef<'a, T>, triangle: Triangle, least: Option<T::Real>) -> Result<PivotedCholesky<T>>)
     }
 
     /// The number of pivots above the cut-off.

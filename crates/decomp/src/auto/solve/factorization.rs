@@ -8,8 +8,8 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use core_mat::buffer::Buffer;
-use core_mat::kernels::{self, matrix_vector_add};
-use core_mat::{Mat, MatMut, MatRef, Real, precompiled};
+use core_mat::kernels::{self, add_scaled, dot};
+use core_mat::{Mat, MatMut, MatRef, Real, Scalar, precompiled};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::{
@@ -19,34 +19,35 @@ use crate::door::memory::{buffer, copy, listed, matrix};
 use crate::door::triangle::check_triangle;
 use crate::factor::condition::estimate_norm_1;
 use crate::factor::determinant::{Determinant, LogDeterminant};
-use crate::factor::factors::{Factors, origin};
+use crate::factor::exchanges::origin;
+use crate::factor::factors::Factors;
 use crate::factor::load::load_lower;
 use crate::factor::tiles::{Padding, with_memory};
 use crate::factor::triangular::Triangular;
 
 /// A factored square matrix A. [`Lu`](crate::Lu), [`Cholesky`](crate::Cholesky),
 /// [`PivotedCholesky`](crate::PivotedCholesky) and [`Ldlt`](crate::Ldlt) all dereference to it.
-pub struct Factorization<T: Real = f64> {
+pub struct Factorization<T: Scalar = f64> {
     memory: Buffer<T>,
     padding: Padding,
     pub(super) order: usize,
     pub(super) kind: Kind<T>,
     pub(super) pivots: Vec<u32>,
     /// The factors are those of A divided by this power of two.
-    pub(super) unit: T,
+    pub(super) unit: T::Real,
 }
 
 #[derive(Clone)]
-pub(super) enum Kind<T> {
+pub(super) enum Kind<T: Scalar> {
     /// Each `norm` is the 1-norm of the matrix that was factored.
     Lu {
-        norm: T,
+        norm: T::Real,
     },
     Cholesky {
         rank: usize,
     },
     Ldlt {
-        norm: T,
+        norm: T::Real,
         beside: Vec<T>,
     },
 }
@@ -65,9 +66,9 @@ pub(super) fn safe_unit<T: Real>(size: T) -> T {
 
 /// Multiplies every entry by a power of two.
 #[inline]
-pub(super) fn rescale<T: Real>(mut a: MatMut<'_, T>, factor: T) {
-    for j in 0..if factor == T::ONE { 0 } else { a.ncols() } {
-        kernels::scale(a.col_mut(j), factor);
+pub(super) fn rescale<T: Scalar>(mut a: MatMut<'_, T>, factor: T::Real) {
+    for j in 0..if factor == T::Real::ONE { 0 } else { a.ncols() } {
+        kernels::scale(T::parts_mut(a.col_mut(j)), factor);
     }
 }
 
@@ -89,8 +90,8 @@ fn size_of_all<T: Real>(x: &[T]) -> T {
 
 /// `x`, unless it has overflowed.
 #[inline]
-pub(super) fn finite<T: Real>(x: Mat<T>) -> Result<Mat<T>> {
-    size_of_all(x.as_slice())
+pub(super) fn finite<T: Scalar>(x: Mat<T>) -> Result<Mat<T>> {
+    size_of_all(T::parts(x.as_slice()))
         .is_finite()
         .then_some(x)
         .ok_or(Error::Overflow)
@@ -98,30 +99,30 @@ pub(super) fn finite<T: Real>(x: Mat<T>) -> Result<Mat<T>> {
 
 /// A copy of a right-hand side that should have `rows` rows, divided by its safe unit, and that unit.
 #[inline]
-pub(super) fn load_side<T: Real>(b: MatRef<'_, T>, rows: usize) -> Result<(Mat<T>, T)> {
+pub(super) fn load_side<T: Scalar>(b: MatRef<'_, T>, rows: usize) -> Result<(Mat<T>, T::Real)> {
     check_shape("b", b.shape(), (rows, b.ncols()))?;
     let mut x = match b.ncols() {
         1 if b.is_col_major() => Mat::from_col_major(listed(b.col(0).iter().copied())?, rows, 1),
         _ => copy(b)?,
     };
-    let unit = safe_unit(size_of_all(x.as_slice()));
-    if unit != T::ONE {
+    let unit = safe_unit(size_of_all(T::parts(x.as_slice())));
+    if unit != T::Real::ONE {
         check_argument("b", b)?;
-        rescale(x.view_mut(), T::ONE / unit);
+        rescale(x.view_mut(), T::Real::ONE / unit);
     }
     Ok((x, unit))
 }
 
 /// The X for which (`unit`·F)·X = B.
 #[inline]
-fn solve_with<T: Real>(f: &Factors<'_, T>, unit: T, b: MatRef<'_, T>) -> Result<Mat<T>> {
+fn solve_with<T: Scalar>(f: &Factors<'_, T>, unit: T::Real, b: MatRef<'_, T>) -> Result<Mat<T>> {
     let (mut x, b_unit) = load_side(b, f.nrows())?;
     f.solve(x.view_mut());
     rescale(x.view_mut(), b_unit / unit);
     finite(x)
 }
 
-impl<T: Real> Factorization<T> {
+impl<T: Scalar> Factorization<T> {
     /// Room for a matrix of this order.
     #[inline]
     pub(super) fn new(order: usize, pivots: usize, kind: Kind<T>) -> Result<Self> {
@@ -134,7 +135,7 @@ impl<T: Real> Factorization<T> {
             order,
             kind,
             pivots,
-            unit: T::ONE,
+            unit: T::Real::ONE,
         })
     }
 
@@ -143,7 +144,7 @@ impl<T: Real> Factorization<T> {
         a: MatRef<'_, T>,
         triangle: Triangle,
         pivots: usize,
-    ) -> Result<(Self, T)> {
+    ) -> Result<(Self, T::Real)> {
         let n = order_of(a)?;
         let mut f = Self::new(n, pivots, Kind::Cholesky { rank: n })?;
         let seen = match triangle {
@@ -153,12 +154,15 @@ impl<T: Real> Factorization<T> {
             Triangle::Both if a.t().is_col_major() => load_lower(f.padded(), a.t(), Some(a)),
             Triangle::Both => return Self::of_symmetric(copy(a)?.view(), triangle, pivots),
         };
+        if triangle == Triangle::Upper || (triangle == Triangle::Both && !a.is_col_major()) {
+            f.padded().conjugate();
+        }
         // The pass shows only that something is wrong. Another finds the place.
         if !seen.size.is_finite() {
             check_triangle(a, triangle)?;
         }
         if !seen.size.is_finite()
-            || seen.asymmetry > asymmetry_tolerance::<T>(n) * seen.size.binade()
+            || seen.asymmetry > asymmetry_tolerance::<T::Real>(n) * seen.size.binade()
         {
             check_symmetric(a, unit_of(a)?)?;
         }
@@ -219,12 +223,16 @@ impl<T: Real> Factorization<T> {
         })
     }
 
-    pub(super) fn product(&self) -> Determinant {
+    pub(super) fn product(&self) -> Determinant<T> {
         let product = self
             .factors()
             .map_or(Determinant::ONE.times(T::ZERO), |f| f.product());
-        let units = if self.unit == T::ONE { 0 } else { self.order };
-        (0..units).fold(product, |product, _| product.times(self.unit))
+        let units = if self.unit == T::Real::ONE {
+            0
+        } else {
+            self.order
+        };
+        (0..units).fold(product, |product, _| product.times(T::from_real(self.unit)))
     }
 
     /// The X for which A·X = B. A slice is one column.
@@ -246,11 +254,19 @@ impl<T: Real> Factorization<T> {
         Self::solve_for(&self.factors()?.t(), self.unit, b.into())
     }
 
-    pub(super) fn solve_for(f: &Factors<'_, T>, unit: T, b: MatRef<'_, T>) -> Result<Mat<T>> {
-        precompiled!(solve_with(f: &'a Factors<'a, T>, unit: T, b: MatRef<'a, T>) -> Result<Mat<T>>)
+    /// The X for which Aᴴ·X = B. For a real matrix that is [`solve_transposed`](Self::solve_transposed).
+    ///
+    /// # Errors
+    /// As for [`solve`](Self::solve).
+    pub fn solve_adjoint<'b>(&self, b: impl Into<MatRef<'b, T>>) -> Result<Mat<T>, Error> {
+        Self::solve_for(&self.factors()?.adjoint(), self.unit, b.into())
     }
 
-    /// A⁻¹. That of a symmetric factorization is symmetric to the bit. To apply it,
+    pub(super) fn solve_for(f: &Factors<'_, T>, unit: T::Real, b: MatRef<'_, T>) -> Result<Mat<T>> {
+        precompiled!(Scalar: solve_with(f: &'a Factors<'a, T>, unit: T::Real, b: MatRef<'a, T>) -> Result<Mat<T>>)
+    }
+
+    /// A⁻¹. That of a symmetric or Hermitian factorization is so too, to the bit. To apply it,
     /// [`solve`](Self::solve) is faster and more accurate.
     ///
     /// # Errors
@@ -258,10 +274,10 @@ impl<T: Real> Factorization<T> {
     pub fn inverse(&self) -> Result<Mat<T>, Error> {
         let (f, mut inverse) = (self.factors()?, matrix(self.order, self.order)?);
         f.inverse_into(inverse.view_mut())?;
-        if self.unit == T::ONE {
+        if self.unit == T::Real::ONE {
             return Ok(inverse);
         }
-        rescale(inverse.view_mut(), T::ONE / self.unit);
+        rescale(inverse.view_mut(), T::Real::ONE / self.unit);
         finite(inverse)
     }
 
@@ -279,48 +295,62 @@ impl<T: Real> Factorization<T> {
     /// An estimate of 1/(‖A‖₁·‖A⁻¹‖₁), in O(n²): near 1 for a well-conditioned matrix, and under ε for one
     /// that is singular to working precision. It is rarely more than a few times too large.
     ///
-    /// It is NaN if there is no memory for two vectors.
-    pub fn reciprocal_condition(&self) -> T {
-        fn run<T: Real>(f: &Factorization<T>) -> T {
-            f.estimate_condition().unwrap_or(T::from_f64(f64::NAN))
+    /// It takes one vector, from the stack if the heap is full.
+    ///
+    /// # Panics
+    /// If the heap is full and the order is over 32768.
+    pub fn reciprocal_condition(&self) -> T::Real {
+        #[cold]
+        #[inline(never)]
+        fn on_stack<T: Scalar, const LEN: usize>(f: &Factorization<T>) -> T::Real {
+            let mut x = [T::ZERO; LEN];
+            f.estimate_condition(x.get_mut(..f.order).expect("out of memory"))
+        }
+        fn run<T: Scalar>(f: &Factorization<T>) -> T::Real {
+            match with_memory::<T, _, 96>(f.order, |x| f.estimate_condition(x)) {
+                Some(estimate) => estimate,
+                None if f.order <= 1024 => on_stack::<T, 1024>(f),
+                None => on_stack::<T, 32768>(f),
+            }
         }
         let f = self;
-        precompiled!(run(f: &'a Factorization<T>) -> T)
+        precompiled!(Scalar: run(f: &'a Factorization<T>) -> T::Real)
     }
 
-    pub(super) fn estimate_condition(&self) -> Result<T> {
-        let (Ok(f), n) = (self.factors(), self.order) else {
-            return Ok(T::ZERO);
+    #[inline(never)]
+    fn estimate_condition(&self, x: &mut [T]) -> T::Real {
+        let Ok(f) = self.factors() else {
+            return Scalar::ZERO;
         };
-        let estimate = with_memory::<T, _, 160>(2 * n, |memory| {
-            let (x, y) = memory.split_at_mut(n);
-            let (norm, scale) = match self.kind {
-                Kind::Lu { norm } | Kind::Ldlt { norm, .. } => {
-                    let scale = norm.sqrt().binade();
-                    (norm / scale, scale)
-                }
-                Kind::Cholesky { .. } => norm_of_square(self.entries(), x, y),
-            };
-            f.estimate_condition(norm, scale, x)
-        });
-        estimate.ok_or(Error::OutOfMemory)
+        let (norm, scale) = match self.kind {
+            Kind::Lu { norm } | Kind::Ldlt { norm, .. } => {
+                let scale = norm.sqrt().binade();
+                (norm / scale, scale)
+            }
+            Kind::Cholesky { .. } => norm_of_square(self.entries(), x),
+        };
+        f.estimate_condition(norm, scale, x)
     }
 }
 
-/// An estimate of ‖L·Lᵀ‖₁, as a multiple of L's unit, and that unit. It stays right when L is updated,
+/// An estimate of ‖L·Lᴴ‖₁, as a multiple of L's unit, and that unit. It stays right when L is updated,
 /// as a stored norm would not.
-fn norm_of_square<T: Real>(l: MatRef<'_, T>, x: &mut [T], y: &mut [T]) -> (T, T) {
-    let unit = l.norm_max().binade();
+fn norm_of_square<T: Scalar>(l: MatRef<'_, T>, x: &mut [T]) -> (T::Real, T::Real) {
+    let unit = l.largest_part().binade();
     let norm = estimate_norm_1(x, |x, _| {
-        y.fill(T::ZERO);
-        matrix_vector_add(y, T::ONE / unit, l.t(), x);
-        x.fill(T::ZERO);
-        matrix_vector_add(x, T::ONE, l, y);
+        // In these orders, each product overwrites only entries that it has finished with.
+        for j in 0..x.len() {
+            x[j] = dot(&l.col(j)[j..], &x[j..]).over(unit);
+        }
+        for j in (0..x.len()).rev() {
+            let weight = core::mem::take(&mut x[j]);
+            add_scaled(&mut x[j..], weight, &l.col(j)[j..]);
+        }
     });
     (norm, unit)
 }
 
-impl<T: Real> Clone for Factorization<T> {
+impl<T: Scalar> Clone for Factorization<T> {
     fn clone(&self) -> Self {
         let mut memory =
             Buffer::try_new(self.memory.len()).expect("the copy does not fit in memory");
@@ -334,7 +364,7 @@ impl<T: Real> Clone for Factorization<T> {
     }
 }
 
-impl<T: Real> fmt::Debug for Factorization<T> {
+impl<T: Scalar> fmt::Debug for Factorization<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Factorization");
         fields
@@ -347,7 +377,7 @@ impl<T: Real> fmt::Debug for Factorization<T> {
 /// Lets each kind of factorization do what all of them do.
 macro_rules! is_a_factorization {
     ($name:ident) => {
-        impl<T: Real> core::ops::Deref for $name<T> {
+        impl<T: Scalar> core::ops::Deref for $name<T> {
             type Target = Factorization<T>;
 
             fn deref(&self) -> &Factorization<T> {

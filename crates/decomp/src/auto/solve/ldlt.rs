@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use core_mat::kernels::{Measure, measure_columns};
-use core_mat::{Mat, MatRef, Real, precompiled};
+use core_mat::{Mat, MatRef, Real, Scalar, precompiled};
 
 use super::factorization::{Factorization, Kind, finite, is_a_factorization, rescale, safe_unit};
 use crate::door::error::{Error, Result};
@@ -13,10 +13,11 @@ use crate::factor::ldlt::{BlockDiagonal, check_result, factor, scratch_len};
 
 /// P·A·Pᵀ = L·D·Lᵀ, from [`ldlt`](fn@ldlt). Its methods for solving are those of [`Factorization`].
 #[derive(Clone, Debug)]
-pub struct Ldlt<T: Real = f64>(Factorization<T>);
+pub struct Ldlt<T: Scalar = f64>(Factorization<T>);
 is_a_factorization!(Ldlt);
 
 /// Factors a symmetric matrix that need not be definite, such as that of a constrained minimum.
+/// A complex one is Hermitian, and has Lᴴ in the place of Lᵀ.
 ///
 /// ```
 /// let f = decomp::ldlt(&[[0.0, 2.0], [2.0, 0.0]])?;
@@ -27,24 +28,31 @@ is_a_factorization!(Ldlt);
 ///
 /// # Errors
 /// As for [`lu`](fn@crate::lu), and if the matrix is not symmetric.
-pub fn ldlt<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Ldlt<T>, Error> {
+pub fn ldlt<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Ldlt<T>, Error> {
     Ldlt::new(a, Triangle::Both)
 }
 
-fn run<T: Real>(a: MatRef<'_, T>, triangle: Triangle) -> Result<Ldlt<T>> {
+fn run<T: Scalar>(a: MatRef<'_, T>, triangle: Triangle) -> Result<Ldlt<T>> {
     let n = a.ncols();
     let (mut f, largest) = Factorization::of_symmetric(a, triangle, n)?;
-    let unit = safe_unit(largest * T::from_usize(n));
-    rescale(f.padded(), T::ONE / unit);
+    let unit = safe_unit(largest * T::Real::from_usize(n));
+    rescale(f.padded(), T::Real::ONE / unit);
     let (mut beside, mut memory) = (vector(n)?, buffer(scratch_len(n))?);
 
     // A whole column is one of the triangle's and a row of it, which share the diagonal entry.
-    let (lower, rows) = (f.entries(), &mut memory[..n]);
-    measure_columns(&mut beside, Measure::Sum, lower);
-    measure_columns(rows, Measure::Sum, lower.t());
-    let norm = (0..n)
-        .map(|k| beside[k] + (rows[k] - lower[(k, k)].abs()))
-        .fold(T::ZERO, Real::max);
+    let (lower, sums) = (f.entries(), &mut T::parts_mut(&mut memory)[..n]);
+    let norm = if T::IS_COMPLEX {
+        (0..n)
+            .map(|k| lower.block(k.., k..=k).norm_1() + lower.block(k..=k, ..k).norm_inf())
+            .fold(T::Real::ZERO, Real::max)
+    } else {
+        let cols = T::parts_mut(&mut beside);
+        measure_columns(cols, Measure::Sum, lower);
+        measure_columns(sums, Measure::Sum, lower.t());
+        (0..n)
+            .map(|k| cols[k] + (sums[k] - lower[(k, k)].abs()))
+            .fold(T::Real::ZERO, Real::max)
+    };
 
     let (padded, pivots) = f.parts();
     factor(
@@ -58,14 +66,14 @@ fn run<T: Real>(a: MatRef<'_, T>, triangle: Triangle) -> Result<Ldlt<T>> {
     Ok(Ldlt(f))
 }
 
-impl<T: Real> Ldlt<T> {
+impl<T: Scalar> Ldlt<T> {
     /// [`ldlt`](fn@ldlt), reading only the given triangle.
     ///
     /// # Errors
     /// As for [`ldlt`](fn@ldlt).
     pub fn new<'a>(a: impl Into<MatRef<'a, T>>, triangle: Triangle) -> Result<Self, Error> {
         let a = a.into();
-        precompiled!(run(a: MatRef<'a, T>, triangle: Triangle) -> Result<Ldlt<T>>)
+        precompiled!(Scalar: run(a: MatRef<'a, T>, triangle: Triangle) -> Result<Ldlt<T>>)
     }
 
     fn blocks(&self) -> BlockDiagonal<'_, T> {
@@ -73,10 +81,7 @@ impl<T: Real> Ldlt<T> {
             Kind::Ldlt { beside, .. } => &beside[..],
             _ => &[],
         };
-        BlockDiagonal {
-            diagonal: self.entries(),
-            beside,
-        }
+        BlockDiagonal::new(self.entries(), beside)
     }
 
     /// A copy of L: lower triangular, with ones on its diagonal.
@@ -96,7 +101,7 @@ impl<T: Real> Ldlt<T> {
         let mut d = matrix(n, n)?;
         (0..n).for_each(|k| d[(k, k)] = blocks.diagonal[(k, k)]);
         (1..n).for_each(|k| {
-            (d[(k, k - 1)], d[(k - 1, k)]) = (blocks.beside[k - 1], blocks.beside[k - 1])
+            (d[(k, k - 1)], d[(k - 1, k)]) = (blocks.beside[k - 1], blocks.beside[k - 1].conj())
         });
         rescale(d.view_mut(), self.unit);
         finite(d)
@@ -116,7 +121,7 @@ impl<T: Real> Ldlt<T> {
         // A block of order 2 has one of each sign.
         let d = self.blocks();
         let is_negative =
-            |&k: &usize| d.pair(k).is_some() || (!d.continues(k) && d.diagonal[(k, k)] < T::ZERO);
+            |&k: &usize| d.pair(k).is_some() || (!d.continues(k) && d.single(k) < T::Real::ZERO);
         (0..self.0.order).filter(is_negative).count()
     }
 }

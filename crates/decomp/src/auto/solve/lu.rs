@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use core_mat::{Mat, MatRef, Real, precompiled};
+use core_mat::{Mat, MatRef, Scalar, precompiled};
 
 use super::factorization::{Factorization, Kind, finite, is_a_factorization, rescale, safe_unit};
 use crate::door::error::{Error, Result};
@@ -14,7 +14,7 @@ use crate::factor::tiles::is_read_in_place;
 
 /// P·A = L·U, from [`lu`](fn@lu). Its methods for solving are those of [`Factorization`].
 #[derive(Clone, Debug)]
-pub struct Lu<T: Real = f64>(pub(super) Factorization<T>);
+pub struct Lu<T: Scalar = f64>(pub(super) Factorization<T>);
 is_a_factorization!(Lu);
 
 /// Factors a square matrix by Gaussian elimination with partial pivoting.
@@ -30,25 +30,25 @@ is_a_factorization!(Lu);
 /// If the matrix is not square, an entry is not finite, a pivot is exactly zero, U overflows, or memory
 /// runs out. A matrix that is only nearly singular is factored; its
 /// [`reciprocal_condition`](Factorization::reciprocal_condition) shows that.
-pub fn lu<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Lu<T>, Error> {
+pub fn lu<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Lu<T>, Error> {
     let a = a.into();
-    precompiled!(factor(a: MatRef<'a, T>) -> Result<Lu<T>>)
+    precompiled!(Scalar: factor(a: MatRef<'a, T>) -> Result<Lu<T>>)
 }
 
-fn factor<T: Real>(a: MatRef<'_, T>) -> Result<Lu<T>> {
+fn factor<T: Scalar>(a: MatRef<'_, T>) -> Result<Lu<T>> {
     let n = order_of(a)?;
-    let mut f = Factorization::new(n, n, Kind::Lu { norm: T::ZERO })?;
+    let mut f = Factorization::new(n, n, Kind::Lu { norm: Scalar::ZERO })?;
     if is_read_in_place(a) {
         let (padded, pivots) = f.parts();
         let (first_zero, seen) = tiled::factor(padded, n, pivots, Some(a));
-        if safe_unit(seen.size) == T::ONE {
+        if safe_unit(seen.size) == T::Real::ONE {
             return finish(&mut f, seen.size, first_zero).map(|()| Lu(f));
         }
     }
     let mut norm = load(f.padded(), a).size;
     f.unit = safe_unit(norm);
-    if f.unit != T::ONE {
-        let factor = unit_of(a).map(|_| T::ONE / f.unit)?;
+    if f.unit != T::Real::ONE {
+        let factor = unit_of(a).map(|_| T::Real::ONE / f.unit)?;
         rescale(f.padded(), factor);
         norm = f.entries().norm_1();
     }
@@ -57,14 +57,14 @@ fn factor<T: Real>(a: MatRef<'_, T>) -> Result<Lu<T>> {
 }
 
 /// Factors the matrix that `f` holds, which has this 1-norm.
-pub(super) fn eliminate<T: Real>(f: &mut Factorization<T>, norm: T) -> Result {
+pub(super) fn eliminate<T: Scalar>(f: &mut Factorization<T>, norm: T::Real) -> Result {
     let (padded, pivots) = f.parts();
     let first_zero = factor_padded(padded, pivots);
     finish(f, norm, first_zero)
 }
 
 #[inline]
-fn finish<T: Real>(f: &mut Factorization<T>, norm: T, first_zero: Option<usize>) -> Result {
+fn finish<T: Scalar>(f: &mut Factorization<T>, norm: T::Real, first_zero: Option<usize>) -> Result {
     f.kind = Kind::Lu { norm };
     // Every entry of L and U has a part in some pivot.
     let u = f.entries();
@@ -74,8 +74,8 @@ fn finish<T: Real>(f: &mut Factorization<T>, norm: T, first_zero: Option<usize>)
     first_zero.map_or(Ok(()), |col| Err(Error::Singular { col }))
 }
 
-impl<T: Real> Lu<T> {
-    /// A copy of L: lower triangular, with ones on its diagonal and no larger magnitude.
+impl<T: Scalar> Lu<T> {
+    /// A copy of L: lower triangular, with ones on its diagonal and no larger magnitude, or up to √2 if it is complex.
     ///
     /// # Errors
     /// If memory runs out.

@@ -310,7 +310,7 @@ pub(super) fn with_headroom<T: Real, const N: usize, const K: usize>(
 }
 
 #[inline(never)]
-fn product<T: Real, M: Method, const N: usize>(f: &Factored<T, N>) -> Determinant {
+fn product<T: Real, M: Method, const N: usize>(f: &Factored<T, N>) -> Determinant<T> {
     (0..N)
         .flat_map(|k| M::determinant_factors(f, k))
         .fold(Determinant::ONE, Determinant::times)

@@ -9,7 +9,7 @@
 //! One of them does the next diagonal block first, and factors it meanwhile.
 
 use core_mat::buffer::Buffer;
-use core_mat::{MatMut, Real, threads};
+use core_mat::{MatMut, Scalar, threads};
 
 use crate::door::error::{Error, Result};
 use crate::factor::load::load_lower;
@@ -21,7 +21,7 @@ use crate::factor::triangular::Triangular;
 use crate::factor::triangular::tiled::{Equations, Sides};
 
 /// Factors `a` by way of a padded copy, or plainly if there is no room for one.
-pub(super) fn in_cache<T: Real>(mut a: MatMut<'_, T>) -> Result {
+pub(super) fn in_cache<T: Scalar>(mut a: MatMut<'_, T>) -> Result {
     let n = a.ncols();
     let outcome = with_padded((n, n), |mut l| {
         super::tiled::factor(l.reborrow(), n, Some(a.view()))?;
@@ -32,7 +32,7 @@ pub(super) fn in_cache<T: Real>(mut a: MatMut<'_, T>) -> Result {
 }
 
 /// Factors the upper triangle, if there is room for its transpose.
-pub(super) fn by_transpose<T: Real>(mut a: MatMut<'_, T>) -> Option<Result> {
+pub(super) fn by_transpose<T: Scalar>(mut a: MatMut<'_, T>) -> Option<Result> {
     let n = a.ncols();
     with_padded((n, n), |mut l| {
         load_lower(l.reborrow(), a.view().t(), None);
@@ -49,7 +49,7 @@ pub(super) fn by_transpose<T: Real>(mut a: MatMut<'_, T>) -> Option<Result> {
 }
 
 /// Factors the lower triangle, plainly if there is no room for a panel.
-pub(super) fn factor<T: Real>(mut a: MatMut<'_, T>) -> Result {
+pub(super) fn factor<T: Scalar>(mut a: MatMut<'_, T>) -> Result {
     let (n, widest) = (a.ncols(), widest_panel(a.ncols()));
     let (Some(mut packed), Some(mut triangle)) = (
         Packed::new(n, widest),
@@ -64,7 +64,7 @@ pub(super) fn factor<T: Real>(mut a: MatMut<'_, T>) -> Result {
             },
             error => error,
         })?;
-        Equations::pack(Triangular::lower(block.view()), triangle);
+        Equations::pack(Triangular::lower(block.view()).conj(), triangle);
         Ok::<_, Error>(())
     };
     let (mut j, mut end) = (0, panel_width(n, 0));
@@ -98,11 +98,11 @@ pub(super) fn factor<T: Real>(mut a: MatMut<'_, T>) -> Result {
         look_ahead(
             threads::work([m, m, width / 2]),
             || {
-                packed.update(block.reborrow(), 0, Right::Transpose(0));
+                packed.update(block.reborrow(), 0, Right::Adjoint(0));
                 factor_block(block, &mut triangle, end)
             },
             under.chain(later),
-            |(top, left, strip)| packed.update(strip, top, Right::Transpose(left)),
+            |(top, left, strip)| packed.update(strip, top, Right::Adjoint(left)),
         )?;
         (j, end) = (end, end + ahead);
     }

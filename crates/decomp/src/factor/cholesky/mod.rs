@@ -5,6 +5,9 @@
 //! row's diagonal entry in A, so the result is backward stable with no exchange of rows, however the
 //! variables are scaled.
 //!
+//! A complex matrix is Hermitian, and A = L·Lᴴ. The diagonal of L is real. If one triangle of A is named, the
+//! imaginary parts of its diagonal are taken as zeros.
+//!
 //! The functions here work in memory that the caller lends:
 //!
 //! ```
@@ -32,7 +35,7 @@ pub use pivoted::{pivoted_in_place, pivoted_scratch_len};
 pub use shifted::eigenvalues_exceed;
 pub use update::{downdate_in_place, update_in_place};
 
-use core_mat::{MatMut, Real, precompiled};
+use core_mat::{MatMut, Scalar, precompiled};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::Triangle;
@@ -42,7 +45,7 @@ use crate::factor::tiles::{is_plain, tiled_order};
 
 /// The plain algorithm. Entry (i, j) of the lower triangle, of A and then of L, is at `place(i, j)`.
 #[inline(always)]
-pub(crate) fn plain<T: Real>(
+pub(crate) fn plain<T: Scalar>(
     mut a: MatMut<'_, T>,
     place: impl Fn(usize, usize) -> (usize, usize),
 ) -> Result {
@@ -51,12 +54,12 @@ pub(crate) fn plain<T: Real>(
         for i in j..n {
             let mut rest = a[place(i, j)];
             for k in 0..j {
-                rest -= a[place(i, k)] * a[place(j, k)];
+                rest -= a[place(i, k)] * a[place(j, k)].conj();
             }
             a[place(i, j)] = if i > j {
-                rest / a[(j, j)]
-            } else if rest > T::ZERO {
-                rest.sqrt()
+                rest.over(a[(j, j)].re())
+            } else if rest.re() > T::Real::ZERO {
+                T::from_real(rest.re().sqrt())
             } else {
                 return Err(Error::NotPositiveDefinite { order: j + 1 });
             };
@@ -65,7 +68,7 @@ pub(crate) fn plain<T: Real>(
     Ok(())
 }
 
-/// Overwrites the lower triangle of `a` with L, or its upper triangle with Lᵀ.
+/// Overwrites the lower triangle of `a` with L, or its upper triangle with Lᴴ.
 ///
 /// The other triangle is neither read nor written. With [`Triangle::Both`], the two are compared and
 /// L takes the lower one. [`Factors::cholesky`](crate::Factors::cholesky) solves with the result.
@@ -75,8 +78,8 @@ pub(crate) fn plain<T: Real>(
 /// the triangle then holds unfinished work. It is also an error if `a` is not square or an entry is not
 /// finite.
 #[doc(alias = "dpotrf")]
-pub fn factor_in_place<T: Real>(a: MatMut<'_, T>, triangle: Triangle) -> Result<(), Error> {
-    fn run<T: Real>(mut a: MatMut<'_, T>, triangle: Triangle) -> Result {
+pub fn factor_in_place<T: Scalar>(a: MatMut<'_, T>, triangle: Triangle) -> Result<(), Error> {
+    fn run<T: Scalar>(mut a: MatMut<'_, T>, triangle: Triangle) -> Result {
         check_in_place(a.reborrow(), triangle)?;
         if triangle == Triangle::Upper {
             factor_upper(a)
@@ -84,16 +87,16 @@ pub fn factor_in_place<T: Real>(a: MatMut<'_, T>, triangle: Triangle) -> Result<
             factor(a)
         }
     }
-    precompiled!(run(a: MatMut<'a, T>, triangle: Triangle) -> Result)
+    precompiled!(Scalar: run(a: MatMut<'a, T>, triangle: Triangle) -> Result)
 }
 
 #[inline(never)]
-fn plain_lower<T: Real>(a: MatMut<'_, T>) -> Result {
+fn plain_lower<T: Scalar>(a: MatMut<'_, T>) -> Result {
     plain(a, |i, j| (i, j))
 }
 
 /// [`plain`] on the lower triangle, or a faster form of it.
-pub(crate) fn factor<T: Real>(a: MatMut<'_, T>) -> Result {
+pub(crate) fn factor<T: Scalar>(a: MatMut<'_, T>) -> Result {
     #[cfg(feature = "alloc")]
     match a.ncols() {
         n if is_plain(n) => {}
@@ -103,8 +106,9 @@ pub(crate) fn factor<T: Real>(a: MatMut<'_, T>) -> Result {
     plain_lower(a)
 }
 
-/// The same on the upper triangle, by way of a transposed copy if there is room for one.
-fn factor_upper<T: Real>(a: MatMut<'_, T>) -> Result {
+/// The same on the upper triangle. Its transpose is the lower one of Ā, whose factor is the transpose of Lᴴ.
+/// So nothing is conjugated. It goes by way of a transposed copy if there is room for one.
+fn factor_upper<T: Scalar>(a: MatMut<'_, T>) -> Result {
     #[cfg(feature = "alloc")]
     let mut a = a;
     #[cfg(feature = "alloc")]
@@ -116,7 +120,7 @@ fn factor_upper<T: Real>(a: MatMut<'_, T>) -> Result {
 
 /// [`factor`] for a matrix of order `n` that is already padded.
 #[cfg(feature = "alloc")]
-pub(crate) fn factor_padded<T: Real>(a: MatMut<'_, T>, n: usize) -> Result {
+pub(crate) fn factor_padded<T: Scalar>(a: MatMut<'_, T>, n: usize) -> Result {
     if is_plain(n) || n > tiled_order::<T>() {
         factor(a.into_block(..n, ..n))
     } else {

@@ -8,7 +8,7 @@
 
 use core_mat::kernels::{matrix_vector_add, multiply_add_lower};
 use core_mat::scratch::{self, Scratch, vector_len};
-use core_mat::{MatMut, Real, precompiled};
+use core_mat::{MatMut, Scalar, precompiled};
 
 use crate::door::cutoff::check_cutoff;
 use crate::door::error::{Error, Result};
@@ -17,28 +17,29 @@ use crate::door::triangle::{check_in_place, swap_variables};
 use crate::tuning;
 
 /// Returns the rank r. The lower triangle from (r, r) on holds what is left of A.
-pub(crate) fn factor<T: Real>(
+pub(crate) fn factor<T: Scalar>(
     mut a: MatMut<'_, T>,
     swaps: &mut [u32],
-    least: T,
+    least: T::Real,
     mut scratch: Scratch<'_, T>,
 ) -> usize {
     let n = a.ncols();
-    let (pivots, row) = (scratch.vector(n), scratch.vector(n));
+    let (pivots, row) = (&mut T::parts_mut(scratch.vector(n))[..n], scratch.vector(n));
     for k in 0..n {
-        (pivots[k], swaps[k]) = (a[(k, k)], k as u32);
+        (pivots[k], swaps[k]) = (a[(k, k)].re(), k as u32);
     }
     let (mut first, mut k) = (0, 0);
     while k < n {
-        let (next, largest) =
-            (k..n).zip(&pivots[k..]).fold(
-                (k, T::ZERO),
+        let (next, largest) = (k..n)
+            .zip(&pivots[k..])
+            .fold(
+                (k, T::Real::ZERO),
                 |best, (i, &x)| if x > best.1 { (i, x) } else { best },
             );
         let goes_on = largest > least;
         if !goes_on || k - first == tuning::get().pivoted_panel {
             let (done, rest) = a.block_mut(k.., first..).split_cols(k - first);
-            multiply_add_lower(rest, -T::ONE, done.view(), done.view().t());
+            multiply_add_lower(rest, -T::ONE, done.view(), done.view().adjoint());
             first = k;
         }
         if !goes_on {
@@ -49,14 +50,14 @@ pub(crate) fn factor<T: Real>(
         pivots.swap(k, next);
 
         let (root, row) = (pivots[k].sqrt(), &mut row[..k - first]);
-        a[(k, k)] = root;
-        (first..k).for_each(|j| row[j - first] = a[(k, j)]);
+        a[(k, k)] = T::from_real(root);
+        (first..k).for_each(|j| row[j - first] = a[(k, j)].conj());
         let (done, rest) = a.block_mut(k + 1.., first..).split_cols(k - first);
         let col = rest.into_col(0);
         matrix_vector_add(col, -T::ONE, done.view(), row);
         for (l, pivot) in col.iter_mut().zip(&mut pivots[k + 1..]) {
-            *l /= root;
-            *pivot -= *l * *l;
+            *l = l.over(root);
+            *pivot -= l.abs_squared();
         }
         k += 1;
     }
@@ -77,16 +78,16 @@ pub const fn pivoted_scratch_len(order: usize) -> usize {
 /// # Errors
 /// If an entry is not finite, a shape is wrong, or the scratch is too short.
 #[doc(alias = "dpstrf")]
-pub fn pivoted_in_place<T: Real>(
+pub fn pivoted_in_place<T: Scalar>(
     a: MatMut<'_, T>,
     pivots: &mut [u32],
-    least: T,
+    least: T::Real,
     scratch: &mut [T],
 ) -> Result<usize, Error> {
-    fn run<T: Real>(
+    fn run<T: Scalar>(
         mut a: MatMut<'_, T>,
         pivots: &mut [u32],
-        least: T,
+        least: T::Real,
         scratch: &mut [T],
     ) -> Result<usize> {
         let n = check_in_place(a.reborrow(), Triangle::Lower)?;
@@ -99,5 +100,5 @@ pub fn pivoted_in_place<T: Real>(
             check_scratch(scratch, pivoted_scratch_len(n))?,
         ))
     }
-    precompiled!(run(a: MatMut<'a, T>, pivots: &'a mut [u32], least: T, scratch: &'a mut [T]) -> Result<usize>)
+    precompiled!(Scalar: run(a: MatMut<'a, T>, pivots: &'a mut [u32], least: T::Real, scratch: &'a mut [T]) -> Result<usize>)
 }

@@ -3,7 +3,7 @@
 //! Every eigenvalue of A is above σ just when A − σ·I has a Cholesky factor. With σ = λ₁/κ that proves
 //! that the condition number is under κ, where an estimate would only make it likely.
 
-use core_mat::{MatRef, Real, precompiled};
+use core_mat::{MatRef, Scalar, precompiled};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::order_of;
@@ -11,20 +11,26 @@ use crate::door::memory::matrix_buffer;
 
 /// Fails unless the matrix with this lower triangle is positive definite once diagonal entry j has lost
 /// `shift(j)`.
-pub(crate) fn check_margin<T: Real>(a: MatRef<'_, T>, shift: &dyn Fn(usize) -> T) -> Result {
+pub(crate) fn check_margin<T: Scalar>(
+    a: MatRef<'_, T>,
+    shift: &dyn Fn(usize) -> T::Real,
+) -> Result {
     let n = order_of(a)?;
     let mut memory = matrix_buffer(n, n)?;
     let mut shifted = memory.matrix(n, n);
     shifted.copy_from(a);
     for j in 0..n {
         // An infinity elsewhere makes a pivot fail by itself.
-        shifted[(j, j)] -= shift(j) + T::ZERO * a[(j, j)];
+        shifted[(j, j)] -= T::from_real(shift(j)) + T::ZERO * a[(j, j)];
     }
     super::factor(shifted)
 }
 
 /// Whether [`check_margin`] passes.
-pub(crate) fn has_margin<T: Real>(a: MatRef<'_, T>, shift: &dyn Fn(usize) -> T) -> Result<bool> {
+pub(crate) fn has_margin<T: Scalar>(
+    a: MatRef<'_, T>,
+    shift: &dyn Fn(usize) -> T::Real,
+) -> Result<bool> {
     match check_margin(a, shift) {
         Err(Error::NotPositiveDefinite { .. }) => Ok(false),
         outcome => outcome.map(|()| true),
@@ -44,13 +50,13 @@ pub(crate) fn has_margin<T: Real>(a: MatRef<'_, T>, shift: &dyn Fn(usize) -> T) 
 ///
 /// # Errors
 /// If the matrix is not square, or memory runs out.
-pub fn eigenvalues_exceed<'a, T: Real>(
+pub fn eigenvalues_exceed<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
-    least: T,
+    least: T::Real,
 ) -> Result<bool, Error> {
-    fn run<T: Real>(a: MatRef<'_, T>, least: T) -> Result<bool> {
+    fn run<T: Scalar>(a: MatRef<'_, T>, least: T::Real) -> Result<bool> {
         has_margin(a, &|_| least)
     }
     let a = a.into();
-    precompiled!(run(a: MatRef<'a, T>, least: T) -> Result<bool>)
+    precompiled!(Scalar: run(a: MatRef<'a, T>, least: T::Real) -> Result<bool>)
 }

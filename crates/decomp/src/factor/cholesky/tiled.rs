@@ -6,7 +6,7 @@
 
 use core_mat::kernels::tile::{Sliver, Tile};
 use core_mat::simd::{Lanes, lanes_below};
-use core_mat::{MatMut, MatRef, Real, dispatch};
+use core_mat::{MatMut, MatRef, Real, Scalar, dispatch};
 
 use crate::door::error::{Error, Result};
 use crate::factor::tiles::{WIDTH, for_tiles, tile_height};
@@ -16,12 +16,16 @@ use crate::factor::triangular::tiled::{Corner, substitute};
 /// is the lower triangle of `source`, whose columns are contiguous, or else of `l` itself.
 ///
 /// An entry that is not finite makes some pivot fail.
-pub(crate) fn factor<T: Real>(l: MatMut<'_, T>, n: usize, source: Option<MatRef<'_, T>>) -> Result {
-    dispatch!(by_slivers(l: MatMut<'a, T>, n: usize, source: Option<MatRef<'a, T>>) -> Result)
+pub(crate) fn factor<T: Scalar>(
+    l: MatMut<'_, T>,
+    n: usize,
+    source: Option<MatRef<'_, T>>,
+) -> Result {
+    dispatch!(Scalar: by_slivers(l: MatMut<'a, T>, n: usize, source: Option<MatRef<'a, T>>) -> Result)
 }
 
 #[inline(always)]
-fn by_slivers<T: Real, V: Lanes<T>>(
+fn by_slivers<T: Scalar, V: Lanes<T>>(
     mut a: MatMut<'_, T>,
     n: usize,
     source: Option<MatRef<'_, T>>,
@@ -39,7 +43,7 @@ fn by_slivers<T: Real, V: Lanes<T>>(
         );
         let (l, rest) = a.block_mut(top..end, ..).split_cols(j);
         let (l, mut sliver) = (l.view(), rest.into_block(.., ..WIDTH));
-        let b = Sliver::of(l.rows(skip..skip + WIDTH).t());
+        let b = Sliver::of(l.rows(skip..skip + WIDTH).t()).conj();
 
         let head = l.nrows().min(tile_height::<T, V>()).max(WIDTH);
         for_tiles!(i, H in 0, head => {
@@ -78,7 +82,7 @@ fn by_slivers<T: Real, V: Lanes<T>>(
 
 /// The tile from row i of `source`, or else of `sliver`, less L·B; and its place in `sliver`.
 #[inline(always)]
-fn reduced<'a, T: Real, V: Lanes<T>, const H: usize>(
+fn reduced<'a, T: Scalar, V: Lanes<T>, const H: usize>(
     l: MatRef<'_, T>,
     b: Sliver<'_, T, WIDTH>,
     source: Option<MatRef<'_, T>>,
@@ -107,42 +111,59 @@ fn reduced<'a, T: Real, V: Lanes<T>, const H: usize>(
 /// Each pivot waits for the last. So the block is eliminated with the pivots' reciprocals, and their
 /// roots are taken beside that chain.
 #[inline(always)]
-fn factor_block<T: Real>(a: MatRef<'_, T>, j: usize, n: usize) -> Result<(Corner<T>, Corner<T>)> {
+fn factor_block<T: Scalar>(a: MatRef<'_, T>, j: usize, n: usize) -> Result<(Corner<T>, Corner<T>)> {
     let mut l = [[T::ZERO; WIDTH]; WIDTH];
     for i in 0..WIDTH {
         for k in 0..=i {
             l[i][k] = a[(i, k)];
         }
     }
-    let mut reciprocals = [T::ZERO; WIDTH];
+    let (one, mut reciprocals) = (T::Real::ONE, [T::Real::ZERO; WIDTH]);
     for k in 0..WIDTH {
-        let pivot = if j + k < n { l[k][k] } else { T::ONE };
+        let pivot = if j + k < n {
+            real_if_finite(l[k][k])
+        } else {
+            one
+        };
         let root = pivot.sqrt();
-        reciprocals[k] = T::ONE / root;
-        if pivot >= T::MIN_POSITIVE && pivot <= T::MAX {
-            let reciprocal = T::ONE / pivot;
+        reciprocals[k] = one / root;
+        if pivot >= T::Real::MIN_POSITIVE && pivot <= T::Real::MAX {
+            let reciprocal = one / pivot;
             for i in k + 1..WIDTH {
                 for c in k + 1..=i {
-                    l[i][c] -= l[i][k] * reciprocal * l[c][k];
+                    l[i][c] -= l[i][k].times(reciprocal) * l[c][k].conj();
                 }
             }
-        } else if pivot > T::ZERO && pivot <= T::MAX {
+        } else if pivot > T::Real::ZERO && pivot <= T::Real::MAX {
             for i in k + 1..WIDTH {
                 for c in k + 1..=i {
-                    l[i][c] -= (l[i][k] * reciprocals[k]) * (l[c][k] * reciprocals[k]);
+                    l[i][c] -= l[i][k].times(reciprocals[k]) * l[c][k].times(reciprocals[k]).conj();
                 }
             }
         } else {
             return Err(Error::NotPositiveDefinite { order: j + k + 1 });
         }
-        l[k][k] = root;
+        l[k][k] = T::from_real(root);
         for i in k + 1..WIDTH {
-            l[i][k] *= reciprocals[k];
+            l[i][k] = l[i][k].times(reciprocals[k]);
         }
     }
     let mut corner = l;
     for k in 0..WIDTH {
-        corner[k][k] = reciprocals[k];
+        for c in 0..k {
+            corner[k][c] = l[k][c].conj();
+        }
+        corner[k][k] = T::from_real(reciprocals[k]);
     }
     Ok((l, corner))
+}
+
+/// The real part, or NaN if the imaginary one is not finite.
+#[inline(always)]
+fn real_if_finite<T: Scalar>(x: T) -> T::Real {
+    if T::IS_COMPLEX {
+        x.re() + T::Real::ZERO * x.im()
+    } else {
+        x.re()
+    }
 }

@@ -1,48 +1,48 @@
-//! Changing L so that L·Lᵀ gains or loses v·vᵀ, in O(n²).
+//! Changing L so that L·Lᴴ gains or loses v·vᴴ, in O(n²).
 //!
-//! Rotating the columns of [L v] leaves L·Lᵀ + v·vᵀ as it is. An *update* rotates each column of L
+//! Rotating the columns of [L v] leaves L·Lᴴ + v·vᴴ as it is. An *update* rotates each column of L
 //! with v so as to clear one entry of v, until only the new L is left.
 //!
-//! A *downdate* runs that backwards. With L·p = v, the matrix L·Lᵀ − v·vᵀ is positive definite just
+//! A *downdate* runs that backwards. With L·p = v, the matrix L·Lᴴ − v·vᴴ is positive definite just
 //! when ‖p‖ < 1, which is known before L is touched. The rotations that fold the unit vector
 //! (p, √(1 − ‖p‖²)) into its last entry then turn [L 0] into the new L beside v.
 
 use core_mat::simd::{Lanes, for_chunks};
-use core_mat::{MatMut, MatRef, Real, dispatch, precompiled};
+use core_mat::{MatMut, MatRef, Real, Scalar, dispatch, precompiled};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::{check_argument, check_shape, order_of};
 use crate::factor::triangular::Triangular;
 use crate::transform::rotation::Rotation;
 
-fn update<T: Real>(mut l: MatMut<'_, T>, v: &mut [T]) -> Result {
+fn update<T: Scalar>(mut l: MatMut<'_, T>, v: &mut [T]) -> Result {
     // No entry of the result exceeds the norm of its row of [L v], and a row of L is below √MAX.
-    if check(l.view(), v)? > T::MAX.sqrt() {
+    if check(l.view(), v)? > T::Real::MAX.sqrt() {
         return Err(Error::Overflow);
     }
     for k in 0..v.len() {
-        let (rotation, r) = Rotation::annihilate(l[(k, k)], v[k]);
-        l[(k, k)] = r;
+        let (rotation, r) = annihilate(l[(k, k)].re(), v[k].conj());
+        l[(k, k)] = T::from_real(r);
         rotate(rotation, &mut l.col_mut(k)[k + 1..], &mut v[k + 1..]);
     }
     Ok(())
 }
 
-fn downdate<T: Real>(mut l: MatMut<'_, T>, v: &mut [T]) -> Result {
+fn downdate<T: Scalar>(mut l: MatMut<'_, T>, v: &mut [T]) -> Result {
     let n = v.len();
     check(l.view(), v)?;
     Triangular::lower(l.view()).solve(MatMut::from_col_major(v, n, 1));
-    let mut left = T::ONE;
+    let mut left = T::Real::ONE;
     for (k, &p) in v.iter().enumerate() {
-        left -= p * p;
-        (left > T::ZERO)
+        left -= p.abs_squared();
+        (left > T::Real::ZERO)
             .then_some(())
             .ok_or(Error::NotPositiveDefinite { order: k + 1 })?;
     }
     let mut last = left.sqrt();
     for k in (0..n).rev() {
         // Entry k of p is spent, and its place joins the column that started as zeros.
-        let (rotation, r) = Rotation::annihilate(last, core::mem::take(&mut v[k]));
+        let (rotation, r) = annihilate(last, core::mem::take(&mut v[k]));
         last = r;
         rotate(rotation, &mut v[k..], &mut l.col_mut(k)[k..]);
     }
@@ -50,40 +50,48 @@ fn downdate<T: Real>(mut l: MatMut<'_, T>, v: &mut [T]) -> Result {
 }
 
 /// Checks the arguments, and returns the unit of `v`.
-fn check<T: Real>(l: MatRef<'_, T>, v: &[T]) -> Result<T> {
+fn check<T: Scalar>(l: MatRef<'_, T>, v: &[T]) -> Result<T::Real> {
     check_shape("v", (v.len(), 1), (order_of(l)?, 1))?;
     check_argument("v", v.into())
 }
 
-fn rotate<T: Real>(rotation: Rotation<T>, x: &mut [T], y: &mut [T]) {
+/// The cosine and sine x/r and y/r, and the length r of (x, y).
+#[inline]
+fn annihilate<T: Scalar>(x: T::Real, y: T) -> ((T::Real, T), T::Real) {
+    let (Rotation { c, s }, r) = Rotation::annihilate(x, y.abs());
+    ((c, y.direction().times(s)), r)
+}
+
+/// (x, y) ← (c·x + s·y, c·y − s̄·x).
+fn rotate<T: Scalar>((c, s): (T::Real, T), x: &mut [T], y: &mut [T]) {
     #[inline(always)]
-    fn run<T: Real, V: Lanes<T>>(rotation: Rotation<T>, x: &mut [T], y: &mut [T]) {
-        let (c, s) = (V::splat(rotation.c), V::splat(rotation.s));
+    fn run<T: Scalar, V: Lanes<T>>(c: T::Real, s: T, x: &mut [T], y: &mut [T]) {
+        let (c, s) = (V::splat_parts(c), V::splat(s));
         for_chunks::<T, V>(
             x.len(),
             #[inline(always)]
             |at| {
                 let (a, b): (V, V) = (at.load(x), at.load(y));
-                at.store(x, c.mul_add(a, s * b));
-                at.store(y, s.neg_mul_add(a, c * b));
+                at.store(x, c.mul_add_parts(a, s * b));
+                at.store(y, s.conj().neg_mul_add(a, c.mul_parts(b)));
             },
         );
     }
-    dispatch!(run(rotation: Rotation<T>, x: &'a mut [T], y: &'a mut [T]))
+    dispatch!(Scalar: run(c: T::Real, s: T, x: &'a mut [T], y: &'a mut [T]))
 }
 
-/// Turns the factor of A, in the lower triangle of `l`, into that of A + v·vᵀ. `v` is used up.
+/// Turns the factor of A, in the lower triangle of `l`, into that of A + v·vᴴ. `v` is used up.
 ///
 /// # Errors
-/// If a shape is wrong, `v` is not finite, or v·vᵀ overflows. L is then unchanged.
-pub fn update_in_place<T: Real>(l: MatMut<'_, T>, v: &mut [T]) -> Result<(), Error> {
-    precompiled!(update(l: MatMut<'a, T>, v: &'a mut [T]) -> Result)
+/// If a shape is wrong, `v` is not finite, or v·vᴴ overflows. L is then unchanged.
+pub fn update_in_place<T: Scalar>(l: MatMut<'_, T>, v: &mut [T]) -> Result<(), Error> {
+    precompiled!(Scalar: update(l: MatMut<'a, T>, v: &'a mut [T]) -> Result)
 }
 
-/// Turns the factor of A, in the lower triangle of `l`, into that of A − v·vᵀ. `v` is used up.
+/// Turns the factor of A, in the lower triangle of `l`, into that of A − v·vᴴ. `v` is used up.
 ///
 /// # Errors
-/// If a shape is wrong, `v` is not finite, or A − v·vᵀ is not positive definite. L is then unchanged.
-pub fn downdate_in_place<T: Real>(l: MatMut<'_, T>, v: &mut [T]) -> Result<(), Error> {
-    precompiled!(downdate(l: MatMut<'a, T>, v: &'a mut [T]) -> Result)
+/// If a shape is wrong, `v` is not finite, or A − v·vᴴ is not positive definite. L is then unchanged.
+pub fn downdate_in_place<T: Scalar>(l: MatMut<'_, T>, v: &mut [T]) -> Result<(), Error> {
+    precompiled!(Scalar: downdate(l: MatMut<'a, T>, v: &'a mut [T]) -> Result)
 }

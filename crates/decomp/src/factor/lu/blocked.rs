@@ -5,17 +5,17 @@
 //! the next panel first and factors it meanwhile. The columns of L take their exchanges at the end.
 
 use core_mat::buffer::Buffer;
-use core_mat::{MatMut, MatRef, Real, threads};
+use core_mat::{MatMut, MatRef, Scalar, threads};
 
 use super::tiled;
-use crate::factor::factors::swap_rows;
+use crate::factor::exchanges::swap_rows;
 use crate::factor::look_ahead::look_ahead;
 use crate::factor::tiles::{Packed, Right, panel_width, strip_width, widest_panel, with_padded};
 use crate::factor::triangular::Triangular;
 use crate::factor::triangular::tiled::{Equations, Sides};
 
 /// Factors `a` by way of a padded copy, or plainly if there is no room for one.
-pub(super) fn in_cache<T: Real>(mut a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
+pub(super) fn in_cache<T: Scalar>(mut a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
     let (m, n) = a.shape();
     let outcome = with_padded((m, n), |mut copy| {
         let (first_zero, _) = tiled::factor(copy.reborrow(), m, pivots, Some(a.view()));
@@ -31,7 +31,7 @@ struct Panel<T> {
     below: Packed<T>,
 }
 
-impl<T: Real> Panel<T> {
+impl<T: Scalar> Panel<T> {
     fn new(rows: usize, width: usize) -> Option<Self> {
         Some(Self {
             triangle: Buffer::try_new(Equations::<T>::len(width))?,
@@ -63,7 +63,7 @@ impl<T: Real> Panel<T> {
 }
 
 /// Returns the column of the first pivot that is zero.
-pub(super) fn factor<T: Real>(mut a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
+pub(super) fn factor<T: Scalar>(mut a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
     let ((m, n), steps) = (a.shape(), pivots.len());
     let width_at = |j: usize| panel_width(steps - j, j);
     let widest = widest_panel(steps);

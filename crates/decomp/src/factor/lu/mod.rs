@@ -12,7 +12,8 @@
 //! ```
 //!
 //! That costs ⅔n³ flops. L·U is within about n·ε·‖U‖ of P·A, and only rare matrices make U much
-//! larger than A.
+//! larger than A. The size of a complex entry is the sum of its parts' magnitudes, which takes no square
+//! root, so complex multipliers may reach √2.
 //!
 //! [`factor_in_place`] works in memory that the caller lends:
 //!
@@ -32,7 +33,7 @@ mod blocked;
 #[cfg(feature = "alloc")]
 pub(crate) mod tiled;
 
-use core_mat::{MatMut, Real, precompiled};
+use core_mat::{MatMut, Scalar, precompiled};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::{check_shape, unit_of};
@@ -41,10 +42,10 @@ use crate::factor::tiles::{is_plain, tiled_order};
 
 /// The plain algorithm. Returns the column of the first pivot that is zero.
 #[inline(always)]
-pub(crate) fn plain<T: Real>(mut a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
+pub(crate) fn plain<T: Scalar>(mut a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
     let mut first_zero = None;
     for k in 0..a.nrows().min(a.ncols()) {
-        let row = k + largest_at(&a.col(k)[k..]);
+        let row = k + largest_at(&a.col(k)[k..], pivot_size);
         pivots[k] = row as u32;
         for j in 0..a.ncols() {
             a.col_mut(j).swap(k, row);
@@ -57,13 +58,23 @@ pub(crate) fn plain<T: Real>(mut a: MatMut<'_, T>, pivots: &mut [u32]) -> Option
     first_zero
 }
 
-/// Where the first of the largest magnitudes is.
+/// The size by which pivots are chosen.
 #[inline(always)]
-pub(crate) fn largest_at<T: Real>(x: &[T]) -> usize {
-    let (mut place, mut largest) = (0, T::ZERO);
+fn pivot_size<T: Scalar>(x: T) -> T::Real {
+    if T::IS_COMPLEX {
+        x.re().abs() + x.im().abs()
+    } else {
+        x.abs()
+    }
+}
+
+/// Where the first of the largest sizes is.
+#[inline(always)]
+pub(crate) fn largest_at<T: Scalar>(x: &[T], size: impl Fn(T) -> T::Real) -> usize {
+    let (mut place, mut largest) = (0, T::Real::ZERO);
     for i in 0..x.len() {
-        if x[i].abs() > largest {
-            (place, largest) = (i, x[i].abs());
+        if size(x[i]) > largest {
+            (place, largest) = (i, size(x[i]));
         }
     }
     place
@@ -71,11 +82,11 @@ pub(crate) fn largest_at<T: Real>(x: &[T]) -> usize {
 
 /// One step, with the pivot in the corner of `a`. If that is zero, so are the multipliers.
 #[inline(always)]
-pub(crate) fn eliminate<T: Real>(a: MatMut<'_, T>) {
+pub(crate) fn eliminate<T: Scalar>(a: MatMut<'_, T>) {
     let (l, mut rest) = a.split_first_col();
     let pivot = if l[0] == T::ZERO { T::ONE } else { l[0] };
     for i in 1..l.len() {
-        l[i] /= pivot;
+        l[i] = l[i].divided_by(pivot);
     }
     for j in 0..rest.ncols() {
         let col = rest.col_mut(j);
@@ -89,7 +100,7 @@ pub(crate) fn eliminate<T: Real>(a: MatMut<'_, T>) {
 /// Elimination of a square matrix whose pivot is always the largest entry of all that is left, so that
 /// U cannot grow much. Returns the first step at which that is zero.
 #[cfg(feature = "alloc")]
-pub(crate) fn with_complete_pivoting<T: Real>(
+pub(crate) fn with_complete_pivoting<T: Scalar>(
     mut a: MatMut<'_, T>,
     rows: &mut [u32],
     cols: &mut [u32],
@@ -97,9 +108,9 @@ pub(crate) fn with_complete_pivoting<T: Real>(
     let n = a.ncols();
     (0..n).for_each(|k| cols[k] = k as u32);
     for k in 0..n {
-        let candidates = (k..n).map(|j| (k + largest_at(&a.col(j)[k..]), j));
+        let candidates = (k..n).map(|j| (k + largest_at(&a.col(j)[k..], pivot_size), j));
         let (i, j) = candidates.fold((k, k), |best, at| {
-            if a[at].abs() > a[best].abs() {
+            if pivot_size(a[at]) > pivot_size(a[best]) {
                 at
             } else {
                 best
@@ -125,8 +136,8 @@ pub(crate) fn with_complete_pivoting<T: Real>(
 /// [`Error::Singular`] names the first pivot that is zero; the factors are complete all the same.
 /// It is also an error if an entry is not finite, U overflows, or `pivots` has the wrong length.
 #[doc(alias = "dgetrf")]
-pub fn factor_in_place<T: Real>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Result<(), Error> {
-    fn run<T: Real>(mut a: MatMut<'_, T>, pivots: &mut [u32]) -> Result {
+pub fn factor_in_place<T: Scalar>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Result<(), Error> {
+    fn run<T: Scalar>(mut a: MatMut<'_, T>, pivots: &mut [u32]) -> Result {
         check_shape("pivots", (pivots.len(), 1), (a.nrows().min(a.ncols()), 1))?;
         u32::try_from(a.nrows()).map_err(|_| Error::OutOfMemory)?;
         unit_of(a.view())?;
@@ -140,11 +151,11 @@ pub fn factor_in_place<T: Real>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Result<
         }
         first_zero.map_or(Ok(()), |col| Err(Error::Singular { col }))
     }
-    precompiled!(run(a: MatMut<'a, T>, pivots: &'a mut [u32]) -> Result)
+    precompiled!(Scalar: run(a: MatMut<'a, T>, pivots: &'a mut [u32]) -> Result)
 }
 
 /// [`plain`], or a faster form of it.
-pub(crate) fn factor<T: Real>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
+pub(crate) fn factor<T: Scalar>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
     #[cfg(feature = "alloc")]
     match a.shape() {
         (m, n) if is_plain(m.max(n)) || pivots.is_empty() => {}
@@ -156,7 +167,7 @@ pub(crate) fn factor<T: Real>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<us
 
 /// [`factor`] for a square matrix that is already padded.
 #[cfg(feature = "alloc")]
-pub(crate) fn factor_padded<T: Real>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
+pub(crate) fn factor_padded<T: Scalar>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
     match pivots.len() {
         n if is_plain(n) => plain(a.into_block(..n, ..n), pivots),
         n if n <= tiled_order::<T>() => tiled::factor(a, n, pivots, None).0,

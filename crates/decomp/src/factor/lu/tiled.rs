@@ -14,9 +14,9 @@
 
 use core_mat::kernels::tile::{Sliver, Tile, prefetch};
 use core_mat::simd::{Lanes, MAX_LANES, lanes_below};
-use core_mat::{MatMut, MatRef, Real, dispatch};
+use core_mat::{MatMut, MatRef, Real, Scalar, dispatch};
 
-use crate::factor::factors::swap_rows;
+use crate::factor::exchanges::swap_rows;
 use crate::factor::load::{Seen, whole_strip};
 use crate::factor::tiles::{WIDTH, for_tiles};
 
@@ -24,22 +24,22 @@ use crate::factor::tiles::{WIDTH, for_tiles};
 ///
 /// If there is a `source`, each sliver is copied from it when its turn comes, so that the wait for memory
 /// overlaps the products. What that has seen is returned too.
-pub(crate) fn factor<T: Real>(
+pub(crate) fn factor<T: Scalar>(
     a: MatMut<'_, T>,
     m: usize,
     pivots: &mut [u32],
     source: Option<MatRef<'_, T>>,
-) -> (Option<usize>, Seen<T>) {
-    dispatch!(by_slivers(a: MatMut<'a, T>, m: usize, pivots: &'a mut [u32], source: Option<MatRef<'a, T>>) -> (Option<usize>, Seen<T>))
+) -> (Option<usize>, Seen<T::Real>) {
+    dispatch!(Scalar: by_slivers(a: MatMut<'a, T>, m: usize, pivots: &'a mut [u32], source: Option<MatRef<'a, T>>) -> (Option<usize>, Seen<T::Real>))
 }
 
 #[inline(always)]
-fn by_slivers<T: Real, V: Lanes<T>>(
+fn by_slivers<T: Scalar, V: Lanes<T>>(
     a: MatMut<'_, T>,
     m: usize,
     pivots: &mut [u32],
     source: Option<MatRef<'_, T>>,
-) -> (Option<usize>, Seen<T>) {
+) -> (Option<usize>, Seen<T::Real>) {
     let mut a = a.into_block(..m.next_multiple_of(V::LEN), ..);
     let (mut first_zero, mut seen) = (None, Seen::default());
     for block in 0..a.ncols() / WIDTH {
@@ -78,7 +78,7 @@ fn by_slivers<T: Real, V: Lanes<T>>(
 // The two loops of exchanges are bound by their loads and stores. Apart, they keep the rest in registers.
 
 #[inline(never)]
-fn swap_rows_of_sliver<T: Real>(mut sliver: MatMut<'_, T>, pivots: &[u32]) {
+fn swap_rows_of_sliver<T: Scalar>(mut sliver: MatMut<'_, T>, pivots: &[u32]) {
     let mut cols = sliver.cols_mut([0, 1, 2, 3]);
     for (k, &i) in pivots[..pivots.len().min(cols[0].len())].iter().enumerate() {
         for col in &mut cols {
@@ -88,7 +88,7 @@ fn swap_rows_of_sliver<T: Real>(mut sliver: MatMut<'_, T>, pivots: &[u32]) {
 }
 
 #[inline(never)]
-fn swap_rows_of_l<T: Real>(mut l: MatMut<'_, T>, first: usize, pivots: &[u32]) {
+fn swap_rows_of_l<T: Scalar>(mut l: MatMut<'_, T>, first: usize, pivots: &[u32]) {
     let Ok(pivots) = <[u32; WIDTH]>::try_from(pivots) else {
         return swap_rows(l, (first..).zip(pivots));
     };
@@ -106,7 +106,7 @@ fn swap_rows_of_l<T: Real>(mut l: MatMut<'_, T>, first: usize, pivots: &[u32]) {
 
 /// Takes the tile from row `top` through the steps that made `l`.
 #[inline(always)]
-fn catch_up<T: Real, V: Lanes<T>, const H: usize>(
+fn catch_up<T: Scalar, V: Lanes<T>, const H: usize>(
     l: MatRef<'_, T>,
     sliver: MatMut<'_, T>,
     top: usize,
@@ -127,7 +127,7 @@ fn catch_up<T: Real, V: Lanes<T>, const H: usize>(
 
 /// Repeats on a tile the steps whose pivots are in the rows of its register `R`.
 #[inline(always)]
-fn eliminate_within<T: Real, V: Lanes<T>, const H: usize, const R: usize>(
+fn eliminate_within<T: Scalar, V: Lanes<T>, const H: usize, const R: usize>(
     Tile(x): &mut Tile<V, H, WIDTH>,
     l: MatRef<'_, T>,
 ) {
@@ -154,10 +154,20 @@ fn eliminate_within<T: Real, V: Lanes<T>, const H: usize, const R: usize>(
 }
 
 #[inline(always)]
-fn lane_of<T: Real, V: Lanes<T>>(x: V, lane: usize) -> T {
+fn lane_of<T: Scalar, V: Lanes<T>>(x: V, lane: usize) -> T {
     let mut lanes = [T::ZERO; MAX_LANES];
     x.store(&mut lanes);
     lanes[lane]
+}
+
+/// The size of each lane as a pivot, in each of its parts.
+#[inline(always)]
+fn sizes_of<T: Scalar, V: Lanes<T>>(x: V) -> V {
+    if T::IS_COMPLEX {
+        x.abs() + x.abs().swap_parts()
+    } else {
+        x.abs()
+    }
 }
 
 /// The new steps on a sliver that starts at column `j`. The pass of each also finds the size of the
@@ -171,15 +181,15 @@ struct Steps<'a, T, V> {
     first_zero: &'a mut Option<usize>,
 }
 
-impl<T: Real, V: Lanes<T>> Steps<'_, T, V> {
+impl<T: Scalar, V: Lanes<T>> Steps<'_, T, V> {
     /// Takes up to `most` steps, and returns their pivots' rows.
     #[inline(always)]
     fn take(&mut self, most: usize) -> [usize; WIDTH] {
         let (j, last) = (self.j, self.m - 1);
         let (first, rest) = self.cols[0][j - j % V::LEN..].split_at(V::LEN);
-        self.largest = V::load(first).abs().keep(!lanes_below(j % V::LEN));
+        self.largest = sizes_of(V::load(first)).keep(!lanes_below(j % V::LEN));
         for chunk in rest.chunks_exact(V::LEN) {
-            self.largest = self.largest.max(V::load(chunk).abs());
+            self.largest = self.largest.max(sizes_of(V::load(chunk)));
         }
         [
             self.step::<0>(),
@@ -209,16 +219,19 @@ impl<T: Real, V: Lanes<T>> Steps<'_, T, V> {
         for level in 0..V::LEN.ilog2() {
             sizes = sizes.max(sizes.shuffle_xor(1 << level));
         }
-        let size = lane_of(sizes, 0);
+        let size = lane_of(sizes, 0).re();
         let row = first_as_large::<T, V>(self.cols[C], k, sizes).min(self.m - 1);
         let mut u = [V::zero(); WIDTH];
         // The division starts before the pivot's row is known.
-        let mut reciprocal = (T::ONE / size).copysign(self.cols[C][row]);
+        let mut reciprocal = match self.cols[C][row] {
+            pivot if T::IS_COMPLEX => T::ONE.divided_by(pivot),
+            pivot => T::from_real(T::Real::ONE / size * pivot.re().direction()),
+        };
         for c in 0..WIDTH {
             u[c] = V::splat(self.cols[c][row]);
             self.cols[c].swap(k, row);
         }
-        if size < T::MIN_POSITIVE {
+        if size < T::Real::MIN_POSITIVE {
             divide_by_first(&mut self.cols[C][k..], k, self.first_zero);
             reciprocal = T::ONE;
         }
@@ -232,14 +245,14 @@ impl<T: Real, V: Lanes<T>> Steps<'_, T, V> {
                 .select(below, x)
                 .store(&mut self.cols[C][i..]);
             let next = self.subtract::<C>(i, (x * reciprocal).keep(below), u);
-            self.largest = next.abs().keep(below);
+            self.largest = sizes_of(next).keep(below);
             i += V::LEN;
         }
         while i <= len && len - i >= V::LEN {
             let l = V::load(&self.cols[C][i..]) * reciprocal;
             l.store(&mut self.cols[C][i..]);
             let next = self.subtract::<C>(i, l, u);
-            self.largest = self.largest.max(next.abs());
+            self.largest = self.largest.max(sizes_of(next));
             i += V::LEN;
         }
         row
@@ -263,12 +276,12 @@ impl<T: Real, V: Lanes<T>> Steps<'_, T, V> {
 /// The first row from `k` on whose magnitude is not below the size in all lanes of `sizes`. A branch on each register would be
 /// mispredicted, so 64 rows are compared at a time.
 #[inline(always)]
-fn first_as_large<T: Real, V: Lanes<T>>(col: &[T], k: usize, sizes: V) -> usize {
+fn first_as_large<T: Scalar, V: Lanes<T>>(col: &[T], k: usize, sizes: V) -> usize {
     let (mut top, mut skipped) = (k - k % V::LEN, u64::from(lanes_below(k % V::LEN)));
     while top < col.len() {
         let mut smaller = 0;
         for chunk in col[top..col.len().min(top + 64)].chunks_exact(V::LEN).rev() {
-            smaller = smaller << V::LEN | u64::from(V::load(chunk).abs().less(sizes));
+            smaller = smaller << V::LEN | u64::from(sizes_of(V::load(chunk)).less(sizes));
         }
         if smaller | skipped != u64::MAX {
             return top + (smaller | skipped).trailing_ones() as usize;
@@ -280,9 +293,9 @@ fn first_as_large<T: Real, V: Lanes<T>>(col: &[T], k: usize, sizes: V) -> usize 
 
 /// Makes the multipliers for a pivot that has no reciprocal.
 #[cold]
-fn divide_by_first<T: Real>(col: &mut [T], k: usize, first_zero: &mut Option<usize>) {
+fn divide_by_first<T: Scalar>(col: &mut [T], k: usize, first_zero: &mut Option<usize>) {
     match col[0] {
         pivot if pivot == T::ZERO => *first_zero = first_zero.or(Some(k)),
-        pivot => col[1..].iter_mut().for_each(|x| *x /= pivot),
+        pivot => col[1..].iter_mut().for_each(|x| *x = x.divided_by(pivot)),
     }
 }

@@ -9,10 +9,13 @@ pub(crate) mod tiled;
 #[cfg(feature = "alloc")]
 mod vector;
 
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{ConjRef, MatMut, MatRef, Scalar};
 #[cfg(feature = "alloc")]
 use {
-    crate::factor::tiles::is_plain, crate::tuning, core_mat::kernels::multiply_add, tiled::Sides,
+    crate::factor::tiles::is_plain,
+    crate::tuning,
+    core_mat::{Real, kernels::multiply_add},
+    tiled::Sides,
 };
 
 /// One triangle of a square matrix of any layout. The other is never read.
@@ -22,15 +25,18 @@ pub(crate) struct Triangular<'a, T> {
     pub is_lower: bool,
     /// Whether the diagonal is taken as ones, without being read.
     pub is_unit: bool,
+    /// Whether the triangle is the complex conjugate of the entries.
+    is_conjugated: bool,
 }
 
-impl<'a, T: Real> Triangular<'a, T> {
+impl<'a, T: Scalar> Triangular<'a, T> {
     #[inline(always)]
     pub fn lower(entries: MatRef<'a, T>) -> Self {
         Self {
             entries,
             is_lower: true,
             is_unit: false,
+            is_conjugated: false,
         }
     }
 
@@ -56,6 +62,34 @@ impl<'a, T: Real> Triangular<'a, T> {
             is_lower: !self.is_lower,
             ..self
         }
+    }
+
+    /// The complex conjugate.
+    #[inline(always)]
+    pub fn conj(mut self) -> Self {
+        self.is_conjugated ^= T::IS_COMPLEX;
+        self
+    }
+
+    /// The conjugate transpose.
+    #[inline(always)]
+    pub fn adjoint(self) -> Self {
+        self.t().conj()
+    }
+
+    /// The whole square, conjugated if the triangle is.
+    #[inline(always)]
+    pub fn square(self) -> ConjRef<'a, T> {
+        if self.is_conjugated {
+            self.entries.conj()
+        } else {
+            self.entries.into()
+        }
+    }
+
+    #[inline(always)]
+    pub fn at(self, i: usize, j: usize) -> T {
+        self.square().get(i, j)
     }
 
     #[inline(always)]
@@ -90,12 +124,12 @@ impl<'a, T: Real> Triangular<'a, T> {
             let mut rest = x[place(i)];
             for earlier in 0..step {
                 let k = self.unknown(earlier);
-                rest -= self.entries[(i, k)] * x[place(k)];
+                rest -= self.at(i, k) * x[place(k)];
             }
             x[place(i)] = if self.is_unit {
                 rest
             } else {
-                rest / self.entries[(i, i)]
+                rest.divided_by(self.at(i, i))
             };
         }
     }
@@ -150,7 +184,7 @@ impl<'a, T: Real> Triangular<'a, T> {
     /// Whether the fast forms pay, and can multiply by reciprocals where the plain one divides.
     #[cfg(feature = "alloc")]
     fn suits_tiles(self) -> bool {
-        let has_reciprocal = |k| self.entries[(k, k)].abs() >= T::MIN_POSITIVE;
+        let has_reciprocal = |k| self.entries[(k, k)].largest_part() >= T::Real::MIN_POSITIVE;
         !is_plain(self.order()) && (self.is_unit || (0..self.order()).all(has_reciprocal))
     }
 }
@@ -162,7 +196,7 @@ type Leaf<T> = (usize, fn(Triangular<'_, T>, MatMut<'_, T>, Sides));
 /// Solves with `t` for each row or column of `x`. A large triangle is split in two, and a matrix product
 /// takes the first half's unknowns from the second half's equations.
 #[cfg(feature = "alloc")]
-fn in_halves<T: Real>(t: Triangular<'_, T>, x: MatMut<'_, T>, sides: Sides, leaf: Leaf<T>) {
+fn in_halves<T: Scalar>(t: Triangular<'_, T>, x: MatMut<'_, T>, sides: Sides, leaf: Leaf<T>) {
     let n = t.order();
     if x.view().is_empty() {
     } else if n <= leaf.0 {
@@ -178,7 +212,7 @@ fn in_halves<T: Real>(t: Triangular<'_, T>, x: MatMut<'_, T>, sides: Sides, leaf
         let ((first, mut known), (second, mut rest)) =
             if t.is_lower { (low, high) } else { (high, low) };
         in_halves(t.part(first.clone()), known.reborrow(), sides, leaf);
-        let between = t.entries.block(second.clone(), first);
+        let between = t.square().block(second.clone(), first);
         match sides {
             Sides::Columns => multiply_add(rest.reborrow(), -T::ONE, between, known.view()),
             Sides::Rows => multiply_add(rest.reborrow(), -T::ONE, known.view(), between.t()),

@@ -6,7 +6,7 @@
 
 use core_mat::kernels::tile::{Sliver, Tile, prefetch};
 use core_mat::simd::Lanes;
-use core_mat::{MatMut, MatRef, Real, dispatch, threads};
+use core_mat::{MatMut, MatRef, Scalar, dispatch, threads};
 
 use super::Triangular;
 use crate::factor::tiles::{WIDTH, for_tiles, pad_strip, strip_height, tile_height, with_memory};
@@ -16,7 +16,7 @@ pub(crate) type Corner<T> = [[T; WIDTH]; WIDTH];
 
 /// Solves for the columns of a tile, first to last or last to first.
 #[inline(always)]
-pub(crate) fn substitute<T: Real, V: Lanes<T>, const H: usize, const FORWARD: bool>(
+pub(crate) fn substitute<T: Scalar, V: Lanes<T>, const H: usize, const FORWARD: bool>(
     Tile(mut x): Tile<V, H, WIDTH>,
     corner: &Corner<T>,
 ) -> Tile<V, H, WIDTH> {
@@ -50,7 +50,7 @@ pub(crate) enum Sides {
     Columns,
 }
 
-impl<'a, T: Real> Equations<'a, T> {
+impl<'a, T: Scalar> Equations<'a, T> {
     pub fn len(order: usize) -> usize {
         let blocks = order.div_ceil(WIDTH);
         blocks * (blocks + 1) / 2 * WIDTH * WIDTH
@@ -77,25 +77,25 @@ impl<'a, T: Real> Equations<'a, T> {
             let (corner, coefficients);
             (corner, rest) = rest.split_at_mut(WIDTH);
             (coefficients, rest) = rest.split_at_mut(known.len());
-            let rows = t.entries.rows(first..n.min(first + WIDTH));
+            let rows = t.square().rows(first..n.min(first + WIDTH));
             for (i, equation) in corner.iter_mut().enumerate() {
                 *equation = [T::ZERO; WIDTH];
                 equation[i] = T::ONE;
                 if i < rows.nrows() {
                     let others = if is_lower { 0..i } else { i + 1..rows.nrows() };
-                    others.for_each(|k| equation[k] = rows[(i, first + k)]);
+                    others.for_each(|k| equation[k] = rows.get(i, first + k));
                     if !t.is_unit {
-                        equation[i] /= rows[(i, first + i)];
+                        equation[i] = T::ONE.divided_by(rows.get(i, first + i));
                     }
                 }
             }
             for (k, four) in known.zip(coefficients) {
                 *four = if k < n && rows.nrows() == WIDTH {
-                    core::array::from_fn(|i| rows[(i, k)])
+                    core::array::from_fn(|i| rows.get(i, k))
                 } else {
                     core::array::from_fn(|i| {
                         if k < n && i < rows.nrows() {
-                            rows[(i, k)]
+                            rows.get(i, k)
                         } else {
                             T::ZERO
                         }
@@ -129,7 +129,7 @@ impl<'a, T: Real> Equations<'a, T> {
     /// there is room for all, it ends as a packed copy of the result.
     pub fn solve(self, x: MatMut<'_, T>, sides: Sides, memory: &mut [T]) {
         let equations = self;
-        dispatch!(in_strips(equations: Equations<'a, T>, x: MatMut<'a, T>, sides: Sides, memory: &'a mut [T]))
+        dispatch!(Scalar: in_strips(equations: Equations<'a, T>, x: MatMut<'a, T>, sides: Sides, memory: &'a mut [T]))
     }
 
     /// Solves for the rows of `x`, which is a part of a strip. Its first columns are not there yet but in
@@ -167,7 +167,7 @@ impl<'a, T: Real> Equations<'a, T> {
 }
 
 #[inline(always)]
-fn in_strips<T: Real, V: Lanes<T>>(
+fn in_strips<T: Scalar, V: Lanes<T>>(
     equations: Equations<'_, T>,
     mut x: MatMut<'_, T>,
     sides: Sides,
@@ -221,7 +221,7 @@ fn in_strips<T: Real, V: Lanes<T>>(
 }
 
 /// Solves with `t` for each row or column of `x`, by the plain algorithm if memory is short.
-pub(super) fn solve<T: Real>(t: Triangular<'_, T>, mut x: MatMut<'_, T>, sides: Sides) {
+pub(super) fn solve<T: Scalar>(t: Triangular<'_, T>, mut x: MatMut<'_, T>, sides: Sides) {
     let plainly = |x: MatMut<'_, T>| match sides {
         Sides::Rows => t.t().substitute_right(x),
         Sides::Columns => t.substitute(x),

@@ -6,16 +6,16 @@
 use core::ops::Range;
 
 use core_mat::simd::{Chunk, Lanes};
-use core_mat::{MatMut, MatRef, Real, dispatch};
+use core_mat::{MatMut, MatRef, Scalar, dispatch};
 
 use super::Triangular;
 use super::tiled::Sides;
 use crate::factor::tiles::WIDTH;
 
 /// X ← T⁻¹·X, for a T with contiguous rows or columns, whose diagonal has finite reciprocals.
-pub(super) fn solve<T: Real>(t: Triangular<'_, T>, mut sides: MatMut<'_, T>, _: Sides) {
+pub(super) fn solve<T: Scalar>(t: Triangular<'_, T>, mut sides: MatMut<'_, T>, _: Sides) {
     #[inline(always)]
-    fn run<T: Real, V: Lanes<T>>(t: Triangular<'_, T>, x: &mut [T]) {
+    fn run<T: Scalar, V: Lanes<T>>(t: Triangular<'_, T>, x: &mut [T]) {
         let (a, is_unit) = (t.entries, t.is_unit);
         match (a.is_col_major(), t.is_lower) {
             (true, true) => by_fours::<T, V, false, true>(a, is_unit, x),
@@ -24,15 +24,23 @@ pub(super) fn solve<T: Real>(t: Triangular<'_, T>, mut sides: MatMut<'_, T>, _: 
             (false, false) => by_fours::<T, V, true, false>(a.t(), is_unit, x),
         }
     }
+    // The conjugate of the solution solves the conjugate of the equations.
+    let conjugate = |x: &mut MatMut<'_, T>| {
+        if t.square().is_conjugated() {
+            x.conjugate()
+        }
+    };
+    conjugate(&mut sides);
     for j in 0..sides.ncols() {
         let x = sides.col_mut(j);
-        dispatch!(run(t: Triangular<'a, T>, x: &'a mut [T]));
+        dispatch!(Scalar: run(t: Triangular<'a, T>, x: &'a mut [T]));
     }
+    conjugate(&mut sides);
 }
 
 /// The columns of `a` are those of the triangle, or else its `ROWS`.
 #[inline(always)]
-fn by_fours<T: Real, V: Lanes<T>, const ROWS: bool, const FORWARD: bool>(
+fn by_fours<T: Scalar, V: Lanes<T>, const ROWS: bool, const FORWARD: bool>(
     a: MatRef<'_, T>,
     is_unit: bool,
     x: &mut [T],
@@ -57,7 +65,7 @@ fn nth<const FORWARD: bool>(step: usize, count: usize) -> usize {
 
 /// Finds the `W` unknowns from j on.
 #[inline(always)]
-fn find<T: Real, V: Lanes<T>, const W: usize, const ROWS: bool, const FORWARD: bool>(
+fn find<T: Scalar, V: Lanes<T>, const W: usize, const ROWS: bool, const FORWARD: bool>(
     a: MatRef<'_, T>,
     is_unit: bool,
     x: &mut [T],
@@ -103,7 +111,7 @@ fn find<T: Real, V: Lanes<T>, const W: usize, const ROWS: bool, const FORWARD: b
         }
         // The division need not wait for the unknowns before this one.
         if !is_unit {
-            found[i] *= T::ONE / lines[i][j + i];
+            found[i] *= T::ONE.divided_by(lines[i][j + i]);
         }
     }
     x[j..j + W].copy_from_slice(&found);

@@ -1,0 +1,41 @@
+//! A permutation as the exchanges that make it: of row k with row `swaps[k]`, for each k in turn.
+
+use core_mat::{MatMut, Scalar};
+
+use crate::door::error::{Error, Result};
+use crate::door::input::check_shape;
+
+/// Exchanges row k of `x` with row i, for each (k, i) in turn.
+#[inline(always)]
+pub(crate) fn swap_rows<'s, T: Scalar>(
+    mut x: MatMut<'_, T>,
+    swaps: impl Iterator<Item = (usize, &'s u32)> + Clone,
+) {
+    for j in 0..x.ncols() {
+        let col = x.col_mut(j);
+        swaps.clone().for_each(|(k, &i)| col.swap(k, i as usize));
+    }
+}
+
+/// Checks that each of `order` steps names a row.
+pub(crate) fn check_pivots(pivots: &[u32], order: usize) -> Result {
+    check_shape("pivots", (pivots.len(), 1), (order, 1))?;
+    let are_rows = pivots.iter().all(|&i| (i as usize) < order);
+    are_rows.then_some(()).ok_or(Error::InvalidOption {
+        name: "each pivot",
+        range: "a row of the matrix, counted from 0",
+    })
+}
+
+/// Where the row that `swaps` bring to place `k` started.
+pub(crate) fn origin(k: usize, swaps: &[u32]) -> usize {
+    swaps
+        .iter()
+        .enumerate()
+        .rev()
+        .fold(k, |place, (step, &other)| match other as usize {
+            other if place == step => other,
+            other if place == other => step,
+            _ => place,
+        })
+}

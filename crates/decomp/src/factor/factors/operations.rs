@@ -1,0 +1,186 @@
+//! Solutions, the determinant and the condition of a matrix of the form P·A·Qᵀ = L·D·U, with no checks.
+
+use core_mat::kernels::mirror_lower;
+use core_mat::{MatMut, MatRef, Real, Scalar, threads};
+
+use super::Factors;
+use crate::door::error::{Error, Result};
+use crate::door::input::{Triangle, unit_of};
+use crate::door::triangle::check_triangle;
+use crate::factor::condition::{Product, estimate_norm_1};
+use crate::factor::determinant::Determinant;
+use crate::factor::exchanges::{origin, swap_rows};
+use crate::factor::ldlt::BlockDiagonal;
+use crate::factor::triangular::Triangular;
+use crate::tuning;
+
+impl<'a, T: Scalar> Factors<'a, T> {
+    /// X ← A⁻¹·X = Qᵀ·U⁻¹·D⁻¹·L⁻¹·P·X, with no checks.
+    pub(crate) fn solve(&self, mut x: MatMut<'_, T>) {
+        swap_rows(x.reborrow(), self.row_swaps.iter().enumerate());
+        if let Some(l) = self.lower {
+            l.solve(x.reborrow());
+        }
+        if let Some(d) = self.middle {
+            (0..x.ncols()).for_each(|j| d.solve_at(0, &mut x, |k| (k, j)));
+        }
+        if let Some(u) = self.upper {
+            u.solve(x.reborrow());
+        }
+        swap_rows(x, self.col_swaps.iter().enumerate().rev());
+    }
+
+    /// X ← X·A⁻¹, with no checks.
+    pub(super) fn solve_right(&self, mut x: MatMut<'_, T>) {
+        for (k, &j) in self.col_swaps.iter().enumerate() {
+            x.swap_cols(k, j as usize);
+        }
+        if let Some(u) = self.upper {
+            u.solve_right(x.reborrow());
+        }
+        if let Some(d) = self.middle {
+            (0..x.nrows()).for_each(|i| d.conj().solve_at(0, &mut x, |k| (i, k)));
+        }
+        if let Some(l) = self.lower {
+            l.solve_right(x.reborrow());
+        }
+        for (k, &j) in self.row_swaps.iter().enumerate().rev() {
+            x.swap_cols(k, j as usize);
+        }
+    }
+
+    /// X ← A⁻¹, with no checks. It solves for strips of the identity's columns, and skips the rows
+    /// that stay zero and those that symmetry gives.
+    pub(crate) fn invert(&self, mut x: MatMut<'_, T>) {
+        let n = self.order;
+        x.set_identity();
+        let strips = x.reborrow().col_strips(tuning::get().inverse_strip);
+        threads::for_each(threads::work([n, n, n]), strips, |(j, mut x)| {
+            let top = j - usize::from(self.middle.is_some_and(|d| d.continues(j)));
+            let end = if self.lower.is_some() {
+                n
+            } else {
+                j + x.ncols()
+            };
+            if let Some(l) = self.lower {
+                l.part(j..n).solve(x.block_mut(j.., ..));
+            }
+            if let Some(d) = self.middle {
+                (0..x.ncols()).for_each(|j| d.solve_at(top, &mut x, |k| (k, j)));
+            }
+            if let Some(u) = self.upper {
+                let first = if self.is_symmetric { j } else { 0 };
+                u.part(first..end).solve(x.block_mut(first..end, ..));
+            }
+        });
+        if self.is_symmetric {
+            mirror_lower(x.reborrow());
+        }
+        swap_rows(x.reborrow(), self.col_swaps.iter().enumerate().rev());
+        for (k, &j) in self.row_swaps.iter().enumerate().rev() {
+            x.swap_cols(k, j as usize);
+        }
+    }
+
+    /// The product of the factors' determinants. Each exchange changes the sign.
+    #[inline]
+    pub(crate) fn product(&self) -> Determinant<T> {
+        let mut product = Determinant::ONE;
+        for t in self.divisors() {
+            product = (0..self.order).fold(product, |p, k| p.times(t.at(k, k)));
+        }
+        if let Some(d) = self.middle {
+            for k in (0..self.order).filter(|&k| !d.continues(k)) {
+                product = match d.pair(k) {
+                    Some(pair) => [pair.b, pair.b, pair.gap]
+                        .iter()
+                        .fold(product, |p, &x| p.times(T::from_real(x))),
+                    None => product.times(T::from_real(d.single(k))),
+                };
+            }
+        }
+        let exchanges =
+            |swaps: &[u32]| (0..swaps.len()).filter(|&k| swaps[k] as usize != k).count();
+        let is_odd = (exchanges(self.row_swaps) + exchanges(self.col_swaps)) % 2 == 1;
+        if is_odd {
+            product.times(-T::ONE)
+        } else {
+            product
+        }
+    }
+
+    /// 1/(‖A‖₁·‖A⁻¹‖₁), for ‖A‖₁ = `norm`·`scale`. The vectors are multiplied by `scale`, which keeps
+    /// them in range if it is near √‖A‖.
+    pub(crate) fn estimate_condition(&self, norm: T::Real, scale: T::Real, x: &mut [T]) -> T::Real {
+        if self.order == 0 {
+            return Scalar::ONE;
+        }
+        let inverse_norm = estimate_norm_1(x, |x, product| {
+            x.iter_mut().for_each(|x| *x = x.times(scale));
+            let f = if product == Product::Plain {
+                *self
+            } else {
+                self.adjoint()
+            };
+            f.solve(MatMut::from_col_major(x, self.order, 1));
+        });
+        let reciprocal = T::Real::ONE / (norm * inverse_norm);
+        if reciprocal.is_finite() {
+            Real::min(reciprocal, Scalar::ONE)
+        } else {
+            Scalar::ZERO
+        }
+    }
+
+    /// The triangles whose diagonals are read.
+    #[inline(always)]
+    fn divisors(&self) -> impl Iterator<Item = Triangular<'a, T>> {
+        [self.lower, self.upper]
+            .into_iter()
+            .flatten()
+            .filter(|t| !t.is_unit)
+    }
+
+    /// Fails if there is a zero to divide by, or an infinity, which would leave no trace in the result.
+    pub(crate) fn check_regular(&self) -> Result {
+        let singular = |k| {
+            Err(Error::Singular {
+                col: origin(k, self.col_swaps),
+            })
+        };
+        for t in self.divisors() {
+            for k in 0..self.order {
+                match t.at(k, k) {
+                    x if x == T::ZERO => return singular(k),
+                    x if !x.is_finite() => return Err(Error::NotFinite { row: k, col: k }),
+                    _ => {}
+                }
+            }
+        }
+        self.middle
+            .and_then(BlockDiagonal::first_zero)
+            .map_or(Ok(()), singular)
+    }
+
+    /// Fails if a result is not finite, and blames a factor's entry if one is not either.
+    pub(super) fn check_result(&self, x: MatRef<'_, T>) -> Result {
+        if unit_of(x).is_ok() {
+            return Ok(());
+        }
+        for t in [self.lower, self.upper]
+            .into_iter()
+            .flatten()
+            .take(2 - usize::from(self.is_symmetric))
+        {
+            check_triangle(
+                t.entries,
+                if t.is_lower {
+                    Triangle::Lower
+                } else {
+                    Triangle::Upper
+                },
+            )?;
+        }
+        Err(Error::Overflow)
+    }
+}
