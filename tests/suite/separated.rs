@@ -86,7 +86,7 @@ fn a_pair_of_values_at_every_distance() {
     fn check<T: Real>(sweep: &mut Sweep) {
         let distances = (6..=T::PRECISION as i32 + 2).step_by(4);
         sweep.each(
-            pairs(distances, [(30, 11), (100, 63), (100, 31)]),
+            pairs(distances, [(40, 11), (100, 63), (100, 31)]),
             |&(bits, (n, at)), report| {
                 let mut values = Vec::from_iter((0..n).map(|k| 1.0 - k as f64 / n as f64));
                 values[at + 1] = values[at] * (1.0 - 0.5_f64.powi(bits + 2));
