@@ -8,7 +8,7 @@ use crate::tasks::sparse;
 use crate::{Number, scree};
 use anyhow::{Context, Result, ensure};
 use core_mat::kernels::norm;
-use core_mat::{Mat, MatRef};
+use core_mat::{Complex, Mat, MatRef, Real, Scalar};
 use scree_bench_harness::cases::{Case, Solver, Suite};
 use scree_bench_peers::{Answer, Op, Problem};
 use scree_tests::random::Random;
@@ -89,6 +89,10 @@ impl<'a, T: Number> Checker<'a, T> {
         let (m, n, k) = (problem.rows, problem.cols, value_count(case));
         ensure!(values.len() == k, "{} values in place of {k}", values.len());
         let errors: Errors = match case.op {
+            _ if case.is_complex() && !case.op.is_values_only() => {
+                crate::complex::errors(case, problem, answer)?
+            }
+            Op::Eigen if k < n => return self.part_errors(index, values, factor(u, n, k)?),
             Op::Multiply => return Ok(product_errors(a, right_factor(problem), factor(u, m, n)?)),
             Op::Inverse => return Ok(inverse_errors(a, factor(u, n, n)?)),
             op if op.is_system() => {
@@ -108,6 +112,26 @@ impl<'a, T: Number> Checker<'a, T> {
         Ok(errors)
     }
 
+    /// The errors of some eigenpairs, which must be the largest.
+    fn part_errors(&mut self, index: usize, values: &[T], z: MatRef<T>) -> Result<Errors> {
+        let a = matrix(&self.problems[index]);
+        let all = match &mut self.proved[index] {
+            Some(all) => all,
+            none => none.insert(
+                MatRef::from(&decomp::symmetric_eigenvalues(a)?)
+                    .cast()
+                    .into_vec(),
+            ),
+        };
+        let apart = yardstick::value_ratio(&descending(values), &all[..values.len()], all.len());
+        let residual = worse(apart, yardstick::partial_residual(a.into(), z, values, z));
+        Ok(Ratios {
+            residual,
+            orthogonality: yardstick::orthogonality(z),
+        }
+        .into())
+    }
+
     fn value_errors(&mut self, case: Case, index: usize, values: &[T]) -> Result<Errors> {
         if self.proved[index].is_none() {
             self.prove(case, index)
@@ -124,7 +148,11 @@ impl<'a, T: Number> Checker<'a, T> {
     fn prove(&mut self, case: Case, index: usize) -> Result<()> {
         let (case, problem) = (
             Case {
-                suite: Suite::Square,
+                suite: if case.is_complex() {
+                    Suite::Complex
+                } else {
+                    Suite::Square
+                },
                 ..case.with_vectors()
             },
             &self.problems[index],
@@ -140,7 +168,7 @@ fn value_count(case: Case) -> usize {
         Op::Pca => case
             .keep
             .unwrap_or(case.shape.cols.min(case.shape.rows - 1)),
-        _ => case.shape.min(),
+        _ => case.keep.unwrap_or(case.shape.min()),
     }
 }
 
@@ -159,17 +187,17 @@ pub(crate) fn descending<T: Number>(values: &[T]) -> Vec<T> {
 }
 
 /// ‖C·x − A·(B·x)‖ / (‖A·B·x‖·n·ε) for a few random x, by plain loops that share nothing with any contender.
-fn product_errors<T: Number>(a: MatRef<T>, b: MatRef<T>, c: MatRef<T>) -> Errors {
+pub(crate) fn product_errors<T: Scalar>(a: MatRef<T>, b: MatRef<T>, c: MatRef<T>) -> Errors {
     let mut random = Random::new(0);
     let (mut error, mut size) = (0.0, 0.0);
     for _ in 0..3 {
-        let x = random.normal_matrix(b.ncols(), 1);
+        let x = random.normal_matrix(b.ncols(), 1).cast::<Complex<f64>>();
         for (exact, computed) in apply(a, &apply(b, x.col(0))).iter().zip(apply(c, x.col(0))) {
             error += (exact - computed).abs();
             size += exact.abs();
         }
     }
-    Errors::residual(error / (size * b.ncols() as f64 * T::EPSILON.to_f64()))
+    Errors::residual(error / (size * b.ncols() as f64 * T::Real::EPSILON.to_f64()))
 }
 
 /// ‖found − wanted‖₂ / (size·√n·ε).
@@ -190,11 +218,11 @@ fn inverse_errors<T: Number>(a: MatRef<T>, x: MatRef<T>) -> Errors {
     Errors::residual(-worse(-side(a, x).residual, -side(x, a).residual))
 }
 
-fn apply<T: Number>(a: MatRef<T>, x: &[f64]) -> Vec<f64> {
-    let mut y = vec![0.0; a.nrows()];
-    for (j, x) in x.iter().enumerate() {
+fn apply<T: Scalar, W: Scalar>(a: MatRef<T>, x: &[W]) -> Vec<W> {
+    let mut y = vec![W::ZERO; a.nrows()];
+    for (j, &x) in x.iter().enumerate() {
         for (i, y) in y.iter_mut().enumerate() {
-            *y += a[(i, j)].to_f64() * x;
+            *y += a[(i, j)].converted::<W>() * x;
         }
     }
     y

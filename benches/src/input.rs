@@ -77,6 +77,9 @@ pub(crate) fn stored<T: Number>(a: Mat<T>, layout: Layout) -> Vec<T> {
 
 fn problem<T: Number>(trial: Trial, seed: u64) -> Problem<T> {
     let (Shape { rows, cols }, op, layout) = (trial.case.shape, trial.case.op, trial.layout);
+    if let Some(input) = trial.input.filter(|_| trial.case.is_complex()) {
+        return crate::complex::problem(trial.case, kind_of(input), seed);
+    }
     let mut a = match trial.input {
         None => observations(rows, cols, seed),
         Some(input) => of_kind(input, trial.case.shape, op.is_symmetric(), seed),
@@ -104,15 +107,20 @@ fn problem<T: Number>(trial: Trial, seed: u64) -> Problem<T> {
     }
 }
 
-fn of_kind<T: Number>(input: Input, shape: Shape, is_symmetric: bool, seed: u64) -> Mat<T> {
-    let kind = match input {
+fn kind_of(input: Input) -> Kind {
+    match input {
         Input::Uniform => Kind::Uniform,
         Input::LowRank => Kind::Rotated(Spectrum::LowRank),
         Input::Clustered => Kind::Rotated(Spectrum::Clustered),
         Input::Graded => Kind::Graded,
-        Input::IllConditioned => return ill_conditioned(shape, is_symmetric, seed),
-    };
+        Input::IllConditioned => Kind::Rotated(Spectrum::Geometric),
+    }
+}
+
+fn of_kind<T: Number>(input: Input, shape: Shape, is_symmetric: bool, seed: u64) -> Mat<T> {
+    let kind = kind_of(input);
     match is_symmetric {
+        _ if input == Input::IllConditioned => ill_conditioned(shape, is_symmetric, seed),
         true => kind.symmetric(shape.rows, seed),
         false => kind.matrix(shape.rows, shape.cols, seed),
     }

@@ -5,6 +5,7 @@
 
 mod arrays;
 pub mod check;
+mod complex;
 pub mod input;
 pub mod phases;
 pub mod scree;

@@ -41,7 +41,9 @@ pub fn profile<T: Default>(
     let phase = |(name, time): (&str, Duration)| Phase {
         name: name.to_owned(),
         seconds: time.as_secs_f64() / problems.len() as f64,
-        limit_seconds: path.flops(name).map(|flops| flops / rate),
+        limit_seconds: path
+            .flops(name)
+            .map(|flops| flops * if case.is_complex() { 4.0 } else { 1.0 } / rate),
     };
     Ok(recorded.into_iter().map(phase).collect())
 }

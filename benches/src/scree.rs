@@ -3,7 +3,7 @@
 use crate::Number;
 use crate::input::{matrix, right_factor, sides};
 use core_mat::Mat;
-use decomp::{Cholesky, EigenMethod, Ldlt, Svd, SvdMethod, SymmetricEigen, Triangle};
+use decomp::{Cholesky, EigenMethod, Ldlt, Select, Svd, SvdMethod, SymmetricEigen, Triangle};
 use heck::ToKebabCase;
 use scree_bench_harness::cases::{Case, Solver, Suite};
 use scree_bench_harness::name;
@@ -18,6 +18,9 @@ pub(crate) fn is_task(case: Case) -> bool {
 
 /// One of Scree's solvers on a case. A task's contender serves only the problem that is given here.
 pub fn contender<T: Number>(case: Case, solver: Solver, problem: &Problem<T>) -> Contender<T> {
+    if case.is_complex() {
+        return crate::complex::contender(case);
+    }
     if is_task(case) || case.suite == Suite::Program {
         return crate::tasks::contender(case, problem);
     }
@@ -31,7 +34,9 @@ pub fn contender<T: Number>(case: Case, solver: Solver, problem: &Problem<T>) ->
     let (svd, eigen) = methods(solver);
     let (svd, eigen) = (
         Svd::options().method(svd),
-        SymmetricEigen::options().method(eigen),
+        SymmetricEigen::options()
+            .method(eigen)
+            .select(case.keep.map_or(Select::All, Select::Largest)),
     );
     let pca = Pca::options().keep(case.keep.map_or(Keep::All, Keep::Count));
     let mut c = Mat::zeros(

@@ -62,6 +62,12 @@ pub enum Suite {
     Awkward,
     /// The `scree` program on a file, as a whole process, against Python's calls alone.
     Program,
+    /// Complex SVD and Hermitian eigen, with and without vectors.
+    Complex,
+    /// Complex matrix multiply.
+    ComplexMultiply,
+    /// The largest tenth of the eigenpairs, against syevr.
+    Select,
 }
 
 /// One of Scree's methods.
@@ -142,14 +148,15 @@ impl Suite {
     /// The operations that run on one of its shapes. A suite of [`tasks`] has a list instead.
     fn ops(self, shape: Shape) -> &'static [Op] {
         match self {
-            Self::Multiply => &[Op::Multiply],
+            Self::Multiply | Self::ComplexMultiply => &[Op::Multiply],
+            Self::Select => &[Op::Eigen],
             Self::Tiny if shape.max() > LARGEST_TINY => &[Op::Multiply],
             Self::Tiny => &[Op::Multiply, Op::Svd, Op::Eigen],
             Self::Factor => &[Op::LuSolve, Op::CholeskySolve, Op::LdltSolve, Op::Inverse],
             Self::MatrixBatch => &[Op::LuSolve, Op::CholeskySolve, Op::Inverse],
             Self::Matrix => &[Op::Multiply, Op::LuSolve, Op::CholeskySolve, Op::Inverse],
             Self::Classic | Self::Array | Self::Batch => &[Op::Svd, Op::Eigen],
-            Self::Square | Self::Large | Self::Small => {
+            Self::Square | Self::Large | Self::Small | Self::Complex => {
                 &[Op::Svd, Op::SingularValues, Op::Eigen, Op::Eigenvalues]
             }
             Self::Tall | Self::HardTall => &[Op::Svd, Op::SingularValues],
@@ -166,6 +173,9 @@ impl Suite {
         let squares = |orders: &[usize]| orders.iter().map(|&n| Shape::new(n, n)).collect();
         match self {
             Self::Multiply => squares(&[200, 333, 512, 1024, 2000]),
+            Self::ComplexMultiply => squares(&[64, 200, 333, 512, 1024]),
+            Self::Complex => squares(&[8, draw(9, 63), 128, draw(129, 700), 1000, 2000]),
+            Self::Select => squares(&[400, draw(401, 999), 1000, 2000, 4000]),
             Self::Classic => squares(&[128, 512, 1000]),
             Self::Square => {
                 let drawn = [draw(101, 255), draw(257, 700), draw(701, 1700)];
@@ -229,6 +239,14 @@ impl Suite {
         }
     }
 
+    /// How much its cases cost, with their checks, beside real ones of the same size.
+    fn weight(self) -> usize {
+        match self {
+            Self::Complex | Self::Select => 32,
+            _ => 1,
+        }
+    }
+
     /// Whether a size that was asked for with no suite runs in this one.
     fn is_home_of(self, shape: Shape, ops: &[Op]) -> bool {
         match self {
@@ -272,7 +290,8 @@ impl Case {
         let listed = PCA
             .iter()
             .find(|&&(m, n, _)| op == Op::Pca && shape == Shape::new(m, n));
-        let keep = listed.and_then(|&(_, _, keep)| keep);
+        let tenth = (suite == Suite::Select).then_some(shape.min().div_ceil(10));
+        let keep = listed.and_then(|&(_, _, keep)| keep).or(tenth);
         Self {
             suite,
             op,
@@ -290,6 +309,11 @@ impl Case {
             op => op,
         };
         Self { op, ..self }
+    }
+
+    /// Whether its matrices are complex.
+    pub fn is_complex(self) -> bool {
+        matches!(self.suite, Suite::Complex | Suite::ComplexMultiply)
     }
 
     /// The number of right-hand sides, if it has any.
@@ -325,6 +349,8 @@ impl Case {
         };
         let has_choice = own == Solver::Auto
             && self.data.is_none()
+            && self.keep.is_none()
+            && !self.is_complex()
             && !matches!(self.suite, Suite::Tiny | Suite::Array | Suite::Batch);
         let all = Solver::value_variants().iter().copied();
         // The peers of a suite about one method are not the fastest peers of any other.
@@ -359,7 +385,7 @@ pub fn cases(options: &Options, seed: u64) -> Vec<Case> {
         if shapes.is_empty() {
             shapes = suite.shapes(seed);
             shapes.retain(|shape| {
-                !is_plain || (suite != Suite::Large && shape.work() <= PLAIN_REACH)
+                !is_plain || (suite != Suite::Large && suite.weight() * shape.work() <= PLAIN_REACH)
             });
         } else if options.suite.is_empty() {
             shapes.retain(|&shape| suite.is_home_of(shape, &options.op));
@@ -428,7 +454,8 @@ fn forms(suite: Suite, options: &Options) -> Vec<(Option<Input>, Layout)> {
             )
         }
     };
-    let layouts = if options.layout.is_empty() {
+    let is_complex = matches!(suite, Suite::Complex | Suite::ComplexMultiply);
+    let layouts = if options.layout.is_empty() || is_complex {
         &vec![usual]
     } else {
         &options.layout

@@ -2,6 +2,7 @@
 
 use crate::{Answer, Contender, Layout, Op, Pattern, Problem, Sink};
 use anyhow::{Result, anyhow, ensure};
+use bytemuck::{Pod, cast_slice};
 use faer::diag::DiagRef;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::matmul::matmul;
@@ -12,34 +13,70 @@ use faer::matrix_free::eigen::{
     partial_svd, partial_svd_scratch,
 };
 use faer::sparse::{SparseRowMatRef, SymbolicSparseRowMatRef};
-use faer::traits::RealField;
-use faer::traits::math_utils::from_f64;
+use faer::traits::math_utils::{from_f64, real};
+use faer::traits::{ComplexField, RealField};
 use faer::{Accum, Col, Mat, MatRef, Par, Side};
 use std::fmt::Debug;
 
 pub fn contender<T>(op: Op, keep: Option<usize>, threads: usize) -> Option<Contender<T>>
 where
-    T: RealField + Copy + Default + 'static,
+    T: RealField + Pod + Default,
 {
-    let (routine, par) = match threads {
+    let (routine, par) = parallelism(threads);
+    match op {
+        _ if op.is_system() || op == Op::LeastSquares => Some(system(routine, op, par)),
+        _ if op.is_truncated() => Some(partial(routine, op, keep?, par)),
+        _ => dense::<T, T>(op, threads),
+    }
+}
+
+fn parallelism(threads: usize) -> (&'static str, Par) {
+    match threads {
         1 => ("sequential", Par::Seq),
         _ => ("parallel", Par::rayon(threads)),
-    };
-    let solve = match op {
-        Op::Multiply => return Some(multiply(routine, par)),
-        Op::Svd => svd,
-        Op::SingularValues => singular_values,
-        Op::Eigen => eigen,
-        Op::Eigenvalues => eigenvalues,
-        _ if op.is_system() || op == Op::LeastSquares => return Some(system(routine, op, par)),
-        _ if op.is_truncated() => return Some(partial(routine, op, keep?, par)),
-        _ => return None,
-    };
-    Some(Contender::new(routine, move |p, sink| {
+    }
+}
+
+/// A product or a decomposition of numbers `F`, which are made of parts `T`.
+pub fn dense<T, F>(op: Op, threads: usize) -> Option<Contender<T>>
+where
+    T: RealField + Pod + Default,
+    F: ComplexField<Real = T> + Pod,
+{
+    let (routine, par) = parallelism(threads);
+    let values = |d: DiagRef<F>| Vec::from_iter(d.column_vector().iter().map(real));
+    let parts = |a: MatRef<F>| cast_slice(&entries(a)).to_vec();
+    let mut c = Mat::<F>::new();
+    let contender = Contender::new(routine, move |p: &Problem<T>, sink| {
         faer::set_global_parallelism(par);
-        let a = view(p, &p.a, p.rows);
-        inside_pool(par, || solve(a, sink))
-    }))
+        let a = view::<T, F>(p, cast_slice(&p.a), p.rows);
+        if op == Op::Multiply {
+            c.resize_with(p.rows, p.cols, |_, _| F::zeroed());
+            let b = view::<T, F>(p, cast_slice(&p.b), p.cols);
+            matmul(&mut c, Accum::Replace, a, b, F::one_impl(), par);
+            sink.deliver(&c, |c| Answer::matrix(parts(c.as_ref())));
+            return Ok(());
+        }
+        inside_pool(par, || {
+            let alone = |values: &Vec<T>| Answer::values(values.clone());
+            match op {
+                Op::Svd => sink.deliver(&a.thin_svd().map_err(failure)?, |f| {
+                    Answer::factors(values(f.S()), parts(f.U()), parts(f.V()))
+                }),
+                Op::Eigen => sink
+                    .deliver(&a.self_adjoint_eigen(Side::Lower).map_err(failure)?, |f| {
+                        Answer::factors(values(f.S()), parts(f.U()), Vec::new())
+                    }),
+                Op::SingularValues => sink.deliver(&a.singular_values().map_err(failure)?, alone),
+                _ => sink.deliver(
+                    &a.self_adjoint_eigenvalues(Side::Lower).map_err(failure)?,
+                    alone,
+                ),
+            }
+            Ok(())
+        })
+    });
+    (op == Op::Multiply || op.is_decomposition()).then_some(contender)
 }
 
 /// faer forks many times in a call, and each fork is cheaper from inside the pool.
@@ -154,44 +191,7 @@ fn restarted_lanczos<T: RealField + Copy + Default>(
     Ok(())
 }
 
-fn multiply<T: RealField + Copy + Default + 'static>(routine: &str, par: Par) -> Contender<T> {
-    let mut c = Mat::new();
-    Contender::new(routine, move |p, sink| {
-        c.resize_with(p.rows, p.cols, |_, _| T::default());
-        let (a, b) = (view(p, &p.a, p.rows), view(p, &p.b, p.cols));
-        matmul(&mut c, Accum::Replace, a, b, T::one_impl(), par);
-        sink.deliver(&c, |c| Answer::matrix(entries(c.as_ref())));
-        Ok(())
-    })
-}
-
-fn svd<T: RealField + Copy + Default>(a: MatRef<T>, sink: &mut Sink<T>) -> Result<()> {
-    sink.deliver(&a.thin_svd().map_err(failure)?, |f| {
-        Answer::factors(diagonal(f.S()), entries(f.U()), entries(f.V()))
-    });
-    Ok(())
-}
-
-fn singular_values<T: RealField + Copy + Default>(a: MatRef<T>, sink: &mut Sink<T>) -> Result<()> {
-    let values = a.singular_values().map_err(failure)?;
-    sink.deliver(&values, |values| Answer::values(values.clone()));
-    Ok(())
-}
-
-fn eigen<T: RealField + Copy + Default>(a: MatRef<T>, sink: &mut Sink<T>) -> Result<()> {
-    sink.deliver(&a.self_adjoint_eigen(Side::Lower).map_err(failure)?, |f| {
-        Answer::factors(diagonal(f.S()), entries(f.U()), Vec::new())
-    });
-    Ok(())
-}
-
-fn eigenvalues<T: RealField + Copy + Default>(a: MatRef<T>, sink: &mut Sink<T>) -> Result<()> {
-    let values = a.self_adjoint_eigenvalues(Side::Lower).map_err(failure)?;
-    sink.deliver(&values, |values| Answer::values(values.clone()));
-    Ok(())
-}
-
-fn view<'a, T>(p: &Problem<T>, data: &'a [T], rows: usize) -> MatRef<'a, T> {
+fn view<'a, T, F>(p: &Problem<T>, data: &'a [F], rows: usize) -> MatRef<'a, F> {
     match p.layout {
         Layout::ColumnMajor => MatRef::from_column_major_slice(data, rows, p.cols),
         Layout::RowMajor => MatRef::from_row_major_slice(data, rows, p.cols),
@@ -200,10 +200,6 @@ fn view<'a, T>(p: &Problem<T>, data: &'a [T], rows: usize) -> MatRef<'a, T> {
 
 fn entries<T: Copy>(a: MatRef<T>) -> Vec<T> {
     a.col_iter().flat_map(|col| col.iter().copied()).collect()
-}
-
-fn diagonal<T: Copy>(d: DiagRef<T>) -> Vec<T> {
-    d.column_vector().iter().copied().collect()
 }
 
 fn failure(error: impl Debug) -> anyhow::Error {

@@ -30,6 +30,12 @@ pub trait Scalar: bytemuck::Pod + Default + Into<f64> {
     /// faer, run sequentially (one thread) or on this many threads of the rayon pool.
     fn faer(op: Op, keep: Option<usize>, threads: usize) -> Option<Contender<Self>>;
 
+    /// faer on complex numbers whose parts are of this type.
+    fn faer_complex(op: Op, threads: usize) -> Option<Contender<Self>>;
+
+    /// nalgebra on those.
+    fn nalgebra_complex(op: Op) -> Option<Contender<Self>>;
+
     /// nalgebra on the heap.
     fn nalgebra(op: Op, rows: usize, cols: usize) -> Option<Contender<Self>>;
 
@@ -55,6 +61,22 @@ macro_rules! scalar {
                 #[cfg(feature = "faer")]
                 return faer::contender(op, keep, threads);
                 #[cfg(not(feature = "faer"))]
+                None
+            }
+
+            #[inline(never)]
+            fn faer_complex(op: Op, threads: usize) -> Option<Contender<Self>> {
+                #[cfg(feature = "faer")]
+                return faer::dense::<Self, num_complex::Complex<Self>>(op, threads);
+                #[cfg(not(feature = "faer"))]
+                None
+            }
+
+            #[inline(never)]
+            fn nalgebra_complex(op: Op) -> Option<Contender<Self>> {
+                #[cfg(feature = "nalgebra")]
+                return Some(nalgebra::complex(op));
+                #[cfg(not(feature = "nalgebra"))]
                 None
             }
 

@@ -2,7 +2,8 @@
 
 use crate::{Answer, Contender, Layout, Op, Problem};
 use anyhow::Context;
-use nalgebra::{DMatrix, DMatrixView, DVector, RealField, SMatrix, SVector};
+use bytemuck::{Pod, cast_slice};
+use nalgebra::{Complex, DMatrix, DMatrixView, DVector, RealField, SMatrix, SVector};
 
 /// nalgebra's own default is no bound, which would let one bad input hang the run.
 const MAX_ITERATIONS: usize = 1_000_000;
@@ -24,8 +25,8 @@ macro_rules! decomposer {
                 },
                 |f| {
                     let f = f.context("no convergence")?;
-                    let u = f.u.map(|u| u.as_slice().to_vec());
-                    let v = f.v_t.map(|v| v.transpose().as_slice().to_vec());
+                    let u = f.u.map(|u| parts(u.as_slice()));
+                    let v = f.v_t.map(|v| parts(v.adjoint().as_slice()));
                     let values = f.singular_values.as_slice().to_vec();
                     Ok(Answer::factors(
                         values,
@@ -41,11 +42,7 @@ macro_rules! decomposer {
                 |f| {
                     let f = f.context("no convergence")?;
                     let (values, vectors) = (f.eigenvalues.as_slice(), f.eigenvectors.as_slice());
-                    Ok(Answer::factors(
-                        values.to_vec(),
-                        vectors.to_vec(),
-                        Vec::new(),
-                    ))
+                    Ok(Answer::factors(values.to_vec(), parts(vectors), Vec::new()))
                 },
             ),
             _ => Contender::in_a_loop(
@@ -86,7 +83,7 @@ macro_rules! solver {
     };
 }
 
-pub fn on_the_heap<T: RealField + Copy + Default>(
+pub fn on_the_heap<T: RealField + Pod + Default>(
     op: Op,
     rows: usize,
     cols: usize,
@@ -103,7 +100,29 @@ pub fn on_the_heap<T: RealField + Copy + Default>(
     }
 }
 
-pub fn of_fixed_size<T: RealField + Copy + Default>(op: Op, order: usize) -> Option<Contender<T>> {
+/// A product or a decomposition of complex numbers, which a problem holds part by part.
+pub fn complex<T: RealField + Pod + Default>(op: Op) -> Contender<T> {
+    let load = |parts: &[T], rows: usize, cols: usize| {
+        DMatrix::<Complex<T>>::from_column_slice(rows, cols, cast_slice(parts))
+    };
+    match op {
+        Op::Multiply => Contender::in_a_loop(
+            "dynamic",
+            move |p: &Problem<T>| (load(&p.a, p.rows, p.cols), load(&p.b, p.cols, p.cols)),
+            |(a, b)| a * b,
+            |c| Ok(Answer::matrix(parts(c.as_slice()))),
+        ),
+        _ => decomposer!("dynamic", op, move |p: &Problem<T>| load(
+            &p.a, p.rows, p.cols
+        )),
+    }
+}
+
+fn parts<F: Pod, T: Pod>(entries: &[F]) -> Vec<T> {
+    cast_slice(entries).to_vec()
+}
+
+pub fn of_fixed_size<T: RealField + Pod + Default>(op: Op, order: usize) -> Option<Contender<T>> {
     const NAME: &str = "fixed-size";
     macro_rules! orders {
         (decompositions: $($d:literal)*; others: $($n:literal)*) => {

@@ -63,13 +63,14 @@ impl Peer {
             (_, Suite::Program) => false,
             (_, Suite::Matrix | Suite::MatrixBatch) => self == Self::Nalgebra,
             (Self::Mkl2024 | Self::Mkl | Self::Openblas, _) => is_basic || op == Op::LeastSquares,
-            (_, Suite::Classic | Suite::Jacobi) => false,
+            (_, Suite::Classic | Suite::Jacobi | Suite::Select) => false,
             (Self::Faer, _) if op == Op::LeastSquares => {
                 !case.needs_rank() && case.shape.rows >= case.shape.cols
             }
             (Self::Faer, _) => is_basic || op.is_truncated(),
             (Self::Nalgebra, _) => {
-                op == Op::Multiply || (is_basic && case.shape.work() <= NALGEBRA_REACH)
+                (op == Op::Multiply && !case.is_complex())
+                    || (is_basic && case.shape.work() <= NALGEBRA_REACH)
             }
         }
     }
@@ -248,6 +249,10 @@ impl Field {
             Loaded::Annex(server) => entries()
                 .map(|(entry, n)| server.contender(trial, &entry.name(), n))
                 .collect(),
+            Loaded::Faer if trial.case.is_complex() => {
+                counts.filter_map(|n| T::faer_complex(op, n)).collect()
+            }
+            Loaded::Nalgebra if trial.case.is_complex() => Vec::from_iter(T::nalgebra_complex(op)),
             Loaded::Faer => counts.filter_map(|n| T::faer(op, keep, n)).collect(),
             Loaded::Nalgebra => {
                 // Its fixed-size products and solves race `Matrix`, whose sizes are constant too.

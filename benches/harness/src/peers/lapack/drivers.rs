@@ -75,6 +75,8 @@ pub struct Driver<T> {
     m: usize,
     n: usize,
     vectors: bool,
+    /// How many of the largest eigenpairs syevr finds, if not all.
+    keep: Option<usize>,
     work: usize,
     integer_work: usize,
 }
@@ -107,11 +109,17 @@ impl<T: Scalar> Driver<T> {
             m,
             n,
             vectors,
+            keep: None,
             work: 0,
             integer_work: 0,
         };
         (driver.work, driver.integer_work) = driver.workspace()?;
         Ok(driver)
+    }
+
+    /// The same syevr, for only so many of the largest eigenpairs.
+    pub fn keeping(self, keep: Option<usize>) -> Self {
+        Self { keep, ..self }
     }
 
     /// Decomposes `a`, allocating the outputs and the workspace as a caller would.
@@ -129,6 +137,7 @@ impl<T: Scalar> Driver<T> {
                 lengths,
             )
         }?;
+        arrays.values.truncate(self.keep.unwrap_or(usize::MAX));
         Ok(arrays)
     }
 
@@ -144,7 +153,7 @@ impl<T: Scalar> Driver<T> {
         match self.entry {
             _ if !self.vectors => [k, 0, 0],
             Entry::Syev(_) | Entry::Syevd(_) => [k, 0, 0],
-            Entry::Syevr(_) => [k, k * k, 0],
+            Entry::Syevr(_) => [k, k * self.keep.unwrap_or(k), 0],
             _ => [k, self.m * k, self.n * k],
         }
     }
@@ -191,6 +200,7 @@ impl<T: Scalar> Driver<T> {
         let (k, [lwork, liwork], zero) = (m.min(n), &lengths, &T::default());
         let job = |letter: &'static u8| if self.vectors { letter } else { &b'N' };
         let (thin, all, lower, info) = (job(&b'S'), job(&b'V'), &b'L', &mut 0);
+        let (range, first) = self.keep.map_or((&b'A', 1), |keep| (&b'I', n + 1 - keep as i32));
         // SAFETY: the arrays have the sizes that these jobs need at these leading dimensions.
         unsafe {
             match self.entry {
@@ -201,7 +211,7 @@ impl<T: Scalar> Driver<T> {
                                      work, lwork, iwork, info, 1, 1, 1, 1, 1, 1),
                 Entry::Syev(f) => f(all, lower, n, a, n, s, work, lwork, info, 1, 1),
                 Entry::Syevd(f) => f(all, lower, n, a, n, s, work, lwork, iwork, liwork, info, 1, 1),
-                Entry::Syevr(f) => f(all, &b'A', lower, n, a, n, zero, zero, &0, &0, zero, &mut 0, s, u, n,
+                Entry::Syevr(f) => f(all, range, lower, n, a, n, zero, zero, &first, n, zero, &mut 0, s, u, n,
                                      vec![0; 2 * self.n].as_mut_ptr(), work, lwork, iwork, liwork, info, 1, 1, 1),
             }
         }

@@ -112,16 +112,27 @@ impl Lapack {
     ///
     /// `F` must be its signature.
     pub(super) unsafe fn routine<T: Scalar, F: Copy>(&'static self, name: &str) -> Result<F> {
+        // SAFETY: the caller vouches for the type.
+        unsafe { self.symbol(T::LETTER, name) }
+    }
+
+    /// The same for complex numbers whose parts are `T`, with the same promise.
+    pub(super) unsafe fn complex_routine<T: Scalar, F: Copy>(
+        &'static self,
+        name: &str,
+    ) -> Result<F> {
+        // SAFETY: the caller vouches for the type.
+        unsafe { self.symbol(if T::LETTER == 's' { 'c' } else { 'z' }, name) }
+    }
+
+    unsafe fn symbol<F: Copy>(&'static self, letter: char, name: &str) -> Result<F> {
         let prefix = if self.vendor == Vendor::OpenBlas {
             "scipy_"
         } else {
             ""
         };
         // SAFETY: the caller vouches for the type, and the library is never unloaded.
-        Ok(*unsafe {
-            self.library
-                .get::<F>(format!("{prefix}{}{name}_", T::LETTER))
-        }?)
+        Ok(*unsafe { self.library.get::<F>(format!("{prefix}{letter}{name}_")) }?)
     }
 }
 

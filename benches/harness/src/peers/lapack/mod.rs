@@ -4,6 +4,7 @@
 //! It is much slower on a wide matrix than on a tall one, so it also gets the chance to transpose
 //! while making the copy that it needs anyway.
 
+mod complex;
 mod drivers;
 mod least_squares;
 mod library;
@@ -28,7 +29,7 @@ const WIDE_REACH: usize = 100_000;
 
 #[rustfmt::skip]
 type Gemm<T> = unsafe extern "C" fn(
-    &u8, &u8, &i32, &i32, &i32, &T, *const T, &i32, *const T, &i32, &T, *mut T, &i32, usize, usize);
+    &u8, &u8, &i32, &i32, &i32, *const T, *const T, &i32, *const T, &i32, *const T, *mut T, &i32, usize, usize);
 
 /// How the input is copied.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,6 +44,7 @@ pub enum Entry {
     Multiply,
     LeastSquares(&'static str),
     System(&'static str),
+    Complex(&'static str),
     Decomposition(Routine, Orientation),
 }
 
@@ -63,6 +65,11 @@ impl Entry {
         };
         match case.op {
             Op::Multiply => vec![Self::Multiply],
+            _ if case.is_complex() => complex::routines(case)
+                .iter()
+                .copied()
+                .map(Self::Complex)
+                .collect(),
             Op::LeastSquares => {
                 let all = ["gelsd", "gelsy"]
                     .into_iter()
@@ -81,7 +88,9 @@ impl Entry {
     pub fn name(self) -> String {
         match self {
             Self::Multiply => "gemm".to_owned(),
-            Self::LeastSquares(routine) | Self::System(routine) => routine.to_owned(),
+            Self::LeastSquares(routine) | Self::System(routine) | Self::Complex(routine) => {
+                routine.to_owned()
+            }
             Self::Decomposition(routine, Orientation::AsStored) => routine.name(),
             Self::Decomposition(routine, Orientation::Transposed) => {
                 routine.name() + ", transposed"
@@ -103,6 +112,7 @@ impl Entry {
                 least_squares::contender(name, library, routine, case, threads)
             }
             Self::System(routine) => systems::contender(name, library, routine, case, threads),
+            Self::Complex(routine) => complex::contender(name, library, routine, case, threads),
             Self::Decomposition(routine, how) => {
                 decomposition(name, library, trial, threads, routine, how)
             }
@@ -116,6 +126,7 @@ impl Entry {
 pub fn footprint<T: Scalar>(library: &'static Lapack, trial: Trial) -> Option<usize> {
     let op = trial.case.op;
     let routine = match op {
+        _ if trial.case.is_complex() || trial.case.keep.is_some() => return None,
         Op::Svd | Op::SingularValues => Routine::Gesdd,
         Op::Eigen | Op::Eigenvalues => Routine::Syevd,
         _ => return None,
@@ -129,6 +140,7 @@ fn routines(case: Case) -> &'static [Routine] {
     let two_stages = case.op == Op::Eigenvalues && case.shape.min() >= TWO_STAGE_START;
     match (case.suite, case.op.is_symmetric()) {
         (Suite::Jacobi, _) => &[Routine::Gejsv],
+        (Suite::Select, _) => &[Routine::Syevr],
         (Suite::Classic, true) => &[Routine::Syev],
         (Suite::Classic, false) => &[Routine::Gesvd],
         (_, true) if narrow => &[Routine::Syevd, Routine::Syevr],
@@ -170,6 +182,7 @@ fn decomposition<T: Scalar>(
     library.use_threads(threads);
     let shape = if transposes { (n, m) } else { (m, n) };
     let driver = Driver::new(library, routine, shape, !op.is_values_only())?;
+    let driver = driver.keeping(trial.case.keep);
     Ok(Contender::new(name, move |problem: &Problem<T>, sink| {
         library.use_threads(threads);
         let a = if transposes {
@@ -213,11 +226,17 @@ fn multiply<T: Scalar>(
     threads: usize,
 ) -> Result<Contender<T>> {
     // SAFETY: this is the signature that the BLAS documents.
-    let gemm: Gemm<T> = unsafe { library.routine::<T, _>("gemm") }?;
+    let gemm: Gemm<T> = unsafe {
+        match trial.case.is_complex() {
+            true => library.complex_routine::<T, _>("gemm"),
+            false => library.routine::<T, _>("gemm"),
+        }
+    }?;
+    let parts = 1 + usize::from(trial.case.is_complex());
     let ((rows, cols), inner) = (stored_shape(trial), trial.case.shape.cols);
     let (m, n, k) = (rows.try_into()?, cols.try_into()?, inner.try_into()?);
     let row_major = trial.layout == Layout::RowMajor;
-    let mut c = vec![T::default(); rows * cols];
+    let mut c = vec![T::default(); parts * rows * cols];
     Ok(Contender::new(name, move |problem: &Problem<T>, sink| {
         library.use_threads(threads);
         // In row-major order the memory holds Cᵀ = Bᵀ·Aᵀ.
@@ -226,8 +245,13 @@ fn multiply<T: Scalar>(
         } else {
             (&problem.a, &problem.b)
         };
-        assert_eq!((a.len(), b.len()), (rows * inner, inner * cols));
-        let (plain, one, zero) = (&b'N', &T::nearest(1.0), &T::default());
+        assert_eq!(
+            (a.len(), b.len()),
+            (parts * rows * inner, parts * inner * cols)
+        );
+        // As real numbers these are their first entries.
+        let (one, zero) = ([T::nearest(1.0), T::default()], [T::default(); 2]);
+        let (plain, one, zero) = (&b'N', one.as_ptr(), zero.as_ptr());
         let (a, b, product) = (a.as_ptr(), b.as_ptr(), c.as_mut_ptr());
         // SAFETY: the arrays are m×k, k×n and m×n.
         unsafe {
