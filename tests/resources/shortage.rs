@@ -242,6 +242,9 @@ fn svd() {
                 numbers,
             );
         }
+        let part = Svd::options().select(decomp::Select::Largest(9));
+        check("a part", || part.compute(&square), numbers);
+        check("a part of a tall one", || part.compute(&tall), numbers);
         check("inverse", || decomp::pseudo_inverse(&square), Mat::into_vec);
     });
 }
@@ -263,6 +266,8 @@ fn eigen() {
                 numbers,
             );
         }
+        let part = SymmetricEigen::options().select(decomp::Select::Between(0.0, 5.0));
+        check("a part", || part.compute(&a), numbers);
         check(
             "small",
             || decomp::symmetric_eigen(a.block(..6, ..6)),

@@ -46,6 +46,8 @@ mod manual {
     struct Embedded;
     #[doc = include_str!("../../docs/solving.md")]
     struct Solving;
+    #[doc = include_str!("../../docs/complex.md")]
+    struct Complex;
     #[doc = include_str!("../../docs/linear-systems.md")]
     struct LinearSystems;
     #[doc = include_str!("../../docs/least-squares.md")]

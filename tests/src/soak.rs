@@ -13,9 +13,10 @@ pub mod whitening;
 
 use crate::matrices::rounded;
 use crate::random::Random;
+use crate::selected::{check_eigen, check_svd};
 use crate::solvers::{Job, Known, Solver};
 use crate::yardstick::{LIMIT, orthogonality, value_ratio, widened};
-use core_mat::{Mat, MatRef, Operator, Real, SparseMat};
+use core_mat::{Complex, Mat, MatRef, Operator, Real, Scalar, SparseMat};
 use decomp::{TruncatedEigen, TruncatedMethod, TruncatedSvd, least_squares};
 
 type Verdict = Result<(), String>;
@@ -64,6 +65,8 @@ fn check_in<T: Real>(seed: u64) -> Verdict {
             0 => truncation_agrees(random, &a, &values),
             1 => truncated_eigen_agrees(random, &symmetric, &eigenvalues),
             2 | 3 => least_squares_is_least(random, &a),
+            4 => complex_solvers_agree(random, &a),
+            5 if random.below(16) == 0 => parts_agree::<T>(random),
             _ => symmetries_hold(random, &a, &values),
         }
     })();
@@ -112,7 +115,7 @@ fn under(what: &str, ratio: f64, limit: f64) -> Verdict {
 }
 
 /// One solver is right by the yardstick, and another finds the same values, which are returned.
-fn solvers_agree<T: Real>(
+fn solvers_agree<T: Scalar>(
     random: &mut Random,
     solvers: &[Solver],
     a: &Mat<T>,
@@ -131,6 +134,38 @@ fn solvers_agree<T: Real>(
         verdict.map_err(|fault| format!("{second:?} {job:?} after {first:?}: {fault}"))?;
     }
     Ok(values)
+}
+
+/// The same for a complex matrix with these real parts, and for the Hermitian one that it holds.
+fn complex_solvers_agree<T: Real>(random: &mut Random, re: &Mat<T>) -> Verdict {
+    let ((m, n), side) = (re.shape(), re.nrows().min(re.ncols()));
+    let a = match random.below(3) {
+        0 => re.zip_map(&structured(random, m, n), Complex::new),
+        1 => re.map(|x| [Complex::new(x, T::ZERO), Complex::new(T::ZERO, x)][random.below(2)]),
+        _ => re.map(|x| Complex::new(x, -x)),
+    };
+    let mut hermitian = a.block(..side, ..side).to_mat();
+    core_mat::kernels::mirror_lower(hermitian.view_mut());
+    let agreed = solvers_agree(random, &Solver::SVD, &a)
+        .and_then(|_| solvers_agree(random, &Solver::EIGEN, &hermitian));
+    agreed
+        .map(drop)
+        .map_err(|fault| format!("{fault}, on\n{a:?}"))
+}
+
+/// A part of the spectrum of a matrix that is large enough to be solved in parts.
+fn parts_agree<T: Real>(random: &mut Random) -> Verdict {
+    let n = decomp::tuning::TUNED.selected_order + random.below(24);
+    let m = n + random.below(2) * random.below(2 * n);
+    let (a, start) = (
+        structured::<T>(random, m, n),
+        random.below(2) * random.below(n),
+    );
+    let range = start..start + 1 + random.below(n - start) / (1 + random.below(4));
+    let symmetric = Mat::from_fn(n, n, |i, j| a[(i.max(j), i.min(j))]);
+    let ranges = std::slice::from_ref(&range);
+    let agreed = check_svd(a.view(), ranges).and_then(|()| check_eigen(symmetric.view(), ranges));
+    agreed.map_err(|fault| format!("{fault}, on\n{a:?}"))
 }
 
 /// Transposing and permuting keep the values. A power of two scales them and changes no other bit.

@@ -10,22 +10,28 @@ mod kernels;
 mod layouts;
 mod properties;
 
-use core_mat::Real;
+use core_mat::Scalar;
 use scree_tests::matrices::Kind;
 use scree_tests::solvers::Solver;
 use sweep::{Problem, Sweep, everywhere};
 
 #[test]
 fn every_solver_on_every_kind() {
-    fn check<T: Real>(sweep: &mut Sweep) {
+    fn check<T: Scalar>(sweep: &mut Sweep) {
         let shapes = sweep.pick(
             [(3, 3), (7, 7), (19, 19), (9, 22)],
             [(2, 2), (13, 13), (35, 35), (45, 6)],
         );
-        let problems = Problem::grid(&Solver::all(), &Kind::all(), &shapes);
+        let kinds = if T::IS_COMPLEX {
+            vec![Kind::Uniform, Kind::Graded]
+        } else {
+            Kind::all()
+        };
+        let problems = Problem::grid(&Solver::all(), &kinds, &shapes);
         sweep.each(problems, Problem::examine::<T>);
     }
     sweep!(everywhere(), check);
+    sweep_complex!(everywhere(), check);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod sweep;
 mod accuracy;
 mod arrays;
 mod complex;
+mod complex_matrices;
 mod determinism;
 mod embedded;
 mod errors;

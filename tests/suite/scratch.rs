@@ -2,7 +2,7 @@
 
 use crate::layouts::{nan, only};
 use crate::sweep::{Problem, Shape, Sweep, both_ways, default_setting, everywhere, pairs};
-use core_mat::{Mat, MatRef, Real};
+use core_mat::{Mat, MatRef, Real, Scalar};
 use decomp::{EigenMethod, Error, SvdMethod, Triangle};
 use decomp::{divide_conquer, golub_kahan, implicit_qr, one_sided_jacobi, two_sided_jacobi};
 use scree_tests::matrices::Kind;
@@ -41,7 +41,7 @@ fn jobs(problem: &Problem) -> impl Iterator<Item = Job> {
 }
 
 /// Outputs of the right shapes, full of NaN.
-fn blank<T: Real>(solver: Solver, (m, n): Shape, job: Job) -> Answer<T> {
+fn blank<T: Scalar>(solver: Solver, (m, n): Shape, job: Job) -> Answer<T> {
     let factor = |rows| {
         let cols = if job == Job::Full { rows } else { m.min(n) };
         (job != Job::Values).then(|| Mat::from_fn(rows, cols, |_, _| nan()))
@@ -54,7 +54,7 @@ fn blank<T: Real>(solver: Solver, (m, n): Shape, job: Job) -> Answer<T> {
     }
 }
 
-fn solve_into<T: Real>(
+fn solve_into<T: Scalar>(
     a: MatRef<T>,
     triangle: Triangle,
     out: &mut Answer<T>,
@@ -80,7 +80,7 @@ fn solve_into<T: Real>(
 }
 
 /// Solves in exactly the scratch asked for, `offset` entries into a buffer full of `filler`.
-fn lend<T: Real>(p: &Problem, a: MatRef<T>, job: Job, offset: usize, filler: T) -> Answer<T> {
+fn lend<T: Scalar>(p: &Problem, a: MatRef<T>, job: Job, offset: usize, filler: T) -> Answer<T> {
     let mut buffer = vec![filler; offset + scratch_len(p.solver, p.shape)];
     let mut answer = blank(p.solver, p.shape, job);
     solve_into(a, Triangle::Both, &mut answer, &mut buffer[offset..]).unwrap();
@@ -107,7 +107,7 @@ fn shapes(sweep: &Sweep) -> Vec<Shape> {
 
 #[test]
 fn exact_misaligned_scratch_full_of_nan_is_enough() {
-    fn check<T: Real>(sweep: &mut Sweep) {
+    fn check<T: Scalar>(sweep: &mut Sweep) {
         let kinds = [Kind::Normal, Kind::Zero, Kind::Repeated, Kind::NearOverflow];
         sweep.each(
             Problem::grid(&SOLVERS, &kinds, &shapes(sweep)),
@@ -123,6 +123,7 @@ fn exact_misaligned_scratch_full_of_nan_is_enough() {
             },
         );
     }
+    sweep_complex!(default_setting(), check);
     sweep!(everywhere(), check);
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Each matrix is solved with vectors and for values alone, in f64 and, where its entries fit, in
 //! f32. A symmetric one goes through the SVD solvers too. Residual and orthogonality ratios must
-//! be under 50 and the values within 50·n·ε of the largest.
+//! be under 50 and the values within 50·n·ε of the largest. So must those of parts of its spectrum.
 
 mod cli;
 mod impute;
@@ -15,6 +15,7 @@ use anyhow::{Context, Result, ensure};
 use core_mat::{Mat, Real};
 use scree_tests::matrices::rounded;
 use scree_tests::run_cases;
+use scree_tests::selected::{check_eigen, check_svd};
 use scree_tests::solvers::{Fault, Job, Known, Score, Solver};
 use scree_tests::yardstick::worse;
 use std::path::Path;
@@ -81,6 +82,12 @@ pub fn run(dir: &Path, only: &[String]) -> Result<()> {
     for (trial, outcome) in trials.iter().zip(run_cases(&trials, Trial::run)) {
         tally.add(trial, outcome);
     }
+    for (case, outcome) in cases.iter().zip(run_cases(&cases, Case::check_parts)) {
+        match outcome.flatten() {
+            Ok(()) => tally.passed += 1,
+            Err(fault) => tally.fail(format_args!("{}: {fault}", case.name)),
+        }
+    }
     if wanted("solvers") {
         tally.print(&cases);
     }
@@ -110,6 +117,26 @@ impl Case {
         let order = self.a.nrows().max(self.a.ncols()) as f64;
         let range = f64::from(f32::MIN_POSITIVE / f32::EPSILON)..f64::from(f32::MAX) / order;
         range.contains(&self.a.norm_max())
+    }
+
+    /// A tenth of the spectrum at each end and in the middle, where it may cut through a cluster.
+    fn check_parts(&self) -> Result<(), String> {
+        fn check<T: Real>(a: &Mat<T>, is_symmetric: bool) -> Result<(), String> {
+            let n = a.nrows().min(a.ncols());
+            let tenth = n.div_ceil(10);
+            let ranges = [0, (n - tenth) / 2, n - tenth].map(|start| start..start + tenth);
+            if is_symmetric {
+                check_eigen(a.view(), &ranges)
+            } else {
+                check_svd(a.view(), &ranges)
+            }
+        }
+        let is_symmetric = self.eigenvalues.is_some();
+        check(&self.a, is_symmetric)?;
+        match self.fits_f32() {
+            true => check(&rounded::<f32>(self.a.view()), is_symmetric),
+            false => Ok(()),
+        }
     }
 
     fn trials(&self) -> Vec<Trial<'_>> {

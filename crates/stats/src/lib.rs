@@ -56,6 +56,8 @@ pub mod text;
 #[cfg(feature = "alloc")]
 mod tuning;
 
+#[cfg(feature = "complex")]
+pub use core_mat::Complex;
 pub use core_mat::{self, MatMut, MatRef, Matrix, Real, Vector};
 pub use decomp;
 pub use error::Error;
