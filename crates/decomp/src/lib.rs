@@ -13,6 +13,7 @@
 //! | To | Use |
 //! |---|---|
 //! | decompose a matrix | `svd`, `singular_values`, `symmetric_eigen`, `symmetric_eigenvalues`, `qr`, `pivoted_qr` |
+//! | find the eigenvalues of any square matrix | `eigen`, `eigenvalues`, `Eigen::options`, `schur`; in lent memory, [`francis`] |
 //! | choose the solver or the factors | `Svd::options`, `SymmetricEigen::options` |
 //! | find only the largest values, of a sparse matrix too | `truncated_svd`, `truncated_eigen` |
 //! | reduce a tall matrix to a square one, without a copy | `tall` |
@@ -24,7 +25,7 @@
 //! | find a rotation | `polar`, `nearest_rotation`, `kabsch` |
 //! | decompose a small array, or many | [`fixed`], `batch` |
 //! | lend the memory yourself | [`golub_kahan`], [`one_sided_jacobi`], [`implicit_qr`], [`two_sided_jacobi`], [`qr`](mod@qr), [`lu`](mod@lu), [`cholesky`](mod@cholesky), [`ldlt`](mod@ldlt), [`Factors`] |
-//! | take an algorithm a step at a time | [`Reflector`], [`Rotation`], [`Bidiagonalization`], [`Tridiagonalization`] |
+//! | take an algorithm a step at a time | [`Reflector`], [`Rotation`], [`Bidiagonalization`], [`Tridiagonalization`], [`Hessenberg`] |
 //!
 //! # What every solver promises
 //!
@@ -83,17 +84,23 @@ mod door;
 #[doc(hidden)]
 pub mod tuning;
 
+#[cfg(all(feature = "alloc", feature = "complex"))]
+pub use auto::general::eigen::{Eigen, GeneralEigenOptions, TwoSidedEigen, eigen, eigenvalues};
+pub use condensed::hessenberg::double_shift::Shifts;
 #[cfg(feature = "complex")]
 pub use core_mat::Complex;
 pub use core_mat::{self, ConjRef, MatMut, MatRef, Matrix, Real, Scalar, Vector};
+pub use door::balance::Balance;
 pub use door::cutoff::Cutoff;
 pub use door::error::Error;
 pub use door::input::Triangle;
 pub use door::progress::{Monitor, Progress};
+pub use drivers::francis;
 pub use drivers::{fixed, golub_kahan, implicit_qr, one_sided_jacobi, two_sided_jacobi};
 pub use factor::{cholesky, determinant::LogDeterminant, factors::Factors, ldlt, lu, qr};
 pub use least_squares::LeastSquaresOptions;
 pub use reduce::bidiagonal::{Bidiagonal, Bidiagonalization};
+pub use reduce::hessenberg::Hessenberg;
 pub use reduce::tridiagonal::{Tridiagonal, Tridiagonalization};
 pub use transform::Reflector;
 pub use transform::rotation::Rotation;
@@ -104,6 +111,7 @@ pub use {
         EigenMethod, EigenOptions, Eigenvalues, SymmetricEigen, symmetric_eigen,
         symmetric_eigenvalues,
     },
+    auto::general::schur::{Schur, schur},
     auto::rank::Rank,
     auto::solve::checked::{determinant, inverse, solve, solve_triangular},
     auto::solve::cholesky::{Cholesky, PivotedCholesky, cholesky, pivoted_cholesky},

@@ -51,6 +51,31 @@ core_mat::tuning_table! {
     logged_sweeps: 32, 5;
     /// The most registers of matrix and vectors for which `Auto` runs Jacobi across the lanes.
     lane_jacobi_registers: 150, 12;
+    /// The bytes of the columns that a Hessenberg reduction takes one at a time. Each rewrites the rest,
+    /// which is fast only in the second-level cache.
+    fused_hessenberg_bytes: 600 << 10, 300;
+    /// The columns in a panel of a larger one.
+    hessenberg_panel: 32, 3;
+    /// The order from which its Q is formed from groups of reflectors, which must be packed first.
+    formed_order: 40, 9;
+    /// The order from which a Hessenberg matrix gets sweeps of many shifts, and early deflation.
+    multishift_order: 100, 9;
+    /// The bulges in such a sweep, as a percentage of the square root of its rows. More of them make the
+    /// passes over the matrix rarer, and the work on one thread longer.
+    bulges_percent: 90, 90;
+    /// The rows in the window of early deflation, for each bulge, which takes two as shifts.
+    window_per_bulge: 3, 3;
+    /// The percentage of a window that must deflate for another look to cost less than a sweep.
+    skipped_sweep_percent: 14, 14;
+    /// The eigenvalues in a row that fail to deflate before the rest of a window is left untried.
+    deflation_failures: 4, 4;
+    /// The rows that each bulge of such a sweep moves at a time. More of them make the passes over the rest
+    /// of the matrix rarer, and the work on one thread longer.
+    bulge_leg: 48, 5;
+    /// The rows of a Schur form's eigenvectors that are solved for between matrix products.
+    substituted_rows: 32, 4;
+    /// The columns of those vectors that are multiplied by Z at a time. Narrow strips skip more zeros.
+    transformed_cols: 96, 5;
     /// The largest problem that divide and conquer hands to QR iteration.
     leaf: 12, 4;
     /// The columns of a merge's secular vectors that are made and multiplied at a time.

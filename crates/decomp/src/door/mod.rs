@@ -1,5 +1,6 @@
 //! What every solver does on the way in and on the way out: checks, scaling, order and signs.
 
+pub(crate) mod balance;
 pub(crate) mod cutoff;
 pub(crate) mod error;
 pub(crate) mod graded;

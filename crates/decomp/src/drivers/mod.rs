@@ -8,6 +8,7 @@ pub mod batch;
 pub mod divide_conquer;
 mod eigen;
 pub mod fixed;
+pub mod francis;
 pub mod golub_kahan;
 pub mod implicit_qr;
 #[cfg(feature = "alloc")]

@@ -1,10 +1,12 @@
-//! Orthogonal reductions to the condensed forms: bidiagonal and tridiagonal.
+//! Orthogonal reductions to the condensed forms: bidiagonal, tridiagonal and Hessenberg.
 //!
 //! Each has three variants. `plain.rs` is the textbook's. `fused.rs` makes one pass over the matrix
-//! for each column. `to_band.rs` and `band/` are the two stages for a matrix out of cache.
+//! for each column. `to_band.rs` and `band/` are the two stages for a matrix out of cache, where
+//! the Hessenberg reduction has `blocked.rs`.
 
 mod band;
 pub(crate) mod bidiagonal;
+pub(crate) mod hessenberg;
 pub(crate) mod padded;
 mod phases;
 pub(crate) mod tridiagonal;

@@ -3,6 +3,7 @@
 //!
 //! - `rotation.rs`: one rotation, and a log that applies many in one pass.
 //! - `reflector.rs`: one reflector, and all that small matrices need.
+//! - `short.rs`: a reflector of two or three entries, for QR iteration on a Hessenberg matrix.
 //! - `sequence.rs`: a product of reflectors, which is how an orthogonal factor is stored.
 //! - `block.rs`: a panel of reflectors as matrix products, for use while factoring.
 //! - `strips.rs`: all of a factor's reflectors at once, for the back-transformation.
@@ -12,6 +13,7 @@ pub(crate) mod block;
 mod reflector;
 pub(crate) mod rotation;
 mod sequence;
+pub(crate) mod short;
 #[cfg(feature = "alloc")]
 pub(crate) mod strips;
 
