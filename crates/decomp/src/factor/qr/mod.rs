@@ -23,6 +23,9 @@ mod blocked;
 mod left_looking;
 #[cfg(feature = "alloc")]
 pub(crate) mod owned;
+#[cfg(feature = "alloc")]
+#[doc(hidden)]
+pub mod packed;
 pub(crate) mod pivoted;
 pub(crate) mod precise;
 #[cfg(feature = "alloc")]
