@@ -61,6 +61,9 @@ pub use core_mat::Complex;
 pub use core_mat::{self, MatMut, MatRef, Matrix, Real, Vector};
 pub use decomp;
 pub use error::Error;
+#[cfg(feature = "rand")]
+#[doc(hidden)]
+pub use pca::ColumnSums;
 pub use projection::Projection;
 #[cfg(feature = "alloc")]
 pub use {

@@ -9,7 +9,7 @@
 //! | find the means and the scaling | `moments`, `sparse`, `columns` |
 //! | find the axes | `fit`: by the definition in `svd`, or by the shortcuts `truncated` and `gram` |
 //! | tell them from rounding error | `noise` |
-//! | find them from other than a table | `accumulator`, `summary`, `covariance` |
+//! | find them from other than a table | `accumulator`, `summary`, `covariance`, `parted` |
 //! | use a model | `transform`, `diagnostics`, `limits`, `stored` |
 
 mod accumulator;
@@ -24,6 +24,8 @@ mod model;
 mod moments;
 mod noise;
 mod options;
+#[cfg(feature = "rand")]
+mod parted;
 mod sparse;
 #[cfg(feature = "serde")]
 mod stored;
@@ -48,6 +50,8 @@ use self::model::Parts;
 pub(crate) use self::moments::sums_of;
 pub(crate) use self::noise::noise_of_svd;
 pub use self::options::{Divisor, PcaOptions};
+#[cfg(feature = "rand")]
+pub use self::parted::ColumnSums;
 use crate::numbers::{converted, copied};
 use crate::{Error, Projection};
 
