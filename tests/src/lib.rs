@@ -10,6 +10,7 @@ pub mod random;
 pub mod selected;
 pub mod soak;
 pub mod solvers;
+pub mod sparse;
 pub mod sturm;
 pub mod systems;
 pub mod yardstick;

@@ -41,6 +41,7 @@ pub fn check_known(seed: u64) -> Verdict {
             whitening::check::<T>,
             imputation::check::<T>,
             systems::check::<T>,
+            crate::sparse::check_any::<T>,
         ];
         let verdict = kinds[(seed / 2) as usize % kinds.len()](&mut Random::new(seed));
         verdict.map_err(|fault| format!("in {}: {fault}", std::any::type_name::<T>()))

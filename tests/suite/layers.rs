@@ -4,11 +4,12 @@ use std::fs;
 use std::path::Path;
 
 /// From the top down.
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
     "low_rank",
     "truncated",
     "least_squares",
     "pseudo_inverse",
+    "sparse",
     "auto",
     "drivers",
     "jacobi",

@@ -20,6 +20,7 @@
 //! | compress or denoise | `low_rank` |
 //! | solve a square system | `solve`, `inverse`, `determinant`, `solve_triangular` |
 //! | factor once and solve often | `lu`, `cholesky`, `pivoted_cholesky`, `ldlt` |
+//! | factor a sparse symmetric matrix | `sparse` |
 //! | solve any other | [`least_squares`](mod@least_squares), [`pseudo_inverse`](mod@pseudo_inverse), `generalized_eigen` |
 //! | measure a matrix | `rank`, `condition_number`, `norm_2`, `nuclear_norm`, `null_space`, `range` |
 //! | find a rotation | `polar`, `nearest_rotation`, `kabsch` |
@@ -60,6 +61,8 @@ mod low_rank;
 
 pub mod least_squares;
 pub mod pseudo_inverse;
+#[cfg(feature = "alloc")]
+pub mod sparse;
 #[cfg(feature = "rand")]
 mod truncated;
 

@@ -111,6 +111,31 @@ core_mat::tuning_table! {
     lanczos_blocks: 30, 5;
     /// The fewest rows of a Gram matrix's source that are multiplied at a time: one pass of a product.
     gram_rows: 256, 7;
+    /// The flops of a sparse factorization, for each vertex and edge, above which nested dissection is likely
+    /// to save more time than it takes.
+    dissection_flops: 8000, 4;
+    /// The most vertices in a piece that nested dissection leaves to minimum degree.
+    dissection_leaf: 400, 6;
+    /// The cube of a cut, for each edge of its graph, above which it is also sought through coarser graphs.
+    coarsening_flops: 300, 1;
+    /// The vertices at which coarsening stops.
+    coarsest_graph: 100, 8;
+    /// What a front costs whatever its size, in the time that moving half an entry of its update takes.
+    front_cost: 400, 10;
+    /// What a stored zero costs in a few dozen solves, in the same unit.
+    zero_cost: 10, 10;
+    /// The least work in a part of the tree of fronts, in flops. Each part has its own lists.
+    part_flops: 2_000_000, 60_000;
+    /// The order of a front from which threads share its products, and no longer take a front each.
+    shared_front: 900, 14;
+    /// The order of a front from which threads share its sums and copies.
+    shared_assembly: 256, 12;
+    /// The most columns of a front that are eliminated one by one.
+    front_leaf: 8, 2;
+    /// The most rows of a front that are updated where they lie, with nothing packed.
+    unpacked_front: 160, 7;
+    /// The most columns of L in one update, which bounds its scratch.
+    update_depth: 256, 9;
     /// The columns in each product of the first stage's symmetric update. So many stream at once.
     streamed_cols: 48, 5;
 }

@@ -67,7 +67,7 @@ pub enum Error {
     },
     /// A positive definite matrix was expected, and this one is not, or too nearly singular to tell.
     NotPositiveDefinite {
-        /// The order of the smallest leading block that is not.
+        /// The order of the smallest leading block that is not. A sparse factorization may name a larger one.
         order: usize,
     },
     /// A positive semidefinite matrix was expected, and this one has a negative eigenvalue.
@@ -91,6 +91,13 @@ pub enum Error {
         /// The argument's name.
         name: &'static str,
         /// The entry's row, in the lower triangle.
+        row: usize,
+        /// Its column.
+        col: usize,
+    },
+    /// A sparse matrix has a nonzero entry where the one that was analysed stores none.
+    OutsidePattern {
+        /// The entry's row.
         row: usize,
         /// Its column.
         col: usize,
@@ -178,6 +185,10 @@ impl fmt::Display for Error {
                 f,
                 "`{name}` is not symmetric: the entry at row {row}, column {col} differs from its \
                  mirror image"
+            ),
+            Self::OutsidePattern { row, col } => write!(
+                f,
+                "the entry at row {row}, column {col} is outside the pattern that was analysed"
             ),
             Self::ProductNotFinite => f.write_str("a product with the operator is NaN or infinite"),
             Self::OperatorNotSymmetric => f.write_str("the operator is not symmetric"),
