@@ -184,3 +184,30 @@ fn a_solver_runs_on_the_threads_that_can_start() {
         }
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_limit_caps_the_threads_and_a_forked_child_has_one() {
+    unsafe extern "C" {
+        fn fork() -> i32;
+        safe fn wait(status: &mut i32) -> i32;
+        safe fn _exit(status: i32) -> !;
+    }
+    let name = "a_limit_caps_the_threads_and_a_forked_child_has_one";
+    if is_run_after("export RAYON_NUM_THREADS=4", name) {
+        for (limit, expected) in [(1, 1), (3, 3), (usize::MAX, 4)] {
+            threads::set_limit(limit);
+            assert_eq!(threads::count(usize::MAX), expected);
+        }
+        let a = Mat::from_fn(300, 300, |i, j| f64::from(i == j) + 1.0);
+        let before = decomp::svd(&a);
+        // SAFETY: the child only computes and allocates, which the C library allows, and then exits.
+        if unsafe { fork() } == 0 {
+            _exit(i32::from(
+                threads::count(usize::MAX) != 1 || decomp::svd(&a) != before,
+            ));
+        }
+        let mut status = -1;
+        assert!(wait(&mut status) > 0 && status == 0, "{status}");
+    }
+}

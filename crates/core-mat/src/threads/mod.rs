@@ -14,7 +14,7 @@ mod sum;
 mod team;
 
 #[cfg(feature = "rayon")]
-pub use pool::affordable;
+pub use pool::{affordable, set_limit};
 #[cfg(feature = "alloc")]
 pub use sum::{sum_of_items, sum_of_parts};
 

@@ -6,6 +6,7 @@
 
 use alloc::vec::Vec;
 use core::error::Error;
+use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::OnceLock;
 use std::thread;
 
@@ -19,17 +20,53 @@ enum Pool {
     Nothing,
 }
 
+/// The most threads that a loop may use.
+static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
+
+/// Whether this process is the child of a `fork` that came after the first parallel loop. It has none of
+/// the pool's threads, and may have copies of locks that they held.
+static IS_FORKED: AtomicBool = AtomicBool::new(false);
+
+/// Lets no later loop of this process use more than so many threads. At 1, no pool is started.
+pub fn set_limit(most: usize) {
+    LIMIT.store(most.max(1), Relaxed);
+}
+
 /// Whether this thread is one of a pool's.
 pub fn is_member() -> bool {
     rayon_core::current_thread_index().is_some()
 }
 
-/// The number of threads in the pool, and at least 1.
+/// The number of the pool's threads that may be used, and at least 1.
 pub fn size() -> usize {
-    match current() {
+    let limit = LIMIT.load(Relaxed);
+    if limit == 1 || IS_FORKED.load(Relaxed) {
+        return 1;
+    }
+    watch_for_forks();
+    limit.min(match current() {
         Pool::Current => rayon_core::current_num_threads(),
         Pool::Smaller(pool) => pool.current_num_threads(),
         Pool::Nothing => 1,
+    })
+}
+
+/// Has the child of any later `fork` set [`IS_FORKED`]. It takes no lock, which a child could inherit.
+fn watch_for_forks() {
+    #[cfg(all(unix, not(any(target_family = "wasm", miri))))]
+    {
+        type Hook = Option<extern "C" fn()>;
+        unsafe extern "C" {
+            safe fn pthread_atfork(before: Hook, parent: Hook, child: Hook) -> core::ffi::c_int;
+        }
+        extern "C" fn in_child() {
+            IS_FORKED.store(true, Relaxed);
+        }
+        static IS_WATCHING: AtomicBool = AtomicBool::new(false);
+        // Threads that race here each add the hook, which does no harm.
+        if !IS_WATCHING.load(Relaxed) && pthread_atfork(None, None, Some(in_child)) == 0 {
+            IS_WATCHING.store(true, Relaxed);
+        }
     }
 }
 
