@@ -6,6 +6,7 @@
 mod sweep;
 
 mod blocks;
+mod complex_fits;
 mod least_squares;
 mod least_squares_rank;
 mod low_rank;

@@ -3,7 +3,7 @@
 use crate::eps;
 use crate::sweep::{Sweep, default_setting, everywhere, pairs};
 use core_mat::{Mat, Real};
-use decomp::{Error, generalized_eigen};
+use decomp::{Error, GeneralizedEigen, Select, generalized_eigen};
 use scree_tests::matrices::rounded;
 use scree_tests::random::Random;
 use scree_tests::yardstick::{LIMIT, relative_error, widened};
@@ -111,6 +111,64 @@ fn degenerate_pencils_pass_their_check() {
                 );
             }
         });
+    }
+    sweep!(default_setting(), check);
+}
+
+#[test]
+fn a_selection_is_that_part_of_all_the_pairs() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        // With light masses the reduction loses the low modes, and all the pairs must be refined.
+        sweep.each(
+            pairs([6, 70], [0.5, eps::<T>().powi(2)]),
+            |&(n, light), report| {
+                let b = Mat::from_fn(n, n, |i, j| {
+                    [[1.0, 0.0, 0.25, 0.0], [light, 0.0, 0.0, 0.0]][i % 2][i.abs_diff(j).min(3)]
+                });
+                let [a, b] = [springs(n) * 1e-9, b].map(|m| rounded::<T>(m.view()));
+                let all = generalized_eigen(&a, &b).unwrap();
+                let between =
+                    |k: usize| (all.values[k - 1].to_f64() + all.values[k].to_f64()) / 2.0;
+                let limit = LIMIT * (n * n) as f64 * eps::<T>();
+                for (select, places) in [
+                    (Select::Smallest(3), n - 3..n),
+                    (Select::Largest(2), 0..2),
+                    (Select::Largest(0), 0..0),
+                    (Select::Indices(n - 3..n - 1), n - 3..n - 1),
+                    (
+                        Select::Between(between(n - 1), between(n - 3)),
+                        n - 3..n - 1,
+                    ),
+                    (Select::Between(between(n - 1), between(n - 1)), 0..0),
+                    (Select::Between(f64::NEG_INFINITY, f64::INFINITY), 0..n),
+                ] {
+                    let e = GeneralizedEigen::options()
+                        .select(select.clone())
+                        .compute(&a, &b)
+                        .unwrap();
+                    check!(report, e.vectors.shape() == (n, places.len()), "{select:?}");
+                    let expected = Vec::from_iter(all.values[places].iter().map(|x| x.to_f64()));
+                    check!(
+                        report,
+                        relative_error(&e.values, &expected) <= limit,
+                        "{select:?}"
+                    );
+                    let [a, b, x] = [&a, &b, &e.vectors].map(|m| widened(m.view()));
+                    let gram = x.t() * (&b * &x) - Mat::identity(x.ncols(), x.ncols());
+                    check!(report, gram.norm_max() <= limit, "{select:?}");
+                    // The modes of the light masses alone are too close together to be told apart.
+                    for (j, &value) in expected.iter().enumerate().filter(|pair| *pair.1 < 1.0) {
+                        let residual = (&a - &b * value) * x.column(j);
+                        let size = a.norm_max() * x.column(j).norm_max();
+                        check!(report, residual.norm_max() <= limit * size, "{select:?}");
+                    }
+                }
+                let too_many = GeneralizedEigen::options()
+                    .select(Select::Smallest(n + 1))
+                    .compute(&a, &b);
+                check!(report, matches!(too_many, Err(Error::TooMany { .. })));
+            },
+        );
     }
     sweep!(default_setting(), check);
 }

@@ -109,7 +109,7 @@ pub use transform::Reflector;
 pub use transform::rotation::Rotation;
 #[cfg(feature = "alloc")]
 pub use {
-    auto::eigen::generalized::{GeneralizedEigen, generalized_eigen},
+    auto::eigen::generalized::{GeneralizedEigen, GeneralizedOptions, generalized_eigen},
     auto::eigen::options::{
         EigenMethod, EigenOptions, Eigenvalues, SymmetricEigen, symmetric_eigen,
         symmetric_eigenvalues,

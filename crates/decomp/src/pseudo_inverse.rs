@@ -1,4 +1,4 @@
-//! The Moore-Penrose pseudo-inverse A⁺ = V·Σ⁺·Uᵀ.
+//! The Moore-Penrose pseudo-inverse A⁺ = V·Σ⁺·Uᴴ.
 //!
 //! Σ⁺ holds the reciprocals of the singular values above max(m, n)·ε·σ₁, and zero for the rest. A
 //! [`Cutoff`] sets another bound.
@@ -19,7 +19,7 @@
 
 use core_mat::kernels::multiply;
 use core_mat::scratch::{self, matrix_len, vector_len};
-use core_mat::{MatMut, MatRef, Real, precompiled};
+use core_mat::{MatMut, MatRef, Scalar, precompiled};
 
 use crate::door::cutoff::Cutoff;
 use crate::door::error::{Error, Result};
@@ -43,7 +43,7 @@ pub const fn scratch_len(rows: usize, cols: usize) -> usize {
 ///
 /// # Errors
 /// If an entry is not finite, the result overflows, the shape is wrong, or the scratch is too short.
-pub fn invert_into<'a, T: Real>(
+pub fn invert_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     inverse: MatMut<'_, T>,
     scratch: &mut [T],
@@ -63,7 +63,9 @@ pub fn invert_into<'a, T: Real>(
 /// If an entry is not finite, or the result overflows or does not fit in memory.
 #[cfg(feature = "alloc")]
 #[doc(alias = "pinv")]
-pub fn pseudo_inverse<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<core_mat::Mat<T>, Error> {
+pub fn pseudo_inverse<'a, T: Scalar>(
+    a: impl Into<MatRef<'a, T>>,
+) -> Result<core_mat::Mat<T>, Error> {
     Cutoff::Rounding.pseudo_inverse(a)
 }
 
@@ -72,13 +74,13 @@ impl Cutoff {
     ///
     /// # Errors
     /// As for [`invert_into`], and if the cut-off is negative or NaN.
-    pub fn pseudo_inverse_into<'a, T: Real>(
+    pub fn pseudo_inverse_into<'a, T: Scalar>(
         self,
         a: impl Into<MatRef<'a, T>>,
         inverse: MatMut<'_, T>,
         scratch: &mut [T],
     ) -> Result<usize, Error> {
-        fn run<T: Real>(
+        fn run<T: Scalar>(
             cutoff: Cutoff,
             a: MatRef<'_, T>,
             inverse: MatMut<'_, T>,
@@ -87,17 +89,13 @@ impl Cutoff {
             let ((m, n), k) = (a.shape(), a.nrows().min(a.ncols()));
             check_shape("inverse", inverse.shape(), (n, m))?;
             let mut scratch = check_scratch(scratch, scratch_len(m, n))?;
-            let (mut u, s, mut v) = (
-                scratch.matrix(m, k),
-                scratch.vector(k),
-                scratch.matrix(n, k),
-            );
+            let (mut u, s, mut v) = (scratch.matrix(m, k), scratch.reals(k), scratch.matrix(n, k));
             let rest = scratch.vector(golub_kahan::scratch_len(m, n));
             golub_kahan::svd_into(a, u.reborrow(), s, v.reborrow(), rest)?;
             assemble(cutoff, inverse, u.view(), s, v)
         }
         let (cutoff, a) = (self, a.into());
-        precompiled!(run(cutoff: Cutoff, a: MatRef<'a, T>, inverse: MatMut<'a, T>, scratch: &'a mut [T]) -> Result<usize>)
+        precompiled!(Scalar: run(cutoff: Cutoff, a: MatRef<'a, T>, inverse: MatMut<'a, T>, scratch: &'a mut [T]) -> Result<usize>)
     }
 
     /// [`pseudo_inverse`] with this cut-off.
@@ -105,7 +103,7 @@ impl Cutoff {
     /// # Errors
     /// As for [`pseudo_inverse`], and if the cut-off is negative or NaN.
     #[cfg(feature = "alloc")]
-    pub fn pseudo_inverse<'a, T: Real>(
+    pub fn pseudo_inverse<'a, T: Scalar>(
         self,
         a: impl Into<MatRef<'a, T>>,
     ) -> Result<core_mat::Mat<T>, Error> {
@@ -116,20 +114,20 @@ impl Cutoff {
     }
 }
 
-/// Sets `inverse` to V·Σ⁺·Uᵀ, overwriting V, and returns the rank.
-fn assemble<T: Real>(
+/// Sets `inverse` to V·Σ⁺·Uᴴ, overwriting V, and returns the rank.
+fn assemble<T: Scalar>(
     cutoff: Cutoff,
     mut inverse: MatMut<'_, T>,
     u: MatRef<'_, T>,
-    s: &[T],
+    s: &[T::Real],
     mut v: MatMut<'_, T>,
 ) -> Result<usize> {
     let rank = cutoff.count(s, u.nrows().max(v.nrows()))?;
-    (0..rank).for_each(|j| v.col_mut(j).iter_mut().for_each(|x| *x /= s[j]));
+    (0..rank).for_each(|j| v.col_mut(j).iter_mut().for_each(|x| *x = x.over(s[j])));
     multiply(
         inverse.reborrow(),
         v.view().cols(..rank),
-        u.cols(..rank).t(),
+        u.cols(..rank).adjoint(),
     );
     let is_finite = inverse.view().norm_max().is_finite();
     is_finite.then_some(rank).ok_or(Error::Overflow)

@@ -61,8 +61,7 @@ impl<T: Scalar, V: Lanes<T>> Doubled<T, V> {
         if !T::IS_COMPLEX {
             return Self::product_of_parts(a, b);
         }
-        let re = a.mul_parts(V::splat(T::ONE));
-        let (re, im) = (re + re.swap_parts(), (a - re) + (a - re).swap_parts());
+        let [re, im] = Self::spread(a);
         let (first, second) = (
             Self::product_of_parts(re, b),
             Self::product_of_parts(im, b.times_i()),
@@ -118,12 +117,29 @@ impl<T: Scalar, V: Lanes<T>> Doubled<T, V> {
 
     /// [`plus_product`](Self::plus_product) when the product changes `high` by less than a factor of
     /// two. The change is then an exact difference, and what it lacks is the error. It needs a fused
-    /// multiply-add, which only real numbers have.
+    /// multiply-add, so a complex product is added as a·Re b and then (i·a)·Im b.
     #[inline(always)]
     pub fn plus_smaller_product(self, a: V, b: Self) -> Self {
-        let high = a.mul_add(b.high, self.high);
-        let error = a.mul_add(b.high, self.high - high);
-        Self::new(high, self.low + a.mul_add(b.low, error))
+        if !T::IS_COMPLEX {
+            return self.plus_smaller_parts(a, b);
+        }
+        let ([high_re, high_im], [low_re, low_im]) = (Self::spread(b.high), Self::spread(b.low));
+        self.plus_smaller_parts(a, Self::new(high_re, low_re))
+            .plus_smaller_parts(a.times_i(), Self::new(high_im, low_im))
+    }
+
+    #[inline(always)]
+    fn plus_smaller_parts(self, a: V, b: Self) -> Self {
+        let high = a.mul_add_parts(b.high, self.high);
+        let error = a.mul_add_parts(b.high, self.high - high);
+        Self::new(high, self.low + a.mul_add_parts(b.low, error))
+    }
+
+    /// The real part of `z` in both parts of each lane, and then its imaginary part.
+    #[inline(always)]
+    fn spread(z: V) -> [V; 2] {
+        let re = z.mul_parts(V::splat(T::ONE));
+        [re + re.swap_parts(), (z - re) + (z - re).swap_parts()]
     }
 
     /// `self`·`factor`, which is exact for ± a power of two.

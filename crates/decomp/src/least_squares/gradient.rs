@@ -1,10 +1,10 @@
-//! The residual r = b − A·x and the gradient Aᵀ·r − λ·x, in twice the working precision.
+//! The residual r = b − A·x and the gradient Aᴴ·r − λ·x, in twice the working precision.
 //!
 //! A matrix in that precision has its high parts in its left half, and its low parts in its right.
 
 use core_mat::kernels::vector::largest_in;
 use core_mat::simd::{Chunk, HAS_SIMD, Lanes, MAX_LANES, for_chunks};
-use core_mat::{MatMut, MatRef, Real, dispatch};
+use core_mat::{MatMut, MatRef, Real, Scalar, dispatch};
 
 use super::system::System;
 use crate::factor::doubled::Doubled;
@@ -34,11 +34,11 @@ pub(super) enum Summation {
 /// The sums that are in registers at once.
 const TILE: usize = if HAS_SIMD { 4 } else { 1 };
 
-impl<T: Real> Block<'_, T> {
-    /// Turns the block's rows of b into those of r, and adds Aᵀ·r to its gradient.
+impl<T: Scalar> Block<'_, T> {
+    /// Turns the block's rows of b into those of r, and adds Aᴴ·r to its gradient.
     pub fn add_gradient(self, x: MatRef<'_, T>, summation: Summation) {
         #[inline(always)]
-        fn kernel<T: Real, V: Lanes<T>>(
+        fn kernel<T: Scalar, V: Lanes<T>>(
             block: Block<'_, T>,
             x: MatRef<'_, T>,
             summation: Summation,
@@ -50,12 +50,15 @@ impl<T: Real> Block<'_, T> {
             }
         }
         let block = self;
-        dispatch!(kernel(block: Block<'a, T>, x: MatRef<'a, T>, summation: Summation))
+        dispatch!(Scalar: kernel(block: Block<'a, T>, x: MatRef<'a, T>, summation: Summation))
     }
 }
 
 #[inline(always)]
-fn each_side<T: Real, V: Lanes<T>, const OFFSET: bool>(mut block: Block<'_, T>, x: MatRef<'_, T>) {
+fn each_side<T: Scalar, V: Lanes<T>, const OFFSET: bool>(
+    mut block: Block<'_, T>,
+    x: MatRef<'_, T>,
+) {
     let (a, q) = (block.a, block.residual.ncols());
     let (height, n) = a.shape();
     for k in 0..q {
@@ -106,13 +109,13 @@ struct Sum<T, V, const OFFSET: bool> {
     offset: V,
 }
 
-impl<T: Real, V: Lanes<T>, const OFFSET: bool> Sum<T, V, OFFSET> {
+impl<T: Scalar, V: Lanes<T>, const OFFSET: bool> Sum<T, V, OFFSET> {
     /// An empty sum for `count` products with some of the `factors`. The entries of A are under 2.
     #[inline(always)]
     fn for_products_with(factors: &[T], count: usize) -> Self {
-        let offset = V::splat(match OFFSET {
-            true => T::from_usize(6 * count) * largest_in::<T, V>(factors),
-            false => T::ZERO,
+        let offset = V::splat_parts(match OFFSET {
+            true => T::Real::from_usize(6 * T::PARTS * count) * largest_in::<T, V>(factors),
+            false => T::Real::ZERO,
         });
         let value = Doubled::new(offset, V::zero());
         Self { value, offset }
@@ -155,7 +158,7 @@ impl<T: Real, V: Lanes<T>, const OFFSET: bool> Sum<T, V, OFFSET> {
         }
     }
 
-    /// The products of the first columns of `a` with r. Past the end, the last is repeated.
+    /// The inner products of the first columns of `a` with r. Past the end, the last is repeated.
     #[inline(always)]
     fn dots(self, a: MatRef<'_, T>, high: &[T], low: &[T]) -> [Doubled<T, V>; TILE] {
         let (mut cols, mut sums) = ([high; TILE], [self; TILE]);
@@ -166,7 +169,7 @@ impl<T: Real, V: Lanes<T>, const OFFSET: bool> Sum<T, V, OFFSET> {
             high.len(),
             #[inline(always)]
             |at| {
-                let r = Doubled::load(at, high, low);
+                let r = Doubled::load(at, high, low).conj();
                 for c in 0..TILE {
                     sums[c].add(at.load(cols[c]), r);
                 }
@@ -174,20 +177,20 @@ impl<T: Real, V: Lanes<T>, const OFFSET: bool> Sum<T, V, OFFSET> {
         );
         let mut dots = [self.value; TILE];
         for c in 0..TILE {
-            dots[c] = sums[c].finish();
+            dots[c] = sums[c].finish().conj();
         }
         dots
     }
 }
 
 /// Adds `high` + `low` to `sum`.
-pub(super) fn add_doubled<T: Real>(
+pub(super) fn add_doubled<T: Scalar>(
     sum: MatMut<'_, T>,
     high: MatRef<'_, T>,
     low: Option<MatRef<'_, T>>,
 ) {
     #[inline(always)]
-    fn kernel<T: Real, V: Lanes<T>>(
+    fn kernel<T: Scalar, V: Lanes<T>>(
         mut sum: MatMut<'_, T>,
         high: MatRef<'_, T>,
         low: Option<MatRef<'_, T>>,
@@ -208,17 +211,17 @@ pub(super) fn add_doubled<T: Real>(
             );
         }
     }
-    dispatch!(kernel(sum: MatMut<'a, T>, high: MatRef<'a, T>, low: Option<MatRef<'a, T>>))
+    dispatch!(Scalar: kernel(sum: MatMut<'a, T>, high: MatRef<'a, T>, low: Option<MatRef<'a, T>>))
 }
 
 /// Subtracts λ·x from the gradient.
-pub(super) fn add_ridge<T: Real>(
+pub(super) fn add_ridge<T: Scalar>(
     gradient: MatMut<'_, T>,
     x: MatRef<'_, T>,
     system: &System<'_, T>,
 ) {
     #[inline(always)]
-    fn kernel<T: Real, V: Lanes<T>>(
+    fn kernel<T: Scalar, V: Lanes<T>>(
         mut gradient: MatMut<'_, T>,
         x: MatRef<'_, T>,
         system: &System<'_, T>,
@@ -227,11 +230,14 @@ pub(super) fn add_ridge<T: Real>(
         for k in 0..q {
             let (high, low) = gradient.two_cols_mut(k, q + k);
             for j in 0..x.nrows() {
-                let (penalty, x) = ([-system.penalty(j), T::ZERO], [x[(j, k)], x[(j, q + k)]]);
+                let (penalty, x) = (
+                    [T::from_real(-system.penalty(j)), T::ZERO],
+                    [x[(j, k)], x[(j, q + k)]],
+                );
                 let term = Doubled::<T, V>::splat(penalty).times(Doubled::splat(x));
                 [high[j], low[j]] = term.plus(Doubled::splat([high[j], low[j]])).first();
             }
         }
     }
-    dispatch!(kernel(gradient: MatMut<'a, T>, x: MatRef<'a, T>, system: &'a System<'a, T>))
+    dispatch!(Scalar: kernel(gradient: MatMut<'a, T>, x: MatRef<'a, T>, system: &'a System<'a, T>))
 }

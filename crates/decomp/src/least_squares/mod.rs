@@ -1,7 +1,7 @@
 //! Least squares: the x that makes ‖A·x − b‖² + λ·‖x‖² least, and of those the shortest.
 //!
-//! The solution is where the gradient Aᵀ·(b − A·x) − λ·x vanishes. So the solver finds a matrix P
-//! for which P·Pᵀ is nearly (AᵀA + λ)⁻¹, and repeats x ← x + P·Pᵀ·gradient. The solution and its
+//! The solution is where the gradient Aᴴ·(b − A·x) − λ·x vanishes. So the solver finds a matrix P
+//! for which P·Pᴴ is nearly (AᴴA + λ)⁻¹, and repeats x ← x + P·Pᴴ·gradient. The solution and its
 //! residual are both carried in twice the working precision, so the errors in P only slow the
 //! convergence, and x comes out as the solution of the given numbers, rounded. This is Björck's
 //! refinement, on his semi-normal equations, which need no Q.
@@ -41,7 +41,7 @@ mod wide;
 
 use core_mat::profile::phase;
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
-use core_mat::{MatMut, MatRef, Real, precompiled};
+use core_mat::{MatMut, MatRef, Real, Scalar, precompiled};
 
 use self::rank::{RowSpace, Solver};
 use self::refine::Results;
@@ -82,8 +82,8 @@ impl LeastSquaresOptions {
     }
 
     /// The [`cutoff`](Self::cutoff) that these settings give for a matrix of `T`.
-    pub fn cutoff_for<T: Real>(self) -> f64 {
-        let rounding = 4.0 * self.precision.max(T::EPSILON.to_f64());
+    pub fn cutoff_for<T: Scalar>(self) -> f64 {
+        let rounding = 4.0 * self.precision.max(T::Real::EPSILON.to_f64());
         self.cutoff.unwrap_or(rounding)
     }
 
@@ -91,7 +91,7 @@ impl LeastSquaresOptions {
     ///
     /// # Errors
     /// As for [`solve_into`], and if a setting is out of its range.
-    pub fn solve_into<'a, T: Real>(
+    pub fn solve_into<'a, T: Scalar>(
         self,
         a: impl Into<MatRef<'a, T>>,
         b: impl Into<MatRef<'a, T>>,
@@ -100,7 +100,7 @@ impl LeastSquaresOptions {
         scratch: &mut [T],
     ) -> Result<usize, Error> {
         let (options, a, b) = (self, a.into(), b.into());
-        precompiled!(in_scratch(options: LeastSquaresOptions, a: MatRef<'a, T>, b: MatRef<'a, T>, x: MatMut<'a, T>, residual: MatMut<'a, T>, scratch: &'a mut [T]) -> Result<usize>)
+        precompiled!(Scalar: in_scratch(options: LeastSquaresOptions, a: MatRef<'a, T>, b: MatRef<'a, T>, x: MatMut<'a, T>, residual: MatMut<'a, T>, scratch: &'a mut [T]) -> Result<usize>)
     }
 }
 
@@ -136,7 +136,7 @@ const fn solver_len(rows: usize, cols: usize) -> usize {
 /// # Errors
 /// If an entry is not finite, the result overflows, a shape is wrong, or the scratch is too short.
 #[doc(alias = "dgelsd")]
-pub fn solve_into<'a, T: Real>(
+pub fn solve_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     b: impl Into<MatRef<'a, T>>,
     x: MatMut<'_, T>,
@@ -146,7 +146,7 @@ pub fn solve_into<'a, T: Real>(
     LeastSquaresOptions::default().solve_into(a, b, x, residual, scratch)
 }
 
-fn in_scratch<T: Real>(
+fn in_scratch<T: Scalar>(
     options: LeastSquaresOptions,
     a: MatRef<'_, T>,
     b: MatRef<'_, T>,
@@ -162,7 +162,7 @@ fn in_scratch<T: Real>(
     let mut stack = scratch.matrix(system.height(), n);
     system.rows(0, stack.reborrow());
     let spare = scratch.vector(solver_len(m, n));
-    let mut svd = |a: MatRef<'_, T>, s: &mut [T], v: MatMut<'_, T>| {
+    let mut svd = |a: MatRef<'_, T>, s: &mut [T::Real], v: MatMut<'_, T>| {
         golub_kahan::solve(a, s, Factors::right(v), spare)
     };
     by_svd(&system, stack, &mut svd, (x, residual), scratch)
@@ -175,7 +175,7 @@ const fn by_svd_len(m: usize, n: usize, q: usize) -> usize {
 }
 
 /// The method for any shape and rank. `stack` is the system's rows or their triangular factor.
-fn by_svd<T: Real>(
+fn by_svd<T: Scalar>(
     system: &System<'_, T>,
     stack: MatMut<'_, T>,
     svd: Solver<'_, T>,

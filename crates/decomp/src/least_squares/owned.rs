@@ -1,7 +1,7 @@
 //! Least squares that allocates its result, and takes the fastest route to P that is safe.
 
 use core_mat::profile::phase;
-use core_mat::{Mat, MatMut, MatRef, Real, precompiled, scratch};
+use core_mat::{Mat, MatMut, MatRef, Scalar, precompiled, scratch};
 
 use super::refine::{self, Root, Variant};
 use super::system::{self, System};
@@ -13,7 +13,7 @@ use crate::factor::qr::tall::{Noise, triangular_factor};
 /// The solution of A·X ≈ B, for an m×n matrix A and an m×q matrix B.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct LeastSquares<T: Real = f64> {
+pub struct LeastSquares<T: Scalar = f64> {
     /// n×q: one solution for each column of B. If the rank is under n, each is the shortest.
     pub x: Mat<T>,
     /// m×q: B − A·X, for X before it was rounded.
@@ -41,13 +41,13 @@ impl LeastSquaresOptions {
     ///
     /// # Errors
     /// As for that, and if a setting is out of its range.
-    pub fn compute<'a, T: Real>(
+    pub fn compute<'a, T: Scalar>(
         self,
         a: impl Into<MatRef<'a, T>>,
         b: impl Into<MatRef<'a, T>>,
     ) -> Result<LeastSquares<T>, Error> {
         let (options, a, b) = (self, a.into(), b.into());
-        precompiled!(solve(options: LeastSquaresOptions, a: MatRef<'a, T>, b: MatRef<'a, T>) -> Result<LeastSquares<T>>)
+        precompiled!(Scalar: solve(options: LeastSquaresOptions, a: MatRef<'a, T>, b: MatRef<'a, T>) -> Result<LeastSquares<T>>)
     }
 }
 
@@ -66,14 +66,14 @@ impl LeastSquaresOptions {
 /// If B has other rows than A, an entry is not finite, or the result overflows or does not fit in
 /// memory.
 #[doc(alias = "lstsq")]
-pub fn least_squares<'a, T: Real>(
+pub fn least_squares<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     b: impl Into<MatRef<'a, T>>,
 ) -> Result<LeastSquares<T>, Error> {
     LeastSquares::options().compute(a, b)
 }
 
-fn solve<T: Real>(
+fn solve<T: Scalar>(
     options: LeastSquaresOptions,
     a: MatRef<'_, T>,
     b: MatRef<'_, T>,
@@ -101,7 +101,7 @@ fn solve<T: Real>(
     // A matrix that is nearly square is seldom well conditioned, and its QR takes no more flops.
     let is_tall = n > 0 && m >= n;
     if is_tall
-        && (m - n >= n / 8 || system.ridge > T::ZERO)
+        && (m - n >= n / 8 || system.ridge > T::Real::ZERO)
         && let Some(inverse) = shortcuts::by_cholesky(&system)?
     {
         return finish(inverse.root());
@@ -115,7 +115,7 @@ fn solve<T: Real>(
     let q = b.ncols();
     let (mut x, mut residual) = (matrix(n, q)?, matrix(m, q)?);
     let mut memory = buffer(by_svd_len(m, n, q))?;
-    let mut svd = |a: MatRef<'_, T>, s: &mut [T], v: MatMut<'_, T>| {
+    let mut svd = |a: MatRef<'_, T>, s: &mut [T::Real], v: MatMut<'_, T>| {
         shortcuts::leading_svd(a, system.cutoff, s, v)
     };
     let results = (x.view_mut(), residual.view_mut());
@@ -130,7 +130,7 @@ fn solve<T: Real>(
 }
 
 /// The system's rows, or their R if it is tall.
-fn stack_of<T: Real>(system: &System<'_, T>, is_tall: bool) -> Result<Mat<T>> {
+fn stack_of<T: Scalar>(system: &System<'_, T>, is_tall: bool) -> Result<Mat<T>> {
     let (height, n) = (system.height(), system.shape().1);
     if is_tall {
         let rows = |top, block: MatMut<'_, T>| system.rows(top, block);
@@ -142,7 +142,7 @@ fn stack_of<T: Real>(system: &System<'_, T>, is_tall: bool) -> Result<Mat<T>> {
 }
 
 /// The results of [`refine::solve`].
-pub(super) fn refined<T: Real>(
+pub(super) fn refined<T: Scalar>(
     system: &System<'_, T>,
     root: Root<'_, T>,
     variant: Variant<'_, T>,

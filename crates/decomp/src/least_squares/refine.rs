@@ -1,6 +1,6 @@
-//! The refinement x ← x + P·Pᵀ·(Aᵀ·r − λ·x), with r = b − A·x.
+//! The refinement x ← x + P·Pᴴ·(Aᴴ·r − λ·x), with r = b − A·x.
 //!
-//! Near the solution both r and Aᵀ·r cancel, so they are summed in twice the working precision.
+//! Near the solution both r and Aᴴ·r cancel, so they are summed in twice the working precision.
 //! One pass over A makes both: each block of rows is used twice while it is in cache. A step gains
 //! as many digits as P has, so for a well-conditioned matrix one such pass is enough.
 
@@ -8,7 +8,7 @@ use core_mat::kernels::{add_scaled, matrix_vector_add, multiply, multiply_add, n
 use core_mat::profile::phase;
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
 use core_mat::simd::HAS_SIMD;
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{ConjRef, MatMut, MatRef, Real, Scalar};
 
 use super::gradient::{Block, Summation, add_doubled, add_ridge};
 use super::system::System;
@@ -48,18 +48,18 @@ pub(super) type Results<'a, T> = (MatMut<'a, T>, MatMut<'a, T>);
 /// How P is stored.
 #[derive(Clone, Copy)]
 pub(super) enum Form<'a, T> {
-    Entries(MatRef<'a, T>),
+    Entries(ConjRef<'a, T>),
     /// As an upper triangle R, with P = R⁻¹.
     #[cfg(feature = "alloc")]
     Inverse(crate::factor::triangular::Triangular<'a, T>),
 }
 
-impl<T: Real> Form<'_, T> {
-    fn t(self) -> Self {
+impl<T: Scalar> Form<'_, T> {
+    fn adjoint(self) -> Self {
         match self {
-            Self::Entries(p) => Self::Entries(p.t()),
+            Self::Entries(p) => Self::Entries(p.adjoint()),
             #[cfg(feature = "alloc")]
-            Self::Inverse(r) => Self::Inverse(r.t()),
+            Self::Inverse(r) => Self::Inverse(r.adjoint()),
         }
     }
 
@@ -86,22 +86,22 @@ impl<T: Real> Form<'_, T> {
 
 /// P, with what is known of it.
 #[derive(Clone, Copy)]
-pub(super) struct Root<'a, T> {
+pub(super) struct Root<'a, T: Scalar> {
     pub p: Form<'a, T>,
     /// About the largest entry of P, or more.
-    pub reach: T,
+    pub reach: T::Real,
     /// About what share of the error a step may leave. The steps themselves can shrink much faster
     /// at first, if the error has yet to reach the directions in which P is poor.
-    pub rate: T,
+    pub rate: T::Real,
     /// How carefully the problem that P came from must be summed.
     pub summation: Summation,
 }
 
-impl<'a, T: Real> Root<'a, T> {
+impl<'a, T: Scalar<Real = R>, R: Real> Root<'a, T> {
     /// A P from the SVD of so many `rows`.
-    pub fn of_svd(p: MatRef<'a, T>, condition: T, rows: usize) -> Self {
+    pub fn of_svd(p: MatRef<'a, T>, condition: R, rows: usize) -> Self {
         Self {
-            p: Form::Entries(p),
+            p: Form::Entries(p.into()),
             reach: p.norm_max(),
             rate: rate_of_orthogonal(condition, rows),
             summation: Summation::Exact,
@@ -110,8 +110,8 @@ impl<'a, T: Real> Root<'a, T> {
 }
 
 /// The rate for a P from orthogonal transformations of so many `rows`, whose errors are κ times ε.
-pub(super) fn rate_of_orthogonal<T: Real>(condition: T, rows: usize) -> T {
-    T::EPSILON * condition * (T::from_usize(4) + T::from_usize(rows).sqrt())
+pub(super) fn rate_of_orthogonal<R: Real>(condition: R, rows: usize) -> R {
+    R::EPSILON * condition * (R::from_usize(4) + R::from_usize(rows).sqrt())
 }
 
 /// What is asked of the refinement.
@@ -126,7 +126,7 @@ pub(super) enum Variant<'a, T> {
 }
 
 /// Finds the results. If there are many right-hand sides, threads take a few each.
-pub(super) fn solve<T: Real>(
+pub(super) fn solve<T: Scalar>(
     system: &System<'_, T>,
     root: Root<'_, T>,
     variant: Variant<'_, T>,
@@ -162,7 +162,7 @@ pub(super) fn solve<T: Real>(
     iterate(system, root, variant, (x, residual), scratch)
 }
 
-fn iterate<T: Real>(
+fn iterate<T: Scalar<Real = R>, R: Real>(
     system: &System<'_, T>,
     Root {
         p,
@@ -176,7 +176,7 @@ fn iterate<T: Real>(
 ) -> Result {
     let (n, q) = x.shape();
     let (mut solution, mut step) = (scratch.matrix(n, 2 * q), scratch.matrix(n, q));
-    let (mut inner, last_steps) = (scratch.matrix(p.ncols(), q), scratch.vector(q));
+    let (mut inner, last_steps) = (scratch.matrix(p.ncols(), q), scratch.reals(q));
     let mut passes = Passes::new(system, residual.reborrow(), &mut scratch);
     solution.fill(T::ZERO);
     if let Variant::From(start, _) = variant {
@@ -190,7 +190,7 @@ fn iterate<T: Real>(
         if let Variant::Constant(c) = variant {
             add_doubled(passes.gradient.reborrow(), c, None);
         }
-        p.t()
+        p.adjoint()
             .apply(inner.reborrow(), passes.gradient.view().cols(..q));
         if let Variant::From(_, used) = variant {
             (0..q).for_each(|j| inner.col_mut(j)[used[j] as usize..].fill(T::ZERO));
@@ -201,17 +201,17 @@ fn iterate<T: Real>(
             // Steps shrink steadily as measured before the last product with P, which can stretch them so far.
             let size = reach * norm(inner.col(j));
             let last = core::mem::replace(&mut last_steps[j], size);
-            let shrinking = size / last.max(T::MIN_POSITIVE);
+            let shrinking = size / last.max(R::MIN_POSITIVE);
             let finest = match variant {
                 // A small entry of the constant must be met too, and A magnifies an error by about m.
                 #[cfg(feature = "alloc")]
-                Variant::Constant(c) => smallest(c.col(j)) / T::from_usize(system.shape().0),
-                _ => T::MAX,
+                Variant::Constant(c) => smallest(c.col(j)) / R::from_usize(system.shape().0),
+                _ => R::MAX,
             };
-            let next = size * shrinking.max(rate).min(T::ONE);
+            let next = size * shrinking.max(rate).min(R::ONE);
             // The first step came from a rounded gradient, so the second may be as long.
             (count > 0 && is_unseen(next, solution.col(j), finest))
-                || (count > 1 && shrinking > T::from_f64(0.75))
+                || (count > 1 && shrinking > R::from_f64(0.75))
         });
         if settled.count() == q || count == MOST_STEPS {
             break;
@@ -222,19 +222,19 @@ fn iterate<T: Real>(
     passes.follow(step.view())
 }
 
-fn smallest<T: Real>(x: &[T]) -> T {
-    x.iter().map(|x| x.abs()).fold(T::MAX, Real::min)
+fn smallest<T: Scalar<Real = R>, R: Real>(x: &[T]) -> R {
+    x.iter().map(|x| x.largest_part()).fold(R::MAX, Real::min)
 }
 
 /// Whether a `step` would change no entry of `x`, nor a number as small as `finest`.
-fn is_unseen<T: Real>(step: T, x: &[T], finest: T) -> bool {
-    let noise = T::from_usize(16) * T::EPSILON * MatRef::from(x).norm_max();
-    T::from_usize(16) * step <= T::EPSILON * smallest(x).min(finest).max(noise)
+fn is_unseen<T: Scalar<Real = R>, R: Real>(step: R, x: &[T], finest: R) -> bool {
+    let noise = R::from_usize(16) * R::EPSILON * MatRef::from(x).norm_max();
+    R::from_usize(16) * step <= R::EPSILON * smallest(x).min(finest).max(noise)
 }
 
 /// Whether the refinement converges with this P, which it does if A·P is nearly orthonormal. It is
 /// tried on a system with b = 0, from x = P·y, where y has an entry of ±1 for each column of P.
-pub(super) fn converges<T: Real>(
+pub(super) fn converges<T: Scalar<Real = R>, R: Real>(
     unforced: &System<'_, T>,
     p: MatRef<'_, T>,
     mut scratch: Scratch<'_, T>,
@@ -250,10 +250,10 @@ pub(super) fn converges<T: Real>(
         multiply_add(
             y.reborrow(),
             T::ONE,
-            p.t(),
+            p.adjoint(),
             passes.gradient.view().cols(..1),
         );
-        if T::from_usize(16) * norm(y.col(0)) < T::ONE {
+        if R::from_usize(16) * norm(y.col(0)) < R::ONE {
             return Ok(true);
         }
     }
@@ -261,7 +261,7 @@ pub(super) fn converges<T: Real>(
 }
 
 /// What the passes over A read and write.
-struct Passes<'a, T> {
+struct Passes<'a, T: Scalar> {
     system: &'a System<'a, T>,
     residual: MatMut<'a, T>,
     gradient: MatMut<'a, T>,
@@ -271,7 +271,7 @@ struct Passes<'a, T> {
 
 type Body<'a, T> = &'a (dyn Fn(Block<'_, T>) + Sync);
 
-impl<'a, T: Real> Passes<'a, T> {
+impl<'a, T: Scalar<Real = R>, R: Real> Passes<'a, T> {
     fn new<'s: 'a>(
         system: &'a System<'a, T>,
         residual: MatMut<'a, T>,
@@ -292,7 +292,7 @@ impl<'a, T: Real> Passes<'a, T> {
         self.run(&|mut block| {
             system.b_rows(block.top, block.residual.reborrow());
             let high = block.gradient.into_block(.., ..q);
-            multiply_add(high, T::ONE, block.a.t(), block.residual.view());
+            multiply_add(high, T::ONE, block.a.adjoint(), block.residual.view());
         })
     }
 
@@ -303,7 +303,7 @@ impl<'a, T: Real> Passes<'a, T> {
             system.b_rows(block.top, block.residual.reborrow());
             block.add_gradient(x, summation);
         })?;
-        if system.ridge > T::ZERO {
+        if system.ridge > R::ZERO {
             add_ridge(self.gradient.reborrow(), x, system);
         }
         Ok(())

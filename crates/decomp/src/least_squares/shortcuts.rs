@@ -1,14 +1,17 @@
 //! Quicker routes to P than an SVD. Each shows by its own result whether it may be used.
 //!
-//! - If AᵀA + λ = L·Lᵀ, then P = L⁻ᵀ, for half the flops of QR and all in matrix products. Its errors
+//! - If AᴴA + λ = L·Lᴴ, then P = L⁻ᴴ, for half the flops of QR and all in matrix products. Its errors
 //!   are κ² times ε, which refinement removes while that is well below 1.
 //! - If A = Q·R, then P = R⁻¹, whose errors are only κ times ε.
 //!   Neither inverse is formed: P is applied by substitution.
 //! - If the rank is far from full, pivoting leaves only a few rows of R for the SVD.
 
-use core_mat::kernels::{add_scaled, dot, norm, scale};
+use core_mat::buffer::Buffer;
+use core_mat::kernels::{add_scaled, dot, multiply_add_lower, norm, scale};
 use core_mat::profile::phase;
-use core_mat::{ColumnMap, Entries, MappedMat, Mat, MatMut, MatRef, Real, scratch};
+use core_mat::{
+    ColumnMap, Entries, MappedMat, Mat, MatMut, MatRef, Real, Scalar, scratch, threads,
+};
 
 use super::gradient::Summation;
 use super::refine::{Form, Root, rate_of_orthogonal};
@@ -21,20 +24,21 @@ use crate::factor::cholesky::{self, shifted::has_margin};
 use crate::factor::products::norm_from_below;
 use crate::factor::qr::pivoted;
 use crate::factor::triangular::Triangular;
+use crate::tuning;
 
 /// A triangular P, for a matrix of full rank.
-pub(super) struct Inverse<T: Real> {
-    /// The L for which P = L⁻ᵀ.
+pub(super) struct Inverse<T: Scalar> {
+    /// The L for which P = L⁻ᴴ.
     lower: Mat<T>,
-    reach: T,
-    rate: T,
+    reach: T::Real,
+    rate: T::Real,
     summation: Summation,
 }
 
-impl<T: Real> Inverse<T> {
+impl<T: Scalar> Inverse<T> {
     pub fn root(&self) -> Root<'_, T> {
         Root {
-            p: Form::Inverse(Triangular::upper(self.lower.t())),
+            p: Form::Inverse(Triangular::lower(self.lower.view()).adjoint()),
             reach: self.reach,
             rate: self.rate,
             summation: self.summation,
@@ -42,24 +46,26 @@ impl<T: Real> Inverse<T> {
     }
 }
 
-/// P = L⁻ᵀ, if it is accurate enough and the rank is full.
-pub(super) fn by_cholesky<T: Real>(system: &System<'_, T>) -> Result<Option<Inverse<T>>> {
-    by_cholesky_above(system, &|_| T::ZERO)
+/// P = L⁻ᴴ, if it is accurate enough and the rank is full.
+pub(super) fn by_cholesky<T: Scalar<Real = R>, R: Real>(
+    system: &System<'_, T>,
+) -> Result<Option<Inverse<T>>> {
+    by_cholesky_above(system, &|_| R::ZERO)
 }
 
 /// The same, if also no singular value is under 1 once column j is divided by `least(j)`.
-pub(super) fn by_cholesky_above<T: Real>(
+pub(super) fn by_cholesky_above<T: Scalar<Real = R>, R: Real>(
     system: &System<'_, T>,
-    least: &dyn Fn(usize) -> T,
+    least: &dyn Fn(usize) -> R,
 ) -> Result<Option<Inverse<T>>> {
     let ((m, n), mut gram) = (system.shape(), phase("gram", || gram_of(system))?);
 
-    // With columns of length 1, ‖AᵀA‖₁ bounds σ₁².
-    let lengths = listed((0..n).map(|j| gram[(j, j)].sqrt()))?;
+    // With columns of length 1, ‖AᴴA‖₁ bounds σ₁².
+    let lengths = listed((0..n).map(|j| gram[(j, j)].re().sqrt()))?;
     let largest = balanced_norm_1(gram.view(), &lengths)?;
     // Each product is a sum of sums, and either can gather an error for each of its terms.
-    let growth = T::from_usize(256 + m / 4096);
-    let limit = largest * (growth * T::EPSILON).max(system.cutoff * system.cutoff);
+    let growth = R::from_usize(256 + m / 4096);
+    let limit = largest * (growth * R::EPSILON).max(system.cutoff * system.cutoff);
     let margin = |j: usize| (limit * lengths[j] * lengths[j]).max(least(j) * least(j));
     if !phase("cholesky", || has_margin(gram.view(), &margin))?
         || phase("cholesky", || cholesky::factor(gram.view_mut())).is_err()
@@ -71,12 +77,12 @@ pub(super) fn by_cholesky_above<T: Real>(
         typical,
         reach,
     } = Stretch::of(gram.view(), &lengths)?;
-    let summation = match largest * typical * typical * T::EPSILON * T::from_usize(1 << 17) < T::ONE
+    let summation = match largest * typical * typical * R::EPSILON * R::from_usize(1 << 17) < R::ONE
     {
         true => Summation::Offset,
         false => Summation::Exact,
     };
-    let rate = T::from_usize(4) * T::EPSILON * largest * most * most;
+    let rate = R::from_usize(4) * R::EPSILON * largest * most * most;
     Ok(Some(Inverse {
         lower: gram,
         reach,
@@ -85,30 +91,61 @@ pub(super) fn by_cholesky_above<T: Real>(
     }))
 }
 
-/// The lower triangle of AᵀA + λ.
-fn gram_of<T: Real>(system: &System<'_, T>) -> Result<Mat<T>> {
+/// The lower triangle of AᴴA + λ.
+fn gram_of<T: Scalar<Real = R>, R: Real>(system: &System<'_, T>) -> Result<Mat<T>> {
+    if T::IS_COMPLEX {
+        return complex_gram_of(system);
+    }
     let n = system.shape().1;
     let mut map = ColumnMap::try_identity(n).ok_or(Error::OutOfMemory)?;
     map.before.copy_from_slice(system.factors);
-    let (mut totals, mut gram) = (matrix(n, n + 1)?, matrix(n, n)?);
-    let summed = MappedMat::new(Entries::Dense(system.a), &map).try_add_gram(totals.view_mut());
+    let (mut totals, mut gram) = (matrix(n, n + 1)?, matrix::<T>(n, n)?);
+    let summed =
+        MappedMat::new(Entries::Dense(system.a.re()), &map).try_add_gram(totals.view_mut());
     summed.ok_or(Error::OutOfMemory)?;
     for j in 0..n {
         let pairs = gram.col_mut(j)[j..].iter_mut().zip(&totals.col(j)[j..]);
-        pairs.for_each(|(x, &total)| *x = T::from_f64(total));
-        gram[(j, j)] += system.penalty(j);
+        pairs.for_each(|(x, &total)| *x = total.converted());
+        gram[(j, j)] += T::from_real(system.penalty(j));
     }
+    Ok(gram)
+}
+
+/// The same by matrix products, since a [`MappedMat`] is real.
+fn complex_gram_of<T: Scalar>(system: &System<'_, T>) -> Result<Mat<T>> {
+    let ((m, n), block) = (system.shape(), tuning::get().gram_rows);
+    let (height, mut gram) = ((m / 16).max(8 * n).max(4 * block), matrix::<T>(n, n)?);
+    let work = threads::work([m, n, n, 2]);
+    let summed = threads::sum_of_parts(
+        gram.view_mut(),
+        m.div_ceil(height),
+        work,
+        &|part, mut sum| {
+            let (mut memory, end) = (
+                Buffer::try_for_matrix(block.min(m), n)?,
+                m.min((part + 1) * height),
+            );
+            for top in (part * height..end).step_by(block) {
+                let mut rows = memory.matrix(block.min(end - top), n);
+                system.rows(top, rows.reborrow());
+                multiply_add_lower(sum.reborrow(), T::ONE, rows.view().adjoint(), rows.view());
+            }
+            Some(())
+        },
+    );
+    summed.ok_or(Error::OutOfMemory)?;
+    (0..n).for_each(|j| gram[(j, j)] = T::from_real(gram[(j, j)].re() + system.penalty(j)));
     Ok(gram)
 }
 
 /// The 1-norm of the symmetric matrix with this lower triangle, once row and column j are divided by
 /// length j. It is at least 1.
-fn balanced_norm_1<T: Real>(a: MatRef<'_, T>, lengths: &[T]) -> Result<T> {
+fn balanced_norm_1<T: Scalar<Real = R>, R: Real>(a: MatRef<'_, T>, lengths: &[R]) -> Result<R> {
     let (n, reciprocals) = (
         a.ncols(),
-        listed(lengths.iter().map(|&length| T::ONE / length))?,
+        listed(lengths.iter().map(|&length| R::ONE / length))?,
     );
-    let (mut sums, mut magnitudes) = (vector::<T>(n)?, vector::<T>(n)?);
+    let (mut sums, mut magnitudes) = (vector::<R>(n)?, vector::<R>(n)?);
     for j in 0..n {
         let below = &mut magnitudes[j + 1..];
         below
@@ -119,42 +156,42 @@ fn balanced_norm_1<T: Real>(a: MatRef<'_, T>, lengths: &[T]) -> Result<T> {
         add_scaled(&mut sums[j + 1..], reciprocals[j], below);
     }
     Ok((0..n)
-        .map(|j| T::ONE + sums[j] * reciprocals[j])
-        .fold(T::ONE, Real::max))
+        .map(|j| R::ONE + sums[j] * reciprocals[j])
+        .fold(R::ONE, Real::max))
 }
 
 /// How much L⁻¹ lengthens vectors, once the columns of A have length 1.
-struct Stretch<T> {
+struct Stretch<R> {
     /// 1/σₙ, from below. It is seldom 20% short.
-    most: T,
+    most: R,
     /// About the root mean square of the 1/σᵢ.
-    typical: T,
+    typical: R,
     /// About the largest entry of L⁻¹ as it stands, or more.
-    reach: T,
+    reach: R,
 }
 
-impl<T: Real> Stretch<T> {
+impl<R: Real> Stretch<R> {
     /// A few steps of the power method, from numbers with no pattern that the columns could share.
-    fn of(l: MatRef<'_, T>, lengths: &[T]) -> Result<Self> {
+    fn of<T: Scalar<Real = R>>(l: MatRef<'_, T>, lengths: &[R]) -> Result<Self> {
         let (n, l) = (lengths.len(), Triangular::lower(l));
         let mut state = 1_u64;
         let mut x = listed((0..n).map(|_| {
             state = (state ^ state >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            T::from_f64((state >> 32) as i32 as f64)
+            ((state >> 32) as i32 as f64).converted::<T>()
         }))?;
-        let (mut growth, mut length) = ([T::ZERO; 6], norm(&x));
+        let (mut growth, mut length) = ([R::ZERO; 6], norm(&x));
         let balance = |x: &mut [T]| {
             x.iter_mut()
                 .zip(lengths)
-                .for_each(|(x, &length)| *x *= length)
+                .for_each(|(x, &length)| *x = x.times(length))
         };
         for (step, growth) in growth.iter_mut().enumerate() {
-            scale(&mut x, T::ONE / length);
+            scale(T::parts_mut(&mut x), R::ONE / length);
             if step % 2 == 0 {
                 balance(&mut x);
                 l.solve(MatMut::from_col_major(&mut x, n, 1));
             } else {
-                l.t().solve(MatMut::from_col_major(&mut x, n, 1));
+                l.adjoint().solve(MatMut::from_col_major(&mut x, n, 1));
                 balance(&mut x);
             }
             length = norm(&x);
@@ -165,34 +202,34 @@ impl<T: Real> Stretch<T> {
             .fold(length, Real::max);
         Ok(Self {
             most,
-            typical: growth[0].max(most / T::from_usize(n).sqrt()),
-            reach: most / lengths.iter().copied().fold(T::MAX, Real::min),
+            typical: growth[0].max(most / R::from_usize(n).sqrt()),
+            reach: most / lengths.iter().copied().fold(R::MAX, Real::min),
         })
     }
 }
 
 /// P = R⁻¹, if it is accurate enough and shows that the rank is full.
-pub(super) fn by_inverse<T: Real>(
+pub(super) fn by_inverse<T: Scalar<Real = R>, R: Real>(
     system: &System<'_, T>,
     r: MatRef<'_, T>,
 ) -> Result<Option<Inverse<T>>> {
     // Sums of many like terms gather an error for each, and R must be far from singular beside that.
     let (m, n) = system.shape();
-    let limit = (T::TWO * system.cutoff_past_gap).max(T::from_usize(16 + m / 8) * T::EPSILON);
+    let limit = (R::TWO * system.cutoff_past_gap).max(R::from_usize(16 + m / 8) * R::EPSILON);
     let (mut lower, mut lengths) = (copy(r)?, vector(n)?);
     for j in 0..n {
         lengths[j] = norm(r.col(j));
         if r[(j, j)].abs() <= limit * lengths[j] {
             return Ok(None);
         }
-        scale(lower.col_mut(j), T::ONE / lengths[j]);
+        scale(T::parts_mut(lower.col_mut(j)), R::ONE / lengths[j]);
     }
-    let largest = T::from_f64(1.25) * norm_from_below(lower.view())?;
-    lower.view_mut().copy_from(r.t());
+    let largest = R::from_f64(1.25) * norm_from_below(lower.view())?;
+    lower.view_mut().copy_from(r.adjoint());
     let Stretch { most, reach, .. } = Stretch::of(lower.view(), &lengths)?;
-    let condition = largest * T::from_f64(1.5) * most;
+    let condition = largest * R::from_f64(1.5) * most;
     let (rate, summation) = (rate_of_orthogonal(condition, m), Summation::Exact);
-    Ok((condition * limit < T::ONE).then_some(Inverse {
+    Ok((condition * limit < R::ONE).then_some(Inverse {
         lower,
         reach,
         rate,
@@ -202,28 +239,28 @@ pub(super) fn by_inverse<T: Real>(
 
 /// The singular values and right vectors of a matrix with columns of length 1, or at least all
 /// those above the `cutoff`. The first value that is left out is replaced by a bound on it.
-pub(super) fn leading_svd<T: Real>(
+pub(super) fn leading_svd<T: Scalar<Real = R>, R: Real>(
     a: MatRef<'_, T>,
-    cutoff: T,
-    s: &mut [T],
+    cutoff: R,
+    s: &mut [R],
     v: MatMut<'_, T>,
 ) -> Result {
-    let svd = |a: MatRef<'_, T>, s: &mut [T], v: MatMut<'_, T>| {
+    let svd = |a: MatRef<'_, T>, s: &mut [R], v: MatMut<'_, T>| {
         choose::auto(a, s, Factors::right(v)).map(drop)
     };
     // A square matrix is an R, whose diagonal hints at its rank.
     let (m, n) = a.shape();
-    let is_small = |&j: &usize| a[(j, j)].abs() < T::EPSILON.sqrt();
+    let is_small = |&j: &usize| a[(j, j)].abs() < R::EPSILON.sqrt();
     if m != n || 3 * (0..n).filter(is_small).count() < n {
         return svd(a, s, v);
     }
-    let negligible = cutoff * norm_from_below(a)? / T::TWO;
+    let negligible = cutoff * norm_from_below(a)? / R::TWO;
     let (mut a, mut tau, mut r) = (copy(a)?, vector(n)?, matrix(n, n)?);
     let mut memory = buffer(scratch::total(&[pivoted::scratch_len(n)]))?;
-    let (mut rows, mut rest) = (0, T::MAX);
-    let step = |pivot, mut a: MatMut<'_, T>, lengths: &mut [T]| {
+    let (mut rows, mut rest) = (0, R::MAX);
+    let step = |pivot, mut a: MatMut<'_, T>, lengths: &mut [R]| {
         if rest <= negligible {
-            return (T::ZERO, T::ZERO);
+            return (R::ZERO, T::ZERO);
         }
         let reflector = pivoted::step(pivot, a.reborrow(), lengths);
         (rows, rest) = (rows + 1, norm(lengths));
@@ -245,7 +282,7 @@ pub(super) fn leading_svd<T: Real>(
     let (mut v, (found, left_out)) = (v.into_block(.., ..rows), s.split_at_mut(rows));
     svd(r.rows(..rows), found, v.reborrow())?;
     order.apply_column_order(v);
-    left_out.fill(T::ZERO);
+    left_out.fill(R::ZERO);
     left_out.iter_mut().take(1).for_each(|bound| *bound = rest);
     Ok(())
 }

@@ -14,7 +14,7 @@
 
 use core_mat::kernels::{add_scaled, multiply, norm};
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{MatMut, MatRef, Real, Scalar};
 
 use super::basis::{self, Coordinates, scale_rows};
 use super::rank::{RowSpace, weighted_norm};
@@ -46,7 +46,7 @@ pub(super) const fn scratch_len(m: usize, n: usize, q: usize) -> usize {
 }
 
 /// Finds the solution and its residual in the system's units, and returns the rank to report.
-pub(super) fn solve<T: Real>(
+pub(super) fn solve<T: Scalar<Real = R>, R: Real>(
     system: &System<'_, T>,
     space: &RowSpace<'_, T>,
     (mut x, mut residual): Results<'_, T>,
@@ -58,7 +58,7 @@ pub(super) fn solve<T: Real>(
         refine::solve(system, root, Variant::Plain, results, scratch)
     };
     let is_wide_ridge = system.has_wide_ridge();
-    let is_unique = rank == space.lengths.iter().filter(|&&d| d > T::ZERO).count();
+    let is_unique = rank == space.lengths.iter().filter(|&&d| d > R::ZERO).count();
     if rank == 0 || (is_unique && !is_wide_ridge) {
         finish(space.p, (x, residual), scratch)?;
         return Ok(if is_wide_ridge { m } else { rank });
@@ -70,7 +70,7 @@ pub(super) fn solve<T: Real>(
     );
     if is_wide_ridge {
         // The solution is unique, and lies in the row space.
-        let (fits, gains) = (scratch.matrix(rank, 0), scratch.vector(rank));
+        let (fits, gains) = (scratch.matrix(rank, 0), scratch.reals(rank));
         let (ridge, along) = (
             system.ridge.sqrt() / units.common,
             Coordinates { fits, gains },
@@ -83,7 +83,7 @@ pub(super) fn solve<T: Real>(
         return Ok(if is_seen { m } else { rank });
     }
     // Without this, a table of low rank in like units would be refined twice.
-    if units.most <= T::from_usize(EVEN) * units.least && space.has_gap() {
+    if units.most <= R::from_usize(EVEN) * units.least && space.has_gap() {
         basis::even(space, units.each, p.reborrow(), scratch.reborrow());
         if refine::converges(&system.unforced(), p.view(), scratch.reborrow())? {
             return finish(p.view(), (x, residual), scratch).map(|()| rank);
@@ -98,32 +98,36 @@ pub(super) fn solve<T: Real>(
 }
 
 /// The columns' lengths in the caller's units, over a `common` factor that centres their range on 1.
-struct Units<'a, T> {
-    each: &'a mut [T],
-    common: T,
+struct Units<'a, R> {
+    each: &'a mut [R],
+    common: R,
     /// The range of those that are not zero.
-    least: T,
-    most: T,
+    least: R,
+    most: R,
 }
 
-impl<'a, T: Real> Units<'a, T> {
-    fn of(system: &System<'_, T>, space: &RowSpace<'_, T>, scratch: &mut Scratch<'a, T>) -> Self {
-        let (mut least, mut most) = (T::MAX, T::ZERO);
+impl<'a, R: Real> Units<'a, R> {
+    fn of<T: Scalar<Real = R>>(
+        system: &System<'_, T>,
+        space: &RowSpace<'_, T>,
+        scratch: &mut Scratch<'a, T>,
+    ) -> Self {
+        let (mut least, mut most) = (R::MAX, R::ZERO);
         let columns = || space.lengths.iter().zip(system.factors);
-        for (_, &factor) in columns().filter(|(length, _)| **length > T::ZERO) {
+        for (_, &factor) in columns().filter(|(length, _)| **length > R::ZERO) {
             (least, most) = (least.min(factor), most.max(factor));
         }
         let middle = least.sqrt() * most.sqrt();
         let mut units = Self {
-            each: scratch.vector(space.lengths.len()),
-            common: T::ONE / middle,
-            least: T::MAX,
-            most: T::ZERO,
+            each: scratch.reals(space.lengths.len()),
+            common: R::ONE / middle,
+            least: R::MAX,
+            most: R::ZERO,
         };
         for (unit, (&length, &factor)) in units.each.iter_mut().zip(columns()) {
-            *unit = T::ZERO;
-            if length > T::ZERO {
-                *unit = length * (middle / factor).min(T::ONE / T::TINY).max(T::TINY);
+            *unit = R::ZERO;
+            if length > R::ZERO {
+                *unit = length * (middle / factor).min(R::ONE / R::TINY).max(R::TINY);
                 (units.least, units.most) = (units.least.min(*unit), units.most.max(*unit));
             }
         }
@@ -131,29 +135,29 @@ impl<'a, T: Real> Units<'a, T> {
     }
 
     /// The largest magnitude in x, in the caller's units times the common factor.
-    fn largest_entry(&self, system: &System<'_, T>, x: &[T]) -> T {
+    fn largest_entry<T: Scalar<Real = R>>(&self, system: &System<'_, T>, x: &[T]) -> R {
         let entries = (x.iter().zip(system.factors)).map(|(x, &f)| x.abs() * (f * self.common));
-        entries.fold(T::ZERO, Real::max)
+        entries.fold(R::ZERO, Real::max)
     }
 
-    fn cap(&mut self, cap: T) {
+    fn cap(&mut self, cap: R) {
         self.each.iter_mut().for_each(|unit| *unit = unit.min(cap));
         self.most = cap;
     }
 }
 
 /// Replaces each balanced solution by a shorter one that fits as well, if there is one.
-fn shorten<T: Real>(
+fn shorten<T: Scalar<Real = R>, R: Real>(
     system: &System<'_, T>,
     space: &RowSpace<'_, T>,
-    mut units: Units<'_, T>,
+    mut units: Units<'_, R>,
     mut p: MatMut<'_, T>,
     (mut x, mut residual): Results<'_, T>,
     mut scratch: Scratch<'_, T>,
 ) -> Result {
     let ((m, n), (rank, q)) = (system.shape(), (space.rank(), x.ncols()));
     let (mut new, mut change) = (scratch.matrix(n, q), scratch.matrix(m, q));
-    let (mut fits, gains) = (scratch.matrix(rank, q), scratch.vector(rank));
+    let (mut fits, gains) = (scratch.matrix(rank, q), scratch.reals(rank));
     let mut start = scratch.matrix(n, q);
     let (states, used) = (scratch.indices(q), scratch.indices(q));
     states.fill(MAY_OMIT);
@@ -161,19 +165,19 @@ fn shorten<T: Real>(
     for _ in 0..TRIES {
         new.copy_from(x.view());
         scale_rows(new.reborrow(), |i| space.lengths[i]);
-        multiply(fits.reborrow(), space.rows.t(), new.view());
+        multiply(fits.reborrow(), space.rows.adjoint(), new.view());
         let along = Coordinates {
             fits: fits.reborrow(),
             gains,
         };
-        let plain = (&*units.each, T::ZERO);
+        let plain = (&*units.each, R::ZERO);
         let count = basis::graded(space, plain, p.reborrow(), along, scratch.reborrow());
         for j in 0..q {
             let allowed = Rounding::of(system, space, fits.col(j), x.col(j), residual.col(j));
             let omission = if states[j] == MAY_OMIT {
                 allowed.omission
             } else {
-                T::ZERO
+                R::ZERO
             };
             let is_steady = |i: usize| is_steady(space, p.col(i));
             let wanted = worth_using(fits.col(j), &gains[..count], omission, is_steady);
@@ -187,7 +191,7 @@ fn shorten<T: Real>(
         let results = (new.reborrow(), change.reborrow());
         refine::solve(system, root, variant, results, scratch.reborrow())?;
 
-        let mut cap = T::ZERO;
+        let mut cap = R::ZERO;
         for j in 0..q {
             if states[j] == DONE {
                 continue;
@@ -198,8 +202,8 @@ fn shorten<T: Real>(
             let [length, before] = [new, x.col(j)].map(|x| units.largest_entry(system, x));
             // The shortest in the 2-norm may have a larger entry. Any other must be worth its errors.
             let longest = match units.most == uncapped {
-                true => before * T::from_usize(n).sqrt(),
-                false => before * T::HALF,
+                true => before * R::from_usize(n).sqrt(),
+                false => before * R::HALF,
             };
             let is_good = norm(change) <= allowed.change
                 && weighted_norm(new, space.lengths) <= allowed.terms
@@ -211,7 +215,7 @@ fn shorten<T: Real>(
             } else if !is_least {
                 // A column in this unit could take as long a step, and stay within what is allowed.
                 let enough = allowed.terms / before.min(length);
-                cap = cap.max(enough.min(units.most / T::from_usize(EVEN)));
+                cap = cap.max(enough.min(units.most / R::from_usize(EVEN)));
             } else {
                 x.col_mut(j).copy_from_slice(new);
                 add_scaled(residual.col_mut(j), T::ONE, change);
@@ -227,12 +231,12 @@ fn shorten<T: Real>(
 }
 
 /// Whether a column of P has terms so small that their rounding errors leave its fit nearly right.
-fn is_steady<T: Real>(space: &RowSpace<'_, T>, column: &[T]) -> bool {
-    T::from_usize(16) * T::EPSILON * space.largest * weighted_norm(column, space.lengths) < T::ONE
+fn is_steady<T: Scalar<Real = R>, R: Real>(space: &RowSpace<'_, T>, column: &[T]) -> bool {
+    R::from_usize(16) * R::EPSILON * space.largest * weighted_norm(column, space.lengths) < R::ONE
 }
 
 /// Zeroes the other columns, along which the refinement could diverge.
-fn clear_unsteady<T: Real>(space: &RowSpace<'_, T>, mut p: MatMut<'_, T>) {
+fn clear_unsteady<T: Scalar<Real = R>, R: Real>(space: &RowSpace<'_, T>, mut p: MatMut<'_, T>) {
     for j in 0..p.ncols() {
         if !is_steady(space, p.col(j)) {
             p.col_mut(j).fill(T::ZERO);
@@ -247,22 +251,22 @@ const DONE: u32 = 2;
 
 /// How many of the leading directions to use. The last may go if together they hold no more of the
 /// `fit` than `omitted`, but a steady one that hardly lengthens the solution stays.
-fn worth_using<T: Real>(
+fn worth_using<T: Scalar<Real = R>, R: Real>(
     fit: &[T],
-    gains: &[T],
-    omitted: T,
+    gains: &[R],
+    omitted: R,
     is_steady: impl Fn(usize) -> bool,
 ) -> usize {
-    let (mut used, mut squares) = (gains.len(), T::ZERO);
+    let (mut used, mut squares) = (gains.len(), R::ZERO);
     while used > 0 {
-        squares += fit[used - 1] * fit[used - 1];
+        squares += fit[used - 1].abs_squared();
         if squares >= omitted * omitted {
             break;
         }
         used -= 1;
     }
     let step = |i: usize| fit[i].abs() / gains[i];
-    let longest = (0..used).map(step).fold(T::ZERO, Real::max);
+    let longest = (0..used).map(step).fold(R::ZERO, Real::max);
     used + (used..gains.len())
         .take_while(|&i| step(i) <= longest && is_steady(i))
         .count()

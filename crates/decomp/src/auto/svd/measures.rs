@@ -1,7 +1,7 @@
 //! What the singular values say of a matrix: its rank, condition number and norms, and with the
 //! vectors its null space and range.
 
-use core_mat::{Mat, MatRef, Real};
+use core_mat::{Mat, MatRef, Real, Scalar};
 
 use super::options::{RightSvd, SingularValues, Svd, Vectors, singular_values, svd};
 use crate::auto::eigen::options::{Eigenvalues, SymmetricEigen};
@@ -21,8 +21,8 @@ fn spread<T: Real>(values: &[T]) -> T {
 }
 
 macro_rules! measures {
-    ($($result:ident: |$f:ident| $values:expr, $longer_side:expr;)*) => {$(
-        impl<T: Real> $result<T> {
+    ($($result:ident<$bound:ident>: |$f:ident| $values:expr, $longer_side:expr;)*) => {$(
+        impl<T: $bound> $result<T> {
             /// The rank of the matrix, as [`rank`] gives it.
             pub fn rank(&self) -> usize {
                 let $f = self;
@@ -30,7 +30,7 @@ macro_rules! measures {
             }
 
             /// The condition number of the matrix, as [`condition_number`] gives it.
-            pub fn condition_number(&self) -> T {
+            pub fn condition_number(&self) -> T::Real {
                 let $f = self;
                 spread(&$values)
             }
@@ -39,11 +39,11 @@ macro_rules! measures {
 }
 
 measures! {
-    Svd: |f| f.s, f.u.nrows().max(f.v.nrows());
-    RightSvd: |f| f.s, f.longer_side;
-    SingularValues: |f| f.s, f.longer_side;
-    SymmetricEigen: |e| e.values, e.values.len();
-    Eigenvalues: |e| e.values, e.values.len();
+    Svd<Scalar>: |f| f.s, f.u.nrows().max(f.v.nrows());
+    RightSvd<Scalar>: |f| f.s, f.longer_side;
+    SingularValues<Real>: |f| f.s, f.longer_side;
+    SymmetricEigen<Scalar>: |e| e.values, e.values.len();
+    Eigenvalues<Real>: |e| e.values, e.values.len();
 }
 
 /// The number of singular values above max(m, n)·ε·σ₁. Rounding errors alone can explain the rest.
@@ -57,7 +57,7 @@ measures! {
 /// # Errors
 /// As for [`svd`].
 #[doc(alias = "matrix_rank")]
-pub fn rank<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<usize, Error> {
+pub fn rank<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<usize, Error> {
     Ok(Svd::options().values(a)?.rank())
 }
 
@@ -72,7 +72,7 @@ pub fn rank<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<usize, Error> {
 /// # Errors
 /// As for [`svd`].
 #[doc(alias = "cond")]
-pub fn condition_number<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<T, Error> {
+pub fn condition_number<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<T::Real, Error> {
     Ok(spread(&singular_values(a)?))
 }
 
@@ -85,12 +85,12 @@ pub fn condition_number<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<T, E
 ///
 /// # Errors
 /// As for [`svd`], and if the sum overflows.
-pub fn nuclear_norm<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<T, Error> {
+pub fn nuclear_norm<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<T::Real, Error> {
     let sum = singular_values(a)?
         .iter()
         .rev()
         .fold(0.0, |sum, s| sum + s.to_f64());
-    Some(T::from_f64(sum))
+    Some(T::Real::from_f64(sum))
         .filter(|sum| sum.is_finite())
         .ok_or(Error::Overflow)
 }
@@ -106,7 +106,7 @@ pub fn nuclear_norm<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<T, Error
 /// # Errors
 /// As for [`svd`].
 #[doc(alias = "kernel")]
-pub fn null_space<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
+pub fn null_space<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
     Cutoff::Rounding.null_space(a)
 }
 
@@ -122,7 +122,7 @@ pub fn null_space<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Er
 /// # Errors
 /// As for [`svd`].
 #[doc(alias = "orth", alias = "column_space")]
-pub fn range<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
+pub fn range<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
     Cutoff::Rounding.range(a)
 }
 
@@ -131,7 +131,7 @@ impl Cutoff {
     ///
     /// # Errors
     /// As for [`svd`], and if the cut-off is negative or NaN.
-    pub fn rank<'a, T: Real>(self, a: impl Into<MatRef<'a, T>>) -> Result<usize, Error> {
+    pub fn rank<'a, T: Scalar>(self, a: impl Into<MatRef<'a, T>>) -> Result<usize, Error> {
         let f = Svd::options().values(a)?;
         self.count(&f.s, f.longer_side)
     }
@@ -140,7 +140,7 @@ impl Cutoff {
     ///
     /// # Errors
     /// As for [`Cutoff::rank`].
-    pub fn null_space<'a, T: Real>(self, a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
+    pub fn null_space<'a, T: Scalar>(self, a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
         let a = a.into();
         let (m, n) = a.shape();
         let vectors = if m < n { Vectors::Full } else { Vectors::Thin };
@@ -152,7 +152,7 @@ impl Cutoff {
     ///
     /// # Errors
     /// As for [`Cutoff::rank`].
-    pub fn range<'a, T: Real>(self, a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
+    pub fn range<'a, T: Scalar>(self, a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
         let f = svd(a)?;
         let mut basis = match self.count(&f.s, f.u.nrows().max(f.v.nrows()))? {
             rank if rank == f.s.len() => f.u,

@@ -10,7 +10,7 @@ use core_mat::kernels::{
     add_scaled, copy_scaled, matrix_vector_add, mirror_lower, multiply_add, multiply_add_lower,
     scale,
 };
-use core_mat::{Mat, MatMut, MatRef, Real};
+use core_mat::{Mat, MatMut, MatRef, Real, Scalar};
 
 use super::options::svd;
 use crate::door::error::{Error, Result};
@@ -22,10 +22,10 @@ use crate::factor::qr::{self, Skip};
 /// A = Q·P, for an m×n matrix A.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Polar<T: Real = f64> {
+pub struct Polar<T: Scalar = f64> {
     /// m×n: the nearest matrix to A with orthonormal columns, or rows if it is wide.
     pub q: Mat<T>,
-    /// n×n: the symmetric square root of AᵀA, which has no negative eigenvalue.
+    /// n×n: the Hermitian square root of AᴴA, which has no negative eigenvalue.
     pub p: Mat<T>,
 }
 
@@ -40,12 +40,12 @@ pub struct Polar<T: Real = f64> {
 ///
 /// # Errors
 /// As for [`svd`].
-pub fn polar<'a, T: Real>(a: impl Into<MatRef<'a, T>>) -> Result<Polar<T>, Error> {
+pub fn polar<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Polar<T>, Error> {
     let f = svd(a)?;
-    let q = product(f.u.view(), f.v.t())?;
+    let q = product(f.u.view(), f.v.adjoint())?;
     let (mut p, mut stretched) = (matrix(f.v.nrows(), f.v.nrows())?, copy(f.v.view())?);
-    (0..f.s.len()).for_each(|j| scale(stretched.col_mut(j), f.s[j]));
-    multiply_add_lower(p.view_mut(), T::ONE, stretched.view(), f.v.t());
+    (0..f.s.len()).for_each(|j| scale(T::parts_mut(stretched.col_mut(j)), f.s[j]));
+    multiply_add_lower(p.view_mut(), T::ONE, stretched.view(), f.v.adjoint());
     mirror_lower(p.view_mut());
     Ok(Polar { q, p })
 }
