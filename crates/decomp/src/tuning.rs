@@ -36,6 +36,9 @@ core_mat::tuning_table! {
     /// The fewest columns in each part of a pass that has more than two. Each part costs a
     /// vector addition on one thread.
     pass_part_cols: 128, 2;
+    /// The bytes in a column from which such a pass takes twice as many columns together. Its vectors no
+    /// longer stay in the first-level cache, and are then read half as often.
+    long_column_bytes: 6000, 80;
     /// The half-width of the band between the two stages of a reduction. The first stage wants
     /// it wide, and the cost of the second is proportional to it.
     band: 32, 3;

@@ -13,6 +13,17 @@ use crate::transform::Mirror;
 /// The columns that a pass takes together, so that they share the loads of the vectors.
 pub(super) const GROUP: usize = if HAS_SIMD { 4 } else { 1 };
 
+/// The same for long columns, whose vectors come from the second-level cache each time.
+pub(super) const WIDE_GROUP: usize = 2 * GROUP;
+
+/// Whether columns of so many live rows go in wide groups. Complex ones wait for their arithmetic instead.
+#[inline(always)]
+pub(super) fn is_long<T: Scalar, V: Lanes<T>>(rows: usize) -> bool {
+    !T::IS_COMPLEX
+        && V::REGISTERS == 32
+        && rows * size_of::<T>() >= crate::tuning::get().long_column_bytes
+}
+
 /// A matrix at the top left of a larger one.
 pub(crate) struct Padded<'a, T> {
     whole: MatMut<'a, T>,
@@ -79,6 +90,20 @@ pub(super) fn for_registers<T, V: Lanes<T>>(start: usize, end: usize, mut body: 
     while i <= end && end - i >= V::LEN {
         body(Chunk::whole::<T, V>(i));
         i += V::LEN;
+    }
+}
+
+/// The same from the last register to the first.
+#[inline(always)]
+pub(super) fn for_registers_back<T, V: Lanes<T>>(
+    start: usize,
+    end: usize,
+    mut body: impl FnMut(Chunk),
+) {
+    let mut i = end;
+    while i > start && i >= V::LEN && i <= end {
+        i -= V::LEN;
+        body(Chunk::whole::<T, V>(i));
     }
 }
 

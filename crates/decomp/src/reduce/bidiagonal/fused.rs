@@ -28,7 +28,9 @@ use core_mat::{MatMut, Real, Scalar, dispatch};
 
 use super::Outputs;
 use crate::factor::pass::{self, Outline};
-use crate::reduce::padded::{GROUP, annihilate, for_registers, from_row, registers};
+use crate::reduce::padded::{
+    GROUP, WIDE_GROUP, annihilate, for_registers, for_registers_back, from_row, is_long, registers,
+};
 use crate::transform::{Mirror, Reflector};
 
 /// The length of y and v. Zeros follow their `n` entries, so that they too are whole registers from
@@ -72,6 +74,7 @@ pub(super) fn reduce<T: Scalar>(
                     v: &mut v[k + 1..n],
                 };
                 let sums = sweep(waiting, h, cols, sums.reborrow());
+
                 let (first, x, y, v) = (trailing.col(0), &mut *x, &y[k + 1..], &mut v[k + 1..]);
                 (out.tau_p[k], out.e[k]) = dispatch!(Scalar: clear_row(
                 h: Reflector<'a, T>, first: &'a [T], sums: MatMut<'a, T>, x: &'a mut [T], y: &'a [T], v: &'a mut [T]
@@ -176,9 +179,15 @@ fn sweep_part<T: Scalar, V: Lanes<T>>(
     for j in 0..n % GROUP {
         sweep_group::<T, V, 1>(waiting, h, &mut cols, j, sum);
     }
-    for k in 0..n / GROUP {
-        let j = n % GROUP + direction.nth(k, n / GROUP) * GROUP;
+    let wide = usize::from(is_long::<T, V>(h.v().len())) * (n / WIDE_GROUP);
+    let narrow = (n - wide * WIDE_GROUP) / GROUP;
+    for k in 0..narrow {
+        let j = n % GROUP + direction.nth(k, narrow) * GROUP;
         sweep_group::<T, V, GROUP>(waiting, h, &mut cols, j, sum);
+    }
+    for k in 0..wide {
+        let j = n % WIDE_GROUP + direction.nth(k, wide) * WIDE_GROUP;
+        sweep_group::<T, V, WIDE_GROUP>(waiting, h, &mut cols, j, sum);
     }
 }
 
@@ -222,7 +231,8 @@ fn sweep_group<T: Scalar, V: Lanes<T>, const N: usize>(
         r[c] = V::splat(v[c].conj().times(lift()));
     }
 
-    for_registers::<T, V>(
+    // The last rows are the ones that are still in the first-level cache.
+    for_registers_back::<T, V>(
         k,
         m,
         #[inline(always)]

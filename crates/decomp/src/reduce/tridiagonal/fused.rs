@@ -20,7 +20,9 @@ use core_mat::{MatMut, Real, Scalar, dispatch};
 
 use super::Tridiagonal;
 use crate::factor::pass::{self, Outline};
-use crate::reduce::padded::{GROUP, Padded, annihilate, for_registers, from_row, registers};
+use crate::reduce::padded::{
+    GROUP, Padded, WIDE_GROUP, annihilate, for_registers, from_row, is_long, registers,
+};
 use crate::transform::Reflector;
 
 /// Reduces the lower triangle of `a`. The upper one may hold anything, before and after.
@@ -58,6 +60,7 @@ pub(super) fn reduce<T: Scalar>(
                     start: k + 1,
                 };
                 let sums = sweep(Waiting { u: old_u, w }, h, a.reborrow(), sums.reborrow());
+
                 {
                     let w = &mut *w;
                     dispatch!(Scalar: find_w(h: Reflector<'a, T>, sums: MatMut<'a, T>, w: &'a mut [T]));
@@ -148,29 +151,44 @@ fn sweep_part<T: Scalar, V: Lanes<T>>(
         #[inline(always)]
         |at| at.store(sum, V::zero()),
     );
-    let (groups, direction) = (a.ncols() / GROUP, Direction::alternating(h.start));
+    let wide = usize::from(is_long::<T, V>(sum.len() - first)) * (a.ncols() / WIDE_GROUP);
+    let groups = a.ncols() / GROUP - wide;
     for k in 0..groups {
-        let j = direction.nth(k, groups) * GROUP;
-        let cols = a.cols_mut(core::array::from_fn(|c| j + c));
-        sweep_group::<T, V>(waiting, h.v, first + j, cols, sum);
+        let group = Direction::alternating(h.start).nth(k, groups);
+        let j = (group + group.min(wide)) * GROUP;
+        if group < wide {
+            let cols = a.cols_mut(core::array::from_fn(|c| j + c));
+            sweep_group::<T, V, WIDE_GROUP>(waiting, h.v, first + j, cols, sum);
+        } else {
+            let cols = a.cols_mut(core::array::from_fn(|c| j + c));
+            sweep_group::<T, V, GROUP>(waiting, h.v, first + j, cols, sum);
+        }
     }
+}
+
+/// Where some rows are, beside the square on the diagonal of some columns.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Above,
+    Within,
+    Below,
 }
 
 /// Updates the columns from `j` on, and adds them to A·u: as the rows that they mirror and, below their
 /// square, as the columns that they are.
 #[inline(always)]
-fn sweep_group<T: Scalar, V: Lanes<T>>(
+fn sweep_group<T: Scalar, V: Lanes<T>, const N: usize>(
     waiting: Waiting<'_, T>,
     u: &[T],
     j: usize,
-    a: [&mut [T]; GROUP],
+    a: [&mut [T]; N],
     sum: &mut [T],
 ) {
     let (m, side) = (a[0].len(), V::LEN.max(GROUP));
     let (old_u, w, u, sum) = (&waiting.u[..m], &waiting.w[..m], &u[..m], &mut sum[..m]);
-    let (mut row, mut along) = ([[V::zero(); 3]; GROUP], [V::zero(); GROUP]);
-    let entries = [&old_u[j..j + GROUP], &w[j..j + GROUP], &u[j..j + GROUP]];
-    for c in 0..GROUP {
+    let (mut row, mut along) = ([[V::zero(); 3]; N], [V::zero(); N]);
+    let entries = [&old_u[j..j + N], &w[j..j + N], &u[j..j + N]];
+    for c in 0..N {
         row[c] = [
             V::splat(entries[0][c].conj()),
             V::splat(entries[1][c].conj()),
@@ -179,35 +197,55 @@ fn sweep_group<T: Scalar, V: Lanes<T>>(
     }
     let mut step = inlined(
         #[inline(always)]
-        |at: Chunk, is_below: bool| {
+        |at: Chunk, places: [Place; 2]| {
             let (old_u, w, u): (V, V, V) = (at.load(old_u), at.load(w), at.load(u));
             // Two sums make a shorter chain.
             let mut totals = [at.load(sum), V::zero()];
-            for c in 0..GROUP {
-                let [old_u_j, w_j, u_j] = row[c];
+            for c in 0..N {
+                let ([old_u_j, w_j, u_j], place) = (row[c], places[c / GROUP]);
+                if place == Place::Above {
+                    continue;
+                }
                 let entry = old_u_j.neg_mul_add(w, w_j.neg_mul_add(old_u, at.load(a[c])));
                 at.store(a[c], entry);
 
                 along[c] = u.conj_mul_add(entry, along[c]);
-                totals[c / 2] = u_j.mul_add(entry, totals[c / 2]);
+                if place == Place::Below {
+                    totals[2 * c / N] = u_j.mul_add(entry, totals[2 * c / N]);
+                }
             }
-            if is_below {
+            if places[0] == Place::Below {
                 at.store(sum, totals[0] + totals[1]);
             }
         },
     );
-    let top = j / side * side;
+    // The halves of a wide group may have different squares.
+    let [top, last] = [j, j + N - GROUP].map(|j| j / side * side);
+    let second = if last == top {
+        Place::Within
+    } else {
+        Place::Above
+    };
     for r in 0..side / V::LEN {
-        step(Chunk::whole::<T, V>(top + r * V::LEN), false);
+        step(
+            Chunk::whole::<T, V>(top + r * V::LEN),
+            [Place::Within, second],
+        );
+        if last != top {
+            step(
+                Chunk::whole::<T, V>(last + r * V::LEN),
+                [Place::Below, Place::Within],
+            );
+        }
     }
     for_registers::<T, V>(
-        top + side,
+        last + side,
         m,
         #[inline(always)]
-        |at| step(at, true),
+        |at| step(at, [Place::Below; 2]),
     );
-    let sum = &mut sum[j..j + GROUP];
-    for c in 0..GROUP {
+    let sum = &mut sum[j..j + N];
+    for c in 0..N {
         sum[c] += along[c].sum().conj();
     }
 }
