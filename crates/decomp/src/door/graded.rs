@@ -95,13 +95,13 @@ impl<'a, 's, T: Scalar> Lines<'a, 's, T> {
     #[inline(never)]
     fn place(&mut self, k: usize) -> (usize, u32) {
         let Self { blocks, sizes } = self;
-        let mut best = k;
-        for i in k + 1..blocks.len() {
-            if blocks[i] < blocks[best] || blocks[i] == blocks[best] && sizes[i] > sizes[best] {
-                best = i;
+        let (mut best, mut first, mut largest) = (k, blocks[k], sizes[k]);
+        for (i, (&block, &size)) in blocks.iter().zip(&**sizes).enumerate().skip(k + 1) {
+            if block < first || block == first && size > largest {
+                (best, first, largest) = (i, block, size);
             }
         }
-        let block = blocks[best].min(k as u32);
+        let block = first.min(k as u32);
         (blocks[best], sizes[best]) = (blocks[k], sizes[k]);
         blocks[k] = best as u32;
         (best, block)

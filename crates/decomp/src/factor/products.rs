@@ -79,12 +79,12 @@ pub(crate) const MOST_CONDITION: usize = 32;
 pub(crate) fn is_conditioned<T: Scalar>(gram: &mut Mat<T>, most: usize) -> Result<bool> {
     // NaN and infinity fail this too.
     let safe = T::Real::TINY.sqrt()..T::Real::MAX * T::Real::EPSILON * T::Real::EPSILON;
-    if T::IS_COMPLEX || !(0..gram.ncols()).all(|j| safe.contains(&gram[(j, j)].re())) {
+    if !(0..gram.ncols()).all(|j| safe.contains(&gram[(j, j)].re())) {
         return Ok(false);
     }
     mirror_lower(gram.view_mut());
     eigenvalues_exceed(
-        gram.re(),
+        gram.view(),
         norm_from_below(gram.view())? / T::Real::from_usize(most),
     )
 }

@@ -76,7 +76,7 @@ pub(crate) fn groups_of<T: Scalar>(q: Reflectors<'_, T>) -> Option<Groups<T>> {
 
 /// Lays the vectors `col(j)` side by side. A place that has no reflector may get any, with τ = 0.
 #[inline]
-pub(crate) fn gather<'a, T: Scalar>(rows: &mut [Row<T>], col: impl Fn(usize) -> &'a [T]) {
+fn gather<'a, T: Scalar>(rows: &mut [Row<T>], col: impl Fn(usize) -> &'a [T]) {
     let cols: [_; GROUP] = core::array::from_fn(|j| &col(j % group_len::<T>())[..rows.len()]);
     for i in 0..rows.len() {
         (0..group_len::<T>()).for_each(|j| set_entry(&mut rows[i], j, cols[j][i]));
@@ -86,7 +86,6 @@ pub(crate) fn gather<'a, T: Scalar>(rows: &mut [Row<T>], col: impl Fn(usize) -> 
 /// Groups of reflectors, packed in the order in which they are applied. Within a group the last
 /// comes first.
 pub(crate) struct Groups<T: Scalar> {
-    count: usize,
     /// The first and the end of the rows of C on which each group acts. A buffer is reused, where a
     /// `Vec` would allocate.
     ends: Buffer<f64>,
@@ -95,15 +94,6 @@ pub(crate) struct Groups<T: Scalar> {
 }
 
 impl<T: Scalar> Groups<T> {
-    /// No groups yet, and room for `count` that span so many `rows` in all.
-    pub fn with_room(count: usize, rows: usize) -> Option<Self> {
-        Some(Self {
-            count: 0,
-            ends: Buffer::try_new(2 * count)?,
-            data: Buffer::try_new((count * GROUP + rows) * GROUP)?,
-        })
-    }
-
     /// Packs groups that are given as their span and a key. `fill` writes the rows of the group
     /// with that key, and returns its τ's.
     pub fn new<K: Send>(
@@ -111,11 +101,14 @@ impl<T: Scalar> Groups<T> {
         fill: impl Fn(K, &mut [Row<T>]) -> Row<T> + Sync,
     ) -> Option<Self> {
         let spans = groups.clone().map(|(span, _)| span);
-        let mut all = Self::with_room(
-            spans.clone().count(),
-            spans.clone().map(|span| span.len()).sum(),
-        )?;
-        spans.for_each(|span| all.push_span(span));
+        let rows: usize = spans.clone().map(|span| GROUP + span.len()).sum();
+        let mut all = Self {
+            ends: Buffer::try_new(2 * spans.clone().count())?,
+            data: Buffer::try_new(rows * GROUP)?,
+        };
+        for (ends, span) in all.ends.as_chunks_mut().0.iter_mut().zip(spans) {
+            *ends = [span.start as f64, span.end as f64];
+        }
         let work = threads::work([all.data.len(), 4 * threads::PASS]);
         let mut rest = all.data.as_chunks_mut::<GROUP>().0;
         let stores =
@@ -127,29 +120,9 @@ impl<T: Scalar> Groups<T> {
         Some(all)
     }
 
-    /// Appends a group. `fill` writes its rows, and returns its τ's.
-    pub fn push(&mut self, span: Range<usize>, fill: impl FnOnce(&mut [Row<T>]) -> Row<T>) {
-        let used: usize = self.spans().map(|span| GROUP + span.len()).sum();
-        let store = &mut self.data.as_chunks_mut().0[used..][..GROUP + span.len()];
-        let tau = fill(&mut store[GROUP..]);
-        complete::<T>(store, tau);
-        self.push_span(span);
-    }
-
-    /// Drops the last group if it starts at this row.
-    pub fn drop_from(&mut self, row: usize) {
-        let last = self.spans().next_back();
-        self.count -= usize::from(last.is_some_and(|last| last.start == row));
-    }
-
-    fn push_span(&mut self, span: Range<usize>) {
-        self.ends.as_chunks_mut().0[self.count] = [span.start as f64, span.end as f64];
-        self.count += 1;
-    }
-
     #[inline(always)]
-    fn spans(&self) -> impl DoubleEndedIterator<Item = Range<usize>> {
-        let ends = &self.ends.as_chunks().0[..self.count];
+    fn spans(&self) -> impl Iterator<Item = Range<usize>> {
+        let ends = self.ends.as_chunks().0;
         ends.iter()
             .map(|&[start, end]| start as usize..end as usize)
     }
@@ -197,8 +170,8 @@ impl<T: Scalar> Groups<T> {
     }
 
     /// Applies every group to a few registers' worth of columns, by way of `buffer`.
-    pub fn apply_to_strip(&self, mut c: MatMut<'_, T>, buffer: &mut [T], lanes: usize) {
-        if self.count == 0 {
+    fn apply_to_strip(&self, mut c: MatMut<'_, T>, buffer: &mut [T], lanes: usize) {
+        if self.ends.is_empty() {
             return;
         }
         let (m, n) = c.shape();
@@ -230,13 +203,19 @@ pub(crate) fn reflect<T: Scalar>(
     }
 }
 
-/// Fills in the square of a group whose rows are there.
+/// Fills in the square of a group whose rows are there. Its bottom left corner is 1 if the vectors end a
+/// row apart, as those of a bulge chase do. They always start so.
 fn complete<T: Scalar>(store: &mut [Row<T>], tau: Row<T>) {
     fn of_reals<T: Real>(square: &mut [Row<T>], tau: Row<T>, rows: &[Row<T>]) {
         dispatch!(couple(square: &'a mut [[T; GROUP]], tau: [T; GROUP], rows: &'a [[T; GROUP]]))
     }
     let (square, rows) = store.split_at_mut(GROUP);
     of_reals::<T::Real>(square, core::array::from_fn(|j| tau[j / T::PARTS]), rows);
+    let is_zero = |x: &[T::Real]| x.iter().all(|&x| x == T::Real::ZERO);
+    let ends_in_turn = rows.len() >= 2 * group_len::<T>()
+        && (1..group_len::<T>())
+            .all(|k| is_zero(&rows[rows.len() - group_len::<T>() + k][..k * T::PARTS]));
+    square[GROUP - 1][0] = T::Real::from_usize(usize::from(ends_in_turn));
     // Four products of parts make vⱼᴴvₗ, which goes to the row of the real part of vⱼ.
     for (j, l) in [(0, 2), (0, 4), (2, 4)]
         .into_iter()
@@ -289,17 +268,26 @@ fn reflect_strip<T: Scalar, V: Lanes<T>>(groups: &Groups<T>, strip: &mut [T], wi
 #[inline(always)]
 fn reflect_group<T: Scalar, V: Lanes<T>, const H: usize>(group: &[Row<T>], strip: &mut [T]) {
     let (square, vectors) = group.split_at(GROUP);
+    let is_staggered = H > 1 && square[GROUP - 1][0] != T::Real::ZERO;
     let mut w = [[V::zero(); H]; GROUP];
-    for (v, row) in vectors.iter().zip(strip.chunks_exact(H * V::LEN)) {
-        // The vectors stream from far away, and the second pass breaks the CPU's own prefetching.
-        V::prefetch(v.as_ptr().wrapping_add(64 * GROUP).cast());
-        let c = load_row::<T, V, H>(row);
-        for j in 0..GROUP {
-            for r in 0..H {
-                w[j][r] = V::splat_parts(v[j]).mul_add_parts(c[r], w[j][r]);
+    for_rows::<T>(
+        vectors,
+        (strip, H * V::LEN),
+        is_staggered,
+        #[inline(always)]
+        |v, row, used| {
+            // The vectors stream from far away, and the second pass breaks the CPU's own prefetching.
+            V::prefetch(v.as_ptr().wrapping_add(64 * GROUP).cast());
+            let c = load_row::<T, V, H>(row);
+            for j in 0..GROUP {
+                if used.contains(&j) {
+                    for r in 0..H {
+                        w[j][r] = V::splat_parts(v[j]).mul_add_parts(c[r], w[j][r]);
+                    }
+                }
             }
-        }
-    }
+        },
+    );
     for k in 0..group_len::<T>() {
         let j = k * T::PARTS;
         for r in 0..H {
@@ -321,15 +309,63 @@ fn reflect_group<T: Scalar, V: Lanes<T>, const H: usize>(group: &[Row<T>], strip
             }
         }
     }
-    for (v, row) in vectors.iter().zip(strip.chunks_exact_mut(H * V::LEN)) {
-        let mut c = load_row::<T, V, H>(row);
-        for j in 0..GROUP {
-            for r in 0..H {
-                c[r] = V::splat_parts(v[j]).neg_mul_add_parts(w[j][r], c[r]);
+    for_rows::<T>(
+        vectors,
+        (strip, H * V::LEN),
+        is_staggered,
+        #[inline(always)]
+        |v, row, used| {
+            let mut c = load_row::<T, V, H>(row);
+            for j in 0..GROUP {
+                if used.contains(&j) {
+                    for r in 0..H {
+                        c[r] = V::splat_parts(v[j]).neg_mul_add_parts(w[j][r], c[r]);
+                    }
+                }
             }
+            for r in 0..H {
+                c[r].store(&mut row[r * V::LEN..]);
+            }
+        },
+    );
+}
+
+/// Calls `body` with each row of the vectors, that row of a strip of this `width`, and the entries of the
+/// first that need be used. If the vectors are staggered, that leaves out a triangle of zeros at each end.
+#[inline(always)]
+fn for_rows<T: Scalar>(
+    vectors: &[Row<T>],
+    (strip, width): (&mut [T], usize),
+    is_staggered: bool,
+    mut body: impl FnMut(&Row<T>, &mut [T], Range<usize>),
+) {
+    let (side, len) = (group_len::<T>() - 1, vectors.len());
+    let full = if is_staggered {
+        side..len - side
+    } else {
+        0..len
+    };
+    if is_staggered {
+        for i in 0..side {
+            body(
+                &vectors[i],
+                &mut strip[i * width..][..width],
+                0..(i + 1) * T::PARTS,
+            );
         }
-        for r in 0..H {
-            c[r].store(&mut row[r * V::LEN..]);
+    }
+    let rows = strip[full.start * width..].chunks_exact_mut(width);
+    for (v, row) in vectors[full.clone()].iter().zip(rows) {
+        body(v, row, 0..GROUP);
+    }
+    if is_staggered {
+        for k in 0..side {
+            let i = full.end + k;
+            body(
+                &vectors[i],
+                &mut strip[i * width..][..width],
+                (k + 1) * T::PARTS..GROUP,
+            );
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use core_mat::{MatMut, MatRef, Scalar, threads};
 
-use super::{Skip, left_looking, move_to_r, unblocked};
+use super::{Skip, move_to_r, tiled, unblocked};
 use crate::factor::look_ahead::{look_ahead, strip_width};
 use crate::transform::Reflector;
 use crate::transform::block::BlockReflector;
@@ -22,7 +22,7 @@ pub(super) fn factor<T: Scalar>(
     if m * n < tuning.qr_blocked_entries || n <= 2 * tuning.qr_leaf || m <= tuning.qr_leaf {
         unblocked::factor_skipping(a, tau, r, skip);
     } else if n <= 4 * tuning.qr_panel && m * size_of::<T>() <= tuning.tall_block_bytes / 2 {
-        left_looking::factor(a, tau, r, skip);
+        tiled::factor(a, tau, r, skip);
     } else if tau.len() > 2 * tuning.qr_panel {
         by_panels(a, tau, r, skip, tuning.qr_panel);
     } else {

@@ -20,8 +20,6 @@
 #[cfg(feature = "alloc")]
 mod blocked;
 #[cfg(feature = "alloc")]
-mod left_looking;
-#[cfg(feature = "alloc")]
 pub(crate) mod owned;
 #[cfg(feature = "alloc")]
 #[doc(hidden)]
@@ -32,6 +30,8 @@ pub(crate) mod precise;
 pub(crate) mod sketched;
 #[cfg(feature = "alloc")]
 pub(crate) mod tall;
+#[cfg(feature = "alloc")]
+mod tiled;
 pub(crate) mod unblocked;
 
 use core_mat::scratch::{self, matrix_len, vector_len};

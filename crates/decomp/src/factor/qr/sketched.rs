@@ -59,9 +59,6 @@ pub(crate) struct Sketched<T: Scalar> {
 impl<T: Scalar> Sketched<T> {
     /// Factors `scale`·A, unless the sketch fails it.
     pub fn factor(a: MatRef<'_, T>, scale: T::Real, mut y: MatMut<'_, T>) -> Result<Option<Self>> {
-        if T::IS_COMPLEX {
-            return Ok(None);
-        }
         let (mut r, nudges) = phase("sketch", || factor_sketch(a, scale))?;
         let load = |top: usize, mut block: MatMut<'_, T>| {
             let end = top + block.nrows();
@@ -74,7 +71,7 @@ impl<T: Scalar> Sketched<T> {
         }
         for is_last in [false, true] {
             let is_safe = is_safe(l.view())?;
-            if is_last && !is_safe || cholesky::factor(l.view_mut().into_parts()).is_err() {
+            if is_last && !is_safe || cholesky::factor(l.view_mut()).is_err() {
                 break;
             }
             let upper = copy(l.adjoint())?;
@@ -91,7 +88,7 @@ impl<T: Scalar> Sketched<T> {
     /// Overwrites Y with Q·X, for a square X.
     pub fn expand(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
         let mut adjoint = copy(x.adjoint())?;
-        Triangular::lower(self.l.re()).solve_right(adjoint.view_mut().into_parts());
+        Triangular::lower(self.l.view()).solve_right(adjoint.view_mut());
         adjoint.view_mut().conjugate();
         phase("expand", || multiply_in_place(y, adjoint.t()))
     }
@@ -219,7 +216,7 @@ fn divide<T: Scalar>(y: MatMut<'_, T>, load: RowSource<'_, T>, r: MatRef<'_, T>)
     let add = |(top, y): (usize, MatMut<'_, T>), mut sum: MatMut<'_, T>| {
         for (i, mut block) in y.row_strips(height) {
             load(top + i, block.reborrow());
-            Triangular::upper(r.re()).solve_right(block.reborrow().into_parts());
+            Triangular::upper(r).solve_right(block.reborrow());
             multiply_add_lower(sum.reborrow(), T::ONE, block.view().adjoint(), block.view());
         }
         Ok::<(), Error>(())

@@ -5,9 +5,9 @@
 //! Grigori, Hoemmen and Langou). Blocks depend on the shape alone.
 
 use core_mat::kernels;
-use core_mat::{Mat, MatMut, Real, Scalar, threads};
+use core_mat::{Mat, MatMut, MatRef, Real, Scalar, threads};
 
-use super::{Skip, factor, left_looking};
+use super::{Skip, factor, tiled};
 use crate::door::error::Result;
 use crate::door::memory::{buffer, matrix, matrix_buffer, vector};
 use crate::tuning;
@@ -35,19 +35,23 @@ impl Noise {
         band: usize,
         share: Share,
     ) {
-        // Any column's length is a safe stand-in for the longest.
-        let sampled = (0..a.ncols()).step_by(8).filter(|_| self == Self::Drop);
-        let longest = sampled
-            .map(|j| kernels::norm(a.col(j)))
-            .fold(T::Real::ZERO, Real::max);
-        let noise = T::Real::from_usize(8) * T::Real::EPSILON * longest;
+        let noise = match self {
+            Self::Keep => T::Real::ZERO,
+            Self::Drop => rounding_error(a.view()),
+        };
         if share == Share::OneThread && a.ncols() > 2 * tuning::get().qr_leaf {
             r.fill(T::ZERO);
-            left_looking::factor(a, tau, r, Skip { band, noise });
+            tiled::factor(a, tau, r, Skip { band, noise });
         } else {
             factor(a, tau, r, Skip { band, noise });
         }
     }
+}
+
+/// The length that is rounding error beside the longest column. Any column is a safe stand-in for that.
+pub(crate) fn rounding_error<T: Scalar>(a: MatRef<'_, T>) -> T::Real {
+    let sampled = (0..a.ncols()).step_by(8).map(|j| kernels::norm(a.col(j)));
+    T::Real::from_usize(8) * T::Real::EPSILON * sampled.fold(T::Real::ZERO, Real::max)
 }
 
 /// What a block has of the threads.
@@ -147,7 +151,9 @@ fn absorb<T: Scalar>(
     share: Share,
 ) -> Result {
     let n = r.ncols();
-    let height = cached_rows::<T>(n).max(n).max(1).min(range.len());
+    // Each reflector waits for a square root and a division, which short columns would not repay.
+    let least = n.max(tuning::get().gram_rows * 3 / 2);
+    let height = cached_rows::<T>(n).max(least).min(range.len());
     let (mut memory, mut tau) = (matrix_buffer(height + n, n)?, buffer(n)?);
     let mut stack = memory.matrix(height + n, n);
     let mut top = range.start;

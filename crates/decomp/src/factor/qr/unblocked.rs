@@ -42,11 +42,14 @@ pub(super) fn factor_skipping<T: Scalar>(
     }
     for k in 0..tau.len() {
         let mut a = a.block_mut(..a.nrows().min(skip.band.saturating_add(k + 1)), ..);
-        // A column of zeros gets the identity for its reflector.
         let col = &mut a.col_mut(k)[k..];
         if col[0].abs() < skip.noise && core_mat::kernels::norm(col) < skip.noise {
+            // Its reflector is the identity.
             col.fill(T::ZERO);
+            move_to_r(a.block_mut(k..=k, k..), r.block_mut(k..=k, k..));
+            (a[(k, k)], tau[k]) = (T::ONE, T::Real::ZERO);
+        } else {
+            tau[k] = step(k, a, r.reborrow());
         }
-        tau[k] = step(k, a, r.reborrow());
     }
 }
