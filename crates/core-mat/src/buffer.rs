@@ -42,8 +42,10 @@ pub(crate) fn with_buffer<T: Scalar>(len: usize, body: impl FnOnce(&mut [T])) {
 #[cfg(feature = "alloc")]
 mod heap {
     use alloc::vec::Vec;
+    use core::alloc::Layout;
     use core::marker::PhantomData;
     use core::ops::{Deref, DerefMut, Range};
+    use core::ptr::NonNull;
 
     use crate::scratch::{self, Scratch};
     use crate::{MatMut, Scalar};
@@ -114,10 +116,13 @@ mod heap {
     }
 
     /// `len` zeros, or `None` if they do not fit in memory. Pages are touched only when used.
+    #[inline]
     pub fn try_zeros<Z: bytemuck::Zeroable>(len: usize) -> Option<Vec<Z>> {
         // Allocators keep a quick list of small blocks, which glibc does not use for zeroed ones.
         if len.saturating_mul(size_of::<Z>()) <= 1024 {
             let mut zeros = try_with_capacity(len)?;
+            // The compiler would otherwise turn this back into a request for zeros.
+            core::hint::black_box(zeros.as_mut_ptr());
             zeros.resize_with(len, Z::zeroed);
             return Some(zeros);
         }
@@ -127,9 +132,19 @@ mod heap {
     }
 
     /// An empty vector with room for `len` items, or `None` if they do not fit in memory.
+    #[inline]
     pub fn try_with_capacity<Z>(len: usize) -> Option<Vec<Z>> {
-        let mut empty = Vec::new();
-        empty.try_reserve_exact(len).ok()?;
+        // This is `try_reserve_exact`, which is not inlined and takes longer than a small allocation does.
+        let layout = Layout::array::<Z>(len).ok()?;
+        if layout.size() == 0 {
+            return Some(Vec::new());
+        }
+        // SAFETY: the size is not zero, and the vector takes over memory from the global allocator
+        // that has the layout of its capacity.
+        let mut empty = unsafe {
+            let start = NonNull::new(alloc::alloc::alloc(layout))?;
+            Vec::from_raw_parts(start.cast().as_ptr(), 0, len)
+        };
         prefer_huge_pages(empty.spare_capacity_mut());
         Some(empty)
     }

@@ -1,19 +1,28 @@
 //! One small matrix: in closed form, or with its columns across the lanes if that should be quicker than QR iteration.
 
 use core_mat::buffer::Buffer;
+use core_mat::kernels::mirror_lower;
 use core_mat::profile::phase;
 use core_mat::{MatMut, MatRef, Real};
 
 use super::solve::{Task, solve};
 use super::tableau::Layout;
 use super::{suits, three_by_three, two_by_two};
+use crate::door::input::Triangle;
 use crate::door::output::Factors;
 
 /// The thin SVD, unless this path declines the matrix.
+#[inline(always)]
 pub(crate) fn svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> bool {
     if let Some(f) = rows_of(a).and_then(|[[a, b], [c, d]]| two_by_two::svd([a, b, c, d])) {
         return deliver((f.s, s), [f.u, f.v], [factors.u, factors.v]);
     }
+    larger_svd(a, s, factors)
+}
+
+/// Kept apart, so that order 2 does not pay for its frame.
+#[inline(never)]
+fn larger_svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> bool {
     if let Some(f) = rows_of(a).and_then(|a| three_by_three::svd(&a)) {
         return deliver((f.s, s), [f.u, f.v], [factors.u, factors.v]);
     }
@@ -32,6 +41,7 @@ pub(crate) fn svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T
     };
     if !(suits::<T>(layout.m, layout.n)
         && layout.sweeps_cost::<T>(v_rows) < layout.iteration_cost(weight))
+        || is_upper_triangular(a) && is_upper_triangular(a.t())
     {
         return false;
     }
@@ -54,16 +64,34 @@ pub(crate) fn svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T
     solved
 }
 
-/// The eigendecomposition from both triangles, unless this path declines the matrix.
+/// The eigendecomposition, unless this path declines the matrix.
+#[inline(always)]
 pub(crate) fn eigen<T: Real>(
-    a: MatRef<'_, T>,
+    (a, triangle): (MatRef<'_, T>, Triangle),
     values: &mut [T],
     vectors: Option<MatMut<'_, T>>,
 ) -> bool {
-    if let Some(e) = rows_of(a).and_then(|[[a, b], [c, d]]| two_by_two::eigen([a, b, c, d])) {
+    let a = if triangle == Triangle::Upper {
+        a.t()
+    } else {
+        a
+    };
+    if let Some(e) =
+        mirrored(a, triangle).and_then(|[[a, b], [c, d]]| two_by_two::eigen([a, b, c, d]))
+    {
         return deliver((e.values, values), [e.vectors], [vectors]);
     }
-    if let Some(e) = rows_of(a).and_then(|a| three_by_three::eigen(&a)) {
+    larger_eigen((a, triangle), values, vectors)
+}
+
+/// The same for larger orders, from the lower triangle unless both are read.
+#[inline(never)]
+fn larger_eigen<T: Real>(
+    (a, triangle): (MatRef<'_, T>, Triangle),
+    values: &mut [T],
+    vectors: Option<MatMut<'_, T>>,
+) -> bool {
+    if let Some(e) = mirrored(a, triangle).and_then(|a| three_by_three::eigen(&a)) {
         return deliver((e.values, values), [e.vectors], [vectors]);
     }
     let layout = Layout {
@@ -75,14 +103,21 @@ pub(crate) fn eigen<T: Real>(
     let weight = if vectors.is_some() { 33 } else { 14 };
     if !(suits::<T>(layout.m, layout.n)
         && layout.sweeps_cost::<T>(0) * 6 / 5 < layout.iteration_cost(weight))
+        || is_upper_triangular(a)
     {
         return false;
     }
     let Some(data) = &mut Buffer::try_new(layout.len()) else {
         return false;
     };
-    layout.write(data, layout.upper()).copy_from(a.t());
     layout.write(data, layout.lower()).copy_from(a);
+    if triangle == Triangle::Both {
+        layout.write(data, layout.upper()).copy_from(a.t());
+    } else {
+        mirror_lower(layout.write(data, layout.lower()));
+        let (rows, width) = (layout.lower(), layout.width());
+        data.copy_within(rows.start * width..rows.end * width, width);
+    }
     let solved = phase("sweeps", || solve(Task::Eigen, layout, data));
     if solved {
         values.copy_from_slice(&data[..layout.n]);
@@ -97,6 +132,23 @@ pub(crate) fn eigen<T: Real>(
 #[inline(always)]
 fn rows_of<T: Real, const N: usize>(a: MatRef<'_, T>) -> Option<[[T; N]; N]> {
     (a.shape() == (N, N)).then(|| a.to_matrix().to_array())
+}
+
+/// The same, from the lower triangle unless both are read.
+#[inline(always)]
+fn mirrored<T: Real, const N: usize>(a: MatRef<'_, T>, triangle: Triangle) -> Option<[[T; N]; N]> {
+    let mut rows: [[T; N]; N] = rows_of(a)?;
+    for i in 0..if triangle == Triangle::Both { 0 } else { N } {
+        (0..i).for_each(|j| rows[j][i] = rows[i][j]);
+    }
+    Some(rows)
+}
+
+/// Finds diagonal matrices, which are declined. The general solvers leave equal values in their order, so that
+/// the factors of an identity are identities, and the lanes' sorting network does not.
+#[inline]
+fn is_upper_triangular<T: Real>(a: MatRef<'_, T>) -> bool {
+    (0..a.ncols()).all(|j| (j + 1..a.nrows()).all(|i| a[(i, j)] == T::ZERO))
 }
 
 /// Copies the values of a closed form, and those of its factors that are wanted.
@@ -131,7 +183,7 @@ impl Layout {
 
     /// The same for a reduction and QR iteration, which take `weight` for each entry of a square.
     fn iteration_cost(self, weight: usize) -> usize {
-        1300 + weight * self.n * (self.n + (self.m - self.n) / 20)
+        1300 + weight * (15 + self.n * (self.n + (self.m - self.n) / 20))
     }
 
     /// Some rows of a tableau of one matrix, transposed.

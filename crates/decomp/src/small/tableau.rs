@@ -241,7 +241,9 @@ impl<'a, T: Real, V: Lanes<T>, const BATCH: bool> Tableau<'a, T, V, BATCH> {
             (shuffle, paired) = (Shuffle::Mirror { sum, n }, !(middle(sum) | middle(sum + n)));
         }
         for k in 0..self.registers {
-            if (k..self.registers).contains(&(k ^ apart)) {
+            // The last register may hold so few columns that none of them meet.
+            let is_idle = !BATCH && !self.mirrored && apart == 0 && self.in_use(k) & !p_first == 0;
+            if (k..self.registers).contains(&(k ^ apart)) && !is_idle {
                 for group in 0..self.groups() {
                     let (p, q) = (self.position(group, k), self.position(group, k ^ apart));
                     meet(

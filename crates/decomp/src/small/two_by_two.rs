@@ -5,6 +5,7 @@
 //! q·p̄. A symmetric matrix has a real p.
 
 use core_mat::Real;
+use core_mat::simd::HAS_SIMD;
 
 use super::results::{Svd, SymmetricEigen};
 use crate::door::input::asymmetry_tolerance;
@@ -33,15 +34,18 @@ fn half_angle<T: Real>(x: T, y: T, length: T) -> [T; 2] {
 /// ±1: the sign of the first entry within a factor 1 − √ε of the larger.
 #[inline(always)]
 fn sign<T: Real>(x: T, y: T) -> T {
-    T::ONE.copysign(if y.abs() - x.abs() <= T::EPSILON.sqrt() * y.abs() {
-        x
-    } else {
-        y
-    })
+    let lead = T::EPSILON.sqrt() * y.abs() - (y.abs() - x.abs());
+    if !HAS_SIMD {
+        return T::ONE.copysign(if lead >= T::ZERO { x } else { y });
+    }
+    // The sign of x counts twice if it leads, and otherwise not at all. A branch would often be mispredicted.
+    let [lead, x, y] = [lead, x, y].map(|z| T::ONE.copysign(z));
+    T::ONE.copysign((T::ONE + lead) * x + y)
 }
 
 /// The SVD of the matrix with rows (a, b) and (c, d), unless it is zero or out of range.
-#[inline]
+#[cfg_attr(feature = "alloc", inline(always))]
+#[cfg_attr(not(feature = "alloc"), inline)]
 pub(crate) fn svd<T: Real>(entries: [T; 4]) -> Option<Svd<T, 2, 2>> {
     let ([a, b, c, d], unit) = rescaled(entries);
     let (p, q) = ([a + d, c - b], [a - d, c + b]);
@@ -56,7 +60,11 @@ pub(crate) fn svd<T: Real>(entries: [T; 4]) -> Option<Svd<T, 2, 2>> {
     );
 
     let (larger, determinant) = (T::HALF * (p_size + q_size), a * d - b * c);
-    let (ux, uy) = ((a * x + b * y) / larger, (c * x + d * y) / larger);
+    // These divisions need not wait for x and y.
+    let (ux, uy) = (
+        a / larger * x + b / larger * y,
+        c / larger * x + d / larger * y,
+    );
     let (first, second) = (sign(x, y), sign(-y, x));
     let turn = second * T::ONE.copysign(determinant);
     (larger > T::ZERO && (larger * unit).is_finite()).then(|| Svd {
@@ -70,7 +78,8 @@ pub(crate) fn svd<T: Real>(entries: [T; 4]) -> Option<Svd<T, 2, 2>> {
 }
 
 /// The eigendecomposition, unless the matrix is not symmetric or is out of range.
-#[inline]
+#[cfg_attr(feature = "alloc", inline(always))]
+#[cfg_attr(not(feature = "alloc"), inline)]
 pub(crate) fn eigen<T: Real>(entries: [T; 4]) -> Option<SymmetricEigen<T, 2>> {
     let ([a, b, c, d], unit) = rescaled(entries);
     let (half_gap, off) = (T::HALF * (a - d), T::HALF * (b + c));

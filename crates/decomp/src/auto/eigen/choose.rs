@@ -41,10 +41,7 @@ pub(crate) fn named<T: Scalar>(method: EigenMethod, job: Job<'_, T>) -> Result<E
 pub(crate) fn auto<T: Scalar>(job: Job<'_, T>) -> Result<EigenMethod> {
     fn run<T: Scalar>(mut job: Job<'_, T>) -> Result<EigenMethod> {
         let vectors = job.vectors.as_mut().map(|z| z.reborrow().into_parts());
-        if !T::IS_COMPLEX
-            && job.triangle == Triangle::Both
-            && single::eigen(job.a.re(), job.values, vectors)
-        {
+        if !T::IS_COMPLEX && single::eigen((job.a.re(), job.triangle), job.values, vectors) {
             return Ok(EigenMethod::LaneJacobi);
         }
         let mut solvers: [fn(Job<'_, T>) -> _; 2] = [in_lanes, iterate];
