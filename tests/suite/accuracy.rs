@@ -3,7 +3,7 @@
 use crate::sweep::{Problem, Shape, Sweep, Tuning};
 use crate::sweep::{both_ways, default_setting, every_set, everywhere, pairs};
 use core_mat::{Mat, Real, profile};
-use decomp::tuning;
+use decomp::{SymmetricEigen, Triangle, tuning};
 use scree_tests::matrices::{Kind, Spectrum, geometric, with_singular_values};
 use scree_tests::random::Random;
 use scree_tests::solvers::{Job, Known, Solver};
@@ -256,6 +256,64 @@ fn tall_matrices_at_every_condition_number() {
         });
     }
     sweep!(everywhere(), check);
+}
+
+/// A low rank has a route of its own, which a corner of the matrix chooses. That corner may mislead.
+#[test]
+fn tall_matrices_at_every_rank() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let n = sweep.pick(36, 16);
+        let ranks = [1, 2, n / 4, n / 2 - 3, n / 2, n / 2 + 1, n - 1];
+        let cases = pairs(pairs(ranks, [3 * n, 30 * n]), [false, true]);
+        sweep.each(cases, |&((rank, m), misleads), report| {
+            let mut values = geometric(rank, 0.01);
+            values.resize(n, 0.0);
+            let mut a = with_singular_values::<T>(m, n, &values, rank as u64);
+            let mut known = Known::all(values);
+            if misleads {
+                // The last rows have directions of their own.
+                let extra = Kind::Uniform.matrix::<T>(rank, n, 5) * T::from_f64(0.05);
+                a.block_mut(m - rank.., ..).copy_from(&extra);
+                known = Known::default();
+            }
+            let jobs = [Job::Vectors, Job::Right, Job::Values];
+            report.examine(Solver::SVD[0], a.view(), &jobs, &known);
+            report.examine(Solver::SVD[0], a.t(), &jobs, &known);
+            if rank == 2 && m == 30 * n {
+                let (_, phases) = profile::record(|| decomp::svd(&a));
+                check!(report, phases.iter().any(|phase| phase.0 == "project"));
+            }
+        });
+    }
+    sweep!(everywhere(), check);
+}
+
+/// The small route must read only the triangle that is named, and leave an identity as it is.
+#[test]
+fn small_triangles_and_identities() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        sweep.each(2..=24, |&n, report| {
+            let a = Kind::Uniform.symmetric::<T>(n, 3);
+            let whole = decomp::symmetric_eigen(&a).unwrap();
+            let nan = T::from_f64(f64::NAN);
+            let lower = Mat::from_fn(n, n, |i, j| if i >= j { a[(i, j)] } else { nan });
+            for (a, triangle) in [
+                (lower.view(), Triangle::Lower),
+                (lower.t(), Triangle::Upper),
+            ] {
+                let found = SymmetricEigen::options().triangle(triangle).compute(a);
+                check!(report, found.unwrap() == whole);
+            }
+            let identity = Mat::<T>::identity(n, n);
+            let f = decomp::svd(&Mat::<T>::identity(n, n + 5)).unwrap();
+            check!(report, f.u == identity && f.v == Mat::identity(n + 5, n));
+            check!(
+                report,
+                decomp::symmetric_eigen(&identity).unwrap().vectors == identity
+            );
+        });
+    }
+    sweep!(every_set(Tuning::Normal), check);
 }
 
 /// The sweeps above are worth little if small matrices stop reaching the paths meant for large.

@@ -1,27 +1,25 @@
 //! Choosing a solver and a route for the shape, and finding the memory for them.
 
-use core_mat::kernels::copy_scaled;
 use core_mat::profile::phase;
 use core_mat::{MatMut, MatRef, Real, Scalar, precompiled};
 
-use super::columns::Columns;
 use super::gram;
 use super::options::SvdMethod;
+use super::tall::through_r;
 use crate::door::error::{Error, Result, first_that_converges};
-use crate::door::input::sides;
-use crate::door::input::{unit_of, unscale};
-use crate::door::memory::{buffer, matrix};
+use crate::door::input::{sides, unit_of};
+use crate::door::memory::buffer;
 use crate::door::output::{Factors, fix_signs};
 use crate::drivers::{divide_conquer, golub_kahan, inverse_iteration, one_sided_jacobi};
 use crate::factor::products::multiply_in_place;
 use crate::factor::qr::precise;
-use crate::factor::qr::sketched::{self, Sketched};
-use crate::factor::qr::tall::{Noise, triangular_factor};
+use crate::factor::qr::tall::Noise;
 use crate::small::single;
 use crate::tuning;
 
 /// Computes an SVD, and returns the solver that did.
-type Solve<T> = fn(MatRef<'_, T>, &mut [<T as Scalar>::Real], Factors<'_, T>) -> Result<SvdMethod>;
+pub(super) type Solve<T> =
+    fn(MatRef<'_, T>, &mut [<T as Scalar>::Real], Factors<'_, T>) -> Result<SvdMethod>;
 
 /// The same for a tall matrix, unless that is better solved like any other.
 type SolveTall<T> =
@@ -112,50 +110,6 @@ fn by_shape<T: Scalar>(
         }
     }
     any(a, s, factors)
-}
-
-/// The SVD of a tall matrix from that of its R, which `solve` finds. `noise` is for columns of like size.
-fn through_r<T: Scalar>(
-    solve: Solve<T>,
-    noise: Noise,
-    a: MatRef<'_, T>,
-    s: &mut [T::Real],
-    Factors { u, v }: Factors<'_, T>,
-) -> Result<Option<SvdMethod>> {
-    let (m, n) = a.shape();
-    if u.is_some() && !sketched::is_long(m, n) {
-        return Ok(None);
-    }
-    let unit = phase("prepare", || unit_of(a))?;
-    let noise = match phase("prepare", || Columns::of(a, unit))? {
-        Columns::Alike => noise,
-        Columns::Graded => Noise::Keep,
-        // Either QR would mix the rows of different blocks.
-        Columns::GradedBlocks => return Ok(None),
-    };
-    let method = if let Some(mut u) = u {
-        let Some(qr) = Sketched::factor(a, T::Real::ONE / unit, u.reborrow())? else {
-            return Ok(None);
-        };
-        let mut x = matrix(n, n)?;
-        let method = solve(
-            qr.r.view(),
-            s,
-            Factors {
-                u: Some(x.view_mut()),
-                v,
-            },
-        )?;
-        qr.expand(u, x.view()).map(|()| method)?
-    } else {
-        let rows = |top: usize, block: MatMut<'_, T>| {
-            let rows = a.rows(top..top + block.nrows());
-            copy_scaled(block, T::Real::ONE / unit, rows);
-        };
-        let r = phase("qr", || triangular_factor(m, n, noise, &rows))?;
-        solve(r.view(), s, Factors::right(v))?
-    };
-    unscale(s, unit).map(|()| Some(method))
 }
 
 /// Runs the solver that is faster at this size, and the other if that does not converge.

@@ -30,8 +30,8 @@ pub(super) fn try_svd<T: Scalar>(
     // are no proof, and are judged leniently. If they mislead, only time is lost.
     let trials = [
         (n >= 64).then(|| (a.cols(..n / 6), MOST_CONDITION)),
+        (a.nrows() >= 24 * n.max(64)).then(|| (a.rows(..(n + n / 4).max(80)), 1 << 16)),
         (a.nrows() >= 512 * n).then(|| (a.rows(..a.nrows() / 16), MOST_CONDITION)),
-        (n >= 64 && a.nrows() >= 24 * n).then(|| (a.rows(..n + n / 4), 1 << 16)),
         Some((a, MOST_CONDITION)),
     ];
     let mut gram = matrix(0, 0)?;

@@ -6,3 +6,4 @@ pub(crate) mod gram;
 pub(crate) mod measures;
 pub(crate) mod options;
 pub(crate) mod polar;
+mod tall;
