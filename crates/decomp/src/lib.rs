@@ -16,6 +16,7 @@
 //! | find the eigenvalues of any square matrix | `eigen`, `eigenvalues`, `Eigen::options`, `schur`; in lent memory, [`francis`] |
 //! | choose the solver or the factors | `Svd::options`, `SymmetricEigen::options` |
 //! | find only the largest values, of a sparse matrix too | `truncated_svd`, `truncated_eigen` |
+//! | find the smallest or the nearest, or vibration modes | `TruncatedEigen::options`, `TruncatedSvd::options`, with `Which` |
 //! | reduce a tall matrix to a square one, without a copy | `tall` |
 //! | compress or denoise | `low_rank` |
 //! | solve a square system | `solve`, `inverse`, `determinant`, `solve_triangular` |
@@ -139,8 +140,7 @@ pub use {
 pub use {
     low_rank::approximation::{LowRank, low_rank},
     truncated::norm::norm_2,
-    truncated::options::{
-        TruncatedEigen, TruncatedError, TruncatedMethod, TruncatedOptions, TruncatedSvd,
-        truncated_eigen, truncated_svd,
-    },
+    truncated::options::{TruncatedOptions, truncated_eigen, truncated_svd},
+    truncated::part::Which,
+    truncated::results::{TruncatedEigen, TruncatedError, TruncatedMethod, TruncatedSvd},
 };

@@ -14,7 +14,7 @@ use super::{multiply, multiply_add};
 use crate::buffer::Buffer;
 use crate::operator::{Product, assert_product};
 use crate::simd::{Chunk, Kernel, Lanes, for_chunks_from};
-use crate::{MatMut, MatRef, Real, Scalar, dispatch, precompiled, threads, tuning};
+use crate::{MatMut, MatRef, Scalar, dispatch, precompiled, threads, tuning};
 
 /// A tile is `TILE` rows or registers by `VECTORS` vectors: twelve sums, in sixteen registers.
 const TILE: usize = 3;
@@ -33,10 +33,7 @@ const SPAN_BYTES: usize = 3072;
 #[track_caller]
 pub fn multiply_thin<T: Scalar>(y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
     assert_product(&y, a.shape(), x);
-    if T::IS_COMPLEX {
-        return multiply(y, a, x);
-    }
-    let (y, a, x) = (y.into_parts(), a.re(), x.re());
+
     let suits = x.is_col_major()
         && (2..=MOST_VECTORS).contains(&x.ncols())
         && a.nrows().min(a.ncols()) >= tuning::get().thin_order;
@@ -47,38 +44,43 @@ pub fn multiply_thin<T: Scalar>(y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_
     }
 }
 
-/// Y ← Aᵀ·A·X, for an A with contiguous rows and an X with contiguous columns.
+/// Y ← Aᴴ·A·X, for an A with contiguous rows and an X with contiguous columns.
 #[track_caller]
-pub fn gram_product<T: Real>(y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
+pub fn gram_product<T: Scalar>(y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
     assert_product(&y, (a.ncols(), a.ncols()), x);
     run(Product::Gram, y, a, x);
 }
 
-/// Y ← A·X for the symmetric A that has the lower triangle of `a`, whose rows are contiguous, and an
+/// Y ← A·X for the symmetric or Hermitian A that has the lower triangle of `a`, whose rows are contiguous, and an
 /// X with contiguous columns. It reads half as much as [`multiply_thin`].
 ///
 /// Returns `None`, and leaves arbitrary numbers in Y, if memory runs out.
 #[must_use]
 #[track_caller]
-pub fn symmetric_product<T: Real>(
+pub fn symmetric_product<T: Scalar>(
     y: MatMut<'_, T>,
     a: MatRef<'_, T>,
     x: MatRef<'_, T>,
 ) -> Option<()> {
     assert_product(&y, a.shape(), x);
     assert_eq!(a.nrows(), a.ncols(), "a symmetric matrix is square");
-    precompiled!(triangle_in_parts(y: MatMut<'a, T>, a: MatRef<'a, T>, x: MatRef<'a, T>) -> Option<()>)
+    precompiled!(Scalar: triangle_in_parts(y: MatMut<'a, T>, a: MatRef<'a, T>, x: MatRef<'a, T>) -> Option<()>)
 }
 
-fn run<T: Real>(product: Product, y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
-    fn plain<T: Real>(product: Product, mut y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
+fn run<T: Scalar>(product: Product, y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
+    fn plain<T: Scalar>(
+        product: Product,
+        mut y: MatMut<'_, T>,
+        a: MatRef<'_, T>,
+        x: MatRef<'_, T>,
+    ) {
         match in_parts::<T, false>(product, y.reborrow(), a, [&[], &[]], x) {
             Some(()) => {}
             None if product == Product::Transposed => multiply(y, a.t(), x),
             None => gram_on_stack(y, a, x),
         }
     }
-    precompiled!(plain(product: Product, y: MatMut<'a, T>, a: MatRef<'a, T>, x: MatRef<'a, T>) -> ())
+    precompiled!(Scalar: plain(product: Product, y: MatMut<'a, T>, a: MatRef<'a, T>, x: MatRef<'a, T>) -> ())
 }
 
 /// Sets Y to the `product`, unless memory runs out. If A is `CENTRED`, a shift and then a far smaller
@@ -86,7 +88,7 @@ fn run<T: Real>(product: Product, y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<
 ///
 /// Threads take parts of the rows. Unless those make different rows of Y, each has a sum of its
 /// own, and these are added in order.
-pub(crate) fn in_parts<T: Real, const CENTRED: bool>(
+pub(crate) fn in_parts<T: Scalar, const CENTRED: bool>(
     product: Product,
     y: MatMut<'_, T>,
     a: MatRef<'_, T>,
@@ -121,7 +123,11 @@ pub(crate) fn in_parts<T: Real, const CENTRED: bool>(
 }
 
 /// The same for a triangle, whose parts have equal areas.
-fn triangle_in_parts<T: Real>(y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) -> Option<()> {
+fn triangle_in_parts<T: Scalar>(
+    y: MatMut<'_, T>,
+    a: MatRef<'_, T>,
+    x: MatRef<'_, T>,
+) -> Option<()> {
     let (n, parts) = (a.nrows(), part_count(a.nrows() / 2, x.ncols()));
     let top = |part: usize| {
         (n * (1024 * 1024 * part / parts).isqrt())
@@ -132,7 +138,7 @@ fn triangle_in_parts<T: Real>(y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, 
     let work = threads::work([n, n / 2, 2 * x.ncols() + threads::PASS]);
     sum_padded(y, parts, work, &|part, y| {
         let rows = top(part)..top(part + 1);
-        dispatch!(triangle_strips(y: MatMut<'a, T>, a: MatRef<'a, T>, rows: Range<usize>, x: MatRef<'a, T>))
+        dispatch!(Scalar: triangle_strips(y: MatMut<'a, T>, a: MatRef<'a, T>, rows: Range<usize>, x: MatRef<'a, T>))
     })
 }
 
@@ -144,7 +150,7 @@ fn part_count(rows: usize, vectors: usize) -> usize {
 }
 
 /// Sets Y to the sum of what `add` makes of each part, in a matrix as wide as some whole tiles.
-fn sum_padded<T: Real>(
+fn sum_padded<T: Scalar>(
     mut y: MatMut<'_, T>,
     parts: usize,
     work: usize,
@@ -161,9 +167,9 @@ fn sum_padded<T: Real>(
     Some(())
 }
 
-/// Y ← Aᵀ·A·X when memory is short, with a small block of A·X at a time.
+/// Y ← Aᴴ·A·X when memory is short, with a small block of A·X at a time.
 #[cold]
-fn gram_on_stack<T: Real>(mut y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
+fn gram_on_stack<T: Scalar>(mut y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, T>) {
     const HEIGHT: usize = 256;
     let mut memory = [T::ZERO; HEIGHT * VECTORS];
     y.fill(T::ZERO);
@@ -172,13 +178,13 @@ fn gram_on_stack<T: Real>(mut y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRef<'_, 
             let (a, width) = (a.rows(top..a.nrows().min(top + HEIGHT)), y.ncols());
             let mut middle = MatMut::from_col_stride(&mut memory, a.nrows(), width, HEIGHT);
             multiply(middle.reborrow(), a, x.cols(first..first + width));
-            multiply_add(y.reborrow(), T::ONE, a.t(), middle.view());
+            multiply_add(y.reborrow(), T::ONE, a.adjoint(), middle.view());
         }
     }
 }
 
 /// One thread's part of [`in_parts`].
-struct Strips<'a, T: Real, const CENTRED: bool> {
+struct Strips<'a, T: Scalar, const CENTRED: bool> {
     product: Product,
     y: MatMut<'a, T>,
     a: MatRef<'a, T>,
@@ -186,7 +192,7 @@ struct Strips<'a, T: Real, const CENTRED: bool> {
     x: MatRef<'a, T>,
 }
 
-impl<T: Real, const CENTRED: bool> Kernel<T> for Strips<'_, T, CENTRED> {
+impl<T: Scalar, const CENTRED: bool> Kernel<T> for Strips<'_, T, CENTRED> {
     type Output = ();
 
     #[inline(always)]
@@ -216,6 +222,7 @@ impl<T: Real, const CENTRED: bool> Kernel<T> for Strips<'_, T, CENTRED> {
                 STRIP.min(m - top),
             );
             strip.shift = shift;
+            strip.is_adjoint = product == Product::Gram;
             for first in (0..width).step_by(VECTORS) {
                 let vectors = vectors_from(x, first);
                 let mut middle = [[T::ZERO; VECTORS]; STRIP];
@@ -255,7 +262,7 @@ impl<T: Real, const CENTRED: bool> Kernel<T> for Strips<'_, T, CENTRED> {
 /// Adds to Y what some `rows` of the lower triangle and their mirror image give. Neither product
 /// waits for the other, so the columns can go in bands whose strips stay in cache.
 #[inline(always)]
-fn triangle_strips<T: Real, V: Lanes<T>>(
+fn triangle_strips<T: Scalar, V: Lanes<T>>(
     mut y: MatMut<'_, T>,
     a: MatRef<'_, T>,
     rows: Range<usize>,
@@ -278,6 +285,7 @@ fn triangle_strips<T: Real, V: Lanes<T>>(
                 for r in 0..height {
                     for s in 0..diagonal {
                         let entry = a[(top + r.max(s), top + r.min(s))];
+                        let entry = if s > r { entry.conj() } else { entry };
                         (0..VECTORS).for_each(|c| sums[r][c] += entry * factors[s][c]);
                     }
                     (0..VECTORS).for_each(|c| y[c][top + r] += sums[r][c]);
@@ -289,7 +297,7 @@ fn triangle_strips<T: Real, V: Lanes<T>>(
 
 /// The vectors of a tile. Those past the end repeat the last one, and count for nothing.
 #[inline(always)]
-fn vectors_from<T: Real>(x: MatRef<'_, T>, first: usize) -> [&[T]; VECTORS] {
+fn vectors_from<T: Scalar>(x: MatRef<'_, T>, first: usize) -> [&[T]; VECTORS] {
     let mut vectors = [&[][..]; VECTORS];
     for c in 0..VECTORS {
         vectors[c] = x.col((first + c).min(x.ncols() - 1));
@@ -303,11 +311,13 @@ struct Strip<'a, T, const SHIFTED: bool> {
     /// What is subtracted from each row as it is loaded, if they are `SHIFTED`.
     shift: &'a [T],
     ahead: [*const T; STRIP],
+    /// Whether the rows are conjugated when they are added to a vector.
+    is_adjoint: bool,
     /// A pass fetches one number ahead for every 2^`pace` that it uses.
     pace: u32,
 }
 
-impl<'a, T: Real, const SHIFTED: bool> Strip<'a, T, SHIFTED> {
+impl<'a, T: Scalar, const SHIFTED: bool> Strip<'a, T, SHIFTED> {
     /// The first `n` entries of the rows from `top` on. Rows past the end repeat the last one, and
     /// count for nothing. Each of the `passes` over it is to fetch its share of the next strip.
     #[inline(always)]
@@ -315,6 +325,7 @@ impl<'a, T: Real, const SHIFTED: bool> Strip<'a, T, SHIFTED> {
         let mut strip = Self {
             rows: [&[]; STRIP],
             shift: &[],
+            is_adjoint: true,
             ahead: [core::ptr::null(); STRIP],
             pace: passes.max(1).ilog2(),
         };
@@ -408,6 +419,9 @@ impl<'a, T: Real, const SHIFTED: bool> Strip<'a, T, SHIFTED> {
                 a[h] = chunks[h].load(&self.rows[r][range.clone()]);
                 if SHIFTED {
                     a[h] = a[h] - chunks[h].load(&self.shift[range.clone()]);
+                }
+                if T::IS_COMPLEX && self.is_adjoint {
+                    a[h] = a[h].conj();
                 }
             }
             for line in 0..(H * size_of::<V>()).div_ceil(128) {

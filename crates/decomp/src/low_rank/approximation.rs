@@ -7,55 +7,55 @@
 use alloc::vec::Vec;
 
 use core_mat::kernels::{multiply, norm, scale};
-use core_mat::{Mat, MatMut, MatRef, Operator, Real, precompiled};
+use core_mat::{Mat, MatMut, MatRef, Operator, Real, Scalar, precompiled};
 
 use super::distance::distance;
 use crate::auto::rank::{Rank, Spectrum};
 use crate::auto::svd::options::{Svd, svd};
 use crate::door::error::{Error, Result};
 use crate::door::input::unscale;
-use crate::door::memory::{copy, listed};
+use crate::door::memory::{copy, listed, matrix};
 use crate::factor::products::product;
 use crate::truncated::choose::prefers_dense;
 use crate::truncated::options::leading_triplets;
 use crate::truncated::source::Source;
 
-/// Aₖ = U·diag(s)·Vᵀ, the nearest matrix of rank k to an m×n matrix A, kept as its factors.
+/// Aₖ = U·diag(s)·Vᴴ, the nearest matrix of rank k to an m×n matrix A, kept as its factors.
 ///
 /// It is an [`Operator`], and a product with it costs (m + n)·k for each vector.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct LowRank<T: Real = f64> {
+pub struct LowRank<T: Scalar = f64> {
     /// m×k, with orthonormal columns.
     pub u: Mat<T>,
     /// The k largest singular values, in descending order.
-    pub s: Vec<T>,
-    /// n×k, with orthonormal columns. The largest entry of each is positive.
+    pub s: Vec<T::Real>,
+    /// n×k, with orthonormal columns. The largest entry of each is real and positive.
     pub v: Mat<T>,
     /// ‖A − Aₖ‖ in the Frobenius norm.
-    pub error: T,
+    pub error: T::Real,
 }
 
-impl<T: Real> LowRank<T> {
+impl<T: Scalar> LowRank<T> {
     /// k.
     pub fn rank(&self) -> usize {
         self.s.len()
     }
 
     /// ‖A − Aₖ‖/‖A‖ in the Frobenius norm, or 0 if A is zero.
-    pub fn relative_error(&self) -> T {
+    pub fn relative_error(&self) -> T::Real {
         let unit = self
             .s
             .first()
-            .map_or(self.error, |s| s.max(self.error))
+            .map_or(self.error, |s| Real::max(*s, self.error))
             .binade();
-        let all: Vec<T> = self
+        let all: Vec<T::Real> = self
             .s
             .iter()
             .chain([&self.error])
             .map(|&s| s / unit)
             .collect();
-        self.error / unit / norm(&all).max(T::MIN_POSITIVE)
+        self.error / unit / Real::max(norm::<T::Real>(&all), T::Real::MIN_POSITIVE)
     }
 
     /// The numbers in the factors: k·(m + n + 1).
@@ -73,10 +73,9 @@ impl<T: Real> LowRank<T> {
     /// # Errors
     /// If it does not fit in memory.
     pub fn to_dense(&self) -> Result<Mat<T>, Error> {
-        product(
-            self.u.view(),
-            times_diagonal(copy(self.v.view())?, &self.s).t(),
-        )
+        let mut w = times_diagonal(copy(self.v.view())?, &self.s);
+        w.view_mut().conjugate();
+        product(self.u.view(), w.t())
     }
 
     /// Aₖ·X.
@@ -86,17 +85,19 @@ impl<T: Real> LowRank<T> {
     pub fn times<'a>(&self, x: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
         let x = x.into();
         crate::door::input::check_shape("x", x.shape(), (self.v.nrows(), x.ncols()))?;
-        let inner = times_diagonal(product(x.t(), self.v.view())?, &self.s);
+        let mut inner = matrix(x.ncols(), self.rank())?;
+        multiply(inner.view_mut(), x.t(), self.v.view().conj());
+        let inner = times_diagonal(inner, &self.s);
         product(self.u.view(), inner.t())
     }
 }
 
-pub(super) fn times_diagonal<T: Real>(mut a: Mat<T>, diagonal: &[T]) -> Mat<T> {
-    (0..a.ncols()).for_each(|j| scale(a.col_mut(j), diagonal[j]));
+pub(super) fn times_diagonal<T: Scalar>(mut a: Mat<T>, diagonal: &[T::Real]) -> Mat<T> {
+    (0..a.ncols()).for_each(|j| scale(T::parts_mut(a.col_mut(j)), diagonal[j]));
     a
 }
 
-impl<T: Real> Operator<T> for LowRank<T> {
+impl<T: Scalar> Operator<T> for LowRank<T> {
     fn shape(&self) -> (usize, usize) {
         (self.u.nrows(), self.v.nrows())
     }
@@ -105,14 +106,14 @@ impl<T: Real> Operator<T> for LowRank<T> {
         multiply(
             y,
             self.u.view(),
-            times_diagonal(x.t() * &self.v, &self.s).t(),
+            times_diagonal(x.t() * self.v.view().conj(), &self.s).t(),
         );
     }
 
     fn apply_transposed(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {
         multiply(
             y,
-            self.v.view(),
+            self.v.view().conj(),
             times_diagonal(x.t() * &self.u, &self.s).t(),
         );
     }
@@ -135,12 +136,12 @@ impl<T: Real> Operator<T> for LowRank<T> {
 ///
 /// # Errors
 /// If the rule is out of range, and as for [`truncated_svd`](crate::truncated_svd).
-pub fn low_rank<T: Real>(a: impl Operator<T>, rank: Rank) -> Result<LowRank<T>, Error> {
+pub fn low_rank<T: Scalar>(a: impl Operator<T>, rank: Rank) -> Result<LowRank<T>, Error> {
     let a = &a as &dyn Operator<T>;
-    precompiled!(approximate(a: &'a dyn Operator<T>, rank: Rank) -> Result<LowRank<T>>)
+    precompiled!(Scalar: approximate(a: &'a dyn Operator<T>, rank: Rank) -> Result<LowRank<T>>)
 }
 
-fn approximate<T: Real>(a: &dyn Operator<T>, rule: Rank) -> Result<LowRank<T>> {
+fn approximate<T: Scalar>(a: &dyn Operator<T>, rule: Rank) -> Result<LowRank<T>> {
     let (source, (m, n)) = (Source::new(a)?, a.shape());
     rule.check(m.min(n))?;
     let mut k = match rule {
@@ -153,7 +154,7 @@ fn approximate<T: Real>(a: &dyn Operator<T>, rule: Rank) -> Result<LowRank<T>> {
         let is_few = rule == Rank::Count(k) && 2 * k < m.min(n) && source.dense().is_some();
         if prefers_dense(source, k) && !is_few {
             let Svd { u, s, v, .. } = source.with_dense(|a| svd(a))?;
-            let error = T::ZERO;
+            let error = T::Real::ZERO;
             break cut(LowRank { u, s, v, error }, rule, true)?;
         }
         let leading = leading_triplets(source, k)?;
@@ -161,7 +162,7 @@ fn approximate<T: Real>(a: &dyn Operator<T>, rule: Rank) -> Result<LowRank<T>> {
             s: listed(leading.s.iter().map(|&s| s / source.unit))?,
             u: leading.u,
             v: leading.v,
-            error: T::ZERO,
+            error: T::Real::ZERO,
         };
         leading.error = distance(source, &leading)?;
         if choose(&leading, rule, false)? <= k {
@@ -175,7 +176,7 @@ fn approximate<T: Real>(a: &dyn Operator<T>, rule: Rank) -> Result<LowRank<T>> {
 }
 
 /// The rank by the rule. Unless `f` is the whole SVD, its error stands for all the other values.
-fn choose<T: Real>(f: &LowRank<T>, rule: Rank, is_whole: bool) -> Result<usize> {
+fn choose<T: Scalar>(f: &LowRank<T>, rule: Rank, is_whole: bool) -> Result<usize> {
     choose_among(
         f.s.iter().chain((!is_whole).then_some(&f.error)),
         rule,
@@ -183,8 +184,8 @@ fn choose<T: Real>(f: &LowRank<T>, rule: Rank, is_whole: bool) -> Result<usize> 
     )
 }
 
-fn choose_among<'a, T: Real>(
-    values: impl Iterator<Item = &'a T>,
+fn choose_among<'a, R: Real>(
+    values: impl Iterator<Item = &'a R>,
     rule: Rank,
     shape: (usize, usize),
 ) -> Result<usize> {
@@ -192,17 +193,17 @@ fn choose_among<'a, T: Real>(
     Ok(rule.choose(Spectrum {
         squares: &squares,
         shape,
-        rounding: 16.0 * T::EPSILON.to_f64(),
+        rounding: 16.0 * R::EPSILON.to_f64(),
     }))
 }
 
 /// A lower bound on the rank by the rule: what it would be if the other values were all as large as
 /// the last of `f`.
-fn least_rank<T: Real>(f: &LowRank<T>, rule: Rank) -> Result<usize> {
+fn least_rank<T: Scalar>(f: &LowRank<T>, rule: Rank) -> Result<usize> {
     let (m, n) = f.shape();
     let last =
         f.s.last()
-            .map_or(f.error, |&last| last.max(T::MIN_POSITIVE));
+            .map_or(f.error, |&last| Real::max(last, T::Real::MIN_POSITIVE));
     let copies = (((f.error / last) * (f.error / last)).to_f64() as usize).min(m.min(n));
     choose_among(
         f.s.iter().chain(core::iter::repeat_n(&last, copies)),
@@ -212,7 +213,7 @@ fn least_rank<T: Real>(f: &LowRank<T>, rule: Rank) -> Result<usize> {
 }
 
 /// The first terms of `f`, as many as the rule keeps.
-fn cut<T: Real>(mut f: LowRank<T>, rule: Rank, is_whole: bool) -> Result<LowRank<T>> {
+fn cut<T: Scalar>(mut f: LowRank<T>, rule: Rank, is_whole: bool) -> Result<LowRank<T>> {
     let k = choose(&f, rule, is_whole)?;
     if k < f.rank() {
         let dropped = listed(f.s.drain(k..).chain([f.error]))?;

@@ -1,8 +1,9 @@
 //! Checking the settings of a truncated decomposition, and choosing its method.
 
-use core_mat::{Mat, MatRef, Real, threads};
+use core_mat::{Mat, MatRef, Real, Scalar, threads};
 
-use super::options::{Settings, TruncatedMethod};
+use super::options::Settings;
+use super::results::TruncatedMethod;
 use super::search::{Problem, Search};
 use super::source::{Source, normalized};
 use crate::auto::rank::Rank;
@@ -12,13 +13,13 @@ use crate::door::input::{check_argument, check_shape};
 use crate::tuning;
 
 /// Rounding errors in a product grow as the root of the number of terms.
-pub(super) fn default_tolerance<T: Real>((m, n): (usize, usize)) -> f64 {
-    let rounding = Real::sqrt(m as f64 + n as f64) * T::EPSILON.to_f64();
+pub(super) fn default_tolerance<T: Scalar>((m, n): (usize, usize)) -> f64 {
+    let rounding = Real::sqrt(m as f64 + n as f64) * T::Real::EPSILON.to_f64();
     Real::max(1e-12, 4.0 * rounding)
 }
 
 /// A problem that has been checked.
-pub(super) struct Attempt<'a, T: Real> {
+pub(super) struct Attempt<'a, T: Scalar> {
     pub source: Source<'a, T>,
     pub problem: Problem<'a, T>,
     pub tolerance: f64,
@@ -33,7 +34,7 @@ fn dense_work((m, n): (usize, usize)) -> usize {
 
 /// Whether the dense solver should be faster than an iteration for `k` values. It must also take no
 /// more memory than the iteration may.
-pub(crate) fn prefers_dense<T: Real>(a: Source<'_, T>, k: usize) -> bool {
+pub(crate) fn prefers_dense<T: Scalar>(a: Source<'_, T>, k: usize) -> bool {
     let (n, (width, work)) = (a.shape().0.min(a.shape().1), a.cost(k));
     let vectors = 4 * k + tuning::get().lanczos_blocks * width.max(k.min(4));
     let iteration = threads::work([
@@ -44,10 +45,10 @@ pub(crate) fn prefers_dense<T: Real>(a: Source<'_, T>, k: usize) -> bool {
 }
 
 /// The most entries that a sparse matrix or an operator is written out to when an iteration stalls.
-const MOST_WRITTEN_OUT: usize = 1 << 24;
+pub(super) const MOST_WRITTEN_OUT: usize = 1 << 24;
 
 /// How many iterations cost twice what the dense solver would, unless that needs too much memory.
-fn patience<T: Real>(a: Source<'_, T>, problem: Problem<'_, T>) -> Option<usize> {
+fn patience<T: Scalar>(a: Source<'_, T>, problem: Problem<'_, T>) -> Option<usize> {
     let ((m, n), width) = (a.shape(), problem.width);
     // Besides its product, a step passes over the basis and solves a few small problems.
     let basis = problem.k + tuning::get().lanczos_blocks * width;
@@ -57,7 +58,7 @@ fn patience<T: Real>(a: Source<'_, T>, problem: Problem<'_, T>) -> Option<usize>
         .then(|| (dense_work((m, n)) / step).saturating_mul(2).max(16))
 }
 
-impl<'a, T: Real> Settings<'a, T> {
+impl<'a, T: Scalar> Settings<'a, T> {
     /// Returns the tolerance, and the start with columns of length 1.
     pub(super) fn check(self, (m, n): (usize, usize), k: usize) -> Result<(f64, Mat<T>)> {
         Rank::Count(k).check(m.min(n))?;
@@ -75,6 +76,11 @@ impl<'a, T: Real> Settings<'a, T> {
         Ok((tolerance, normalized(start)?))
     }
 
+    /// The most iterations, for vectors of this length.
+    pub(super) fn most_iterations(self, order: usize) -> usize {
+        (self.max_iterations).unwrap_or(order.saturating_add(100).saturating_mul(100))
+    }
+
     /// Finds k vectors and ‖G‖, by `dense` or by iterating, and has `finish` make the result. Also
     /// returns whether it converged, the method and the number of iterations.
     pub(super) fn run<R>(
@@ -83,12 +89,18 @@ impl<'a, T: Real> Settings<'a, T> {
         dense: impl FnOnce(MatRef<'_, T>) -> Result<(Mat<T>, f64)>,
         finish: impl Fn(MatRef<'_, T>, f64) -> Result<(R, bool)>,
     ) -> Result<(R, bool, (TruncatedMethod, usize))> {
-        use TruncatedMethod::{Auto, Dense, Lanczos, Randomized};
+        use TruncatedMethod::{Auto, Dense, Lanczos, Randomized, ShiftInvert};
         let (a, problem) = (attempt.source, attempt.problem);
         let method = match self.method {
             Auto if problem.k > 0 && prefers_dense(a, problem.k) => Dense,
             Auto if attempt.tolerance >= 0.01 => Randomized,
             Auto => Lanczos,
+            ShiftInvert => {
+                return Err(Error::InvalidOption {
+                    name: "the method",
+                    range: "other than `ShiftInvert` for the largest values",
+                });
+            }
             method => method,
         };
         let iterate = |most: usize| {
@@ -105,8 +117,7 @@ impl<'a, T: Real> Settings<'a, T> {
         if method == Dense {
             return decompose(0);
         }
-        let most =
-            (self.max_iterations).unwrap_or(problem.order.saturating_add(100).saturating_mul(100));
+        let most = self.most_iterations(problem.order);
         let is_allowed = |&patience: &usize| {
             self.method == Auto && self.max_iterations.is_none_or(|most| patience < most)
         };

@@ -18,19 +18,19 @@
 //! the matrix, and a block shares that.
 
 use core_mat::kernels::norm;
-use core_mat::profile::phase;
-use core_mat::{Real, threads};
+
+use core_mat::{Scalar, threads};
 
 use super::search::{Problem, Round, Search, Verdict};
-use crate::auto::eigen::options::SymmetricEigen;
+
 use crate::door::error::Result;
-use crate::door::input::Triangle;
+
 use crate::door::memory::matrix;
 use crate::factor::products::product;
 use crate::tuning;
 
 /// Iterates from the block at the end of the basis.
-pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
+pub(super) fn round<T: Scalar>(search: &mut Search<'_, T>) -> Result<Round> {
     let (n, first, wanted) = (search.problem.order, search.locked, search.wanted());
     let width = search.basis.len() - first;
     let spare = spare_vectors(search.problem).max(2 * wanted.max(2 * width));
@@ -54,11 +54,11 @@ pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
         // The first blocks can have small residuals before a value near the tolerance has shown.
         let is_due = schedule.is_due(step, size, width) && size >= wanted.max(3 * width);
         let is_full = r.nrows() == 0 || size + r.nrows() > h.ncols();
+        let is_due = is_due || search.basis.is_polluted;
         if !(is_due || is_full || search.is_exhausted()) {
             continue;
         }
-        let upper = SymmetricEigen::options().triangle(Triangle::Upper);
-        let ritz = phase("ritz", || upper.compute(h.view().block(..size, ..size)))?;
+        let ritz = search.ritz(h.view().block(..size, ..size))?;
         let residuals = product(r.view(), ritz.vectors.rows(coupled..))?;
         let round = search.judge(&ritz.values, |i| norm(residuals.col(i)), width)?;
         if round.verdict != Verdict::Unfinished {
@@ -72,13 +72,13 @@ pub(super) fn round<T: Real>(search: &mut Search<'_, T>) -> Result<Round> {
             search.basis.combine(first, ritz.vectors.cols(..done))?;
             search.basis.reserve(capacity(restarts) - done)?;
             h = matrix(capacity(restarts), capacity(restarts))?;
-            (0..done).for_each(|i| h[(i, i)] = ritz.values[i]);
+            (0..done).for_each(|i| h[(i, i)] = T::from_real(ritz.values[i]));
         }
     }
 }
 
 /// How many vectors the basis should hold besides the wanted ones.
-fn spare_vectors<T>(problem: Problem<'_, T>) -> usize {
+fn spare_vectors<T: Scalar>(problem: Problem<'_, T>) -> usize {
     let most = tuning::get().lanczos_blocks * problem.width;
     (problem.work / (4 * problem.order)).clamp(most / 2, most)
 }

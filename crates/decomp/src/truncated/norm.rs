@@ -1,6 +1,6 @@
 //! The 2-norm, which is the first singular value.
 
-use core_mat::Real;
+use core_mat::Scalar;
 
 use super::options::truncated_svd;
 use crate::auto::svd::options::singular_values;
@@ -16,11 +16,11 @@ use crate::door::error::Error;
 /// # Errors
 /// As for [`truncated_svd`].
 #[doc(alias = "spectral_norm")]
-pub fn norm_2<T: Real>(a: impl core_mat::Operator<T>) -> Result<T, Error> {
+pub fn norm_2<T: Scalar>(a: impl core_mat::Operator<T>) -> Result<T::Real, Error> {
     let side = a.shape().0.min(a.shape().1);
     let s = match a.storage() {
         core_mat::Storage::Dense(a) if side <= 128 => singular_values(a)?,
         _ => truncated_svd(a, side.min(1))?.s,
     };
-    Ok(s.first().copied().unwrap_or(T::ZERO))
+    Ok(s.first().copied().unwrap_or(T::Real::ZERO))
 }

@@ -1,135 +1,43 @@
-//! What users call: the options of a truncated decomposition, and its results.
+//! What users call: the options of a truncated decomposition.
 
 use alloc::boxed::Box;
-use alloc::vec::Vec;
-use core::fmt;
-use core::marker::PhantomData;
+
 use core::ops::ControlFlow;
 
-use core_mat::{Mat, MatRef, Operator, Real, precompiled};
+use core_mat::{MatRef, Operator, Scalar, precompiled};
 
+use super::part::{self, Request, Which};
+use super::results::{TruncatedEigen, TruncatedError, TruncatedMethod, TruncatedSvd};
 use super::source::Source;
 use super::{eigen, svd};
-use crate::door::error::{Error, Result};
+use crate::door::error::Result;
 use crate::door::progress::{Monitor, Progress};
-
-/// An algorithm for a few of the largest values.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum TruncatedMethod {
-    /// The one expected to be fastest. If an iteration stalls, `Dense` takes over, provided that the
-    /// matrix is dense already or has at most 2²⁴ entries when written out.
-    #[default]
-    Auto,
-    /// Block Lanczos with restarts. It takes the fewest products.
-    Lanczos,
-    /// Randomized subspace iteration. Quick when the values fall steeply or the tolerance is
-    /// loose, and very slow when they are flat.
-    Randomized,
-    /// The whole decomposition, cut down. It writes out a sparse matrix or an operator in full.
-    Dense,
-}
-
-/// The k largest singular values of A and their vectors: A·V = U·diag(s).
-///
-/// The largest entry of each column of V is positive.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct TruncatedSvd<T: Real = f64> {
-    /// The left singular vectors, as orthonormal columns.
-    pub u: Mat<T>,
-    /// The singular values, in descending order.
-    pub s: Vec<T>,
-    /// The right singular vectors, as orthonormal columns.
-    pub v: Mat<T>,
-    /// For each triplet, ‖Av − σu‖ or ‖Aᵀu − σv‖; the other is only rounding error. A true singular
-    /// value lies within this of σ.
-    pub residuals: Vec<T>,
-    /// The solver that ran.
-    pub method: TruncatedMethod,
-    /// How many times it multiplied a block of vectors by both A and Aᵀ.
-    pub iterations: usize,
-}
-
-/// The k largest eigenvalues of a symmetric A, counting their signs, and their vectors.
-///
-/// The largest entry of each vector is positive.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct TruncatedEigen<T: Real = f64> {
-    /// The eigenvalues, in descending order.
-    pub values: Vec<T>,
-    /// The eigenvectors, as orthonormal columns.
-    pub vectors: Mat<T>,
-    /// For each pair, ‖Az − λz‖. A true eigenvalue lies within this of λ.
-    pub residuals: Vec<T>,
-    /// The solver that ran.
-    pub method: TruncatedMethod,
-    /// How many times it multiplied a block of vectors by A.
-    pub iterations: usize,
-}
-
-/// Why there is no converged result of type `R`. With `?` it becomes an [`Error`].
-#[derive(Clone, PartialEq)]
-pub enum TruncatedError<R> {
-    /// Some residuals are over the tolerance. This is the best that was found.
-    NotConverged(Box<R>),
-    /// There is no result at all.
-    Failed(Error),
-}
-
-impl<R> From<TruncatedError<R>> for Error {
-    fn from(error: TruncatedError<R>) -> Self {
-        match error {
-            TruncatedError::NotConverged(_) => Self::NoConvergence,
-            TruncatedError::Failed(error) => error,
-        }
-    }
-}
-
-impl<R> fmt::Display for TruncatedError<R> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotConverged(_) => f.write_str(
-                "the iteration did not reach its tolerance: raise `max_iterations`, loosen \
-                 `tolerance`, or choose the method `Dense`",
-            ),
-            Self::Failed(error) => error.fmt(f),
-        }
-    }
-}
-
-/// It leaves out the result, which is as large as the factors.
-impl<R> fmt::Debug for TruncatedError<R> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotConverged(_) => f.debug_tuple("NotConverged").finish_non_exhaustive(),
-            Self::Failed(error) => f.debug_tuple("Failed").field(error).finish(),
-        }
-    }
-}
-
-impl<R> core::error::Error for TruncatedError<R> {}
 
 /// The settings of a truncated decomposition whose result is `R`, from [`TruncatedSvd::options`] or
 /// [`TruncatedEigen::options`].
 #[derive(Debug)]
 #[must_use]
-pub struct TruncatedOptions<'a, T: Real, R> {
+pub struct TruncatedOptions<'a, T: Scalar, R> {
     settings: Settings<'a, T>,
-    result: PhantomData<R>,
+    request: Request<'a, T>,
+    /// What serves the request. Only the methods that make one name it, so that a program which wants
+    /// the largest values links no factorization.
+    solver: Option<Solver<T, R>>,
 }
 
-impl<T: Real, R> Copy for TruncatedOptions<'_, T, R> {}
+type Solver<T, R> =
+    fn(Settings<'_, T>, Request<'_, T>, &dyn Operator<T>, usize) -> Result<(R, bool)>;
 
-impl<T: Real, R> Clone for TruncatedOptions<'_, T, R> {
+impl<T: Scalar, R> Copy for TruncatedOptions<'_, T, R> {}
+
+impl<T: Scalar, R> Clone for TruncatedOptions<'_, T, R> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Settings<'a, T: Real> {
+pub(crate) struct Settings<'a, T: Scalar> {
     pub method: TruncatedMethod,
     pub tolerance: Option<f64>,
     pub max_iterations: Option<usize>,
@@ -138,7 +46,7 @@ pub(crate) struct Settings<'a, T: Real> {
     pub monitor: Monitor<'a>,
 }
 
-impl<'a, T: Real, R> TruncatedOptions<'a, T, R> {
+impl<'a, T: Scalar, R> TruncatedOptions<'a, T, R> {
     fn new() -> Self {
         let settings = Settings {
             method: TruncatedMethod::Auto,
@@ -150,7 +58,8 @@ impl<'a, T: Real, R> TruncatedOptions<'a, T, R> {
         };
         Self {
             settings,
-            result: PhantomData,
+            request: Request::default(),
+            solver: None,
         }
     }
 
@@ -161,7 +70,7 @@ impl<'a, T: Real, R> TruncatedOptions<'a, T, R> {
     }
 
     /// The largest residual to accept, as a share of ‖A‖₂. By default it is 10⁻¹², or 4·√(m + n)·ε
-    /// if that is more, as it is in `f32`.
+    /// if that is more, as it is in `f32`. With a mass it is a share of (‖A‖₂ + |λ|·‖M‖₂)·‖z‖.
     pub fn tolerance(mut self, tolerance: f64) -> Self {
         self.settings.tolerance = Some(tolerance);
         self
@@ -213,7 +122,7 @@ fn judged<R>(outcome: Result<(R, bool)>) -> Result<R, TruncatedError<R>> {
     }
 }
 
-impl<T: Real> TruncatedSvd<T> {
+impl<T: Scalar> TruncatedSvd<T> {
     /// The default settings, to change before computing.
     ///
     /// ```
@@ -233,8 +142,32 @@ impl<T: Real> TruncatedSvd<T> {
     }
 }
 
-impl<T: Real> TruncatedOptions<'_, T, TruncatedSvd<T>> {
-    /// Computes the `k` largest singular values of `a`, and their vectors.
+impl<'a, T: Scalar> TruncatedOptions<'a, T, TruncatedSvd<T>> {
+    /// Chooses among the min(m, n) singular values. A sparse matrix is factored for the smallest and
+    /// the nearest.
+    ///
+    /// ```
+    /// use decomp::{SparseMat, TruncatedSvd, Which};
+    ///
+    /// let a = SparseMat::from_triplets(900, 800, (0..800).map(|j| (j, j, 1.0 + j as f64))).unwrap();
+    /// let f = TruncatedSvd::options().which(Which::Smallest).compute(&a, 2)?;
+    /// assert!((f.s[0] - 2.0).abs() < 1e-14 && (f.s[1] - 1.0).abs() < 1e-14);
+    /// # Ok::<(), decomp::Error>(())
+    /// ```
+    pub fn which(mut self, which: Which) -> Self {
+        self.request.which = which;
+        self.solver = Some(part::svd::solve::<T>);
+        self
+    }
+
+    /// Supplies (AᴴA − `shift`²·I)⁻¹ in place of a factorization, or for a wide A the same with A·Aᴴ.
+    /// The shift is that of [`Which::Near`], or for [`Which::Smallest`] is at most the smallest value.
+    pub fn inverse(mut self, shift: f64, inverse: &'a dyn Operator<T>) -> Self {
+        self.request.inverse = Some((shift, inverse));
+        self.which(self.request.which)
+    }
+
+    /// Computes `k` singular values of `a`, by default the largest, and their vectors.
     ///
     /// # Errors
     /// If the tolerance is not reached; or an entry is not finite, `k` is over min(m, n), an option
@@ -246,24 +179,63 @@ impl<T: Real> TruncatedOptions<'_, T, TruncatedSvd<T>> {
     ) -> Result<TruncatedSvd<T>, TruncatedError<TruncatedSvd<T>>> {
         use svd::solve;
         let (settings, a) = (self.settings, &a as &dyn Operator<T>);
+        if let Some(solver) = self.solver {
+            return judged(solver(settings, self.request, a, k));
+        }
         judged(
-            precompiled!(solve(settings: Settings<'a, T>, a: &'a dyn Operator<T>, k: usize) -> Result<(TruncatedSvd<T>, bool)>),
+            precompiled!(Scalar: solve(settings: Settings<'a, T>, a: &'a dyn Operator<T>, k: usize) -> Result<(TruncatedSvd<T>, bool)>),
         )
     }
 }
 
-impl<T: Real> TruncatedEigen<T> {
+impl<T: Scalar> TruncatedEigen<T> {
     /// The default settings, to change before computing. See [`TruncatedSvd::options`].
     pub fn options<'a>() -> TruncatedOptions<'a, T, Self> {
         TruncatedOptions::new()
     }
 }
 
-impl<T: Real> TruncatedOptions<'_, T, TruncatedEigen<T>> {
-    /// Computes the `k` largest eigenvalues of a symmetric `a`, and their vectors.
+impl<'a, T: Scalar> TruncatedOptions<'a, T, TruncatedEigen<T>> {
+    /// Chooses the part of the spectrum. A sparse matrix is factored for the smallest values and the
+    /// nearest. It may be singular or indefinite.
+    ///
+    /// ```
+    /// use decomp::{SparseMat, TruncatedEigen, Which};
+    ///
+    /// // A free chain of 1000 springs has the values 4·sin²(j·π/2002), from j = 0.
+    /// let spring = |i| [(i, i, 1.0), (i + 1, i + 1, 1.0), (i, i + 1, -1.0), (i + 1, i, -1.0)];
+    /// let a = SparseMat::<f64>::from_triplets(1001, 1001, (0..1000).flat_map(spring)).unwrap();
+    /// let e = TruncatedEigen::options().which(Which::Smallest).compute(&a, 2)?;
+    /// let second = 4.0 * (std::f64::consts::PI / 2002.0).sin().powi(2);
+    /// assert!((e.values[0] / second - 1.0).abs() < 1e-12 && e.values[1].abs() < 1e-20);
+    /// assert!(e.is_certified);
+    /// # Ok::<(), decomp::Error>(())
+    /// ```
+    pub fn which(mut self, which: Which) -> Self {
+        self.request.which = which;
+        self.solver = Some(part::eigen::solve::<T>);
+        self
+    }
+
+    /// Solves A·z = λ·M·z with this positive semidefinite M. A singular one has as many finite values
+    /// as its rank, and serves only [`Which::Smallest`] and [`Which::Near`].
+    pub fn mass(mut self, mass: &'a dyn Operator<T>) -> Self {
+        self.request.mass = Some(mass);
+        self.which(self.request.which)
+    }
+
+    /// Supplies (A − `shift`·M)⁻¹ in place of a factorization, as an operator without entries needs.
+    /// The shift is that of [`Which::Near`], or for [`Which::Smallest`] is below the smallest value.
+    pub fn inverse(mut self, shift: f64, inverse: &'a dyn Operator<T>) -> Self {
+        self.request.inverse = Some((shift, inverse));
+        self.which(self.request.which)
+    }
+
+    /// Computes `k` eigenvalues of a symmetric or Hermitian `a`, by default the largest, and their vectors.
     ///
     /// # Errors
-    /// As for the SVD, and if `a` is not symmetric.
+    /// As for the SVD; if `a` or the mass is not symmetric; or if the mass is indefinite, or its rank
+    /// is under `k`.
     pub fn compute(
         self,
         a: impl Operator<T>,
@@ -271,8 +243,11 @@ impl<T: Real> TruncatedOptions<'_, T, TruncatedEigen<T>> {
     ) -> Result<TruncatedEigen<T>, TruncatedError<TruncatedEigen<T>>> {
         use eigen::solve;
         let (settings, a) = (self.settings, &a as &dyn Operator<T>);
+        if let Some(solver) = self.solver {
+            return judged(solver(settings, self.request, a, k));
+        }
         judged(
-            precompiled!(solve(settings: Settings<'a, T>, a: &'a dyn Operator<T>, k: usize) -> Result<(TruncatedEigen<T>, bool)>),
+            precompiled!(Scalar: solve(settings: Settings<'a, T>, a: &'a dyn Operator<T>, k: usize) -> Result<(TruncatedEigen<T>, bool)>),
         )
     }
 }
@@ -295,7 +270,7 @@ impl<T: Real> TruncatedOptions<'_, T, TruncatedEigen<T>> {
 /// If the tolerance is not reached, with the partial result; or if an entry is not finite, `k` is
 /// over min(m, n), σ₁ overflows, or memory runs out.
 #[doc(alias = "svds")]
-pub fn truncated_svd<T: Real>(
+pub fn truncated_svd<T: Scalar>(
     a: impl Operator<T>,
     k: usize,
 ) -> Result<TruncatedSvd<T>, TruncatedError<TruncatedSvd<T>>> {
@@ -303,7 +278,7 @@ pub fn truncated_svd<T: Real>(
 }
 
 /// [`truncated_svd`] of a matrix that has been checked.
-pub(crate) fn leading_triplets<T: Real>(a: Source<'_, T>, k: usize) -> Result<TruncatedSvd<T>> {
+pub(crate) fn leading_triplets<T: Scalar>(a: Source<'_, T>, k: usize) -> Result<TruncatedSvd<T>> {
     Ok(judged(svd::of_source(
         TruncatedSvd::options().settings,
         a,
@@ -323,7 +298,7 @@ pub(crate) fn leading_triplets<T: Real>(a: Source<'_, T>, k: usize) -> Result<Tr
 /// # Errors
 /// As for [`truncated_svd`], and if `a` is not symmetric.
 #[doc(alias = "eigsh")]
-pub fn truncated_eigen<T: Real>(
+pub fn truncated_eigen<T: Scalar>(
     a: impl Operator<T>,
     k: usize,
 ) -> Result<TruncatedEigen<T>, TruncatedError<TruncatedEigen<T>>> {

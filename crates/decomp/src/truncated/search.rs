@@ -7,18 +7,22 @@
 //!   b, nothing below them is accepted, and the next starts from a fresh and wider block.
 //! - **Small singular values.** AᵀA has errors of ε·σ₁², which swamp a small σ. But once the large
 //!   values are locked, the errors are ε times the square of the largest that is *left*. So each
-//!   round accepts only the values near enough to its own largest.
+//!   round accepts only the values near enough to its own largest. The same goes for an inverse,
+//!   whose largest value may be that of a null vector.
 
 use alloc::vec::Vec;
 
 use core_mat::profile::phase;
-use core_mat::{Mat, MatMut, MatRef, Real};
+use core_mat::{Mat, MatMut, MatRef, Real, Scalar};
 
-use super::basis::Basis;
-use super::options::{Settings, TruncatedMethod};
+use super::basis::{Basis, Metric, picked, ranked};
+use super::options::Settings;
+use super::results::TruncatedMethod;
 use super::{lanczos, randomized};
+use crate::auto::eigen::options::SymmetricEigen;
 use crate::door::error::Result;
-use crate::door::memory::{copy, listed};
+use crate::door::input::Triangle;
+use crate::door::memory::{copy, listed, matrix};
 
 /// The rounding error of a Ritz pair, in ε times the largest value of its round.
 const NOISE: f64 = 16.0;
@@ -26,15 +30,31 @@ const NOISE: f64 = 16.0;
 /// Converged values may be copies if they are within this many times their allowed residual.
 const CLUSTER: f64 = 48.0;
 
-/// A symmetric matrix G, and what is wanted of it.
+/// The iterations after which the first pair of an inverse is close, unless the shift is too far away.
+const PATIENCE: usize = 12;
+
+/// What G is, which decides the order of its values and how small a residual must be.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    /// The tolerance is a share of ‖G‖.
+    Signed,
+    /// The same, and the largest magnitudes are wanted.
+    Unsigned,
+    /// G is AᴴA, so the tolerance is for the square roots of its values.
+    Gram,
+    /// The largest magnitudes are wanted, and the tolerance is a share of each.
+    Inverse,
+}
+
+/// A matrix G that is symmetric in the `metric`, and what is wanted of it.
 #[derive(Clone, Copy)]
-pub(super) struct Problem<'a, T> {
+pub(super) struct Problem<'a, T: Scalar> {
     /// Y ← G·X.
     pub apply: &'a dyn Fn(MatMut<'_, T>, MatRef<'_, T>) -> Result,
     pub order: usize,
     pub k: usize,
-    /// Whether G is AᵀA, so that the tolerance is for the square roots of its values.
-    pub is_gram: bool,
+    pub kind: Kind,
+    pub metric: Option<&'a dyn Metric<T>>,
     /// The number of vectors that `apply` takes at full speed.
     pub width: usize,
     /// The work of `apply` for each vector.
@@ -43,7 +63,7 @@ pub(super) struct Problem<'a, T> {
 
 /// How a round ended. The basis then holds its Ritz vectors after the locked ones.
 pub(super) struct Round {
-    /// The Ritz values, in descending order.
+    /// The Ritz values, best first.
     pub values: Vec<f64>,
     pub verdict: Verdict,
     /// About how many bits the worst residual has still to fall.
@@ -58,25 +78,31 @@ pub(super) enum Verdict {
     Accept(usize),
     /// Lock this many pairs, whose last value may have more copies.
     Saturated(usize),
-    /// The iterations have run out.
+    /// The iterations have run out, or the search has given up.
     Exhausted,
 }
 
 /// The state of a search.
-pub(super) struct Search<'a, T: Real> {
+pub(super) struct Search<'a, T: Scalar> {
     pub problem: Problem<'a, T>,
     options: Settings<'a, T>,
-    pub basis: Basis<T>,
+    pub basis: Basis<'a, T>,
     pub locked: usize,
+    /// The values of the locked vectors, and then those of the last round.
+    pub values: Vec<f64>,
+    /// The search gives up if its first value is under this, and is slow to converge.
+    pub gives_up_below: f64,
+    /// The residual of the first pair, if the search has given up.
+    pub stalled_at: Option<f64>,
     /// The largest magnitude of any Ritz value, which approaches ‖G‖.
     pub norm: f64,
     pub iterations: usize,
-    most_iterations: usize,
+    pub most_iterations: usize,
     /// What the iteration aims for. It leaves a margin under the caller's tolerance.
-    aim: f64,
+    pub aim: f64,
 }
 
-impl<'a, T: Real> Search<'a, T> {
+impl<'a, T: Scalar> Search<'a, T> {
     pub fn new(
         problem: Problem<'a, T>,
         options: Settings<'a, T>,
@@ -86,12 +112,15 @@ impl<'a, T: Real> Search<'a, T> {
         Self {
             problem,
             options,
-            basis: Basis::new(problem.order, options.seed),
+            basis: Basis::new(problem.order, options.seed, problem.metric),
             locked: 0,
+            values: Vec::new(),
+            gives_up_below: 0.0,
+            stalled_at: None,
             norm: 0.0,
             iterations: 0,
             most_iterations,
-            aim: Real::max(tolerance, 8.0 * T::EPSILON.to_f64()) / 3.0,
+            aim: Real::max(tolerance, 8.0 * T::Real::EPSILON.to_f64()) / 3.0,
         }
     }
 
@@ -103,11 +132,9 @@ impl<'a, T: Real> Search<'a, T> {
         start: MatRef<'_, T>,
         finish: impl Fn(MatRef<'_, T>, f64) -> Result<(R, bool)>,
     ) -> Result<(R, bool)> {
-        // A caller's start may lack a wanted direction, so it gets enough of each to be noticed.
-        let noticed = 300.0 * self.aim * Real::sqrt(self.problem.order as f64);
-        let mut noise = Real::min(Real::max(Real::sqrt(self.aim), noticed), 1.0);
-        let (mut start, mut tries) = (copy(start)?, 3);
+        let (mut start, mut noise, mut tries) = (copy(start)?, self.noise(), 3);
         loop {
+            self.locked = 0;
             self.find(method, start, noise)?;
             self.basis.normalize(self.problem.k);
             let vectors = self.basis.cols(0..self.problem.k);
@@ -120,10 +147,15 @@ impl<'a, T: Real> Search<'a, T> {
         }
     }
 
-    /// Leaves the k best vectors at the front of the basis.
-    fn find(&mut self, method: TruncatedMethod, mut guess: Mat<T>, mut noise: f64) -> Result {
+    /// A caller's start may lack a wanted direction, so it gets enough of each to be noticed.
+    pub fn noise(&self) -> f64 {
+        let noticed = 300.0 * self.aim * Real::sqrt(self.problem.order as f64);
+        Real::min(Real::max(Real::sqrt(self.aim), noticed), 1.0)
+    }
+
+    /// Locks pairs until there are k, or leaves the best that it found after the locked ones.
+    pub fn find(&mut self, method: TruncatedMethod, mut guess: Mat<T>, mut noise: f64) -> Result {
         let mut width = self.problem.width.max(guess.ncols());
-        self.locked = 0;
         while self.wanted() > 0 {
             self.basis.truncate(self.locked);
             let round = if method == TruncatedMethod::Randomized {
@@ -132,11 +164,18 @@ impl<'a, T: Real> Search<'a, T> {
                 randomized::round(self)?
             } else {
                 self.basis.seed(width, guess.view(), noise)?;
+                self.purify()?;
+                if self.basis.len() == self.locked {
+                    break;
+                }
                 lanczos::round(self)?
             };
+            let known = self.values[..self.locked].iter().chain(&round.values);
+            self.values = listed(known.copied().take(self.problem.k))?;
             // Pairs that stand well above the round's errors give the next round a head start.
-            let least = 64.0 * NOISE * T::EPSILON.to_f64() * round.values[0];
-            let useful = (round.values.iter().take(self.wanted())).filter(|&&value| value > least);
+            let least = 64.0 * NOISE * T::Real::EPSILON.to_f64() * self.merit(round.values[0]);
+            let useful = (round.values.iter().take(self.wanted()))
+                .filter(|&&value| self.merit(value) > least);
             let useful = self.locked + useful.count();
             let carried = match round.verdict {
                 Verdict::Accept(count) => {
@@ -158,13 +197,55 @@ impl<'a, T: Real> Search<'a, T> {
         self.basis.seed(missing, guess.cols(..0), 0.0)
     }
 
+    /// Replaces the newest block by its product with an inverse, which has no part that the metric
+    /// does not see.
+    fn purify(&mut self) -> Result {
+        let width = self.basis.len() - self.locked;
+        if self.problem.metric.is_none() || self.problem.kind != Kind::Inverse || width == 0 {
+            return Ok(());
+        }
+        let mut w = matrix(self.problem.order, width)?;
+        (self.problem.apply)(w.view_mut(), self.basis.cols(self.locked..self.basis.len()))?;
+        self.basis.truncate(self.locked);
+        self.basis.is_polluted = false;
+        self.basis.extend(w.view()).map(drop)
+    }
+
     /// How many pairs are still to be locked.
     pub fn wanted(&self) -> usize {
-        self.problem.k - self.locked
+        self.problem
+            .k
+            .min(self.basis.dimension)
+            .saturating_sub(self.locked)
+    }
+
+    pub fn is_unsigned(&self) -> bool {
+        matches!(self.problem.kind, Kind::Unsigned | Kind::Inverse)
+    }
+
+    /// What the values are ordered by.
+    fn merit(&self, value: f64) -> f64 {
+        if self.is_unsigned() {
+            value.abs()
+        } else {
+            value
+        }
+    }
+
+    /// The eigenpairs of the upper triangle of `h`, best first.
+    pub fn ritz(&self, h: MatRef<'_, T>) -> Result<SymmetricEigen<T>> {
+        let upper = SymmetricEigen::options().triangle(Triangle::Upper);
+        let mut ritz = phase("ritz", || upper.compute(h))?;
+        if self.is_unsigned() {
+            let order = ranked(ritz.values.len(), &|i| -ritz.values[i].to_f64().abs())?;
+            ritz.values = listed(order.iter().map(|&i| ritz.values[i]))?;
+            ritz.vectors = picked(ritz.vectors.view(), &order)?;
+        }
+        Ok(ritz)
     }
 
     pub fn is_exhausted(&self) -> bool {
-        self.iterations >= self.most_iterations
+        self.iterations >= self.most_iterations || self.stalled_at.is_some()
     }
 
     /// One iteration: W ← G times the basis from column `first` on.
@@ -177,10 +258,13 @@ impl<'a, T: Real> Search<'a, T> {
 
     /// The residual ‖Gv − θv‖ at which a Ritz pair has converged.
     fn allowed(&self, value: f64) -> f64 {
-        if !self.problem.is_gram {
+        if self.problem.kind == Kind::Inverse {
+            return self.aim * value;
+        }
+        if self.problem.kind != Kind::Gram {
             // Many values often crowd at zero, and one just above them is slow to stand out.
             let is_near_zero = value.abs() < 16.0 * self.aim * self.norm;
-            let strict = Real::max(self.aim / 16.0, NOISE * T::EPSILON.to_f64());
+            let strict = Real::max(self.aim / 16.0, NOISE * T::Real::EPSILON.to_f64());
             return self.norm
                 * if is_near_zero {
                     Real::min(strict, self.aim)
@@ -196,20 +280,24 @@ impl<'a, T: Real> Search<'a, T> {
     /// Judges a round with blocks of `width` by its Ritz values and `residual(i)` of each pair.
     pub fn judge(
         &mut self,
-        values: &[T],
-        residual: impl Fn(usize) -> T,
+        values: &[T::Real],
+        residual: impl Fn(usize) -> T::Real,
         width: usize,
     ) -> Result<Round> {
-        let values = listed(values.iter().map(|value| value.to_f64()))?;
+        let signed = listed(values.iter().map(|value| value.to_f64()))?;
+        let values = listed(signed.iter().map(|&value| self.merit(value)))?;
         self.norm = values
             .iter()
             .map(|value| value.abs())
             .fold(self.norm, Real::max);
-        let noise = NOISE * T::EPSILON.to_f64() * values[0];
-        let is_trusted = |&i: &usize| {
-            let is_clear = |&value: &f64| noise <= self.allowed(value) || 2.0 * value > values[0];
-            !self.problem.is_gram || values.get(i).is_none_or(is_clear)
+        let noise = NOISE * T::Real::EPSILON.to_f64() * values[0];
+        let is_clear = |&value: &f64| match self.problem.kind {
+            Kind::Gram => noise <= self.allowed(value) || 2.0 * value > values[0],
+            // These vectors are refined afterwards.
+            Kind::Inverse => noise <= NOISE * self.allowed(value) || 64.0 * value > values[0],
+            _ => true,
         };
+        let is_trusted = |&i: &usize| values.get(i).is_none_or(is_clear);
         let trusted = 1 + (1..self.wanted()).take_while(is_trusted).count();
         let converged = (0..trusted.min(values.len()))
             .take_while(|&i| residual(i).to_f64() <= self.allowed(values[i]))
@@ -220,10 +308,16 @@ impl<'a, T: Real> Search<'a, T> {
             let is_final = end <= converged || converged == trusted;
             (end >= i + width && is_final && end < self.wanted()).then_some(end.min(converged))
         });
+        let first = residual(0).to_f64();
+        let is_slow = self.iterations >= PATIENCE && self.locked == 0 && first > 1e-4 * values[0];
+        if is_slow && converged == 0 && values[0] < self.gives_up_below {
+            self.stalled_at = Some(first);
+        }
         let verdict = match saturated {
             Some(end) => Verdict::Saturated(end),
             None if converged == trusted => Verdict::Accept(converged),
             None if self.is_exhausted() => Verdict::Exhausted,
+            None if self.basis.is_polluted => Verdict::Accept(converged),
             None => Verdict::Unfinished,
         };
         let excess = |i: usize| residual(i).to_f64() / self.allowed(values[i]);
@@ -232,7 +326,7 @@ impl<'a, T: Real> Search<'a, T> {
             .fold(1.0, Real::max);
         Ok(Round {
             bits_missing: (worst as u128).max(1).ilog2() as usize + 1,
-            values,
+            values: signed,
             verdict,
         })
     }

@@ -3,9 +3,11 @@
 use core::ops::Range;
 
 use core_mat::kernels::{self, copy_scaled};
-use core_mat::{Mat, MatMut, MatRef, Operator, Real, SparseMat, Storage, scratch, simd, threads};
+use core_mat::{
+    Mat, MatMut, MatRef, Operator, Real, Scalar, SparseMat, Storage, scratch, simd, threads,
+};
 
-use super::basis::Random;
+use super::basis::{Random, divide};
 use crate::door::error::{Error, Result};
 use crate::door::input::{self, asymmetry_tolerance, unit_of};
 use crate::door::memory::{buffer, copy, matrix};
@@ -13,23 +15,23 @@ use crate::tuning;
 
 /// An operator divided by its `unit`, and perhaps transposed.
 #[derive(Clone, Copy)]
-pub(crate) struct Source<'a, T: Real> {
+pub(crate) struct Source<'a, T: Scalar> {
     operator: &'a dyn Operator<T>,
     is_transposed: bool,
     /// A power of two near the size of the entries.
-    size: T,
+    size: T::Real,
     /// That size if it is far from 1, and otherwise 1.
-    pub unit: T,
+    pub unit: T::Real,
 }
 
-impl<'a, T: Real> Source<'a, T> {
+impl<'a, T: Scalar> Source<'a, T> {
     /// Fails if an entry is not finite.
     pub fn new(operator: &'a dyn Operator<T>) -> Result<Self> {
         let mut source = Self {
             operator,
             is_transposed: false,
-            size: T::ONE,
-            unit: T::ONE,
+            size: T::Real::ONE,
+            unit: T::Real::ONE,
         };
         source.size = match operator.storage() {
             Storage::Dense(a) => unit_of(a)?,
@@ -37,9 +39,9 @@ impl<'a, T: Real> Source<'a, T> {
                 let bad = a.entries().find(|(_, _, x)| !x.is_finite());
                 bad.map_or(error, |(row, col, _)| Error::NotFinite { row, col })
             })?,
-            Storage::Unknown => source.probe()?.norm_max().binade(),
+            Storage::Unknown => source.times(source.probe()?.view())?.norm_max().binade(),
         };
-        if !(T::EPSILON..T::ONE / T::EPSILON).contains(&source.size) {
+        if !(T::Real::EPSILON..T::Real::ONE / T::Real::EPSILON).contains(&source.size) {
             source.unit = source.size;
         }
         Ok(source)
@@ -73,10 +75,15 @@ impl<'a, T: Real> Source<'a, T> {
         }
     }
 
+    /// Whether only products can be had.
+    pub fn is_opaque(self) -> bool {
+        matches!(self.operator.storage(), Storage::Unknown)
+    }
+
     /// The dense matrix, if it is unscaled and its rows are contiguous.
     pub fn plain_row_major(self) -> Option<MatRef<'a, T>> {
         self.dense()
-            .filter(|a| self.unit == T::ONE && a.t().is_col_major())
+            .filter(|a| self.unit == T::Real::ONE && a.t().is_col_major())
     }
 
     /// The number of vectors to multiply at once when `k` are wanted, and the work for each. A block
@@ -111,14 +118,14 @@ impl<'a, T: Real> Source<'a, T> {
         (width.min(useful).min(tuning::get().lanczos_width), work)
     }
 
-    /// Y ← Aᵀ·A·X, in one pass over A if its storage allows.
+    /// Y ← Aᴴ·A·X, in one pass over A if its storage allows.
     pub fn apply_gram(self, mut y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
-        if let Some(a) = self.sparse().filter(|_| self.unit == T::ONE) {
+        if let Some(a) = self.sparse().filter(|_| self.unit == T::Real::ONE) {
             a.apply_gram(y, x);
         } else if let Some(a) = self.plain_row_major().filter(|_| x.ncols() > 1) {
             kernels::gram_product(y, a, x);
         } else if !self.is_transposed
-            && self.unit == T::ONE
+            && self.unit == T::Real::ONE
             && self.operator.try_apply_gram(y.reborrow(), x)
         {
             if !y.view().norm_max().is_finite() {
@@ -129,19 +136,33 @@ impl<'a, T: Real> Source<'a, T> {
             let mut memory = buffer(scratch::matrix_len(m, x.ncols()))?;
             let mut middle = memory.matrix(m, x.ncols());
             self.apply(middle.reborrow(), x)?;
-            self.t().apply(y, middle.view())?;
+            self.apply_adjoint(y, middle.view())?;
         }
         Ok(())
     }
 
-    /// Y ← A·X for a symmetric A. A dense one is read only up to its diagonal.
+    /// Y ← A·X for a symmetric or Hermitian A. A dense one is read only up to its diagonal.
     pub fn apply_symmetric(self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
-        match self.plain_row_major().or(self.t().plain_row_major()) {
-            Some(a) if x.ncols() > 1 && a.nrows() >= tuning::get().symmetric_order => {
-                kernels::symmetric_product(y, a, x).ok_or(Error::OutOfMemory)
-            }
+        let by_triangle = |y: MatMut<'_, T>, a, x: MatRef<'_, T>| {
+            kernels::symmetric_product(y, a, x).ok_or(Error::OutOfMemory)
+        };
+        let pays = x.ncols() > 1 && x.nrows() >= tuning::get().symmetric_order;
+        match (self.plain_row_major(), self.t().plain_row_major()) {
+            (Some(a), _) if pays => by_triangle(y, a, x),
+            (_, Some(a)) if pays => conjugated(y, x, |y, x| by_triangle(y, a, x)),
             _ => self.apply(y, x),
         }
+    }
+
+    /// Y ← Aᴴ·X.
+    pub fn apply_adjoint(self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
+        conjugated(y, x, |y, x| self.t().apply(y, x))
+    }
+
+    /// Aᴴ·X.
+    pub fn adjoint_times(self, x: MatRef<'_, T>) -> Result<Mat<T>> {
+        let mut y = matrix(self.shape().1, x.ncols())?;
+        self.apply_adjoint(y.view_mut(), x).map(|()| y)
     }
 
     /// Y ← A·X.
@@ -153,17 +174,17 @@ impl<'a, T: Real> Source<'a, T> {
             }
             self.operator.try_apply(y, x).ok_or(Error::OutOfMemory)
         };
-        if self.unit == T::ONE {
+        if self.unit == T::Real::ONE {
             apply(y.reborrow(), x)?;
         } else {
             // Half of the scaling on each side, so that neither X nor Y leaves the range.
             let (half, mut scaled) = (self.unit.sqrt().binade(), matrix(x.nrows(), x.ncols())?);
-            copy_scaled(scaled.view_mut(), T::ONE / half, x);
+            copy_scaled(scaled.view_mut(), T::Real::ONE / half, x);
             apply(y.reborrow(), scaled.view())?;
-            (0..y.ncols()).for_each(|j| kernels::scale(y.col_mut(j), half / self.unit));
+            (0..y.ncols())
+                .for_each(|j| kernels::scale(y.col_mut(j), T::from_real(half / self.unit)));
         }
-        let is_unknown = matches!(self.operator.storage(), Storage::Unknown);
-        if is_unknown && !y.view().norm_max().is_finite() {
+        if self.is_opaque() && !y.view().norm_max().is_finite() {
             return Err(Error::ProductNotFinite);
         }
         Ok(())
@@ -180,12 +201,12 @@ impl<'a, T: Real> Source<'a, T> {
         let (m, n) = self.shape();
         let mut columns = matrix(m, range.len())?;
         if let Some(a) = self.dense() {
-            copy_scaled(columns.view_mut(), T::ONE / self.unit, a.cols(range));
+            copy_scaled(columns.view_mut(), T::Real::ONE / self.unit, a.cols(range));
         } else if let Storage::Sparse(a) = self.operator.storage() {
             for (i, j, x) in a.entries() {
                 let (i, j) = if self.is_transposed { (j, i) } else { (i, j) };
                 if range.contains(&j) {
-                    columns[(i, j - range.start)] = x / self.unit;
+                    columns[(i, j - range.start)] = x.over(self.unit);
                 }
             }
         } else {
@@ -201,7 +222,7 @@ impl<'a, T: Real> Source<'a, T> {
     /// Calls `solve` on A as a dense matrix, in any unit.
     pub fn with_dense<R>(self, solve: impl FnOnce(MatRef<'_, T>) -> Result<R>) -> Result<R> {
         match self.dense() {
-            Some(a) if self.unit == T::ONE => solve(a),
+            Some(a) if self.unit == T::Real::ONE => solve(a),
             // An operator is written out by products with the smaller identity.
             None if self.shape().0 < self.shape().1 => {
                 solve(self.t().columns(0..self.shape().0)?.t())
@@ -210,14 +231,35 @@ impl<'a, T: Real> Source<'a, T> {
         }
     }
 
-    /// A times a random vector, which is always the same.
+    /// A lower bound on ‖A‖₂, from the entries and a few steps of the power method.
+    pub fn norm_from_below(self) -> Result<f64> {
+        let mut x = self.probe()?;
+        let mut bound = if self.is_opaque() {
+            0.0
+        } else {
+            (self.size / self.unit).to_f64()
+        };
+        for step in 0..3 {
+            let length = kernels::norm(x.col(0));
+            divide(x.col_mut(0), Real::max(length, T::Real::TINY));
+            x = if step == 1 {
+                self.adjoint_times(x.view())?
+            } else {
+                self.times(x.view())?
+            };
+            bound = Real::max(bound, kernels::norm(x.col(0)).to_f64());
+        }
+        Ok(bound)
+    }
+
+    /// A random vector to multiply by, which is always the same.
     fn probe(self) -> Result<Mat<T>> {
         let mut x = matrix(self.shape().1, 1)?;
         Random::new(0).add_to(x.col_mut(0), 1.0);
-        self.times(x.view())
+        Ok(x)
     }
 
-    /// Unless A is dense, compares A·x with Aᵀ·x. If they differ by more than `tolerance`, the
+    /// Unless A is dense, compares A·x with Aᴴ·x. If they differ by more than `tolerance`, the
     /// entries decide.
     pub fn check_symmetric(self, tolerance: f64) -> Result {
         let n = match self.shape() {
@@ -227,18 +269,20 @@ impl<'a, T: Real> Source<'a, T> {
         if let Some(a) = self.dense() {
             return input::check_symmetric(a, self.size);
         }
-        let (y, mut difference) = (self.probe()?, self.t().probe()?);
+        let x = self.probe()?;
+        let (y, mut difference) = (self.times(x.view())?, self.adjoint_times(x.view())?);
         kernels::add_scaled(difference.col_mut(0), -T::ONE, y.col(0));
-        let differs_by = |share: T| difference.norm_max() > share * y.norm_max();
-        if !differs_by(T::from_f64(tolerance)) {
+        let differs_by = |share: T::Real| difference.norm_max() > share * y.norm_max();
+        if !differs_by(T::Real::from_f64(tolerance)) {
             return Ok(());
         }
-        let apart = |x: T, y: T| (x - y).abs() / self.size > T::TWO * asymmetry_tolerance(n);
+        let apart =
+            |x: T, y: T| (x - y.conj()).abs() / self.size > T::Real::TWO * asymmetry_tolerance(n);
         let place = match self.operator.storage() {
             Storage::Sparse(a) => (a.entries())
                 .find(|&(i, j, x)| apart(x, a.get(j, i)))
                 .map(|(i, j, _)| (i.max(j), i.min(j))),
-            Storage::Unknown if differs_by(T::EPSILON.sqrt()) => {
+            Storage::Unknown if differs_by(T::Real::EPSILON.sqrt()) => {
                 return Err(Error::OperatorNotSymmetric);
             }
             _ => None,
@@ -247,13 +291,29 @@ impl<'a, T: Real> Source<'a, T> {
     }
 }
 
+/// Y ← conj(B)·X, given how to `apply` B.
+pub(super) fn conjugated<T: Scalar>(
+    mut y: MatMut<'_, T>,
+    x: MatRef<'_, T>,
+    apply: impl FnOnce(MatMut<'_, T>, MatRef<'_, T>) -> Result,
+) -> Result {
+    if !T::IS_COMPLEX {
+        return apply(y, x);
+    }
+    let mut x = copy(x)?;
+    x.view_mut().conjugate();
+    apply(y.reborrow(), x.view())?;
+    y.conjugate();
+    Ok(())
+}
+
 /// The columns of `a`, each of length 1 or else zero.
-pub(super) fn normalized<T: Real>(a: MatRef<'_, T>) -> Result<Mat<T>> {
+pub(super) fn normalized<T: Scalar>(a: MatRef<'_, T>) -> Result<Mat<T>> {
     let mut a = copy(a)?;
     for j in 0..a.ncols() {
         let col = a.col_mut(j);
-        kernels::scale(col, T::ONE / unit_of(MatRef::from(&*col))?);
-        kernels::scale(col, T::ONE / kernels::norm(col).max(T::EPSILON));
+        divide(col, unit_of(MatRef::from(&*col))?);
+        divide(col, Real::max(kernels::norm(col), T::Real::EPSILON));
     }
     Ok(a)
 }
