@@ -12,8 +12,12 @@ core_mat::tuning_table! {
     qr_blocked_entries: 4096, 24;
     /// The largest order that is factored or solved by the plain algorithm. It is less than a tile.
     plain_solve_order: 3, 1;
-    /// The bytes of the largest matrix that LU or Cholesky factors in cache, on one thread.
+    /// The bytes of the largest matrix that is factored or inverted in cache, on one thread.
     tiled_bytes: 640 << 10, 800;
+    /// The bytes of the largest that Cholesky factors where it lies, with threads that each keep some rows.
+    banded_bytes: 6 << 20, 6000;
+    /// The fewest rows in each of their bands. A band is read once from a far cache for as many columns.
+    band_rows: 32, 4;
     /// The most columns in a panel of a larger one. Wider panels pass over the rest less often, and take
     /// longer to factor.
     factor_panel: 96, 8;
@@ -25,8 +29,10 @@ core_mat::tuning_table! {
     /// The columns of a pivoted Cholesky or L·D·Lᵀ factorization between updates of the rest. Each
     /// costs a product with those before it in its panel.
     pivoted_panel: 32, 3;
-    /// The columns of an inverse that are solved for at a time. Narrow strips skip more zeros.
+    /// The fewest columns of a large inverse that are solved for at a time. Narrow strips skip more zeros,
+    /// and wide ones read the factors less often.
     inverse_strip: 48, 5;
+
     /// The order from which reflectors are applied in groups, to transposed strips. Those need
     /// the heap, which a problem under order 16 is promised not to touch.
     strips_order: 16, 7;

@@ -1,9 +1,11 @@
 //! A permutation as the exchanges that make it: of row k with row `swaps[k]`, for each k in turn.
 
-use core_mat::{MatMut, Scalar};
+use core_mat::simd::HAS_SIMD;
+use core_mat::{MatMut, Scalar, threads};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::check_shape;
+use crate::tuning;
 
 /// Exchanges row k of `x` with row i, for each (k, i) in turn.
 #[inline(always)]
@@ -11,9 +13,29 @@ pub(crate) fn swap_rows<'s, T: Scalar>(
     mut x: MatMut<'_, T>,
     swaps: impl Iterator<Item = (usize, &'s u32)> + Clone,
 ) {
+    // Four columns at a time share the reading and checking of the rows' numbers.
+    while HAS_SIMD && x.ncols() >= 4 {
+        let mut four = x.take_cols(4);
+        let mut cols = four.cols_mut([0, 1, 2, 3]);
+        for (k, &i) in swaps.clone() {
+            for col in &mut cols {
+                col.swap(k, i as usize);
+            }
+        }
+    }
     for j in 0..x.ncols() {
         let col = x.col_mut(j);
         swaps.clone().for_each(|(k, &i)| col.swap(k, i as usize));
+    }
+}
+
+/// The work of a pass over a matrix of this order, as threads count it. One that fits in a core's cache
+/// counts as none, since moving it to another would take longer than the pass.
+#[inline]
+pub(crate) fn pass_work<T>(order: usize) -> usize {
+    match threads::work([order, order, size_of::<T>()]) {
+        bytes if bytes <= tuning::get().tiled_bytes => 0,
+        _ => threads::work([order, order, threads::PASS]),
     }
 }
 

@@ -46,6 +46,36 @@ pub(crate) fn load_lower<T: Scalar>(
     )
 }
 
+/// The 1-norm of the Hermitian matrix that [`load_lower`] left in `padded`, whose entries are about `unit` at
+/// most. `memory` holds at least a column.
+pub(crate) fn norm_of_lower<T: Scalar>(
+    padded: MatRef<'_, T>,
+    unit: T::Real,
+    memory: &mut [T],
+) -> T::Real {
+    // A whole column is one of the triangle's and a row of it, which share the diagonal entry.
+    #[inline(always)]
+    fn run<T: Scalar, V: Lanes<T>>(a: MatRef<'_, T>, unit: T::Real, rows: &mut [T]) -> T::Real {
+        let (mut norm, scale) = (T::Real::ZERO, V::splat_parts(T::Real::ONE / unit));
+        rows.fill(T::ZERO);
+        for j in 0..a.ncols().min(rows.len()) {
+            let (top, before, mut sum) = (j - j % V::LEN, rows[j].re(), V::zero());
+            for (x, row) in a.col(j)[top..]
+                .chunks_exact(V::LEN)
+                .zip(rows[top..].chunks_exact_mut(V::LEN))
+            {
+                let size = magnitudes(V::load(x).mul_parts(scale));
+                (V::load(row) + size).store(row);
+                sum = sum + size;
+            }
+            norm = Real::max(norm, before + sum.sum().re());
+        }
+        norm * unit
+    }
+    let rows = &mut memory[..padded.nrows()];
+    dispatch!(Scalar: run(padded: MatRef<'a, T>, unit: T::Real, rows: &'a mut [T]) -> T::Real)
+}
+
 /// Fills the strip that starts at some column.
 type CopyStrip<'a, T> = &'a (dyn Fn(usize, MatMut<'_, T>) -> Seen<<T as Scalar>::Real> + Sync);
 
@@ -75,7 +105,7 @@ fn register_at<T: Scalar, V: Lanes<T>>(col: &[T], i: usize) -> V {
 
 /// The factor for each part with which a scaled copy is a plain one.
 #[inline(always)]
-fn unchanged<T: Scalar>() -> T {
+pub(crate) fn unchanged<T: Scalar>() -> T {
     T::from_parts(Scalar::ONE, Scalar::ONE)
 }
 

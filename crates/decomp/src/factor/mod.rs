@@ -16,6 +16,7 @@ pub(crate) mod pass;
 #[cfg(feature = "alloc")]
 pub(crate) mod products;
 pub mod qr;
+pub(crate) mod search;
 #[cfg(feature = "alloc")]
 pub(crate) mod tiles;
 pub(crate) mod triangular;

@@ -41,6 +41,11 @@ macro_rules! for_tiles {
                         $body;
                         $H
                     }
+                    3 if V::REGISTERS == 32 => {
+                        const $H: usize = 3;
+                        $body;
+                        $H
+                    }
                     2.. => {
                         const $H: usize = 2;
                         $body;
@@ -69,10 +74,16 @@ pub(crate) fn tiled_order<T>() -> usize {
     (tuning::get().tiled_bytes / size_of::<T>()).isqrt()
 }
 
-/// Whether a factorization in cache can read this square matrix where it lies.
+/// The largest order that is factored by bands of rows.
 #[inline]
-pub(crate) fn is_read_in_place<T: Scalar>(a: MatRef<'_, T>) -> bool {
-    a.is_col_major() && !is_plain(a.ncols()) && a.ncols() <= tiled_order::<T>()
+pub(crate) fn banded_order<T>() -> usize {
+    (tuning::get().banded_bytes / size_of::<T>()).isqrt()
+}
+
+/// Whether a factorization that takes orders up to `most` can read this square matrix where it lies.
+#[inline]
+pub(crate) fn is_read_in_place<T: Scalar>(a: MatRef<'_, T>, most: usize) -> bool {
+    a.is_col_major() && !is_plain(a.ncols()) && a.ncols() <= most
 }
 
 /// The most columns in a panel of a matrix of this order.

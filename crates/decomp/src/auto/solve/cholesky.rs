@@ -10,8 +10,8 @@ use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, check_argument, check_shape, order_of};
 use crate::door::memory::{buffer, copy};
 use crate::door::triangle::is_exactly_symmetric;
-use crate::factor::cholesky::{downdate_in_place, factor_padded, pivoted, tiled, update_in_place};
-use crate::factor::tiles::is_read_in_place;
+use crate::factor::cholesky::{banded, downdate_in_place, factor_padded, pivoted, update_in_place};
+use crate::factor::tiles::{banded_order, is_read_in_place};
 
 /// A = L·Lᵀ, from [`cholesky`](fn@cholesky). Its methods for solving are those of [`Factorization`].
 #[derive(Clone, Debug)]
@@ -60,14 +60,14 @@ fn without_a_copy<T: Scalar>(
     let is_transposed =
         triangle == Triangle::Upper || (triangle == Triangle::Both && !a.is_col_major());
     let (n, lower) = (order_of(a)?, if is_transposed { a.t() } else { a });
-    if !is_read_in_place(lower)
+    if !is_read_in_place(lower, banded_order::<T>())
         || a[(0, 0)].re() < T::Real::TINY
         || (triangle == Triangle::Both && !is_exactly_symmetric(lower))
     {
         return Ok(None);
     }
     let mut f = Factorization::new(n, 0, Kind::Cholesky { rank: n })?;
-    let is_factored = tiled::factor(f.padded(), n, Some(lower)).is_ok();
+    let is_factored = banded::factor(f.padded(), n, Some(lower)).is_ok();
     if is_transposed {
         f.padded().conjugate();
     }

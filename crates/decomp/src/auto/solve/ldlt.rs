@@ -2,7 +2,6 @@
 
 use alloc::vec::Vec;
 
-use core_mat::kernels::{Measure, measure_columns};
 use core_mat::{Mat, MatRef, Real, Scalar, precompiled};
 
 use super::factorization::{Factorization, Kind, finite, is_a_factorization, rescale, safe_unit};
@@ -10,6 +9,7 @@ use crate::door::error::{Error, Result};
 use crate::door::input::Triangle;
 use crate::door::memory::{buffer, matrix, vector};
 use crate::factor::ldlt::{BlockDiagonal, check_result, factor, scratch_len};
+use crate::factor::load::norm_of_lower;
 
 /// P·A·Pᵀ = L·D·Lᵀ, from [`ldlt`](fn@ldlt). Its methods for solving are those of [`Factorization`].
 #[derive(Clone, Debug)]
@@ -39,21 +39,7 @@ fn run<T: Scalar>(a: MatRef<'_, T>, triangle: Triangle) -> Result<Ldlt<T>> {
     rescale(f.padded(), T::Real::ONE / unit);
     let (mut beside, mut memory) = (vector(n)?, buffer(scratch_len(n))?);
 
-    // A whole column is one of the triangle's and a row of it, which share the diagonal entry.
-    let (lower, sums) = (f.entries(), &mut T::parts_mut(&mut memory)[..n]);
-    let norm = if T::IS_COMPLEX {
-        (0..n)
-            .map(|k| lower.block(k.., k..=k).norm_1() + lower.block(k..=k, ..k).norm_inf())
-            .fold(T::Real::ZERO, Real::max)
-    } else {
-        let cols = T::parts_mut(&mut beside);
-        measure_columns(cols, Measure::Sum, lower);
-        measure_columns(sums, Measure::Sum, lower.t());
-        (0..n)
-            .map(|k| cols[k] + (sums[k] - lower[(k, k)].abs()))
-            .fold(T::Real::ZERO, Real::max)
-    };
-
+    let norm = norm_of_lower(f.padded().view(), (largest / unit).binade(), &mut memory);
     let (padded, pivots) = f.parts();
     factor(
         padded.into_block(..n, ..n),

@@ -10,7 +10,7 @@ use crate::door::input::{order_of, unit_of};
 use crate::door::memory::copy;
 use crate::factor::load::load;
 use crate::factor::lu::{factor_padded, tiled};
-use crate::factor::tiles::is_read_in_place;
+use crate::factor::tiles::{is_read_in_place, tiled_order};
 
 /// P·A = L·U, from [`lu`](fn@lu). Its methods for solving are those of [`Factorization`].
 #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ pub fn lu<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Lu<T>, Error> {
 fn factor<T: Scalar>(a: MatRef<'_, T>) -> Result<Lu<T>> {
     let n = order_of(a)?;
     let mut f = Factorization::new(n, n, Kind::Lu { norm: Scalar::ZERO })?;
-    if is_read_in_place(a) {
+    if is_read_in_place(a, tiled_order::<T>()) {
         let (padded, pivots) = f.parts();
         let (first_zero, seen) = tiled::factor(padded, n, pivots, Some(a));
         if safe_unit(seen.size) == T::Real::ONE {

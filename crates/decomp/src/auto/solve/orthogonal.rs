@@ -1,6 +1,6 @@
 //! Solving with a QR factorization or an SVD that is already at hand.
 
-use core_mat::{Mat, MatRef, Real};
+use core_mat::{Mat, MatRef, Real, Scalar};
 
 use super::factorization::{finite, load_side, rescale};
 use crate::auto::svd::options::Svd;
@@ -12,14 +12,14 @@ use crate::factor::factors::Factors;
 use crate::factor::products::product;
 use crate::factor::qr::owned::{PivotedQr, Qr};
 
-/// Qᵀ·B divided by a unit that keeps it in range, and that unit.
-fn project<T: Real>(q: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<(Mat<T>, T)> {
+/// Qᴴ·B divided by a unit that keeps it in range, and that unit.
+fn project<T: Scalar>(q: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<(Mat<T>, T::Real)> {
     let (scaled, unit) = load_side(b, q.nrows())?;
-    Ok((product(q.t(), scaled.view())?, unit))
+    Ok((product(q.adjoint(), scaled.view())?, unit))
 }
 
-/// R⁻¹·Qᵀ·B. `column(j)` is the column of A that is column j of R.
-fn solve_by_qr<T: Real>(
+/// R⁻¹·Qᴴ·B. `column(j)` is the column of A that is column j of R.
+fn solve_by_qr<T: Scalar>(
     q: &Mat<T>,
     r: &Mat<T>,
     b: MatRef<'_, T>,
@@ -27,7 +27,7 @@ fn solve_by_qr<T: Real>(
 ) -> Result<Mat<T>> {
     let ((m, n), (mut x, unit)) = ((q.nrows(), r.ncols()), project(q.view(), b)?);
     // A diagonal entry is its column's distance from those before it.
-    let noise = T::from_usize(4 + m.isqrt()) * T::EPSILON;
+    let noise = T::Real::from_usize(4 + m.isqrt()) * T::Real::EPSILON;
     if let Some(j) =
         (0..n).find(|&j| j >= m || r[(j, j)].abs() <= noise * core_mat::kernels::norm(r.col(j)))
     {
@@ -38,7 +38,7 @@ fn solve_by_qr<T: Real>(
     finite(x)
 }
 
-impl<T: Real> Qr<T> {
+impl<T: Scalar> Qr<T> {
     /// The X that minimises ‖A·X − B‖, which for a square A solves A·X = B. A slice is one column.
     ///
     /// ```
@@ -56,7 +56,7 @@ impl<T: Real> Qr<T> {
     }
 }
 
-impl<T: Real> PivotedQr<T> {
+impl<T: Scalar> PivotedQr<T> {
     /// The X that minimises ‖A·X − B‖, as [`Qr::solve`] gives it.
     ///
     /// # Errors
@@ -74,7 +74,7 @@ impl<T: Real> PivotedQr<T> {
     }
 }
 
-impl<T: Real> Svd<T> {
+impl<T: Scalar> Svd<T> {
     /// The shortest X that minimises ‖A·X − B‖, for any shape and rank. A slice is one column.
     ///
     /// Singular values up to max(m, n)·ε·σ₁ count as zero. [`Cutoff::solve`] takes another bound.
@@ -97,7 +97,7 @@ impl Cutoff {
     ///
     /// # Errors
     /// As for [`Svd::solve`], and if the cut-off is negative or NaN.
-    pub fn solve<'b, T: Real>(
+    pub fn solve<'b, T: Scalar>(
         self,
         f: &Svd<T>,
         b: impl Into<MatRef<'b, T>>,
@@ -108,7 +108,7 @@ impl Cutoff {
             y.col_mut(j)
                 .iter_mut()
                 .zip(&f.s)
-                .for_each(|(y, &s)| *y /= s);
+                .for_each(|(y, &s)| *y = y.over(s));
         }
         let mut x = product(f.v.cols(..rank), y.view())?;
         rescale(x.view_mut(), unit);

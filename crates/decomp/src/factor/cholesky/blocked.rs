@@ -24,7 +24,7 @@ use crate::factor::triangular::tiled::{Equations, Sides};
 pub(super) fn in_cache<T: Scalar>(mut a: MatMut<'_, T>) -> Result {
     let n = a.ncols();
     let outcome = with_padded((n, n), |mut l| {
-        super::tiled::factor(l.reborrow(), n, Some(a.view()))?;
+        super::banded::factor(l.reborrow(), n, Some(a.view()))?;
         (0..n).for_each(|j| a.col_mut(j)[j..].copy_from_slice(&l.col(j)[j..n]));
         Ok(())
     });

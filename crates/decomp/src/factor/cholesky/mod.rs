@@ -22,12 +22,14 @@
 //! ```
 
 #[cfg(feature = "alloc")]
+pub(crate) mod banded;
+#[cfg(feature = "alloc")]
 mod blocked;
 pub(crate) mod pivoted;
 #[cfg(feature = "alloc")]
 pub(crate) mod shifted;
 #[cfg(feature = "alloc")]
-pub(crate) mod tiled;
+mod tiled;
 pub(crate) mod update;
 
 pub use pivoted::{pivoted_in_place, pivoted_scratch_len};
@@ -41,7 +43,7 @@ use crate::door::error::{Error, Result};
 use crate::door::input::Triangle;
 use crate::door::triangle::check_in_place;
 #[cfg(feature = "alloc")]
-use crate::factor::tiles::{is_plain, tiled_order};
+use crate::factor::tiles::{banded_order, is_plain};
 
 /// The plain algorithm. Entry (i, j) of the lower triangle, of A and then of L, is at `place(i, j)`.
 #[inline(always)]
@@ -100,7 +102,7 @@ pub(crate) fn factor<T: Scalar>(a: MatMut<'_, T>) -> Result {
     #[cfg(feature = "alloc")]
     match a.ncols() {
         n if is_plain(n) => {}
-        n if n <= tiled_order::<T>() => return blocked::in_cache(a),
+        n if n <= banded_order::<T>() => return blocked::in_cache(a),
         _ => return blocked::factor(a),
     }
     plain_lower(a)
@@ -121,9 +123,9 @@ fn factor_upper<T: Scalar>(a: MatMut<'_, T>) -> Result {
 /// [`factor`] for a matrix of order `n` that is already padded.
 #[cfg(feature = "alloc")]
 pub(crate) fn factor_padded<T: Scalar>(a: MatMut<'_, T>, n: usize) -> Result {
-    if is_plain(n) || n > tiled_order::<T>() {
+    if is_plain(n) || n > banded_order::<T>() {
         factor(a.into_block(..n, ..n))
     } else {
-        tiled::factor(a, n, None)
+        banded::factor(a, n, None)
     }
 }

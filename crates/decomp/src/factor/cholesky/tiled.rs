@@ -3,6 +3,8 @@
 //! Each tile of the four loses its product with the earlier columns. The first tile holds the 4×4
 //! block on the diagonal, which is factored entry by entry. Every tile then solves with that block
 //! while it is still in registers.
+//!
+//! Rows depend only on the rows above them. So a [`Band`] of rows can be worked on by itself.
 
 use core_mat::kernels::tile::{Sliver, Tile};
 use core_mat::simd::{Lanes, lanes_below};
@@ -21,19 +23,72 @@ pub(crate) fn factor<T: Scalar>(
     n: usize,
     source: Option<MatRef<'_, T>>,
 ) -> Result {
-    dispatch!(Scalar: by_slivers(l: MatMut<'a, T>, n: usize, source: Option<MatRef<'a, T>>) -> Result)
+    Band {
+        l,
+        first: 0,
+        source,
+    }
+    .factor(n)
+}
+
+/// Some rows of a padded factor, which are whole registers.
+pub(super) struct Band<'a, T> {
+    pub l: MatMut<'a, T>,
+    /// The number of the first.
+    pub first: usize,
+    /// The same rows of the matrix, unless they are in `l`.
+    pub source: Option<MatRef<'a, T>>,
+}
+
+impl<T: Scalar> Band<'_, T> {
+    /// Factors the band's own block of the diagonal. All to the left of that is done.
+    pub fn factor(self, n: usize) -> Result {
+        let band = self;
+        dispatch!(Scalar: by_slivers(band: Band<'a, T>, n: usize) -> Result)
+    }
+
+    /// Finds the columns under the diagonal block of a finished band, which ends at that block.
+    pub fn solve(&mut self, above: MatRef<'_, T>) {
+        let (l, source) = (self.l.reborrow(), self.source);
+        dispatch!(Scalar: under(l: MatMut<'a, T>, source: Option<MatRef<'a, T>>, above: MatRef<'a, T>))
+    }
 }
 
 #[inline(always)]
-fn by_slivers<T: Scalar, V: Lanes<T>>(
+fn under<T: Scalar, V: Lanes<T>>(
     mut a: MatMut<'_, T>,
-    n: usize,
     source: Option<MatRef<'_, T>>,
-) -> Result {
-    let end = a.ncols().next_multiple_of(V::LEN);
-    for block in 0..a.ncols() / WIDTH {
-        let j = block * WIDTH;
-        let (top, skip) = (j - j % V::LEN, j % V::LEN);
+    above: MatRef<'_, T>,
+) {
+    let (first, rows) = (above.ncols() - above.nrows(), a.nrows());
+    for_tiles!(i, H in 0, rows => for j in (first..above.ncols()).step_by(WIDTH) {
+        let (b, mut corner) = (above.rows(j - first..j - first + WIDTH), [[T::ZERO; WIDTH]; WIDTH]);
+        for k in 0..WIDTH {
+            for c in 0..k {
+                corner[k][c] = b[(k, j + c)].conj();
+            }
+            corner[k][k] = T::from_real(T::Real::ONE / b[(k, j + k)].re());
+        }
+        let (l, rest) = a.reborrow().split_cols(j);
+        let (source, sliver) = (source.map(#[inline(always)] |a| a.cols(j..)), rest.into_block(.., ..WIDTH));
+
+        let (tile, rows) = reduced::<T, V, H>(l.view(), Sliver::of(b.cols(..j).t()).conj(), source, sliver, i);
+        substitute::<T, V, H, true>(tile, &corner).store(rows)
+    });
+}
+
+#[inline(always)]
+fn by_slivers<T: Scalar, V: Lanes<T>>(band: Band<'_, T>, n: usize) -> Result {
+    let Band {
+        l: mut a,
+        first,
+        source,
+    } = band;
+    let count = a.nrows().min(a.ncols() - first);
+    let end = count.next_multiple_of(V::LEN);
+    for block in 0..count / WIDTH {
+        let (j, skip) = (first + block * WIDTH, block * WIDTH % V::LEN);
+        let top = block * WIDTH - skip;
         for i in (0..top).step_by(V::LEN) {
             Tile([[V::zero(); 1]; WIDTH]).store(a.block_mut(i..i + V::LEN, j..j + WIDTH));
         }

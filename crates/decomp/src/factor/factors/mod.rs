@@ -3,6 +3,9 @@
 //! LU, Cholesky and L·D·Lᴴ all have the form P·A·Qᵀ = L·D·U, with some of the five left out, and so
 //! has a triangular matrix. Each operation is written once, for that form.
 
+mod inverse;
+#[cfg(feature = "alloc")]
+mod inverse_in_cache;
 mod operations;
 
 use core_mat::{MatMut, MatRef, Real, Scalar, precompiled};

@@ -1,7 +1,6 @@
 //! Solutions, the determinant and the condition of a matrix of the form P·A·Qᵀ = L·D·U, with no checks.
 
-use core_mat::kernels::mirror_lower;
-use core_mat::{MatMut, MatRef, Real, Scalar, threads};
+use core_mat::{MatMut, MatRef, Real, Scalar};
 
 use super::Factors;
 use crate::door::error::{Error, Result};
@@ -12,7 +11,6 @@ use crate::factor::determinant::Determinant;
 use crate::factor::exchanges::{origin, swap_rows};
 use crate::factor::ldlt::BlockDiagonal;
 use crate::factor::triangular::Triangular;
-use crate::tuning;
 
 impl<'a, T: Scalar> Factors<'a, T> {
     /// X ← A⁻¹·X = Qᵀ·U⁻¹·D⁻¹·L⁻¹·P·X, with no checks.
@@ -22,7 +20,7 @@ impl<'a, T: Scalar> Factors<'a, T> {
             l.solve(x.reborrow());
         }
         if let Some(d) = self.middle {
-            (0..x.ncols()).for_each(|j| d.solve_at(0, &mut x, |k| (k, j)));
+            (0..x.ncols()).for_each(|j| d.solve(0, x.col_mut(j)));
         }
         if let Some(u) = self.upper {
             u.solve(x.reborrow());
@@ -39,44 +37,11 @@ impl<'a, T: Scalar> Factors<'a, T> {
             u.solve_right(x.reborrow());
         }
         if let Some(d) = self.middle {
-            (0..x.nrows()).for_each(|i| d.conj().solve_at(0, &mut x, |k| (i, k)));
+            d.conj().solve_rows(0, x.reborrow());
         }
         if let Some(l) = self.lower {
             l.solve_right(x.reborrow());
         }
-        for (k, &j) in self.row_swaps.iter().enumerate().rev() {
-            x.swap_cols(k, j as usize);
-        }
-    }
-
-    /// X ← A⁻¹, with no checks. It solves for strips of the identity's columns, and skips the rows
-    /// that stay zero and those that symmetry gives.
-    pub(crate) fn invert(&self, mut x: MatMut<'_, T>) {
-        let n = self.order;
-        x.set_identity();
-        let strips = x.reborrow().col_strips(tuning::get().inverse_strip);
-        threads::for_each(threads::work([n, n, n]), strips, |(j, mut x)| {
-            let top = j - usize::from(self.middle.is_some_and(|d| d.continues(j)));
-            let end = if self.lower.is_some() {
-                n
-            } else {
-                j + x.ncols()
-            };
-            if let Some(l) = self.lower {
-                l.part(j..n).solve(x.block_mut(j.., ..));
-            }
-            if let Some(d) = self.middle {
-                (0..x.ncols()).for_each(|j| d.solve_at(top, &mut x, |k| (k, j)));
-            }
-            if let Some(u) = self.upper {
-                let first = if self.is_symmetric { j } else { 0 };
-                u.part(first..end).solve(x.block_mut(first..end, ..));
-            }
-        });
-        if self.is_symmetric {
-            mirror_lower(x.reborrow());
-        }
-        swap_rows(x.reborrow(), self.col_swaps.iter().enumerate().rev());
         for (k, &j) in self.row_swaps.iter().enumerate().rev() {
             x.swap_cols(k, j as usize);
         }

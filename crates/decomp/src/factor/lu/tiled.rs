@@ -13,11 +13,12 @@
 //! ```
 
 use core_mat::kernels::tile::{Sliver, Tile, prefetch};
-use core_mat::simd::{Lanes, MAX_LANES, lanes_below};
+use core_mat::simd::{Lanes, lanes_below};
 use core_mat::{MatMut, MatRef, Real, Scalar, dispatch};
 
 use crate::factor::exchanges::swap_rows;
 use crate::factor::load::{Seen, whole_strip};
+use crate::factor::search::{first_as_large, lane_of, largest_everywhere, sizes_of};
 use crate::factor::tiles::{WIDTH, for_tiles};
 
 /// Factors the padded `a` of `m` rows, and returns the column of the first pivot that is zero.
@@ -153,23 +154,6 @@ fn eliminate_within<T: Scalar, V: Lanes<T>, const H: usize, const R: usize>(
     }
 }
 
-#[inline(always)]
-fn lane_of<T: Scalar, V: Lanes<T>>(x: V, lane: usize) -> T {
-    let mut lanes = [T::ZERO; MAX_LANES];
-    x.store(&mut lanes);
-    lanes[lane]
-}
-
-/// The size of each lane as a pivot, in each of its parts.
-#[inline(always)]
-fn sizes_of<T: Scalar, V: Lanes<T>>(x: V) -> V {
-    if T::IS_COMPLEX {
-        x.abs() + x.abs().swap_parts()
-    } else {
-        x.abs()
-    }
-}
-
 /// The new steps on a sliver that starts at column `j`. The pass of each also finds the size of the
 /// next one's pivot.
 struct Steps<'a, T, V> {
@@ -215,10 +199,7 @@ impl<T: Scalar, V: Lanes<T>> Steps<'_, T, V> {
     #[inline(always)]
     fn step<const C: usize>(&mut self) -> usize {
         let k = self.j + C;
-        let mut sizes = self.largest;
-        for level in 0..V::LEN.ilog2() {
-            sizes = sizes.max(sizes.shuffle_xor(1 << level));
-        }
+        let sizes = largest_everywhere(self.largest);
         let size = lane_of(sizes, 0).re();
         let row = first_as_large::<T, V>(self.cols[C], k, sizes).min(self.m - 1);
         let mut u = [V::zero(); WIDTH];
@@ -271,24 +252,6 @@ impl<T: Scalar, V: Lanes<T>> Steps<'_, T, V> {
         }
         next
     }
-}
-
-/// The first row from `k` on whose magnitude is not below the size in all lanes of `sizes`. A branch on each register would be
-/// mispredicted, so 64 rows are compared at a time.
-#[inline(always)]
-fn first_as_large<T: Scalar, V: Lanes<T>>(col: &[T], k: usize, sizes: V) -> usize {
-    let (mut top, mut skipped) = (k - k % V::LEN, u64::from(lanes_below(k % V::LEN)));
-    while top < col.len() {
-        let mut smaller = 0;
-        for chunk in col[top..col.len().min(top + 64)].chunks_exact(V::LEN).rev() {
-            smaller = smaller << V::LEN | u64::from(sizes_of(V::load(chunk)).less(sizes));
-        }
-        if smaller | skipped != u64::MAX {
-            return top + (smaller | skipped).trailing_ones() as usize;
-        }
-        (top, skipped) = (top + 64, 0);
-    }
-    k
 }
 
 /// Makes the multipliers for a pivot that has no reciprocal.

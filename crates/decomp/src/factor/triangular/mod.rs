@@ -183,7 +183,7 @@ impl<'a, T: Scalar> Triangular<'a, T> {
 
     /// Whether the fast forms pay, and can multiply by reciprocals where the plain one divides.
     #[cfg(feature = "alloc")]
-    fn suits_tiles(self) -> bool {
+    pub fn suits_tiles(self) -> bool {
         let has_reciprocal = |k| self.entries[(k, k)].largest_part() >= T::Real::MIN_POSITIVE;
         !is_plain(self.order()) && (self.is_unit || (0..self.order()).all(has_reciprocal))
     }

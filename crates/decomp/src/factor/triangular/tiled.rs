@@ -71,36 +71,43 @@ impl<'a, T: Scalar> Equations<'a, T> {
     pub fn pack(t: Triangular<'_, T>, memory: &'a mut [T]) -> Self {
         let (n, blocks, is_lower) = (t.order(), t.order().div_ceil(WIDTH), t.is_lower);
         let packed = memory[..Self::len(n)].as_chunks_mut::<WIDTH>().0;
-        let mut rest = &mut *packed;
+        let mut memory = &mut *packed;
         for step in 0..blocks {
             let (first, known) = Self::unknowns(is_lower, blocks, step);
             let (corner, coefficients);
-            (corner, rest) = rest.split_at_mut(WIDTH);
-            (coefficients, rest) = rest.split_at_mut(known.len());
-            let rows = t.square().rows(first..n.min(first + WIDTH));
-            for (i, equation) in corner.iter_mut().enumerate() {
-                *equation = [T::ZERO; WIDTH];
-                equation[i] = T::ONE;
-                if i < rows.nrows() {
-                    let others = if is_lower { 0..i } else { i + 1..rows.nrows() };
-                    others.for_each(|k| equation[k] = rows.get(i, first + k));
-                    if !t.is_unit {
-                        equation[i] = T::ONE.divided_by(rows.get(i, first + i));
+            (corner, memory) = memory.split_at_mut(WIDTH);
+            (coefficients, memory) = memory.split_at_mut(known.len());
+            let rows = t.entries.rows(first..n.min(first + WIDTH));
+            for i in 0..WIDTH {
+                for k in 0..WIDTH {
+                    let is_there = i.max(k) < rows.nrows();
+                    corner[i][k] = match i == k {
+                        true if is_there && !t.is_unit => T::ONE.divided_by(rows[(i, first + i)]),
+                        true => T::ONE,
+                        false if is_there && (k < i) == is_lower => rows[(i, first + k)],
+                        false => T::ZERO,
+                    };
+                }
+            }
+            let rows = rows.cols(known.start.min(n)..known.end.min(n));
+            let (coefficients, padding) = coefficients.split_at_mut(rows.ncols());
+            padding.iter_mut().for_each(|four| *four = [T::ZERO; WIDTH]);
+            for (k, four) in coefficients.iter_mut().enumerate() {
+                match rows.nrows() {
+                    WIDTH if rows.is_col_major() => four.copy_from_slice(rows.col(k)),
+                    WIDTH => *four = core::array::from_fn(|i| rows[(i, k)]),
+                    len => {
+                        *four =
+                            core::array::from_fn(|i| if i < len { rows[(i, k)] } else { T::ZERO })
                     }
                 }
             }
-            for (k, four) in known.zip(coefficients) {
-                *four = if k < n && rows.nrows() == WIDTH {
-                    core::array::from_fn(|i| rows.get(i, k))
-                } else {
-                    core::array::from_fn(|i| {
-                        if k < n && i < rows.nrows() {
-                            rows.get(i, k)
-                        } else {
-                            T::ZERO
-                        }
-                    })
-                };
+            if t.square().is_conjugated() {
+                corner
+                    .iter_mut()
+                    .chain(coefficients)
+                    .flatten()
+                    .for_each(|x| *x = x.conj());
             }
         }
         Self {
@@ -133,22 +140,36 @@ impl<'a, T: Scalar> Equations<'a, T> {
     }
 
     /// Solves for the rows of `x`, which is a part of a strip. Its first columns are not there yet but in
-    /// `outside`, which gets their solution too.
+    /// `outside`, which gets their solution too. Only these `steps` are taken, and the unknowns of the
+    /// earlier ones count as zeros.
     #[inline(always)]
-    fn solve_tiles<V: Lanes<T>, const H: usize>(
+    pub fn solve_tiles<V: Lanes<T>, const H: usize>(
         self,
         mut x: MatMut<'_, T>,
         mut outside: MatMut<'_, T>,
+        steps: core::ops::Range<usize>,
     ) {
-        let mut rest = self.packed;
-        for step in 0..self.blocks {
-            let (first, known) = Self::unknowns(self.is_lower, self.blocks, step);
+        let (mut rest, zeros) = (
+            &self.packed[Self::len(steps.start * WIDTH) / WIDTH..],
+            steps.start * WIDTH,
+        );
+        for step in steps {
+            let (first, mut known) = Self::unknowns(self.is_lower, self.blocks, step);
             let Some((corner, after)) = rest.split_first_chunk() else {
                 return;
             };
-            let coefficients;
+            let mut coefficients;
             (coefficients, rest) = after.split_at(known.len());
-            let b = MatRef::from_row_major(coefficients.as_flattened(), known.len(), WIDTH);
+            if self.is_lower {
+                (coefficients, known.start) = (&coefficients[zeros..], zeros);
+            } else {
+                known.end -= zeros;
+            }
+            let b = MatRef::from_row_major(
+                coefficients[..known.len()].as_flattened(),
+                known.len(),
+                WIDTH,
+            );
             let product = Tile::<V, H, WIDTH>::product(x.view().cols(known), Sliver::of(b));
             let (cols, is_outside) = (first..first + WIDTH, first < outside.ncols());
             let tile = product
@@ -207,7 +228,7 @@ fn in_strips<T: Scalar, V: Lanes<T>>(
         let mut strip = MatMut::from_col_major(memory, height, width);
         for_tiles!(top, H in 0, rows => {
             let (tile, there) = (top..top + H * V::LEN, if direct > 0 { top..top + H * V::LEN } else { 0..0 });
-            equations.solve_tiles::<V, H>(strip.block_mut(tile, ..), outside.block_mut(there, ..))
+            equations.solve_tiles::<V, H>(strip.block_mut(tile, ..), outside.block_mut(there, ..), 0..equations.blocks)
         });
         if direct < n {
             let solved = strip.view().block(..range.len(), direct..n);

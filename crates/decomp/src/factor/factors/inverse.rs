@@ -1,0 +1,74 @@
+//! A⁻¹ = Qᵀ·U⁻¹·D⁻¹·L⁻¹·P, by solving for the columns of the identity.
+//!
+//! Column j of L⁻¹ is zero above row j, and a symmetric inverse needs only its rows from j on. Skipping
+//! those leaves ⁴⁄₃n³ flops after LU, and ⅔n³ for a symmetric matrix.
+
+use core::ops::Range;
+
+use core_mat::kernels::mirror_lower;
+use core_mat::{MatMut, Scalar, threads};
+
+use super::Factors;
+use crate::factor::exchanges::{pass_work, swap_rows};
+use crate::tuning;
+
+impl<T: Scalar> Factors<'_, T> {
+    /// X ← A⁻¹, with no checks.
+    pub(crate) fn invert(&self, mut x: MatMut<'_, T>) {
+        #[cfg(feature = "alloc")]
+        let is_done = super::inverse_in_cache::invert(self, x.reborrow());
+        #[cfg(not(feature = "alloc"))]
+        let is_done = false;
+        if !is_done {
+            let (n, width) = (
+                self.order,
+                tuning::get().inverse_strip * (1 + self.order / 600).min(4),
+            );
+            threads::for_each(
+                threads::work([n, n, n]),
+                x.reborrow().col_strips(width),
+                |(j, x)| self.columns(j, x),
+            );
+        }
+        if self.is_symmetric {
+            mirror_lower(x.reborrow());
+        }
+        if !self.col_swaps.is_empty() {
+            swap_rows(x.reborrow(), self.col_swaps.iter().enumerate().rev());
+        }
+        let work = pass_work::<T>(self.row_swaps.len());
+        let height = self.order.div_ceil(threads::count(work)).max(1);
+        threads::for_each(work, x.row_strips(height), |(_, mut x)| {
+            for (k, &j) in self.row_swaps.iter().enumerate().rev() {
+                x.swap_cols(k, j as usize);
+            }
+        });
+    }
+
+    /// Sets `x` to the columns of U⁻¹·D⁻¹·L⁻¹ from j on.
+    fn columns(&self, j: usize, mut x: MatMut<'_, T>) {
+        let rows = self.wanted_rows(j..j + x.ncols());
+        x.fill(T::ZERO);
+        (0..x.ncols()).for_each(|k| x[(j + k, k)] = T::ONE);
+        if let Some(l) = self.lower {
+            l.part(j..self.order).solve(x.block_mut(j.., ..));
+        }
+        if let Some(d) = self.middle {
+            (0..x.ncols()).for_each(|k| d.solve(j - usize::from(d.continues(j)), x.col_mut(k)));
+        }
+        if let Some(u) = self.upper {
+            u.part(rows.clone()).solve(x.block_mut(rows, ..));
+        }
+    }
+
+    /// The rows of these columns that U must be solved for.
+    #[inline(always)]
+    pub(super) fn wanted_rows(&self, cols: Range<usize>) -> Range<usize> {
+        let first = if self.is_symmetric { cols.start } else { 0 };
+        first..if self.lower.is_some() {
+            self.order
+        } else {
+            cols.end
+        }
+    }
+}

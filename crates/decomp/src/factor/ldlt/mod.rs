@@ -1,0 +1,156 @@
+//! The factorization P·A·Pᵀ = L·D·Lᵀ of a symmetric matrix that need not be definite.
+//!
+//! L is unit lower triangular. D has blocks of order 1 and 2 on its diagonal, since a matrix such as
+//! [0 1; 1 0] has no diagonal entry to divide by. A diagonal entry is a pivot if it is at least α times the
+//! largest in its column. If not, the search moves to the column in whose row that lies, and so on, until it
+//! finds such a pivot or an entry that is the largest in both its row and its column. That entry's two
+//! variables make a block. This is the bounded, or *rook*, form of Bunch and Kaufman's rule, by Ashcraft, Grimes
+//! and Lewis. No entry of L exceeds 1/(1 − α), which the plain form does not promise and an inverse needs.
+//!
+//! A complex matrix is Hermitian, and P·A·Pᵀ = L·D·Lᴴ with a Hermitian D. Sizes are then those of the larger
+//! part of an entry, which lets L reach √2 times as far.
+//!
+//! That costs n³/3 flops, half of what LU does, and D has as many positive and negative eigenvalues as A.
+//!
+//! The search starts from the largest diagonal entry, and then seldom has to move: in a random matrix,
+//! starting from the next one would read two columns for each that it uses.
+//!
+//! [`factor_in_place`] works in memory that the caller lends:
+//!
+//! ```
+//! use decomp::{Factors, MatMut, MatRef, ldlt};
+//!
+//! let (mut a, mut x) = ([0.0, 2.0, 2.0, 0.0], [4.0, 2.0]);
+//! let (mut beside, mut pivots, mut scratch) = ([0.0; 2], [0; 2], [0.0; ldlt::scratch_len(2)]);
+//! ldlt::factor_in_place(MatMut::from_col_major(&mut a, 2, 2), &mut beside, &mut pivots, &mut scratch)?;
+//! let f = Factors::ldlt(MatRef::from_col_major(&a, 2, 2), &beside, &pivots)?;
+//! f.solve_in_place(MatMut::from_col_major(&mut x, 2, 1))?;
+//! assert_eq!(x, [1.0, 2.0]);
+//! # Ok::<(), decomp::Error>(())
+//! ```
+
+mod blocks;
+mod panel;
+
+pub(crate) use blocks::BlockDiagonal;
+
+use core_mat::kernels::multiply_add_lower;
+use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
+use core_mat::{MatMut, MatRef, Scalar, precompiled, threads};
+
+use crate::door::error::{Error, Result};
+use crate::door::input::{Triangle, check_scratch, check_shape};
+use crate::door::triangle::check_in_place;
+use crate::factor::exchanges::{origin, pass_work, swap_rows};
+use crate::tuning;
+use panel::Panel;
+
+/// (1 + √17)/8, for which two steps with single pivots allow as much growth as one with a pair.
+pub(crate) const ALPHA: f64 = 0.640_388_203_202_207_6;
+
+/// Factors the lower triangle of `a`, a panel at a time. The rest is updated after each, by a matrix product.
+pub(crate) fn factor<T: Scalar>(
+    mut a: MatMut<'_, T>,
+    beside: &mut [T],
+    pivots: &mut [u32],
+    mut scratch: Scratch<'_, T>,
+) {
+    let (n, mut first, width) = (a.ncols(), 0, tuning::get().pivoted_panel);
+    let mut l = scratch.matrix(vector_len(n), panel_len(n, width));
+    let (diagonal, weights) = (scratch.zeros(l.nrows()), scratch.vector(l.ncols()));
+    (0..n).for_each(|k| diagonal[k] = T::from_real(a[(k, k)].re()));
+    while first < n {
+        let panel = Panel {
+            a: a.reborrow(),
+            l: l.reborrow(),
+            diagonal,
+            weights,
+            beside,
+            pivots,
+            first,
+            has_pairs: false,
+        };
+        let end = panel.factor();
+        if end < n {
+            let (done, rest) = a.block_mut(end.., first..).split_cols(end - first);
+            let ld = l.view().block(end..n, ..end - first);
+            multiply_add_lower(rest, -T::ONE, done.view(), ld.adjoint());
+        }
+        first = end;
+    }
+
+    // The columns of each panel take the exchanges of the later ones.
+    let (beside, pivots) = (&*beside, &*pivots);
+    let end_of = |first: usize| {
+        (first + width < n)
+            .then(|| first + width + usize::from(beside[first + width - 1] != T::ZERO))
+    };
+    let panels = core::iter::successors(Some(0), |&first| end_of(first))
+        .filter_map(|first| end_of(first).map(|end| (end, a.take_cols(end - first))));
+    threads::for_each(pass_work::<T>(n), panels, |(end, l)| {
+        swap_rows(l, (end..n).zip(&pivots[end..]))
+    });
+}
+
+/// The columns that a panel of this `width` needs. It may end on a pair.
+const fn panel_len(order: usize, width: usize) -> usize {
+    1 + if order < width { order } else { width }
+}
+
+/// The scratch that [`factor_in_place`] needs for a matrix of this order.
+pub const fn scratch_len(order: usize) -> usize {
+    let cols = panel_len(order, tuning::TUNED.pivoted_panel);
+    scratch::total(&[matrix_len(order, cols), vector_len(order), vector_len(cols)])
+}
+
+/// Overwrites the lower triangle of `a` with D's diagonal, and below that with L, whose own diagonal
+/// is ones. The upper triangle is neither read nor written.
+///
+/// `beside[k]` becomes D's entry at (k + 1, k), which is zero unless a block of order 2 starts at k.
+/// Step k exchanged variables k and `pivots[k]`. [`Factors::ldlt`](crate::Factors::ldlt) solves with
+/// the result.
+///
+/// # Errors
+/// [`Error::Singular`] names the variable of the first block that is zero; the factors are complete all the same. It is
+/// also an error if an entry is not finite, a factor overflows, a shape is wrong, or the scratch is
+/// too short.
+#[doc(alias = "dsytrf", alias = "dsytrf_rk")]
+pub fn factor_in_place<T: Scalar>(
+    a: MatMut<'_, T>,
+    beside: &mut [T],
+    pivots: &mut [u32],
+    scratch: &mut [T],
+) -> Result<(), Error> {
+    fn run<T: Scalar>(
+        mut a: MatMut<'_, T>,
+        beside: &mut [T],
+        pivots: &mut [u32],
+        scratch: &mut [T],
+    ) -> Result {
+        let n = check_in_place(a.reborrow(), Triangle::Lower)?;
+        check_shape("beside", (beside.len(), 1), (n, 1))?;
+        check_shape("pivots", (pivots.len(), 1), (n, 1))?;
+        factor(
+            a.reborrow(),
+            beside,
+            pivots,
+            check_scratch(scratch, scratch_len(n))?,
+        );
+        check_result(a.view(), beside, pivots)
+    }
+    precompiled!(Scalar: run(a: MatMut<'a, T>, beside: &'a mut [T], pivots: &'a mut [u32], scratch: &'a mut [T]) -> Result)
+}
+
+/// Fails if the factors overflowed or are singular.
+pub(crate) fn check_result<T: Scalar>(a: MatRef<'_, T>, beside: &[T], pivots: &[u32]) -> Result {
+    // Every entry of L has a part in some pivot.
+    if !(0..beside.len()).all(|k| a[(k, k)].is_finite() && beside[k].is_finite()) {
+        return Err(Error::Overflow);
+    }
+    let d = BlockDiagonal::new(a, beside);
+    d.first_zero().map_or(Ok(()), |k| {
+        Err(Error::Singular {
+            col: origin(k, pivots),
+        })
+    })
+}
