@@ -16,7 +16,7 @@
 
 use super::copy::copy_scaled_in;
 use super::product::Product;
-use super::tile::{join_parts, part_columns};
+use super::tile::{join_parts, outer_products, part_columns};
 use crate::buffer::with_buffer;
 use crate::simd::{Lanes, lanes_below};
 use crate::{MatMut, MatRef, Scalar, dispatch, tuning};
@@ -311,7 +311,7 @@ fn tile_of_height<T: Scalar, V: Lanes<T>, const H: usize>(
     }
 }
 
-/// The innermost loop: a tile of `H` registers by `W` columns, whose corner in C is (i, j).
+/// A tile of `H` registers by `W` columns, whose corner in C is (i, j).
 #[inline(always)]
 fn tile<T: Scalar, V: Lanes<T>, const H: usize, const W: usize>(
     p: &mut Product<'_, T>,
@@ -320,7 +320,7 @@ fn tile<T: Scalar, V: Lanes<T>, const H: usize, const W: usize>(
     b: MatRef<'_, T>,
 ) {
     let (k, width) = b.shape();
-    assert!(a.shape() == (H * V::LEN, k) && a.row_stride == 1 && width > 0);
+    assert!(a.ncols() == k && width > 0);
     // Columns past the end of B repeat its last one, and are not stored.
     let (b_cols, b_stride) = (part_columns::<T, W>(b, 0), b.re().row_stride);
     for c in 0..W / T::PARTS {
@@ -329,26 +329,8 @@ fn tile<T: Scalar, V: Lanes<T>, const H: usize, const W: usize>(
         }
     }
 
-    // The CPU follows a few streams by itself, but not one for each row of a row-major B.
-    let ahead = b_cols[0].wrapping_byte_add(128);
-    let mut sums = [[V::zero(); H]; W];
-    for l in 0..k {
-        // Wrapping arithmetic has no checks for a debug build to pay for.
-        let b_row = (l as isize).wrapping_mul(b_stride);
-        V::prefetch(ahead.wrapping_offset(b_row).cast());
-        let mut a_col = [V::zero(); H];
-        for r in 0..H {
-            // SAFETY: column l of `a` is H contiguous registers.
-            a_col[r] = unsafe { V::read(a.address(0, l).wrapping_add(r * V::LEN)) };
-        }
-        for c in 0..W {
-            // SAFETY: this is row l of a column of `b`.
-            let b_entry = V::splat_parts(unsafe { *b_cols[c].wrapping_offset(b_row) });
-            for r in 0..H {
-                sums[c][r] = a_col[r].mul_add_parts(b_entry, sums[c][r]);
-            }
-        }
-    }
+    // SAFETY: these are the parts of columns of `b`, which are as long as a row of `a`.
+    let sums = unsafe { outer_products::<T, V, H, W, true>(a, b_cols, b_stride) };
     let sums = join_parts::<T, V, H, W>(sums, p.signs());
     add_tile(p, (i, j), width, sums);
 }
