@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 
 /// From the top down.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 16] = [
+    "lent",
     "low_rank",
     "truncated",
     "least_squares",

@@ -24,6 +24,9 @@ const PROGRAMS: [&str; 8] = [
 ];
 const PEERS: [&str; 3] = ["nalgebra-svd", "nalgebra-eigen", "nalgebra-kalman"];
 
+const C_FLAGS: &str = "-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16 -Os -Wall -Wextra -Werror
+    -nostartfiles -Tlink.ld -Wl,--gc-sections -Wl,-z,noexecstack -I../../crates/lapack/include start.c drivers.c";
+
 /// Builds, runs and reports everything.
 pub fn run(peers: bool) -> Result<()> {
     require("qemu-system-arm", "qemu-system-arm")?;
@@ -52,6 +55,54 @@ pub fn run(peers: bool) -> Result<()> {
                 println!("{name:<18}{case:<11}{level:>9}{flash:>10}{stack:>10}{instructions:>14}");
             }
         }
+    }
+    from_c(&out)
+}
+
+/// Builds `firmware/c` on the static LAPACK library, once for each driver and once with all, and runs it.
+fn from_c(out: &Path) -> Result<()> {
+    require(
+        "arm-none-eabi-gcc",
+        "gcc-arm-none-eabi libnewlib-arm-none-eabi",
+    )?;
+    let mut cargo = cargo_for(TARGET)?;
+    cargo.env("CARGO_TARGET_DIR", out);
+    cargo.args("rustc --quiet --locked --package=scree-lapack --crate-type=staticlib".split(' '));
+    toolchain::run(cargo.args([
+        "--no-default-features",
+        "--profile=firmware",
+        "--target",
+        TARGET,
+    ]))?;
+
+    let (library, program) = (
+        out.join(TARGET).join("firmware/libscree_lapack.a"),
+        out.join("c.elf"),
+    );
+    let measure = |defines: &str| {
+        let mut gcc = Command::new("arm-none-eabi-gcc");
+        gcc.current_dir(root().join("firmware/c"))
+            .args(C_FLAGS.split_whitespace());
+        gcc.args(defines.split_whitespace().map(|name| format!("-D{name}")));
+        toolchain::run(gcc.arg(&library).arg("-o").arg(&program))?;
+        emulate(&program).with_context(|| format!("with {defines}"))?;
+        flash(&program)
+    };
+    let baseline = measure("")?;
+    println!("\n{:<22}{:>15}{:>15}", "from C", "float flash, B", "double");
+    let mut most = 0;
+    for drivers in ["SVD EIGEN LU CHOLESKY", "SVD", "EIGEN", "LU", "CHOLESKY"] {
+        let (single, double) = (
+            measure(drivers)? - baseline,
+            measure(&format!("{drivers} DOUBLE"))? - baseline,
+        );
+        println!("{:<22}{single:>15}{double:>15}", drivers.to_lowercase());
+
+        ensure!(
+            most == 0 || 5 * single < 4 * most,
+            "{drivers} links drivers that it does not call"
+        );
+        most = most.max(single);
     }
     Ok(())
 }

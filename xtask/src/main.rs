@@ -7,6 +7,7 @@ mod cross;
 mod embedded;
 mod fuzz;
 mod installs;
+mod lapack;
 mod soak;
 mod toolchain;
 
@@ -61,6 +62,11 @@ enum Task {
         /// Only these; by default all
         targets: Vec<cross::Target>,
     },
+    /// Test the LAPACK library from C, under LAPACK's own test programs, and under R
+    Lapack {
+        /// The directory that holds the library; by default a release build is made
+        built: Option<PathBuf>,
+    },
     /// Install the program and use the library outside the checkout, from git and from packages
     Installs,
 }
@@ -79,6 +85,7 @@ fn main() -> anyhow::Result<ExitCode> {
         }
         Task::Embedded { peers } => embedded::run(peers).map(|()| ExitCode::SUCCESS),
         Task::Fuzz { from, count } => fuzz::run(from, count).map(|()| ExitCode::SUCCESS),
+        Task::Lapack { built } => lapack::run(built).map(|()| ExitCode::SUCCESS),
         Task::Installs => installs::run().map(|()| ExitCode::SUCCESS),
         Task::Cross { targets } => cross::run(&targets).map(|()| ExitCode::SUCCESS),
     }

@@ -60,6 +60,9 @@ extern crate alloc;
 #[cfg(feature = "rand")]
 mod low_rank;
 
+#[doc(hidden)]
+pub mod lent;
+
 pub mod least_squares;
 pub mod pseudo_inverse;
 #[cfg(feature = "alloc")]
