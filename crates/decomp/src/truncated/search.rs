@@ -115,7 +115,7 @@ impl<'a, T: Scalar> Search<'a, T> {
             basis: Basis::new(problem.order, options.seed, problem.metric),
             locked: 0,
             values: Vec::new(),
-            gives_up_below: 0.0,
+            gives_up_below: f64::NEG_INFINITY,
             stalled_at: None,
             norm: 0.0,
             iterations: 0,
