@@ -92,6 +92,7 @@ pub(crate) const fn reduction_len(rows: usize, cols: usize) -> usize {
 
 /// Which of Q and P will be applied, and to how many vectors.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "alloc"), expect(dead_code))]
 pub(crate) struct Keep {
     pub q: bool,
     pub p: bool,
