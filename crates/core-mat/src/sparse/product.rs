@@ -94,12 +94,17 @@ fn by_best_means<T: Scalar>(
 ) {
     // Laying the vectors side by side does not pay for one, or if most of their entries go unread.
     let singly = x.ncols() == 1 || (product == Product::Plain && a.nnz() < x.nrows());
-    if !(singly && x.is_col_major()) && by_lines(a, product, y.reborrow(), x).is_some() {
+    let together = match x.is_col_major() {
+        true if singly => None,
+        true if x.ncols() == 2 => by_pairs(a, product, y.reborrow(), x),
+        _ => by_lines(a, product, y.reborrow(), x),
+    };
+    if together.is_some() {
         return;
     }
     for j in 0..x.ncols() {
         let y = y.col_mut(j);
-        if !x.is_col_major() || with_one_vector(a, product, y, x.col(j)).is_none() {
+        if !x.is_col_major() || with_few_vectors::<T, 1>(a, product, y, x.col(j)).is_none() {
             on_stack(a, product, y, x.cols(j..=j));
         }
     }
@@ -136,34 +141,60 @@ fn mirrored<T: Scalar>(product: Product, value: T) -> T {
     }
 }
 
-/// The plain loops.
-fn with_one_vector<T: Scalar>(
+/// The plain loops, for `W` vectors side by side.
+fn with_few_vectors<T: Scalar, const W: usize>(
     a: &SparseMat<T>,
     product: Product,
     y: &mut [T],
     x: &[T],
 ) -> Option<()> {
+    let x = x.as_chunks::<W>().0;
     let entries = |i: usize| {
         let (indices, values) = a.row(i);
         indices.iter().map(|&j| j as usize).zip(values)
     };
-    let row_times = |i: usize| entries(i).fold(T::ZERO, |sum, (j, &value)| sum + value * x[j]);
+    let plus = |sum: [T; W], value: T, x: [T; W]| core::array::from_fn(|c| sum[c] + value * x[c]);
+    let row_times =
+        |i: usize| entries(i).fold([T::ZERO; W], |sum, (j, &value)| plus(sum, value, x[j]));
     if product == Product::Plain {
-        threads::for_each(a.work(), y.chunks_mut(256).enumerate(), |(k, y)| {
+        let strips = y.as_chunks_mut().0.chunks_mut(256).enumerate();
+        threads::for_each(a.work(), strips, |(k, y)| {
             (y.iter_mut().zip(256 * k..)).for_each(|(y, i)| *y = row_times(i));
         });
         return Some(());
     }
-    sum_over_rows(a, y, 1, &|rows, sum| {
+    sum_over_rows(a, y, W, &|rows, sum| {
+        let sum = sum.as_chunks_mut().0;
         for i in rows {
             let factor = if product == Product::Gram {
                 row_times(i)
             } else {
                 x[i]
             };
-            entries(i).for_each(|(j, &value)| sum[j] += mirrored(product, value) * factor);
+            entries(i)
+                .for_each(|(j, &value)| sum[j] = plus(sum[j], mirrored(product, value), factor));
         }
     })
+}
+
+/// The product with two vectors, which would leave most of a line empty. The benchmark's few flat values
+/// of a very sparse matrix pay for it.
+fn by_pairs<T: Scalar>(
+    a: &SparseMat<T>,
+    product: Product,
+    mut y: MatMut<'_, T>,
+    x: MatRef<'_, T>,
+) -> Option<()> {
+    let mut memory = Buffer::try_new(x.nrows().checked_add(y.nrows())?.checked_mul(2)?)?;
+    let (given, found) = memory.split_at_mut(2 * x.nrows());
+    let pairs = x.col(0).iter().zip(x.col(1));
+    (given.as_chunks_mut().0.iter_mut().zip(pairs))
+        .for_each(|(pair, (&first, &second))| *pair = [first, second]);
+    with_few_vectors::<T, 2>(a, product, found, given)?;
+    let (first, second) = y.two_cols_mut(0, 1);
+    let pairs = first.iter_mut().zip(second);
+    (pairs.zip(found.as_chunks().0)).for_each(|((first, second), &pair)| [*first, *second] = pair);
+    Some(())
 }
 
 /// The product with one vector of any layout. Each pass over the rows of A finds a band of y, whose

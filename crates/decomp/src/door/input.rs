@@ -160,7 +160,7 @@ pub(crate) fn asymmetry_tolerance<T: Real>(n: usize) -> T {
 }
 
 /// The columns that are compared with their mirror images at a time.
-const STRIP: usize = 32;
+pub(crate) const STRIP: usize = 32;
 
 /// Sets the lower triangle of `copy` to (A + Aᴴ)/2 in units of `unit`, if the two are close.
 fn average_triangles<T: Scalar>(a: MatRef<'_, T>, unit: T::Real, copy: MatMut<'_, T>) -> Result {
@@ -189,7 +189,7 @@ pub(crate) fn check_symmetric<T: Scalar>(a: MatRef<'_, T>, unit: T::Real) -> Res
 }
 
 /// Sets `sum` to the average's columns from `first` on, from that row down.
-fn average_strip<T: Scalar>(
+pub(crate) fn average_strip<T: Scalar>(
     a: MatRef<'_, T>,
     unit: T::Real,
     first: usize,

@@ -43,9 +43,7 @@ pub(super) fn selected<T: Scalar>(a: MatRef<'_, T>, select: Select) -> Result<(M
 
 /// The door for a symmetric operator.
 pub(super) fn symmetric<T: Scalar>(a: &dyn Operator<T>) -> Result<Source<'_, T>> {
-    let a = Source::new(a)?;
-    a.check_symmetric(default_tolerance::<T>(a.shape()) / 16.0)?;
-    Ok(a)
+    Source::symmetric(a, default_tolerance::<T>(a.shape()) / 16.0)
 }
 
 /// Finds the wanted vectors of a dense matrix, and its norm.

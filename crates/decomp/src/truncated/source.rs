@@ -9,8 +9,8 @@ use core_mat::{
 
 use super::basis::{Random, divide};
 use crate::door::error::{Error, Result};
-use crate::door::input::{self, asymmetry_tolerance, unit_of};
-use crate::door::memory::{buffer, copy, matrix};
+use crate::door::input::{self, STRIP, asymmetry_tolerance, unit_of};
+use crate::door::memory::{buffer, copy, matrix, vector};
 use crate::tuning;
 
 /// An operator divided by its `unit`, and perhaps transposed.
@@ -27,13 +27,8 @@ pub(crate) struct Source<'a, T: Scalar> {
 impl<'a, T: Scalar> Source<'a, T> {
     /// Fails if an entry is not finite.
     pub fn new(operator: &'a dyn Operator<T>) -> Result<Self> {
-        let mut source = Self {
-            operator,
-            is_transposed: false,
-            size: T::Real::ONE,
-            unit: T::Real::ONE,
-        };
-        source.size = match operator.storage() {
+        let source = Self::of_size(operator, T::Real::ONE);
+        let size = match operator.storage() {
             Storage::Dense(a) => unit_of(a)?,
             Storage::Sparse(a) => unit_of(MatRef::from(a.values())).map_err(|error| {
                 let bad = a.entries().find(|(_, _, x)| !x.is_finite());
@@ -41,10 +36,28 @@ impl<'a, T: Scalar> Source<'a, T> {
             })?,
             Storage::Unknown => source.times(source.probe()?.view())?.norm_max().binade(),
         };
-        if !(T::Real::EPSILON..T::Real::ONE / T::Real::EPSILON).contains(&source.size) {
-            source.unit = source.size;
+        Ok(Self::of_size(operator, size))
+    }
+
+    /// The same for a symmetric or Hermitian operator, which is checked to this `tolerance`.
+    pub fn symmetric(operator: &'a dyn Operator<T>, tolerance: f64) -> Result<Self> {
+        if let Storage::Dense(a) = operator.storage()
+            && let Some(size) = unit_if_symmetric(a)
+        {
+            return Ok(Self::of_size(operator, size));
         }
-        Ok(source)
+        let source = Self::new(operator)?;
+        source.check_symmetric(tolerance).map(|()| source)
+    }
+
+    fn of_size(operator: &'a dyn Operator<T>, size: T::Real) -> Self {
+        let is_moderate = (T::Real::EPSILON..T::Real::ONE / T::Real::EPSILON).contains(&size);
+        Self {
+            operator,
+            is_transposed: false,
+            size,
+            unit: if is_moderate { T::Real::ONE } else { size },
+        }
     }
 
     pub fn t(self) -> Self {
@@ -261,7 +274,7 @@ impl<'a, T: Scalar> Source<'a, T> {
 
     /// Unless A is dense, compares A·x with Aᴴ·x. If they differ by more than `tolerance`, the
     /// entries decide.
-    pub fn check_symmetric(self, tolerance: f64) -> Result {
+    fn check_symmetric(self, tolerance: f64) -> Result {
         let n = match self.shape() {
             (rows, cols) if rows != cols => return Err(Error::NotSquare { rows, cols }),
             (n, _) => n,
@@ -289,6 +302,34 @@ impl<'a, T: Scalar> Source<'a, T> {
         };
         place.map_or(Ok(()), |(row, col)| Err(Error::NotSymmetric { row, col }))
     }
+}
+
+/// The unit of a matrix that is plainly finite and symmetric, in one pass where the door takes two. The
+/// benchmark row `truncated-eigen` pays for it. The unit of the diagonal and the first column is no
+/// larger, so what is symmetric beside that is symmetric.
+fn unit_if_symmetric<T: Scalar>(a: MatRef<'_, T>) -> Option<T::Real> {
+    let n = input::order_of(a).ok().filter(|&n| n > 0)?;
+    let size = |i: usize| Real::max(a[(i, i)].largest_part(), a[(i, 0)].largest_part());
+    let least = Some((0..n).map(size).fold(T::Real::ZERO, Real::max))
+        .filter(Scalar::is_finite)?
+        .binade();
+    let mut sizes = vector::<T::Real>(n.div_ceil(STRIP)).ok()?;
+    let strips = (0..n).step_by(STRIP).zip(&mut sizes);
+    threads::try_for_each(
+        threads::work([n, n, threads::PASS]),
+        strips,
+        |(first, size)| {
+            let mut memory = buffer(scratch::matrix_len(n, STRIP))?;
+            let mut average = memory.matrix(n - first, STRIP.min(n - first));
+            input::average_strip(a, least, first, average.reborrow())?;
+            *size = average.view().largest_part();
+            Result::<()>::Ok(())
+        },
+    )
+    .ok()?;
+    Some(MatRef::from(&sizes).norm_max() * least)
+        .filter(Scalar::is_finite)
+        .map(Real::binade)
 }
 
 /// Y ← conj(B)·X, given how to `apply` B.
