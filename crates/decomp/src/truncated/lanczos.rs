@@ -21,7 +21,7 @@ use core_mat::kernels::norm;
 
 use core_mat::{Scalar, threads};
 
-use super::search::{Problem, Round, Search, Verdict};
+use super::search::{Kind, Problem, Round, Search, Verdict};
 
 use crate::door::error::Result;
 
@@ -80,6 +80,10 @@ pub(super) fn round<T: Scalar>(search: &mut Search<'_, T>) -> Result<Round> {
 /// How many vectors the basis should hold besides the wanted ones.
 fn spare_vectors<T: Scalar>(problem: Problem<'_, T>) -> usize {
     let most = tuning::get().lanczos_blocks * problem.width;
+    // The wanted values of an inverse stand so far out that restarts cost it almost nothing.
+    if problem.kind == Kind::Inverse {
+        return most / 3;
+    }
     (problem.work / (4 * problem.order)).clamp(most / 2, most)
 }
 

@@ -15,7 +15,7 @@ use super::mass::Mass;
 use super::pairs::Equation;
 use super::pencil::{Axis, Pencil, entries, shifted, typical_size};
 use super::shifted::Job;
-use super::{NEEDS_INVERSE, NEEDS_SHIFT, Request, Which, rescaled};
+use super::{NEEDS_INVERSE, NEEDS_SHIFT, Request, Which, rescaled, turns_to_dense};
 use crate::auto::eigen::generalized::generalized_eigen;
 use crate::door::error::{Error, Result};
 use crate::door::input::unscale_by_ratio;
@@ -84,6 +84,17 @@ fn choose<T: Scalar>(
         (ShiftInvert, None) if is_inner => task.by_factors(),
         (Auto, None) if is_inner && a.sparse().is_some() => match task.by_factors() {
             Err(Error::OutOfMemory) if is_end && mass.is_none() => task.by_ends(),
+            outcome
+                if turns_to_dense(
+                    options,
+                    (n, n),
+                    outcome
+                        .as_ref()
+                        .map(|(e, converged)| *converged && e.is_certified),
+                ) =>
+            {
+                task.densely().or(outcome)
+            }
             outcome => outcome,
         },
         (Auto, None)
@@ -208,16 +219,12 @@ impl<'a, T: Scalar> Task<'a, T> {
         let (a, m, monitor) = (&*a, m.as_deref(), self.options.monitor);
         monitor.report("analysing", 0, Some(1))?;
         let analysis = phase("analyse", || Analysis::new(shifted(a, 0.0, m)))?;
-        let pencil = Pencil::new(
-            (a, m),
-            0,
-            Axis::new::<T>(typical_size(a, m)?, None),
-            &analysis,
-            monitor,
-        );
+        let equation = self.equation(Source::new(a)?)?;
+        let axis = Axis::new::<T>(typical_size(a, m)?, equation.ratio(), None);
+        let pencil = Pencil::new((a, m), 0, axis, &analysis, monitor);
         self.mass.map_or(Ok(()), |mass| pencil.check_mass(mass))?;
         match pencil.first_inverse(self.which)? {
-            Some(inverse) => self.by_inverse(Source::new(a)?, inverse, pencil.axis, Some(&pencil)),
+            Some(inverse) => self.by_inverse(equation, inverse, axis, Some(&pencil)),
             None => {
                 let options = Settings {
                     method: Auto,
@@ -241,16 +248,14 @@ impl<'a, T: Scalar> Task<'a, T> {
             [self.a.unit, T::Real::ONE],
             false,
         )?;
-        let masses = self
-            .mass
-            .map_or(1.0, |mass| Real::max(mass.norm, f64::MIN_POSITIVE));
-        let axis = Axis::new::<T>(self.a.norm_from_below()? / masses, None);
-        self.by_inverse(self.a, inverse, axis, None)
+        let equation = self.equation(self.a)?;
+        let axis = Axis::new::<T>(equation.ratio(), equation.ratio(), None);
+        self.by_inverse(equation, inverse, axis, None)
     }
 
     fn by_inverse(
         self,
-        a: Source<'_, T>,
+        equation: Equation<'_, T>,
         mut inverse: Inverse<'_, T>,
         axis: Axis,
         pencil: Option<&Pencil<'_, T>>,
@@ -271,11 +276,33 @@ impl<'a, T: Scalar> Task<'a, T> {
             axis,
             mass,
             pencil,
+            is_restart: false,
         };
-        let rough = job.run(&mut inverse)?;
-        self.deliver(phase("refine", || {
-            self.equation(a)?.refine(job, rough, &inverse)
-        })?)
+        let most = options.most_iterations(start.nrows());
+        let mut attempt = |job: Job<'_, T>| {
+            let rough = job.run(&mut inverse)?;
+            phase("refine", || equation.refine(job, rough, &inverse))
+        };
+        let (mut found, mut converged) = attempt(job)?;
+        // A search from nearly right vectors makes far smaller rounding errors than the first one did.
+        for _ in 0..3 {
+            let spent = found.iterations;
+            if converged || spent >= most {
+                break;
+            }
+            let options = Settings {
+                max_iterations: Some(most - spent),
+                ..options
+            };
+            (found, converged) = attempt(Job {
+                options,
+                start: found.vectors.view(),
+                is_restart: true,
+                ..job
+            })?;
+            found.iterations += spent;
+        }
+        self.deliver((found, converged))
     }
 
     fn equation<'b>(self, a: Source<'b, T>) -> Result<Equation<'b, T>>

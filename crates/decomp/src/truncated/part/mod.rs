@@ -31,6 +31,9 @@ use core::fmt;
 use core_mat::{Operator, Scalar};
 
 use super::basis::ranked;
+use super::choose::MOST_WRITTEN_OUT;
+use super::options::Settings;
+use super::results::TruncatedMethod;
 use crate::door::error::{Error, Result};
 
 /// The part of the spectrum that a truncated decomposition finds. The values that it returns descend,
@@ -136,6 +139,23 @@ impl<T: Scalar> fmt::Debug for Request<'_, T> {
             .field("shift", &self.inverse.map(|(shift, _)| shift))
             .finish()
     }
+}
+
+/// Whether the dense solver takes over from shift and invert, given whether that succeeded. It can fail if
+/// the entries span far more than the precision.
+fn turns_to_dense<T: Scalar>(
+    options: Settings<'_, T>,
+    (m, n): (usize, usize),
+    outcome: Result<bool, &Error>,
+) -> bool {
+    let has_failed = matches!(
+        outcome,
+        Ok(false) | Err(Error::NoConvergence | Error::Inaccurate | Error::Overflow)
+    );
+    has_failed
+        && options.method == TruncatedMethod::Auto
+        && options.max_iterations.is_none()
+        && m.saturating_mul(n) <= MOST_WRITTEN_OUT
 }
 
 const NEEDS_INVERSE: Error = Error::InvalidOption {

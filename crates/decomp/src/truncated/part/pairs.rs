@@ -10,7 +10,7 @@
 
 use alloc::vec::Vec;
 
-use core_mat::kernels::{add_scaled, multiply_add, norm};
+use core_mat::kernels::{multiply_add, norm};
 use core_mat::{Mat, MatRef, Real, Scalar};
 
 use super::inverse::Inverse;
@@ -56,7 +56,7 @@ impl<T: Scalar> Equation<'_, T> {
     /// The best pairs in the span of `v`, and whether they meet the tolerance. The largest magnitude of a
     /// value is `spread`.
     pub fn finish(self, v: MatRef<'_, T>, spread: f64) -> Result<(TruncatedEigen<T>, bool)> {
-        let pairs = self.measure(copy(v)?, None)?;
+        let (pairs, _) = self.measure(copy(v)?, (&[], &|_, _| false))?;
         let is_met = self.is_met(&pairs, spread);
         Ok((pairs.into_result(), is_met))
     }
@@ -70,33 +70,56 @@ impl<T: Scalar> Equation<'_, T> {
     ) -> Result<(TruncatedEigen<T>, bool)> {
         let (mut x, mut old) = (rough.vectors, rough.values);
         let found = listed(old.iter().map(|&value| T::Real::from_f64(value)))?;
-        // The caller's inverse knows small values better than plain products do.
-        let known = self.a.sparse().is_none().then_some(&found[..]);
-        if self.mass.is_some() {
-            x = self.measure(x, Some(&found))?.corrected(inverse)?;
-        }
-        let mut corrections = 0;
-        loop {
-            let pairs = self.measure(x, known)?;
+        let (mut corrections, mut best) = (0, None);
+        let (pairs, is_met) = loop {
+            // A trace of a very stiff direction, or of one with no mass, spoils a Rayleigh quotient. Until
+            // that is gone the search's values are better, as are those of a caller's inverse always.
+            let is_spoilt = |j: usize, quotient: f64| {
+                let (value, axis) = (found[j].to_f64(), job.axis);
+                let allowed = Real::max((value - inverse.shift).abs() / 8.0, axis.resolution);
+                self.a.sparse().is_none()
+                    || (rough.is_converged && corrections < 3 && (quotient - value).abs() > allowed)
+            };
+            let (pairs, are_quotients) = match (self.measure(x, (&found, &is_spoilt)), best.take())
+            {
+                (Ok((pairs, _)), Some(best)) if !self.is_met(&pairs, 0.0) => break (best, true),
+                (Err(Error::Inaccurate), Some(best)) => break (best, true),
+                (outcome, _) => outcome?,
+            };
             let is_met = self.is_met(&pairs, 0.0);
-            let is_settled = known.is_some()
-                || job.is_settled(&old, &pairs.values, inverse.shift, corrections == 0);
+            let is_settled = match are_quotients {
+                true => job.is_settled(&old, &pairs.values, inverse.shift, corrections == 0),
+                false => self.a.sparse().is_none(),
+            };
             if (is_met && is_settled) || corrections == MOST_CORRECTIONS || !rough.is_converged {
-                let mut result = pairs.into_result();
-                (result.method, result.iterations) =
-                    (TruncatedMethod::ShiftInvert, rough.iterations);
-                result.is_certified = rough.is_certified;
-                return Ok((result, is_met && rough.is_converged));
+                break (pairs, is_met);
             }
             job.options.monitor.report("refine", corrections, None)?;
             old = listed(pairs.values.iter().map(|value| value.to_f64()))?;
             (x, corrections) = (pairs.corrected(inverse)?, corrections + 1);
-        }
+            best = is_met.then_some(pairs);
+        };
+        let mut result = pairs.into_result();
+        (result.method, result.iterations) = (TruncatedMethod::ShiftInvert, rough.iterations);
+        result.is_certified = rough.is_certified;
+        Ok((result, is_met && rough.is_converged))
     }
 
-    /// Makes nearly orthonormal vectors quite so, and unless their values are `known`, turns them into
-    /// the Ritz vectors of their span.
-    fn measure(self, mut x: Mat<T>, known: Option<&[T::Real]>) -> Result<Pairs<T>> {
+    /// About the size of the largest values.
+    pub fn ratio(self) -> f64 {
+        let masses = self.mass.map_or(1.0, |mass| mass.norm);
+        Some(self.norm / masses)
+            .filter(|ratio| ratio.is_normal())
+            .unwrap_or(1.0)
+    }
+
+    /// Turns nearly orthonormal vectors into the Ritz vectors of their span, and says that it did. But if the
+    /// Rayleigh quotient of one `is_spoilt`, it only makes them orthonormal, and gives them the `known` values.
+    fn measure(
+        self,
+        mut x: Mat<T>,
+        (known, is_spoilt): (&[T::Real], &dyn Fn(usize, f64) -> bool),
+    ) -> Result<(Pairs<T>, bool)> {
         let mut weighted = (self
             .mass
             .map(|mass| precise::product(mass.source, x.view())))
@@ -106,27 +129,31 @@ impl<T: Scalar> Equation<'_, T> {
             x.view(),
             weighted.as_ref().unwrap_or(&x).view(),
         )?)?;
-        let values = match known {
-            Some(values) => listed(values.iter().copied())?,
-            None => {
-                let h = product(inner_products(x.view(), errors.view())?.view(), turn.view())?;
-                let h = inner_products(turn.view(), h.view())?;
-                let ritz = lower().method(EigenMethod::Jacobi).compute(&h)?;
-                turn = product(turn.view(), ritz.vectors.view())?;
-                ritz.values
-            }
+        let h = product(inner_products(x.view(), errors.view())?.view(), turn.view())?;
+        let h = inner_products(turn.view(), h.view())?;
+        let are_quotients = !(0..h.ncols()).any(|j| is_spoilt(j, h[(j, j)].re().to_f64()));
+        let values = if are_quotients {
+            let jacobi = lower().method(EigenMethod::Jacobi);
+            let ritz = jacobi.compute(&h).map_err(inaccurate)?;
+            turn = product(turn.view(), ritz.vectors.view())?;
+            ritz.values
+        } else {
+            listed(known.iter().copied())?
         };
         for block in [&mut x, &mut errors].into_iter().chain(&mut weighted) {
             multiply_in_place(block.view_mut(), turn.view())?;
         }
         let residuals = residuals(&mut errors, weighted.as_ref().unwrap_or(&x).view(), &values)?;
-        Ok(Pairs {
-            values,
-            x,
-            weighted,
-            errors,
-            residuals,
-        })
+        Ok((
+            Pairs {
+                values,
+                x,
+                weighted,
+                errors,
+                residuals,
+            },
+            are_quotients,
+        ))
     }
 
     fn is_met(self, pairs: &Pairs<T>, spread: f64) -> bool {
@@ -143,7 +170,7 @@ impl<T: Scalar> Equation<'_, T> {
 impl<T: Scalar> Pairs<T> {
     /// The vectors after a step of inverse iteration. The step leaves out its part within their span,
     /// which a nearly singular matrix magnifies.
-    fn corrected(mut self, inverse: &Inverse<'_, T>) -> Result<Mat<T>> {
+    fn corrected(&self, inverse: &Inverse<'_, T>) -> Result<Mat<T>> {
         let mut step = matrix(self.x.nrows(), self.x.ncols())?;
         inverse.apply(step.view_mut(), self.errors.view())?;
         let within = inner_products(
@@ -151,8 +178,8 @@ impl<T: Scalar> Pairs<T> {
             step.view(),
         )?;
         multiply_add(step.view_mut(), -T::ONE, self.x.view(), within.view());
-        add_scaled(self.x.as_mut_slice(), -T::ONE, step.as_slice());
-        Ok(self.x)
+        (step.iter_mut().zip(&self.x)).for_each(|(step, &x)| *step = x - *step);
+        Ok(step)
     }
 
     fn into_result(self) -> TruncatedEigen<T> {
@@ -167,12 +194,22 @@ impl<T: Scalar> Pairs<T> {
     }
 }
 
+/// A small problem that cannot be solved came from vectors that have gone wrong.
+#[inline]
+pub(super) fn inaccurate(error: Error) -> Error {
+    match error {
+        Error::OutOfMemory | Error::Cancelled => error,
+        _ => Error::Inaccurate,
+    }
+}
+
 /// L⁻ᴴ, for the Gram matrix L·Lᴴ of some vectors. It makes them orthonormal.
 fn inverse_root<T: Scalar>(mut gram: Mat<T>) -> Result<Mat<T>> {
-    cholesky::factor(gram.view_mut()).map_err(|_| Error::Inaccurate)?;
+    cholesky::factor(gram.view_mut()).map_err(inaccurate)?;
     let mut inverse = matrix(gram.nrows(), gram.nrows())?;
     inverse.view_mut().set_identity();
-    gram.view_mut().conjugate();
-    Triangular::lower(gram.view()).t().solve(inverse.view_mut());
+    Triangular::lower(gram.view())
+        .adjoint()
+        .solve(inverse.view_mut());
     Ok(inverse)
 }

@@ -37,13 +37,19 @@ pub(super) struct Axis {
     pub alpha: Option<f64>,
     /// About how far the rounding errors of a factorization can move an eigenvalue.
     pub resolution: f64,
+    /// About ‖A‖/‖M‖.
+    pub norm: f64,
 }
 
 impl Axis {
-    /// The axis of a pencil whose rows are of this size beside their masses.
-    pub fn new<T: Scalar>(size: f64, alpha: Option<f64>) -> Self {
+    /// The axis of a pencil whose rows are mostly of this `size` beside their masses.
+    pub fn new<T: Scalar>(size: f64, norm: f64, alpha: Option<f64>) -> Self {
         let resolution = 32.0 * T::Real::EPSILON.to_f64() * size;
-        Self { alpha, resolution }
+        Self {
+            alpha,
+            resolution,
+            norm: norm.max(size),
+        }
     }
 
     #[inline]
@@ -212,22 +218,25 @@ impl<'a, T: Scalar> Pencil<'a, T> {
             return self.below_all().map(Some);
         };
         let epsilon = T::Real::EPSILON.to_f64();
-        let size = self.axis.resolution / (32.0 * epsilon);
+        let Axis {
+            resolution, norm, ..
+        } = self.axis;
         let limit = Real::min(
-            size / (epsilon * epsilon),
+            norm / (epsilon * epsilon),
             T::Real::MAX.to_f64() * epsilon * epsilon,
         );
         let shift = self.axis.eigenvalue(centre).clamp(-limit, limit);
-        let step = self.axis.resolution + 4.0 * epsilon * shift.abs();
+        let [small, large] =
+            [resolution, 32.0 * epsilon * norm].map(|step| step + 4.0 * epsilon * shift.abs());
         // The centre may be an eigenvalue to the last bit.
-        for steps in [0.0, 1.0, 37.0, 1500.0] {
-            let Some(inverse) = self.invert(shift - steps * step, false)? else {
+        for step in [0.0, small, 37.0 * small, 7.0 * large, 250.0 * large] {
+            let Some(inverse) = self.invert(shift - step, false)? else {
                 continue;
             };
-            let is_far = self.axis.value(shift).abs() > 64.0 * size;
+            let is_far = self.axis.value(shift).abs() > 2.0 * norm;
             return match &inverse.means {
                 Means::Factors(factors, _) if is_far && factors.inertia().positive == 0 => Ok(None),
-                _ if inverse.is_below && shift < -64.0 * size => self.below_all().map(Some),
+                _ if inverse.is_below && shift < -2.0 * norm => self.below_all().map(Some),
                 _ => Ok(Some(inverse)),
             };
         }
@@ -241,14 +250,20 @@ impl<'a, T: Scalar> Pencil<'a, T> {
     fn below_all(&self) -> Result<Inverse<'static, T>> {
         let size = self.axis.resolution / (32.0 * T::Real::EPSILON.to_f64());
         let rounding = [0.0, self.axis.resolution, 128.0 * self.axis.resolution];
-        let larger = core::iter::successors(Some(size / 1024.0), |depth| Some(32.0 * depth));
-        // With no mass the depth soon passes ‖A‖. With one, A must still count beside it.
-        let reach = if self.mass.is_some() {
-            1.0 / T::Real::EPSILON.to_f64()
-        } else {
-            f64::MAX
+        // A shift that is much lower than ‖A‖ would round away its digits, so the steps are short from there.
+        let near = self.axis.norm / 16.0;
+        let deeper = |&depth: &f64| {
+            Some(if depth < near {
+                near.min(32.0 * depth)
+            } else {
+                3.0 * depth
+            })
         };
-        let most = Real::min(size * reach, T::Real::MAX.to_f64() / 1024.0);
+        let larger = core::iter::successors(Some(size / 1024.0), deeper);
+        let most = Real::min(
+            self.axis.norm / T::Real::EPSILON.to_f64(),
+            T::Real::MAX.to_f64() / 1024.0,
+        );
         for depth in rounding
             .into_iter()
             .chain(larger.take_while(|&depth| depth <= most))

@@ -16,6 +16,7 @@ use super::pencil::{Axis, Pencil};
 use crate::door::error::{Error, Result};
 use crate::door::memory::{copy, listed};
 use crate::truncated::basis::{Metric, picked};
+use crate::truncated::choose::default_tolerance;
 use crate::truncated::options::Settings;
 use crate::truncated::results::TruncatedMethod;
 use crate::truncated::search::{Kind, Problem, Search};
@@ -35,6 +36,8 @@ pub(super) struct Job<'a, T: Scalar> {
     pub mass: Option<&'a Mass<'a, T>>,
     /// There is none if the caller supplies the inverse.
     pub pencil: Option<&'a Pencil<'a, T>>,
+    /// Whether the start is the result of an earlier search, which needs no noise.
+    pub is_restart: bool,
 }
 
 /// The pairs as the iteration left them.
@@ -106,11 +109,21 @@ impl<T: Scalar> Job<'_, T> {
         };
         let most = self.options.most_iterations(order) - spent;
         let mut search = Search::new(problem, self.options, self.tolerance(), most);
+        // A residual of the inverse is one of A, in proportion to the distance from the shift.
+        let finest = Real::min(
+            self.tolerance(),
+            self.options
+                .tolerance
+                .unwrap_or(default_tolerance::<T>((order, order))),
+        );
+        let reach = Real::min(self.axis.value(inverse.shift).abs() / self.axis.norm, 4.0);
+        search.aim = finest / (1.0 + reach) / if self.is_restart { 12.0 } else { 3.0 };
         if may_move && inverse.is_below {
             // A shift that is within the rounding errors of the first value can be no nearer.
             search.gives_up_below = 1.0 / (256.0 * self.axis.resolution);
         }
-        search.find(TruncatedMethod::Lanczos, copy(self.start)?, search.noise())?;
+        let noise = if self.is_restart { 0.0 } else { search.noise() };
+        search.find(TruncatedMethod::Lanczos, copy(self.start)?, noise)?;
         if let Some(residual) = search.stalled_at.filter(|_| search.iterations < most) {
             return Ok(Outcome::Stalled(
                 search.values[0],

@@ -9,10 +9,11 @@ use core_mat::profile::phase;
 use core_mat::{Operator, Real, Scalar, SparseMat, precompiled};
 
 use super::inverse::Inverse;
+use super::pairs::inaccurate;
 use super::pencil::{Axis, Pencil, entries, shifted};
 use super::shifted::Job;
 use super::triplets::Triplets;
-use super::{NEEDS_INVERSE, NEEDS_SHIFT, Request, Which};
+use super::{NEEDS_INVERSE, NEEDS_SHIFT, Request, Which, turns_to_dense};
 use crate::auto::svd::options::Svd;
 use crate::door::error::{Error, Result};
 use crate::door::memory::{listed, with_room};
@@ -69,9 +70,10 @@ fn choose<T: Scalar>(
         which,
         k,
         start: start.view(),
-        axis: Axis::new::<T>(norm * norm, Some(1.0)),
+        axis: Axis::new::<T>(norm * norm, norm * norm, Some(1.0)),
         mass: None,
         pencil: None,
+        is_restart: false,
     };
     let allowed = tolerance * norm;
     let (found, converged) = match (options.method, request.inverse) {
@@ -92,8 +94,7 @@ fn choose<T: Scalar>(
             };
             triplets.refine(job, job.run(&mut inverse)?, &inverse)?
         }
-        (_, None) => match by_factors(job, &*entries(tall)?, norm, allowed)? {
-            Some(outcome) => outcome,
+        (_, None) => match by_factors(job, &*entries(tall)?, norm, allowed).transpose() {
             None => {
                 return of_source(
                     Settings {
@@ -104,6 +105,18 @@ fn choose<T: Scalar>(
                     k,
                 );
             }
+            Some(outcome)
+                if turns_to_dense(
+                    options,
+                    (m, n),
+                    outcome
+                        .as_ref()
+                        .map(|(f, converged)| *converged && f.is_certified),
+                ) =>
+            {
+                (densely(job, tall)?, true)
+            }
+            Some(outcome) => outcome?,
         },
     };
     Ok((deliver(found, m < n, source.unit)?, converged))
@@ -162,7 +175,7 @@ fn by_factors<T: Scalar>(
         let alpha = T::Real::from_f64(share * norm).binade().to_f64();
         let (whole, axis) = (
             augmented(a, &adjoint, alpha)?,
-            Axis::new::<T>(norm, Some(alpha)),
+            Axis::new::<T>(norm, norm, Some(alpha)),
         );
         let pencil = Pencil::new((&whole, Some(&mass)), m, axis, &analysis, monitor);
         let Some(mut inverse) = pencil.first_inverse(job.which)? else {
@@ -183,7 +196,8 @@ fn by_factors<T: Scalar>(
         };
         let rough = job.run(&mut inverse)?;
         spent += rough.iterations;
-        let (mut found, converged) = phase("refine", || triplets.refine(job, rough, &inverse))?;
+        let (mut found, converged) =
+            phase("refine", || triplets.refine(job, rough, &inverse)).map_err(inaccurate)?;
         let is_resolved = |s: &T::Real| {
             s.to_f64() >= axis.value(16.0 * axis.resolution) || s.to_f64() <= 16.0 * epsilon * norm
         };
