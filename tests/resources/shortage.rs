@@ -344,6 +344,21 @@ fn truncated() {
             || decomp::truncated_eigen(&square, 3),
             |f| f.values,
         );
+        let stiffness = scree_tests::sparse::grid(&[12, 9]);
+        let mass = stiffness.map_values(f64::abs);
+        let lowest = || {
+            decomp::TruncatedEigen::options()
+                .which(decomp::Which::Smallest)
+                .mass(&mass)
+                .compute(&stiffness, 3)
+        };
+        check("modes", lowest, |f| f.values);
+        let smallest = || {
+            decomp::TruncatedSvd::options()
+                .which(decomp::Which::Smallest)
+                .compute(&stiffness, 2)
+        };
+        check("smallest", smallest, |f| f.s);
     });
 }
 

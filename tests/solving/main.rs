@@ -14,15 +14,16 @@ mod measures;
 mod pencils;
 mod selected;
 mod sparse;
+mod spectrum;
 mod systems;
 mod truncated;
 
-use core_mat::{MatMut, MatRef, Operator, Real};
+use core_mat::{MatMut, MatRef, Operator, Real, Scalar};
 
 /// An operator that shows the solvers nothing but its products.
 struct Opaque<A>(A);
 
-impl<T: Real, A: Operator<T>> Operator<T> for Opaque<A> {
+impl<T: Scalar, A: Operator<T>> Operator<T> for Opaque<A> {
     fn shape(&self) -> (usize, usize) {
         self.0.shape()
     }

@@ -47,6 +47,8 @@ mod manual {
     struct Embedded;
     #[doc = include_str!("../../docs/solving.md")]
     struct Solving;
+    #[doc = include_str!("../../docs/spectrum.md")]
+    struct Spectrum;
     #[doc = include_str!("../../docs/complex.md")]
     struct Complex;
     #[doc = include_str!("../../docs/linear-systems.md")]

@@ -8,6 +8,7 @@ mod blocks;
 mod fits;
 mod generalized;
 mod imputation;
+pub mod spectrum;
 mod systems;
 pub mod whitening;
 
@@ -42,6 +43,7 @@ pub fn check_known(seed: u64) -> Verdict {
             imputation::check::<T>,
             systems::check::<T>,
             crate::sparse::check_any::<T>,
+            spectrum::check::<T>,
         ];
         let verdict = kinds[(seed / 2) as usize % kinds.len()](&mut Random::new(seed));
         verdict.map_err(|fault| format!("in {}: {fault}", std::any::type_name::<T>()))
