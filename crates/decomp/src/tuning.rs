@@ -67,6 +67,8 @@ core_mat::tuning_table! {
     hessenberg_panel: 32, 3;
     /// The order from which its Q is formed from groups of reflectors, which must be packed first.
     formed_order: 40, 9;
+    /// The reflectors that it then takes at a time. Fewer skip more zeros, and pass over Q more often.
+    formed_reflectors: 144, 7;
     /// The order from which a Hessenberg matrix gets sweeps of many shifts, and early deflation.
     multishift_order: 100, 9;
     /// The bulges in such a sweep, as a percentage of the square root of its rows. More of them make the

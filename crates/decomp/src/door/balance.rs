@@ -28,7 +28,8 @@ use crate::door::input::unit_of;
 #[doc(alias = "dgebal")]
 pub enum Balance {
     /// Permute, and scale the rows and columns to like norms. Scaling can spoil eigenvectors, so their residuals are
-    /// checked. If they are above rounding error, the problem is solved again without it.
+    /// checked. One that is above rounding error is found again by inverse iteration or, failing that, the whole
+    /// problem is solved again without scaling.
     #[default]
     Auto,
     /// The same with no check, as LAPACK has it. The values then have the same bits with vectors as without.

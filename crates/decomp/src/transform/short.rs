@@ -5,8 +5,7 @@
 //! H = I − v·wᴴ,     v = (1, v₁, v₂),     w = τ·v
 //! ```
 //!
-//! It keeps both vectors, so that three numbers are reflected in five multiplications. An iteration
-//! cannot make one reflector before it has applied the last, and w is ready sooner than v.
+//! It keeps both vectors, so that three numbers are reflected in five multiplications.
 
 use core_mat::simd::{Lanes, for_chunks};
 use core_mat::{Real, Scalar};
@@ -39,13 +38,10 @@ impl<T: Scalar, const N: usize> Short<T, N> {
             }
         }
         let (norm, first, direction) = (squares.sqrt(), x[0].abs(), x[0].direction());
-        // 1/‖x‖ = ‖x‖/‖x‖², so the division for w need not wait for the square root.
-        let (over_squares, over_first) = (one / squares, one / (first + norm));
         (h.v[0], h.w[0]) = (T::ONE, T::from_real(one + first / norm));
         for i in 1..N {
             let turned = x[i] * direction.conj();
-            h.w[i] = turned.times(over_squares).times(norm);
-            h.v[i] = turned.times(over_first);
+            (h.v[i], h.w[i]) = (turned.over(first + norm), turned.over(norm));
         }
         (h, -direction.times(norm * unit))
     }

@@ -119,27 +119,20 @@ impl<T: Scalar> Hessenberg<'_, T> {
             cleared.fill(T::ZERO);
             cleared[0] = beta;
         }
-        // The block on the diagonal changes from both sides.
-        let mut next = [T::ZERO; 3];
+        // The block on the diagonal changes from both sides. The left must come first: the other order loses
+        // three digits of the small eigenvalues of a graded companion matrix.
         let mut block = self.h.block_mut(k..k + N, k..k + N);
-        let mut rows = [[T::ZERO; N]; N];
-        for i in 0..N {
-            for j in 0..N {
-                rows[i][j] = block[(i, j)];
-            }
-            rows[i] = p.of_row(rows[i]);
-        }
+        let mut cols = [[T::ZERO; N]; N];
         for j in 0..N {
-            let mut col = [T::ZERO; N];
-            for i in 0..N {
-                col[i] = rows[i][j];
-            }
-            col = p.of_column(col);
-            for i in 0..N {
-                block[(i, j)] = col[i];
-                if j == 0 && i > 0 {
-                    next[i - 1] = col[i];
-                }
+            cols[j].copy_from_slice(block.col(j));
+            cols[j] = p.of_column(cols[j]);
+        }
+        let mut next = [T::ZERO; 3];
+        for i in 0..N {
+            let row = p.of_row(core::array::from_fn(|j| cols[j][i]));
+            (0..N).for_each(|j| block[(i, j)] = row[j]);
+            if i > 0 {
+                next[i - 1] = row[0];
             }
         }
         // The row below it has one entry, which spreads to the left.

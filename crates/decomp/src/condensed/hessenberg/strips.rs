@@ -108,10 +108,7 @@ pub(super) fn rotate<T: Scalar>(
 
 /// Applies the logged reflectors to H outside their window, and to Z.
 pub(super) fn reflect<T: Scalar>(h: &mut Hessenberg<'_, T>, log: &Log<'_, T>) -> Result {
-    let (window, lines) = (
-        log.train.window(),
-        REGISTERS * core_mat::simd::lanes::<T>().max(1),
-    );
+    let (window, lines) = (log.train.window(), dispatch!(Scalar: height() -> usize));
     let (width, work) = (window.len(), 3 * log.train.bulges);
     for_each(
         h.reborrow(),
@@ -143,12 +140,19 @@ pub(super) fn reflect<T: Scalar>(h: &mut Hessenberg<'_, T>, log: &Log<'_, T>) ->
     )
 }
 
-/// The registers in a column of a strip. Each waits three multiplications for the last reflector.
-const REGISTERS: usize = 4;
+/// The most registers in a column of a strip. Each waits three multiplications for the last reflector, so five keep the
+/// multipliers busy.
+const MOST_REGISTERS: usize = 5;
+
+/// The lines in a strip.
+#[inline(always)]
+fn height<T, V: Lanes<T>>() -> usize {
+    V::LEN * (MOST_REGISTERS - usize::from(V::REGISTERS < 32))
+}
 
 #[inline(always)]
 fn reflect_lanes<T: Scalar, V: Lanes<T>>(strip: &mut [T], log: &Log<'_, T>) {
-    let (height, first) = (REGISTERS * V::LEN, log.train.window().start);
+    let (height, first) = (height::<T, V>(), log.train.window().start);
     for bulge in 0..log.train.bulges {
         let rows = log.train.rows(bulge);
         if rows.is_empty() {
@@ -156,8 +160,8 @@ fn reflect_lanes<T: Scalar, V: Lanes<T>>(strip: &mut [T], log: &Log<'_, T>) {
         }
         let entries = &log.entries[log.place(bulge, rows.start)..][..rows.len()];
         let mut rest = &mut strip[(rows.start - first) * height..];
-        let mut held = [[V::zero(); 2]; REGISTERS];
-        for r in 0..REGISTERS {
+        let mut held = [[V::zero(); 2]; MOST_REGISTERS];
+        for r in 0..height / V::LEN {
             held[r] = [
                 V::load(&rest[r * V::LEN..]),
                 V::load(&rest[height + r * V::LEN..]),
@@ -166,7 +170,7 @@ fn reflect_lanes<T: Scalar, V: Lanes<T>>(strip: &mut [T], log: &Log<'_, T>) {
         for &[w0, w1, w2, v1, v2] in entries {
             let (v, w) = ([T::ONE, v1, v2], [w0, w1, w2]);
             let three = &mut rest[..3 * height];
-            for r in 0..REGISTERS {
+            for r in 0..height / V::LEN {
                 let new = V::load(&three[2 * height + r * V::LEN..]);
                 let [done, second, third] = Short { v, w }.of_rows([held[r][0], held[r][1], new]);
                 done.store(&mut three[r * V::LEN..]);
@@ -174,7 +178,7 @@ fn reflect_lanes<T: Scalar, V: Lanes<T>>(strip: &mut [T], log: &Log<'_, T>) {
             }
             rest = &mut rest[height..];
         }
-        for r in 0..REGISTERS {
+        for r in 0..height / V::LEN {
             held[r][0].store(&mut rest[r * V::LEN..]);
             held[r][1].store(&mut rest[height + r * V::LEN..]);
         }

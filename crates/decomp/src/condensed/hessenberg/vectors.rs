@@ -15,7 +15,7 @@
 
 use core::ops::Range;
 
-use core_mat::kernels::{multiply, multiply_add};
+use core_mat::kernels::multiply_add;
 use core_mat::scratch::{Scratch, vector_len};
 use core_mat::simd::{HAS_SIMD, Lanes, MAX_LANES, Mask};
 use core_mat::{MatMut, MatRef, Real, Scalar, dispatch};
@@ -34,7 +34,18 @@ pub(crate) enum Side {
     Right,
 }
 
-/// The scratch that [`substitute`] takes.
+impl Side {
+    /// The Schur form whose right vectors are wanted. With its rows and columns in reverse, Tᵀ is one too, and its
+    /// vectors are the left ones of T, reversed and conjugated.
+    fn of<T: Scalar>(self, t: MatRef<'_, T>) -> MatRef<'_, T> {
+        match self {
+            Self::Right => t,
+            Self::Left => t.t().reverse_rows().reverse_cols(),
+        }
+    }
+}
+
+/// The scratch that [`substitute`] or [`iterate_inversely`] takes.
 pub(crate) const fn substitution_len(n: usize) -> usize {
     vector_len(n.saturating_mul(2 * LANES))
 }
@@ -48,11 +59,7 @@ pub(crate) fn substitute<T: Scalar>(
     mut x: MatMut<'_, T>,
     mut scratch: Scratch<'_, T>,
 ) -> Result {
-    // With its rows and columns in reverse, Tᵀ is a Schur form too. Its vectors are the left ones, conjugated.
-    let (n, t) = match side {
-        Side::Right => (t.ncols(), t),
-        Side::Left => (t.ncols(), t.t().reverse_rows().reverse_cols()),
-    };
+    let (n, t) = (t.ncols(), side.of(t));
     let mut end = n;
     let strips = core::iter::from_fn(|| {
         let mut first = end;
@@ -85,6 +92,47 @@ pub(crate) fn substitute<T: Scalar>(
     Ok(())
 }
 
+/// A vector for an approximate eigenvalue λ of a scaled T: the solution of (λ − T)·x = b. A complex vector of a real T
+/// takes two columns.
+///
+/// The residual is least if b is the vector of the other side. So that is found first, from a b that depends on the
+/// `seed`, with which a repeated eigenvalue gets different vectors.
+pub(crate) fn iterate_inversely<T: Scalar>(
+    t: MatRef<'_, T>,
+    side: Side,
+    (value, seed): ((T::Real, T::Real), usize),
+    x: MatMut<'_, T>,
+    mut scratch: Scratch<'_, T>,
+) {
+    let (n, mut values) = (t.ncols(), Values::NONE);
+    values.push(usize::MAX, value);
+    let y = scratch.reals(2 * LANES * n);
+    y.fill(T::Real::ZERO);
+    for (i, row) in (1..).zip(y.chunks_exact_mut(2 * LANES)) {
+        let scattered = [i, i + 7, 40_503]
+            .into_iter()
+            .fold(seed + 1, |x, factor| x % 1021 * (factor % 1021));
+        row[0] = T::Real::from_usize(scattered % 1021) - T::Real::from_f64(510.5);
+    }
+    let other = if side == Side::Left {
+        Side::Right
+    } else {
+        Side::Left
+    };
+    for side in [other, side] {
+        // The other side's vector is reversed and conjugated. It is made so small that it does no harm where x is
+        // scaled down, and b is not.
+        let unit =
+            MatRef::from(&*y).norm_max().binade() * T::Real::from_usize(n) / T::Real::EPSILON;
+        let rows = y.as_chunks_mut::<{ 2 * LANES }>().0;
+        rows.reverse();
+        rows.iter_mut()
+            .for_each(|row| (row[0], row[LANES]) = (row[0] / unit, -row[LANES] / unit));
+        solve(side.of(t), &values, y);
+    }
+    write(x, side, y, 0);
+}
+
 /// The eigenvalues of a strip, one in each lane.
 struct Values<T> {
     count: usize,
@@ -92,6 +140,24 @@ struct Values<T> {
     rows: [usize; LANES],
     re: [T; LANES],
     im: [T; LANES],
+}
+
+impl<T: Real> Values<T> {
+    const NONE: Self = Self {
+        count: 0,
+        rows: [usize::MAX; LANES],
+        re: [T::ONE; LANES],
+        im: [T::ZERO; LANES],
+    };
+
+    fn push(&mut self, row: usize, (re, im): (T, T)) {
+        (
+            self.rows[self.count],
+            self.re[self.count],
+            self.im[self.count],
+        ) = (row, re, im);
+        self.count += 1;
+    }
 }
 
 /// Finds the columns `cols` of X.
@@ -102,23 +168,29 @@ fn solve_strip<T: Scalar>(
     mut x: MatMut<'_, T>,
     memory: &mut [T::Real],
 ) {
-    let (zero, one) = (T::Real::ZERO, T::Real::ONE);
-    let mut values = Values {
-        count: 0,
-        rows: [usize::MAX; LANES],
-        re: [one; LANES],
-        im: [zero; LANES],
-    };
-    let mut k = cols.start;
+    let (mut values, mut k) = (Values::NONE, cols.start);
     while k < cols.end {
-        let lane = values.count;
-        (values.rows[lane], (values.re[lane], values.im[lane])) = (k, value_in(t, k));
-        (k, values.count) = (k + order_from(t, k), lane + 1);
+        values.push(k, value_in(t, k));
+        k += order_from(t, k);
     }
-    // Column i of Y is row i of the vectors: their real parts, and then their imaginary ones.
-    let memory = &mut memory[..2 * LANES * cols.end];
-    memory.fill(zero);
-    let mut end = cols.end;
+    let y = &mut memory[..2 * LANES * cols.end];
+    y.fill(T::Real::ZERO);
+    solve(t.block(..cols.end, ..cols.end), &values, y);
+    for (lane, &k) in values.rows[..values.count].iter().enumerate() {
+        let order = order_from(t, k);
+        let first = match side {
+            Side::Right => k - cols.start,
+            Side::Left => cols.end - k - order,
+        };
+        write(x.block_mut(.., first..first + order), side, y, lane);
+    }
+}
+
+/// Back-substitutes in Y, which starts as the right-hand sides. Its column i is row i of the vectors: their real parts,
+/// and then their imaginary ones.
+fn solve<T: Scalar>(t: MatRef<'_, T>, values: &Values<T::Real>, y: &mut [T::Real]) {
+    let (n, one) = (t.ncols(), T::Real::ONE);
+    let mut end = n;
     while end > 0 {
         let mut top = if HAS_SIMD {
             end.saturating_sub(tuning::get().substituted_rows)
@@ -126,11 +198,10 @@ fn solve_strip<T: Scalar>(
             0
         };
         top -= order_before(t, top + 1) - 1;
-        let y = MatMut::from_col_major(memory, 2 * LANES, cols.end);
-        if HAS_SIMD && end < cols.end {
-            let ((sums, known), far) = (y.split_cols(end), t.block(top..end, end..cols.end).t());
-            let mut sums = sums.into_block(.., top..);
-            multiply(sums.reborrow(), known.view(), far.re());
+        if HAS_SIMD && end < n {
+            let (sums, known) = MatMut::from_col_major(y, 2 * LANES, n).split_cols(end);
+            let (mut sums, far) = (sums.into_block(.., top..), t.block(top..end, end..).t());
+            multiply_add(sums.reborrow(), one, known.view(), far.re());
             if T::IS_COMPLEX {
                 let (re, im) = sums.split_rows(LANES);
                 multiply_add(re, -one, known.view().rows(LANES..), far.im());
@@ -141,34 +212,34 @@ fn solve_strip<T: Scalar>(
         solve_rows(
             (near.re(), T::IS_COMPLEX.then(|| near.im())),
             top,
-            &values,
-            &mut memory[2 * LANES * top..],
+            values,
+            &mut y[2 * LANES * top..],
         );
         end = top;
     }
+}
 
-    let (n, y) = (x.nrows(), memory.as_chunks::<{ 2 * LANES }>().0);
-    for lane in 0..values.count {
-        let (k, order) = (values.rows[lane], order_from(t, values.rows[lane]));
-        for part in 0..order {
-            let entry =
-                |y: &[T::Real; 2 * LANES]| T::from_parts(y[part * LANES + lane], y[LANES + lane]);
-            if side == Side::Right {
-                let (found, below) = x.col_mut(k - cols.start + part).split_at_mut(cols.end);
-                found.iter_mut().zip(y).for_each(|(x, y)| *x = entry(y));
-                below.fill(T::ZERO);
-            } else {
-                let (above, found) = x
-                    .col_mut(cols.end - k - order + part)
-                    .split_at_mut(n - cols.end);
-                let conjugate = |x: T| if part == 0 { x.conj() } else { -x };
-                found
-                    .iter_mut()
-                    .rev()
-                    .zip(y)
-                    .for_each(|(x, y)| *x = conjugate(entry(y)));
-                above.fill(T::ZERO);
-            }
+/// Copies the vector in one `lane` of Y to the one or two columns of `x`.
+#[inline]
+fn write<T: Scalar>(mut x: MatMut<'_, T>, side: Side, y: &[T::Real], lane: usize) {
+    let (n, y) = (x.nrows(), y.as_chunks::<{ 2 * LANES }>().0);
+    for part in 0..x.ncols() {
+        let entries = y
+            .iter()
+            .map(|y| T::from_parts(y[part * LANES + lane], y[LANES + lane]));
+        let entries = entries.chain(core::iter::repeat(T::ZERO)).take(n);
+        if side == Side::Right {
+            x.col_mut(part)
+                .iter_mut()
+                .zip(entries)
+                .for_each(|(x, entry)| *x = entry);
+        } else {
+            let conjugates = entries.map(|entry| if part == 0 { entry.conj() } else { -entry });
+            x.col_mut(part)
+                .iter_mut()
+                .rev()
+                .zip(conjugates)
+                .for_each(|(x, entry)| *x = entry);
         }
     }
 }

@@ -23,6 +23,7 @@
 //! # Ok::<(), decomp::Error>(())
 //! ```
 
+mod repair;
 mod vectors;
 
 use core_mat::profile::phase;
@@ -51,7 +52,12 @@ pub const fn values_scratch_len(n: usize) -> usize {
 
 /// The scratch that is enough for any function here, for a matrix of order `n`.
 pub const fn scratch_len(n: usize) -> usize {
-    scratch::total(&[values_scratch_len(n), matrix_len(n, n), substitution_len(n)])
+    scratch::total(&[
+        values_scratch_len(n),
+        matrix_len(n, n),
+        substitution_len(n),
+        matrix_len(n, 4),
+    ])
 }
 
 /// The eigenvalues of an n×n matrix A, with the vectors of each side for which an n×n matrix is lent:
@@ -157,44 +163,46 @@ fn eigen<T: Scalar>(
             .try_for_each(|v| check_shape(name, v.shape(), (n, n)))?;
     }
     let mut scratch = check_scratch(memory, scratch_len(n))?;
-    let z = schur_vectors(n, &mut scratch);
+    let has_scaled = solve(a, balance, &mut values, &mut sides, scratch.reborrow())?;
+    if has_scaled
+        && balance == Balance::Auto
+        && !phase("check", || {
+            repair::repair(a, &values, &mut sides, scratch.reborrow())
+        })?
+    {
+        solve(a, Balance::Permute, &mut values, &mut sides, scratch)?;
+    }
+    Ok(())
+}
+
+/// Finds the values and the vectors, and says whether balancing scaled A.
+fn solve<T: Scalar>(
+    a: MatRef<'_, T>,
+    balance: Balance,
+    values: &mut Values<'_, T>,
+    sides: &mut Sides<'_, T>,
+    mut scratch: Scratch<'_, T>,
+) -> Result<bool> {
+    let (z, order) = (
+        schur_vectors(a.ncols(), &mut scratch),
+        scratch.indices(a.ncols()),
+    );
     let (balancing, mut form) = schur_form(a, balance, Some(z), &mut scratch)?; // D⁻¹·A·D = Z·T·Zᴴ
-    let order = scratch.indices(n);
-    list_values(form.h(), &mut values, order);
-    for (side, x) in wanted(&mut sides) {
+    list_values(form.h(), values, order);
+    for (side, x) in wanted(sides) {
         phase("substitute", || {
             substitute(form.h(), side, x, scratch.reborrow())
         })?; // T·X = X·Λ
     }
-    // T has served, and its place is working memory.
-    let (spare, Some(z)) = (&mut form.h, &mut form.z) else {
-        return Ok(());
-    };
-    for (side, mut x) in wanted(&mut sides) {
+    for (side, x) in wanted(sides) {
         phase("back-transform", || {
-            vectors::back_transform(spare.reborrow(), z.view(), x.view(), side)
+            vectors::back_transform(&mut form, x.view(), side)
         }); // V = D·Z·X
         phase("finish", || {
-            vectors::finish(
-                x.reborrow(),
-                spare.view(),
-                (order, values[1]),
-                &balancing,
-                side,
-            )
+            vectors::finish(x, form.h(), (order, values[1]), &balancing, side)
         });
     }
-    unscale_values::<T>(&mut values, balancing.unit)?;
-    if balance == Balance::Auto && balancing.has_scaled() {
-        let mut spares = [spare.reborrow(), z.block_mut(..n, ..)];
-        let mut is_accurate = |(side, v): (Side, MatMut<'_, T>)| {
-            vectors::is_accurate(a, &values, (side, v.view()), &mut spares)
-        };
-        if !phase("check", || wanted(&mut sides).all(&mut is_accurate)) {
-            return eigen(a, Balance::Permute, values, sides, memory);
-        }
-    }
-    Ok(())
+    unscale_values::<T>(values, balancing.unit).map(|()| balancing.has_scaled())
 }
 
 /// The balanced and scaled matrix as Z·T·Zᴴ. Without `z`, only the diagonal blocks of T are found.

@@ -1,26 +1,28 @@
-//! From the eigenvectors of the Schur form to those of A: their basis, length and phase, and their check.
+//! From the eigenvectors of the Schur form to those of A: their basis, length and phase.
 
 use core_mat::kernels::vector::{largest_in, scale_in, squares_in};
-use core_mat::kernels::{self, copy_scaled, multiply};
+use core_mat::kernels::{self, multiply};
 use core_mat::simd::{Lanes, for_chunks};
 use core_mat::{MatMut, MatRef, Real, Scalar, dispatch};
 
-use super::Values;
 use crate::condensed::hessenberg::vectors::Side;
 use crate::door::balance::Balancing;
 use crate::door::output::{Factors, fix_signs};
-use crate::transform::rotation::{Rotation, hypot};
+use crate::reduce::hessenberg::Hessenberg;
+use crate::transform::rotation::Rotation;
 use crate::tuning;
 
-/// V ← Z·X. X is triangular but for its 2×2 blocks, so a strip of its columns needs only some of Z.
+/// Puts Z·X in the place of T, which has served. X is triangular but for its 2×2 blocks, so a strip of its columns needs
+/// only some of Z.
 pub(super) fn back_transform<T: Scalar>(
-    v: MatMut<'_, T>,
-    z: MatRef<'_, T>,
+    form: &mut Hessenberg<'_, T>,
     x: MatRef<'_, T>,
     side: Side,
 ) {
-    let n = x.ncols();
-    for (first, v) in v.col_strips(tuning::get().transformed_cols) {
+    let (n, Some(z)) = (x.ncols(), form.z.as_ref().map(MatMut::view)) else {
+        return;
+    };
+    for (first, v) in form.h.reborrow().col_strips(tuning::get().transformed_cols) {
         let cols = first..first + v.ncols();
         let rows = match side {
             Side::Right => 0..n.min(cols.end + 1),
@@ -135,38 +137,4 @@ fn turn<T: Real, V: Lanes<T>>(x: &mut [T], y: &mut [T], scale: T) {
         },
     );
     y[first] = T::ZERO;
-}
-
-/// Whether the residual of each vector is as small as the solver would leave it without balancing.
-pub(super) fn is_accurate<T: Scalar>(
-    a: MatRef<'_, T>,
-    [re, im]: &Values<'_, T>,
-    (side, v): (Side, MatRef<'_, T>),
-    [scaled, residuals]: &mut [MatMut<'_, T>; 2],
-) -> bool {
-    let scale = T::Real::ONE / a.largest_part().binade();
-    // A left vector is a right one of Aᴴ, for the conjugate value.
-    let (a, sign) = match side {
-        Side::Right => (a.into(), T::Real::ONE),
-        Side::Left => (a.adjoint(), -T::Real::ONE),
-    };
-    copy_scaled(scaled.reborrow(), scale, a);
-    multiply(residuals.reborrow(), scaled.view(), v);
-    let limit = T::Real::from_usize(6) * T::Real::EPSILON * scaled.view().norm_frobenius();
-    let mut partner = T::Real::ZERO;
-    (0..v.ncols()).all(|j| {
-        let (r, along, across) = (residuals.col_mut(j), re[j] * scale, sign * im[j] * scale);
-        kernels::add_scaled(r, -T::from_parts(along, across), v.col(j));
-        let opens_pair = !T::IS_COMPLEX && im[j] > T::Real::ZERO;
-        if !T::IS_COMPLEX && im[j] != T::Real::ZERO {
-            kernels::add_scaled(
-                r,
-                T::from_real(across),
-                v.col(if opens_pair { j + 1 } else { j - 1 }),
-            );
-        }
-        let residual = hypot(kernels::norm(r), partner);
-        partner = if opens_pair { residual } else { T::Real::ZERO };
-        residual <= limit
-    })
 }

@@ -67,7 +67,11 @@ fn factor<T: Scalar>(
     mut panel: MatMut<'_, T>,
     mut scratch: Scratch<'_, T>,
 ) {
-    let (width, along) = (taus.len(), scratch.vector(taus.len()));
+    let (width, along, backwards) = (
+        taus.len(),
+        scratch.vector(taus.len()),
+        scratch.vector(rest.ncols()),
+    );
     let (mut y, mut v, mut u) = (panel.take_cols(width), panel.take_cols(width), panel);
     for i in 0..width {
         let ((y, new_y), (v, new_v), (u, new_u)) =
@@ -92,7 +96,16 @@ fn factor<T: Scalar>(
         new_u.copy_from_slice(new_v);
         new_y.fill(T::ZERO);
         matrix_vector_add(new_y, T::ONE, later.view(), &new_v[i..width - 1]);
-        matrix_vector_add(new_y, T::ONE, rest, &new_v[width - 1..]);
+        if i % 2 == 0 {
+            matrix_vector_add(new_y, T::ONE, rest, &new_v[width - 1..]);
+        } else {
+            // Every other pass starts on the columns that are still in cache.
+            backwards
+                .iter_mut()
+                .zip(new_v.iter().rev())
+                .for_each(|(to, &x)| *to = x);
+            matrix_vector_add(new_y, T::ONE, rest.reverse_cols(), backwards);
+        }
         for (new, old) in [(new_u, u), (new_y, y)] {
             matrix_vector_add(new, -T::ONE, old, along);
             kernels::scale(new, T::from_real(taus[i]));

@@ -174,11 +174,19 @@ impl<'a, T: Scalar> HessenbergReduction<'a, T> {
             let n = z.ncols();
             if cfg!(feature = "alloc") && HAS_SIMD && n >= crate::tuning::get().formed_order {
                 // While the reflectors have their ones, the first column of Q, which none changes, holds the β's.
-                let (betas, q) = z.block_mut(..n, ..).split_first_col();
+                let (betas, mut q) = z.block_mut(..n, ..).split_first_col();
                 for k in 0..self.tau.len() {
                     betas[k + 1] = core::mem::replace(&mut self.a[(k + 1, k)], T::ONE);
                 }
-                self.stored().apply(q, &mut []);
+                // The last reflectors come first, and meet only the last columns of the identity.
+                let (all, width) = (self.stored(), crate::tuning::get().formed_reflectors);
+                for k in (0..all.tau.len()).step_by(width).rev() {
+                    let (v, tau) = (
+                        all.v.block(k.., k..),
+                        &all.tau[k..all.tau.len().min(k + width)],
+                    );
+                    Reflectors { v, tau, ..all }.apply(q.block_mut(k.., k..), &mut []);
+                }
                 (0..self.tau.len())
                     .for_each(|k| self.a[(k + 1, k)] = core::mem::take(&mut betas[k + 1]));
             } else {

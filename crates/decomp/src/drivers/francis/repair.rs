@@ -1,0 +1,97 @@
+//! Checking the eigenvectors of a matrix that balancing has scaled, and mending those that it spoiled.
+//!
+//! A vector of D⁻¹·A·D has errors of about ε in every entry, and D may enlarge those that matter least. Its eigenvalue
+//! is usually still good, and better than one found without D. So the values are kept, and a step of inverse iteration
+//! with the Schur form of A itself replaces each vector whose residual is too large.
+
+use core::ops::Range;
+
+use core_mat::kernels::{self, copy_scaled, multiply};
+use core_mat::scratch::Scratch;
+use core_mat::{MatRef, Real, Scalar};
+
+use super::{Sides, Values, schur_form, schur_vectors, vectors, wanted};
+use crate::condensed::hessenberg::vectors::{Side, iterate_inversely};
+use crate::door::balance::Balance;
+use crate::door::error::Result;
+
+/// Says whether all residuals are at rounding error, in the end.
+pub(super) fn repair<T: Scalar>(
+    a: MatRef<'_, T>,
+    values: &Values<'_, T>,
+    sides: &mut Sides<'_, T>,
+    mut scratch: Scratch<'_, T>,
+) -> Result<bool> {
+    let (n, [re, im]) = (a.ncols(), values);
+    let spoiled = scratch.indices(n);
+    if check(a, values, sides, spoiled, scratch.reborrow()) {
+        return Ok(true);
+    }
+    let mut memory = scratch.reborrow();
+    let (z, mut x, mut found) = (
+        schur_vectors(n, &mut memory),
+        memory.matrix(n, 2),
+        memory.matrix(n, 2),
+    );
+    let (balancing, form) = schur_form(a, Balance::Permute, Some(z), &mut memory)?;
+    for (side, mut v) in wanted(sides) {
+        for cols in columns::<T>(im).filter(|cols| spoiled[cols.start] & bit(side) != 0) {
+            let (j, width) = (cols.start, cols.len());
+            let (mut x, mut found) = (x.block_mut(.., ..width), found.block_mut(.., ..width));
+            let value = (re[j] / balancing.unit, im[j] / balancing.unit);
+            iterate_inversely(form.h(), side, (value, j), x.reborrow(), memory.reborrow());
+            multiply(found.reborrow(), form.z().rows(..n), x.view());
+            let order = (&[0, 1][..width], &im[cols.clone()]);
+            vectors::finish(v.block_mut(.., cols), found.view(), order, &balancing, side);
+        }
+    }
+    Ok(check(a, values, sides, spoiled, scratch))
+}
+
+/// Says whether each residual is as small as the solver would leave it without balancing. The first column of a vector
+/// for which it is not gets its side's bit in `spoiled`.
+fn check<T: Scalar>(
+    a: MatRef<'_, T>,
+    [re, im]: &Values<'_, T>,
+    sides: &mut Sides<'_, T>,
+    spoiled: &mut [u32],
+    mut scratch: Scratch<'_, T>,
+) -> bool {
+    let (n, scale) = (a.ncols(), T::Real::ONE / a.largest_part().binade());
+    let (mut scaled, mut residuals) = (scratch.matrix(n, n), scratch.matrix(n, n));
+    copy_scaled(scaled.reborrow(), scale, a);
+    let limit = T::Real::from_usize(8) * T::Real::EPSILON * scaled.view().norm_frobenius();
+    spoiled.fill(0);
+    for (side, v) in wanted(sides) {
+        // A left vector is a right one of Aᴴ, for the conjugate value.
+        let (a, sign) = match side {
+            Side::Right => (scaled.view().into(), T::Real::ONE),
+            Side::Left => (scaled.view().adjoint(), -T::Real::ONE),
+        };
+        multiply(residuals.reborrow(), a, v.view());
+        for cols in columns::<T>(im) {
+            let (j, mut r) = (cols.start, residuals.block_mut(.., cols.clone()));
+            let (along, across) = (re[j] * scale, sign * im[j] * scale);
+            kernels::add_scaled(r.col_mut(0), -T::from_parts(along, across), v.col(j));
+            if cols.len() == 2 {
+                kernels::add_scaled(r.col_mut(0), T::from_real(across), v.col(j + 1));
+                kernels::add_scaled(r.col_mut(1), T::from_real(-across), v.col(j));
+                kernels::add_scaled(r.col_mut(1), T::from_real(-along), v.col(j + 1));
+            }
+            let is_sound = r.view().norm_frobenius() <= limit;
+            spoiled[j] |= if is_sound { 0 } else { bit(side) };
+        }
+    }
+    spoiled.iter().all(|&bits| bits == 0)
+}
+
+fn bit(side: Side) -> u32 {
+    1 << side as u32
+}
+
+/// The columns that each vector takes, given the imaginary parts of the values.
+fn columns<T: Scalar>(im: &[T::Real]) -> impl Iterator<Item = Range<usize>> {
+    let is_pair = |j: usize| !T::IS_COMPLEX && im[j] != T::Real::ZERO;
+    let firsts = (0..im.len()).filter(move |&j| !is_pair(j) || im[j] > T::Real::ZERO);
+    firsts.map(move |j| j..j + 1 + usize::from(is_pair(j)))
+}
