@@ -118,6 +118,30 @@ fn square_systems() {
 }
 
 #[test]
+fn general_eigenproblems() {
+    both_tunings(|random| {
+        let n = if tuning::is_shrunk() { 24 } else { 104 };
+        let a = random.normal_matrix(n, n);
+        let moduli = |x: &[core_mat::Complex<f64>]| Vec::from_iter(x.iter().map(|x| x.norm_sqr()));
+        check(
+            "eigen",
+            || decomp::eigen(&a),
+            |e| [moduli(&e.values), moduli(e.vectors.as_slice())].concat(),
+        );
+        check(
+            "eigenvalues",
+            || decomp::eigenvalues(&a),
+            |values| moduli(&values),
+        );
+        check(
+            "schur",
+            || decomp::schur(&a),
+            |f| (&f.z * &f.t * f.z.t()).into_vec(),
+        );
+    });
+}
+
+#[test]
 fn products_need_no_memory() {
     both_tunings(|random| {
         let (a, b) = (

@@ -4,6 +4,7 @@
 
 pub mod allocator;
 pub mod exact;
+pub mod general;
 pub mod matrices;
 pub mod med;
 pub mod random;
@@ -49,6 +50,8 @@ mod manual {
     struct Solving;
     #[doc = include_str!("../../docs/spectrum.md")]
     struct Spectrum;
+    #[doc = include_str!("../../docs/eigen.md")]
+    struct Eigen;
     #[doc = include_str!("../../docs/complex.md")]
     struct Complex;
     #[doc = include_str!("../../docs/linear-systems.md")]

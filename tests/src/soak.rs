@@ -6,6 +6,7 @@
 
 mod blocks;
 mod fits;
+mod general;
 mod generalized;
 mod imputation;
 pub mod spectrum;
@@ -38,6 +39,7 @@ pub fn check_known(seed: u64) -> Verdict {
             fits::least_squares::<T>,
             fits::regression::<T>,
             blocks::check::<T>,
+            general::check::<T>,
             generalized::check::<T>,
             whitening::check::<T>,
             imputation::check::<T>,

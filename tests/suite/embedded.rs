@@ -33,6 +33,25 @@ fn arrays_do_not_allocate() {
 }
 
 #[test]
+fn a_small_general_eigenproblem_does_not_allocate() {
+    let _switches = hold_switches();
+    // This one is balanced, checked and mended too.
+    let a = scree_tests::general::Hard::NearlyNilpotent.matrix::<f32>(12, 1);
+    let ([mut re, mut im], [mut u, mut v]) = ([[0.0; 12]; 2], [a.clone(), a.clone()]);
+    let mut scratch = [0.0; decomp::francis::scratch_len(12)];
+    let (left, right, balance) = (
+        Some(u.view_mut()),
+        Some(v.view_mut()),
+        decomp::Balance::Auto,
+    );
+    let solve = || {
+        decomp::francis::eigen_into(&a, balance, &mut re, &mut im, left, right, &mut scratch)
+            .unwrap()
+    };
+    assert_eq!(allocations(solve), 0);
+}
+
+#[test]
 fn a_projection_equals_the_fitted_model() {
     let _switches = hold_switches();
     let x = Kind::Normal.matrix::<f64>(30, 5, 1) * 3.0 + Mat::from_fn(30, 5, |_, j| j as f64);

@@ -13,6 +13,7 @@ mod errors;
 mod everyday;
 mod fixed_systems;
 mod fixtures;
+mod general;
 mod instruments;
 mod kernels;
 mod layers;
