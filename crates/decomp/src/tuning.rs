@@ -70,7 +70,7 @@ core_mat::tuning_table! {
     /// The reflectors that it then takes at a time. Fewer skip more zeros, and pass over Q more often.
     formed_reflectors: 144, 7;
     /// The order from which a Hessenberg matrix gets sweeps of many shifts, and early deflation.
-    multishift_order: 100, 9;
+    multishift_order: 80, 9;
     /// The bulges in such a sweep, as a percentage of the square root of its rows. More of them make the
     /// passes over the matrix rarer, and the work on one thread longer.
     bulges_percent: 90, 90;

@@ -115,13 +115,13 @@ impl<T: Scalar> Hessenberg<'_, T> {
     ) -> (Short<T, N>, [T; 3]) {
         let (p, beta) = Short::annihilate(bulge);
         if k > active.start {
-            let cleared = &mut self.h.col_mut(k - 1)[k..k + N];
+            let cleared = &mut self.h.col_mut(k - 1)[k..][..N];
             cleared.fill(T::ZERO);
             cleared[0] = beta;
         }
         // The block on the diagonal changes from both sides. The left must come first: the other order loses
         // three digits of the small eigenvalues of a graded companion matrix.
-        let mut block = self.h.block_mut(k..k + N, k..k + N);
+        let mut block = self.h.block_mut(k.., k..).into_block(..N, ..N);
         let mut cols = [[T::ZERO; N]; N];
         for j in 0..N {
             cols[j].copy_from_slice(block.col(j));
@@ -137,7 +137,7 @@ impl<T: Scalar> Hessenberg<'_, T> {
         }
         // The row below it has one entry, which spreads to the left.
         if k + N < active.end {
-            let mut row = self.h.block_mut(k + N..k + N + 1, k..k + N);
+            let mut row = self.h.block_mut(k + N.., k..).into_block(..1, ..N);
             let along = row[(0, N - 1)] * p.w[N - 1];
             next[2] = -along;
             row[(0, 0)] = -along;

@@ -96,7 +96,7 @@ impl<T: Scalar> Hessenberg<'_, T> {
             self.h[(window.start, window.start - 1)] = t[(1, 0)];
         }
         phase("rotate", || {
-            strips::rotate(self, (window, active), v.view().block(..w, 1..))
+            strips::rotate(self.reborrow(), (window, active), v.view().block(..w, 1..))
         })?;
         Ok(w - kept)
     }

@@ -151,7 +151,7 @@ impl<T: Scalar> Hessenberg<'_, T> {
         block: Range<usize>,
         reach: Reach,
     ) {
-        let mut right = self.h.block_mut(k..k + N, block.end..reach.right);
+        let mut right = (self.h.block_mut(k.., block.end..reach.right)).into_block(..N, ..);
         for j in 0..right.ncols() {
             if let Some(x) = right.col_mut(j).first_chunk_mut() {
                 *x = p.of_column(*x);

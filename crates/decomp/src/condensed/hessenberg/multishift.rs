@@ -19,7 +19,7 @@ use core::ops::Range;
 
 use core_mat::profile::phase;
 use core_mat::simd::Lanes;
-use core_mat::{Scalar, dispatch};
+use core_mat::{MatMut, Scalar, dispatch};
 
 use super::double_shift::Shifts;
 use super::strips::{self, Log};
@@ -105,7 +105,8 @@ impl<T: Scalar> Hessenberg<'_, T> {
     #[doc(alias = "dlaqr5")]
     fn sweep(&mut self, active: Range<usize>, shifts: &[Shifts<T>]) -> Result {
         let (bulges, leg) = (shifts.len(), tuning::get().bulge_leg);
-        let mut entries = buffer(Log::<T>::len(bulges, leg))?;
+        let (reach, len) = (self.reach(&active), Log::<T>::len(bulges, leg));
+        let (mut entries, mut last_entries, mut last) = (buffer(len)?, buffer(len)?, None);
         for start in (active.start..active.end - 1 + 3 * (bulges - 1)).step_by(leg) {
             let (active, leg) = (active.clone(), start..start + leg);
             let mut log = Log::new(
@@ -116,30 +117,29 @@ impl<T: Scalar> Hessenberg<'_, T> {
                 },
                 &mut entries,
             );
+            // Nothing waits for Z, so it lags a leg behind, and gives the other threads work during the chase.
+            let due = last.map(|train| Log::new(train, &mut last_entries));
             phase("chase", || {
-                let (h, log) = (
-                    Hessenberg {
-                        h: self.h.reborrow(),
-                        z: None,
-                    },
-                    log.reborrow(),
-                );
-                dispatch!(Scalar: advance(h: Hessenberg<'a, T>, shifts: &'a [Shifts<T>], log: Log<'a, T>))
-            });
-            phase("sweep", || strips::reflect(self, &log))?;
+                strips::reflect_z(self.z.as_mut().zip(due.as_ref()), &mut || {
+                    let (h, log) = (self.h.reborrow(), log.reborrow());
+                    dispatch!(Scalar: advance(h: MatMut<'a, T>, shifts: &'a [Shifts<T>], log: Log<'a, T>))
+                })
+            })?;
+            phase("sweep", || {
+                strips::reflect_h(self.h.reborrow(), reach, &log)
+            })?;
+            last = Some(log.train);
+            core::mem::swap(&mut entries, &mut last_entries);
         }
-        Ok(())
+        let due = last.map(|train| Log::new(train, &mut last_entries));
+        strips::reflect_z(self.z.as_mut().zip(due.as_ref()), &mut || {})
     }
 }
 
 /// Moves each bulge in turn along one leg, within the window.
 #[inline(always)]
-fn advance<T: Scalar, V: Lanes<T>>(
-    mut h: Hessenberg<'_, T>,
-    shifts: &[Shifts<T>],
-    mut log: Log<'_, T>,
-) {
-    let train = log.train.clone();
+fn advance<T: Scalar, V: Lanes<T>>(h: MatMut<'_, T>, shifts: &[Shifts<T>], mut log: Log<'_, T>) {
+    let (mut h, train) = (Hessenberg { h, z: None }, log.train.clone());
     let window = train.window();
     for (bulge, &shifts) in shifts.iter().enumerate() {
         let (rows, top) = (train.rows(bulge), window.start);

@@ -13,6 +13,7 @@ use core_mat::kernels::multiply;
 use core_mat::simd::Lanes;
 use core_mat::{MatMut, MatRef, Scalar, dispatch, threads};
 
+use super::Reach;
 use super::multishift::Train;
 use crate::door::error::Result;
 use crate::door::memory::{buffer, matrix_buffer};
@@ -40,6 +41,11 @@ impl<'a, T: Scalar> Log<'a, T> {
         Log::new(self.train.clone(), self.entries.as_flattened_mut())
     }
 
+    /// The work of applying it to so many `lines`.
+    fn work(&self, lines: usize) -> usize {
+        threads::work([lines, self.entries.len(), 5 * T::PARTS * T::PARTS])
+    }
+
     #[inline(always)]
     fn place(&self, bulge: usize, row: usize) -> usize {
         bulge * self.train.leg.len() + row + 3 * bulge - self.train.leg.start
@@ -58,86 +64,116 @@ enum Side {
     Right,
 }
 
-/// Runs `task` on the strips around a `window` of the `active` block, of so many `lines` each. An entry takes this
-/// much `work`. The active block is cut in the same way with Z as without, so the eigenvalues have the same bits.
-fn for_each<T: Scalar>(
-    form: Hessenberg<'_, T>,
-    (window, active): (Range<usize>, &Range<usize>),
-    (lines, work): (usize, usize),
-    task: &(dyn Fn(Side, MatMut<'_, T>) -> Result + Sync),
-) -> Result {
-    let (reach, Hessenberg { h, z }) = (form.reach(active), form);
+/// The strips of H around a `window` of the `active` block, of so many `lines` each. That block is cut in the same way
+/// whatever the reach, so the eigenvalues have the same bits with Z as without.
+fn around<'a, T: Scalar>(
+    h: MatMut<'a, T>,
+    (window, active, reach): (Range<usize>, &Range<usize>, Reach),
+    lines: usize,
+) -> impl Iterator<Item = (Side, MatMut<'a, T>)> + use<'a, T> {
     let (above, below) = h.split_rows(window.start);
-    let (far, above) = above
-        .into_block(reach.top.., window.clone())
-        .split_rows(active.start - reach.top);
+    let above = above.into_block(reach.top.., window.clone());
+    let (far, near) = above.split_rows(active.start - reach.top);
     let right = below.into_block(..window.len(), window.end..reach.right);
-    let z = z.map(|z| z.into_block(.., window.clone()));
-    let all = window.start - reach.top + right.ncols() + z.as_ref().map_or(0, MatMut::nrows);
-    let by_rows = [Some(above), Some(far), z].into_iter().flatten();
-    let strips = (right
+    let by_cols = right
         .col_strips(lines)
-        .map(|(_, strip)| (Side::Left, strip)))
-    .chain(by_rows.flat_map(|a| a.row_strips(lines).map(|(_, strip)| (Side::Right, strip))));
-    let work = threads::work([all, window.len(), work, T::PARTS * T::PARTS]);
-    threads::try_for_each(work, strips, |(side, strip)| task(side, strip))
+        .map(|(_, strip)| (Side::Left, strip));
+    by_cols
+        .chain(by_rows(near, lines))
+        .chain(by_rows(far, lines))
+}
+
+fn by_rows<T: Scalar>(
+    a: MatMut<'_, T>,
+    lines: usize,
+) -> impl Iterator<Item = (Side, MatMut<'_, T>)> {
+    a.row_strips(lines).map(|(_, strip)| (Side::Right, strip))
 }
 
 /// H ← Vᴴ·H·V outside the `window`, and Z ← Z·V, for a V that acts on it.
 pub(super) fn rotate<T: Scalar>(
-    h: &mut Hessenberg<'_, T>,
+    form: Hessenberg<'_, T>,
     (window, active): (Range<usize>, &Range<usize>),
     v: MatRef<'_, T>,
 ) -> Result {
-    for_each(
-        h.reborrow(),
-        (window, active),
-        (96, v.ncols()),
-        &|side, mut strip| {
-            let mut memory = matrix_buffer(strip.nrows(), strip.ncols())?;
-            let mut old = memory.matrix(strip.nrows(), strip.ncols());
-            old.copy_from(strip.view());
-            match side {
-                Side::Left => multiply(strip.reborrow(), v.adjoint(), old.view()),
-                Side::Right => multiply(strip.reborrow(), old.view(), v),
-            }
-            Ok(())
-        },
-    )
+    let (reach, lines) = (form.reach(active), crate::tuning::get().transformed_cols);
+    let work = threads::work([
+        reach.right - reach.top,
+        v.nrows(),
+        v.ncols(),
+        T::PARTS * T::PARTS,
+    ]);
+    let of_z = form
+        .z
+        .map(|z| by_rows(z.into_block(.., window.clone()), lines));
+    let strips = around(form.h, (window, active, reach), lines).chain(of_z.into_iter().flatten());
+    threads::try_for_each(work, strips, |(side, mut strip)| {
+        let mut memory = matrix_buffer(strip.nrows(), strip.ncols())?;
+        let mut old = memory.matrix(strip.nrows(), strip.ncols());
+        old.copy_from(strip.view());
+        match side {
+            Side::Left => multiply(strip.reborrow(), v.adjoint(), old.view()),
+            Side::Right => multiply(strip.reborrow(), old.view(), v),
+        }
+        Ok(())
+    })
 }
 
-/// Applies the logged reflectors to H outside their window, and to Z.
-pub(super) fn reflect<T: Scalar>(h: &mut Hessenberg<'_, T>, log: &Log<'_, T>) -> Result {
+/// Applies the logged reflectors to H outside their window.
+pub(super) fn reflect_h<T: Scalar>(h: MatMut<'_, T>, reach: Reach, log: &Log<'_, T>) -> Result {
     let (window, lines) = (log.train.window(), dispatch!(Scalar: height() -> usize));
-    let (width, work) = (window.len(), 3 * log.train.bulges);
-    for_each(
-        h.reborrow(),
-        (window, &log.train.active),
-        (lines, work),
-        &|side, mut strip| {
-            // The last reflector of a bulge has two entries, and its third column is a spare one.
-            let mut memory = buffer(lines * (width + 1))?;
-            let used = if side == Side::Left {
-                strip.ncols()
-            } else {
-                strip.nrows()
-            };
-            memory[if used < lines { 0 } else { lines * width }..].fill(T::ZERO);
-            let mut copy = MatMut::from_col_stride(&mut memory, used, width, lines);
-            match side {
-                Side::Left => copy.copy_from(strip.view().adjoint()),
-                Side::Right => copy.copy_from(strip.view()),
-            }
-            let lanes = &mut memory[..];
-            dispatch!(Scalar: reflect_lanes(lanes: &'a mut [T], log: &'a Log<'a, T>));
-            let copy = MatMut::from_col_stride(&mut memory, used, width, lines);
-            match side {
-                Side::Left => strip.copy_from(copy.view().adjoint()),
-                Side::Right => strip.copy_from(copy.view()),
-            }
-            Ok(())
-        },
-    )
+    let work = log.work(reach.right - reach.top - window.len());
+    let strips = around(h, (window, &log.train.active, reach), lines);
+    threads::try_for_each(work, strips, |strip| reflect(strip, lines, log))
+}
+
+/// Applies a log that is `due` to Z, if there are both. One thread first does something else `meanwhile`.
+pub(super) fn reflect_z<T: Scalar>(
+    due: Option<(&mut MatMut<'_, T>, &Log<'_, T>)>,
+    meanwhile: &mut (dyn FnMut() + Send),
+) -> Result {
+    let Some((z, log)) = due else {
+        meanwhile();
+        return Ok(());
+    };
+    let (work, lines) = (log.work(z.nrows()), dispatch!(Scalar: height() -> usize));
+    let strips = by_rows(z.block_mut(.., log.train.window()), lines);
+    let tasks =
+        core::iter::once((Some(meanwhile), None)).chain(strips.map(|strip| (None, Some(strip))));
+    threads::try_for_each(work, tasks, |(other, strip)| {
+        if let Some(other) = other {
+            other();
+        }
+        strip.map_or(Ok(()), |strip| reflect(strip, lines, log))
+    })
+}
+
+/// Applies a log to one strip, of at most so many `lines`.
+fn reflect<T: Scalar>(
+    (side, mut strip): (Side, MatMut<'_, T>),
+    lines: usize,
+    log: &Log<'_, T>,
+) -> Result {
+    let (used, width) = match side {
+        Side::Left => (strip.ncols(), strip.nrows()),
+        Side::Right => strip.shape(),
+    };
+    // The last reflector of a bulge has two entries, and its third column is a spare one.
+    let mut memory = buffer(lines * (width + 1))?;
+    memory[if used < lines { 0 } else { lines * width }..].fill(T::ZERO);
+    let mut copy = MatMut::from_col_stride(&mut memory, used, width, lines);
+    match side {
+        Side::Left => copy.copy_from(strip.view().adjoint()),
+        Side::Right => copy.copy_from(strip.view()),
+    }
+    let lanes = &mut memory[..];
+    dispatch!(Scalar: reflect_lanes(lanes: &'a mut [T], log: &'a Log<'a, T>));
+    let copy = MatMut::from_col_stride(&mut memory, used, width, lines);
+    match side {
+        Side::Left => strip.copy_from(copy.view().adjoint()),
+        Side::Right => strip.copy_from(copy.view()),
+    }
+    Ok(())
 }
 
 /// The most registers in a column of a strip. Each waits three multiplications for the last reflector, so five keep the
