@@ -78,6 +78,9 @@ impl<'a, T: Number> Checker<'a, T> {
     /// The errors of an answer to the problem of this index.
     pub fn errors(&mut self, case: Case, index: usize, answer: &Answer<T>) -> Result<Errors> {
         let problem = &self.problems[index];
+        if case.op.is_general() {
+            return crate::general::errors(case.op, problem, answer, &mut self.proved[index]);
+        }
         if scree::is_task(case) {
             return crate::tasks::errors(case, problem, answer, &mut self.proved[index]);
         }

@@ -6,6 +6,7 @@
 mod arrays;
 pub mod check;
 mod complex;
+mod general;
 pub mod input;
 pub mod phases;
 pub mod scree;

@@ -81,6 +81,7 @@ impl Path<'_> {
             _ if self.case.op == Op::Pca && self.case.shape.rows <= self.case.shape.cols => {
                 return None;
             }
+            ("reduce", _) if self.case.op.is_general() => 10.0 / 3.0 * n3,
             ("gram", _) => mn2,
             ("qr", _) => 2.0 * mn2 - 2.0 / 3.0 * n3,
             ("reduce" | "band", _) if symmetric => 4.0 / 3.0 * n3,

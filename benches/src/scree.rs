@@ -18,6 +18,9 @@ pub(crate) fn is_task(case: Case) -> bool {
 
 /// One of Scree's solvers on a case. A task's contender serves only the problem that is given here.
 pub fn contender<T: Number>(case: Case, solver: Solver, problem: &Problem<T>) -> Contender<T> {
+    if case.op.is_general() {
+        return crate::general::contender(case.op);
+    }
     if case.is_complex() {
         return crate::complex::contender(case);
     }

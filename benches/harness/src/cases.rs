@@ -68,6 +68,8 @@ pub enum Suite {
     ComplexMultiply,
     /// The largest tenth of the eigenpairs, against syevr.
     Select,
+    /// The eigenproblem of a real matrix that is not symmetric, with and without vectors.
+    General,
 }
 
 /// One of Scree's methods.
@@ -150,6 +152,7 @@ impl Suite {
         match self {
             Self::Multiply | Self::ComplexMultiply => &[Op::Multiply],
             Self::Select => &[Op::Eigen],
+            Self::General => &[Op::GeneralEigen, Op::GeneralEigenvalues],
             Self::Tiny if shape.max() > LARGEST_TINY => &[Op::Multiply],
             Self::Tiny => &[Op::Multiply, Op::Svd, Op::Eigen],
             Self::Factor => &[Op::LuSolve, Op::CholeskySolve, Op::LdltSolve, Op::Inverse],
@@ -176,6 +179,16 @@ impl Suite {
             Self::ComplexMultiply => squares(&[64, 200, 333, 512, 1024]),
             Self::Complex => squares(&[8, draw(9, 63), 128, draw(129, 700), 1000, 2000]),
             Self::Select => squares(&[400, draw(401, 999), 1000, 2000, 4000]),
+            Self::General => squares(&[
+                8,
+                draw(9, 31),
+                32,
+                draw(33, 127),
+                128,
+                draw(129, 700),
+                1000,
+                2000,
+            ]),
             Self::Classic => squares(&[128, 512, 1000]),
             Self::Square => {
                 let drawn = [draw(101, 255), draw(257, 700), draw(701, 1700)];
@@ -243,6 +256,7 @@ impl Suite {
     fn weight(self) -> usize {
         match self {
             Self::Complex | Self::Select => 32,
+            Self::General => 128,
             _ => 1,
         }
     }
@@ -255,6 +269,7 @@ impl Suite {
             Self::Tall => shape.rows != shape.cols,
             _ if shape.rows != shape.cols => false,
             Self::Factor => ops.iter().any(|op| op.is_system()),
+            Self::General => ops.iter().any(|op| op.is_general()),
             Self::Large => shape.rows >= SMALLEST_LARGE,
             Self::Square => (LARGEST_SMALL + 1..SMALLEST_LARGE).contains(&shape.rows),
             Self::Small => shape.rows <= LARGEST_SMALL,
@@ -306,6 +321,7 @@ impl Case {
         let op = match self.op {
             Op::SingularValues => Op::Svd,
             Op::Eigenvalues => Op::Eigen,
+            Op::GeneralEigenvalues => Op::GeneralEigen,
             op => op,
         };
         Self { op, ..self }
@@ -404,7 +420,7 @@ pub fn cases(options: &Options, seed: u64) -> Vec<Case> {
         allows(&options.suite, &case.suite)
             && allows(&options.op, &case.op)
             && (case.shape.rows == case.shape.cols
-                || !(case.op.is_symmetric() || case.op.is_system()))
+                || !(case.op.is_symmetric() || case.op.is_general() || case.op.is_system()))
             && !case.solvers(options).is_empty()
     });
     cases

@@ -25,6 +25,7 @@ where
     let (routine, par) = parallelism(threads);
     match op {
         _ if op.is_system() || op == Op::LeastSquares => Some(system(routine, op, par)),
+        _ if op.is_general() => Some(general(routine, op, par)),
         _ if op.is_truncated() => Some(partial(routine, op, keep?, par)),
         _ => dense::<T, T>(op, threads),
     }
@@ -77,6 +78,27 @@ where
         })
     });
     (op == Op::Multiply || op.is_decomposition()).then_some(contender)
+}
+
+fn general<T: RealField + Pod + Default>(routine: &str, op: Op, par: Par) -> Contender<T> {
+    let parts = |z: &num_complex::Complex<T>| [z.re, z.im];
+    Contender::new(routine, move |p: &Problem<T>, sink| {
+        faer::set_global_parallelism(par);
+        let a = view::<T, T>(p, &p.a, p.rows);
+        inside_pool(par, || {
+            match op {
+                Op::GeneralEigen => sink.deliver(&a.eigen().map_err(failure)?, |e| {
+                    let values = e.S().column_vector().iter().flat_map(parts).collect();
+                    let vectors = entries(e.U()).iter().flat_map(parts).collect();
+                    Answer::factors(values, vectors, Vec::new())
+                }),
+                _ => sink.deliver(&a.eigenvalues().map_err(failure)?, |values| {
+                    Answer::values(values.iter().flat_map(parts).collect())
+                }),
+            }
+            Ok(())
+        })
+    })
 }
 
 /// faer forks many times in a call, and each fork is cheaper from inside the pool.

@@ -95,6 +95,13 @@ pub fn on_the_heap<T: RealField + Pod + Default>(
             .clone()
             .lblt()
             .solve(b))),
+        // It has no eigenvectors of such a matrix.
+        Op::GeneralEigenvalues => Some(Contender::in_a_loop(
+            "dynamic",
+            dynamic::<T>,
+            |a| a.complex_eigenvalues(),
+            |values| Ok(Answer::values(parts(values.as_slice()))),
+        )),
         _ if op.is_decomposition() => Some(decomposer!("dynamic", op, dynamic::<T>)),
         _ => solver!("dynamic", op, system),
     }

@@ -19,6 +19,10 @@ pub enum Op {
     Eigen,
     /// Eigenvalues alone.
     Eigenvalues,
+    /// Eigenvalues and right eigenvectors of a matrix that is not symmetric.
+    GeneralEigen,
+    /// Its eigenvalues alone.
+    GeneralEigenvalues,
     /// Principal components of centred data.
     Pca,
     /// Ax = b by LU with partial pivoting.
@@ -106,6 +110,11 @@ impl Op {
     /// Whether it is a whole SVD or eigendecomposition, with or without vectors.
     pub fn is_decomposition(self) -> bool {
         self.is_values_only() || matches!(self, Self::Svd | Self::Eigen)
+    }
+
+    /// Whether it is the eigenproblem of a matrix that is not symmetric.
+    pub fn is_general(self) -> bool {
+        matches!(self, Self::GeneralEigen | Self::GeneralEigenvalues)
     }
 
     /// Whether it solves or inverts a square system.

@@ -55,7 +55,8 @@ impl Peer {
     /// Whether it has anything to enter in a case.
     pub fn competes_in(self, case: Case) -> bool {
         let op = case.op;
-        let is_basic = op == Op::Multiply || op.is_decomposition() || op.is_system();
+        let is_basic =
+            op == Op::Multiply || op.is_decomposition() || op.is_general() || op.is_system();
         match (self, case.suite) {
             (Self::Scipy | Self::ScikitLearn | Self::Polars, _) => {
                 !python::routines(self, case).is_empty()
@@ -68,6 +69,7 @@ impl Peer {
                 !case.needs_rank() && case.shape.rows >= case.shape.cols
             }
             (Self::Faer, _) => is_basic || op.is_truncated(),
+            (Self::Nalgebra, _) if op == Op::GeneralEigen => false,
             (Self::Nalgebra, _) => {
                 (op == Op::Multiply && !case.is_complex())
                     || (is_basic && case.shape.work() <= NALGEBRA_REACH)

@@ -6,6 +6,7 @@
 
 mod complex;
 mod drivers;
+mod general;
 mod least_squares;
 mod library;
 mod systems;
@@ -42,6 +43,7 @@ pub enum Orientation {
 #[derive(Clone, Copy)]
 pub enum Entry {
     Multiply,
+    General,
     LeastSquares(&'static str),
     System(&'static str),
     Complex(&'static str),
@@ -65,6 +67,7 @@ impl Entry {
         };
         match case.op {
             Op::Multiply => vec![Self::Multiply],
+            op if op.is_general() => vec![Self::General],
             _ if case.is_complex() => complex::routines(case)
                 .iter()
                 .copied()
@@ -88,6 +91,7 @@ impl Entry {
     pub fn name(self) -> String {
         match self {
             Self::Multiply => "gemm".to_owned(),
+            Self::General => "geev".to_owned(),
             Self::LeastSquares(routine) | Self::System(routine) | Self::Complex(routine) => {
                 routine.to_owned()
             }
@@ -108,6 +112,7 @@ impl Entry {
         let (name, case) = (&super::on_threads(&self.name(), threads), trial.case);
         let contender = match self {
             Self::Multiply => multiply(name, library, trial, threads),
+            Self::General => general::contender(name, library, case, threads),
             Self::LeastSquares(routine) => {
                 least_squares::contender(name, library, routine, case, threads)
             }
