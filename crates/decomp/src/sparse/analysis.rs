@@ -17,6 +17,7 @@ use crate::sparse::numeric::pivots::{Inertia, Pivoting};
 use crate::sparse::numeric::scaling::equilibrate;
 use crate::sparse::numeric::substitution::{Factors, summarise};
 use crate::sparse::order::{self, Ordering};
+use crate::sparse::refinement::Original;
 use crate::sparse::shifted::{Shifted, Slots};
 use crate::sparse::symbolic::fronts::{self, Front, Places};
 use crate::sparse::symbolic::parts::{self, Part};
@@ -82,6 +83,14 @@ impl Analysis {
         })
     }
 
+    #[inline]
+    fn slots(&self) -> Slots<'_> {
+        Slots {
+            graph: &self.graph,
+            of_edges: &self.places.slots,
+        }
+    }
+
     /// The number of variables.
     #[inline]
     pub fn order(&self) -> usize {
@@ -143,7 +152,7 @@ impl Analysis {
                 .filter(|sender| wave.iter().any(|part| part.receives(sender)));
             waiting -= taken.map(|part| part.sent as f64).sum::<f64>();
         }
-        let values = self.graph.neighbours.len() + 4 * self.order();
+        let values = 2 * self.graph.neighbours.len() + 4 * self.order();
         let shared = parts.iter().map(open).fold(0.0, f64::max);
         size_of::<T>() as f64 * (most + shared + values as f64)
     }
@@ -248,7 +257,12 @@ impl Monitored<'_> {
             let (mut pieces, scales) = plan.eliminate(a, pivoting, Some(&mut memory))?;
             let summary = summarise(&mut pieces)?;
             let factors = Factors::new(memory, pieces, parts::waves(parts), order, scales)?;
-            Factorization::new(factors, summary)
+            let slots = plan.analysis.slots();
+            let original = match summary.inertia.positive.min(summary.inertia.negative) {
+                0 => None,
+                _ => Some(Original::new(&a.values(slots)?, slots)?),
+            };
+            Factorization::new(factors, summary, original)
         }
         let plan = self;
         precompiled!(Scalar: run(plan: Monitored<'a>, a: Shifted<'a, T>, pivoting: Pivoting) -> Result<Factorization<T>>)
@@ -262,17 +276,13 @@ impl Monitored<'_> {
         memory: Option<&mut [T]>,
     ) -> Result<(Vec<Piece<T>>, Scales<T>)> {
         let Analysis {
-            graph,
             order,
             fronts,
             places,
             parts,
             ..
         } = self.analysis;
-        let slots = Slots {
-            graph,
-            of_edges: &places.slots,
-        };
+        let slots = self.analysis.slots();
         let mut values = a.values(slots)?;
         let scales = equilibrate(&mut values, slots, pivoting)?;
         let job = Job {

@@ -1,5 +1,6 @@
 //! A factored sparse matrix, and what can be asked of it.
 
+use alloc::boxed::Box;
 use core::fmt;
 
 use core_mat::{Mat, MatMut, MatRef, Real, Scalar, precompiled};
@@ -10,23 +11,34 @@ use crate::door::memory::copy;
 use crate::factor::determinant::LogDeterminant;
 use crate::sparse::numeric::pivots::{Inertia, Product, Summary};
 use crate::sparse::numeric::substitution::Factors;
+use crate::sparse::refinement::Original;
 
 /// A symmetric or Hermitian matrix A as L·D·Lᴴ, with its variables reordered and scaled.
 ///
 /// It borrows neither the matrix nor the [`Analysis`](super::Analysis), and threads can solve with it at once.
 #[derive(Clone)]
 pub struct Factorization<T: Scalar = f64> {
-    factors: Factors<T>,
+    factors: Box<Factors<T>>,
     summary: Summary,
+    /// Kept only if it is indefinite.
+    original: Option<Original<T>>,
 }
 
 impl<T: Scalar> Factorization<T> {
-    pub(super) fn new(factors: Factors<T>, summary: Summary) -> Result<Self> {
+    pub(super) fn new(
+        factors: Factors<T>,
+        summary: Summary,
+        original: Option<Original<T>>,
+    ) -> Result<Self> {
         if summary.inertia.zero > 0 {
             let col = factors.first_zero().unwrap_or(0);
             return Err(Error::Singular { col });
         }
-        Ok(Self { factors, summary })
+        Ok(Self {
+            factors: Box::new(factors),
+            summary,
+            original,
+        })
     }
 
     /// The number of variables.
@@ -42,16 +54,26 @@ impl<T: Scalar> Factorization<T> {
 
     /// The X for which A·X = B. A slice is one column.
     ///
-    /// Several columns take much less time together than one after another.
+    /// Several columns take much less time together than one after another. If A is indefinite, X is
+    /// refined until its residual is that of rounding A.
     ///
     /// # Errors
     /// If `b` has the wrong number of rows or an entry that is not finite, X overflows, or memory runs out.
     pub fn solve<'b>(&self, b: impl Into<MatRef<'b, T>>) -> Result<Mat<T>, Error> {
-        let mut x = copy(b.into())?;
-        self.solve_in_place(x.view_mut()).map(|()| x)
+        fn run<T: Scalar>(f: &Factorization<T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
+            let mut x = copy(b)?;
+            f.solve_in_place(x.view_mut())?;
+            if let Some(original) = &f.original {
+                original.refine(&f.factors, &mut x, b)?;
+            }
+            Ok(x)
+        }
+        let (f, b) = (self, b.into());
+        precompiled!(Scalar: run(f: &'a Factorization<T>, b: MatRef<'a, T>) -> Result<Mat<T>>)
     }
 
-    /// Overwrites B with X.
+    /// Overwrites B with X, with no refinement. That is the same X if A is definite, and otherwise may have
+    /// a digit or two less.
     ///
     /// # Errors
     /// As for [`solve`](Self::solve). B is left as it was, unless X overflows.

@@ -22,6 +22,7 @@ mod graph;
 mod lists;
 mod numeric;
 mod order;
+mod refinement;
 mod shifted;
 mod symbolic;
 

@@ -17,7 +17,7 @@ use crate::door::triangle::swap_variables;
 use crate::tuning;
 
 /// u. A larger one allows less growth, and delays more.
-const THRESHOLD: f64 = 0.1;
+const THRESHOLD: f64 = 0.25;
 
 /// A front during its elimination.
 pub(super) struct Dense<'a, T: Scalar> {

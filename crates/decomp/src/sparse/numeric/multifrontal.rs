@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use core_mat::buffer::Buffer;
-use core_mat::{MatMut, Scalar, threads};
+use core_mat::{MatMut, MatRef, Scalar, threads};
 
 use super::assembly::{self, Incoming, padded};
 use super::elimination::Dense;
@@ -382,7 +382,7 @@ impl<T: Scalar> Task<'_, T> {
         extend(&mut piece.received, rows.iter().map(place))
     }
 
-    fn store(&mut self, l: core_mat::MatRef<'_, T>, is_sent: bool) -> Result {
+    fn store(&mut self, l: MatRef<'_, T>, is_sent: bool) -> Result {
         let (len, piece) = (panels::len(l.nrows(), l.ncols()), &mut *self.piece);
         let has_overflowed = len > self.memory.len();
         let entries = if has_overflowed {

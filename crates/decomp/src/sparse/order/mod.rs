@@ -48,7 +48,8 @@ pub(super) fn choose(graph: &Graph, ordering: Ordering) -> Result<(Tree, Orderin
     Ok(if is_better { second } else { first })
 }
 
-/// A vertex with very many neighbours would be visited at nearly every step, and belongs at the end anyway.
+/// A vertex with over √n neighbours, and far more than most, would be visited at nearly every step. It belongs at
+/// the end anyway. Setting those aside pays for the benchmark's row bcsstk08.
 #[inline]
 fn order(graph: &Graph, ordering: Ordering) -> Result<Vec<u32>> {
     let all = 0..graph.len() as u32;
@@ -56,7 +57,11 @@ fn order(graph: &Graph, ordering: Ordering) -> Result<Vec<u32>> {
         Ordering::NestedDissection => dissection::order(graph),
         _ => minimum_degree::order(graph, graph.len()),
     };
-    let most = 10 * graph.len().isqrt();
+    let (root, mean) = (
+        graph.len().isqrt(),
+        graph.neighbours.len().div_ceil(graph.len().max(1)),
+    );
+    let most = (6 * mean).clamp(root, 10 * root);
     let is_dense = |&v: &u32| graph.edges(v as usize).len() > most;
     let dense = listed(all.clone().filter(is_dense))?;
     if ordering == Ordering::Natural {
