@@ -3,6 +3,7 @@
 mod memory;
 mod saved;
 mod shortage;
+mod sparse;
 mod threads;
 
 use scree_tests::allocator::Watching;

@@ -142,6 +142,29 @@ fn general_eigenproblems() {
 }
 
 #[test]
+fn sparse_factorizations() {
+    use decomp::sparse::{Analysis, Ordering, Shifted};
+    both_tunings(|random| {
+        let side = if tuning::is_shrunk() { 13 } else { 30 };
+        let a = scree_tests::sparse::grid(&[side, side]);
+        let b = random.normal_matrix(side * side, 3);
+        let analyse = || Analysis::with_ordering(&a, Ordering::NestedDissection);
+        check("analysis", analyse, |found| vec![found.flops()]);
+        check(
+            "sparse cholesky",
+            || decomp::sparse::cholesky(&a)?.solve(&b),
+            Mat::into_vec,
+        );
+        let (analysis, shifted) = (analyse().unwrap(), Shifted::new(&a, 3.9, None));
+        check(
+            "sparse ldlt",
+            || analysis.ldlt(shifted)?.solve(&b),
+            Mat::into_vec,
+        );
+    });
+}
+
+#[test]
 fn products_need_no_memory() {
     both_tunings(|random| {
         let (a, b) = (

@@ -14,6 +14,7 @@ mod measures;
 mod pencils;
 mod selected;
 mod sparse;
+mod sparse_factors;
 mod spectrum;
 mod systems;
 mod truncated;

@@ -140,6 +140,13 @@ pub fn peak<R: Send, F: FnOnce() -> R>(
     (result, ledger.peak.load(Relaxed) as usize)
 }
 
+/// Within [`peak`], counts only from now on.
+pub fn forget_peak() {
+    if let Some(ledger) = LEDGER.get() {
+        ledger.peak.store(ledger.held.load(Relaxed), Relaxed);
+    }
+}
+
 /// Runs `work` on new threads, numbers its requests of `least` bytes and more from 0, and fails
 /// those that are `refused`. Returns its result, and how many such requests it made.
 pub fn refusing<R: Send>(

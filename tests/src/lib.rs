@@ -58,6 +58,8 @@ mod manual {
     struct LinearSystems;
     #[doc = include_str!("../../docs/least-squares.md")]
     struct LeastSquares;
+    #[doc = include_str!("../../docs/sparse.md")]
+    struct Sparse;
     #[doc = include_str!("../../docs/statistics.md")]
     struct Statistics;
     #[doc = include_str!("../../docs/imputation.md")]

@@ -149,6 +149,11 @@ pub fn check<T: Scalar>(a: &SparseMat<T>, ordering: Ordering) -> Verdict {
                 Err(Error::Overflow) if !is_regular => {}
                 x => solves(dense.view(), x.map_err(text)?.view(), b.view())?,
             }
+            // Refinement would hide a fault in the factors.
+            let mut x = b.clone();
+            if f.solve_in_place(x.view_mut()).is_ok() {
+                solves(dense.view(), x.view(), b.view())?;
+            }
         }
         if !is_regular {
             return Ok(());
