@@ -67,3 +67,8 @@ fn damage_to_the_answer_of_a_task_is_found() {
         damage_is_found::<f32>(suites, sizes);
     }
 }
+
+#[test]
+fn damage_to_a_sparse_solution_or_a_mode_is_found() {
+    damage_is_found::<f64>("--suite=sparse-factor,modes", "--size=200");
+}

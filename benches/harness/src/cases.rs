@@ -70,6 +70,10 @@ pub enum Suite {
     Select,
     /// The eigenproblem of a real matrix that is not symmetric, with and without vectors.
     General,
+    /// Sparse Cholesky on grids and stiffness matrices, against faer.
+    SparseFactor,
+    /// Their twelve lowest modes, against SciPy's shift and invert.
+    Modes,
 }
 
 /// One of Scree's methods.
@@ -456,6 +460,8 @@ fn forms(suite: Suite, options: &Options) -> Vec<(Option<Input>, Layout)> {
         | Suite::Regression
         | Suite::Text
         | Suite::Awkward
+        | Suite::SparseFactor
+        | Suite::Modes
         | Suite::Program => (vec![None], Layout::RowMajor),
         Suite::LeastSquares | Suite::Solve => (vec![None], Layout::ColumnMajor),
         _ => {

@@ -52,7 +52,7 @@ pub struct Options {
     #[arg(long, value_delimiter = ',')]
     pub layout: Vec<Layout>,
 
-    /// The directory that holds text/med/MED.ALL [default: $SCREE_DATA]
+    /// The directory that holds text/med/MED.ALL and suitesparse/ [default: $SCREE_DATA]
     #[arg(long, value_name = "DIR")]
     pub data: Option<PathBuf>,
 

@@ -35,7 +35,21 @@ pub enum Data {
     Med,
     /// Ten times as many documents, spliced from those of MED.
     MedTimesTen,
+    /// Sparse: the Laplacian of a square grid.
+    Plane,
+    /// Sparse: that of a cubic one.
+    Cube,
+    /// Sparse: the one of [`STIFFNESS`] that has this order.
+    Stiffness,
 }
+
+/// The order and the name of each stiffness matrix from SuiteSparse.
+pub const STIFFNESS: [(usize, &str); 4] = [
+    (66, "bcsstk02"),
+    (112, "bcsstk03"),
+    (153, "bcsstk05"),
+    (1074, "bcsstk08"),
+];
 
 impl Data {
     pub(crate) fn label(self) -> Option<&'static str> {
@@ -48,14 +62,17 @@ impl Data {
             Self::Identity => Some("identity"),
             Self::Scattered => Some("scattered"),
             Self::Zipf => Some("Zipf"),
+            Self::Plane => Some("2-D"),
+            Self::Cube => Some("3-D"),
+            Self::Stiffness => Some("bcsstk"),
             Self::Med => Some("MED"),
             Self::MedTimesTen => Some("10·MED"),
             _ => None,
         }
     }
 
-    fn is_med(self) -> bool {
-        matches!(self, Self::Med | Self::MedTimesTen)
+    fn is_from_files(self) -> bool {
+        matches!(self, Self::Med | Self::MedTimesTen | Self::Stiffness)
     }
 }
 
@@ -130,6 +147,26 @@ const TASKS: &[Task] = {
         (Suite::Awkward,      Op::SparseTranspose,  (50_000, 20_000),   None,      Zipf,        Short),
         (Suite::Awkward,      Op::SparseBuild,      (50_000, 20_000),   None,      Zipf,        Short),
         (Suite::Awkward,      Op::Pca,              (20_000, 200),      None,      Deficient,   Short),
+        (Suite::SparseFactor, Op::SparseSolve,      (25_600, 25_600),   None,      Plane,       Long),
+        (Suite::SparseFactor, Op::SparseSolve,      (250_000, 250_000), None,      Plane,       Long),
+        (Suite::SparseFactor, Op::SparseSolve,      (27_000, 27_000),   None,      Cube,        Long),
+        (Suite::SparseFactor, Op::SparseSolve,      (97_336, 97_336),   None,      Cube,        Long),
+        (Suite::SparseFactor, Op::SparseSolve,      (153, 153),         None,      Stiffness,   Long),
+        (Suite::SparseFactor, Op::SparseSolve,      (1_074, 1_074),     None,      Stiffness,   Long),
+        (Suite::SparseFactor, Op::SparseRefactor,   (25_600, 25_600),   None,      Plane,       Long),
+        (Suite::SparseFactor, Op::SparseRefactor,   (250_000, 250_000), None,      Plane,       Long),
+        (Suite::SparseFactor, Op::SparseRefactor,   (27_000, 27_000),   None,      Cube,        Long),
+        (Suite::SparseFactor, Op::SparseRefactor,   (97_336, 97_336),   None,      Cube,        Long),
+        (Suite::SparseFactor, Op::SparseRefactor,   (153, 153),         None,      Stiffness,   Long),
+        (Suite::SparseFactor, Op::SparseRefactor,   (1_074, 1_074),     None,      Stiffness,   Long),
+        (Suite::Modes,        Op::LowestModes,      (25_600, 25_600),   Some(12),  Plane,       Long),
+        (Suite::Modes,        Op::LowestModes,      (99_856, 99_856),   Some(12),  Plane,       Long),
+        (Suite::Modes,        Op::LowestModes,      (250_000, 250_000), Some(12),  Plane,       Long),
+        (Suite::Modes,        Op::LowestModes,      (27_000, 27_000),   Some(12),  Cube,        Long),
+        (Suite::Modes,        Op::LowestModes,      (66, 66),           Some(12),  Stiffness,   Long),
+        (Suite::Modes,        Op::LowestModes,      (112, 112),         Some(12),  Stiffness,   Long),
+        (Suite::Modes,        Op::LowestModes,      (153, 153),         Some(12),  Stiffness,   Long),
+        (Suite::Modes,        Op::LowestModes,      (1_074, 1_074),     Some(12),  Stiffness,   Long),
         (Suite::Program,      Op::Pca,              (800_000, 17),      None,      Factors,     Long),
         (Suite::Program,      Op::Pca,              (30_000, 400),      None,      Factors,     Long),
         (Suite::Program,      Op::Pca,              (1_000_000, 20),    None,      Factors,     Long),
@@ -140,7 +177,7 @@ const TASKS: &[Task] = {
 
 /// Whether a case must be skipped because its data is not at hand.
 pub fn lacks_data(case: Case, options: &Options) -> bool {
-    case.data.is_some_and(Data::is_med) && options.data_directory().is_none()
+    case.data.is_some_and(Data::is_from_files) && options.data_directory().is_none()
 }
 
 /// Whether `--op` and `--size` alone select an operation's tasks in this suite.
@@ -164,7 +201,7 @@ pub(crate) fn cases(options: &Options, is_plain: bool) -> Vec<Case> {
             || (options.suite.is_empty() && options.op.contains(&op) && is_first_home(suite, op));
         if options.size.is_empty() && (!is_plain || length == Length::Short) {
             cases.push(at(Shape::new(rows, cols)));
-        } else if named && !data.is_med() {
+        } else if named && !data.is_from_files() {
             let fits = |shape: &&Shape| match op {
                 Op::NearestRotation => shape.rows == shape.cols,
                 Op::Polar => shape.rows >= shape.cols,

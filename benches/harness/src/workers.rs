@@ -23,7 +23,7 @@ use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 const PLAN_VARIABLE: &str = "SCREE_BENCH_PLAN";
 
-const NEED_DATA: &str = "need the MED collection; give --data DIR or set SCREE_DATA";
+const NEED_DATA: &str = "need the MED collection or SuiteSparse; give --data DIR or set SCREE_DATA";
 
 /// What one worker process measures.
 #[derive(Serialize, Deserialize)]

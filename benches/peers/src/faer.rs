@@ -26,6 +26,9 @@ where
     match op {
         _ if op.is_system() || op == Op::LeastSquares => Some(system(routine, op, par)),
         _ if op.is_general() => Some(general(routine, op, par)),
+        Op::SparseSolve | Op::SparseRefactor => {
+            Some(crate::faer_sparse::contender(routine, op, par))
+        }
         _ if op.is_truncated() => Some(partial(routine, op, keep?, par)),
         _ => dense::<T, T>(op, threads),
     }
@@ -102,7 +105,7 @@ fn general<T: RealField + Pod + Default>(routine: &str, op: Op, par: Par) -> Con
 }
 
 /// faer forks many times in a call, and each fork is cheaper from inside the pool.
-fn inside_pool(par: Par, call: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+pub fn inside_pool(par: Par, call: impl FnOnce() -> Result<()> + Send) -> Result<()> {
     match par {
         Par::Seq => call(),
         Par::Rayon(_) => rayon::scope(|_| call()),
@@ -220,10 +223,10 @@ fn view<'a, T, F>(p: &Problem<T>, data: &'a [F], rows: usize) -> MatRef<'a, F> {
     }
 }
 
-fn entries<T: Copy>(a: MatRef<T>) -> Vec<T> {
+pub fn entries<T: Copy>(a: MatRef<T>) -> Vec<T> {
     a.col_iter().flat_map(|col| col.iter().copied()).collect()
 }
 
-fn failure(error: impl Debug) -> anyhow::Error {
+pub fn failure(error: impl Debug) -> anyhow::Error {
     anyhow!("{error:?}")
 }

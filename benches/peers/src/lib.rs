@@ -6,6 +6,8 @@
 mod contender;
 #[cfg(feature = "faer")]
 mod faer;
+#[cfg(feature = "faer")]
+mod faer_sparse;
 #[cfg(feature = "nalgebra")]
 mod nalgebra;
 mod problem;

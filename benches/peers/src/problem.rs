@@ -91,6 +91,12 @@ pub enum Op {
     SparseTranspose,
     /// A sparse matrix from its entries in any order.
     SparseBuild,
+    /// Ax = b for a sparse positive definite A: the analysis, Cholesky's factorization and a solve.
+    SparseSolve,
+    /// The same with the analysis kept from an earlier call.
+    SparseRefactor,
+    /// The k smallest eigenvalues of such a matrix, and their vectors.
+    LowestModes,
 }
 
 impl Op {
@@ -104,6 +110,9 @@ impl Op {
                 | Self::GeneralizedEigen
                 | Self::CholeskySolve
                 | Self::LdltSolve
+                | Self::SparseSolve
+                | Self::SparseRefactor
+                | Self::LowestModes
         )
     }
 

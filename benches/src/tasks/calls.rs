@@ -32,6 +32,9 @@ pub fn contender<T: Number>(case: Case, problem: &Problem<T>) -> Contender<T> {
         Op::TruncatedSvd | Op::TruncatedEigen => Contender::new("auto", move |problem, sink| {
             truncated(op, problem, sparse.as_ref(), k, sink)
         }),
+        Op::SparseSolve | Op::SparseRefactor | Op::LowestModes => {
+            super::structures::contender(op, sparse, k)
+        }
         Op::SparseTranspose => Contender::new("auto", move |_, sink| {
             sink.deliver(
                 &sparse.as_ref().context("not sparse")?.transpose()?,

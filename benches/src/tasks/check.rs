@@ -42,6 +42,9 @@ pub fn errors<T: Number>(
         Op::TruncatedSvd | Op::TruncatedEigen | Op::LowRank | Op::Lsa => {
             truncated(case.op, problem, k()?, answer, proved)
         }
+        Op::SparseSolve | Op::SparseRefactor | Op::LowestModes => {
+            super::structures::errors(case, problem, answer)
+        }
         Op::Lda => topic_errors(problem, k()?, answer),
         Op::LeastSquares => least_squares(problem, 0.0, &answer.u),
         Op::Ridge => least_squares(problem, 1.0, &answer.u),

@@ -16,7 +16,7 @@ use std::path::Path;
 /// One cell in this many is a gap.
 const GAP_ODDS: usize = 10;
 
-/// The problem of a task. `directory` holds MED.
+/// The problem of a task. `directory` holds MED and SuiteSparse.
 pub fn problem<T: Number>(trial: Trial, seed: u64, directory: Option<&Path>) -> Result<Problem<T>> {
     let (case, layout) = (trial.case, trial.layout);
     let mut random = Random::new(!seed);
@@ -33,6 +33,9 @@ pub fn problem<T: Number>(trial: Trial, seed: u64, directory: Option<&Path>) -> 
                 documents,
                 ..weighted
             }
+        }
+        Data::Plane | Data::Cube | Data::Stiffness => {
+            from_sparse(&super::structures::matrix(case, directory)?.cast())?
         }
         Data::Zipf => from_sparse(&scattered(case.shape, 50, 1, &mut random)?)?,
         Data::Scattered => from_sparse(&scattered(case.shape, 3, 0, &mut random)?)?,
@@ -55,6 +58,9 @@ pub fn problem<T: Number>(trial: Trial, seed: u64, directory: Option<&Path>) -> 
         }
         Op::LeastSquares | Op::Ridge | Op::Regression => {
             problem.b = response(&problem, case, &mut random)
+        }
+        Op::SparseSolve | Op::SparseRefactor => {
+            problem.b = rounded(random.uniform_matrix(problem.rows, 1).view()).into_vec()
         }
         Op::Sum => {
             problem.b = problem

@@ -4,6 +4,7 @@ mod calls;
 mod check;
 mod files;
 mod input;
+mod structures;
 mod text;
 
 pub(crate) use calls::contender;

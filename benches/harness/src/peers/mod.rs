@@ -61,7 +61,8 @@ impl Peer {
             (Self::Scipy | Self::ScikitLearn | Self::Polars, _) => {
                 !python::routines(self, case).is_empty()
             }
-            (_, Suite::Program) => false,
+            (_, Suite::Program | Suite::Modes) => false,
+            (_, Suite::SparseFactor) => self == Self::Faer,
             (_, Suite::Matrix | Suite::MatrixBatch) => self == Self::Nalgebra,
             (Self::Mkl2024 | Self::Mkl | Self::Openblas, _) => is_basic || op == Op::LeastSquares,
             (_, Suite::Classic | Suite::Jacobi | Suite::Select) => false,
@@ -237,7 +238,10 @@ impl Field {
         let Case {
             op, shape, keep, ..
         } = trial.case;
-        let also_sequential = self.threads > 1 && shape.min() <= peer.sequential_reach();
+        // A sparse factorization is mostly small dense ones, whatever its order.
+        let is_small =
+            shape.min() <= peer.sequential_reach() || trial.case.suite == Suite::SparseFactor;
+        let also_sequential = self.threads > 1 && is_small;
         let counts = std::iter::once(self.threads).chain(also_sequential.then_some(1));
         let entries = || {
             counts

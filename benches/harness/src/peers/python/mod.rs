@@ -35,6 +35,7 @@ pub fn routines(peer: Peer, case: Case) -> &'static [&'static str] {
             &["eigsh", "eigh_subset"]
         }
         (Peer::Scipy, Op::TruncatedEigen) => &["eigsh"],
+        (Peer::Scipy, Op::LowestModes) => &["eigsh_near_zero"],
         (Peer::Scipy, Op::LowRank) => &["arpack", "propack", "svd"],
         (Peer::Scipy, Op::Rank) => &["matrix_rank"],
         (Peer::Scipy, Op::ConditionNumber) => &["cond"],

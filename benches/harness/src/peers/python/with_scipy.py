@@ -38,6 +38,10 @@ def eigsh(p):
     return scipy.sparse.linalg.eigsh(p.a, p.k, which="LA", tol=p.accuracy["relative"])
 
 
+def eigsh_near_zero(p):
+    return scipy.sparse.linalg.eigsh(p.a, p.k, sigma=0)
+
+
 def eigh_subset(p):
     n = p.shape[0]
     return scipy.linalg.eigh(p.a, subset_by_index=[n - p.k, n - 1], check_finite=False)
