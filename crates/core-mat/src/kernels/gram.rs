@@ -129,21 +129,30 @@ impl<W: Real> Gram<W> {
         let side = self.sums.len();
         let work = threads::work([side, side / 2, count]);
         let (packed, mut rest): (&[W], &mut [W]) = (&self.packed, &mut self.products);
-        let mut strips = try_collect(self.layout.strips().map(|(strip, block)| Multiply {
+        let (threads, Layout { lanes, panels }) = (threads::count(work), self.layout);
+        // A strip that is more than a thread's share is cut up.
+        let most = products.div_ceil(threads).max(2 * STRIP);
+        let most = if most < panels { most / 2 } else { panels };
+        let runs = self
+            .layout
+            .strips()
+            .flat_map(|(strip, _)| pieces(strip.end, most).map(move |run| (strip.clone(), run)));
+        let mut strips = try_collect(runs.map(|(strip, run)| Multiply {
             packed,
             count,
             ahead: {
                 let start = fetched;
-                fetched += share * strip.end;
+                fetched += share * run.len();
                 (start, share)
             },
+            block:
+                (rest.split_off_mut(..run.len() * strip.len() * lanes * lanes)).unwrap_or_default(),
             strip,
-            block: rest.split_off_mut(..block.len()).unwrap_or_default(),
+            run,
         }))?;
-        let threads = threads::count(work);
         strips.sort_unstable_by_key(|of| {
-            let place = (self.layout.panels - of.strip.end) / STRIP;
-            (place % threads, place)
+            let place = (panels - of.strip.end) / STRIP;
+            (place % threads, place, of.run.start)
         });
         let is_empty = core::mem::take(&mut self.is_empty);
         threads::for_each(work, strips, |strip| {
@@ -265,6 +274,8 @@ struct Multiply<'a, W: Real> {
     /// The first address to fetch, and the bytes for each panel.
     ahead: (usize, usize),
     strip: Range<usize>,
+    /// The panels that it is multiplied by, and their part of its block.
+    run: Range<usize>,
     block: &'a mut [W],
 }
 
@@ -284,20 +295,20 @@ impl<W: Real> Kernel<W> for Multiply<'_, W> {
 }
 
 impl<W: Real> Multiply<'_, W> {
-    /// Multiplies the strip by each panel up to its diagonal. `L` is the number of lanes.
+    /// Multiplies the strip by each panel of the run. `L` is the number of lanes.
     #[inline(always)]
     fn in_panels<V: Lanes<W>, const L: usize>(self) {
         let (stride, packed) = (panel_stride(self.count, 1), self.packed.as_chunks::<L>().0);
         let (strip, block) = (self.strip, self.block.as_chunks_mut::<L>().0);
-        for panel in 0..strip.end {
+        for (k, panel) in self.run.enumerate() {
             let first = strip.start.max(panel);
             let mut product = Product {
                 left: &packed[first * stride..],
                 stride,
                 right: &packed[panel * stride..][..self.count],
-                out: &mut block[panel * L * strip.len() + first - strip.start..],
+                out: &mut block[k * L * strip.len() + first - strip.start..],
                 height: strip.len(),
-                ahead: (self.ahead.0 + panel * self.ahead.1, self.ahead.1),
+                ahead: (self.ahead.0 + k * self.ahead.1, self.ahead.1),
             };
             match strip.end - first {
                 6 => product.add::<V, 6>(),

@@ -256,7 +256,10 @@ impl<T: Real, W: Real> MappedMat<'_, T, W> {
         }
         let mut memory = Buffer::try_for_matrix(rows, cols)?;
         let mut sum = memory.matrix(rows, cols);
-        let work = threads::work([m, n, cols + threads::PASS]);
+        let mut work = threads::work([m, n, cols + threads::PASS]);
+        if cols > rows {
+            work = threads::work_of_parts(work, parts, rows * cols);
+        }
         threads::sum_of_parts(sum.reborrow(), parts, work, &|k, sum| {
             let height = m.div_ceil(parts);
             add(self.rows(m.min(k * height)..m.min((k + 1) * height)), sum)

@@ -40,6 +40,17 @@ pub fn work<const N: usize>(factors: [usize; N]) -> usize {
     factors.into_iter().fold(1, usize::saturating_mul)
 }
 
+/// The work to declare for a loop over `parts` that each add products to a sum of so many `entries`.
+///
+/// The parts depend on the shape alone, and may be too few for the threads. They then declare none, so they
+/// run in turn, and the threads share the entries of each product instead. The bits are the same.
+#[inline]
+pub fn work_of_parts(work: usize, parts: usize, entries: usize) -> usize {
+    let threads = count(work);
+    let are_few = threads >= 2 * parts && entries / threads >= 32 * 32;
+    if are_few { 0 } else { work }
+}
+
 /// The order in which each thread goes through its items.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {

@@ -82,7 +82,8 @@ pub(crate) fn total<T: Scalar, V: Lanes<T>>(sums: MatMut<'_, T>, start: usize) -
     total
 }
 
-/// Sets `out` to the sum of what `add` makes of each of `parts`. It gets zeros to add to.
+/// Sets `out` to the sum of what `add` makes of each of `parts`. It gets zeros to add to, by a
+/// matrix product.
 #[cfg(feature = "alloc")]
 pub(crate) fn sum_of_parts<T: Scalar>(
     out: MatMut<'_, T>,
@@ -90,6 +91,7 @@ pub(crate) fn sum_of_parts<T: Scalar>(
     work: usize,
     add: &(dyn Fn(Range<usize>, MatMut<'_, T>) + Sync),
 ) -> crate::door::error::Result {
+    let work = core_mat::threads::work_of_parts(work, parts.len(), out.nrows() * out.ncols());
     let summed = core_mat::threads::sum_of_parts(out, parts.len(), work, &|part, sum| {
         add(parts[part].clone(), sum);
         Some(())

@@ -29,7 +29,7 @@ use core_mat::simd::Lanes;
 use core_mat::{Mat, MatMut, MatRef, Real, Scalar, dispatch, threads};
 
 use super::Skip;
-use super::tall::{RowSource, cached_rows, even_height, part_height};
+use super::tall::{RowSource, cached_rows, even_height, least_rows};
 use crate::door::error::{Error, Result};
 use crate::door::memory::{buffer, copy, listed, matrix};
 use crate::factor::cholesky;
@@ -97,12 +97,17 @@ impl<T: Scalar> Sketched<T> {
 /// R₁, and how far each diagonal entry of A is moved. A column of zeros is moved by 1, to be taken back.
 fn factor_sketch<T: Scalar>(a: MatRef<'_, T>, scale: T::Real) -> Result<(Mat<T>, Vec<T::Real>)> {
     let ((m, n), rows) = (a.shape(), sketch_rows(a.ncols()));
+    let work = threads::work([m, n, 4 * threads::PASS]);
     // Threads take strips of columns if there are several, and otherwise parts of the rows.
     let (height, width) = match n {
         ..=64 => (even_height(m, (m / 16).max(4 * rows)), n),
-        _ => (m, n.div_ceil(2 * n.div_ceil(80))),
+        _ => (
+            m,
+            n.div_ceil(threads::count(work).max(2 * n.div_ceil(80)))
+                .max(16),
+        ),
     };
-    let (mut sketch, work) = (matrix(rows, n)?, threads::work([m, n, 4 * threads::PASS]));
+    let mut sketch = matrix(rows, n)?;
     let add = |part: usize, sum: MatMut<'_, T>| {
         let a = a.rows(part * height..m.min((part + 1) * height));
         let strip = |(j, sum): (usize, MatMut<'_, T>)| {
@@ -207,7 +212,8 @@ fn is_safe<T: Scalar>(gram: MatRef<'_, T>) -> Result<bool> {
 /// of the new YᴴY, with zeros above it.
 fn divide<T: Scalar>(y: MatMut<'_, T>, load: RowSource<'_, T>, r: MatRef<'_, T>) -> Result<Mat<T>> {
     let ((m, n), mut gram) = (y.shape(), matrix(r.ncols(), r.ncols())?);
-    let part = part_height::<T>(m, n).min(m.div_ceil(2));
+    // Adding two sums up costs less than joining two R's, so the parts may be half as high as those of a QR.
+    let part = even_height(m, (least_rows::<T>(n) / 2).max(m / 16)).min(m.div_ceil(2));
     let height = cached_rows::<T>(n)
         .max(tuning::get().gram_rows)
         .next_multiple_of(48)

@@ -93,7 +93,8 @@ pub(crate) fn part_height<T>(m: usize, n: usize) -> usize {
     even_height(m, least_rows::<T>(n).max(m / 16))
 }
 
-fn least_rows<T>(n: usize) -> usize {
+/// The fewest rows in such a part.
+pub(super) fn least_rows<T>(n: usize) -> usize {
     (cached_rows::<T>(n) / 2).max(tuning::get().tall_block_aspect * n)
 }
 

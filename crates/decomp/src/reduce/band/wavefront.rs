@@ -101,7 +101,7 @@ pub(super) fn run<T: Scalar, const W: usize>(
             moving.len(),
             CONVOY * CONVOY,
             W * W,
-            threads::PASS * T::PARTS,
+            2 * threads::PASS * T::PARTS,
         ]);
         let (mut rest, mut first) = (&mut *blocks, 0);
         let tasks = moving.iter_mut().map(|convoy| {

@@ -97,7 +97,7 @@ fn find_x<T: Scalar>(x: MatMut<'_, T>, a: MatRef<'_, T>, right: &BlockReflector<
     let mut memory = buffer(matrix_len(k, m))?;
     let mut product = memory.matrix(k, m);
     let parts: Vec<_> =
-        pass::cut(0..n, pass::parts(4 * m * n, n / 2), Outline::Rectangle).collect();
+        pass::cut(0..n, pass::parts(4 * m * n, n / 8), Outline::Rectangle).collect();
     pass::sum_of_parts(
         product.reborrow(),
         &parts,
