@@ -23,11 +23,12 @@ fn rescaled<T: Real>([a, b, c, d]: [T; 4]) -> ([T; 4], T) {
 fn half_angle<T: Real>(x: T, y: T, length: T) -> [T; 2] {
     // The nudge gives a vector of no length the angle 0.
     let long = length + x.abs() + T::TINY.sqrt();
-    let inverse = T::ONE / (long * long + y * y).sqrt();
+    let size = (long * long + y * y).sqrt();
+    let (long, short) = (long / size, y / size);
     if x >= T::ZERO {
-        [long * inverse, y * inverse]
+        [long, short]
     } else {
-        [y * inverse, long * inverse]
+        [short, long]
     }
 }
 
