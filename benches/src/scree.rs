@@ -68,16 +68,16 @@ pub fn contender<T: Number>(case: Case, solver: Solver, problem: &Problem<T>) ->
                 core_mat::kernels::multiply(c.view_mut(), a, right_factor(problem));
                 sink.deliver(&c, whole);
             }
-            Op::Svd => sink.deliver(&svd.compute(a)?, |f| {
-                Answer::factors(f.s.clone(), entries(&f.u), entries(&f.v)).by(label(f.method))
-            }),
+            // That suite is about the plain functions, and has no options to set.
+            Op::Svd if case.suite == Suite::Tiny => sink.deliver(&decomp::svd(a)?, of_svd),
+            Op::Eigen if case.suite == Suite::Tiny => {
+                sink.deliver(&decomp::symmetric_eigen(a)?, of_eigen)
+            }
+            Op::Svd => sink.deliver(&svd.compute(a)?, of_svd),
             Op::SingularValues => sink.deliver(&svd.values(a)?, |f| {
                 Answer::values(f.s.clone()).by(label(f.method))
             }),
-            Op::Eigen => sink.deliver(&eigen.compute(a)?, |f| {
-                Answer::factors(f.values.clone(), entries(&f.vectors), Vec::new())
-                    .by(label(f.method))
-            }),
+            Op::Eigen => sink.deliver(&eigen.compute(a)?, of_eigen),
             Op::Eigenvalues => sink.deliver(&eigen.values(a)?, |f| {
                 Answer::values(f.values.clone()).by(label(f.method))
             }),
@@ -97,6 +97,14 @@ pub fn contender<T: Number>(case: Case, solver: Solver, problem: &Problem<T>) ->
         }
         Ok(())
     })
+}
+
+fn of_svd<T: Number>(f: &Svd<T>) -> Answer<T> {
+    Answer::factors(f.s.clone(), entries(&f.u), entries(&f.v)).by(label(f.method))
+}
+
+fn of_eigen<T: Number>(f: &SymmetricEigen<T>) -> Answer<T> {
+    Answer::factors(f.values.clone(), entries(&f.vectors), Vec::new()).by(label(f.method))
 }
 
 fn methods(solver: Solver) -> (SvdMethod, EigenMethod) {
