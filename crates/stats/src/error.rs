@@ -122,6 +122,14 @@ pub(crate) fn check_columns(expected: usize, given: usize) -> Result<(), Error> 
     }
 }
 
+#[cfg(feature = "alloc")]
+#[inline]
+pub(crate) fn check_rows(expected: usize, given: usize) -> Result<(), Error> {
+    (expected == given)
+        .then_some(())
+        .ok_or(Error::WrongRows { expected, given })
+}
+
 /// Names the first entry that is not finite.
 #[cfg(feature = "alloc")]
 pub(crate) fn check_finite<T: core_mat::Real>(

@@ -34,6 +34,8 @@ extern crate alloc;
 
 #[macro_use]
 mod error;
+#[cfg(feature = "alloc")]
+mod ellipse;
 #[cfg(feature = "serde")]
 mod format;
 #[cfg(feature = "rand")]
@@ -55,6 +57,8 @@ mod rows;
 pub mod text;
 #[cfg(feature = "alloc")]
 mod tuning;
+#[cfg(feature = "alloc")]
+mod varimax;
 
 #[cfg(feature = "complex")]
 pub use core_mat::Complex;
@@ -68,8 +72,10 @@ pub use projection::Projection;
 #[cfg(feature = "alloc")]
 pub use {
     core_mat::{Mat, Operator, SparseError, SparseMat},
+    ellipse::ellipse,
     pca::{
         Accumulator, Divisor, Keep, Pca, PcaOptions, QLimit, TSquaredLimit, correlation, covariance,
     },
-    regression::{Folds, Pcr, PcrOptions},
+    regression::{Accuracy, Estimate, Folds, Inference, Pcr, PcrOptions, constant_columns},
+    varimax::Varimax,
 };

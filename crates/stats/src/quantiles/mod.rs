@@ -1,4 +1,5 @@
-//! Quantiles of the normal, χ² and beta distributions, for the limits of T² and Q.
+//! Quantiles of the normal, χ² and beta distributions, for the limits of T² and Q, and the
+//! tails of Student's t.
 //!
 //! Each is found by bisection on its distribution function. Those of χ² and beta are series of
 //! positive terms, so nothing cancels, and a probability has an error of about 10⁻¹⁴.
@@ -50,16 +51,31 @@ pub(crate) fn chi_squared(probability: f64, freedom: f64) -> f64 {
 
 /// The quantile of B/(1 − B), where B is Beta(a, b). It is a/b times that of F(2a, 2b).
 pub(crate) fn beta_odds(probability: f64, a: f64, b: f64) -> f64 {
+    invert(probability, |odds| beta_below(odds, a, b))
+}
+
+/// The chance that Student's t is farther from zero than `t`. If t is not a number, 1.
+#[inline]
+pub(crate) fn student_tails(t: f64, freedom: f64) -> f64 {
+    match freedom / (t * t) {
+        0.0 => 0.0,
+        odds if odds.is_finite() => beta_below(odds, freedom / 2.0, 0.5).clamp(0.0, 1.0),
+        _ => 1.0,
+    }
+}
+
+/// The chance that B/(1 − B) is under `odds`.
+fn beta_below(odds: f64, a: f64, b: f64) -> f64 {
     // The series is quick while B is at most ½. The other half is its mirror image.
     let below = |odds: f64, a: f64, b: f64| {
         let x = odds / (1.0 + odds);
         let first = a * log(x) - b * log1p(odds) - log(a) - log_beta(a, b);
         series(first, odds > a / b, |n| x * (a + b + n) / (a + 1.0 + n))
     };
-    invert(probability, |odds| match odds <= 1.0 {
+    match odds <= 1.0 {
         true => below(odds, a, b),
         false => 1.0 - below(1.0 / odds, b, a),
-    })
+    }
 }
 
 /// A probability that is a series: from the logarithm of its first term, and the ratio of each term

@@ -35,7 +35,7 @@ pub enum Folds {
 #[derive(Clone, Copy)]
 pub(super) struct Partition {
     rows: usize,
-    count: usize,
+    pub count: usize,
     interleaved: bool,
 }
 
@@ -58,7 +58,7 @@ impl Folds {
 
 impl Partition {
     /// The rows of a fold. If they cannot all be as long, the first folds have one more.
-    fn rows(self, fold: usize) -> Result<Vec<usize>, Error> {
+    pub fn rows(self, fold: usize) -> Result<Vec<usize>, Error> {
         let start =
             |fold: usize| fold * (self.rows / self.count) + fold.min(self.rows % self.count);
         let mut rows = with_room(self.rows / self.count + 1)?;

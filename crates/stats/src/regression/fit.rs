@@ -9,7 +9,7 @@ use decomp::LeastSquares;
 
 use super::line::{Line, Rule, centre};
 use super::variables::Variables;
-use super::{Pcr, PcrOptions, cross_validation};
+use super::{Pcr, PcrOptions, cross_validation, refitting};
 use crate::numbers::{finite, matrix, position_of_largest, rounded, with_room};
 use crate::{Error, Keep, Pca};
 
@@ -54,9 +54,16 @@ pub(super) fn fit<T: Real>(
     let mut errors = None;
     if let Some(folds) = folds {
         let counts = (pca.components(), rank);
-        let found = cross_validation::errors(rule, counts, x, &response.centred, folds, monitor)?;
-        let best = position_of_largest(found.iter().map(|error| -error));
-        pca = pca.truncated(Keep::Count(best))?;
+        let found = match x {
+            Variables::Sparse(x) if refitting::pays((n, p), counts.0) => {
+                refitting::errors(options.pca, counts.0, x, &response.centred, folds)?
+            }
+            _ => cross_validation::errors(rule, counts, x, &response.centred, folds, monitor)?,
+        };
+        if options.chooses {
+            let best = position_of_largest(found.iter().map(|error| -error));
+            pca = pca.truncated(Keep::Count(best))?;
+        }
         errors = Some(rounded(found.into_iter())?);
     }
     let (line, on_components) = match whole.filter(|line| line.rank <= pca.components()) {
@@ -82,12 +89,7 @@ pub(super) fn fit<T: Real>(
 
 impl Response {
     fn new<T: Real>(y: &[T], rows: usize) -> Result<Self, Error> {
-        if y.len() != rows {
-            return Err(Error::WrongRows {
-                expected: rows,
-                given: y.len(),
-            });
-        }
+        crate::error::check_rows(rows, y.len())?;
         if let Some(row) = y.iter().position(|y| !y.is_finite()) {
             return Err(Error::ResponseNotFinite { row });
         }

@@ -6,7 +6,9 @@
 
 mod cross_validation;
 mod fit;
+mod inference;
 mod line;
+mod refitting;
 #[cfg(feature = "serde")]
 mod stored;
 mod variables;
@@ -14,10 +16,13 @@ mod variables;
 use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
+use core_mat::compensated::Total;
 use core_mat::{MatRef, Real, SparseMat, precompiled};
 use decomp::Progress;
 
 pub use self::cross_validation::Folds;
+pub use self::inference::{Accuracy, Estimate, Inference};
+pub use self::refitting::constant_columns;
 use self::variables::Variables;
 use crate::{Error, Keep, Pca, PcaOptions};
 
@@ -27,6 +32,8 @@ use crate::{Error, Keep, Pca, PcaOptions};
 pub struct PcrOptions<'a> {
     pca: PcaOptions<'a>,
     folds: Option<Folds>,
+    /// Whether the folds choose the number of components.
+    chooses: bool,
     precision: f64,
 }
 
@@ -36,6 +43,7 @@ impl Pcr {
         PcrOptions {
             pca: Pca::options(),
             folds: None,
+            chooses: false,
             precision: 0.0,
         }
     }
@@ -67,8 +75,20 @@ impl<'o> PcrOptions<'o> {
     /// # Ok::<(), stats::Error>(())
     /// ```
     pub fn cross_validate(self, folds: Folds) -> Self {
-        let folds = Some(folds);
-        Self { folds, ..self }
+        Self {
+            chooses: true,
+            ..self.validate(folds)
+        }
+    }
+
+    /// Measures the error on rows that were left out in the same way, but keeps the number of
+    /// components that was asked for. See [`Pcr::held_out_accuracy`].
+    pub fn validate(self, folds: Folds) -> Self {
+        Self {
+            folds: Some(folds),
+            chooses: false,
+            ..self
+        }
     }
 
     /// Says that the variables are right only to this share of their size, as when `f32` data has
@@ -178,7 +198,7 @@ impl<T: Real> Pcr<T> {
     }
 
     /// The root-mean-square error on rows that were left out, for 0, 1, 2, … components, if the
-    /// number was [cross-validated](PcrOptions::cross_validate).
+    /// fit was [validated](PcrOptions::validate) or [cross-validated](PcrOptions::cross_validate).
     pub fn cross_validation(&self) -> Option<&[T]> {
         self.cross_validation.as_deref()
     }
@@ -190,6 +210,28 @@ impl<T: Real> Pcr<T> {
     pub fn predict<'a>(&self, x: impl Into<MatRef<'a, T>>) -> Result<Vec<T>, Error> {
         let (pcr, x) = (self, x.into().as_rows(self.coefficients.len()));
         precompiled!(predict(pcr: &'a Pcr<T>, x: MatRef<'a, T>) -> Result<Vec<T>, Error>)
+    }
+
+    /// [`predict`](Self::predict) for a sparse matrix, at the cost of its entries.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn predict_sparse(&self, x: &SparseMat<T>) -> Result<Vec<T>, Error> {
+        crate::error::check_columns(self.coefficients.len(), x.ncols())?;
+        crate::error::check_finite(core_mat::Entries::Sparse(x))?;
+        // Most of a sparse row is zero, and so is not far from the means that the intercept holds.
+        let row = |i: usize| {
+            let (columns, values) = x.row(i);
+            let term = |(&j, x): (&u32, &T)| self.coefficients[j as usize].to_f64() * x.to_f64();
+            Total::of(
+                columns
+                    .iter()
+                    .zip(values)
+                    .map(term)
+                    .chain([self.intercept.to_f64()]),
+            )
+        };
+        crate::numbers::rounded((0..x.nrows()).map(row))
     }
 }
 
