@@ -77,14 +77,14 @@ impl Distances {
     /// Adds to `counts` the rows of `measures` that are over each limit.
     pub fn count_over(&self, measures: MatRef<f64>, counts: &mut [usize; 2]) {
         for i in 0..measures.nrows() {
-            for (k, (x, limit)) in distances(measures, i)
-                .into_iter()
-                .zip(self.limits())
-                .enumerate()
-            {
-                counts[k] += usize::from(limit.is_some_and(|limit| x > limit));
-            }
+            let over = self.are_over(distances(measures, i));
+            (0..2).for_each(|k| counts[k] += usize::from(over[k]));
         }
+    }
+
+    /// Whether a row's T² and Q are over their limits.
+    pub fn are_over(&self, distances: [f64; 2]) -> [bool; 2] {
+        [0, 1].map(|k| self.limits()[k].is_some_and(|limit| distances[k] > limit))
     }
 }
 

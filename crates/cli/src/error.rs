@@ -48,18 +48,22 @@ pub enum Error {
     /// Even the first variance is too small for an `f64`.
     #[error("the variances are too small to represent; give --scale, or use smaller units")]
     Underflow,
-    /// `scree eigen` was given a matrix that is not symmetric.
+    /// A matrix is not symmetric or, if it is complex, not Hermitian.
     #[error(
         "the matrix is not symmetric: row {row}, column {col} differs from row {col}, \
-         column {row}; scree svd takes any matrix"
+         column {row}"
     )]
     NotSymmetric { row: usize, col: usize },
     /// A sparse matrix has an entry that is NaN, or whose repeats add up to infinity.
     #[error("the entry at row {row}, column {col} is not a finite number")]
     NotFinite { row: usize, col: usize },
-    /// A file is not what `scree pca --save` writes.
-    #[error("{path} is not a model from scree pca --save: {cause}")]
-    Model { path: String, cause: String },
+    /// A file is not what this command's `--save` writes.
+    #[error("{path} is not a model from scree {command} --save: {cause}")]
+    Model {
+        path: String,
+        command: &'static str,
+        cause: String,
+    },
     /// The request makes no sense for this input, or a library's own words say it all.
     #[error("{0}")]
     Other(String),

@@ -26,6 +26,11 @@ pub fn waiting<R>(task: &'static str, work: impl FnOnce() -> R) -> R {
     let bar = ProgressBar::new_spinner()
         .with_style(clock)
         .with_message(task);
+    ticking(&bar, work)
+}
+
+/// Keeps the clock of `bar` going through `work`, however long that is silent.
+fn ticking<R>(bar: &ProgressBar, work: impl FnOnce() -> R) -> R {
     if bar.is_hidden() {
         return work();
     }
@@ -45,7 +50,7 @@ pub fn waiting<R>(task: &'static str, work: impl FnOnce() -> R) -> R {
 /// Runs `work` with a callback for the libraries, which moves a bar.
 pub fn following<R>(work: impl FnOnce(&dyn Fn(Progress) -> ControlFlow<()>) -> R) -> R {
     let bar = ProgressBar::no_length().with_style(style("{msg} {wide_bar} {pos}, {elapsed}"));
-    work(&|progress| {
+    let callback = |progress: Progress| {
         match progress.total {
             Some(total) => bar.set_length(total as u64),
             None => bar.unset_length(),
@@ -53,7 +58,8 @@ pub fn following<R>(work: impl FnOnce(&dyn Fn(Progress) -> ControlFlow<()>) -> R
         bar.set_position(progress.done as u64);
         bar.set_message(progress.phase);
         ControlFlow::Continue(())
-    })
+    };
+    ticking(&bar, || work(&callback))
 }
 
 fn style(template: &'static str) -> ProgressStyle {

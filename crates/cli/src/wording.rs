@@ -33,6 +33,11 @@ pub fn component(k: usize) -> String {
     format!("PC{}", k + 1)
 }
 
+/// The same after a rotation.
+pub fn rotated_component(k: usize) -> String {
+    format!("RC{}", k + 1)
+}
+
 /// The first few items, and how many follow.
 pub fn list(items: &[impl ToString]) -> String {
     const LONGEST: usize = 20;

@@ -128,3 +128,123 @@ Infant.Mortality  -0.0917   0.8720  -0.4250   0.2155  -0.0649
 ";
     assert_eq!(pca(&[]), expected);
 }
+
+fn run(folder: &tempfile::TempDir, words: &str) -> Value {
+    let words = words
+        .split(' ')
+        .map(|word| if word == "SWISS" { SWISS } else { word });
+    let mut command = Command::new(env!("CARGO_BIN_EXE_scree"));
+    let output = command
+        .current_dir(folder)
+        .args(words)
+        .arg("--json")
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+/// Every number in `found`, however nested, against those `expected`.
+#[track_caller]
+fn assert_within(found: &Value, expected: &[f64], tolerance: f64) {
+    let text = found.to_string().replace(['[', ']'], "");
+    let found = Vec::from_iter(text.split(',').map(|x| x.parse::<f64>().unwrap()));
+    let is_near = found
+        .iter()
+        .zip(expected)
+        .all(|(a, b)| (a - b).abs() <= tolerance);
+    assert!(is_near && found.len() == expected.len(), "{found:?}");
+}
+
+/// `summary(lm(Fertility ~ ., swiss))`, and `lm` again without every tenth row.
+#[test]
+fn standard_errors_and_the_cross_validated_error_are_those_of_r() {
+    let fit = run(
+        &tempfile::tempdir().unwrap(),
+        "regress SWISS --response Fertility",
+    );
+    #[rustfmt::skip]
+    let (errors, p) = (
+        [0.0703039231786481, 0.253878200892098, 0.183028601571259, 0.0352578525361689, 0.381719650858071],
+        [0.0187271543851755, 0.315461723143726, 2.43060459073791e-05, 0.00519007854516591, 0.00733571532060152],
+    );
+    assert_within(&fit["intercept_standard_error"], &[10.7060375853304], 1e-11);
+    assert_within(&fit["standard_errors"], &errors, 1e-13);
+    assert_within(&fit["p_values"], &p, 1e-12);
+    assert_within(&fit["cross_validated_error"], &[7.789469675892], 1e-11);
+    assert_within(&fit["cross_validated_r_squared"], &[0.602705168763], 1e-11);
+}
+
+/// `varimax(loadings, eps = 1e-15)` of three components of all six columns. R stops by the change in
+/// the criterion, and so has about seven digits.
+#[test]
+fn varimax_is_that_of_r_and_reaches_the_files_and_the_model() {
+    #[rustfmt::skip]
+    const ROTATED: [f64; 18] = [
+        -0.62833604, 0.26972564, 0.59118131,   -0.783357, 0.34351793, -0.21597648,
+        0.7813405, -0.48520965, -0.10531543,   0.95277314, 0.07200978, -0.16065439,
+        -0.16783627, 0.95945338, 0.14326054,   0.02864081, 0.07299427, 0.9322803,
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    let files = "--loadings l.csv --cos2 c.csv --contributions k.csv --scores s.csv --save m";
+    let fit = run(
+        &folder,
+        &format!("pca SWISS --scale --components 3 --rotate varimax {files}"),
+    );
+    assert_within(&fit["rotated"]["loadings"], &ROTATED, 2e-7);
+    let read = |name| {
+        let text = std::fs::read_to_string(folder.path().join(name)).unwrap();
+        assert!(text.lines().next().unwrap().ends_with(",RC1,RC2,RC3"));
+        let cells = text
+            .lines()
+            .skip(1)
+            .flat_map(|line| line.split(',').skip(1));
+        Vec::from_iter(cells.map(|x| x.parse::<f64>().unwrap()))
+    };
+    assert_within(&read("l.csv").into(), &ROTATED, 2e-7);
+    assert_within(&read("c.csv").into(), &ROTATED.map(|x| x * x), 4e-7);
+    assert_within(
+        &read("k.csv").iter().step_by(3).sum::<f64>().into(),
+        &[1.0],
+        1e-14,
+    );
+    let scores = read("s.csv");
+    let product = |a: usize, b: usize| scores.chunks(3).map(|z| z[a] * z[b] / 46.0).sum::<f64>();
+    assert_within(
+        &json!([product(0, 0), product(0, 1), product(2, 2)]),
+        &[1.0, 0.0, 1.0],
+        1e-13,
+    );
+    assert_within(&run(&folder, "project m SWISS")["scores"], &scores, 1e-13);
+}
+
+/// The first version of the program wrote these three keys, round a fit that the libraries' tests keep.
+#[test]
+fn a_model_of_version_1_still_opens_and_is_still_what_is_saved() {
+    let fit = include_str!("../../../tests/fixtures/saved/pca-v1.json");
+    let columns = r#"["Agriculture","Examination","Education","Catholic","Infant.Mortality"]"#;
+    let folder = tempfile::tempdir().unwrap();
+    let old = format!(r#"{{"columns":{columns},"na":[],"pca":{fit}}}"#);
+    std::fs::write(folder.path().join("old"), &old).unwrap();
+    run(
+        &folder,
+        "pca SWISS --drop Fertility --scale --components 3 --scores s.csv --save new",
+    );
+    let scores = std::fs::read_to_string(folder.path().join("s.csv")).unwrap();
+    let cells = scores
+        .lines()
+        .skip(1)
+        .flat_map(|line| line.split(',').skip(2));
+    let scores = Vec::from_iter(cells.map(|x| x.parse::<f64>().unwrap()));
+    assert_within(&run(&folder, "project old SWISS")["scores"], &scores, 1e-12);
+
+    let keys = |text: &str| {
+        let model: Value = serde_json::from_str(text).unwrap();
+        [&model, &model["pca"]]
+            .map(|part| Vec::from_iter(part.as_object().unwrap().keys().cloned()))
+    };
+    assert_eq!(
+        keys(&std::fs::read_to_string(folder.path().join("new")).unwrap()),
+        keys(&old)
+    );
+}

@@ -29,7 +29,7 @@ Examples:
 /// The arguments of `scree approx`.
 #[derive(clap::Args)]
 #[command(mut_arg("file", |file| file.help(
-    "A PNG image, or a CSV, TSV, Matrix Market or .npy file; without it, or with -, standard input"
+    "A PNG image, or a table in any format that scree pca reads; without it, or with -, standard input"
 )))]
 pub struct Args {
     /// Where to write the approximation; - is standard output
@@ -105,7 +105,7 @@ pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
 fn check_image_request(args: &Args, output: &Output) -> Result {
     if !args.input.options.take_everything() {
         return Err(Error::other(
-            "--columns, --drop and --na are for tables, not images",
+            "--columns, --drop, --na, --log, --transpose and --pivot are for tables, not images",
         ));
     }
     if !matches!(output.extension().as_str(), "png" | "") {

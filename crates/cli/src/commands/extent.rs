@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::table::{Table, Unused};
+use crate::table::{Reason, Table, Unused};
 use crate::wording::{count, list};
 
 /// The part of a table that was used. The field names are keys of `--json`.
@@ -11,6 +11,8 @@ pub struct Extent {
     pub rows: usize,
     dropped_rows: usize,
     imputed_cells: usize,
+    #[serde(skip)]
+    is_logged: bool,
     pub columns: Vec<String>,
     unused_columns: Vec<Unused>,
 }
@@ -22,9 +24,16 @@ impl Extent {
             rows: table.nrows(),
             dropped_rows: table.dropped_rows(),
             imputed_cells: table.kept_gaps(),
+            is_logged: table.takes_logarithms(),
             columns: table.names().to_vec(),
             unused_columns: table.unused(),
         }
+    }
+
+    /// Has the columns in use be `predictors`, among which are the indicators of any categories.
+    pub fn set_predictors(&mut self, predictors: &[String]) {
+        self.columns = predictors.to_vec();
+        (self.unused_columns).retain(|column| column.reason != Reason::Categories);
     }
 
     /// "47 rows and 5 columns".
@@ -35,7 +44,8 @@ impl Extent {
 
     /// `title`, and under it the columns that were used and those that were not.
     pub fn under(&self, title: String) -> Vec<String> {
-        let mut lines = vec![title, format!("Used: {}", list(&self.columns))];
+        let how = if self.is_logged { ", as ln(1 + x)" } else { "" };
+        let mut lines = vec![title, format!("Used{how}: {}", list(&self.columns))];
         if !self.unused_columns.is_empty() {
             lines.push(format!("Not used: {}", list(&self.unused_columns)));
         }

@@ -1,5 +1,6 @@
 //! `scree impute`: a copy of a table with its gaps filled.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -8,6 +9,7 @@ use stats::impute::{self, Family, Imputation, ImputeOptions, Imputer};
 
 use super::extent::Extent;
 use super::input::Input;
+use super::model::{Model, Shape};
 use super::parse_count;
 use crate::output::{Kind, Outputs, Printed};
 use crate::source::{self, Source};
@@ -20,7 +22,8 @@ use crate::{Error, Result, memory, progress, report};
 pub const EXAMPLES: &str = "\
 Examples:
   scree impute ozone.csv -o filled.csv --report gaps.html
-  scree impute sensors.csv -o filled.csv --na -200 --drop id --rank 3";
+  scree impute sensors.csv -o filled.csv --na -200 --drop id --rank 3 --save model.json
+  scree impute today.csv -o filled.csv --model model.json";
 
 /// The arguments of `scree impute`.
 #[derive(clap::Args)]
@@ -40,6 +43,17 @@ pub struct Args {
     /// Draw the gaps and the errors on one self-contained HTML page
     #[arg(long, value_name = "OUT.html")]
     report: Option<PathBuf>,
+
+    /// Save what was learnt, to fill other rows with --model
+    #[arg(long, value_name = "MODEL")]
+    save: Option<PathBuf>,
+
+    /// Fill each row from a model that --save wrote, and learn nothing from this file
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["method", "rank", "save"])]
+    model: Option<PathBuf>,
+
+    #[command(flatten)]
+    shape: Shape,
 
     #[command(flatten)]
     pub input: Input,
@@ -76,27 +90,59 @@ struct Summary<'a> {
 /// Reads the table, fills it and writes it back.
 pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
     let options = options(args)?;
+    let load = |path| Model::load(path, "impute", &mut outputs);
+    let model = args.model.as_deref().map(load).transpose()?;
+    let save = outputs.claim_any(&args.save)?;
     let (output, page) = (
         outputs.claim(&args.output)?,
         outputs.claim_any(&args.report)?,
     );
     Kind::of(&output)?;
 
-    let reader = Reader::open(source, &args.input.options)?;
+    let (reading, gaps) = match &model {
+        Some(model) => (
+            model.options(&args.input.options, &args.shape)?,
+            Gaps::KeepColumns,
+        ),
+        None => (args.input.options.clone(), Gaps::Keep),
+    };
+    let reader = Reader::open(source, &reading)?;
     reader.require_room()?;
-    let (table, values) = reader.read::<Values>(Gaps::Keep)?;
+    let (table, values) = reader.read::<Values>(gaps)?;
     let x = values.view();
-    let found = (table.kept_gaps() > 0)
+    model
+        .as_ref()
+        .map(|model| model.check(&table))
+        .transpose()?;
+    let imputer = model.as_ref().and_then(|model| model.imputer.as_deref());
+    memory::require(&[x.shape(); 2], || "filling the gaps".into())?;
+    let from_model = super::project::fill(imputer, x)?;
+    let found = (model.is_none() && (table.kept_gaps() > 0 || save.is_some()))
         .then(|| fill(options, &table, x))
         .transpose()?;
-    let filled = found.as_ref().map_or(x, |found| found.filled.view());
+    let filled = found
+        .as_ref()
+        .map(|found| &found.filled)
+        .or(from_model.as_ref());
+    let filled = filled.map_or(x, |filled| filled.view());
     table.rewrite(&mut outputs, &output, filled, Change::Gaps)?;
 
-    let summary = Summary::new(&table, found.as_ref());
+    if let Some((output, found)) = save.zip(found.as_ref()) {
+        let model = Model {
+            imputer: Some(Cow::Borrowed(&found.imputer)),
+            ..Model::new(table.names(), &reading)
+        };
+        model.save(&mut outputs, &output)?;
+    }
+    let mut summary = Summary::new(&table, found.as_ref());
+    if model.is_some() {
+        summary.method = Some("the saved model".into());
+        summary.count_out_of_range(x, filled);
+    }
     if let Some(output) = page {
         let name = source::name(args.input.path());
         let page = report::Page::new("Imputation", &name, &summary.description());
-        let page = report::imputation(page, &table, x, found.as_ref())?;
+        let page = report::imputation(page, &table, x, filled, found.as_ref())?;
         outputs.write(&output, |out| Ok(page.write(out)?))?;
     }
     outputs.finish(&summary)
@@ -180,6 +226,19 @@ impl<'a> Summary<'a> {
         }
     }
 
+    /// Counts the fills that lie beyond every known value of their column in `x`.
+    fn count_out_of_range(&mut self, x: MatRef<f64>, filled: MatRef<f64>) {
+        for (j, count) in self.out_of_range.iter_mut().enumerate() {
+            let [low, high] =
+                [f64::min, f64::max].map(|pick| x.cols(j..=j).entries().fold(f64::NAN, pick));
+            *count = filled
+                .cols(j..=j)
+                .entries()
+                .filter(|&x| x < low || x > high)
+                .count();
+        }
+    }
+
     fn description(&self) -> Vec<String> {
         let (gaps, size) = (count(self.gaps.iter().sum(), "gap"), self.extent.size());
         let Some(method) = &self.method else {
@@ -198,7 +257,7 @@ impl<'a> Summary<'a> {
 impl Printed for Summary<'_> {
     fn text(&self) -> Vec<String> {
         let mut sections = vec![self.description()];
-        if self.method.is_some() {
+        if self.gaps.iter().any(|&gaps| gaps > 0) {
             let row = |j: usize| {
                 let counts = [self.gaps[j], self.out_of_range[j]].map(|n| n.to_string());
                 let error = self.column_errors[j].map_or("-".into(), |error| format!("{error:.3}"));

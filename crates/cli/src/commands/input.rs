@@ -6,14 +6,16 @@ use stats::impute::Imputer;
 
 use super::impute;
 use crate::formats::copy_by_rows;
-use crate::table::{self, Gaps, Options, Reader, Sink, Table, Values};
+use crate::output::Outputs;
+use crate::source::{self, Source};
+use crate::table::{self, Gaps, Options, Reader, Sink, Table, Values, Wanted};
 use crate::wording::count;
 use crate::{Result, terminal};
 
 /// A table to read, and how to read it.
 #[derive(clap::Args)]
 pub struct Input {
-    /// A CSV, TSV, Matrix Market or .npy file; without it, or with -, standard input
+    /// A CSV, TSV, .xlsx, Parquet, Matrix Market or .npy file, which may be gzipped; without it, or with -, standard input
     file: Option<PathBuf>,
 
     #[command(flatten)]
@@ -25,6 +27,22 @@ impl Input {
     pub fn path(&self) -> Option<&Path> {
         self.file.as_deref()
     }
+
+    /// Opens it, and runs `command` on it. An error about the input names that input.
+    pub fn run(&self, json: bool, command: impl FnOnce(&Source, Outputs) -> Result) -> Result {
+        with_source(self.path(), |mut source| {
+            table::open_sheet(&mut source, &self.options, Wanted::Numbers)?;
+            command(&source, Outputs::new(Some(&source), json))
+        })
+    }
+}
+
+/// Opens the file at `path` for `work`. An error about the input names that input.
+pub fn with_source<R>(path: Option<&Path>, work: impl FnOnce(Source) -> Result<R>) -> Result<R> {
+    let source = Source::open(path).map_err(|cause| table::Error::Io(cause).into());
+    source
+        .and_then(work)
+        .map_err(|error| error.about(source::name(path)))
 }
 
 /// The argument that says what to do about gaps.
@@ -43,6 +61,11 @@ enum Action {
 }
 
 impl Missing {
+    /// For a matrix that must have no gaps.
+    pub const STOP: Self = Self {
+        missing: Action::Stop,
+    };
+
     /// Reads a table into memory. It has no gaps left.
     pub fn read(self, reader: Reader) -> Result<(Table, Values)> {
         reader.require_room()?;
@@ -83,7 +106,7 @@ impl Missing {
 
     /// The table of such an input.
     pub fn sparse(self, reader: Reader) -> Result<Table> {
-        Ok(reader.into_sparse_table(self.gaps(Gaps::Keep))?)
+        reader.into_sparse_table(self.gaps(Gaps::Keep))
     }
 
     /// What the reader is to do with gaps: `to_fill` if they are to be filled.

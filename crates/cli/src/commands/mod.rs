@@ -1,25 +1,29 @@
 //! The commands. Each is a module with an `Args` and a `run`.
 
 mod approx;
+mod categories;
 mod eigen;
 mod extent;
 mod impute;
 mod input;
-mod lsa;
+
 mod model;
+mod operand;
 mod pca;
+mod predict;
 mod project;
 mod regress;
 mod scores;
+mod solve;
 mod spectrum;
 mod svd;
+mod text;
 
 use std::num::NonZeroUsize;
-use std::path::Path;
 
 use crate::output::Outputs;
-use crate::source::{self, Source};
-use crate::{Result, table};
+
+use crate::Result;
 
 /// What the user asked for.
 #[derive(clap::Subcommand)]
@@ -33,54 +37,67 @@ pub enum Command {
     /// Find the singular values and vectors of a matrix
     #[command(after_help = svd::EXAMPLES)]
     Svd(svd::Args),
-    /// Find the eigenvalues and eigenvectors of a symmetric matrix
+    /// Find the eigenvalues and eigenvectors of a square matrix
     #[command(after_help = eigen::EXAMPLES)]
     Eigen(eigen::Args),
+    /// Solve A·X = B, exactly or by least squares
+    #[command(after_help = solve::EXAMPLES)]
+    Solve(solve::Args),
     /// Fill the gaps in a table, and leave the rest of the file as it is
     #[command(after_help = impute::EXAMPLES)]
     Impute(impute::Args),
     /// Predict one column from the others, by least squares or on principal components
     #[command(after_help = regress::EXAMPLES)]
     Regress(regress::Args),
+    /// Apply a saved regression to new rows
+    #[command(after_help = predict::EXAMPLES)]
+    Predict(predict::Args),
     /// Compress or denoise a table or a PNG image with a low-rank approximation
     #[command(after_help = approx::EXAMPLES)]
     Approx(approx::Args),
     /// Find the themes of a set of documents, and search them by meaning
-    #[command(after_help = lsa::EXAMPLES)]
-    Lsa(lsa::Args),
+    #[command(after_help = text::lsa::EXAMPLES)]
+    Lsa(text::lsa::Args),
+    /// Find the topics of a set of documents, and each document's mixture of them
+    #[command(after_help = text::topics::EXAMPLES)]
+    Topics(text::topics::Args),
 }
 
 impl Command {
     /// Runs the command and prints its result. An error about its input names that input.
     pub fn run(&self, json: bool) -> Result {
-        let source = Source::open(self.input()).map_err(|cause| table::Error::Io(cause).into());
-        let outcome = source.and_then(|source| self.run_on(&source, Outputs::new(&source, json)));
-        outcome.map_err(|error| error.about(source::name(self.input())))
-    }
-
-    fn input(&self) -> Option<&Path> {
         match self {
-            Self::Pca(args) => args.input.path(),
-            Self::Project(args) => args.input.path(),
-            Self::Svd(args) => args.request.input.path(),
-            Self::Eigen(args) => args.request.input.path(),
-            Self::Impute(args) => args.input.path(),
-            Self::Regress(args) => args.input.path(),
-            Self::Approx(args) => args.input.path(),
-            Self::Lsa(args) => args.file.as_deref(),
-        }
-    }
-
-    fn run_on(&self, source: &Source, outputs: Outputs) -> Result {
-        match self {
-            Self::Pca(args) => pca::run(args, source, outputs),
-            Self::Project(args) => project::run(args, source, outputs),
-            Self::Svd(args) => svd::run(args, source, outputs),
-            Self::Eigen(args) => eigen::run(args, source, outputs),
-            Self::Impute(args) => impute::run(args, source, outputs),
-            Self::Regress(args) => regress::run(args, source, outputs),
-            Self::Approx(args) => approx::run(args, source, outputs),
-            Self::Lsa(args) => lsa::run(args, source, outputs),
+            Self::Pca(args) => args
+                .input
+                .run(json, |source, outputs| pca::run(args, source, outputs)),
+            Self::Project(args) => args
+                .input
+                .run(json, |source, outputs| project::run(args, source, outputs)),
+            Self::Svd(args) => args
+                .request
+                .input
+                .run(json, |source, outputs| svd::run(args, source, outputs)),
+            Self::Eigen(args) => args
+                .request
+                .input
+                .run(json, |source, outputs| eigen::run(args, source, outputs)),
+            Self::Impute(args) => args
+                .input
+                .run(json, |source, outputs| impute::run(args, source, outputs)),
+            Self::Regress(args) => args
+                .input
+                .run(json, |source, outputs| regress::run(args, source, outputs)),
+            Self::Predict(args) => args
+                .input
+                .run(json, |source, outputs| predict::run(args, source, outputs)),
+            Self::Approx(args) => args
+                .input
+                .run(json, |source, outputs| approx::run(args, source, outputs)),
+            Self::Solve(args) => args
+                .input
+                .run(json, |source, outputs| solve::run(args, source, outputs)),
+            Self::Lsa(args) => text::lsa::run(args, Outputs::new(None, json)),
+            Self::Topics(args) => text::topics::run(args, Outputs::new(None, json)),
         }
     }
 }

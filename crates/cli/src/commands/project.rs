@@ -8,14 +8,15 @@ use stats::{Mat, MatRef, Pca, TSquaredLimit};
 
 use super::extent::Extent;
 use super::input::{Input, Missing};
-use super::model::Model;
+use super::model::{Model, Shape};
+use super::pca::Rotation;
 use super::scores;
 use crate::distances::{self, CONFIDENCE, Distances};
 use crate::output::{Outputs, Printed};
-use crate::source::Source;
-use crate::table::{Gaps, Options, Reader, Table};
-use crate::wording::{component, count, list, magnitude};
-use crate::{Error, Result, memory, terminal};
+use crate::source::{self, Source};
+use crate::table::{Gaps, Reader, Rows, Table};
+use crate::wording::{count, magnitude};
+use crate::{Error, Result, memory, report, terminal};
 
 /// The end of `--help`.
 pub const EXAMPLES: &str = "\
@@ -24,7 +25,7 @@ the model's order.
 
 Examples:
   scree pca january.csv --scale --components 3 --save model.json
-  scree project model.json february.csv -o scores.csv";
+  scree project model.json february.csv -o scores.csv --report february.html";
 
 /// Of a sparse file, no more columns than this pass through, since each is written out in full.
 const MOST_CARRIED: usize = 100;
@@ -38,6 +39,17 @@ pub struct Args {
     /// Write the rows to a .csv, .tsv, .npy or .mtx [default: CSV on standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+
+    /// Draw the rows and their limits on one self-contained HTML page
+    #[arg(long, value_name = "OUT.html")]
+    report: Option<PathBuf>,
+
+    /// Colour the report's points by this column
+    #[arg(long, alias = "colour-by", value_name = "COL")]
+    color_by: Option<String>,
+
+    #[command(flatten)]
+    shape: Shape,
 
     #[command(flatten)]
     missing: Missing,
@@ -57,27 +69,103 @@ struct Summary {
     scores: Vec<Vec<f64>>,
     t_squared: Vec<f64>,
     q: Vec<f64>,
+    t_squared_over: Vec<bool>,
+    q_over: Vec<bool>,
     #[serde(skip)]
     over: [usize; 2],
 }
 
 /// Checks the whole table, and then scores it.
-pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
-    let saved = Source::open(Some(&args.model));
-    let saved =
-        saved.map_err(|cause| Error::other(format_args!("{}: {cause}", args.model.display())))?;
-    let model = Model::load(&saved, &args.model)?;
-    let mut outputs = outputs.sparing(&saved);
+pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
+    let model = Model::load(&args.model, "pca", &mut outputs)?;
+    let pca = model
+        .pca
+        .as_deref()
+        .expect("the model is from that command");
     let json = outputs.json;
-    let by_default = (!json).then(|| Path::new("-").into());
+    let by_default = (!json && args.report.is_none()).then(|| Path::new("-").into());
     let output = outputs.claim_sheet(&args.output.clone().or(by_default))?;
+    let page = outputs.claim_any(&args.report)?;
 
-    let options = options_for(&model, &args.input.options);
-    let reader = Reader::open(source, &options)?;
-    let is_sparse = args.missing.keeps_sparse(&reader);
+    let mut options = model.options(&args.input.options, &args.shape)?;
+    options.group.clone_from(&args.color_by);
+    let (table, is_sparse) = new_rows(Reader::open(source, &options)?, args.missing, true)?;
+    model.check(&table)?;
+    let (distances, imputer) = (distances_from(pca)?, imputer_for(pca, &table)?);
+    let (k, rotated) = (
+        pca.components(),
+        model.rotate.map(|how| how.of(pca)).transpose()?,
+    );
+    if json {
+        memory::require(&[(table.nrows(), k + 8)], || "the JSON".into())?;
+    }
+    let mut summary = Summary::new(Extent::of(&table), k, &distances);
+    let mut sample = page.as_ref().map(|_| report::Sample::new(&table));
+    let of_all = || distances.of_sparse(pca, &*table.sparse()?);
+    let all = is_sparse.then(of_all).transpose()?;
+    let all = all.as_ref().map(Mat::view);
+    // Each row is scored from the model and that row alone.
+    let mut compute = |rows: &Rows| {
+        let mut measures = match all {
+            Some(_) => rows.values.to_mat(),
+            None => {
+                let filled = fill(imputer.as_ref(), rows.values)?;
+                distances.of(pca, filled.as_ref().map_or(rows.values, Mat::view))?
+            }
+        };
+        if let Some(sample) = &mut sample {
+            sample.add(rows, measures.view(), &distances)?;
+        }
+        if let Some(rotated) = &rotated {
+            let scores = rotated.scores(measures.cols(..k))?;
+            measures
+                .view_mut()
+                .block_mut(.., ..k)
+                .copy_from(scores.view());
+        }
+        distances.count_over(measures.view(), &mut summary.over);
+        if json {
+            summary.add(measures.view(), &distances);
+        }
+        Ok(measures)
+    };
+    if let Some(output) = output {
+        let names = (0..k).map(|k| Rotation::name(model.rotate, k));
+        let names = Vec::from_iter(names.chain(["T2".into(), "Q".into()]));
+        let flag = |row: &[f64]| match distances.are_over([row[k], row[k + 1]]) {
+            [true, true] => "T2 Q",
+            [true, false] => "T2",
+            [false, true] => "Q",
+            [false, false] => "",
+        };
+        let columns = (&names[..], Some(("over_limit", &flag as _)));
+        scores::write(&mut outputs, &output, (&table, all), columns, compute)?;
+    } else {
+        table.rows(all, |rows| compute(&rows).map(drop))?;
+    }
+    if let Some((output, sample)) = page.zip(sample) {
+        let page = report::Page::new(
+            "Projection",
+            &source::name(args.input.path()),
+            &summary.text(),
+        );
+        let page = report::projection(page, &table, pca, distances, sample)?;
+        outputs.write(&output, |out| Ok(page.write(out)?))?;
+    }
+    outputs.finish(&summary)
+}
+
+/// Checks a table of rows for a model, and says whether it stays sparse. Its other columns are to
+/// pass through.
+pub fn new_rows<'a>(
+    reader: Reader<'a>,
+    missing: Missing,
+    may_stay_sparse: bool,
+) -> Result<(Table<'a>, bool)> {
+    let is_sparse = may_stay_sparse && missing.keeps_sparse(&reader);
     let mut table = match is_sparse {
-        true => args.missing.sparse(reader)?,
-        false => reader.read::<()>(args.missing.gaps(Gaps::KeepColumns))?.0,
+        true => missing.sparse(reader)?,
+        false => reader.read::<()>(missing.gaps(Gaps::KeepColumns))?.0,
     };
     table.carries_all = !is_sparse || table.unused().len() <= MOST_CARRIED;
     if !table.carries_all {
@@ -85,96 +173,40 @@ pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
             "the columns outside the model are too many to write out from a sparse file",
         );
     }
-    let scorer = Scorer::new(&model, &table)?;
-    let k = model.pca.components();
-    if json {
-        memory::require(&[(table.nrows(), k + 8)], || "the JSON".into())?;
-    }
-    let mut summary = Summary::new(Extent::of(&table), k, &scorer.distances);
-    let of_all = || scorer.distances.of_sparse(&model.pca, &*table.sparse()?);
-    let all = is_sparse.then(of_all).transpose()?;
-    let all = all.as_ref().map(Mat::view);
-    let mut compute = |block: MatRef<f64>| {
-        let measures = match all {
-            Some(_) => block.to_mat(),
-            None => scorer.measure(block)?,
-        };
-        scorer
-            .distances
-            .count_over(measures.view(), &mut summary.over);
-        if json {
-            summary.add(measures.view());
-        }
-        Ok(measures)
-    };
-    if let Some(output) = output {
-        let names = Vec::from_iter((0..k).map(component).chain(["T2".into(), "Q".into()]));
-        scores::write(&mut outputs, &output, (&table, all), &names, compute)?;
-    } else {
-        table.rows(all, |rows| compute(rows.values).map(drop))?;
-    }
-    outputs.finish(&summary)
+    Ok((table, is_sparse))
 }
 
-/// The user's options, with the model's columns and its marks for gaps.
-fn options_for(model: &Model, given: &Options) -> Options {
-    let mut options = given.clone();
-    if options.columns.is_empty() {
-        options.columns.clone_from(&model.columns);
+/// What fills the gaps of `table` from `pca`, if it has any.
+pub fn imputer_for(pca: &Pca, table: &Table) -> Result<Option<Imputer>> {
+    if table.kept_gaps() == 0 {
+        return Ok(None);
     }
-    options.na.extend_from_slice(&model.na);
-    options
+    let imputer = Imputer::from_pca(pca).map_err(Error::other)?;
+    terminal::note(format_args!(
+        "filled {} from the model",
+        count(table.kept_gaps(), "gap")
+    ));
+    Ok(Some(imputer))
 }
 
-/// Scores each row from the model and that row alone.
-struct Scorer<'a> {
-    pca: &'a Pca,
-    distances: Distances,
-    /// If there are gaps to fill.
-    imputer: Option<Imputer>,
+/// `x` with its gaps filled, if there is an `imputer`.
+pub fn fill(imputer: Option<&Imputer>, x: MatRef<f64>) -> Result<Option<Mat<f64>>> {
+    imputer
+        .map(|imputer| imputer.fill(x))
+        .transpose()
+        .map_err(Error::other)
 }
 
-impl<'a> Scorer<'a> {
-    fn new(model: &'a Model, table: &Table) -> Result<Self> {
-        let Model { pca, columns, .. } = model;
-        if table.names().len() != columns.len() {
-            return Err(Error::other(format_args!(
-                "the model takes {} ({}), not {}",
-                count(columns.len(), "column"),
-                list(columns),
-                table.names().len()
-            )));
-        }
-        let distances = Distances::new(pca, TSquaredLimit::NewRow)?;
-        let used = distances.pca.components();
-        if used < pca.components() {
-            terminal::note(format_args!(
-                "T² and Q go by the first {}, since the others had no variance",
-                count(used, "component")
-            ));
-        }
-        let mut imputer = None;
-        if table.kept_gaps() > 0 {
-            imputer = Some(Imputer::from_pca(pca).map_err(Error::other)?);
-            terminal::note(format_args!(
-                "filled {} from the model",
-                count(table.kept_gaps(), "gap")
-            ));
-        }
-        Ok(Self {
-            pca,
-            distances,
-            imputer,
-        })
+fn distances_from(pca: &Pca) -> Result<Distances> {
+    let distances = Distances::new(pca, TSquaredLimit::NewRow)?;
+    let used = distances.pca.components();
+    if used < pca.components() {
+        terminal::note(format_args!(
+            "T² and Q go by the first {}, since the others had no variance",
+            count(used, "component")
+        ));
     }
-
-    /// The scores of the rows of `x`, and their T² and Q.
-    fn measure(&self, x: MatRef<f64>) -> Result<Mat<f64>> {
-        let filled = self.imputer.as_ref().map(|imputer| imputer.fill(x));
-        let filled = filled.transpose().map_err(Error::other)?;
-        let x = filled.as_ref().map_or(x, Mat::view);
-        self.distances.of(self.pca, x)
-    }
+    Ok(distances)
 }
 
 impl Summary {
@@ -187,16 +219,21 @@ impl Summary {
             scores: Vec::new(),
             t_squared: Vec::new(),
             q: Vec::new(),
+            t_squared_over: Vec::new(),
+            q_over: Vec::new(),
             over: [0; 2],
         }
     }
 
-    fn add(&mut self, measures: MatRef<f64>) {
+    fn add(&mut self, measures: MatRef<f64>, limits: &Distances) {
         for i in 0..measures.nrows() {
             let [t_squared, q] = distances::distances(measures, i);
             self.scores.push(distances::scores(measures, i).collect());
             self.t_squared.push(t_squared);
             self.q.push(q);
+            let over = limits.are_over([t_squared, q]);
+            self.t_squared_over.push(over[0]);
+            self.q_over.push(over[1]);
         }
     }
 }

@@ -3,22 +3,24 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use stats::MatRef;
-use stats::core_mat::Operator;
 use stats::decomp::{Svd, SvdMethod, TruncatedSvd, Vectors};
+use stats::{Mat, MatRef};
 
-use super::spectrum::{Found, Problem, Request, name_of};
+use super::operand::{Entry, Task, View, in_reals};
+use super::spectrum::{Found, Presentation, Request, Spectrum, name_of};
 use crate::output::Outputs;
 use crate::source::Source;
 use crate::{Result, memory, progress};
 
 /// The end of `--help`.
 pub const EXAMPLES: &str = "\
-Files of numbers may be .csv, .tsv, .npy or .mtx. A = U·diag(s)·Vᵀ, and vectors are columns.
+Files of numbers may be .csv, .tsv, .npy or .mtx. A = U·diag(s)·Vᴴ, and vectors are columns.
+A .npy or .mtx may be complex.
 
 Examples:
   scree svd matrix.npy --left u.npy --values s.npy --right v.npy
-  scree svd sparse.mtx --rank 20 --json";
+  scree svd sparse.mtx --rank 20 --json
+  scree svd sparse.mtx --rank 3 --smallest";
 
 /// The arguments of `scree svd`.
 #[derive(clap::Args)]
@@ -62,29 +64,50 @@ pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
         outputs.claim_sheet(&args.right)?,
     ];
     let values = outputs.claim_sheet(&args.values)?;
-    args.request.run(args, source, outputs, values, &factors)
+    let a = args.request.read(source, args.method == Method::Auto)?;
+    let how = Presentation {
+        words: ["SVD", "Singular value", "singular_values"],
+        lists_all: false,
+        values,
+        factors: &factors,
+    };
+    args.request.finish(&a, a.run(args, None)?, how, outputs)
 }
 
-impl Problem for Args {
-    const WORDS: [&str; 3] = ["SVD", "Singular value", "singular_values"];
+impl Task for Args {
+    type Outcome = Found;
 
-    fn may_iterate(&self) -> bool {
-        self.method == Method::Auto
+    fn on<T: Entry>(&self, a: View<T>, _: Option<View<T>>) -> Result<Found> {
+        if let (Method::Auto, Some(k)) = (self.method, self.request.few::<T>(a.shape())?) {
+            let which = self.request.which();
+            let f = progress::following(|bar| {
+                TruncatedSvd::options()
+                    .which(which)
+                    .progress(bar)
+                    .compute(a.operator(), k)
+            });
+            let f = f.map_err(stats::decomp::Error::from)?;
+            return Ok(Found::partial(f.s, [f.u, f.v].map(T::result)));
+        }
+        self.require_room::<T>(a.shape())?;
+        progress::waiting("decomposing", || self.whole(a.dense(&mut None)?))
     }
+}
 
-    fn dense(&self, a: MatRef<f64>) -> Result<Found> {
-        self.require_room(a.shape())?;
+impl Args {
+    /// The whole spectrum, with only the factors that are to be written.
+    fn whole<T: Entry>(&self, a: MatRef<T>) -> Result<Found> {
         let vectors = if self.full {
             Vectors::Full
         } else {
             Vectors::Thin
         };
         let options = Svd::options().method(self.method.into()).vectors(vectors);
-        let found = |method: SvdMethod, conditioning, values, factors| Found {
+        let found = |method: SvdMethod, conditioning, values, factors: [Option<Mat<T>>; 2]| Found {
             method: name_of::<Method, _>(method),
             conditioning: Some(conditioning),
-            values,
-            factors,
+            values: Spectrum::Real(values),
+            factors: factors.map(|factor| factor.map(T::result)).into(),
         };
         Ok(if self.left.is_some() {
             let f = options.compute(a)?;
@@ -92,7 +115,7 @@ impl Problem for Args {
                 f.method,
                 (f.rank(), f.condition_number()),
                 f.s,
-                vec![Some(f.u), Some(f.v)],
+                [Some(f.u), Some(f.v)],
             )
         } else if self.right.is_some() {
             let f = options.right_vectors(a)?;
@@ -100,24 +123,21 @@ impl Problem for Args {
                 f.method,
                 (f.rank(), f.condition_number()),
                 f.s,
-                vec![None, Some(f.v)],
+                [None, Some(f.v)],
             )
         } else {
             let f = options.values(a)?;
-            found(f.method, (f.rank(), f.condition_number()), f.s, vec![])
+            found(
+                f.method,
+                (f.rank(), f.condition_number()),
+                f.s,
+                [None, None],
+            )
         })
     }
 
-    fn leading(a: &dyn Operator<f64>, k: usize) -> Result<Found> {
-        let f = progress::following(|bar| TruncatedSvd::options().progress(bar).compute(a, k));
-        let f = f.map_err(stats::decomp::Error::from)?;
-        Ok(Found::leading(f.s, [f.u, f.v]))
-    }
-}
-
-impl Args {
     /// Checks that the matrix, a copy of it and the factors fit in memory. U brings V with it.
-    fn require_room(&self, (m, n): (usize, usize)) -> Result {
+    fn require_room<T: Entry>(&self, (m, n): (usize, usize)) -> Result {
         let factor = |is_found, side| match is_found {
             true if self.full => (side, side),
             true => (side, m.min(n)),
@@ -125,9 +145,10 @@ impl Args {
         };
         let u = factor(self.left.is_some(), m);
         let v = factor(self.left.is_some() || self.right.is_some(), n);
-        Ok(memory::require(&[(m, n), (m, n), u, v], || {
-            format!("this SVD of a {m}×{n} matrix")
-        })?)
+        Ok(memory::require(
+            &[(m, n), (m, n), u, v].map(in_reals::<T>),
+            || format!("this SVD of a {m}×{n} matrix"),
+        )?)
     }
 }
 

@@ -1,10 +1,16 @@
-//! Inputs that are plain matrices, with no layout to work out: Matrix Market, NumPy and PNG.
+//! Inputs that are not text tables: Matrix Market, NumPy, PNG and Parquet, which have no layout to
+//! work out, and workbooks, whose sheets become text.
 //!
 //! The first bytes say which it is, so a pipe or an odd extension makes no difference.
 
+pub mod complex;
+mod foreign;
+mod guard;
 pub mod image;
 pub mod market;
 pub mod npy;
+mod parquet;
+pub mod workbook;
 
 use std::io::{self, Read};
 use std::ops::Range;
@@ -12,8 +18,10 @@ use std::ops::Range;
 use stats::core_mat::{MatMut, SparseMat};
 use stats::{Mat, MatRef};
 
+use self::complex::Held;
 use self::image::Image;
 use self::npy::Npy;
+use self::parquet::Parquet;
 use crate::memory::{self, TooLarge};
 use crate::source::{Source, decode};
 
@@ -21,7 +29,7 @@ use crate::source::{Source, decode};
 const LONGEST_SIDE: u64 = 100_000_000;
 
 /// A format shows itself within this many bytes.
-const SIGNATURE_BYTES: u64 = 256;
+const SIGNATURE_BYTES: u64 = 512;
 
 /// Why a matrix could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -56,9 +64,18 @@ pub enum Error {
     /// A NumPy array does not hold real numbers.
     #[error("the array's type is {0}; save it as float32, float64, integers or booleans")]
     DataType(String),
+    /// A command that takes real numbers was given complex ones.
+    #[error("the matrix is complex, which only scree svd, eigen and solve take")]
+    Complex,
     /// An image is damaged.
     #[error("this PNG cannot be read: {0}")]
     Png(#[from] png::DecodingError),
+    /// The format is one that is not read, and this is what to do.
+    #[error("this is {0}, which is not read; {1}")]
+    Foreign(&'static str, &'static str),
+    /// The library that reads this kind of file gave up.
+    #[error("this {0} cannot be read: {1}")]
+    Unreadable(&'static str, String),
 }
 
 /// The kinds of input.
@@ -72,6 +89,10 @@ pub enum Format {
     Npy,
     /// A PNG image.
     Png,
+    /// Apache Parquet.
+    Parquet,
+    /// A zip archive, as an .xlsx workbook is.
+    Workbook,
 }
 
 impl Format {
@@ -80,13 +101,49 @@ impl Format {
         let mut head = Vec::new();
         let mut text = decode(source.start()?, None).take(SIGNATURE_BYTES);
         text.read_to_end(&mut head)?;
+        foreign::refuse(&head)?;
         Ok(match &head[..] {
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Self::Npy,
             [0x89, b'P', b'N', b'G', ..] => Self::Png,
+            [b'P', b'K', 3, 4, ..] => Self::Workbook,
+            // A name such as PAR1 may open a text, where no control character follows it.
+            [b'P', b'A', b'R', b'1', 0x15 | 0x16, ..] => Self::Parquet,
             head if market::after_banner(head).is_some() => Self::Market,
             _ => Self::Text,
         })
     }
+}
+
+/// A column of a table whose file gives its type.
+pub struct Field {
+    /// Its name.
+    pub name: String,
+    /// What it holds.
+    pub content: Content,
+}
+
+/// What such a column holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
+    Numbers,
+    WholeNumbers,
+    Text,
+    Dates,
+    RowNames,
+    /// Lists or maps.
+    Nested,
+}
+
+/// A table that was put together in memory.
+pub struct Rearranged {
+    /// Its columns: the labels, if it has any, and then the numbers.
+    pub fields: Vec<Field>,
+    /// A name for each row.
+    pub labels: Option<Vec<String>>,
+    /// The other columns, with NaN for a gap.
+    pub numbers: Mat<f64>,
+    /// Whether they came from single precision.
+    pub is_single: bool,
 }
 
 /// A matrix as its file stores it. Neither side is zero.
@@ -99,14 +156,22 @@ pub enum Array<'a> {
     Npy(Npy<'a>),
     /// The samples of a PNG.
     Image(Box<Image>),
+    /// Named columns on disk.
+    Parquet(Box<Parquet>),
+    /// Named columns in memory.
+    Rearranged(Box<Rearranged>),
 }
 
 impl<'a> Array<'a> {
     /// Opens `source`, unless it is a text table.
     pub fn open(source: &'a Source) -> Result<Option<Self>, Error> {
         Ok(Some(match Format::of(source)? {
-            Format::Text => return Ok(None),
-            Format::Market => market::read(source)?,
+            Format::Text | Format::Workbook => return Ok(None),
+            Format::Parquet => Self::Parquet(Box::new(Parquet::open(source)?)),
+            Format::Market => match market::read(source)? {
+                Held::Dense(a) => Self::Dense(a),
+                Held::Sparse(a) => Self::Sparse(a),
+            },
             Format::Npy => Self::Npy(Npy::open(source)?),
             Format::Png => Self::Image(Box::new(Image::read(source)?)),
         }))
@@ -119,32 +184,44 @@ impl<'a> Array<'a> {
             Self::Sparse(a) => a.shape(),
             Self::Npy(file) => file.shape,
             Self::Image(image) => image.shape(),
+            Self::Parquet(file) => file.shape,
+            Self::Rearranged(table) => (table.numbers.nrows(), table.fields.len()),
         }
     }
 
-    /// The relative precision with which the file stores its numbers.
-    pub fn epsilon(&self) -> f64 {
+    /// The names and types of the columns, if it has them.
+    pub fn fields(&self) -> Option<&[Field]> {
         match self {
-            Self::Npy(file) if file.is_single() => f32::EPSILON.into(),
-            _ => f64::EPSILON,
+            Self::Parquet(file) => Some(&file.fields),
+            Self::Rearranged(table) => Some(&table.fields),
+            _ => None,
         }
     }
 
-    /// `x` as the file would store it.
-    pub fn as_stored(&self, x: f64) -> f64 {
+    /// Whether the file stores column `j` in single precision.
+    pub fn is_single(&self, j: usize) -> bool {
         match self {
-            Self::Npy(file) if file.is_single() => (x as f32).into(),
-            _ => x,
+            Self::Npy(file) => file.is_single(),
+            Self::Parquet(file) => file.is_single(j),
+            Self::Rearranged(table) => table.is_single,
+            _ => false,
         }
     }
 
     /// The entry at `place`, which was read as `x`, with the digits that the file gives it.
-    pub fn spell(&self, place: (usize, usize), x: f64) -> String {
-        match self {
+    pub fn spell(&self, place @ (i, j): (usize, usize), x: f64) -> Result<String, Error> {
+        Ok(match self {
+            Self::Parquet(file) => file.text(place)?,
+            Self::Rearranged(table) => match (&table.labels, j) {
+                (Some(labels), 0) => labels[i].clone(),
+                _ if x.is_nan() => String::new(),
+                _ if table.is_single => (x as f32).to_string(),
+                _ => x.to_string(),
+            },
             Self::Npy(file) if file.is_single() => (x as f32).to_string(),
             Self::Npy(file) => (file.rounded(place, x)).map_or(x.to_string(), |n| n.to_string()),
             _ => x.to_string(),
-        }
+        })
     }
 
     /// How many rows to read at a time, for one who would like `rows`.
@@ -176,6 +253,22 @@ impl<'a> Array<'a> {
             }
             Self::Npy(file) => file.read_rows(rows, out)?,
             Self::Image(image) => image.read_rows(rows, out),
+            Self::Parquet(file) => {
+                file.read_rows(
+                    rows,
+                    &Vec::from_iter(0..file.shape.1),
+                    &mut Default::default(),
+                    out,
+                )?;
+            }
+            Self::Rearranged(table) => {
+                let labels = usize::from(table.labels.is_some());
+                copy_by_rows(
+                    table.numbers.rows(rows),
+                    &mut out[labels..],
+                    table.fields.len(),
+                );
+            }
         }
         Ok(())
     }

@@ -7,9 +7,10 @@ use npyz::{
     DType, Deserialize, Endianness, NpyHeader, Order, TypeChar, TypeRead, TypeStr, WriteOptions,
     WriterBuilder,
 };
-use stats::MatRef;
+use stats::{Mat, MatRef};
 
-use super::{Error, copy_by_rows, market, require_length, shape};
+use super::complex::Complex;
+use super::{Error, copy_by_rows, market, require_dense, require_length, shape};
 use crate::source::Source;
 use crate::system::Mapped;
 use crate::terminal::note;
@@ -38,14 +39,22 @@ pub struct Npy<'a> {
     order: Order,
     /// Where the entries begin.
     start: usize,
-    /// The bytes in each.
+    /// The bytes in each or, if they are complex, in each of their two parts.
     size: usize,
+    is_complex: bool,
     widen: Widen,
 }
 
 impl<'a> Npy<'a> {
-    /// Reads the header.
+    /// Reads the header of a real array.
     pub fn open(source: &'a Source) -> Result<Self, Error> {
+        Some(Self::open_any(source)?)
+            .filter(|file| !file.is_complex)
+            .ok_or(Error::Complex)
+    }
+
+    /// The same for one that may be complex.
+    pub fn open_any(source: &'a Source) -> Result<Self, Error> {
         let (start, text) = header_text(source)?;
         let text = in_usual_spelling(&text).ok_or(Error::NpyHeader)?;
         let length = (text.len() as u32).to_le_bytes();
@@ -59,8 +68,21 @@ impl<'a> Npy<'a> {
         let DType::Plain(kind) = header.dtype() else {
             return Err(Error::DataType("a record".into()));
         };
+        let is_complex =
+            kind.type_char() == TypeChar::Complex && matches!(kind.size_field(), 8 | 16);
+
+        let part = || format!("{}f{}", kind.endianness().to_str(), kind.size_field() / 2).parse();
+        let kind = if is_complex {
+            part().map_err(|_| Error::NpyHeader)?
+        } else {
+            kind
+        };
         let (size, widen) = entry_type(&kind)?;
-        require_length(source, header.len(), size as u64)?;
+        require_length(
+            source,
+            header.len(),
+            (size << usize::from(is_complex)) as u64,
+        )?;
         Ok(Self {
             shape: (m, n),
             kind,
@@ -68,8 +90,29 @@ impl<'a> Npy<'a> {
             order: header.order(),
             start,
             size,
+            is_complex,
             widen,
         })
+    }
+
+    /// All the entries, if they are complex.
+    pub fn read_if_complex(&self) -> Result<Option<Mat<Complex>>, Error> {
+        const AT_ONCE: usize = 1 << 14;
+        if !self.is_complex {
+            return Ok(None);
+        }
+        let (m, n) = self.shape;
+        require_dense((m, 2 * n))?;
+        let (mut a, mut places, mut parts) =
+            (Mat::zeros(m, n), self.places(self.order), Vec::new());
+        for first in (0..m * n).step_by(AT_ONCE) {
+            parts.resize(2 * AT_ONCE.min(m * n - first), 0.0);
+            self.read_entries(2 * first, &mut parts)?;
+            for (z, place) in parts.chunks_exact(2).zip(&mut places) {
+                a[place] = Complex::new(z[0], z[1]);
+            }
+        }
+        Ok(Some(a))
     }
 
     /// The entries where they lie, if they are this machine's `f64`, row after row, in a long file.
@@ -191,7 +234,7 @@ impl<'a> Npy<'a> {
         mut out: impl Write,
     ) -> io::Result<()> {
         if separator.is_none() {
-            market::write_header(&mut out, self.shape)?;
+            market::write_header(&mut out, "real", self.shape)?;
         }
         for (i, j) in self.places(separator.map_or(Order::Fortran, |_| Order::C)) {
             match self.rounded((i, j), all[(i, j)]) {
@@ -249,9 +292,9 @@ impl<'a> Npy<'a> {
     }
 }
 
-/// Starts an array of `f64`, whose entries are to follow in little-endian order, row after row.
-pub fn write_header(out: impl Write, (m, n): (usize, usize)) -> io::Result<()> {
-    let kind = "<f8".parse().map_err(io::Error::other)?;
+/// Starts an array of a `kind` such as `<f8`, whose entries are to follow row after row.
+pub fn write_header(out: impl Write, kind: &str, (m, n): (usize, usize)) -> io::Result<()> {
+    let kind = kind.parse().map_err(io::Error::other)?;
     WriteOptions::new_header_only()
         .dtype(DType::Plain(kind))
         .shape(&[m as u64, n as u64])
@@ -295,11 +338,15 @@ fn in_usual_spelling(header: &str) -> Option<String> {
         let bits: u32 = name.strip_prefix(stem)?.parse().ok()?;
         Some(format!("{letter}{}", bits / 8))
     };
-    let long_name = (sized("float", 'f').or(sized("int", 'i'))).or(sized("uint", 'u'));
+    let long_name = (sized("float", 'f').or(sized("int", 'i')))
+        .or(sized("uint", 'u'))
+        .or(sized("complex", 'c'));
     let name = match long_name.as_deref().unwrap_or(name) {
         "d" | "double" | "float" => "f8",
         "f" | "single" => "f4",
         "?" | "bool" => "b1",
+        "D" | "complex" => "c16",
+        "F" => "c8",
         name => name,
     };
     let order = match kind.chars().next() {

@@ -70,7 +70,9 @@ impl Output {
 pub struct Outputs<'a> {
     /// Whether the result is to be printed as JSON.
     pub json: bool,
-    inputs: Vec<&'a Source>,
+    input: Option<&'a Source>,
+    /// The other files that are read.
+    spared: Vec<PathBuf>,
     claimed: Vec<PathBuf>,
     complete: Vec<Draft>,
     /// Whether the reader of standard output left before it had all of an output.
@@ -79,20 +81,20 @@ pub struct Outputs<'a> {
 
 impl<'a> Outputs<'a> {
     /// Outputs that must not be `input`.
-    pub fn new(input: &'a Source, json: bool) -> Self {
+    pub fn new(input: Option<&'a Source>, json: bool) -> Self {
         Self {
             json,
-            inputs: vec![input],
+            input,
+            spared: Vec::new(),
             claimed: Vec::new(),
             complete: Vec::new(),
             is_cut_short: false,
         }
     }
 
-    /// The same, with one more input to keep.
-    pub fn sparing(mut self, input: &'a Source) -> Self {
-        self.inputs.push(input);
-        self
+    /// Keeps one more input from being claimed.
+    pub fn spare(&mut self, input: &Path) {
+        self.spared.push(input.into());
     }
 
     /// Checks that `path` can be written. `-` is standard output.
@@ -159,6 +161,23 @@ impl<'a> Outputs<'a> {
         self.write(output, |out| {
             let mut sheet = Sheet::new(out, output, a.shape())?;
             sheet.rows(a, |_| std::iter::empty::<&[u8]>())?;
+            Ok(sheet.finish()?)
+        })
+    }
+
+    /// Writes the rows of `a`, each after its labels, under a `heading` that names both.
+    pub fn write_labelled<L: IntoIterator<Item: AsRef<[u8]>>>(
+        &mut self,
+        output: Option<&Output>,
+        heading: impl IntoIterator<Item = String>,
+        a: MatRef<f64>,
+        labels: impl Fn(usize) -> L,
+    ) -> Result<(), Error> {
+        let Some(output) = output else { return Ok(()) };
+        self.write(output, |out| {
+            let mut sheet = Sheet::new(out, output, a.shape())?;
+            sheet.line(heading)?;
+            sheet.rows(a, labels)?;
             Ok(sheet.finish()?)
         })
     }
@@ -231,7 +250,12 @@ impl<'a> Outputs<'a> {
         };
         let file = Handle::from_file(file)?;
         let is = |other: io::Result<Handle>| other.is_ok_and(|other| other == file);
-        if self.inputs.iter().any(|input| input.is(&file)) {
+        // Opening a named pipe again would wait for another writer.
+        let is_spared = |path: &PathBuf| match path == Path::new("-") {
+            true => is(Handle::stdin()),
+            false => path.is_file() && is(Handle::from_path(path)),
+        };
+        if self.input.is_some_and(|input| input.is(&file)) || self.spared.iter().any(is_spared) {
             Err(io::Error::other("it is an input; choose another name"))
         } else if is(Handle::stdout()) {
             Ok(Target::Standard)

@@ -84,7 +84,7 @@ impl<'a> Sheet<'a> {
                 )
             }
             Kind::Npy => {
-                npy::write_header(&mut *out, shape)?;
+                npy::write_header(&mut *out, "<f8", shape)?;
                 Self::Npy(out)
             }
             Kind::Market => {
@@ -96,8 +96,13 @@ impl<'a> Sheet<'a> {
 
     /// Names the columns, if the format can.
     pub fn heading<'n>(&mut self, names: impl Iterator<Item = &'n str>) -> io::Result<()> {
+        self.line(names)
+    }
+
+    /// Adds a line of text alone, if the format can.
+    pub fn line(&mut self, cells: impl IntoIterator<Item: AsRef<[u8]>>) -> io::Result<()> {
         match self {
-            Self::Text(writer, guard) => write_line(writer, *guard, names, &[]),
+            Self::Text(writer, guard) => write_line(writer, *guard, cells, &[], None),
             _ => Ok(()),
         }
     }
@@ -108,6 +113,21 @@ impl<'a> Sheet<'a> {
         numbers: MatRef<f64>,
         labels: impl Fn(usize) -> L,
     ) -> io::Result<()> {
+        self.remarked_rows(numbers, labels, |_| None)
+    }
+
+    /// Whether the format has that room.
+    pub fn has_labels(&self) -> bool {
+        matches!(self, Self::Text(..))
+    }
+
+    /// The same as [`rows`](Self::rows), with any `remark` of the program's after a row's numbers.
+    pub fn remarked_rows<L: IntoIterator<Item: AsRef<[u8]>>>(
+        &mut self,
+        numbers: MatRef<f64>,
+        labels: impl Fn(usize) -> L,
+        remark: impl Fn(&[f64]) -> Option<&'static str>,
+    ) -> io::Result<()> {
         let (m, n) = numbers.shape();
         let height = (BAND / n.max(1)).max(8).min(m);
         let mut band = vec![0.0; height * n];
@@ -115,8 +135,11 @@ impl<'a> Sheet<'a> {
             let band = &mut band[..height.min(m - top) * n];
             copy_by_rows(numbers.rows(top..m.min(top + height)), band, n);
             match self {
-                Self::Text(writer, guard) => (band.chunks(n.max(1)).zip(top..))
-                    .try_for_each(|(row, i)| write_line(writer, *guard, labels(i), row))?,
+                Self::Text(writer, guard) => {
+                    (band.chunks(n.max(1)).zip(top..)).try_for_each(|(row, i)| {
+                        write_line(writer, *guard, labels(i), row, remark(row))
+                    })?
+                }
                 Self::Npy(out) => {
                     let bytes = Vec::from_iter(band.iter().map(|x| x.to_le_bytes()));
                     out.write_all(bytes.as_flattened())?;
@@ -144,6 +167,7 @@ fn write_line(
     guard: Guard,
     labels: impl IntoIterator<Item: AsRef<[u8]>>,
     numbers: &[f64],
+    remark: Option<&str>,
 ) -> io::Result<()> {
     for label in labels {
         let mut label = inert(label.as_ref(), guard.separator);
@@ -156,7 +180,7 @@ fn write_line(
     for &x in numbers {
         writer.write_field(digits.format(x)).map_err(unwrapped)?;
     }
-    writer.write_record(None::<&[u8]>).map_err(unwrapped)
+    writer.write_record(remark).map_err(unwrapped)
 }
 
 /// `label` in a form that no spreadsheet evaluates, whether it splits at commas, semicolons or tabs.

@@ -1,14 +1,15 @@
 //! What all figures share: their sizes, their axes, and marks placed by their data.
 
 use std::io;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::colours::{FAINT, INK, PAPER, RULE};
-use super::labels::{shortened, text_width};
+use super::labels::{LONGEST, shortened, text_width};
+use super::tips::Tips;
 use crate::Error;
 
 /// A figure that shares its row of the page.
@@ -23,7 +24,19 @@ const FONT_SIZE: f64 = 15.0;
 const NAME_PITCH: i32 = 14;
 
 /// A surface to draw on.
-pub type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+pub struct Area<'a> {
+    surface: DrawingArea<SVGBackend<'a>, Shift>,
+    /// What its marks are called.
+    pub tips: Tips,
+}
+
+impl<'a> Deref for Area<'a> {
+    type Target = DrawingArea<SVGBackend<'a>, Shift>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.surface
+    }
+}
 /// The outcome of drawing.
 pub type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<io::Error>>;
 /// A point on the surface.
@@ -40,10 +53,15 @@ pub struct Svg {
 /// Has `draw` make a figure.
 pub fn svg(size: (u32, u32), draw: impl FnOnce(&Area) -> Drawn) -> Result<Svg, Error> {
     let mut markup = String::new();
-    let area = SVGBackend::with_string(&mut markup, size).into_drawing_area();
+    let mut area = Area {
+        surface: SVGBackend::with_string(&mut markup, size).into_drawing_area(),
+        tips: Tips::default(),
+    };
     let drawn = area.fill(&PAPER).and_then(|()| draw(&area));
     drawn.and_then(|()| area.present()).map_err(Error::other)?;
+    let tips = std::mem::take(&mut area.tips);
     drop(area);
+    let markup = tips.added_to(&markup);
     let is_wide = size.0 > HALF.0;
     Ok(Svg { markup, is_wide })
 }
@@ -70,6 +88,8 @@ enum Ticks {
     Powers,
     /// Each has a stretch of length 1.
     Names(Vec<String>),
+    /// Some positions, which ascend, have words.
+    Marks(Vec<(f64, String)>),
 }
 
 impl Axis {
@@ -106,11 +126,34 @@ impl Axis {
         Self::between(title, if low < 0.0 { low - room } else { 0.0 }, high + room)
     }
 
+    /// An axis with room for `values` alone.
+    pub fn spanning(title: &str, values: impl Iterator<Item = f64> + Clone) -> Self {
+        let [low, high] = [f64::min, f64::max].map(|pick| values.clone().fold(f64::NAN, pick));
+        let room = 0.06 * high - 0.06 * low;
+        Self::between(title, low - room, high + room)
+    }
+
     /// An axis for whole numbers from 1 to `last`.
     pub fn counting(title: &str, last: usize) -> Self {
+        Self::counting_from(title, 1, last)
+    }
+
+    /// The same, with as many of these `marks` as fit in place of the numbers.
+    pub fn marked(last: usize, marks: &[(f64, &str)]) -> Self {
+        let marks = marks
+            .iter()
+            .map(|&(at, text)| (at, shortened(text, LONGEST)));
+        Self {
+            ticks: Ticks::Marks(marks.collect()),
+            ..Self::counting("", last)
+        }
+    }
+
+    /// An axis for whole numbers from `first` to `last`.
+    pub fn counting_from(title: &str, first: usize, last: usize) -> Self {
         Self {
             title: title.into(),
-            range: 0.5..last as f64 + 0.5,
+            range: first as f64 - 0.5..last as f64 + 0.5,
             unit: 1.0,
             ticks: Ticks::Whole,
         }
@@ -147,7 +190,7 @@ impl Axis {
         let is_whole = (at - at.round()).abs() < 1e-6;
         match self.ticks {
             Ticks::Numbers => ((at * 1e9).round() / 1e9 + 0.0).to_string(),
-            Ticks::Whole if is_whole => format!("{at:.0}"),
+            Ticks::Whole if is_whole => (at.round() + 0.0).to_string(),
             Ticks::Powers if is_whole => format!("1e{}", at.round() + 0.0),
             _ => String::new(),
         }
@@ -159,7 +202,7 @@ impl Axis {
             Ticks::Whole | Ticks::Powers => {
                 ((self.range.end - self.range.start) as usize).clamp(2, 8)
             }
-            Ticks::Names(_) => 0,
+            Ticks::Names(_) | Ticks::Marks(_) => 0,
         }
     }
 
@@ -250,6 +293,7 @@ impl<'a, 'b> Frame<'a, 'b> {
         let pixels = chart.plotting_area().get_pixel_range();
         let frame = Self { area, pixels, x, y };
         frame.write_names(upright.is_some())?;
+        frame.write_marks()?;
         Ok(frame)
     }
 
@@ -269,6 +313,24 @@ impl<'a, 'b> Frame<'a, 'b> {
         for (at, name) in self.y.spaced_names(down.len() as i32) {
             let place = (across.start - 6, self.at(0.0, at).1);
             self.area.draw_text(name, &font(INK, HPos::Right), place)?;
+        }
+        Ok(())
+    }
+
+    fn write_marks(&self) -> Drawn {
+        let Ticks::Marks(marks) = &self.x.ticks else {
+            return Ok(());
+        };
+        let (bottom, mut free) = (self.pixels.1.end, 0);
+        for (at, text) in marks {
+            let (x, half) = (self.at(*at, 0.0).0, text_width(text) / 2);
+            if x - half >= free && x + half <= self.area.dim_in_pixel().0 as i32 {
+                self.area
+                    .draw(&PathElement::new([(x, bottom), (x, bottom + 5)], FAINT))?;
+                self.area
+                    .draw_text(text, &font(FAINT, HPos::Center), (x, bottom + 16))?;
+                free = x + half + NAME_PITCH;
+            }
         }
         Ok(())
     }
@@ -321,8 +383,9 @@ impl<'a, 'b> Frame<'a, 'b> {
     }
 }
 
-/// Draws dots, smaller and fainter the more there are.
-pub fn dots(area: &Area, dots: &[(Pixel, RGBColor)]) -> Drawn {
+/// Draws dots, smaller and fainter the more there are. Dot i has the tooltip `name(i)`.
+pub fn dots(area: &Area, dots: &[(Pixel, RGBColor)], name: impl Fn(usize) -> String) -> Drawn {
+    (0..dots.len()).for_each(|i| area.tips.dot(shortened(&name(i), 4 * LONGEST)));
     let (radius, opacity) = match dots.len() {
         0..100 => (4, 0.85),
         100..600 => (3, 0.7),

@@ -18,6 +18,9 @@ use crate::wording::{count, magnitude};
 /// The most bars in a figure, and rows in a table.
 const BARS: usize = 25;
 const LISTED: usize = 12;
+/// The most columns whose values are drawn, and the most dots of each kind in one.
+const STRIPS: usize = 10;
+const DOTS_EACH: usize = 150;
 /// A band with any gap at all is at least this strong.
 const FAINTEST: f64 = 0.2;
 
@@ -26,11 +29,16 @@ pub fn imputation(
     mut page: Page,
     table: &Table,
     x: MatRef<f64>,
+    filled: MatRef<f64>,
     found: Option<&Imputation<f64>>,
 ) -> Result<Page> {
-    let Some(found) = found else { return Ok(page) };
+    if table.kept_gaps() == 0 {
+        return Ok(page);
+    }
     gap_map(&mut page, table.names(), x)?;
     gaps_by_column(&mut page, table)?;
+    filled_and_observed(&mut page, table, x, filled)?;
+    let Some(found) = found else { return Ok(page) };
     history(&mut page, found)?;
     if let Some(held_out) = &found.held_out {
         trials(&mut page, held_out, found)?;
@@ -113,6 +121,62 @@ fn gaps_by_column(page: &mut Page, table: &Table) -> Result {
     Ok(())
 }
 
+/// For each of the emptiest columns, a row of dots for its known values and one for its fills.
+fn filled_and_observed(
+    page: &mut Page,
+    table: &Table,
+    x: MatRef<f64>,
+    filled: MatRef<f64>,
+) -> Result {
+    let gaps = table.gaps();
+    let mut columns = Vec::from_iter((0..gaps.len()).filter(|&j| gaps[j] > 0));
+    columns.sort_by_key(|&j| Reverse(gaps[j]));
+    let mut caption = String::from(
+        "Each column on its own scale. Fills lie nearer the middle than real values do; any that lie apart need a look.",
+    );
+    if columns.len() > STRIPS {
+        caption += &format!(" These are the {STRIPS} emptiest.");
+        columns.truncate(STRIPS);
+    }
+    let figure = svg(HALF, |area| {
+        let names = Axis::names(columns.iter().map(|&j| &table.names()[j]), LONGEST);
+        let frame = Frame::new(
+            area,
+            Axis::between("From the column's least to its greatest, %", -3.0, 103.0),
+            names,
+        )?;
+        let (mut marks, mut cells) = (Vec::new(), Vec::new());
+        for (strip, &j) in columns.iter().enumerate() {
+            let [low, high] =
+                [f64::min, f64::max].map(|pick| filled.cols(j..=j).entries().fold(f64::NAN, pick));
+            for (are_fills, top, colour) in [(false, 0.15, BLUE), (true, 0.55, ORANGE)] {
+                let rows =
+                    Vec::from_iter((0..x.nrows()).filter(|&i| x[(i, j)].is_nan() == are_fills));
+                for (k, i) in spread(rows.len(), DOTS_EACH)
+                    .into_iter()
+                    .map(|k| rows[k])
+                    .enumerate()
+                {
+                    let share = if high > low {
+                        (filled[(i, j)] / 2.0 - low / 2.0) / (high / 2.0 - low / 2.0)
+                    } else {
+                        0.5
+                    };
+                    let down = strip as f64 + top + 0.05 * (k * 3 % 7) as f64;
+                    marks.push((frame.at(100.0 * share, down), colour));
+                    cells.push((i, j));
+                }
+            }
+        }
+        dots(area, &marks, |k| {
+            format!("row {}: {}", cells[k].0 + 1, magnitude(filled[cells[k]]))
+        })
+    })?;
+    let legend = [(BLUE, "observed".into()), (ORANGE, "filled".into())];
+    page.figure("Filled against observed values", &caption, figure, &legend);
+    Ok(())
+}
+
 fn history(page: &mut Page, found: &Imputation<f64>) -> Result {
     let n = found.history.len();
     if n == 0 {
@@ -134,6 +198,7 @@ fn history(page: &mut Page, found: &Imputation<f64>) -> Result {
         dots(
             area,
             &Vec::from_iter(points.iter().map(|&(x, y)| (frame.at(x, y), BLUE))),
+            |k| format!("iteration {}", points[k].0),
         )
     })?;
     let outcome = if found.converged {

@@ -12,8 +12,14 @@ use crate::terminal::printable;
 /// The most characters of a name beside a mark, or along an axis.
 pub const LONGEST: usize = 22;
 const HALF_HEIGHT: i32 = 7;
+/// Names keep this many pixels between them.
+const APART: Pixel = (4, 2);
+/// How far from its arrow a name may be, with a line to join them.
+const REACHES: [i32; 10] = [4, 16, 28, 42, 58, 76, 94, 112, 130, 150];
 /// Turns from the best direction, as parts of a circle, in the order in which they are tried.
-const TURNS: [f64; 8] = [0.0, 0.125, -0.125, 0.25, -0.25, 0.375, -0.375, 0.5];
+const TURNS: [f64; 12] = [
+    0.0, 0.06, -0.06, 0.125, -0.125, 0.19, -0.19, 0.25, -0.25, 0.375, -0.375, 0.5,
+];
 
 /// A name that is safe to show, and cut to `longest` characters. The end often tells names apart.
 pub fn shortened(name: &str, longest: usize) -> String {
@@ -35,6 +41,7 @@ pub fn text_width(text: &str) -> i32 {
         'i' | 'l' | 'j' | 't' | 'f' | 'r' | 'I' | '.' | ',' | ' ' | '-' => 4,
         'm' | 'w' | 'M' | 'W' | '…' | '%' => 12,
         'A'..='Z' => 9,
+        '0'..='9' | 'b' | 'd' | 'g' | 'h' | 'n' | 'p' | 'q' | 'u' => 8,
         '\u{1100}'.. => 13,
         _ => 7,
     };
@@ -101,15 +108,19 @@ impl<'a, 'b> Labels<'a, 'b> {
         let origin = self.frame.at(0.0, 0.0);
         let tip = |(x, y): (f64, f64)| self.frame.at(x, y);
         let tips: Vec<_> = arrows.iter().map(|&(to, _)| tip(to)).collect();
-        for &tip in &tips {
+        for (&tip, (_, name)) in tips.iter().zip(arrows) {
             self.arrow(origin, tip, colour)?;
+            self.frame
+                .area
+                .tips
+                .line(origin, tip, &shortened(name, 4 * LONGEST));
         }
         for (&tip, (_, name)) in tips.iter().zip(arrows) {
             let (name, angle) = (shortened(name, LONGEST), direction(origin, tip));
             let near = self
                 .places(tip, angle, &name, &[4, 16])
                 .find(|(_, patch)| self.is_clear(patch));
-            let mut anywhere = self.places(tip, angle, &name, &[4, 16, 28, 42, 58, 76]);
+            let mut anywhere = self.places(tip, angle, &name, &REACHES);
             let found = near.or_else(|| anywhere.find(|(_, patch)| self.is_free(patch)));
             let Some((end, patch)) = found else { continue };
             if (end.0 - tip.0).abs().max((end.1 - tip.1).abs()) > 6 {
@@ -178,7 +189,8 @@ impl<'a, 'b> Labels<'a, 'b> {
     }
 
     fn write(&mut self, name: &str, patch: Patch, colour: RGBColor) -> Drawn {
-        self.names.push(patch);
+        let half = (patch.half.0 + APART.0, patch.half.1 + APART.1);
+        self.names.push(Patch { half, ..patch });
         self.frame
             .area
             .draw_text(name, &font(colour, HPos::Center), patch.centre)

@@ -7,13 +7,22 @@ mod canvas;
 mod colours;
 mod imputation;
 mod labels;
+mod order;
 mod page;
 mod pca;
+mod profiles;
 mod raster;
+mod regression;
+mod tips;
 
 pub use self::imputation::imputation;
 pub use self::page::Page;
-pub use self::pca::{Numbers, PLOTTED, pca};
+pub use self::pca::{Numbers, PLOTTED, Sample, pca, projection};
+pub use self::profiles::heaviest;
+pub use self::regression::{Fit, Terms, regression};
+
+/// The most rows that a figure has dots for.
+const POINTS: usize = 2000;
 
 /// Up to `most` positions under `n`, ascending: one from each of `most` equal stretches.
 ///

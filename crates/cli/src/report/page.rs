@@ -103,6 +103,7 @@ fn row(tag: &str, cells: &[impl AsRef<str>]) -> String {
     format!("<tr>{}</tr>\n", cells.collect::<String>())
 }
 
-fn escaped(text: &str) -> String {
+/// `text`, safe to put between tags.
+pub fn escaped(text: &str) -> String {
     html_escape::encode_text(&printable(text)).into_owned()
 }

@@ -1,22 +1,26 @@
 //! A command's input, which can be read from its start any number of times.
 //!
 //! A file is read where it lies, even as standard input. A pipe is first copied: to memory if it is short, and otherwise
-//! to a temporary file that has no name, so that nothing is left behind.
+//! to a temporary file that has no name, so that nothing is left behind. So are the contents of a
+//! gzip file.
 
+mod packed;
 mod text;
 
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, IsTerminal, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, Cursor, IsTerminal, Read, Seek, Write};
 use std::path::Path;
 
 use same_file::Handle;
 
+pub use self::packed::check_growth;
+use self::packed::{GZIP, Unpacked};
 pub use self::text::{Transcript, decode, lines, parse_encoding};
 use crate::progress;
 
 /// A pipe with more than this goes to disk.
 const HELD_BYTES: u64 = 16 << 20;
-const COPY_BYTES: usize = 1 << 20;
+const COPY_BYTES: u64 = 1 << 20;
 
 /// Bytes that can be read again.
 pub trait Bytes: Read + Seek + Send {}
@@ -26,13 +30,23 @@ impl<R: Read + Seek + Send> Bytes for R {}
 /// An open input.
 pub struct Source {
     store: Store,
-    length: u64,
     identity: Option<Handle>,
+    length: u64,
+    is_composed: bool,
 }
 
 enum Store {
     Memory(Vec<u8>),
     File(File),
+}
+
+impl Store {
+    fn length(&self) -> io::Result<u64> {
+        Ok(match self {
+            Self::Memory(bytes) => bytes.len() as u64,
+            Self::File(file) => file.metadata()?.len(),
+        })
+    }
 }
 
 impl Source {
@@ -53,15 +67,31 @@ impl Source {
             Some(pipe) if opened.is_some() => spool(pipe)?,
             _ => spool(io::stdin())?,
         };
-        let length = match &store {
-            Store::Memory(bytes) => bytes.len() as u64,
-            Store::File(file) => file.metadata()?.len(),
-        };
-        Ok(Self {
+        let mut source = Self {
+            length: store.length()?,
             store,
-            length,
             identity,
-        })
+            is_composed: false,
+        };
+        if BufReader::new(source.start()?)
+            .fill_buf()?
+            .starts_with(GZIP)
+        {
+            let unpacked = spool(Unpacked::new(source.pass()?))?;
+            (source.length, source.store) = (unpacked.length()?, unpacked);
+        }
+        Ok(source)
+    }
+
+    /// Has the input stand for `text`, which the program made of it: CSV, in UTF-8.
+    pub fn stand_for(&mut self, text: Vec<u8>) {
+        (self.length, self.is_composed) = (text.len() as u64, true);
+        self.store = Store::Memory(text);
+    }
+
+    /// Whether it stands for such a text.
+    pub fn is_composed(&self) -> bool {
+        self.is_composed
     }
 
     /// The size in bytes.
@@ -90,6 +120,14 @@ impl Source {
         };
         bytes.rewind()?;
         Ok(bytes)
+    }
+
+    /// The bytes, for a reader that must own them and seeks before each read.
+    pub fn detached(&self) -> io::Result<Box<dyn Bytes>> {
+        Ok(match &self.store {
+            Store::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
+            Store::File(file) => Box::new(file.try_clone()?),
+        })
     }
 
     /// All the bytes at once.
@@ -124,16 +162,17 @@ fn spool(mut pipe: impl Read) -> io::Result<Store> {
     if (pipe.by_ref().take(HELD_BYTES).read_to_end(&mut head)? as u64) < HELD_BYTES {
         return Ok(Store::Memory(head));
     }
-    let copy = || {
-        let mut file = tempfile::tempfile()?;
-        file.write_all(&head)?;
-        io::copy(&mut BufReader::with_capacity(COPY_BYTES, pipe), &mut file)?;
-        Ok(Store::File(file))
-    };
-    copy().map_err(|cause: io::Error| {
+    let no_room = |cause: io::Error| {
         io::Error::other(format!(
-            "cannot keep a copy in {} ({cause}); name a file, or set TMPDIR",
+            "cannot keep a copy in {} ({cause}); name a file that is not packed, or set TMPDIR",
             std::env::temp_dir().display()
         ))
-    })
+    };
+    let (mut file, mut piece) = (tempfile::tempfile().map_err(no_room)?, head);
+    while !piece.is_empty() {
+        file.write_all(&piece).map_err(no_room)?;
+        piece.clear();
+        pipe.by_ref().take(COPY_BYTES).read_to_end(&mut piece)?;
+    }
+    Ok(Store::File(file))
 }

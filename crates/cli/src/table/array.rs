@@ -24,32 +24,32 @@ pub fn read(
     let height = array.block_height(block_height(BLOCK_NUMBERS, n))?;
     let (mut census, wanted) = (Census::new(layout), &layout.selection.wanted);
     let is_whole = wanted.iter().copied().eq(0..n);
-    let (mut all, mut chosen) = (vec![0.0; height * n], Vec::new());
+    let (mut all, mut chosen, mut decoded) = (Vec::new(), Vec::new(), Default::default());
     let bar = progress::reading((m * n * size_of::<f64>()) as u64);
     for top in (0..m).step_by(height) {
         let rows = height.min(m - top);
-        let all = &mut all[..rows * n];
-        array.read_rows(top..top + rows, all)?;
-        bar.inc(size_of_val(all) as u64);
-
-        let is_plain = layout.cells.are_all_numbers(all);
-        let values = if is_whole && is_plain {
-            &*all
+        let (values, cells) = if let Array::Parquet(file) = array {
+            chosen.resize(rows * wanted.len(), 0.0);
+            file.read_rows(top..top + rows, wanted, &mut decoded, &mut chosen)?;
+            (None, Cells::Stored)
         } else {
+            all.resize(rows * n, 0.0);
+            array.read_rows(top..top + rows, &mut all)?;
+            let is_ready = is_whole && layout.cells.are_all_numbers(&all);
             chosen.clear();
-            for row in all.chunks_exact(n) {
+            for row in all.chunks_exact(n).filter(|_| !is_ready) {
                 chosen.extend(wanted.iter().map(|&j| row[j]));
             }
-            if !is_plain {
-                count_cells(&mut chosen, top, layout, &mut census.tallies)?;
-            }
-            &chosen
+            let cells = Cells::Numbers(MatRef::from_row_major(&all, rows, n));
+            (is_ready.then_some(&all), cells)
         };
-        if is_plain {
+        bar.inc((rows * n * size_of::<f64>()) as u64);
+        if values.is_some() || layout.cells.are_all_numbers(&chosen) {
             census.add_numbers(rows);
+        } else {
+            count_cells(&mut chosen, top, layout, &mut census.tallies)?;
         }
-        let cells = Cells::Numbers(MatRef::from_row_major(all, rows, n));
-        visit(census.block(values, cells, rows))?;
+        visit(census.block(values.unwrap_or(&chosen), cells, rows))?;
     }
     Ok(census)
 }

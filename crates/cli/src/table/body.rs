@@ -62,6 +62,8 @@ pub enum Cells<'a> {
     Plain(&'a Stretch),
     /// Those of an array.
     Numbers(MatRef<'a, f64>),
+    /// Those of a file that gives each cell when it is asked for.
+    Stored,
     /// All those of a sparse array.
     Sparse(&'a SparseMat<f64>),
 }

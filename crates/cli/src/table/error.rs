@@ -10,7 +10,7 @@ use crate::memory;
 use crate::wording::{count, list, quoted};
 
 /// Why a column is not in the result.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
     /// It holds words or dates.
@@ -29,6 +29,12 @@ pub enum Reason {
     NotSelected,
     /// `--color-by` names it.
     Groups,
+    /// It has one value, and so cannot be scaled.
+    Constant,
+    /// It holds lists or maps.
+    Nested,
+    /// The command reads it as text.
+    Categories,
 }
 
 /// A column that is not in the result.
@@ -74,8 +80,8 @@ pub enum Error {
     Empty,
     /// The file is binary.
     #[error(
-        "this is not a text table; save a workbook as CSV, unpack an archive, or give \
-         --encoding utf-16le for UTF-16 with no byte-order mark"
+        "this is not a text table; save it as CSV, or give --encoding utf-16le for UTF-16 with \
+         no byte-order mark"
     )]
     NotText,
     /// The file is Weka's, whose classes may be written as numbers.
@@ -96,6 +102,40 @@ pub enum Error {
          unread, and --separator {2} reads them; give one of the two"
     )]
     Separator(u64, String, String),
+    /// `--sheet` names a sheet that is not among these.
+    #[error("there is no sheet {}; the sheets are {}", quoted(.0), list(.1))]
+    UnknownSheet(String, Vec<String>),
+    /// `--sheet` is given for another format.
+    #[error("--sheet is for .xlsx workbooks, and this is not one")]
+    NoSheets,
+    /// `--encoding` is given for a workbook.
+    #[error("a workbook gives its own encoding; omit --encoding")]
+    WorkbookEncoding,
+    /// `--pivot` does not have three names.
+    #[error("--pivot takes three columns: those of the row, the column and the value")]
+    Pivot,
+    /// A line of a long table does not say where its value goes.
+    #[error(
+        "{0} is empty, so --pivot has no place for that value; correct it, or give --drop-lines"
+    )]
+    NoKey(String),
+    /// Two lines of a long table give a value for one place.
+    #[error(
+        "lines {} and {} both have a value for row {} and column {}; --pivot takes one",
+        .lines[0], .lines[1], quoted(.row), quoted(.column)
+    )]
+    Repeated {
+        lines: [u64; 2],
+        row: String,
+        column: String,
+    },
+    /// `--log` met a number that is no count, in this row of data.
+    #[error("row {row}, column {}: {value} is negative, and --log is for counts", quoted(.column))]
+    Negative {
+        row: usize,
+        column: String,
+        value: f64,
+    },
     /// A header has no rows under it.
     #[error("there are no rows under the header")]
     NoRows,

@@ -111,6 +111,8 @@ impl<'a> Shape<'a> {
                 }
             } else {
                 column.starts_as_text = self.data.iter().any(|row| row.kind(j) == Kind::Word);
+                column.starts_as_dates =
+                    column.starts_as_text && cells.clone().all(super::names::looks_like_date);
                 column.starts_distinct =
                     4 * HashSet::<_>::from_iter(cells).len() >= 3 * self.data.len();
             }

@@ -1,5 +1,7 @@
 //! Everything that the first lines of a file say about how to read the rest.
 
+use std::collections::HashSet;
+
 use super::cell::{Cell, CellReader};
 use super::error::{Error, Reason};
 use super::header::Shape;
@@ -11,7 +13,7 @@ use super::records::Record;
 use super::sample::Sample;
 use super::separator::Separator;
 use super::text::Head;
-use crate::formats::Array;
+use crate::formats::{Array, Content, Field};
 use crate::memory;
 use crate::terminal::note;
 use crate::wording::quoted;
@@ -21,6 +23,9 @@ const COLUMN_COST: usize = 40;
 
 /// How many empty fields a row may leave off its end. A limit keeps the work in step with the file.
 const MOST_LEFT_OFF: usize = 100;
+
+/// Whether the labels of a typed table tell its rows apart is judged by so many.
+const LABELS_SEEN: usize = 200;
 
 /// How to read the body of a table.
 pub struct Layout<'a> {
@@ -89,20 +94,36 @@ impl<'a> Layout<'a> {
         })
     }
 
-    /// The layout of an array, which is that of a text with numbers alone.
+    /// The layout of an array, which is that of a text with numbers alone unless it has fields.
     pub fn of_array(array: &Array, options: &'a Options) -> Result<Self, Error> {
         let width = array.shape().1;
         require_columns(width)?;
-        let columns = names::columns(None, width);
+        let columns = match array.fields() {
+            Some(fields) => typed_columns(array, fields)?,
+            None => names::columns(None, width),
+        };
+        let selection = Selection::new(&columns, options)?;
+        let has_no_numbers = |&&j: &&usize| {
+            array.fields().is_some_and(|all| {
+                !matches!(all[j].content, Content::Numbers | Content::WholeNumbers)
+            })
+        };
+        if let Some(&j) = selection.wanted.iter().find(has_no_numbers) {
+            let reason = columns[j].starts_as_labels.unwrap_or(Reason::Text);
+            return Err(Error::NotNumeric(columns[j].unused(reason)));
+        }
         let mut cells = CellReader::new(Notation::stated(Mark::Point), false, &options.na);
-        (cells.gap_values.iter_mut()).for_each(|gap| *gap = array.as_stored(*gap));
+        if selection.wanted.iter().any(|&j| array.is_single(j)) {
+            let rounded = Vec::from_iter(cells.gap_values.iter().map(|&gap| f64::from(gap as f32)));
+            cells.gap_values.extend(rounded);
+        }
         Ok(Self {
             options,
             separator: Separator::new(b' '),
             first_line: 1,
             dropped: Vec::new(),
-            has_header: false,
-            selection: Selection::new(&columns, options)?,
+            has_header: array.fields().is_some(),
+            selection,
             columns,
             cells,
             fewest_fields: width,
@@ -126,6 +147,40 @@ impl<'a> Layout<'a> {
         let width = self.columns.len();
         record.width() == width || record.width() >= self.fewest_fields && record.filled() <= width
     }
+}
+
+/// The columns of an array whose file gives their names and types.
+fn typed_columns(array: &Array, fields: &[Field]) -> Result<Vec<Column>, Error> {
+    let header = Record {
+        fields: fields.iter().map(|field| &field.name).collect(),
+        ..Record::default()
+    };
+    let mut columns = names::columns(Some(&header), fields.len());
+    for (j, (column, field)) in columns.iter_mut().zip(fields).enumerate() {
+        column.starts_as_labels = match field.content {
+            Content::Nested => Some(Reason::Nested),
+            _ if column.is_named_as_index() => Some(Reason::RowNames),
+            Content::RowNames => Some(Reason::RowNames),
+            Content::Text => Some(Reason::Text),
+            Content::Dates => Some(Reason::Dates),
+            Content::WholeNumbers if column.is_named_as_identifiers() => Some(Reason::Identifiers),
+            Content::Numbers | Content::WholeNumbers => None,
+        };
+        if matches!(
+            field.content,
+            Content::Text | Content::Dates | Content::RowNames
+        ) {
+            let rows = array.shape().0.min(LABELS_SEEN);
+            let cells: Result<HashSet<_>, _> =
+                (0..rows).map(|i| array.spell((i, j), 0.0)).collect();
+            let cells = cells?;
+            (column.starts_as_text, column.starts_distinct) = (true, 4 * cells.len() >= 3 * rows);
+            column.starts_as_dates = cells
+                .iter()
+                .all(|cell| names::looks_like_date(cell.as_bytes()));
+        }
+    }
+    Ok(columns)
 }
 
 fn require_columns(width: usize) -> Result<(), memory::TooLarge> {

@@ -11,7 +11,8 @@
 //!
 //! The result is a [`survey`] of the table, which can read its [`rows`] again with their labels,
 //! or [`rewrite`] the file. An [`array`](mod@array) from [`crate::formats`] is a table with no
-//! header, and a [`sparse`] one can be taken whole, with no pass at all.
+//! header, and a [`sparse`] one can be taken whole, with no pass at all. One of a workbook's
+//! [`sheets`] is read as a text, and any table can be given another shape first ([`reshape`]).
 //!
 //! A guess that changes the result is either reported in a note or refused with an [`Error`]
 //! that names the flag which settles it.
@@ -19,6 +20,7 @@
 mod array;
 mod body;
 mod cell;
+mod compose;
 mod edges;
 mod error;
 mod header;
@@ -31,10 +33,12 @@ mod pass;
 mod plain;
 mod reader;
 mod records;
+mod reshape;
 mod rewrite;
 mod rows;
 mod sample;
 mod separator;
+mod sheets;
 mod sieve;
 mod sparse;
 mod stretch;
@@ -42,7 +46,7 @@ mod survey;
 mod tally;
 mod text;
 
-pub use self::error::{Error, Unused};
+pub use self::error::{Error, Reason, Unused};
 pub use self::options::{COLUMNS, Options};
 pub use self::pass::{Sink, Values};
 pub use self::reader::Reader;
@@ -50,5 +54,6 @@ pub use self::records::{Record, Records};
 pub use self::rewrite::Change;
 pub use self::rows::Rows;
 pub use self::separator::Separator;
+pub use self::sheets::{Wanted, open_sheet};
 pub use self::sieve::Gaps;
 pub use self::survey::Table;

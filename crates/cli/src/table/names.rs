@@ -3,6 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
+use wildmatch::WildMatch;
+
 use super::cell::to_text;
 use super::error::{Error, Reason, Unused};
 use super::options::Options;
@@ -17,6 +19,8 @@ pub struct Column {
     pub is_named: bool,
     /// Whether its first cells are mostly words.
     pub starts_as_text: bool,
+    /// Whether its first cells are written as dates or times are.
+    pub starts_as_dates: bool,
     /// Whether its first cells nearly all differ.
     pub starts_distinct: bool,
     /// Whether its name and its first cells both say that its numbers are labels, and of what kind.
@@ -54,9 +58,38 @@ impl Column {
         })
     }
 
+    /// Whether its name is that of a table's index, as pandas writes it.
+    pub fn is_named_as_index(&self) -> bool {
+        self.name.starts_with("__index_level_")
+    }
+
     fn words(&self) -> impl Iterator<Item = &str> {
         self.name.split(|c: char| !c.is_alphabetic())
     }
+}
+
+/// Whether `cell` is written as a date or a time is: `2024-01`, `1/31/24`, `2024Q1`, `31 Jan 2024`.
+pub fn looks_like_date(cell: &[u8]) -> bool {
+    const WORDS: [&str; 19] = [
+        "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec", "t",
+        "z", "q", "m", "am", "pm", "utc",
+    ];
+    let text = to_text(cell).to_lowercase();
+    let parts = |is_part: fn(&char) -> bool| {
+        text.split(move |c| !is_part(&c))
+            .filter(|part| !part.is_empty())
+    };
+    let is_known = |word: &str| {
+        WORDS
+            .iter()
+            .any(|known| word == *known || known.len() == 3 && word.starts_with(known))
+    };
+    let (numbers, words) = (parts(char::is_ascii_digit).count(), || {
+        parts(|c| c.is_alphabetic())
+    });
+    let has_month = words().any(|word| word.len() >= 3);
+    let opens_well = has_month || text.starts_with(|c: char| c.is_ascii_digit());
+    opens_well && numbers + usize::from(has_month) >= 2 && words().all(is_known)
 }
 
 /// Names `width` columns. One with no name is `V` and its position; a repeat gets `_2`, `_3`...
@@ -97,6 +130,8 @@ pub struct Selection {
     pub left_out: Vec<Option<Reason>>,
     /// The position of the column that puts the rows into groups.
     pub group: Option<usize>,
+    /// That of the column to be predicted.
+    pub response: Option<usize>,
 }
 
 impl Selection {
@@ -106,11 +141,23 @@ impl Selection {
         let group = options.group.as_ref().map(|name| index.find(name));
         let group = group.transpose()?;
         let grouped = |j| (Some(j) == group).then_some(Reason::Groups);
-        let set_aside = |j: usize| grouped(j).or(columns[j].starts_as_labels);
-        let mut wanted = index.find_all(&options.columns)?;
-        if wanted.is_empty() {
+        let aside = index.find_each(&options.aside)?;
+        let as_text = |j| aside.contains(&j).then_some(Reason::Categories);
+        let set_aside = |j: usize| as_text(j).or(grouped(j)).or(columns[j].starts_as_labels);
+        let mut wanted = match &options.exactly {
+            Some(names) => index.find_each(names)?,
+            None => index.find_all(&options.columns)?,
+        };
+        if !options.names_columns() || wanted.is_empty() {
             wanted.extend((0..columns.len()).filter(|&j| set_aside(j).is_none()));
         }
+        let response = options
+            .response
+            .as_ref()
+            .map(|name| index.find(name))
+            .transpose()?;
+        wanted.extend(response);
+        wanted.retain(|j| !aside.contains(j));
         let reason = |j| set_aside(j).or(Some(Reason::NotSelected));
         let mut left_out = Vec::from_iter((0..columns.len()).map(reason));
         wanted.retain(|&j| left_out[j].take().is_some());
@@ -122,6 +169,7 @@ impl Selection {
             wanted,
             left_out,
             group,
+            response,
         })
     }
 }
@@ -153,13 +201,65 @@ impl<'a> Index<'a> {
         })
     }
 
-    /// The positions that `arguments` name. Each is one name or, failing that, a list with commas.
+    fn find_each(&self, names: &[String]) -> Result<Vec<usize>, Error> {
+        names.iter().map(|name| self.find(name)).collect()
+    }
+
+    /// The positions that `arguments` name. Each is one name or, failing that, a list with commas
+    /// of names, ranges and patterns.
     fn find_all(&self, arguments: &[String]) -> Result<Vec<usize>, Error> {
-        let names = arguments.iter().flat_map(|list| match self.get(list) {
+        let items = arguments.iter().flat_map(|list| match self.get(list) {
             Some(_) => vec![&**list],
             None => list.split(',').collect(),
         });
-        names.map(|name| self.find(name)).collect()
+        let mut all = Vec::new();
+        for item in items {
+            let several = || self.range(item).or_else(|| self.matching(item));
+            match self.get(item).is_none().then(several).flatten() {
+                Some(several) => all.extend(several),
+                None => all.push(self.find(item)?),
+            }
+        }
+        Ok(all)
+    }
+
+    /// The columns from one to another, as in `A:D`. An end is a name or, failing that, a position
+    /// from 1, and one that is left off is the table's. A name may have colons of its own.
+    fn range(&self, item: &str) -> Option<Vec<usize>> {
+        let last = self.columns.len().checked_sub(1)?;
+        let end = |text: &str, open| {
+            let position = || {
+                text.trim()
+                    .parse::<usize>()
+                    .ok()?
+                    .checked_sub(1)
+                    .filter(|&j| j <= last)
+            };
+            text.is_empty()
+                .then_some(open)
+                .or_else(|| self.get(text))
+                .or_else(position)
+        };
+        let ends = |(at, _)| end(&item[..at], 0).zip(end(&item[at + 1..], last));
+        let (from, to) = item.match_indices(':').find_map(ends)?;
+        Some(match from <= to {
+            true => (from..=to).collect(),
+            false => (to..=from).rev().collect(),
+        })
+    }
+
+    /// The columns that fit a pattern with `*` and `?`, in its letter case if any do.
+    fn matching(&self, pattern: &str) -> Option<Vec<usize>> {
+        let fitting = |pattern: WildMatch| {
+            let found = self
+                .names()
+                .enumerate()
+                .filter(|(_, name)| pattern.matches(name));
+            Some(Vec::from_iter(found.map(|(j, _)| j))).filter(|found| !found.is_empty())
+        };
+        let pattern = Some(pattern.trim()).filter(|pattern| pattern.contains(['*', '?']))?;
+        fitting(WildMatch::new(pattern))
+            .or_else(|| fitting(WildMatch::new_case_insensitive(pattern)))
     }
 
     fn get(&self, name: &str) -> Option<usize> {

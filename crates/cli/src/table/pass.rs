@@ -36,12 +36,13 @@ impl<'a> Reader<'a> {
             all.par_chunks(1 << 16)
                 .all(|some| layout.cells.are_all_numbers(some))
         };
-        let Some(mapped) = mapped.filter(are_numbers) else {
+        let is_as_stored = !layout.options.log && !layout.options.only_varying;
+        let Some(mapped) = mapped.filter(|all| is_as_stored && are_numbers(all)) else {
             return self.read(gaps);
         };
         let (mut census, mut sieve) = (
             Census::new(layout),
-            Sieve::new(width, (0..width).collect(), gaps),
+            Sieve::new(layout, (0..width).collect(), gaps),
         );
         (census.rows, sieve.passed) = (self.likely_rows, self.likely_rows);
         census.add_numbers(census.rows);
@@ -63,7 +64,7 @@ impl<'a> Reader<'a> {
             }
             let (sieve, sink) = guess.get_or_insert_with(|| {
                 let is_numeric = |&k: &usize| block.tallies[k].reason_to_leave(gaps).is_none();
-                let sieve = Sieve::new(width, (0..width).filter(is_numeric).collect(), gaps);
+                let sieve = Sieve::new(&self.layout, (0..width).filter(is_numeric).collect(), gaps);
                 let sink = S::new(sieve.columns.len(), self.likely_rows);
                 (sieve, sink)
             });
@@ -90,15 +91,27 @@ impl<'a> Reader<'a> {
     ) -> Result<(Table<'a>, S)> {
         let all_rows = census.rows;
         let mut table = Table::assemble(self, census, gaps)?;
-        let (sink, rows) = match guess.filter(|(sieve, _)| sieve.columns == table.numeric) {
-            Some((sieve, sink)) => (sink, sieve.passed),
-            None => {
-                let mut sink = S::new(table.numeric.len(), all_rows);
-                let rows = table.sift(Need::Values, |sifted, _| sink.push(sifted.values))?;
-                (sink, rows)
-            }
+        let again = |table: &Table| -> Result<_> {
+            let mut sink = S::new(table.numeric.len(), all_rows);
+            let sieve = table.sift(Need::Values, table.sieve(), |sifted, _| {
+                sink.push(sifted.values)
+            })?;
+            Ok((sieve, sink))
         };
-        table.settle_gaps(rows)?;
+        let guess = guess.filter(|(sieve, _)| sieve.columns == table.numeric);
+        let (mut sieve, mut sink) = guess.map_or_else(|| again(&table), Ok)?;
+        if let Some((row, k, value)) = sieve.negative {
+            let column = table.names()[k].clone();
+            return Err(Error::Negative { row, column, value }.into());
+        }
+        // Rows that are refused for their gaps must not decide which columns vary.
+        let may_go_on = gaps != Gaps::Refuse || sieve.passed == all_rows;
+        if !sieve.constant.is_empty() && sieve.passed > 1 && may_go_on {
+            drop(sink);
+            table.leave_constant(sieve.constant.iter().map(|&(k, _)| k))?;
+            (sieve, sink) = again(&table)?;
+        }
+        table.settle_gaps(sieve.passed)?;
         Ok((table, sink))
     }
 }

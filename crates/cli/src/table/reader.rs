@@ -1,11 +1,11 @@
 //! Passes over a table. Each takes memory for a block of rows, however long the file is.
 
-use super::array;
 use super::body::{self, Block, Census, Need};
 use super::error::Error;
 use super::layout::Layout;
 use super::options::Options;
 use super::text::{Head, starting_at};
+use super::{array, reshape};
 use crate::Result;
 use crate::formats::{Array, require_dense};
 use crate::source::Source;
@@ -24,8 +24,11 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// Works out the layout.
-    pub fn open(source: &'a Source, options: &'a Options) -> Result<Self, Error> {
-        let array = Array::open(source)?;
+    pub fn open(source: &'a Source, options: &'a Options) -> Result<Self> {
+        let array = match reshape::apply(source, options)? {
+            None => Array::open(source)?,
+            reshaped => reshaped,
+        };
         let (layout, likely_rows) = match &array {
             Some(array) => (Layout::of_array(array, options)?, array.shape().0),
             None => {

@@ -8,6 +8,7 @@ use std::ops::Range;
 use csv_core::{ReadFieldResult, ReaderBuilder};
 use stats::{Mat, MatRef};
 
+use super::body::Need;
 use super::error::Error;
 use super::number::Mark;
 use super::survey::Table;
@@ -35,6 +36,27 @@ impl Table<'_> {
         change: Change,
     ) -> Result {
         let kind = Kind::of(output)?;
+        let counts = self
+            .reader
+            .layout
+            .options
+            .log
+            .then(|| self.as_counts(new, change))
+            .transpose()?;
+        let new = counts.as_ref().map_or(new, Mat::view);
+        let has_fields = self
+            .reader
+            .array
+            .as_ref()
+            .is_some_and(|array| array.fields().is_some());
+        if has_fields || self.reader.source.is_composed() {
+            return match kind {
+                Kind::Text(_) => {
+                    outputs.write(output, |out| self.compose(out, output, new, change))
+                }
+                _ => outputs.write_matrix(Some(output), new),
+            };
+        }
         let Some(array) = &self.reader.array else {
             return match kind {
                 Kind::Text(_) => outputs.write(output, |out| self.rewrite_text(out, new, change)),
@@ -55,6 +77,24 @@ impl Table<'_> {
                 }),
             _ => outputs.write_matrix(Some(output), all),
         }
+    }
+
+    /// Undoes `--log`. A cell that is not to change has its own number again, with no rounding.
+    fn as_counts(&self, logarithms: MatRef<f64>, change: Change) -> Result<Mat<f64>> {
+        let (m, n) = logarithms.shape();
+        memory::require(&[(m, n); 2], || "the new table".into())?;
+        let mut counts = Mat::from_fn(m, n, |i, j| logarithms[(i, j)].exp_m1());
+        if change == Change::Gaps {
+            let mut sieve = self.sieve();
+            sieve.logged.clear();
+            self.sift(Need::Values, sieve, |old, _| {
+                let places = (old.first..m).flat_map(|i| (0..n).map(move |j| (i, j)));
+                let known = places.zip(old.values).filter(|(_, x)| !x.is_nan());
+                known.for_each(|(place, &x)| counts[place] = x);
+                Ok(())
+            })?;
+        }
+        Ok(counts)
     }
 
     /// The transpose of the whole array, with its new numbers.

@@ -46,15 +46,18 @@ impl Rows<'_> {
     }
 
     /// The text of row `i` in column `j` of the file.
-    pub fn cell(&self, i: usize, j: usize) -> Cow<'_, [u8]> {
+    pub fn cell(&self, i: usize, j: usize) -> Result<Cow<'_, [u8]>> {
         let x = match self.cells {
-            Cells::Text(records) => return records[self.kept[i]].cell(j).into(),
+            Cells::Text(records) => return Ok(records[self.kept[i]].cell(j).into()),
+            Cells::Stored => f64::NAN,
             Cells::Plain(_) => unreachable!("this pass asks for the text"),
             Cells::Numbers(all) => all[(self.kept[i], j)],
             Cells::Sparse(all) => all.get(self.number(i) - 1, j),
         };
-        let text = |array: &Array| array.spell((self.number(i) - 1, j), x).into_bytes();
-        self.array.map(text).unwrap_or_default().into()
+        let text = self
+            .array
+            .map(|array| array.spell((self.number(i) - 1, j), x));
+        Ok(text.transpose()?.unwrap_or_default().into_bytes().into())
     }
 }
 
@@ -92,25 +95,29 @@ impl Table<'_> {
             }
             return Ok(());
         }
-        let seen = self.sift(Need::Text, |s, all| {
+        let seen = self.sift(Need::Text, self.sieve(), |s, all| {
             hand_on(s.values, s.kept, s.first, all.cells, all.first)
         })?;
-        Ok((seen == m).then_some(()).ok_or(Error::Changed)?)
+        Ok((seen.passed == m).then_some(()).ok_or(Error::Changed)?)
     }
 
-    /// Gives `visit` each block that has a row in use, and returns how many such rows there are.
+    /// What lets through the rows and columns in use.
+    pub(super) fn sieve(&self) -> Sieve {
+        Sieve::new(&self.reader.layout, self.numeric.clone(), self.policy)
+    }
+
+    /// Gives `visit` each block that has a row in use, and returns the `sieve` as they left it.
     pub(super) fn sift(
         &self,
         need: Need,
+        mut sieve: Sieve,
         mut visit: impl FnMut(Sifted, &Block) -> Result + Send,
-    ) -> Result<usize> {
-        let width = self.reader.layout.selection.wanted.len();
-        let mut sieve = Sieve::new(width, self.numeric.clone(), self.policy);
+    ) -> Result<Sieve> {
         self.reader
             .scan(need, |block| match sieve.sift(block.values) {
                 Sifted { kept: [], .. } => Ok(()),
                 sifted => visit(sifted, &block),
             })?;
-        Ok(sieve.passed)
+        Ok(sieve)
     }
 }

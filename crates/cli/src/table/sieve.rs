@@ -1,4 +1,6 @@
-//! Cuts rows down to the numeric columns, and holds back those with gaps.
+//! Cuts rows down to the numeric columns, holds back those with gaps, and takes any logarithms.
+
+use super::layout::Layout;
 
 /// What becomes of a row with a gap.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +38,14 @@ pub struct Sieve {
     pub columns: Vec<usize>,
     /// How many rows have come through in all.
     pub passed: usize,
+    /// If they are looked for, the places among `columns` of those that have not varied so far, each
+    /// with its value.
+    pub constant: Vec<(usize, f64)>,
+    /// The places of those whose logarithms are taken.
+    pub logged: Vec<usize>,
+    /// The first of their numbers that is negative: its row of data from 1, its place, and itself.
+    pub negative: Option<(usize, usize, f64)>,
+    seen: usize,
     width: usize,
     gaps: Gaps,
     values: Vec<f64>,
@@ -43,10 +53,20 @@ pub struct Sieve {
 }
 
 impl Sieve {
-    /// Keeps `columns` of rows that are `width` long.
-    pub fn new(width: usize, columns: Vec<usize>, gaps: Gaps) -> Self {
+    /// Keeps `columns` of those that `layout` reads.
+    pub fn new(layout: &Layout, columns: Vec<usize>, gaps: Gaps) -> Self {
+        let (selection, options) = (&layout.selection, layout.options);
+        let is_variable = |&k: &usize| Some(selection.wanted[columns[k]]) != selection.response;
+        let variables =
+            |are_wanted: bool| (0..columns.len() * usize::from(are_wanted)).filter(is_variable);
         Self {
-            width,
+            constant: variables(options.only_varying)
+                .map(|k| (k, f64::NAN))
+                .collect(),
+            logged: variables(options.log).collect(),
+            negative: None,
+            seen: 0,
+            width: selection.wanted.len(),
             columns,
             gaps,
             values: Vec::new(),
@@ -64,7 +84,7 @@ impl Sieve {
         };
         let values = if self.columns.is_empty() {
             &[]
-        } else if self.columns.len() == self.width && passes(rows) {
+        } else if self.columns.len() == self.width && self.logged.is_empty() && passes(rows) {
             self.kept.extend(0..rows.len() / self.width);
             rows
         } else {
@@ -73,12 +93,27 @@ impl Sieve {
                 self.values.extend(self.columns.iter().map(|&k| row[k]));
                 if passes(&self.values[start..]) {
                     self.kept.push(i);
+                    for &k in &self.logged {
+                        let x = &mut self.values[start + k];
+                        if *x < 0.0 {
+                            self.negative.get_or_insert((self.seen + i + 1, k, *x));
+                        }
+                        *x = x.abs().ln_1p();
+                    }
                 } else {
                     self.values.truncate(start);
                 }
             }
             &self.values[..]
         };
+        self.constant.retain_mut(|(k, value)| {
+            let column = values.iter().skip(*k).step_by(self.columns.len());
+            column.filter(|x| !x.is_nan()).all(|&x| {
+                *value = if value.is_nan() { x } else { *value };
+                x == *value
+            })
+        });
+        self.seen += rows.len() / self.width.max(1);
         let (first, kept) = (self.passed, &self.kept);
         self.passed += kept.len();
         Sifted {

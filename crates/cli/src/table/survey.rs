@@ -56,7 +56,16 @@ impl<'a> Table<'a> {
 
     /// The relative precision with which the file stores its numbers.
     pub fn epsilon(&self) -> f64 {
-        (self.reader.array.as_ref()).map_or(f64::EPSILON, Array::epsilon)
+        let is_single = |array: &Array| self.positions().any(|j| array.is_single(j));
+        match self.reader.array.as_ref().is_some_and(is_single) {
+            true => f32::EPSILON.into(),
+            false => f64::EPSILON,
+        }
+    }
+
+    /// Whether its numbers are ln(1 + x) of the file's.
+    pub fn takes_logarithms(&self) -> bool {
+        self.reader.layout.options.log
     }
 
     /// How many gaps each column in use has.
@@ -84,7 +93,7 @@ impl<'a> Table<'a> {
         let columns = self.reader.layout.columns.iter().enumerate();
         let labels = columns.filter(|&(j, column)| match self.left_out[j] {
             None => self.reader.layout.selection.group == Some(j),
-            Some(Reason::Empty) => false,
+            Some(Reason::Empty | Reason::Constant | Reason::Nested) => false,
             Some(Reason::NotSelected) => self.carries_all || column.starts_as_text,
             Some(_) => true,
         });
@@ -100,6 +109,17 @@ impl<'a> Table<'a> {
             None => false,
         };
         (0..columns.len()).find(has_names)
+    }
+
+    /// The position of the first column that may hold dates.
+    pub fn dates(&self) -> Option<usize> {
+        let columns = &self.reader.layout.columns;
+        let has_dates = |&j: &usize| {
+            self.left_out[j].is_some()
+                && (columns[j].starts_as_dates
+                    || columns[j].starts_as_labels == Some(Reason::Dates))
+        };
+        (0..columns.len()).find(has_dates)
     }
 
     /// The position and name of the column that puts the rows into groups.
@@ -128,6 +148,45 @@ impl<'a> Table<'a> {
         let found = self.positions().position(|used| used == j);
         let reason = self.left_out[j].unwrap_or(Reason::NotSelected);
         found.ok_or_else(|| Error::NotUsed(columns[j].unused(reason)))
+    }
+
+    /// Where in the file the column with this name is.
+    pub fn position(&self, name: &str) -> Result<usize, Error> {
+        Index::of(&self.reader.layout.columns).find(name)
+    }
+
+    /// The name of the column at position `j` of the file.
+    pub fn name_at(&self, j: usize) -> &str {
+        &self.reader.layout.columns[j].name
+    }
+
+    /// A cell at position `j`, as the user would look for it.
+    pub fn place(&self, line: u64, j: usize) -> String {
+        self.reader.layout.place(line, j)
+    }
+
+    /// Leaves out the columns at these places among those in use, for having one value.
+    pub(super) fn leave_constant(
+        &mut self,
+        places: impl Iterator<Item = usize>,
+    ) -> Result<(), Error> {
+        fn keep<I>(items: &mut Vec<I>, stays: &[bool]) {
+            let mut stays = stays.iter();
+            items.retain(|_| stays.next() == Some(&true));
+        }
+        let mut stays = vec![true; self.names.len()];
+        for k in places {
+            stays[k] = false;
+            self.left_out[self.reader.layout.selection.wanted[self.numeric[k]]] =
+                Some(Reason::Constant);
+        }
+        keep(&mut self.numeric, &stays);
+        keep(&mut self.names, &stays);
+        keep(&mut self.tallies, &stays);
+        match self.names.is_empty() {
+            true => Err(Error::NoColumns(self.unused())),
+            false => Ok(()),
+        }
     }
 
     /// Where in the file each column in use is.
@@ -228,7 +287,7 @@ fn note_oddities(census: &Census) {
 /// For each column of the file, why it is not used, if it is not.
 fn judge_columns(layout: &Layout, all: &[Tally], gaps: Gaps) -> Result<Vec<Option<Reason>>, Error> {
     let mut left_out = layout.selection.left_out.clone();
-    let was_asked_for = !layout.options.columns.is_empty();
+    let was_asked_for = layout.options.names_columns();
     for (&j, tally) in layout.selection.wanted.iter().zip(all) {
         tally.check(gaps, |line| layout.place(line, j))?;
         left_out[j] = tally.reason_to_leave(gaps);

@@ -58,7 +58,10 @@ impl Head {
         Ok(Self {
             text,
             first_line,
-            separator: options.separator.or(named),
+            separator: match source.is_composed() {
+                true => Some(Separator::new(b',')),
+                false => options.separator.or(named),
+            },
         })
     }
 }

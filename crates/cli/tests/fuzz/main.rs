@@ -65,7 +65,16 @@ fn try_seed(seed: u64, samples: &Samples) -> Result<bool, String> {
 }
 
 fn command(kind: Kind, random: &mut Random) -> String {
-    const ON_NUMBERS: [&str; 16] = [
+    const ON_NUMBERS: [&str; 25] = [
+        "pca input --components 2 --rotate varimax --cos2 out.csv --report out.html",
+        "project model input --report out.html",
+        "regress input --response V2 --cross-validate --report out.html --residuals out.csv",
+        "regress input --response mass --categories site --save out.json",
+        "svd input --rank 1 --smallest",
+        "eigen input --rank 1 --near 1",
+        "eigen input --mass input",
+        "solve input input -o out.csv",
+        "impute input -o out --save out.json",
         "pca input",
         "pca input --scale --scores out.csv --save out.json",
         "pca input --components 2 --scores out.mtx",
@@ -84,7 +93,11 @@ fn command(kind: Kind, random: &mut Random) -> String {
         "impute input -o out --report out.html",
     ];
     const MISSING: [&str; 3] = ["", " --missing drop", " --missing impute"];
-    const RARE: [&str; 10] = [
+    const RARE: [&str; 14] = [
+        " --transpose",
+        " --log",
+        " --columns 2:",
+        " --drop *e",
         " --header",
         " --no-header",
         " --skip 1",
@@ -99,16 +112,35 @@ fn command(kind: Kind, random: &mut Random) -> String {
     let job = match kind {
         Kind::Documents => pick(
             random,
-            &["lsa input", "lsa input --query tree --components 2"],
+            &[
+                "lsa input",
+                "lsa input --query tree --components 2",
+                "lsa input table --scores out.csv",
+                "topics input --passes 3",
+            ],
         ),
         Kind::Model => "project input table -o out.csv",
+        Kind::Regression => "predict input table -o out.csv",
+        Kind::Imputer => "impute table --na 35 --model input -o out.csv",
+        Kind::Long => "pca input --pivot site,what,x --scores out.csv",
+        Kind::Parquet | Kind::Workbook if pick(random, &[true, false]) => pick(
+            random,
+            &[
+                "pca input --scores out.csv",
+                "impute input -o out.csv",
+                "lsa input --column note",
+            ],
+        ),
         _ => pick(random, &ON_NUMBERS),
     };
     let mut words = String::from(job) + pick(random, &["", " --json"]);
-    if !job.starts_with("lsa") && !job.starts_with("impute") {
+    let reads_documents = job.starts_with("lsa") || job.starts_with("topics");
+    if !reads_documents && !job.starts_with("impute") {
         words += pick(random, &MISSING);
     }
-    if !matches!(kind, Kind::Documents | Kind::Model) && pick(random, &[true, false, false, false])
+    if !reads_documents
+        && !matches!(kind, Kind::Model | Kind::Long)
+        && pick(random, &[true, false, false, false])
     {
         words += pick(random, &RARE);
     }

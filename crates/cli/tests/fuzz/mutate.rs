@@ -2,9 +2,13 @@
 //!
 //! Checksums and lengths are usually put right afterwards, so that the damage gets past them.
 
+use std::io::{Cursor, Read, Write};
 use std::ops::Range;
 
+use flate2::{Compression, write::GzEncoder};
 use rand::RngExt;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::Random;
 use crate::samples::Kind;
@@ -45,10 +49,21 @@ pub fn pick<T: Copy>(random: &mut Random, choices: &[T]) -> T {
 
 /// `sound` after a few changes.
 pub fn damaged(kind: Kind, sound: &[u8], random: &mut Random) -> Vec<u8> {
+    match kind {
+        Kind::Gzip if random.random_bool(0.5) => return gzip(&damaged(Kind::Text, sound, random)),
+        Kind::Gzip => return damaged(Kind::Parquet, &gzip(sound), random),
+        Kind::Workbook if random.random_bool(0.8) => return with_damaged_member(sound, random),
+        _ => {}
+    }
     let mut bytes = sound.to_vec();
     for _ in 0..pick(random, &[1, 1, 1, 2, 2, 3, 5, 8]) {
         let (place, new) = change(kind, &bytes, random);
-        bytes.splice(place, new);
+        // Parquet finds its parts by their offsets, so most damage must leave them in place.
+        let length = new.len().min(bytes.len() - place.start);
+        match kind == Kind::Parquet && random.random_bool(0.9) {
+            true => bytes[place.start..][..length].copy_from_slice(&new[..length]),
+            false => drop(bytes.splice(place, new)),
+        }
     }
     match kind {
         Kind::Png if random.random_bool(0.9) => mend_checksums(&mut bytes),
@@ -56,6 +71,36 @@ pub fn damaged(kind: Kind, sound: &[u8], random: &mut Random) -> Vec<u8> {
         _ => {}
     }
     bytes
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
+    packer.write_all(bytes).unwrap();
+    packer.finish().unwrap()
+}
+
+/// A sound archive round a workbook's parts, of which one is damaged.
+fn with_damaged_member(sound: &[u8], random: &mut Random) -> Vec<u8> {
+    let target = pick(
+        random,
+        &[
+            "sheet2", "sheet2", "sheet3", "Strings", "styles", "workbook",
+        ],
+    );
+    let mut archive = ZipArchive::new(Cursor::new(sound)).unwrap();
+    let mut copy = ZipWriter::new(Cursor::new(Vec::new()));
+    for k in 0..archive.len() {
+        let (mut member, mut bytes) = (archive.by_index(k).unwrap(), Vec::new());
+        member.read_to_end(&mut bytes).unwrap();
+        let name = String::from_utf8_lossy(member.name_raw()).into_owned();
+        if name.contains(target) {
+            bytes = damaged(Kind::Text, &bytes, random);
+        }
+        let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+        copy.start_file(name, stored).unwrap();
+        copy.write_all(&bytes).unwrap();
+    }
+    copy.finish().unwrap().into_inner()
 }
 
 /// A part of `bytes`, and what to put in its place.
@@ -66,7 +111,7 @@ fn change(kind: Kind, bytes: &[u8], random: &mut Random) -> (Range<usize>, Vec<u
         true => next(random.random_range(1..12)),
         false => run_at(bytes, at, |byte| byte != b'\n'),
     };
-    let is_binary = matches!(kind, Kind::Png | Kind::Npy);
+    let is_binary = matches!(kind, Kind::Png | Kind::Npy | Kind::Parquet | Kind::Workbook);
     match random.random_range(0..if is_binary { 22 } else { 14 }) {
         0 => (part, vec![]),
         1 => (at..bytes.len(), vec![]),

@@ -28,7 +28,9 @@ const TABLES: [&str; 8] = [
     "\u{feff},2001,2002,2003\nø,1,2,3\n合,4,5,7\nz,2,0,1\n",
 ];
 
-const MARKETS: [&str; 7] = [
+const MARKETS: [&str; 9] = [
+    "coordinate complex hermitian\n3 3 3\n1 1 2 0\n2 1 -1 0.5\n3 3 1 0\n",
+    "array complex general\n2 2\n1 2\n0 -1\n3 0\n4 1\n",
     "coordinate real general\n% note\n4 3 5\n1 1 1.5\n2 2 -2\n3 3 .3D1\n4 1 7\n1 1 1\n",
     "coordinate integer symmetric\n3 3 4\n1 1 2\n2 1 -1\n3 2 5\n3 3 1\n",
     "coordinate pattern general\n3 3 3\n1 2\n2 1\n3 3\n",
@@ -37,6 +39,8 @@ const MARKETS: [&str; 7] = [
     "array real symmetric\n3 3\n4\n1\n2\n5\n-3\n6\n",
     "array integer skew-symmetric\n3 3\n1\n2\n3\n",
 ];
+
+const LONG: &str = "site,what,x\na,1,1.5\na,2,3\nb,2,NA\nb,1,4\nc,1,0\nc,2,7\nd,2,1\nd,1,2\n";
 
 const DOCUMENTS: &str = "\
 The tree has a root, and leaves.\r
@@ -53,7 +57,15 @@ pub enum Kind {
     Npy,
     Png,
     Documents,
+    /// A table with one value to a line.
+    Long,
+    /// Gzip, which is put round the damage unless the damage is to be to it.
+    Gzip,
+    Parquet,
+    Workbook,
     Model,
+    Regression,
+    Imputer,
 }
 
 /// The files, in families that are picked equally often.
@@ -73,7 +85,24 @@ impl Samples {
                 .collect()
         };
         let market = |rest| format!("%%MatrixMarket matrix {rest}").into();
-        let models = ["--scale --components=2", "--na=-200"].map(saved_model);
+        let models = [
+            "pca --scale --components=2",
+            "pca --na=-200",
+            "pca --log --drop=depth --components=2 --rotate=varimax",
+            "pca --transpose",
+        ]
+        .map(saved_model);
+        let regressions = [
+            "regress --response=age --cross-validate",
+            "regress --response=mass --categories=site",
+        ]
+        .map(saved_model);
+        let imputers = ["impute -o/dev/null", "impute -o/dev/null --rank=1"].map(saved_model);
+        let file = |name: &str| {
+            std::fs::read(format!("{}/tests/files/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+        };
+        let parquet = ["none", "none", "snappy", "gzip", "lz4", "zstd", "types"]
+            .map(|name| file(&format!("{name}.parquet")));
         Self {
             model: models[0].clone(),
             families: vec![
@@ -87,7 +116,13 @@ impl Samples {
                 (Kind::Npy, arrays()),
                 (Kind::Png, images()),
                 (Kind::Documents, vec![DOCUMENTS.into()]),
+                (Kind::Long, vec![LONG.into()]),
+                (Kind::Gzip, vec![TABLE.into(), market(MARKETS[2])]),
+                (Kind::Parquet, parquet.into()),
+                (Kind::Workbook, vec![file("book.xlsx")]),
                 (Kind::Model, models.into()),
+                (Kind::Regression, regressions.into()),
+                (Kind::Imputer, imputers.into()),
             ],
         }
     }
@@ -101,9 +136,9 @@ impl Samples {
 fn saved_model(flags: &str) -> Vec<u8> {
     let table = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&table, TABLE).unwrap();
-    let mut pca = Command::new(SCREE);
-    pca.args(["pca", "--save=-"]).args(flags.split(' '));
-    let saved = pca.arg(table.path()).output().unwrap();
+    let mut command = Command::new(SCREE);
+    command.args(flags.split(' ')).arg("--save=-");
+    let saved = command.arg(table.path()).output().unwrap();
     assert!(saved.status.success(), "{saved:?}");
     saved.stdout
 }
@@ -134,6 +169,12 @@ fn arrays() -> Vec<Vec<u8>> {
             "True",
             "4, 3",
             &entries.map(|x| i16::from(x).to_le_bytes()).concat(),
+        ),
+        npy(
+            "<c8",
+            "True",
+            "2, 2",
+            &entries.map(|x| f32::from(x).to_le_bytes()).concat(),
         ),
         npy("|b1", "False", "12,", &entries.map(|x| x % 2)),
     ]

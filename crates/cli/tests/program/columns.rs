@@ -64,7 +64,10 @@ fn a_bad_choice_of_columns_is_an_error() {
 #[test]
 fn library_errors_use_the_names_in_the_file() {
     let text = "site,skip,x,level\nA,1,1,0.1\nB,2,5,0.1\nC,4,2,0.1\n";
-    json(text, &["--scale", "--drop", "skip"]).fails("column \"level\" has the same value");
+    let scaled = json(text, &["--scale", "--drop", "skip"])
+        .uses(&["x"])
+        .result();
+    assert_eq!(scaled["unused_columns"][2]["reason"], "constant");
     json(text, &["--drop", "skip"]).uses(&["x", "level"]);
     json(text, &["--columns", "level"]).fails("variance");
     json(PLAIN, &["--components", "4"]).fails("this table has 3 components");

@@ -231,7 +231,8 @@ fn what_is_not_a_table_is_refused() {
     json("a,b\n", &[]).fails("no rows of numbers");
     json("a,b\nx,y\n", &[]).fails("no rows of numbers");
     json("1,2\n", &["--header"]).fails("no rows under the header");
-    json(b"PK\x03\x04\x14\x00\n1,2\n3,4\n", &[]).fails("not a text table");
+    json(b"PK\x03\x04\x14\x00\n1,2\n3,4\n", &[]).fails("this workbook cannot be read");
+    json(b"\x03\x04\x14\x00\n1,2\n3,4\n", &[]).fails("not a text table");
 }
 
 /// Rows of `width` measurements near 200, each after a label.

@@ -79,7 +79,7 @@ fn the_text_for_many_columns_has_the_heaviest() {
         .run("pca a --components 1")
         .out;
     assert!(
-        out.lines().count() < 20 && out.contains("\nV1235      0.9998\n"),
+        out.lines().count() < 20 && out.contains(" V1235 +1.000 "),
         "{out}"
     );
 }

@@ -134,3 +134,47 @@ fn a_table_is_told_from_prose() {
         .run("lsa ragged --column text")
         .fails("line 6 has 3 fields");
 }
+
+#[test]
+fn each_file_in_a_folder_is_a_document_and_topics_tell_them_apart() {
+    let mut folder = Folder::with("extra", "snow and wind, rain and snow");
+    std::fs::create_dir_all(folder.path("all/deep")).unwrap();
+    for (name, text) in [
+        ("all/a", "bread butter\njam bread"),
+        ("all/b", "butter jam\nbread jam"),
+        ("all/deep/c", "rain wind\nsnow rain"),
+        ("all/.hidden", "zebra"),
+        ("all/binary", "\0\0\0"),
+    ] {
+        folder = folder.and(name, text);
+    }
+    let found = folder.run("lsa all extra --query rain --scores s.csv --json");
+    let found = found.says("skipped 1 file").result();
+    assert_eq!(
+        (&found["documents"], &found["terms"]),
+        (&4.into(), &6.into())
+    );
+    assert!(
+        ["all/deep/c", "extra"]
+            .map(Some)
+            .contains(&found["matches"][0]["file"].as_str())
+    );
+    assert!(
+        folder
+            .text("s.csv")
+            .starts_with("file,line,LS1,LS2\nall/a,1,")
+    );
+    assert_eq!(folder.json("lsa all extra --lines")["documents"], 7);
+    folder
+        .run("lsa all extra --scores all/a")
+        .fails("it is an input");
+
+    folder.json("topics all extra --topics 2 --scores m.csv");
+    let mixtures = folder.text("m.csv");
+    let leans = |line: &str| line.rsplit(',').next().unwrap().parse::<f64>().unwrap() > 0.5;
+    let leans = Vec::from_iter(mixtures.lines().skip(1).map(leans));
+    assert!(
+        leans[0] == leans[1] && leans[1] != leans[2] && leans[2] == leans[3],
+        "{mixtures}"
+    );
+}

@@ -64,8 +64,8 @@ fn every_kind_of_matrix_market_file_is_read() {
 fn a_broken_matrix_market_file_is_refused_with_its_line() {
     for (rest, words) in [
         (
-            "coordinate complex general\n1 1 1\n1 1 1 1\n",
-            "line 1: the matrix is complex",
+            "coordinate complex general\n1 1 1\n1 1 1\n",
+            "line 3: expected a row, a column and two finite numbers",
         ),
         ("array pattern general\n1 1\n", "line 1: the banner"),
         (
@@ -155,9 +155,9 @@ fn numpy_arrays_are_read_in_any_type_and_order() {
     npy("|u1", "False", "1, 2, 3", &by_rows)
         .run("svd a")
         .fails("3 dimensions");
-    npy("<c8", "False", "1,", &[0; 8])
+    npy("<c32", "False", "1,", &[0; 32])
         .run("svd a")
-        .fails("type is <c8");
+        .fails("type is <c32");
     npy("|O", "False", "1,", &[0; 8])
         .run("svd a")
         .fails("type is |O");
@@ -276,11 +276,11 @@ fn eigenvalues_descend_and_come_with_their_vectors() {
     let lopsided = "coordinate real general\n2 2 2\n1 2 1\n2 1 5\n";
     for flags in ["", " --rank 1"] {
         Folder::with("a", "1,3\n2,1\n")
-            .run(&format!("eigen a{flags}"))
+            .run(&format!("eigen a{flags} --method jacobi"))
             .fails("row 2, column 1");
         market(lopsided)
             .run(&format!("eigen a{flags}"))
-            .fails("not symmetric");
+            .says("not symmetric");
         Folder::with("a", SMALL)
             .run(&format!("eigen a{flags}"))
             .fails("square");
@@ -398,7 +398,7 @@ fn float32_is_judged_by_its_own_precision() {
     for command in ["eigen a", "eigen a --rank 1"] {
         let found = correlation(0.3f32.next_up()).json(command);
         assert_near(&numbers(&found["eigenvalues"])[..1], &[1.3], 1e-7);
-        correlation(0.3001).run(command).fails("not symmetric");
+        correlation(0.3001).run(command).says("not symmetric");
     }
 }
 

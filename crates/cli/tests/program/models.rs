@@ -31,7 +31,7 @@ fn new_rows_are_matched_by_name_and_measured() {
         .run("project model new")
         .says("Q: 1 row over the 95% limit");
     assert!(
-        run.out.starts_with("id,extra,PC1,T2,Q\na,7,") && run.out.lines().count() == 3,
+        run.out.starts_with("id,extra,PC1,T2,Q,over_limit\na,7,") && run.out.lines().count() == 3,
         "{run:?}"
     );
     folder.json("project model new -o scores.csv");
@@ -58,7 +58,7 @@ fn columns_outside_the_model_pass_through() {
     let folder = Folder::with("a", table);
     folder.json("pca a --drop key,when --components 1 --save model");
     let out = folder.run("project model a").out;
-    let labels = out.lines().map(|line| line.rsplitn(4, ',').last().unwrap());
+    let labels = out.lines().map(|line| line.rsplitn(5, ',').last().unwrap());
     assert_eq!(
         Vec::from_iter(labels),
         [
@@ -174,9 +174,12 @@ fn a_bad_response_is_explained() {
     folder
         .run("regress a --response y --columns y")
         .fails("no numeric column to predict");
-    folder
-        .run("regress a --response x --scale")
-        .fails("column \"level\" has the same value");
+    assert!(
+        folder
+            .run("regress a --response x --scale")
+            .out
+            .contains("level (constant)")
+    );
     folder
         .run("regress a --response x --components 3")
         .fails("--components 3 is too many");

@@ -29,7 +29,12 @@ fn a_pca_has_every_figure() {
     let expected = [
         "The data",
         "Scree plot",
+        "Running total",
         "Scores",
+        "PC1 against PC3",
+        "Loadings",
+        "Table of variances",
+        "Table of loadings",
         "First left singular vector",
         "First right singular vector",
         "Biplot",
@@ -55,10 +60,11 @@ fn an_imputation_shows_its_gaps_and_history() {
     };
     let page = page(lines(60, 4, cell), "impute -o b");
     assert_eq!(
-        titles(&page)[..4],
+        titles(&page)[..5],
         [
             "Where the gaps were",
             "Gaps by column",
+            "Filled against observed values",
             "Error history",
             "Methods tried"
         ]
@@ -141,4 +147,36 @@ fn long_names_in_wide_letters_leave_room_for_the_heat_map() {
     let (_, height) = image.split_once("height=\"").unwrap();
     let height: u32 = height.split('"').next().unwrap().parse().unwrap();
     assert!(height >= 100, "{height}");
+}
+
+#[test]
+fn every_dot_has_a_tooltip_and_dates_mark_the_axis() {
+    let cell = |i: usize, j| match j {
+        0 => format!("2024-{:02}-{:02}", 1 + i / 20, 1 + i % 20),
+        1 => ["oak", "<elm>"][i % 2].into(),
+        _ => (noise(i, j) + noise(i, 9)).to_string(),
+    };
+    let folder = Folder::with("a", format!("day,tree,w,x,y,<z>\n{}", lines(40, 6, cell)));
+    for command in [
+        "pca a --components 2 --rotate varimax --color-by tree --save model",
+        "project model a --color-by tree",
+        "regress a --response <z> --categories tree",
+    ] {
+        folder.json(&format!("{command} --report page"));
+        let page = folder.text("page");
+        assert_eq!(
+            page.matches("<circle ").count(),
+            page.matches("</title></circle>").count()
+        );
+        assert!(page.contains("<title>2024-02-20") && page.contains("\n2024-01-01\n</text>"));
+        assert!(
+            !["<elm>", "<z>", "NaN", "<script"]
+                .iter()
+                .any(|text| page.contains(text))
+        );
+        assert_eq!(
+            page.contains("An ellipse holds"),
+            !command.starts_with("regress")
+        );
+    }
 }

@@ -84,7 +84,11 @@ fn projections_and_reports_are_those_of_the_dense_form() {
     for key in ["t_squared", "q"] {
         assert_near(&numbers(&found[key]), &numbers(&expected[key]), 1e-10);
     }
-    assert!(folder.text("a.csv").starts_with("V2,PC1,PC2,T2,Q\n"));
+    assert!(
+        folder
+            .text("a.csv")
+            .starts_with("V2,PC1,PC2,T2,Q,over_limit\n")
+    );
     for flags in ["--scale", "--components 1", "--components 4 --color-by V1"] {
         let [found, expected] = ["a", "dense"].map(|file| {
             folder.json(&format!("pca {file} {flags} --report page"));
@@ -125,7 +129,7 @@ fn rows_with_gaps_are_left_out_of_a_file_too_large_to_be_dense() {
     ));
     folder.json("pca a --missing drop --components 1 --save model --report page");
     let out = folder.run("project model a --missing drop").out;
-    assert!(out.starts_with("row,PC1,T2,Q\n2,") && out.lines().count() == 90_002);
+    assert!(out.starts_with("row,PC1,T2,Q,over_limit\n2,") && out.lines().count() == 90_002);
     let third = out.lines().nth(3).unwrap().split(',');
     let third = Vec::from_iter(third.map(|cell| cell.parse().unwrap()));
     assert_near(&third, &[4.0, 0.0, 0.0, 40_000.0], 1e-6);

@@ -1,21 +1,25 @@
 //! `scree pca`: the variances and loadings of a table's principal components.
 
 mod collector;
+mod rotation;
 mod summary;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
-use stats::{Keep, MatRef, Pca};
+use stats::{Keep, Mat, MatRef, Pca, Varimax};
 
 use self::collector::Collector;
+pub use self::rotation::Rotation;
 use self::summary::Summary;
 use super::input::{Input, Missing};
-use super::{model, parse_count, parse_share, scores};
+use super::model::Model;
+use super::{parse_count, parse_share, scores};
 use crate::output::{Output, Outputs};
 use crate::report::Numbers;
 use crate::source::{self, Source};
 use crate::table::{Options, Reader, Table, Values};
-use crate::wording::component;
+
 use crate::{Error, Result, memory, progress, report, terminal};
 
 /// The end of `--help`.
@@ -24,10 +28,13 @@ Examples:
   scree pca data/swiss.csv --drop Fertility --scale
   scree pca penguins.csv --scale --missing drop --color-by species --report penguins.html
   scree pca sensors.csv --na -200 --missing impute --variance 0.9 --save model.json
+  scree pca counts.csv.gz --transpose --log --components 10 --loadings genes.csv
+  scree pca survey.xlsx --columns 'q*' --scale --components 3 --rotate varimax
   cat sensors.csv | scree pca --columns x,y,z --components 2 --json";
 
 /// The arguments of `scree pca`.
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("kept").args(["components", "variance"]))]
 pub struct Args {
     /// Divide each column by its standard deviation, for columns in different units
     #[arg(long)]
@@ -44,6 +51,26 @@ pub struct Args {
     /// Write each row's labels and scores to a .csv or .tsv, or the scores to a .npy or .mtx
     #[arg(long, value_name = "OUT")]
     scores: Option<PathBuf>,
+
+    /// Write each column's loadings
+    #[arg(long, value_name = "OUT")]
+    loadings: Option<PathBuf>,
+
+    /// Write each column's share in each component
+    #[arg(long, value_name = "OUT")]
+    contributions: Option<PathBuf>,
+
+    /// Write the share of each column's variance that each component holds
+    #[arg(long, value_name = "OUT")]
+    cos2: Option<PathBuf>,
+
+    /// Turn the components that are kept, so that each has a few large loadings
+    #[arg(long, value_name = "HOW", requires = "kept")]
+    rotate: Option<Rotation>,
+
+    /// Print every variance and loading, where the text otherwise fits about a screen
+    #[arg(long)]
+    full: bool,
 
     /// Save the model, for scree project
     #[arg(long, value_name = "MODEL")]
@@ -67,11 +94,15 @@ pub struct Args {
 /// Reads the table, fits it, writes the files and prints the result.
 pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
     let scores = outputs.claim_sheet(&args.scores)?;
+    let loadings = outputs.claim_sheet(&args.loadings)?;
+    let contributions = outputs.claim_sheet(&args.contributions)?;
+    let cos2 = outputs.claim_sheet(&args.cos2)?;
     let save = outputs.claim_any(&args.save)?;
     let page = outputs.claim_any(&args.report)?;
 
     let options = Options {
         group: args.color_by.clone(),
+        only_varying: args.scale,
         ..args.input.options.clone()
     };
     let data = Data::read(Reader::open(source, &options)?, args)?;
@@ -81,15 +112,40 @@ pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
         // The shares and the loadings are right all the same.
         terminal::note(Error::Underflow);
     }
-    let summary = Summary::new(&data.table, &pca, keep.is_some());
+    let rotated = args.rotate.map(|how| how.of(&pca)).transpose()?;
+    let rotated = rotated.as_ref();
+    let summary = Summary::new(&data.table, &pca, rotated, keep.is_some(), args.full);
+    let names = Vec::from_iter((0..pca.components()).map(|k| Rotation::name(args.rotate, k)));
 
     if let Some(output) = scores {
-        data.write_scores(&pca, &mut outputs, &output)?;
+        data.write_scores(&pca, rotated, &names, &mut outputs, &output)?;
     }
+    let mut by_column = |output: Option<Output>, numbers: &dyn Fn() -> Mat<f64>| {
+        let Some(output) = output else { return Ok(()) };
+        let heading = ["column".into()].into_iter().chain(names.iter().cloned());
+        outputs.write_labelled(Some(&output), heading, numbers().view(), |j| {
+            [&data.table.names()[j]]
+        })
+    };
+    by_column(loadings, &|| {
+        rotated.map_or_else(|| pca.loadings().to_mat(), |all| all.loadings.clone())
+    })?;
+    by_column(contributions, &|| {
+        rotated.map_or_else(
+            || pca.variable_contributions(),
+            |all| all.contributions.clone(),
+        )
+    })?;
+    by_column(cos2, &|| {
+        rotated.map_or_else(|| pca.variable_cos2(), |all| all.cos2.clone())
+    })?;
     if let Some(output) = save {
-        outputs.write(&output, |out| {
-            model::save(out, &pca, data.table.names(), &options.na)
-        })?;
+        let model = Model {
+            rotate: args.rotate,
+            pca: Some(Cow::Borrowed(&pca)),
+            ..Model::new(data.table.names(), &options)
+        };
+        model.save(&mut outputs, &output)?;
     }
     if let Some(output) = page {
         // A dense table has all its components found, and a sparse one enough for the plots.
@@ -108,6 +164,7 @@ pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
             &data.table,
             more.as_ref().unwrap_or(&pca),
             pca.components(),
+            rotated,
         )?;
         outputs.write(&output, |out| Ok(page.write(out)?))?;
     }
@@ -155,11 +212,21 @@ impl<'a> Data<'a> {
         fitted?.map_err(|error| Error::of_fit(error, self.table.names()))
     }
 
-    fn write_scores(&self, pca: &Pca, outputs: &mut Outputs, output: &Output) -> Result {
-        let names = Vec::from_iter((0..pca.components()).map(component));
+    fn write_scores(
+        &self,
+        pca: &Pca,
+        rotated: Option<&Varimax>,
+        names: &[String],
+        outputs: &mut Outputs,
+        output: &Output,
+    ) -> Result {
+        let turned = |scores: Mat<f64>| match rotated {
+            Some(rotated) => Ok(rotated.scores(&scores)?),
+            None => Ok(scores),
+        };
         if self.rows.is_some() {
-            return scores::write(outputs, output, self.again(), &names, |x| {
-                Ok(pca.transform(x)?)
+            return scores::write(outputs, output, self.again(), (names, None), |rows| {
+                turned(pca.transform(rows.values)?)
             });
         }
         memory::require(&[(self.table.nrows(), names.len() + 1); 3], || {
@@ -170,8 +237,8 @@ impl<'a> Data<'a> {
             outputs,
             output,
             (&self.table, Some(all.view())),
-            &names,
-            |z| Ok(z.to_mat()),
+            (names, None),
+            |rows| turned(rows.values.to_mat()),
         )
     }
 

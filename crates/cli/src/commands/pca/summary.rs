@@ -1,22 +1,24 @@
 //! The result of `scree pca`, as JSON and as text.
 
-use std::collections::BTreeSet;
 use std::iter::once;
 use std::ops::Range;
 
 use serde::{Serialize, Serializer};
-use stats::{MatRef, Pca};
+use stats::{MatRef, Pca, Varimax};
 
 use crate::commands::extent::Extent;
 use crate::output::Printed;
+use crate::report::heaviest;
 use crate::table::Table;
 use crate::terminal::{grid, note};
-use crate::wording::{component, magnitude, percent, quoted};
+use crate::wording::{component, magnitude, percent, quoted, rotated_component};
 
 /// How many components' loadings fit side by side in a terminal.
 const PANEL: usize = 8;
+/// So many variances are listed, unless the components were chosen.
+const VARIANCES: usize = 10;
 /// Of more columns than this, the text has only the few that weigh most in each component.
-const LISTED: usize = 1000;
+const LISTED: usize = 25;
 const HEAVIEST: usize = 5;
 /// The user is told of a column with more than this share of the variance.
 const OVERWHELMING: f64 = 0.9;
@@ -33,77 +35,126 @@ pub struct Summary<'a> {
     loadings: MatRef<'a, f64>,
     mean: &'a [f64],
     scale: Option<&'a [f64]>,
-    /// How many components have their loadings in the text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rotated: Option<Rotated<'a>>,
+    /// Whether the user chose the components, and whether the text is to have everything.
     #[serde(skip)]
-    shown: usize,
+    are_chosen: bool,
+    #[serde(skip)]
+    is_full: bool,
+}
+
+#[derive(Serialize)]
+struct Rotated<'a> {
+    variance: &'a [f64],
+    variance_ratio: Vec<f64>,
+    #[serde(serialize_with = "by_rows")]
+    loadings: MatRef<'a, f64>,
+    #[serde(serialize_with = "by_rows")]
+    rotation: MatRef<'a, f64>,
 }
 
 impl<'a> Summary<'a> {
-    /// Puts a fit together with the names of its table. Unless its components were `chosen`, the
-    /// text has only as many loadings as fit side by side.
-    pub fn new(table: &Table, pca: &'a Pca, chosen: bool) -> Self {
+    /// Puts a fit together with the names of its table.
+    pub fn new(
+        table: &Table,
+        pca: &'a Pca,
+        rotated: Option<&'a Varimax>,
+        are_chosen: bool,
+        is_full: bool,
+    ) -> Self {
         note_overwhelming_column(table.names(), pca);
         Self {
             extent: Extent::of(table),
-            shown: pca
-                .components()
-                .min(if chosen { usize::MAX } else { PANEL }),
             variance: pca.variance(),
             variance_ratio: pca.variance_ratio(),
             cumulative_variance_ratio: pca.cumulative_variance_ratio(),
             loadings: pca.loadings(),
             mean: pca.mean(),
             scale: pca.scale(),
+            rotated: rotated.map(|all| Rotated {
+                variance: &all.variance,
+                variance_ratio: all
+                    .variance
+                    .iter()
+                    .map(|x| x / pca.total_variance())
+                    .collect(),
+                loadings: all.loadings.view(),
+                rotation: all.rotation.view(),
+            }),
+            are_chosen,
+            is_full,
         }
     }
 
     /// What was analysed, and how.
     pub fn description(&self) -> Vec<String> {
         let scaled = self.scale.map_or("", |_| " and scaled");
-        self.extent
-            .under(format!("PCA of {}, centred{scaled}", self.extent.size()))
+        let rotated = self.rotated.as_ref().map_or("", |_| ", rotated by varimax");
+        self.extent.under(format!(
+            "PCA of {}, centred{scaled}{rotated}",
+            self.extent.size()
+        ))
     }
 
-    fn variances(&self) -> Vec<String> {
-        let heading = ["Component", "Variance", "Share", "Cumulative"];
-        let row = |k| {
+    /// The components that the text is about: how to name them, and their loadings.
+    fn shown(&self) -> (fn(usize) -> String, MatRef<'a, f64>) {
+        match &self.rotated {
+            Some(rotated) => (rotated_component, rotated.loadings),
+            None => (component, self.loadings),
+        }
+    }
+
+    fn variances(&self, count: usize) -> Vec<String> {
+        let (variance, ratio) = match &self.rotated {
+            Some(rotated) => (rotated.variance, &rotated.variance_ratio[..]),
+            None => (self.variance, self.variance_ratio),
+        };
+        let mut total = 0.0;
+        let row = |k: usize| {
+            total += ratio[k];
             vec![
-                component(k),
-                magnitude(self.variance[k]),
-                percent(self.variance_ratio[k]),
-                percent(self.cumulative_variance_ratio[k]),
+                self.shown().0(k),
+                magnitude(variance[k]),
+                percent(ratio[k]),
+                percent(total),
             ]
         };
-        grid(&heading, (0..self.variance.len()).map(row))
+        grid(
+            &["Component", "Variance", "Share", "Cumulative"],
+            (0..count).map(row),
+        )
     }
 
     fn panel(&self, components: Range<usize>) -> Vec<String> {
-        let heading = once("Loadings".into()).chain(components.clone().map(component));
+        let (name, loadings) = self.shown();
+        let heading = once("Loadings".into()).chain(components.clone().map(name));
         let row = |j: usize| {
             let weights = components
                 .clone()
-                .map(|k| format!("{:.4}", self.loadings[(j, k)]));
+                .map(|k| format!("{:.4}", loadings[(j, k)]));
             once(self.extent.columns[j].clone())
                 .chain(weights)
                 .collect()
         };
-        let listed = self.listed(components.clone()).into_iter();
-        grid(&heading.collect::<Vec<_>>(), listed.map(row))
+        grid(&heading.collect::<Vec<_>>(), (0..loadings.nrows()).map(row))
     }
 
-    /// The columns whose loadings are shown beside `components`.
-    fn listed(&self, components: Range<usize>) -> BTreeSet<usize> {
-        let all = 0..self.loadings.nrows();
-        if all.len() <= LISTED {
-            return all.collect();
-        }
-        let heaviest = |k: usize| {
-            let weight = |j: usize| self.loadings[(j, k)].abs();
-            let mut columns = Vec::from_iter(all.clone());
-            columns.select_nth_unstable_by(HEAVIEST, |&a, &b| weight(b).total_cmp(&weight(a)));
-            columns.into_iter().take(HEAVIEST)
+    /// A line for each component, with the columns that weigh most in it.
+    fn heaviest(&self, count: usize) -> Vec<String> {
+        let (name, loadings) = self.shown();
+        let row = |k: usize| {
+            let cell = |j: usize| format!("{} {:+.3}", self.extent.columns[j], loadings[(j, k)]);
+            once(name(k))
+                .chain(
+                    heaviest(loadings.cols(k..=k), HEAVIEST)
+                        .into_iter()
+                        .map(cell),
+                )
+                .collect()
         };
-        components.flat_map(heaviest).collect()
+        let lines = grid(&["Largest loadings"], (0..count).map(row));
+        lines.iter().map(|line| line.trim_end().into()).collect()
     }
 }
 
@@ -136,18 +187,31 @@ fn by_rows<S: Serializer>(a: &MatRef<f64>, serializer: S) -> Result<S::Ok, S::Er
 
 impl Printed for Summary<'_> {
     fn text(&self) -> Vec<String> {
-        let (shown, kept) = (self.shown, self.variance.len());
-        let panels = (0..shown).step_by(PANEL);
-        let mut sections = vec![self.description(), self.variances()];
-        sections.extend(panels.map(|first| self.panel(first..shown.min(first + PANEL))));
-        if shown < kept {
-            sections.push(vec![format!(
-                "Loadings of {shown} of {kept} components are shown; --components K or --json gives more."
-            )]);
+        let kept = self.variance.len();
+        let most = |by_default| {
+            kept.min(if self.are_chosen || self.is_full {
+                kept
+            } else {
+                by_default
+            })
+        };
+        let (listed, shown) = (most(VARIANCES), most(PANEL));
+        let is_wide = self.loadings.nrows() > LISTED && !self.is_full;
+        let mut sections = vec![self.description(), self.variances(listed)];
+        if is_wide {
+            sections.push(self.heaviest(shown));
+        } else {
+            let panels = (0..shown).step_by(PANEL);
+            sections.extend(panels.map(|first| self.panel(first..shown.min(first + PANEL))));
         }
-        if self.loadings.nrows() > LISTED {
+        if shown < kept || is_wide {
+            let which = if is_wide {
+                "The largest loadings"
+            } else {
+                "Loadings"
+            };
             sections.push(vec![format!(
-                "The {HEAVIEST} columns that weigh most in each component are shown; --json gives them all."
+                "{which} of {shown} of {kept} components are shown; --full, --loadings OUT or --json gives them all."
             )]);
         }
         sections.join(&String::new())

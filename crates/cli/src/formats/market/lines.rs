@@ -215,6 +215,17 @@ impl<'a> Words<'a> {
             .then_some(number)
     }
 
+    /// The next word, if it is a [`value`](Self::value) and is not the last.
+    pub fn next_value(&mut self) -> Option<f64> {
+        self.pass_spaces();
+        let length = self.text[self.at..]
+            .iter()
+            .position(u8::is_ascii_whitespace)?;
+        let word = self.at..self.at + length;
+        self.at = word.end;
+        Words::of(self.text, word).value()
+    }
+
     /// All the rest, if it is a finite number, or NaN for a gap. Fortran writes a `D` before the
     /// exponent.
     #[inline(always)]

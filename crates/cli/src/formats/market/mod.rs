@@ -9,18 +9,20 @@
 //! ```
 //!
 //! An `array` lists values alone, column after column. A symmetric matrix stores one triangle, and
-//! a `pattern` has no values, so each entry is 1. Entries that repeat are added.
+//! a `pattern` has no values, so each entry is 1. Entries that repeat are added. A `complex` value is
+//! two numbers, and a `hermitian` matrix has the conjugates in its other triangle.
 
 mod lines;
 
 use std::io::{self, BufRead, BufReader, Write};
 
 use stats::core_mat::buffer::try_with_capacity;
-use stats::core_mat::{SparseError, SparseMat};
+use stats::core_mat::{Scalar, SparseError, SparseMat};
 use stats::{Mat, MatRef};
 
 use self::lines::{Lines, Words};
-use super::{Array, Error, require_dense, require_length, shape};
+use super::complex::{Complex, Held};
+use super::{Error, require_dense, require_length, shape};
 use crate::memory;
 use crate::source::{self, Source};
 use crate::wording::quoted;
@@ -32,12 +34,11 @@ const BANNER: &str = "%%MatrixMarket";
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
     #[error(
-        "the banner must go on with matrix; coordinate or array; real, integer or (with \
-         coordinate) pattern; and general, symmetric or skew-symmetric"
+        "the banner must go on with matrix; coordinate or array; real, complex, integer or \
+         (with coordinate) pattern; and general, symmetric, skew-symmetric or hermitian"
     )]
     Banner,
-    #[error("the matrix is complex, and only real ones are supported")]
-    Complex,
+
     #[error("a symmetric matrix must be square")]
     NotSquare,
     #[error("expected {expected}, but found {}", quoted(.text))]
@@ -62,6 +63,36 @@ struct Banner {
     is_pattern: bool,
     /// What an entry is multiplied by to give its mirror image, if that is left out.
     mirror: Option<f64>,
+    is_complex: bool,
+    is_hermitian: bool,
+}
+
+/// What an entry can be.
+trait Value: Scalar<Real = f64> {
+    /// What a line of a sparse file holds, and one of a dense file.
+    const EXPECTED: [&str; 2];
+
+    fn parse(words: &mut Words) -> Option<Self>;
+}
+
+impl Value for f64 {
+    const EXPECTED: [&str; 2] = ["a row, a column and a finite number", "one finite number"];
+
+    #[inline(always)]
+    fn parse(words: &mut Words) -> Option<Self> {
+        words.value()
+    }
+}
+
+impl Value for Complex {
+    const EXPECTED: [&str; 2] = [
+        "a row, a column and two finite numbers",
+        "two finite numbers",
+    ];
+
+    fn parse(words: &mut Words) -> Option<Self> {
+        Some(Self::new(words.next_value()?, words.value()?))
+    }
 }
 
 /// What follows the first word of the banner, if `text` opens with it. Programs slip in its spaces
@@ -74,14 +105,39 @@ pub fn after_banner(text: &[u8]) -> Option<&[u8]> {
     word.eq_ignore_ascii_case(name).then_some(rest)
 }
 
-/// Reads a whole file.
-pub fn read(source: &Source) -> Result<Array<'static>, Error> {
+/// Reads a whole file of real numbers.
+pub fn read(source: &Source) -> Result<Held<f64>, Error> {
+    match open(source)? {
+        (_, banner) if banner.is_complex => Err(Error::Complex),
+        (lines, banner) => read_rest(source, lines, &banner),
+    }
+}
+
+/// Reads a whole file, if its numbers are complex.
+pub fn read_if_complex(source: &Source) -> Result<Option<Held<Complex>>, Error> {
+    let (lines, banner) = open(source)?;
+    banner
+        .is_complex
+        .then(|| read_rest(source, lines, &banner))
+        .transpose()
+}
+
+/// The lines after the banner, and what it says.
+fn open(source: &Source) -> Result<(Lines<impl BufRead + Send>, Banner), Error> {
     let mut lines = Lines::new(BufReader::new(source::lines(source.pass()?, None)));
     let mut first = lines.advance()?;
     while !first.is_empty() && first.trim_ascii().is_empty() {
         first = lines.advance()?;
     }
     let banner = Banner::parse(&first).map_err(|fault| lines.blame(fault))?;
+    Ok((lines, banner))
+}
+
+fn read_rest<T: Value>(
+    source: &Source,
+    mut lines: Lines<impl BufRead + Send>,
+    banner: &Banner,
+) -> Result<Held<T>, Error> {
     let sides = |words: &mut Words| Some((words.whole()?, words.whole()?));
     let ((rows, cols), listed) = if banner.is_sparse {
         let size = |words: &mut Words| Some((sides(words)?, Some(words.whole()?)));
@@ -95,7 +151,7 @@ pub fn read(source: &Source) -> Result<Array<'static>, Error> {
     }
     if let Some(entries) = listed {
         require_length(source, entries, 4)?;
-        return Ok(Array::Sparse(coordinates(lines, &banner, shape, entries)?));
+        return Ok(Held::Sparse(coordinates(lines, banner, shape, entries)?));
     }
     let entries = match banner.mirror {
         None => rows * cols,
@@ -103,20 +159,20 @@ pub fn read(source: &Source) -> Result<Array<'static>, Error> {
         Some(_) => rows * (rows + 1) / 2,
     };
     require_length(source, entries, 2)?;
-    Ok(Array::Dense(array(lines, &banner, shape, entries)?))
+    Ok(Held::Dense(array(lines, banner, shape, entries)?))
 }
 
 /// Writes `a` as a general array.
 pub fn write(mut out: impl Write, a: MatRef<f64>) -> io::Result<()> {
-    write_header(&mut out, a.shape())?;
+    write_header(&mut out, "real", a.shape())?;
     let mut digits = ryu::Buffer::new();
     a.entries()
         .try_for_each(|x| writeln!(out, "{}", digits.format(x)))
 }
 
 /// Starts a general array, whose entries are to follow one to a line, column after column.
-pub fn write_header(mut out: impl Write, (m, n): (usize, usize)) -> io::Result<()> {
-    writeln!(out, "{BANNER} matrix array real general\n{m} {n}")
+pub fn write_header(mut out: impl Write, field: &str, (m, n): (usize, usize)) -> io::Result<()> {
+    writeln!(out, "{BANNER} matrix array {field} general\n{m} {n}")
 }
 
 impl Banner {
@@ -127,11 +183,11 @@ impl Banner {
             return Err(Fault::Banner);
         };
         let (is_sparse, is_pattern) = match (storage, field) {
-            (_, "complex") => return Err(Fault::Complex),
             ("coordinate", "pattern") => (true, true),
-            ("coordinate" | "array", "real" | "double" | "integer" | "unsigned-integer") => {
-                (storage == "coordinate", false)
-            }
+            (
+                "coordinate" | "array",
+                "real" | "double" | "complex" | "integer" | "unsigned-integer",
+            ) => (storage == "coordinate", false),
             _ => return Err(Fault::Banner),
         };
         let mirror = match symmetry {
@@ -144,24 +200,36 @@ impl Banner {
             is_sparse,
             is_pattern,
             mirror,
+            is_complex: field == "complex",
+            is_hermitian: symmetry == "hermitian",
         })
+    }
+
+    /// The mirror image of `x`, which has this `sign`.
+    fn image<T: Value>(&self, x: T, sign: f64) -> T {
+        if self.is_hermitian {
+            x.conj()
+        } else {
+            x.times(sign)
+        }
     }
 }
 
-fn coordinates(
+fn coordinates<T: Value>(
     lines: Lines<impl BufRead + Send>,
     banner: &Banner,
     (m, n): (usize, usize),
     entries: u64,
-) -> Result<SparseMat<f64>, Error> {
+) -> Result<SparseMat<T>, Error> {
     let stored = entries as usize * banner.mirror.map_or(1, |_| 2);
-    memory::require(&[(m + n, 2), (stored, 6)], || {
-        format!("a sparse {m}×{n} matrix")
-    })?;
+    memory::require(
+        &[(m + n, 2), (stored, if T::IS_COMPLEX { 9 } else { 6 })],
+        || format!("a sparse {m}×{n} matrix"),
+    )?;
     let expected = if banner.is_pattern {
         "a row and a column"
     } else {
-        "a row, a column and a finite number"
+        T::EXPECTED[0]
     };
     let parse = |words: &mut Words| {
         let (row, col) = (words.whole()?, words.whole()?);
@@ -169,9 +237,9 @@ fn coordinates(
             row,
             col,
             if banner.is_pattern {
-                1.0
+                T::ONE
             } else {
-                words.value()?
+                T::parse(words)?
             },
         ))
     };
@@ -185,11 +253,11 @@ fn coordinates(
         let (i, j) = (row as u32 - 1, col as u32 - 1);
         all.push(i, j, x);
         match banner.mirror {
-            Some(sign) if i == j && sign < 0.0 && x != 0.0 => return Err(Fault::SkewDiagonal),
+            Some(sign) if i == j && sign < 0.0 && x != T::ZERO => return Err(Fault::SkewDiagonal),
             Some(_) if i != j && *is_lower.get_or_insert(i > j) != (i > j) => {
                 return Err(Fault::BothTriangles);
             }
-            Some(sign) if i != j => all.push(j, i, sign * x),
+            Some(sign) if i != j => all.push(j, i, banner.image(x, sign)),
             _ => {}
         }
         Ok(())
@@ -198,9 +266,9 @@ fn coordinates(
 }
 
 /// The rows, columns and values of a file's entries.
-struct Entries(Vec<u32>, Vec<u32>, Vec<f64>);
+struct Entries<T>(Vec<u32>, Vec<u32>, Vec<T>);
 
-impl Entries {
+impl<T: Value> Entries<T> {
     fn with_room(count: usize) -> Option<Self> {
         Some(Self(
             try_with_capacity(count)?,
@@ -210,14 +278,14 @@ impl Entries {
     }
 
     #[inline(always)]
-    fn push(&mut self, i: u32, j: u32, x: f64) {
+    fn push(&mut self, i: u32, j: u32, x: T) {
         self.0.push(i);
         self.1.push(j);
         self.2.push(x);
     }
 
     /// Most files go row by row or column by column, and are then compressed where they lie.
-    fn into_matrix(self, m: usize, n: usize) -> Result<SparseMat<f64>, SparseError> {
+    fn into_matrix(self, m: usize, n: usize) -> Result<SparseMat<T>, SparseError> {
         let Self(rows, cols, values) = self;
         let offsets = |sorted: Vec<u32>, side: usize| {
             let mut end = 0;
@@ -247,22 +315,21 @@ impl Entries {
     }
 }
 
-fn array(
+fn array<T: Value>(
     lines: Lines<impl BufRead + Send>,
     banner: &Banner,
     (m, n): (usize, usize),
     entries: u64,
-) -> Result<Mat<f64>, Error> {
-    require_dense((m, n))?;
+) -> Result<Mat<T>, Error> {
+    require_dense((m, n << usize::from(T::IS_COMPLEX)))?;
     let mut a = Mat::zeros(m, n);
     let top = |j| banner.mirror.map_or(0, |sign| j + usize::from(sign < 0.0));
     let mut places = (0..n).flat_map(|j| (top(j)..m).map(move |i| (i, j)));
-    let parse = |words: &mut Words| words.value();
-    lines.rest(entries, "one finite number", parse, |x| {
+    lines.rest(entries, T::EXPECTED[1], T::parse, |x| {
         let (i, j) = places.next().ok_or(Fault::Surplus)?;
         a[(i, j)] = x;
-        if let Some(sign) = banner.mirror {
-            a[(j, i)] = sign * x;
+        if let Some(sign) = banner.mirror.filter(|_| i != j) {
+            a[(j, i)] = banner.image(x, sign);
         }
         Ok(())
     })?;

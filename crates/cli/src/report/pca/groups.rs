@@ -4,13 +4,17 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use plotters::style::RGBColor;
+use stats::MatRef;
 
 use super::sample::{Point, Sample};
+use crate::distances::CONFIDENCE;
 use crate::report::colours::{BLUE, GREY, GROUPS, STEPS};
 use crate::report::labels::shortened;
 use crate::table::Table;
 
 const LONGEST: usize = 40;
+/// Fewer rows say too little about their spread.
+const FEWEST_IN_ELLIPSE: usize = 5;
 
 /// The colours of points.
 pub struct Groups {
@@ -73,6 +77,30 @@ impl Groups {
             legend,
             caption: format!(" Colour is {}.", shortened(name, LONGEST)),
         }
+    }
+
+    /// The rim of an ellipse round the `points` of each colour, where they have their `place`.
+    pub fn ellipses(
+        &self,
+        points: &[Point],
+        place: impl Fn(&Point) -> (f64, f64),
+    ) -> Vec<(RGBColor, Vec<(f64, f64)>)> {
+        let ellipse = |&(colour, _): &(RGBColor, String)| {
+            let members = points
+                .iter()
+                .filter(|point| self.colour(point) == colour && colour != GREY);
+            let members = Vec::from_iter(members.map(|point| <[f64; 2]>::from(place(point))));
+            let x = MatRef::from_row_major(members.as_flattened(), members.len(), 2);
+            let rim = (members.len() >= FEWEST_IN_ELLIPSE)
+                .then(|| stats::ellipse(x, CONFIDENCE, 72).ok())??;
+            Some((
+                colour,
+                (0..rim.nrows())
+                    .map(|i| (rim[(i, 0)], rim[(i, 1)]))
+                    .collect(),
+            ))
+        };
+        self.legend.iter().filter_map(ellipse).collect()
     }
 
     /// The colour of a row.

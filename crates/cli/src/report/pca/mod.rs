@@ -2,6 +2,7 @@
 //! its outliers; everything else comes from the model.
 
 mod groups;
+mod loadings;
 mod outliers;
 mod rows;
 mod sample;
@@ -10,10 +11,10 @@ mod variables;
 use std::borrow::Cow;
 
 use stats::core_mat::SparseMat;
-use stats::{Keep, MatRef, Pca, TSquaredLimit};
+use stats::{Keep, MatRef, Pca, TSquaredLimit, Varimax};
 
 use self::groups::Groups;
-use self::sample::Sample;
+pub use self::sample::Sample;
 use super::page::Page;
 use crate::distances::Distances;
 use crate::table::Table;
@@ -55,13 +56,13 @@ pub fn pca(
     table: &Table,
     pca: &Pca,
     kept: usize,
+    rotated: Option<&Varimax>,
 ) -> Result<Page> {
     let p = pca.ncols();
     memory::require(&[(p, 50), (p, 5 * pca.components())], || {
         format!("a report on {p} columns")
     })?;
-    let leading = pca.truncated(Keep::Count(pca.components().min(PLOTTED)))?;
-    let leading = Distances::new(&leading, TSquaredLimit::FittedRow)?.pca;
+    let leading = leading(pca)?;
     let mut distances = Distances::new(&for_outliers(pca, kept)?, TSquaredLimit::FittedRow)?;
     let sample = Sample::gather(table, &numbers, &leading, &mut distances)?;
     let found = Findings {
@@ -76,7 +77,9 @@ pub fn pca(
     found.remarks(&mut page, table);
     rows::heat_map(&mut page, &found)?;
     variables::scree(&mut page, &found)?;
+    variables::running_total(&mut page, &found)?;
     rows::scores(&mut page, &found)?;
+    loadings::draw(&mut page, &found, rotated)?;
     rows::left_vector(&mut page, &found)?;
     variables::right_vector(&mut page, &found)?;
     variables::biplot(&mut page, &found)?;
@@ -84,6 +87,36 @@ pub fn pca(
     outliers::draw(&mut page, &found)?;
     rows::scores_in_depth(&mut page, &found)?;
     Ok(page)
+}
+
+/// Adds the figures for the rows of `table`, which are new to `pca` and gave the `sample`.
+pub fn projection(
+    mut page: Page,
+    table: &Table,
+    pca: &Pca,
+    distances: Distances,
+    sample: Sample,
+) -> Result<Page> {
+    let found = Findings {
+        names: table.names(),
+        groups: Groups::of(table, &sample),
+        pca,
+        leading: leading(pca)?,
+        kept: pca.components(),
+        distances,
+        sample,
+    };
+    found.remarks(&mut page, table);
+    outliers::in_order(&mut page, &found)?;
+    outliers::draw(&mut page, &found)?;
+    rows::scores(&mut page, &found)?;
+    Ok(page)
+}
+
+/// The components that are plotted.
+fn leading(pca: &Pca) -> Result<Pca> {
+    let leading = pca.truncated(Keep::Count(pca.components().min(PLOTTED)))?;
+    Ok(Distances::new(&leading, TSquaredLimit::FittedRow)?.pca)
 }
 
 fn for_outliers(pca: &Pca, kept: usize) -> Result<Pca> {
@@ -127,12 +160,14 @@ impl Findings<'_> {
         let points = &self.sample.points;
         if points.len() < table.nrows() {
             page.remark(&format!(
-                "The plots show {} rows, spread evenly through the file. The fit, and the search \
-                 for outliers, used all of them.",
+                "The plots show {} rows, spread evenly through the file. All the rows were \
+                 searched for outliers.",
                 points.len()
             ));
         }
-        let texts = points.iter().flat_map(|point| [&point.name, &point.group]);
+        let texts = points
+            .iter()
+            .flat_map(|point| [&point.row.name, &point.group]);
         if texts
             .into_iter()
             .any(|text| text.contains(char::REPLACEMENT_CHARACTER))

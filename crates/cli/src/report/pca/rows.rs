@@ -6,11 +6,12 @@ use plotters::style::text_anchor::HPos;
 use super::Findings;
 use super::sample::Point;
 use crate::Result;
+use crate::distances::CONFIDENCE;
 use crate::report::canvas::{Area, Axis, Drawn, Frame, HALF, Pixel, dots, font, svg};
 use crate::report::colours::{BLUE, FAINT, INK, ORANGE, RULE};
 use crate::report::labels::Labels;
 use crate::report::page::Page;
-use crate::report::raster;
+use crate::report::{order, raster};
 use crate::wording::magnitude;
 
 /// With more rows than this, only the outermost few are named.
@@ -82,25 +83,38 @@ fn heat_map_caption(found: &Findings) -> String {
     caption
 }
 
-/// The first two scores against each other.
+/// The first score against the second, and against the third.
 pub fn scores(page: &mut Page, found: &Findings) -> Result {
-    if found.leading.components() < 2 {
-        return Ok(());
-    }
     let points = &found.sample.points;
-    let axis = |k| Axis::around(&found.axis(k), points.iter().map(|point| point.scores[k]));
-    let figure = svg(HALF, |area| {
-        let frame = Frame::new(area, axis(0), axis(1))?;
-        let mut labels = scatter(&frame, found, |point| (point.scores[0], point.scores[1]))?;
-        name_outermost(&mut labels, found, |point| {
-            frame.at(point.scores[0], point.scores[1])
-        })
-    })?;
-    let caption = format!(
-        "Each dot is a row. The axes have their own scales.{}",
-        found.groups.caption
-    );
-    page.figure("Scores", &caption, figure, &found.groups.legend);
+    for k in 1..found.leading.components() {
+        let place = |point: &Point| (point.scores[0], point.scores[k]);
+        let ellipses = found.groups.ellipses(points, place);
+        let rims = || ellipses.iter().flat_map(|(_, rim)| rim).copied();
+        let all = || points.iter().map(place).chain(rims());
+        let x = Axis::around(&found.axis(0), all().map(|at| at.0));
+        let y = Axis::around(&found.axis(k), all().map(|at| at.1));
+        let figure = svg(HALF, |area| {
+            let frame = Frame::new(area, x, y)?;
+            (ellipses.iter())
+                .try_for_each(|(colour, rim)| frame.line(rim.iter().copied(), colour))?;
+            let mut labels = scatter(&frame, found, place)?;
+            name_outermost(&mut labels, found, k, |point| {
+                frame.at(place(point).0, place(point).1)
+            })
+        })?;
+        let mut caption = format!(
+            "Each dot is a row. The axes have their own scales.{}",
+            found.groups.caption
+        );
+        if !ellipses.is_empty() {
+            caption += &format!(
+                " An ellipse holds {:.0}% of a normal group.",
+                100.0 * CONFIDENCE
+            );
+        }
+        let title = if k == 1 { "Scores" } else { "PC1 against PC3" };
+        page.figure(title, &caption, figure, &found.groups.legend);
+    }
     Ok(())
 }
 
@@ -108,9 +122,9 @@ pub fn scores(page: &mut Page, found: &Findings) -> Result {
 pub fn left_vector(page: &mut Page, found: &Findings) -> Result {
     let points = &found.sample.points;
     let singular_value = found.pca.singular_values()[0].max(f64::MIN_POSITIVE);
-    let place = |point: &Point| (point.number as f64, point.scores[0] / singular_value);
+    let place = |point: &Point| (point.row.number as f64, point.scores[0] / singular_value);
     let figure = svg(HALF, |area| {
-        let x = Axis::counting("Row", points.last().map_or(1, |point| point.number));
+        let x = order::axis(points.iter().map(|point| &point.row));
         let y = Axis::around("Entry of u₁", points.iter().map(|point| place(point).1));
         let frame = Frame::new(area, x, y)?;
         frame.level(0.0, FAINT)?;
@@ -179,7 +193,9 @@ fn in_a_box(area: &Area, found: &Findings, turn: f64) -> Drawn {
         }
     }
     let mark = |point| (pixel(inside(point)), found.groups.colour(point));
-    dots(area, &Vec::from_iter(points.iter().map(mark)))?;
+    dots(area, &Vec::from_iter(points.iter().map(mark)), |i| {
+        points[i].tip()
+    })?;
     let titles = [
         ((0.5, 0.0, 1.0), (-8, 16), HPos::Right),
         ((0.0, 0.5, 1.0), (-8, 0), HPos::Right),
@@ -233,14 +249,16 @@ pub fn scatter<'a, 'b>(
         )
     };
     let marks = Vec::from_iter(found.sample.points.iter().map(mark));
-    dots(frame.area, &marks)?;
+    dots(frame.area, &marks, |i| found.sample.points[i].tip())?;
     Ok(Labels::new(frame, marks.iter().map(|&(at, _)| at)))
 }
 
-/// Names rows, if they have names, beginning with the farthest from the centre.
+/// Names rows, if they have names, beginning with the farthest from the centre in the first
+/// component and component `k`.
 pub fn name_outermost(
     labels: &mut Labels,
     found: &Findings,
+    k: usize,
     pixel: impl Fn(&Point) -> (i32, i32),
 ) -> Drawn {
     if !found.sample.has_names {
@@ -248,7 +266,7 @@ pub fn name_outermost(
     }
     let mut points = Vec::from_iter(&found.sample.points);
     let reach = |point: &Point| {
-        (point.scores[0] / found.deviation(0)).hypot(point.scores[1] / found.deviation(1))
+        (point.scores[0] / found.deviation(0)).hypot(point.scores[k] / found.deviation(k))
     };
     points.sort_by(|a, b| reach(b).total_cmp(&reach(a)));
     points.truncate(if points.len() <= ALL_NAMED {
@@ -258,5 +276,5 @@ pub fn name_outermost(
     });
     points
         .iter()
-        .try_for_each(|point| labels.dot(pixel(point), &point.name))
+        .try_for_each(|point| labels.dot(pixel(point), &point.row.name))
 }

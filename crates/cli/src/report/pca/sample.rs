@@ -5,21 +5,18 @@ use stats::{Mat, MatRef, Pca};
 use super::{Numbers, PLOTTED};
 use crate::Result;
 use crate::distances::{self, Distances};
-use crate::report::{raster, spread};
+use crate::report::order::{self, Identifier, Identity, within};
+use crate::report::{POINTS, raster, spread};
 use crate::table::{Rows, Table};
 
-/// The most dots in a figure.
-const POINTS: usize = 2000;
 /// How many of the farthest rows are kept.
 const FARTHEST: usize = 12;
 
 /// One row.
 #[derive(Clone)]
 pub struct Point {
-    /// Its place among the rows of data, from 1.
-    pub number: usize,
-    /// Its label, or else that number.
-    pub name: String,
+    /// Which it is.
+    pub row: Identity,
     /// Its cell in the column of groups.
     pub group: String,
     /// Its first scores; zero for components that do not exist.
@@ -29,60 +26,63 @@ pub struct Point {
 }
 
 impl Point {
-    /// Row `i`. `names` and `group` are the positions of those columns in the file.
-    fn of(
-        rows: &Rows,
-        i: usize,
-        (names, group): (Option<usize>, Option<usize>),
-        measures: MatRef<f64>,
-    ) -> Self {
-        let text = |j| String::from_utf8_lossy(&rows.cell(i, j)).into_owned();
-        let name = names.map(text).filter(|name| !name.is_empty());
-        let mut scores = distances::scores(measures, i);
-        Self {
-            number: rows.number(i),
-            name: name.unwrap_or_else(|| format!("row {}", rows.number(i))),
-            group: group.map(text).unwrap_or_default(),
-            scores: std::array::from_fn(|_| scores.next().unwrap_or(0.0)),
-            distances: distances::distances(measures, i),
-        }
+    /// Its tooltip.
+    pub fn tip(&self) -> String {
+        let parts = [&self.row.name, &self.row.date, &self.group].map(String::as_str);
+        let mut parts = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty()));
+        parts.dedup();
+        parts.join(", ")
     }
 }
 
 /// What one pass over the table gathered.
-#[derive(Default)]
 pub struct Sample {
     /// The rows to draw as dots.
-    pub points: Vec<Point>,
+    pub(super) points: Vec<Point>,
     /// The farthest rows, the worst first, each with its distance as a multiple of the limit.
-    pub farthest: Vec<(f64, Point)>,
-    /// How many rows are over the limit of T², and how many over that of Q.
-    pub over: [usize; 2],
+    pub(super) farthest: Vec<(f64, Point)>,
+    /// How many rows there are, how many are over the limit of T², and how many over that of Q.
+    pub(super) rows: usize,
+    pub(super) over: [usize; 2],
     /// Whether rows have labels of their own.
-    pub has_names: bool,
+    pub(super) has_names: bool,
     /// The columns of the heat map.
-    pub map_columns: Vec<usize>,
+    pub(super) map_columns: Vec<usize>,
     /// The names of its rows.
-    pub map_rows: Vec<String>,
+    pub(super) map_rows: Vec<String>,
     /// Its cells as they are in the table, row after row.
-    pub map: Vec<f64>,
+    pub(super) map: Vec<f64>,
+    dotted: Vec<usize>,
+    identifier: Identifier,
+    group: Option<usize>,
 }
 
 impl Sample {
-    /// Reads the table once more.
-    pub fn gather(
+    /// One that has seen no row of `table`.
+    pub fn new(table: &Table) -> Self {
+        Self {
+            points: Vec::new(),
+            farthest: Vec::new(),
+            rows: table.nrows(),
+            over: [0; 2],
+            has_names: table.row_names().is_some(),
+            map_columns: spread(table.names().len(), raster::COLUMNS),
+            map_rows: Vec::new(),
+            map: Vec::new(),
+            dotted: spread(table.nrows(), POINTS),
+            identifier: Identifier::of(table),
+            group: table.group().map(|(j, _)| j),
+        }
+    }
+
+    /// Reads the table once more, for the heat map too.
+    pub(super) fn gather(
         table: &Table,
         numbers: &Numbers,
         leading: &Pca,
         distances: &mut Distances,
     ) -> Result<Self> {
-        let mut sample = Self {
-            has_names: table.row_names().is_some(),
-            map_columns: spread(table.names().len(), raster::COLUMNS),
-            ..Self::default()
-        };
-        let labels = (table.row_names(), table.group().map(|(j, _)| j));
-        let [dotted, mapped] = [POINTS, raster::ROWS].map(|most| spread(table.nrows(), most));
+        let (mut sample, mapped) = (Self::new(table), spread(table.nrows(), raster::ROWS));
         // Sparse rows are measured all at once, and the pass then gives their measures.
         let of_sparse: Mat<f64>;
         let given = match numbers {
@@ -102,42 +102,45 @@ impl Sample {
                 Numbers::Dense(_) => rows.values[(i, j)],
                 Numbers::Sparse(x) => x.get(rows.first + i, j),
             };
-            let point = |i| Point::of(&rows, i, labels, measures.view());
-            sample.points.extend(within(&dotted, &rows).map(point));
             for i in within(&mapped, &rows) {
                 sample
                     .map
                     .extend(sample.map_columns.iter().map(|&j| cell(i, j)));
-                sample.map_rows.push(point(i).name);
+                sample
+                    .map_rows
+                    .push(sample.identifier.identify(&rows, i)?.name);
             }
-            distances.count_over(measures.view(), &mut sample.over);
-            for i in 0..measures.nrows() {
-                let far = distances::distances(measures.view(), i);
-                sample.consider(excess(far, distances), || point(i));
-            }
-            Ok(())
+            sample.add(&rows, measures.view(), distances)
         })?;
         Ok(sample)
     }
 
-    fn consider(&mut self, excess: f64, point: impl FnOnce() -> Point) {
-        if self
-            .farthest
-            .get(FARTHEST - 1)
-            .is_none_or(|(least, _)| excess > *least)
-        {
-            let place = self.farthest.partition_point(|(other, _)| *other >= excess);
-            self.farthest.insert(place, (excess, point()));
-            self.farthest.truncate(FARTHEST);
+    /// Takes in the next `rows`, with the `measures` that [`Distances::of`] gave them.
+    pub fn add(&mut self, rows: &Rows, measures: MatRef<f64>, distances: &Distances) -> Result {
+        let point = |i| -> Result<Point> {
+            let mut scores = distances::scores(measures, i);
+            Ok(Point {
+                row: self.identifier.identify(rows, i)?,
+                group: order::text(rows, i, self.group)?,
+                scores: std::array::from_fn(|_| scores.next().unwrap_or(0.0)),
+                distances: distances::distances(measures, i),
+            })
+        };
+        let mut dotted = within(&self.dotted, rows).peekable();
+        for i in 0..measures.nrows() {
+            if dotted.next_if_eq(&i).is_some() {
+                self.points.push(point(i)?);
+            }
+            let excess = excess(distances::distances(measures, i), distances);
+            if (self.farthest.get(FARTHEST - 1)).is_none_or(|(least, _)| excess > *least) {
+                let place = self.farthest.partition_point(|(other, _)| *other >= excess);
+                self.farthest.insert(place, (excess, point(i)?));
+                self.farthest.truncate(FARTHEST);
+            }
         }
+        distances.count_over(measures, &mut self.over);
+        Ok(())
     }
-}
-
-/// Those of the `chosen` rows that are among `rows`, counted from their first.
-fn within(chosen: &[usize], rows: &Rows) -> impl Iterator<Item = usize> {
-    let (first, end) = (rows.first, rows.first + rows.values.nrows());
-    let later = chosen[chosen.partition_point(|&i| i < first)..].iter();
-    later.take_while(move |&&i| i < end).map(move |i| i - first)
 }
 
 /// The greater of T² and Q, each as a multiple of its limit.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::f64::consts::TAU;
 
 use plotters::style::Color;
-use stats::Mat;
+use stats::{Mat, Pca};
 
 use super::rows::{name_outermost, scatter};
 use super::sample::Point;
@@ -15,50 +15,82 @@ use crate::report::colours::{BLUE, FAINT, GREY, INK, ORANGE};
 use crate::report::labels::{LONGEST, Labels};
 use crate::report::page::Page;
 use crate::report::spread;
+use crate::wording::component;
 
 /// The most components in the scree plot.
 const COMPONENTS: usize = 30;
 /// The most variables that each get a named bar, an arrow, and a dot.
 const NAMED: usize = 28;
-const ARROWS: usize = 16;
+const ARROWS: usize = 40;
 const DOTS: usize = 1000;
 /// With more variables, arrows are at least this many radians apart, and this share of the longest.
 const APART: f64 = 0.3;
 const SHORTEST: f64 = 0.3;
 
-/// Each component's share of the variance, and the running total.
-pub fn scree(page: &mut Page, found: &Findings) -> Result {
-    let (pca, all) = (found.pca, available(found.pca));
+/// The first components' shares of the variance, in per cent.
+fn percents(pca: &Pca) -> Vec<f64> {
     let discarded = pca.discarded_variance().unwrap_or_default().iter();
     let others = discarded.map(|variance| variance / pca.total_variance());
     let shares = pca.variance_ratio().iter().copied().chain(others);
-    let percents = Vec::from_iter(shares.map(|share| 100.0 * share).take(all.min(COMPONENTS)));
+    shares
+        .map(|share| 100.0 * share)
+        .take(available(pca).min(COMPONENTS))
+        .collect()
+}
+
+/// Each component's share of the variance.
+pub fn scree(page: &mut Page, found: &Findings) -> Result {
+    let (percents, all) = (percents(found.pca), available(found.pca));
     let shown = percents.len();
     let figure = svg(HALF, |area| {
-        let y = Axis::between("Share of the variance, %", 0.0, 102.0);
+        let y = Axis::around("Share of the variance, %", percents.iter().copied());
         let frame = Frame::new(area, Axis::counting("Component", shown), y)?;
-        let (mut running, mut total) = (Vec::new(), 0.0);
         for (k, &percent) in percents.iter().enumerate() {
             let (x, colour) = (k as f64 + 1.0, if k < found.kept { BLUE } else { GREY });
             frame.bar((x - 0.35, 0.0), (x + 0.35, percent), colour)?;
-            total += percent;
-            running.push((x, total));
+            let tip = format!("{}: {percent:.2}%", component(k));
+            area.tips
+                .line(frame.at(x, 0.0), frame.at(x, f64::INFINITY), &tip);
         }
-        frame.line(running.iter().copied(), ORANGE.stroke_width(2))?;
-        dots(
-            area,
-            &Vec::from_iter(running.iter().map(|&(x, y)| (frame.at(x, y), ORANGE))),
-        )
+        Ok(())
     })?;
     let mut caption = String::from("How much of the variance each component explains.");
     if shown < all {
         caption += &format!(" These are the first {shown} of {all}.");
     }
-    let mut legend = vec![(BLUE, "share".into()), (ORANGE, "running total".into())];
-    if found.kept < shown {
-        legend.insert(1, (GREY, "not kept".into()));
-    }
-    page.figure("Scree plot", &caption, figure, &legend);
+    let legend = [(BLUE, "kept".into()), (GREY, "not kept".into())];
+    page.figure(
+        "Scree plot",
+        &caption,
+        figure,
+        if found.kept < shown { &legend } else { &[] },
+    );
+    Ok(())
+}
+
+/// The running total of those shares.
+pub fn running_total(page: &mut Page, found: &Findings) -> Result {
+    let mut total = 0.0;
+    let add = |(percent, k): (f64, u32)| {
+        total += percent;
+        (f64::from(k), total)
+    };
+    let running = Vec::from_iter(percents(found.pca).into_iter().zip(1..).map(add));
+    let figure = svg(HALF, |area| {
+        let y = Axis::between("Share of the variance, %", 0.0, 102.0);
+        let frame = Frame::new(area, Axis::counting("Components", running.len()), y)?;
+        frame.line(running.iter().copied(), ORANGE.stroke_width(2))?;
+        let marks = Vec::from_iter(running.iter().map(|&(x, y)| (frame.at(x, y), ORANGE)));
+        dots(area, &marks, |k| {
+            format!("up to {}: {:.2}%", component(k), running[k].1)
+        })
+    })?;
+    page.figure(
+        "Running total",
+        "How much of it the first components explain together.",
+        figure,
+        &[],
+    );
     Ok(())
 }
 
@@ -129,7 +161,7 @@ pub fn biplot(page: &mut Page, found: &Findings) -> Result {
         let frame = Frame::square(area, axis(0), axis(1))?;
         let mut labels = scatter(&frame, found, place)?;
         labels.arrows(&arrows, INK)?;
-        name_outermost(&mut labels, found, |point| {
+        name_outermost(&mut labels, found, 1, |point| {
             frame.at(place(point).0, place(point).1)
         })
     })?;
@@ -157,14 +189,17 @@ pub fn correlations(page: &mut Page, found: &Findings) -> Result {
         )?;
         let p = found.names.len();
         let dot = |j| (frame.at(correlations[(j, 0)], correlations[(j, 1)]), BLUE);
-        let marks = Vec::from_iter(
-            spread(p, if p > ARROWS { DOTS } else { 0 })
-                .into_iter()
-                .map(dot),
+        let dotted = spread(p, if p > ARROWS { DOTS } else { 0 });
+        let marks = Vec::from_iter(dotted.iter().copied().map(dot));
+        dots(area, &marks, |i| found.names[dotted[i]].clone())?;
+        let (mut labels, arrows) = (
+            Labels::new(&frame, marks.iter().map(|&(at, _)| at)),
+            longest(&correlations, found.names),
         );
-        dots(area, &marks)?;
-        Labels::new(&frame, marks.iter().map(|&(at, _)| at))
-            .arrows(&longest(&correlations, found.names), INK)
+        labels.arrows(&arrows, INK)?;
+        let names = dotted.iter().map(|&j| found.names[j].as_str()).zip(&marks);
+        let mut others = names.filter(|(name, _)| arrows.iter().all(|(_, named)| named != name));
+        others.try_for_each(|(name, &(at, _))| labels.dot(at, name))
     })?;
     let caption = format!(
         "Variables near the circle are well described by these two components. Among those, the \

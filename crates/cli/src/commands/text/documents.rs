@@ -1,12 +1,13 @@
-//! The documents in a file: its lines, or the cells in one column of a table.
+//! The documents in a file: all its text, its lines, or the cells in one column of a table.
 
 use std::io::Read;
 use std::path::Path;
 
 use encoding_rs::Encoding;
 
+use crate::formats::{Array, Format};
 use crate::source::{self, Source, parse_encoding};
-use crate::table::{self, Record, Records, Separator};
+use crate::table::{self, Options, Record, Records, Separator, Wanted};
 use crate::wording::{list, quoted};
 use crate::{Error, Result, memory, terminal};
 
@@ -26,7 +27,11 @@ pub struct Where {
     #[arg(long, value_name = "NAME")]
     column: Option<String>,
 
-    /// Each line is a document, even if the file looks like a table
+    /// The sheet of a workbook, by name or position [default: the first that has the column]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+
+    /// Each line is a document, even of several files, or of one that looks like a table
     #[arg(long, conflicts_with = "column")]
     lines: bool,
 
@@ -37,7 +42,9 @@ pub struct Where {
 
 /// A text that is not blank.
 pub struct Document {
-    /// The line on which it begins, from 1.
+    /// Which of several files it is in.
+    pub file: usize,
+    /// The line on which it begins, from 1; in a Parquet file, its row.
     pub line: u64,
     /// The text.
     pub text: String,
@@ -51,15 +58,32 @@ impl AsRef<str> for Document {
 
 impl Where {
     /// Reads the documents of `source`, which is the file at `path`.
-    pub fn read(&self, source: &Source, path: Option<&Path>) -> Result<Vec<Document>> {
-        let text = self.text(source)?;
-        if let Some(name) = &self.column {
-            return cells(&text, name.trim());
+    pub fn read(&self, mut source: Source, path: Option<&Path>) -> Result<Vec<Document>> {
+        let name = self.column.as_deref().map(str::trim);
+        if Format::of(&source)? == Format::Parquet
+            && let Some(array) = Array::open(&source)?
+        {
+            return typed_cells(&array, name);
+        }
+        let options = Options {
+            sheet: self.sheet.clone(),
+            encoding: self.encoding,
+            ..Options::default()
+        };
+        table::open_sheet(
+            &mut source,
+            &options,
+            name.map_or(Wanted::Numbers, Wanted::Column),
+        )?;
+        let text = self.text(&source)?;
+        if let Some(name) = name {
+            return cells(&text, name);
         }
         let extension = path.and_then(Path::extension).unwrap_or_default();
-        let is_called_table = ["csv", "tsv"]
-            .iter()
-            .any(|name| extension.eq_ignore_ascii_case(name));
+        let is_called_table = source.is_composed()
+            || ["csv", "tsv"]
+                .iter()
+                .any(|name| extension.eq_ignore_ascii_case(name));
         if !self.lines && (is_called_table || tops(&text).iter().any(Top::looks_like_table)) {
             return Err(Error::other(format_args!(
                 "this looks like a table, with the columns {}; name the one that holds the \
@@ -70,6 +94,17 @@ impl Where {
         let lines = text.split('\n').zip(1..);
         let documents = lines.filter_map(|(text, line)| Document::new(line, text));
         Ok(documents.collect())
+    }
+
+    /// The same for one of several files, which is one document unless it is said to hold many.
+    pub fn read_one_of_several(&self, source: Source, path: &Path) -> Result<Vec<Document>> {
+        if self.lines || self.column.is_some() {
+            return self.read(source, Some(path));
+        }
+        if Format::of(&source)? != Format::Text {
+            return Err(table::Error::NotText.into());
+        }
+        Ok(Vec::from_iter(Document::new(1, &self.text(&source)?)))
     }
 
     /// The whole text, with `\n` for every line end.
@@ -97,7 +132,11 @@ impl Where {
 impl Document {
     fn new(line: u64, text: &str) -> Option<Self> {
         let text = (!text.trim().is_empty()).then(|| text.into())?;
-        Some(Self { line, text })
+        Some(Self {
+            file: 0,
+            line,
+            text,
+        })
     }
 }
 
@@ -186,6 +225,43 @@ fn names(tops: &[Top]) -> Vec<String> {
     let headers = tops.iter().filter_map(|top| top.rows.first());
     let names = headers.max_by_key(|row| row.width()).map(texts);
     names.iter().flatten().map(|name| quoted(name)).collect()
+}
+
+/// The same in a file that gives the names of its columns.
+fn typed_cells(array: &Array, name: Option<&str>) -> Result<Vec<Document>> {
+    let names = Vec::from_iter(
+        array
+            .fields()
+            .unwrap_or_default()
+            .iter()
+            .map(|field| field.name.clone()),
+    );
+    let Some(name) = name else {
+        return Err(Error::other(format_args!(
+            "this is a table, with the columns {}; name the one that holds the documents with --column",
+            list(&names)
+        )));
+    };
+    let alike = || {
+        names
+            .iter()
+            .position(|other| other.to_lowercase() == name.to_lowercase())
+    };
+    let Some(j) = names.iter().position(|other| other == name).or_else(alike) else {
+        return Err(table::Error::UnknownColumn {
+            name: name.into(),
+            known: names,
+        }
+        .into());
+    };
+    let (mut documents, mut bytes) = (Vec::new(), 0);
+    for i in 0..array.shape().0 {
+        let text = array.spell((i, j), f64::NAN)?;
+        bytes += text.len();
+        memory::require(&[(bytes, 1)], || "these documents".into())?;
+        documents.extend(Document::new(i as u64 + 1, &text));
+    }
+    Ok(documents)
 }
 
 /// The cells under `name`.

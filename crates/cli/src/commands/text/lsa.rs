@@ -1,16 +1,15 @@
-//! `scree lsa`: latent semantic analysis of the lines of a file, or of a column of a table.
-
-mod documents;
+//! `scree lsa`: latent semantic analysis of some documents.
 
 use std::path::PathBuf;
 
 use serde::Serialize;
-use stats::text::{self, Counts, ENGLISH_STOP_WORDS, Lsa};
+use stats::text::{self, Counts, Lsa};
 
-use self::documents::{Document, Where};
-use super::parse_count;
+use super::corpus::Texts;
+use super::{Term, beside};
+use crate::commands::parse_count;
 use crate::output::{Outputs, Printed};
-use crate::source::Source;
+
 use crate::terminal::grid;
 use crate::wording::{count, magnitude, percent, quoted};
 use crate::{Error, Result, memory, progress};
@@ -20,6 +19,7 @@ pub const EXAMPLES: &str = "\
 Examples:
   scree lsa abstracts.txt --components 20
   scree lsa reviews.csv --column Review
+  scree lsa articles/ --scores coordinates.csv
   scree lsa abstracts.txt --query \"lens proteins\" --top 5";
 
 /// The most components that are found unasked, and the most of them that the text shows.
@@ -32,9 +32,6 @@ const DOCUMENTS_EACH: usize = 4;
 /// The arguments of `scree lsa`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A text with one document on each line, or a table; without it, or with -, standard input
-    pub file: Option<PathBuf>,
-
     /// Find K components [default: one for every 4 documents, from 2 to 100]
     #[arg(long, alias = "rank", value_name = "K", value_parser = parse_count)]
     components: Option<usize>,
@@ -47,12 +44,12 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = parse_count, default_value_t = 10)]
     top: usize,
 
-    /// Count common English words such as "the" too
-    #[arg(long)]
-    keep_stop_words: bool,
+    /// Write each document's coordinates
+    #[arg(long, alias = "coordinates", value_name = "OUT")]
+    scores: Option<PathBuf>,
 
     #[command(flatten)]
-    documents: Where,
+    texts: Texts,
 }
 
 /// What `scree lsa` found. The field names are the keys of `--json`.
@@ -69,22 +66,20 @@ struct Summary<'a> {
 }
 
 #[derive(Serialize)]
-struct Term<'a> {
-    term: &'a str,
-    weight: f64,
-}
-
-#[derive(Serialize)]
 struct Match<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
     line: u64,
     similarity: f64,
     text: &'a str,
 }
 
 /// Reads the documents, fits them, and prints the components or the answer to the query.
-pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
-    let documents = args.documents.read(source, args.file.as_deref())?;
-    let lsa = fit(&documents, args)?;
+pub fn run(args: &Args, mut outputs: Outputs) -> Result {
+    let corpus = args.texts.read(&mut outputs)?;
+    let (scores, documents) = (outputs.claim_sheet(&args.scores)?, &corpus.documents);
+    let lsa = fit(&args.texts.count(&corpus)?, args)?;
+    corpus.write(&mut outputs, scores.as_ref(), lsa.documents(), "LS")?;
 
     let search = |query: &String| {
         let found = lsa.search(query, args.top).map_err(Error::other)?;
@@ -102,16 +97,14 @@ pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
             }));
         }
         let located = found.iter().map(|found| Match {
+            file: corpus.file(found.index),
             line: documents[found.index].line,
             similarity: found.similarity,
             text: &documents[found.index].text,
         });
         Ok(located.collect())
     };
-    let top_terms = |k| {
-        let terms = lsa.top_terms(k, args.top).into_iter();
-        terms.map(|(term, weight)| Term { term, weight }).collect()
-    };
+    let top_terms = |k| Term::all(lsa.top_terms(k, args.top));
     let k = lsa.singular_values().len();
     let summary = Summary {
         documents: documents.len(),
@@ -125,21 +118,12 @@ pub fn run(args: &Args, source: &Source, outputs: Outputs) -> Result {
     outputs.finish(&summary)
 }
 
-fn fit(documents: &[Document], args: &Args) -> Result<Lsa<f64>> {
-    let stop_words = if args.keep_stop_words {
-        &[]
-    } else {
-        ENGLISH_STOP_WORDS
-    };
-    let options = Counts::options().stop_words(stop_words);
-    let counts: Counts<f64> =
-        progress::following(|bar| options.progress(bar).fit(documents)).map_err(Error::other)?;
-
+fn fit(counts: &Counts<f64>, args: &Args) -> Result<Lsa<f64>> {
     let (m, n) = counts.matrix().shape();
     let by_default = (m / DOCUMENTS_EACH).clamp(2, COMPONENTS).min(m.min(n));
     let k = args.components.unwrap_or(by_default);
     memory::require(&[(m + n, k.min(m.min(n))); 3], || count(k, "component"))?;
-    let lsa = progress::following(|bar| Lsa::options().progress(bar).fit(&counts, k));
+    let lsa = progress::following(|bar| Lsa::options().progress(bar).fit(counts, k));
     lsa.map_err(|error| match error {
         text::Error::TooManyComponents { asked, available } => Error::other(format_args!(
             "--components {asked} is too many: these documents have {available}"
@@ -173,22 +157,21 @@ impl Summary<'_> {
 }
 
 fn listing(matches: &[Match]) -> Vec<String> {
-    let row = |found: &Match| vec![found.line.to_string(), format!("{:.4}", found.similarity)];
+    let row = |found: &Match| {
+        let file = found.file.map_or(String::new(), |file| format!("{file}:"));
+        vec![
+            format!("{file}{}", found.line),
+            format!("{:.4}", found.similarity),
+        ]
+    };
     let numbers = grid(&["Line", "Similarity"], matches.iter().map(row));
     beside(
         numbers,
         "Document",
-        matches.iter().map(|found| quoted(found.text.trim())),
+        matches
+            .iter()
+            .map(|found| quoted(&found.text.trim().replace('\n', " "))),
     )
-}
-
-/// A grid with one more column, of ragged text.
-fn beside(grid: Vec<String>, heading: &str, cells: impl Iterator<Item = String>) -> Vec<String> {
-    let cells = std::iter::once(heading.into()).chain(cells);
-    grid.iter()
-        .zip(cells)
-        .map(|(line, cell)| format!("{line}  {cell}"))
-        .collect()
 }
 
 impl Printed for Summary<'_> {

@@ -1,0 +1,31 @@
+//! The commands for documents, and what they share: where the documents are, and their words.
+
+mod corpus;
+mod documents;
+pub mod lsa;
+pub mod topics;
+
+/// A grid with one more column, of ragged text.
+fn beside(grid: Vec<String>, heading: &str, cells: impl Iterator<Item = String>) -> Vec<String> {
+    let cells = std::iter::once(heading.into()).chain(cells);
+    grid.iter()
+        .zip(cells)
+        .map(|(line, cell)| format!("{line}  {cell}"))
+        .collect()
+}
+
+/// A word, and its weight in a component or a topic.
+#[derive(serde::Serialize)]
+struct Term<'a> {
+    term: &'a str,
+    weight: f64,
+}
+
+impl<'a> Term<'a> {
+    fn all(terms: Vec<(&'a str, f64)>) -> Vec<Self> {
+        terms
+            .into_iter()
+            .map(|(term, weight)| Self { term, weight })
+            .collect()
+    }
+}
