@@ -1,4 +1,4 @@
-//! The singular value decomposition, the symmetric eigenproblem and linear systems, for `f32` and `f64`.
+//! The singular value decomposition, eigenproblems and linear systems, for real and complex numbers.
 //!
 //! ```
 //! use decomp::MatRef;
@@ -15,6 +15,7 @@
 //! | decompose a matrix | `svd`, `singular_values`, `symmetric_eigen`, `symmetric_eigenvalues`, `qr`, `pivoted_qr` |
 //! | find the eigenvalues of any square matrix | `eigen`, `eigenvalues`, `Eigen::options`, `schur`; in lent memory, [`francis`] |
 //! | choose the solver or the factors | `Svd::options`, `SymmetricEigen::options` |
+//! | find a part of a dense spectrum | their `select`, with `Select` |
 //! | find only the largest values, of a sparse matrix too | `truncated_svd`, `truncated_eigen` |
 //! | find the smallest or the nearest, or vibration modes | `TruncatedEigen::options`, `TruncatedSvd::options`, with `Which` |
 //! | reduce a tall matrix to a square one, without a copy | `tall` |
@@ -31,7 +32,7 @@
 //!
 //! # What every solver promises
 //!
-//! - Values descend. The largest entry of each right singular vector or eigenvector is positive;
+//! - Values descend. The largest entry of each right singular vector or eigenvector is real and positive;
 //!   among entries within a factor 1 − √ε of the largest, the first counts.
 //! - The same input gives the same bits, whatever the threads or the addresses, for one
 //!   instruction set and one set of features.
@@ -46,9 +47,10 @@
 //! | `std` (default) | AVX2 and AVX-512, chosen at run time |
 //! | `rayon` (default) | threads, from the current rayon pool |
 //! | `rand` (default) | what starts from random vectors: the truncated solvers, `low_rank` and `norm_2` |
+//! | `complex` | `Complex<f32>` and `Complex<f64>` in the same functions, and `eigen`, whose results are complex |
 //! | `serde` | saving and loading matrices |
 //! | `ndarray`, `nalgebra` | their matrices as arguments, with no copy, and conversions of the results |
-//! | `precompiled` | `f32` and `f64` copies of the solvers inside the library, as a build with debug assertions has |
+//! | `precompiled` | copies of the solvers for each scalar type inside the library, as a build with debug assertions has |
 
 #![no_std]
 #![forbid(unsafe_code)]
