@@ -11,6 +11,10 @@ use serde::{Deserialize, Serialize};
 pub enum Data {
     /// The input of the PCA suite: fading factors, noise and a mean.
     Factors,
+    /// The same, in a CSV file that is gzipped.
+    Gzip,
+    /// The same, in a Parquet file with Snappy.
+    Parquet,
     /// Standard normal entries, whose largest singular values crowd together.
     Flat,
     /// Entries uniform between −1 and 1.
@@ -54,6 +58,8 @@ pub const STIFFNESS: [(usize, &str); 4] = [
 impl Data {
     pub(crate) fn label(self) -> Option<&'static str> {
         match self {
+            Self::Gzip => Some("gzip"),
+            Self::Parquet => Some("Parquet"),
             Self::Flat => Some("flat"),
             Self::Deficient => Some("low-rank"),
             Self::ManySides => Some("many sides"),
@@ -170,6 +176,10 @@ const TASKS: &[Task] = {
         (Suite::Program,      Op::Pca,              (800_000, 17),      None,      Factors,     Long),
         (Suite::Program,      Op::Pca,              (30_000, 400),      None,      Factors,     Long),
         (Suite::Program,      Op::Pca,              (1_000_000, 20),    None,      Factors,     Long),
+        (Suite::Program,      Op::Pca,              (800_000, 17),      None,      Gzip,        Long),
+        (Suite::Program,      Op::Pca,              (30_000, 400),      None,      Gzip,        Long),
+        (Suite::Program,      Op::Pca,              (800_000, 17),      None,      Parquet,     Long),
+        (Suite::Program,      Op::Pca,              (30_000, 400),      None,      Parquet,     Long),
         (Suite::Program,      Op::TruncatedSvd,     (10_000, 3_000),    Some(20),  Factors,     Long),
         (Suite::Program,      Op::TruncatedSvd,     (100_000, 20_000),  Some(50),  Zipf,        Long),
     ]

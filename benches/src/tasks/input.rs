@@ -77,7 +77,7 @@ pub fn problem<T: Number>(trial: Trial, seed: u64, directory: Option<&Path>) -> 
         _ => {}
     }
     if case.suite == Suite::Program {
-        problem.file = Some(files::write(case.op, &problem)?.into());
+        problem.file = Some(files::write(case, &problem)?.into());
     }
     Ok(problem)
 }
@@ -123,7 +123,7 @@ fn dense<T: Number>(case: Case, data: Data, seed: u64) -> Mat<T> {
         Data::Factors if case.op.is_symmetric() => {
             gram(&observations(rows.div_ceil(2), cols, seed))
         }
-        Data::Factors => observations(rows, cols, seed),
+        Data::Factors | Data::Gzip | Data::Parquet => observations(rows, cols, seed),
         Data::Flat if case.op.is_symmetric() => gram(&random.normal_matrix(rows, cols)),
         Data::Graded => Kind::Graded.matrix(rows, cols, seed),
         Data::Identity => Mat::identity(rows, cols),

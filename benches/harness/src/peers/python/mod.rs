@@ -28,6 +28,9 @@ pub fn start(python: &Path, peer: Peer) -> Result<(Server, String)> {
 /// The functions of a peer's script that do a case.
 pub fn routines(peer: Peer, case: Case) -> &'static [&'static str] {
     match (peer, case.op) {
+        (Peer::Polars, Op::Pca) if case.data == Some(crate::tasks::Data::Parquet) => {
+            &["read_parquet_pca"]
+        }
         (Peer::Polars, Op::Pca) if case.suite == Suite::Program => &["read_csv_pca"],
         (_, Op::Pca) if case.suite == Suite::Program => &[],
         (Peer::Scipy, Op::TruncatedSvd) => &["arpack", "propack"],
