@@ -165,6 +165,11 @@ fn balancing_that_spoils_the_vectors_is_undone() {
         spoiled += usize::from(ratio(Balance::Unchecked) > 10.0 * LIMIT);
     }
     assert!(spoiled > 0, "no case needs the check");
+
+    // More vectors than are mended at a time, with no change to the values.
+    let a = Hard::Companion.matrix::<f64>(40, 1);
+    let (e, unchecked) = (eigen(&a).unwrap(), eigenvalues(&a).unwrap());
+    assert!(vector_ratio(a.view(), &e.values, e.vectors.view()) < LIMIT && e.values == unchecked);
 }
 
 #[test]

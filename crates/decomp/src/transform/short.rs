@@ -7,7 +7,7 @@
 //!
 //! It keeps both vectors, so that three numbers are reflected in five multiplications.
 
-use core_mat::simd::{Lanes, for_chunks};
+use core_mat::simd::{Lanes, for_aligned_chunks};
 use core_mat::{Real, Scalar};
 
 /// A reflector of `N` entries. It is Hermitian, and its own inverse.
@@ -91,14 +91,15 @@ impl<T: Scalar, const N: usize> Short<T, N> {
         x
     }
 
-    /// A ← A·H, for the A with these columns.
+    /// A ← A·H, for the A with these columns, from row `top` down.
     #[inline(always)]
-    pub fn apply_right<V: Lanes<T>>(self, mut cols: [&mut [T]; N]) {
+    pub fn apply_right<V: Lanes<T>>(self, mut cols: [&mut [T]; N], top: usize) {
         let len = cols[0].len();
         for col in &mut cols {
             *col = &mut core::mem::take(col)[..len];
         }
-        for_chunks::<T, V>(
+        for_aligned_chunks::<T, V>(
+            top,
             len,
             #[inline(always)]
             |at| {

@@ -17,7 +17,6 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use core_mat::profile::phase;
 use core_mat::scratch::{self, matrix_len, vector_len};
 use core_mat::{MatRef, Real, Scalar};
 
@@ -45,12 +44,13 @@ impl<T: Scalar> Hessenberg<'_, T> {
             true => self.h[(window.start, window.start - 1)],
             false => T::ZERO,
         };
-        // Both matrices have a first row and column for the spike.
+        // The way back to Hessenberg form takes a first row and column for the spike.
         let (n, height) = (
             w + 1,
             w.next_multiple_of(core_mat::simd::lanes::<T>().max(1)),
         );
         let pieces = [
+            matrix_len(w, w),
             padded::len(n, n),
             matrix_len(vector_len(w), n),
             hessenberg::reduction_len(n),
@@ -59,22 +59,23 @@ impl<T: Scalar> Hessenberg<'_, T> {
         let mut scratch = memory.scratch();
         let (mut bordered, mut v) = (Padded::new(n, n, &mut scratch), scratch.matrix(height, n));
         let mut t = Hessenberg {
-            h: bordered.matrix().into_block(1.., 1..),
+            h: scratch.matrix(w, w),
             z: Some(v.block_mut(.., 1..)),
         };
         t.h.copy_from(self.h.view().block(window.clone(), window.clone()));
         t.z.iter_mut().for_each(|v| v.set_identity());
-        phase("window", || match w < active.len() {
+        match w < active.len() {
             true => t.triangularize(),
             false => t.iterate(0..w),
-        })?;
-        let kept = phase("deflate", || t.sink_converged(beside));
+        }?;
+        let kept = t.sink_converged(beside);
         t.iterate(kept..w)?;
         pair_up(t.h.view().block(..kept, ..kept), shifts, most);
         if kept == w {
             return Ok(0);
         }
 
+        bordered.matrix().into_block(1.., 1..).copy_from(t.h.view());
         let mut t = bordered.matrix();
         t.row_mut(0).fill(T::ZERO);
         for i in 0..w {
@@ -84,20 +85,16 @@ impl<T: Scalar> Hessenberg<'_, T> {
                 T::ZERO
             };
         }
-        let t = phase("restore", || {
-            let reduced = HessenbergReduction::in_place(bordered, &mut scratch)?;
-            reduced.apply_q_from_right(v.reborrow());
-            Result::<_>::Ok(reduced.into_h())
-        })?;
+        let reduced = HessenbergReduction::in_place(bordered, &mut scratch)?;
+        reduced.apply_q_from_right(v.reborrow());
+        let t = reduced.into_h();
         self.h
             .block_mut(window.clone(), window.clone())
             .copy_from(t.view().block(1.., 1..));
         if w < active.len() {
             self.h[(window.start, window.start - 1)] = t[(1, 0)];
         }
-        phase("rotate", || {
-            strips::rotate(self.reborrow(), (window, active), v.view().block(..w, 1..))
-        })?;
+        strips::rotate(self.reborrow(), (window, active), v.view().block(..w, 1..))?;
         Ok(w - kept)
     }
 

@@ -153,14 +153,14 @@ impl<T: Scalar> Hessenberg<'_, T> {
     ) {
         let mut right = (self.h.block_mut(k.., block.end..reach.right)).into_block(..N, ..);
         for j in 0..right.ncols() {
-            if let Some(x) = right.col_mut(j).first_chunk_mut() {
-                *x = p.of_column(*x);
-            }
+            let (col, mut x) = (right.col_mut(j), [T::ZERO; N]);
+            x.copy_from_slice(col);
+            col.copy_from_slice(&p.of_column(x));
         }
-        let above = self.h.block_mut(reach.top..block.start, k..k + N);
-        p.apply_right::<V>(columns(above));
+        let above = self.h.block_mut(..block.start, k..k + N);
+        p.apply_right::<V>(columns(above), reach.top);
         if let Some(z) = &mut self.z {
-            p.apply_right::<V>(columns(z.block_mut(.., k..k + N)));
+            p.apply_right::<V>(columns(z.block_mut(.., k..k + N)), 0);
         }
     }
 }

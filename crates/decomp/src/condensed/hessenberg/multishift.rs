@@ -17,7 +17,6 @@
 
 use core::ops::Range;
 
-use core_mat::profile::phase;
 use core_mat::simd::Lanes;
 use core_mat::{MatMut, Scalar, dispatch};
 
@@ -119,15 +118,11 @@ impl<T: Scalar> Hessenberg<'_, T> {
             );
             // Nothing waits for Z, so it lags a leg behind, and gives the other threads work during the chase.
             let due = last.map(|train| Log::new(train, &mut last_entries));
-            phase("chase", || {
-                strips::reflect_z(self.z.as_mut().zip(due.as_ref()), &mut || {
-                    let (h, log) = (self.h.reborrow(), log.reborrow());
-                    dispatch!(Scalar: advance(h: MatMut<'a, T>, shifts: &'a [Shifts<T>], log: Log<'a, T>))
-                })
+            strips::reflect_z(self.z.as_mut().zip(due.as_ref()), &mut || {
+                let (h, log) = (self.h.reborrow(), log.reborrow());
+                dispatch!(Scalar: advance(h: MatMut<'a, T>, shifts: &'a [Shifts<T>], log: Log<'a, T>))
             })?;
-            phase("sweep", || {
-                strips::reflect_h(self.h.reborrow(), reach, &log)
-            })?;
+            strips::reflect_h(self.h.reborrow(), reach, &log)?;
             last = Some(log.train);
             core::mem::swap(&mut entries, &mut last_entries);
         }
@@ -141,6 +136,7 @@ impl<T: Scalar> Hessenberg<'_, T> {
 fn advance<T: Scalar, V: Lanes<T>>(h: MatMut<'_, T>, shifts: &[Shifts<T>], mut log: Log<'_, T>) {
     let (mut h, train) = (Hessenberg { h, z: None }, log.train.clone());
     let window = train.window();
+    log.claim();
     for (bulge, &shifts) in shifts.iter().enumerate() {
         let (rows, top) = (train.rows(bulge), window.start);
         if !rows.is_empty() {

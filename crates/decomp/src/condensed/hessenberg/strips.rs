@@ -41,6 +41,12 @@ impl<'a, T: Scalar> Log<'a, T> {
         Log::new(self.train.clone(), self.entries.as_flattened_mut())
     }
 
+    /// Takes the log's memory back from the caches of the threads that last read it, all at once. A line at a time, each
+    /// would hold up the chase.
+    pub fn claim(&mut self) {
+        self.entries.as_flattened_mut().fill(T::ZERO);
+    }
+
     /// The work of applying it to so many `lines`.
     fn work(&self, lines: usize) -> usize {
         threads::work([lines, self.entries.len(), 5 * T::PARTS * T::PARTS])

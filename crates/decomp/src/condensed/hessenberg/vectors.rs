@@ -25,7 +25,7 @@ use crate::door::error::Result;
 use crate::tuning;
 
 /// The vectors in a strip. A conjugate pair counts as one.
-const LANES: usize = if HAS_SIMD { MAX_LANES } else { 1 };
+pub(crate) const LANES: usize = if HAS_SIMD { MAX_LANES } else { 1 };
 
 /// The side of A that eigenvectors multiply.
 #[derive(Clone, Copy, PartialEq)]
@@ -92,27 +92,28 @@ pub(crate) fn substitute<T: Scalar>(
     Ok(())
 }
 
-/// A vector for an approximate eigenvalue λ of a scaled T: the solution of (λ − T)·x = b. A complex vector of a real T
-/// takes two columns.
+/// Vectors for up to [`LANES`] approximate eigenvalues λ of a scaled T: the solutions of (λ − T)·x = b, as a strip for
+/// [`write()`].
 ///
-/// The residual is least if b is the vector of the other side. So that is found first, from a b that depends on the
-/// `seed`, with which a repeated eigenvalue gets different vectors.
-pub(crate) fn iterate_inversely<T: Scalar>(
+/// The residual is least if b is the vector of the other side. So that is found first, from a b that depends on the number that
+/// comes with λ. A repeated eigenvalue then gets different vectors.
+pub(crate) fn iterate_inversely<'a, T: Scalar>(
     t: MatRef<'_, T>,
     side: Side,
-    (value, seed): ((T::Real, T::Real), usize),
-    x: MatMut<'_, T>,
-    mut scratch: Scratch<'_, T>,
-) {
+    numbered: impl Iterator<Item = (usize, (T::Real, T::Real))>,
+    mut scratch: Scratch<'a, T>,
+) -> &'a [T::Real] {
     let (n, mut values) = (t.ncols(), Values::NONE);
-    values.push(usize::MAX, value);
     let y = scratch.reals(2 * LANES * n);
     y.fill(T::Real::ZERO);
-    for (i, row) in (1..).zip(y.chunks_exact_mut(2 * LANES)) {
-        let scattered = [i, i + 7, 40_503]
-            .into_iter()
-            .fold(seed + 1, |x, factor| x % 1021 * (factor % 1021));
-        row[0] = T::Real::from_usize(scattered % 1021) - T::Real::from_f64(510.5);
+    for (lane, (seed, value)) in numbered.enumerate() {
+        values.push(usize::MAX, value);
+        for (i, row) in (1..).zip(y.chunks_exact_mut(2 * LANES)) {
+            let scattered = [i, i + 7, 40_503]
+                .into_iter()
+                .fold(seed + 1, |x, factor| x % 1021 * (factor % 1021));
+            row[lane] = T::Real::from_usize(scattered % 1021) - T::Real::from_f64(510.5);
+        }
     }
     let other = if side == Side::Left {
         Side::Right
@@ -122,15 +123,20 @@ pub(crate) fn iterate_inversely<T: Scalar>(
     for side in [other, side] {
         // The other side's vector is reversed and conjugated. It is made so small that it does no harm where x is
         // scaled down, and b is not.
-        let unit =
-            MatRef::from(&*y).norm_max().binade() * T::Real::from_usize(n) / T::Real::EPSILON;
         let rows = y.as_chunks_mut::<{ 2 * LANES }>().0;
         rows.reverse();
-        rows.iter_mut()
-            .for_each(|row| (row[0], row[LANES]) = (row[0] / unit, -row[LANES] / unit));
+        for (re, im) in (0..values.count).zip(LANES..) {
+            let largest = rows
+                .iter()
+                .map(|row| row[re].abs() + row[im].abs())
+                .fold(T::Real::ZERO, Real::max);
+            let unit = largest.binade() * T::Real::from_usize(n) / T::Real::EPSILON;
+            rows.iter_mut()
+                .for_each(|row| (row[re], row[im]) = (row[re] / unit, -row[im] / unit));
+        }
         solve(side.of(t), &values, y);
     }
-    write(x, side, y, 0);
+    y
 }
 
 /// The eigenvalues of a strip, one in each lane.
@@ -221,7 +227,7 @@ fn solve<T: Scalar>(t: MatRef<'_, T>, values: &Values<T::Real>, y: &mut [T::Real
 
 /// Copies the vector in one `lane` of Y to the one or two columns of `x`.
 #[inline]
-fn write<T: Scalar>(mut x: MatMut<'_, T>, side: Side, y: &[T::Real], lane: usize) {
+pub(crate) fn write<T: Scalar>(mut x: MatMut<'_, T>, side: Side, y: &[T::Real], lane: usize) {
     let (n, y) = (x.nrows(), y.as_chunks::<{ 2 * LANES }>().0);
     for part in 0..x.ncols() {
         let entries = y

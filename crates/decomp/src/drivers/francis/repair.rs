@@ -11,7 +11,7 @@ use core_mat::scratch::Scratch;
 use core_mat::{MatRef, Real, Scalar};
 
 use super::{Sides, Values, schur_form, schur_vectors, vectors, wanted};
-use crate::condensed::hessenberg::vectors::{Side, iterate_inversely};
+use crate::condensed::hessenberg::vectors::{LANES, Side, iterate_inversely, write};
 use crate::door::balance::Balance;
 use crate::door::error::Result;
 
@@ -35,14 +35,19 @@ pub(super) fn repair<T: Scalar>(
     );
     let (balancing, form) = schur_form(a, Balance::Permute, Some(z), &mut memory)?;
     for (side, mut v) in wanted(sides) {
-        for cols in columns::<T>(im).filter(|cols| spoiled[cols.start] & bit(side) != 0) {
-            let (j, width) = (cols.start, cols.len());
-            let (mut x, mut found) = (x.block_mut(.., ..width), found.block_mut(.., ..width));
-            let value = (re[j] / balancing.unit, im[j] / balancing.unit);
-            iterate_inversely(form.h(), side, (value, j), x.reborrow(), memory.reborrow());
-            multiply(found.reborrow(), form.z().rows(..n), x.view());
-            let order = (&[0, 1][..width], &im[cols.clone()]);
-            vectors::finish(v.block_mut(.., cols), found.view(), order, &balancing, side);
+        let mut due = columns::<T>(im).filter(|cols| spoiled[cols.start] & bit(side) != 0);
+        while due.clone().next().is_some() {
+            let value = |j: usize| (j, (re[j] / balancing.unit, im[j] / balancing.unit));
+            let numbered = due.clone().take(LANES).map(|cols| value(cols.start));
+            let strip = iterate_inversely(form.h(), side, numbered, memory.reborrow());
+            for (lane, cols) in due.by_ref().take(LANES).enumerate() {
+                let width = cols.len();
+                let (mut x, mut found) = (x.block_mut(.., ..width), found.block_mut(.., ..width));
+                write(x.reborrow(), side, strip, lane);
+                multiply(found.reborrow(), form.z().rows(..n), x.view());
+                let order = (&[0, 1][..width], &im[cols.clone()]);
+                vectors::finish(v.block_mut(.., cols), found.view(), order, &balancing, side);
+            }
         }
     }
     Ok(check(a, values, sides, spoiled, scratch))
@@ -90,8 +95,8 @@ fn bit(side: Side) -> u32 {
 }
 
 /// The columns that each vector takes, given the imaginary parts of the values.
-fn columns<T: Scalar>(im: &[T::Real]) -> impl Iterator<Item = Range<usize>> {
-    let is_pair = |j: usize| !T::IS_COMPLEX && im[j] != T::Real::ZERO;
+fn columns<T: Scalar>(im: &[T::Real]) -> impl Iterator<Item = Range<usize>> + Clone {
+    let is_pair = move |j: usize| !T::IS_COMPLEX && im[j] != T::Real::ZERO;
     let firsts = (0..im.len()).filter(move |&j| !is_pair(j) || im[j] > T::Real::ZERO);
     firsts.map(move |j| j..j + 1 + usize::from(is_pair(j)))
 }

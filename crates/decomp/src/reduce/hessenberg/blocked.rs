@@ -10,7 +10,6 @@
 //! the rest of A. The rows above the panel are left out of that, as Quintana-Ortí and van de Geijn proposed.
 
 use core_mat::kernels::{self, matrix_vector_add, multiply, multiply_add};
-use core_mat::profile::phase;
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
 use core_mat::{MatMut, MatRef, Scalar};
 
@@ -41,18 +40,14 @@ pub(super) fn reduce<T: Scalar>(mut a: MatMut<'_, T>, taus: &mut [T::Real]) -> R
         let mut scratch = memory.scratch();
         let mut panel = scratch.matrix(below.nrows(), 3 * width);
         let (mut cols, rest) = below.split_cols(width);
-        phase("panel", || {
-            factor(
-                cols.reborrow(),
-                rest.view(),
-                &mut taus[k..k + width],
-                panel.reborrow(),
-                scratch.reborrow(),
-            )
-        });
-        phase("update", || {
-            update(above.into_block(.., 1..), rest, panel.view(), scratch)
-        });
+        factor(
+            cols.reborrow(),
+            rest.view(),
+            &mut taus[k..k + width],
+            panel.reborrow(),
+            scratch.reborrow(),
+        );
+        update(above.into_block(.., 1..), rest, panel.view(), scratch);
         k += width;
     }
     Ok(k)
