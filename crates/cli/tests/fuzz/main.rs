@@ -135,7 +135,7 @@ fn command(kind: Kind, random: &mut Random) -> String {
     };
     let mut words = String::from(job) + pick(random, &["", " --json"]);
     let reads_documents = job.starts_with("lsa") || job.starts_with("topics");
-    if !reads_documents && !job.starts_with("impute") {
+    if !reads_documents && !job.starts_with("impute") && !job.starts_with("solve") {
         words += pick(random, &MISSING);
     }
     if !reads_documents

@@ -1,5 +1,6 @@
 //! One column, read from the top down through the row groups.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
@@ -8,6 +9,7 @@ use parquet::data_type::DataType;
 use super::kind::{Kind, Stored};
 use super::{Parquet, pages, unreadable};
 use crate::formats::Error;
+use crate::memory;
 
 /// Values are decoded this many at a time, which stay in the first cache.
 const BATCH: usize = 2048;
@@ -59,9 +61,22 @@ impl Column {
             self.row = rows.end;
             return Ok(cells);
         }
-        let text = |value: Option<Stored>| value.map_or(String::new(), |x| kind.text(x));
+        // Every row may point to one long string in a dictionary.
+        let room = Cell::new(Some(memory::longest_text()));
+        let text = |value: Option<Stored>| {
+            let text = room
+                .get()
+                .and(value)
+                .map_or(String::new(), |x| kind.text(x));
+            room.set(
+                room.get()
+                    .and_then(|left| left.checked_sub(text.len() as u64)),
+            );
+            text
+        };
         self.read(file, j, rows.start, &mut cells, text)?;
-        Ok(cells)
+        (room.get().map(|_| cells))
+            .ok_or_else(|| unreadable("its text is too long for the memory that can be had"))
     }
 
     fn read<C>(
