@@ -8,6 +8,7 @@ mod embedded;
 mod fuzz;
 mod installs;
 mod lapack;
+mod python;
 mod soak;
 mod toolchain;
 
@@ -75,6 +76,9 @@ fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
         Task::Bench { arguments } if arguments == ["--build"] => {
             build_cost::run().map(|()| ExitCode::SUCCESS)
+        }
+        Task::Bench { arguments } if arguments.first().is_some_and(|first| first == "--python") => {
+            python::bench(&arguments[1..]).map(|()| ExitCode::SUCCESS)
         }
         Task::Bench { arguments } => bench::run(&arguments),
         Task::Conformance { dir, parts } => {
