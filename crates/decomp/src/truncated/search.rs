@@ -191,6 +191,8 @@ impl<'a, T: Scalar> Search<'a, T> {
             if self.is_exhausted() {
                 break;
             }
+            // Rounding in a singular metric may have made the space seem full, so a new round looks again.
+            self.basis.dimension = self.problem.order;
             (guess, noise) = (copy(self.basis.cols(carried))?, 0.0);
         }
         let missing = self.problem.k.saturating_sub(self.basis.len());

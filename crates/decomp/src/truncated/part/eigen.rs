@@ -16,7 +16,7 @@ use super::pairs::Equation;
 use super::pencil::{Axis, Pencil, entries, shifted, typical_size};
 use super::shifted::Job;
 use super::{NEEDS_INVERSE, NEEDS_SHIFT, Request, Which, rescaled, turns_to_dense};
-use crate::auto::eigen::generalized::generalized_eigen;
+use crate::auto::eigen::generalized::GeneralizedEigen;
 use crate::door::error::{Error, Result};
 use crate::door::input::unscale_by_ratio;
 use crate::door::memory::listed;
@@ -142,7 +142,8 @@ impl<'a, T: Scalar> Task<'a, T> {
             return by_products(options, self.a, self.which, self.k, &|a| self.of_dense(a));
         };
         self.options.monitor.report("decompose", 0, Some(1))?;
-        let all = (self.a).with_dense(|a| mass.source.with_dense(|m| generalized_eigen(a, m)))?;
+        let options = GeneralizedEigen::options().select(self.which.select(self.k));
+        let all = (self.a).with_dense(|a| mass.source.with_dense(|m| options.compute(a, m)))?;
         let (vectors, spread) = self.cut(&all.values, &all.vectors)?;
         let (mut found, converged) = self.equation(self.a)?.finish(vectors.view(), spread)?;
         (found.method, found.is_certified) = (Dense, true);
@@ -151,16 +152,15 @@ impl<'a, T: Scalar> Task<'a, T> {
 
     /// The wanted vectors of a dense matrix, and its norm.
     fn of_dense(self, a: MatRef<'_, T>) -> Result<(Mat<T>, f64)> {
-        match self.which {
-            Which::Largest => return selected(a, Select::Largest(self.k)),
-            Which::Smallest => return selected(a, Select::Smallest(self.k)),
-            _ => {}
+        match self.which.select(self.k) {
+            Select::All => lower()
+                .compute(a)
+                .and_then(|all| self.cut(&all.values, &all.vectors)),
+            select => selected(a, select),
         }
-        let all = lower().compute(a)?;
-        self.cut(&all.values, &all.vectors)
     }
 
-    /// The wanted vectors among all, and the largest magnitude of a value.
+    /// The wanted vectors among those that were computed, and the largest magnitude of their values.
     fn cut(self, values: &[T::Real], vectors: &Mat<T>) -> Result<(Mat<T>, f64)> {
         let values = listed(values.iter().map(|value| value.to_f64()))?;
         let vectors = picked(vectors.view(), &self.which.best(&values, self.k)?)?;

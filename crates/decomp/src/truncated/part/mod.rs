@@ -35,6 +35,7 @@ use super::choose::MOST_WRITTEN_OUT;
 use super::options::Settings;
 use super::results::TruncatedMethod;
 use crate::door::error::{Error, Result};
+use crate::door::select::Select;
 
 /// The part of the spectrum that a truncated decomposition finds. The values that it returns descend,
 /// whichever they are.
@@ -59,6 +60,16 @@ impl Which {
         match self {
             Self::Near(centre) => Self::Near(rescaled(centre, over, under)),
             _ => self,
+        }
+    }
+
+    /// What a dense solver must compute for `k` of these values.
+    #[inline]
+    fn select(self, k: usize) -> Select {
+        match self {
+            Self::Largest => Select::Largest(k),
+            Self::Smallest => Select::Smallest(k),
+            _ => Select::All,
         }
     }
 

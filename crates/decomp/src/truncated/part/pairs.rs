@@ -203,13 +203,18 @@ pub(super) fn inaccurate(error: Error) -> Error {
     }
 }
 
-/// L⁻ᴴ, for the Gram matrix L·Lᴴ of some vectors. It makes them orthonormal.
+/// L⁻ᴴ, for the Gram matrix L·Lᴴ of some vectors. It makes them orthonormal, unless they are so
+/// nearly dependent that it is large.
 fn inverse_root<T: Scalar>(mut gram: Mat<T>) -> Result<Mat<T>> {
+    let lengths = listed((0..gram.nrows()).map(|i| gram[(i, i)].re().sqrt()))?;
     cholesky::factor(gram.view_mut()).map_err(inaccurate)?;
     let mut inverse = matrix(gram.nrows(), gram.nrows())?;
     inverse.view_mut().set_identity();
     Triangular::lower(gram.view())
         .adjoint()
         .solve(inverse.view_mut());
-    Ok(inverse)
+    let is_moderate =
+        |(i, &length): (usize, &T::Real)| (inverse.rows(i..=i).norm_max() * length).to_f64() <= 4.0;
+    let is_accurate = lengths.iter().enumerate().all(is_moderate);
+    is_accurate.then_some(inverse).ok_or(Error::Inaccurate)
 }

@@ -17,7 +17,7 @@ use super::{NEEDS_INVERSE, NEEDS_SHIFT, Request, Which, turns_to_dense};
 use crate::auto::svd::options::Svd;
 use crate::door::error::{Error, Result};
 use crate::door::memory::{listed, with_room};
-use crate::door::select::Select;
+
 use crate::sparse::Analysis;
 use crate::truncated::basis::{picked, residuals};
 use crate::truncated::choose::MOST_WRITTEN_OUT;
@@ -124,12 +124,8 @@ fn choose<T: Scalar>(
 
 fn densely<T: Scalar>(job: Job<'_, T>, a: Source<'_, T>) -> Result<TruncatedSvd<T>> {
     job.options.monitor.report("decompose", 0, Some(1))?;
-    let select = if job.which == Which::Smallest {
-        Select::Smallest(job.k)
-    } else {
-        Select::All
-    };
-    let all = a.with_dense(|a| Svd::options().select(select).compute(a))?;
+
+    let all = a.with_dense(|a| Svd::options().select(job.which.select(job.k)).compute(a))?;
     let best = job
         .which
         .best(&listed(all.s.iter().map(|s| s.to_f64()))?, job.k)?;
