@@ -4,7 +4,7 @@ use super::{Solver, eps, examine_triplets, examine_values, grid, wanted, widen};
 use crate::Opaque;
 use crate::sparse::scattered;
 use crate::sweep::{Sweep, both_ways, default_setting, hold_switches, pairs};
-use core_mat::{Scalar, SparseMat};
+use core_mat::{Real, Scalar, SparseMat};
 use decomp::TruncatedMethod::ShiftInvert;
 use decomp::TruncatedSvd;
 use decomp::Which::{Near, Smallest};

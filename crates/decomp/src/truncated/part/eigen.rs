@@ -88,9 +88,9 @@ fn choose<T: Scalar>(
                 if turns_to_dense(
                     options,
                     (n, n),
-                    outcome
-                        .as_ref()
-                        .map(|(e, converged)| *converged && e.is_certified),
+                    outcome.as_ref().map(|(e, converged)| {
+                        *converged && (e.is_certified || e.method != ShiftInvert)
+                    }),
                 ) =>
             {
                 task.densely().or(outcome)
