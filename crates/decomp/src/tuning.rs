@@ -125,7 +125,8 @@ core_mat::tuning_table! {
     /// The flops of a sparse factorization, for each vertex and edge, above which nested dissection is likely
     /// to save more time than it takes.
     dissection_flops: 8000, 4;
-    /// The most vertices in a piece that nested dissection leaves to minimum degree.
+    /// The most vertices in a piece that nested dissection leaves to minimum degree. In a large graph it is
+    /// up to five times that.
     dissection_leaf: 400, 6;
     /// The cube of a cut, for each edge of its graph, above which it is also sought through coarser graphs.
     coarsening_flops: 300, 1;
@@ -138,13 +139,13 @@ core_mat::tuning_table! {
     /// The least work in a part of the tree of fronts, in flops. Each part has its own lists.
     part_flops: 2_000_000, 60_000;
     /// The order of a front from which threads share its products, and no longer take a front each.
-    shared_front: 900, 14;
+    shared_front: 1500, 14;
     /// The order of a front from which threads share its sums and copies.
     shared_assembly: 256, 12;
     /// The most columns of a front that are eliminated one by one.
     front_leaf: 8, 2;
     /// The most rows of a front that are updated where they lie, with nothing packed.
-    unpacked_front: 160, 7;
+    unpacked_front: 256, 7;
     /// The most columns of L in one update, which bounds its scratch.
     update_depth: 256, 9;
     /// The columns in each product of the first stage's symmetric update. So many stream at once.

@@ -18,6 +18,9 @@ use crate::tuning;
 /// The work of a pass over one edge, in the units of [`threads::count`].
 const EDGE_WORK: usize = 200;
 
+/// About how many pieces a large graph is cut into. More cuts would cost time, and save little fill.
+const PIECES: usize = 128;
+
 /// The most groups of small pieces. Each pays for a table as long as the whole graph.
 const GROUPS: usize = 64;
 
@@ -32,13 +35,15 @@ pub(super) fn order(graph: &Graph) -> Result<Vec<u32>> {
     let mut order = listed(0..graph.len() as u32)?;
     let work = threads::work([graph.neighbours.len(), EDGE_WORK]);
     let (mut pieces, mut leaves) = (Vec::new(), Vec::new());
-    let whole = halves(graph, &mut order)?;
+    let least = tuning::get().dissection_leaf;
+    let leaf = (graph.len() / PIECES).clamp(least, 5 * least);
+    let whole = halves(graph, &mut order, leaf)?;
     sort_out(whole, &mut pieces, &mut leaves)?;
     while !pieces.is_empty() {
         let mut outcomes = listed(pieces.iter().map(|_| Outcome::Leaf(&mut [])))?;
         let jobs = core::mem::take(&mut pieces).into_iter().zip(&mut outcomes);
         threads::try_for_each(work, jobs, |(piece, outcome)| {
-            halves(&piece.graph, piece.vertices).map(|found| *outcome = found)
+            halves(&piece.graph, piece.vertices, leaf).map(|found| *outcome = found)
         })?;
         for outcome in outcomes {
             sort_out(outcome, &mut pieces, &mut leaves)?;
@@ -70,9 +75,9 @@ fn sort_out<'a>(
 
 /// Rearranges `vertices` as one half, the other and the cut, unless they are few or no cut is any good.
 #[inline]
-fn halves<'a>(graph: &Graph, mut vertices: &'a mut [u32]) -> Result<Outcome<'a>> {
+fn halves<'a>(graph: &Graph, mut vertices: &'a mut [u32], leaf: usize) -> Result<Outcome<'a>> {
     let n = graph.len();
-    if n <= tuning::get().dissection_leaf {
+    if n <= leaf {
         return Ok(Outcome::Leaf(vertices));
     }
     let Some(sides) = cut(graph)? else {

@@ -1,4 +1,4 @@
-//! Approximate minimum degree, after Amestoy, Davis and Duff: eliminate the variable that fills in least.
+//! Approximate minimum degree, after Amestoy, Davis and Duff: eliminate the variable with the fewest neighbours.
 //!
 //! The edges that an elimination adds are never written out. The pivot becomes an *element*, which lists
 //! the variables that it joined, and they list the element. So the graph never grows.
@@ -6,9 +6,6 @@
 //! A variable's degree is the size of the union of its elements and neighbours. With the newest element
 //! p, that is at most |p| + Σ |e ∖ p| + its neighbours, and one pass over p finds every |e ∖ p|.
 //! Variables whose lists become equal are merged, and go on as one with a greater *weight*.
-//!
-//! The pivot is chosen by Rothberg and Eisenstat's estimate of the fill for each variable eliminated.
-//! It leaves out the pairs that the newest element has joined already.
 
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -48,9 +45,9 @@ struct Quotient {
     pool: Vec<u32>,
     /// The vertices from here on count towards degrees, but are never eliminated.
     free: u32,
-    /// The first variable with each score. It has `!score` in place of a previous one.
+    /// The first variable with each degree. It has `!degree` in place of a previous one.
     queue: Vec<u32>,
-    /// No score is lower.
+    /// No degree is lower.
     least: usize,
     /// The first variable of the newest element with each hash.
     hashed: Vec<u32>,
@@ -117,13 +114,13 @@ impl Quotient {
     }
 
     #[inline]
-    fn enqueue(&mut self, v: usize, score: usize) {
-        let next = core::mem::replace(&mut self.queue[score], v as u32);
-        (self.vertices[v].next, self.vertices[v].previous) = (next, !(score as u32));
+    fn enqueue(&mut self, v: usize, degree: usize) {
+        let next = core::mem::replace(&mut self.queue[degree], v as u32);
+        (self.vertices[v].next, self.vertices[v].previous) = (next, !(degree as u32));
         if next != NONE {
             self.vertices[next as usize].previous = v as u32;
         }
-        self.least = self.least.min(score);
+        self.least = self.least.min(degree);
     }
 
     #[inline]
@@ -319,7 +316,7 @@ impl Quotient {
         }
     }
 
-    /// Drops the variables that are gone from the newest element, and scores the others.
+    /// Drops the variables that are gone from the newest element, and queues the others.
     #[inline]
     fn requeue(&mut self, pivot: usize) {
         let list = self.vertices[pivot].list();
@@ -338,10 +335,9 @@ impl Quotient {
             v.weight = -v.weight;
             let (weight, joined) = (v.weight as u32, size - v.weight as u32);
             v.degree = (v.degree + joined).min(self.left - weight);
+            let degree = v.degree as usize;
             if i < self.free as usize {
-                let (d, c) = (f64::from(v.degree), f64::from(joined));
-                let score = core_mat::Scalar::sqrt(&((d * d - c * c) / f64::from(weight)));
-                self.enqueue(i, score as usize);
+                self.enqueue(i, degree);
             }
         }
     }
