@@ -12,6 +12,9 @@ core_mat::tuning_table! {
     qr_blocked_entries: 4096, 24;
     /// The largest order that is factored or solved by the plain algorithm. It is less than a tile.
     plain_solve_order: 3, 1;
+    /// The largest that LU and L·D·Lᵀ factor without moving its rows. From there on, passing over
+    /// whole columns costs more than exchanging rows.
+    unmoved_order: 40, 5;
     /// The bytes of the largest matrix that is factored or inverted in cache, on one thread.
     tiled_bytes: 640 << 10, 800;
     /// The bytes of the largest that Cholesky factors where it lies, with threads that each keep some rows.

@@ -60,6 +60,12 @@ fn factors_meet_lapacks_ratios() {
             check_lu(kind.matrix::<T>(n, n, 1).view())?;
             check_ldlt(kind.symmetric::<T>(n, 2).view())
         });
+        // With zeros on the diagonal, the pivots start as pairs.
+        all_pass(sweep, ORDERS.to_vec(), |&n| {
+            let mut a = Kind::Normal.symmetric::<T>(n, 3);
+            (0..n).for_each(|k| a[(k, k)] = T::ZERO);
+            check_ldlt(a.view())
+        });
         let sides = [0, 1, 6, 19, 45];
         all_pass(
             sweep,

@@ -218,6 +218,20 @@ fn closed_forms_are_trusted_only_where_they_are_accurate() {
             let (x, inverse) = (fixed::solve(&a, &b).unwrap(), fixed::inverse(&a).unwrap());
             report.under("solve", residual(a.view(), x.view(), b.view()), 3.0);
             report.under("inverse", inverse_residual(a.view(), inverse.view()), LIMIT);
+
+            // The last value is far smaller, while the others cross the edge of what is trusted.
+            values.fill(0.5_f64.powf(seed as f64 / 50.0));
+            (values[0], values[N - 1]) = (
+                1.0,
+                (1e3 * T::EPSILON.to_f64()).powf(0.1 * (1 + seed % 10) as f64),
+            );
+            let a = with_singular_values::<T>(N, N, &values, seed).to_matrix::<N, N>();
+            let inverse = fixed::inverse(&a).unwrap();
+            report.under(
+                "graded inverse",
+                inverse_residual(a.view(), inverse.view()),
+                LIMIT,
+            );
         }
     }
     fn check<T: Real>(Sweep { report, .. }: &mut Sweep) {

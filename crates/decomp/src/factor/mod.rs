@@ -20,3 +20,4 @@ pub(crate) mod search;
 #[cfg(feature = "alloc")]
 pub(crate) mod tiles;
 pub(crate) mod triangular;
+pub(crate) mod unmoved;

@@ -46,3 +46,14 @@ pub(crate) fn first_as_large<T: Scalar, V: Lanes<T>>(col: &[T], k: usize, sizes:
     }
     k
 }
+
+/// 1/`pivot`, whose size is given. For a real one the division starts before its row is known.
+#[cfg(feature = "alloc")]
+#[inline(always)]
+pub(crate) fn reciprocal_of<T: Scalar>(pivot: T, size: T::Real) -> T {
+    if T::IS_COMPLEX {
+        T::ONE.divided_by(pivot)
+    } else {
+        T::from_real(T::Real::ONE / size * pivot.re().direction())
+    }
+}

@@ -115,7 +115,7 @@ struct Work<'a, T> {
 
 fn share<T: Real>(work: Work<'_, T>, count: usize, mut output: &mut [T]) -> Result<Failures> {
     let numbers = work.sizes.iter().sum::<usize>().max(1);
-    let per_task = (16_384 / numbers).next_multiple_of(64).max(64);
+    let per_task = (8192 / numbers).next_multiple_of(64).max(64);
     let mut failures: Vec<Failures> =
         try_with_capacity(count.div_ceil(per_task)).ok_or(Error::OutOfMemory)?;
     failures.resize(count.div_ceil(per_task), Vec::new());
@@ -123,7 +123,7 @@ fn share<T: Real>(work: Work<'_, T>, count: usize, mut output: &mut [T]) -> Resu
         let part = output.split_off_mut(..output.len().min(per_task * work.sizes[2]));
         (k * per_task, part.unwrap_or_default(), failures)
     });
-    let cost = threads::work([count, numbers, 16 + numbers.isqrt()]);
+    let cost = threads::work([count, numbers, 2 + numbers.isqrt()]);
     threads::try_for_each(cost, tasks, |(first, output, failures)| {
         work.run_task(first, per_task.min(count - first), output, failures)
     })?;

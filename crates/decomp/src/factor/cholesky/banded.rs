@@ -27,14 +27,21 @@ enum Task<'a, T> {
 }
 
 /// [`tiled::factor`], with threads from the order at which they repay moving it between caches.
+#[inline]
 pub(crate) fn factor<T: Scalar>(
-    mut l: MatMut<'_, T>,
+    l: MatMut<'_, T>,
     n: usize,
     source: Option<MatRef<'_, T>>,
 ) -> Result {
     if n <= 2 * tiled_order::<T>() / 3 {
-        return tiled::factor(l, n, source);
+        tiled::factor(l, n, source)
+    } else {
+        in_bands(l, n, source)
     }
+}
+
+#[inline(never)]
+fn in_bands<T: Scalar>(mut l: MatMut<'_, T>, n: usize, source: Option<MatRef<'_, T>>) -> Result {
     let height = n
         .div_ceil(BANDS)
         .max(tuning::get().band_rows)

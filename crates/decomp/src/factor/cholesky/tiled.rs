@@ -18,6 +18,7 @@ use crate::factor::triangular::tiled::{Corner, substitute};
 /// is the lower triangle of `source`, whose columns are contiguous, or else of `l` itself.
 ///
 /// An entry that is not finite makes some pivot fail.
+#[inline]
 pub(crate) fn factor<T: Scalar>(
     l: MatMut<'_, T>,
     n: usize,
@@ -42,9 +43,10 @@ pub(super) struct Band<'a, T> {
 
 impl<T: Scalar> Band<'_, T> {
     /// Factors the band's own block of the diagonal. All to the left of that is done.
+    #[inline]
     pub fn factor(self, n: usize) -> Result {
-        let band = self;
-        dispatch!(Scalar: by_slivers(band: Band<'a, T>, n: usize) -> Result)
+        let Self { l, first, source } = self;
+        dispatch!(Scalar: by_slivers(l: MatMut<'a, T>, first: usize, n: usize, source: Option<MatRef<'a, T>>) -> Result)
     }
 
     /// Finds the columns under the diagonal block of a finished band, which ends at that block.
@@ -78,12 +80,12 @@ fn under<T: Scalar, V: Lanes<T>>(
 }
 
 #[inline(always)]
-fn by_slivers<T: Scalar, V: Lanes<T>>(band: Band<'_, T>, n: usize) -> Result {
-    let Band {
-        l: mut a,
-        first,
-        source,
-    } = band;
+fn by_slivers<T: Scalar, V: Lanes<T>>(
+    mut a: MatMut<'_, T>,
+    first: usize,
+    n: usize,
+    source: Option<MatRef<'_, T>>,
+) -> Result {
     let count = a.nrows().min(a.ncols() - first);
     let end = count.next_multiple_of(V::LEN);
     for block in 0..count / WIDTH {
@@ -110,9 +112,12 @@ fn by_slivers<T: Scalar, V: Lanes<T>>(band: Band<'_, T>, n: usize) -> Result {
             let (tile, rows) = reduced::<T, V, H>(l, b, source, sliver.reborrow(), i);
             substitute::<T, V, H, true>(tile, &corner).store(rows)
         });
-        for i in
-            (if V::LEN > WIDTH { 0 } else { WIDTH / V::LEN }..head / V::LEN).map(|r| r * V::LEN)
-        {
+        // The first tile's rows under the block, if it has any.
+        let under = (skip + WIDTH) / V::LEN..head / V::LEN;
+        if V::LEN > WIDTH && under.start > 0 {
+            Tile([[V::zero(); 1]; WIDTH]).store(sliver.block_mut(..V::LEN, ..));
+        }
+        for i in under.map(|r| r * V::LEN) {
             let (mut rows, mut tile) = (
                 sliver.block_mut(i..i + V::LEN, ..),
                 Tile([[V::zero()]; WIDTH]),

@@ -31,8 +31,11 @@
 
 mod blocks;
 mod panel;
+mod rule;
+mod unmoved;
 
 pub(crate) use blocks::BlockDiagonal;
+pub(crate) use rule::ALPHA;
 
 use core_mat::kernels::multiply_add_lower;
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
@@ -42,11 +45,11 @@ use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, check_scratch, check_shape};
 use crate::door::triangle::check_in_place;
 use crate::factor::exchanges::{origin, pass_work, swap_rows};
+use crate::factor::unmoved::suits;
 use crate::tuning;
+use core_mat::simd::HAS_SIMD;
 use panel::Panel;
-
-/// (1 + √17)/8, for which two steps with single pivots allow as much growth as one with a pair.
-pub(crate) const ALPHA: f64 = 0.640_388_203_202_207_6;
+use unmoved::Square;
 
 /// Factors the lower triangle of `a`, a panel at a time. The rest is updated after each, by a matrix product.
 pub(crate) fn factor<T: Scalar>(
@@ -56,9 +59,21 @@ pub(crate) fn factor<T: Scalar>(
     mut scratch: Scratch<'_, T>,
 ) {
     let (n, mut first, width) = (a.ncols(), 0, tuning::get().pivoted_panel);
-    let mut l = scratch.matrix(vector_len(n), panel_len(n, width));
-    let (diagonal, weights) = (scratch.zeros(l.nrows()), scratch.vector(l.ncols()));
+    let diagonal = scratch.zeros(vector_len(n));
     (0..n).for_each(|k| diagonal[k] = T::from_real(a[(k, k)].re()));
+    if HAS_SIMD && suits::<T>(n) {
+        let whole = scratch.matrix(diagonal.len(), n);
+        return Square {
+            a,
+            whole,
+            diagonal,
+            beside,
+            pivots,
+        }
+        .factor();
+    }
+    let mut l = scratch.matrix(diagonal.len(), panel_len(n, width));
+    let weights = scratch.vector(l.ncols());
     while first < n {
         let panel = Panel {
             a: a.reborrow(),
@@ -100,7 +115,15 @@ const fn panel_len(order: usize, width: usize) -> usize {
 /// The scratch that [`factor_in_place`] needs for a matrix of this order.
 pub const fn scratch_len(order: usize) -> usize {
     let cols = panel_len(order, tuning::TUNED.pivoted_panel);
-    scratch::total(&[matrix_len(order, cols), vector_len(order), vector_len(cols)])
+    let most = tuning::TUNED.unmoved_order;
+    let small = if order < most { order } else { most };
+    let (panel, square) = (matrix_len(order, cols), matrix_len(small, small));
+    let larger = if HAS_SIMD && square > panel {
+        square
+    } else {
+        panel
+    };
+    scratch::total(&[larger, vector_len(order), vector_len(cols)])
 }
 
 /// Overwrites the lower triangle of `a` with D's diagonal, and below that with L, whose own diagonal

@@ -11,11 +11,12 @@
 //! The panel is built in scratch, where columns are whole aligned registers, and is copied at the end.
 
 use core_mat::kernels::tile::{Sliver, Tile};
+use core_mat::kernels::vector::largest_in;
 use core_mat::simd::{HAS_SIMD, Lanes, for_aligned_chunks, lanes_below};
 use core_mat::{MatMut, MatRef, Real, Scalar, dispatch};
 
-use super::ALPHA;
 use super::blocks::Pair;
+use super::rule::{Entry, is_too_small};
 use crate::factor::search::{first_as_large, lane_of, largest_everywhere, sizes_of};
 
 /// Some columns from `first` on. All those before them have been applied to the rest of `a`.
@@ -32,13 +33,6 @@ pub(super) struct Panel<'a, T> {
     pub pivots: &'a mut [u32],
     pub first: usize,
     pub has_pairs: bool,
-}
-
-/// The largest entry of a column.
-#[derive(Clone, Copy)]
-struct Entry<T> {
-    row: usize,
-    size: T,
 }
 
 #[inline(always)]
@@ -92,7 +86,7 @@ impl<T: Scalar> Panel<'_, T> {
             let (j, to) = next.map_or((own, c), |next| (next.row, c + 1));
             let further = self.rival::<V>(k, j, to);
             if let Some(next) = next {
-                if further.is_some_and(|further| further.size <= next.size) {
+                if next.makes_pair(further) {
                     self.take(k, own, c + 2);
                     self.take(k + 1, if j == k { own } else { j }, c + 2);
                     return true;
@@ -119,10 +113,15 @@ impl<T: Scalar> Panel<'_, T> {
         gather::<T, V>(x, self.a.view(), k, j);
         let weights = MatRef::from(&self.weights[..c]);
         let largest = subtract::<T, V>(&mut x[top..], done.view().rows(top..), weights, k - top);
-        let size = lane_of(largest_everywhere(largest), 0).largest_part();
-        if x[j].re().abs() / size < Real::from_f64(ALPHA) {
-            let mut rows = (k..self.a.ncols()).filter(|&i| i != j);
-            rows.find(|&i| x[i].largest_part() == size)
+        let mut size = lane_of(largest_everywhere(largest), 0).re();
+        if T::IS_COMPLEX {
+            // Rounding leaves an imaginary part on the diagonal, which must not count as an entry.
+            x[j] = T::from_real(x[j].re());
+            size = largest_in::<T, V>(&x[k..]);
+        }
+        if is_too_small(x[j], size) {
+            (k..self.a.ncols())
+                .find(|&i| x[i].largest_part() == size)
                 .map(|row| Entry { row, size })
         } else {
             None
@@ -253,7 +252,7 @@ fn divide<T: Scalar>(x: &mut [T], pivot: T::Real) {
 
 /// Copies column j of the Hermitian `a` from row k on, and zeros after it.
 #[inline(always)]
-fn gather<T: Scalar, V: Lanes<T>>(x: &mut [T], a: MatRef<'_, T>, k: usize, j: usize) {
+pub(super) fn gather<T: Scalar, V: Lanes<T>>(x: &mut [T], a: MatRef<'_, T>, k: usize, j: usize) {
     let (col, row) = (a.col(j), a.block(j..=j, k..j));
     for_aligned_chunks::<T, V>(
         j,

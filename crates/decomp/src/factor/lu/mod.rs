@@ -32,6 +32,8 @@
 mod blocked;
 #[cfg(feature = "alloc")]
 pub(crate) mod tiled;
+#[cfg(feature = "alloc")]
+mod unmoved;
 
 use core_mat::{MatMut, Scalar, precompiled};
 

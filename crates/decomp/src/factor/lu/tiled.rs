@@ -17,20 +17,27 @@ use core_mat::simd::{Lanes, lanes_below};
 use core_mat::{MatMut, MatRef, Real, Scalar, dispatch};
 
 use crate::factor::exchanges::swap_rows;
-use crate::factor::load::{Seen, whole_strip};
-use crate::factor::search::{first_as_large, lane_of, largest_everywhere, sizes_of};
+use crate::factor::load::{Seen, load, whole_strip};
+use crate::factor::search::{first_as_large, lane_of, largest_everywhere, reciprocal_of, sizes_of};
 use crate::factor::tiles::{WIDTH, for_tiles};
+use crate::factor::unmoved;
 
 /// Factors the padded `a` of `m` rows, and returns the column of the first pivot that is zero.
 ///
 /// If there is a `source`, each sliver is copied from it when its turn comes, so that the wait for memory
 /// overlaps the products. What that has seen is returned too.
 pub(crate) fn factor<T: Scalar>(
-    a: MatMut<'_, T>,
+    mut a: MatMut<'_, T>,
     m: usize,
     pivots: &mut [u32],
     source: Option<MatRef<'_, T>>,
 ) -> (Option<usize>, Seen<T::Real>) {
+    if unmoved::suits::<T>(m) && a.ncols() <= unmoved::MOST_ROWS {
+        let seen = source
+            .map(|source| load(a.reborrow(), source))
+            .unwrap_or_default();
+        return (super::unmoved::factor(a, m, pivots), seen);
+    }
     dispatch!(Scalar: by_slivers(a: MatMut<'a, T>, m: usize, pivots: &'a mut [u32], source: Option<MatRef<'a, T>>) -> (Option<usize>, Seen<T::Real>))
 }
 
@@ -54,7 +61,7 @@ fn by_slivers<T: Scalar, V: Lanes<T>>(
             swap_rows_of_sliver(sliver.reborrow(), &pivots[..done]);
             for_tiles!(top, H in 0, l.nrows() => {
                 prefetch::<T, V>(sliver.view(), (top, WIDTH), (H * V::LEN, WIDTH));
-                prefetch::<T, V>(source.unwrap_or(l.view()), (top, j + WIDTH), (H * V::LEN, WIDTH));
+               prefetch::<T, V>(source.unwrap_or(l.view()), (top, j + WIDTH), (H * V::LEN, WIDTH));
                 catch_up::<T, V, H>(l.view().cols(..done), sliver.reborrow(), top)
             });
         }
@@ -135,11 +142,27 @@ fn eliminate_within<T: Scalar, V: Lanes<T>, const H: usize, const R: usize>(
     if R >= H {
         return;
     }
-    for lane in 0..V::LEN {
-        let k = R * V::LEN + lane;
-        if k + 1 == H * V::LEN || k >= l.ncols() {
-            return;
+    // With a constant lane, the pivot's row stays in registers.
+    macro_rules! steps {
+        ($($lane:literal)*) => { $(if const { $lane < V::LEN } { eliminate_lane::<T, V, H, R>(x, l, $lane) })* };
+    }
+    if const { V::LEN <= 8 } {
+        steps!(0 1 2 3 4 5 6 7);
+    } else {
+        for lane in 0..V::LEN {
+            eliminate_lane::<T, V, H, R>(x, l, lane);
         }
+    }
+}
+
+#[inline(always)]
+fn eliminate_lane<T: Scalar, V: Lanes<T>, const H: usize, const R: usize>(
+    x: &mut [[V; H]; WIDTH],
+    l: MatRef<'_, T>,
+    lane: usize,
+) {
+    let k = R * V::LEN + lane;
+    if k + 1 < H * V::LEN && k < l.ncols() {
         let mut multipliers = [V::zero(); H];
         for r in R..H {
             multipliers[r] = V::load(&l.col(k)[r * V::LEN..]);
@@ -203,11 +226,7 @@ impl<T: Scalar, V: Lanes<T>> Steps<'_, T, V> {
         let size = lane_of(sizes, 0).re();
         let row = first_as_large::<T, V>(self.cols[C], k, sizes).min(self.m - 1);
         let mut u = [V::zero(); WIDTH];
-        // The division starts before the pivot's row is known.
-        let mut reciprocal = match self.cols[C][row] {
-            pivot if T::IS_COMPLEX => T::ONE.divided_by(pivot),
-            pivot => T::from_real(T::Real::ONE / size * pivot.re().direction()),
-        };
+        let mut reciprocal = reciprocal_of(self.cols[C][row], size);
         for c in 0..WIDTH {
             u[c] = V::splat(self.cols[c][row]);
             self.cols[c].swap(k, row);

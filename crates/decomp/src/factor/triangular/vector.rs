@@ -2,6 +2,9 @@
 //!
 //! Four unknowns are found at a time. If columns are contiguous, their multiples are then taken from
 //! all the later equations. If rows are, each equation first loses its product with the earlier unknowns.
+//!
+//! Each four wait for the four before, and a trip through a register would double that wait. So the
+//! neighbouring four are done a number at a time, and the registers take the rest meanwhile.
 
 use core::ops::Range;
 
@@ -71,10 +74,12 @@ fn find<T: Scalar, V: Lanes<T>, const W: usize, const ROWS: bool, const FORWARD:
     x: &mut [T],
     j: usize,
 ) {
-    let beside = if ROWS == FORWARD {
-        0..j
+    let (near, beside) = if ROWS == FORWARD {
+        let edge = j.saturating_sub(WIDTH);
+        (edge..j, 0..edge)
     } else {
-        j + W..x.len()
+        let edge = x.len().min(j + W + WIDTH);
+        (j + W..edge, edge..x.len())
     };
     let (mut lines, mut found) = ([&[][..]; W], [T::ZERO; W]);
     for k in 0..W {
@@ -94,6 +99,17 @@ fn find<T: Scalar, V: Lanes<T>, const W: usize, const ROWS: bool, const FORWARD:
         for k in 0..W {
             found[k] -= sums[k].sum();
         }
+    }
+    if ROWS {
+        for_near::<FORWARD>(
+            near.clone(),
+            #[inline(always)]
+            |i| {
+                for k in 0..W {
+                    found[k] -= lines[k][i] * x[i];
+                }
+            },
+        );
     }
     for step in 0..W {
         let i = nth::<FORWARD>(step, W);
@@ -116,6 +132,18 @@ fn find<T: Scalar, V: Lanes<T>, const W: usize, const ROWS: bool, const FORWARD:
     }
     x[j..j + W].copy_from_slice(&found);
     if !ROWS {
+        for_near::<FORWARD>(
+            near,
+            #[inline(always)]
+            |i| {
+                let mut rest = x[i];
+                for step in 0..W {
+                    let k = nth::<FORWARD>(step, W);
+                    rest -= lines[k][i] * found[k];
+                }
+                x[i] = rest;
+            },
+        );
         for_chunks::<T, V, FORWARD>(
             beside,
             #[inline(always)]
@@ -128,6 +156,17 @@ fn find<T: Scalar, V: Lanes<T>, const W: usize, const ROWS: bool, const FORWARD:
                 at.store(x, rest);
             },
         );
+    }
+}
+
+/// The places in a `range` of up to four, in the order of the substitution.
+#[inline(always)]
+fn for_near<const FORWARD: bool>(range: Range<usize>, mut body: impl FnMut(usize)) {
+    for step in 0..WIDTH {
+        let i = range.start + nth::<FORWARD>(step, WIDTH);
+        if i < range.end {
+            body(i);
+        }
     }
 }
 

@@ -54,11 +54,7 @@ pub(crate) fn adjugate<E: Entry, const N: usize>(a: &[[E; N]; N]) -> ([[E; N]; N
         determinant = determinant.plus(a[0][j], x[j][0]);
     }
     // The sum of squares is at least σ₁². If a power of it overflows or underflows, the test fails.
-    let s = sum_of(
-        a,
-        #[inline(always)]
-        |x| x * x,
-    );
+    let s = squares(a);
     let (found, most, part) = match N {
         // These cofactors are exact, so the only limit is that of refining a solution once.
         2 => (
@@ -79,13 +75,36 @@ fn minor<E: Entry, const N: usize>(u: &[E; N], v: &[E; N], i: usize, j: usize) -
 }
 
 /// A⁻¹, and where it can be trusted.
+///
+/// At order 3 its error is σ₁/σ₂ times elimination's, however small σ₃ is, and the adjugate's norm is about
+/// σ₁·σ₂. That second test clears nearly all the random matrices that fail the first.
 #[inline(always)]
 pub(crate) fn inverse<E: Entry, const N: usize>(a: &[[E; N]; N]) -> ([[E; N]; N], Mask) {
-    let (mut x, determinant, trusted) = adjugate(a);
-    for row in &mut x {
-        multiply(row, determinant.reciprocal());
+    let (x, determinant, mut trusted) = adjugate(a);
+    if N == 3 && !E::all(trusted) {
+        let (s, rounding) = (squares(a), E::constant(1024.0) * E::of(Real::EPSILON));
+        let least = E::of(Real::TINY).plus(s * s * s, rounding * rounding);
+        trusted |=
+            (s * s * E::constant(2e-3)).less(squares(&x)) & least.less(determinant * determinant);
     }
-    (x, trusted)
+    (divided(x, determinant), trusted)
+}
+
+#[inline(always)]
+fn squares<E: Entry, const N: usize>(a: &[[E; N]; N]) -> E {
+    sum_of(
+        a,
+        #[inline(always)]
+        |x| x * x,
+    )
+}
+
+#[inline(always)]
+fn divided<E: Entry, const N: usize>(mut x: [[E; N]; N], divisor: E) -> [[E; N]; N] {
+    for row in &mut x {
+        multiply(row, divisor.reciprocal());
+    }
+    x
 }
 
 /// A⁻¹·B, and where it can be trusted. A product with an inverse leaves a residual that grows with the
@@ -95,7 +114,8 @@ pub(crate) fn solve<E: Entry, const N: usize, const K: usize>(
     a: &[[E; N]; N],
     b: &[[E; K]; N],
 ) -> ([[E; K]; N], Mask) {
-    let (inverse, trusted) = inverse(a);
+    let (adjugate, determinant, trusted) = adjugate(a);
+    let inverse = divided(adjugate, determinant);
     let first = product(&inverse, b);
     let excess = product(&inverse, &difference(product(a, &first), b));
     let x = difference(first, &excess);

@@ -119,11 +119,15 @@ pub(crate) fn store<T: Real, V: Lanes<T>, const M: usize, const N: usize>(
     }
 }
 
-/// The start and length of square k, along a matrix of `size` numbers. The last overlaps the one before.
+/// The start and length of square k, along a matrix of `size` numbers. The last ends with the matrix,
+/// so the one before it may be short.
 #[inline(always)]
 fn square_at<T, V: Lanes<T>>(size: usize, k: usize) -> (usize, usize) {
-    let len = size.min(V::LEN);
-    ((k * V::LEN).min(size - len), len)
+    let last = size.saturating_sub(V::LEN);
+    match k * V::LEN {
+        start if start < last => (start, V::LEN.min(last - start)),
+        _ => (last, size - last),
+    }
 }
 
 /// Each round exchanges the off-diagonal quarters of blocks that are twice as large as the last.

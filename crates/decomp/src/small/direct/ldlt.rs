@@ -1,7 +1,7 @@
 //! P·S·A·S·Pᵀ = L·D·Lᵀ, for a symmetric A that need not be definite.
 //!
 //! S holds powers of two that bring the entries near 1. D has blocks of order 1 and 2, which Bunch and
-//! Kaufman's rule chooses as in `factor/ldlt.rs`. Matrices that share a register choose differently, so
+//! Kaufman's rule chooses as in `factor/ldlt`. Matrices that share a register choose differently, so
 //! every step here takes one row, whatever its block. With W = D·Lᵀ, the rows as they are when their
 //! turn comes, step k forms row k of D⁻¹·W. That is column k of L, and needs only the rows of W beside k.
 
