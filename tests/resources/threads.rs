@@ -173,7 +173,7 @@ fn a_solver_runs_on_the_threads_that_can_start() {
         ("-d 100000", 2 << 20, 8..=8),
         // No thread starts, and only the first few do.
         ("-v 20000000", 1_u64 << 40, 1..=1),
-        ("-v 3000000", 1 << 28, 2..=5),
+        ("-v 3000000", 320 << 20, 2..=5),
     ] {
         let setup = format!("ulimit {limit}; export RAYON_NUM_THREADS=64 RUST_MIN_STACK={stack}");
         if is_run_after(&setup, "a_solver_runs_on_the_threads_that_can_start") {
