@@ -133,12 +133,11 @@ fn under_lapacks_tests(library: &Path, tests: &Path, letter: char) -> Result<u64
         // The complex programs keep large arrays on the stack.
         let mut command = Command::new("sh");
         command
-            .args(["-c", "ulimit -s hard && exec \"$0\""])
+            .args(["-c", "ulimit -s $(ulimit -H -s) && exec \"$0\""])
             .arg(tests.join(&program));
-        // The routines that we do not export come from the reference, whichever LAPACK is the system's.
-        command
-            .env("LD_LIBRARY_PATH", tests)
-            .env("OPENBLAS_NUM_THREADS", "1");
+        // The other routines come from the reference LAPACK and BLAS. On OpenBLAS some fail their own tests.
+        let references = std::env::join_paths([tests, &tests.join("../blas")])?;
+        command.env("LD_LIBRARY_PATH", references);
         let report = preloaded(
             command.stdin(File::open(tests.join(&input))?),
             library,
