@@ -111,6 +111,25 @@ fn a_fit_is_that_of_the_real_problem() {
 }
 
 #[test]
+fn many_right_hand_sides_are_those_of_the_real_problem() {
+    let mut random = Random::new(6);
+    for m in [200, 16] {
+        let (a, b) = (
+            whole::<Z>(m, 12, &mut random),
+            whole::<Z>(m, 33, &mut random),
+        );
+        let options = LeastSquares::options().ridge(1.0);
+        let expected = options
+            .always_refine(true)
+            .compute(&embedded(&a), &embedded(&b))
+            .unwrap();
+        let fit = options.compute(&a, &b).unwrap();
+        assert_near(&fit.x, &expected.x, 32.0 * expected.x.norm_max(), "x");
+        assert_near(&fit.residual, &expected.residual, 32.0 * 9.0, "residual");
+    }
+}
+
+#[test]
 fn an_ill_conditioned_fit_is_refined_to_the_last_digit() {
     // Powers of Gaussian integers that lie close together. A·x is exact.
     let node = |i: usize| Z::new(30.0 + (i % 4) as f64, 20.0 + (i / 4) as f64);

@@ -295,3 +295,42 @@ fn the_threads_change_nothing() {
     assert_same_on_any_threads(|| least_squares(easy.t(), b.rows(..40)).unwrap());
     assert_same_on_any_threads(|| least_squares(&easy, &hard).unwrap());
 }
+
+#[test]
+fn many_right_hand_sides_lose_no_more_than_qr_would() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        // Solved directly, corrected once, and refined; in plain units, and in ones too large to square.
+        let cases = pairs(
+            [1.5, 12.0, 300.0],
+            [(0.0, 1.0), (0.01, 1.0), (0.0, T::MAX.to_f64().sqrt())],
+        );
+        sweep.each(cases, |&(condition, (ridge, unit)), report| {
+            let a = with_singular_values::<f64>(90, 12, &geometric(12, 1.0 / condition), 7);
+            let mut random = Random::new(8);
+            let b = &a * random.normal_matrix(12, 35) + random.normal_matrix(90, 35) * 1e-3;
+            let [a, b] = [a * unit, b].map(|m| rounded::<T>(m.view()));
+            let options = LeastSquares::options().ridge(ridge);
+            let fit = options.compute(&a, &b).unwrap();
+            let refined = options.always_refine(true).compute(&a, &b).unwrap();
+            let limit = if condition < 100.0 {
+                4.0 * condition
+            } else {
+                1.0
+            } * eps::<T>();
+            for j in 0..b.ncols() {
+                let alone = options.compute(&a, b.column(j)).unwrap();
+                let error =
+                    |found: &Mat<T>, exact: &Mat<T>| (found.column(j) - exact).norm_max().to_f64();
+                let size = alone.x.norm_max().to_f64();
+                check!(report, error(&fit.x, &alone.x) <= limit * size);
+                check!(report, error(&refined.x, &alone.x) <= eps::<T>() * size);
+                let size = b.column(j).norm_max().to_f64();
+                check!(
+                    report,
+                    error(&fit.residual, &alone.residual) <= 8.0 * eps::<T>() * size
+                );
+            }
+        });
+    }
+    sweep!(everywhere(), check);
+}

@@ -28,6 +28,8 @@
 mod basis;
 mod gradient;
 #[cfg(feature = "alloc")]
+mod normal;
+#[cfg(feature = "alloc")]
 pub(crate) mod owned;
 mod rank;
 mod refine;
@@ -59,6 +61,11 @@ pub struct LeastSquaresOptions {
     ridge: f64,
     precision: f64,
     cutoff: Option<f64>,
+    #[cfg_attr(
+        not(feature = "alloc"),
+        expect(dead_code, reason = "lent memory always refines")
+    )]
+    always_refine: bool,
 }
 
 impl LeastSquaresOptions {
@@ -79,6 +86,15 @@ impl LeastSquaresOptions {
     /// widened to `f64`. It then stands for ε in the cut-off, and in what counts as rounding error.
     pub fn precision(self, precision: f64) -> Self {
         Self { precision, ..self }
+    }
+
+    /// Refines every solution to its last digit. By default 32 or more right-hand sides of a
+    /// well-conditioned matrix are solved in working precision, as accurately as by QR and several times faster.
+    pub fn always_refine(self, always_refine: bool) -> Self {
+        Self {
+            always_refine,
+            ..self
+        }
     }
 
     /// The [`cutoff`](Self::cutoff) that these settings give for a matrix of `T`.
@@ -158,7 +174,7 @@ fn in_scratch<T: Scalar>(
     check_shape("x", x.shape(), (n, q))?;
     check_shape("residual", residual.shape(), (m, q))?;
     let mut scratch = check_scratch(scratch, scratch_len(m, n, q))?;
-    let system = System::new(options, a, b, &mut scratch)?;
+    let system = System::new(options, a, b, None, &mut scratch)?;
     let mut stack = scratch.matrix(system.height(), n);
     system.rows(0, stack.reborrow());
     let spare = scratch.vector(solver_len(m, n));

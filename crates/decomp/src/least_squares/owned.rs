@@ -1,12 +1,14 @@
 //! Least squares that allocates its result, and takes the fastest route to P that is safe.
 
 use core_mat::profile::phase;
-use core_mat::{Mat, MatMut, MatRef, Scalar, precompiled, scratch};
+use core_mat::{Mat, MatMut, MatRef, Real, Scalar, precompiled, scratch};
 
+use super::normal::{self, Sums};
 use super::refine::{self, Root, Variant};
 use super::system::{self, System};
 use super::{LeastSquaresOptions, by_svd, by_svd_len, shortcuts, wide};
 use crate::door::error::{Error, Result};
+use crate::door::input::check_shape;
 use crate::door::memory::{buffer, matrix};
 use crate::factor::qr::tall::{Noise, triangular_factor};
 
@@ -84,12 +86,28 @@ fn solve<T: Scalar>(
     {
         return Ok(fit);
     }
+    check_shape("b", b.shape(), (m, b.ncols()))?;
+    // A matrix that is nearly square is seldom well conditioned, and its QR takes no more flops.
+    let (is_tall, ridge) = (n > 0 && m >= n, T::Real::from_f64(options.ridge));
+    let tries_cholesky = is_tall && (m - n >= n / 8 || ridge > T::Real::ZERO);
+    let sums = match tries_cholesky {
+        true => phase("gram", || Sums::of(a, b, ridge))?,
+        false => None,
+    };
     let mut memory = buffer(scratch::total(&[system::scratch_len(n, b.ncols())]))?;
+    let sizes = sums.as_ref().map(|sums| &sums.sizes[..]);
     let system = phase("prepare", || {
-        System::new(options, a, b, &mut memory.scratch())
+        System::new(options, a, b, sizes, &mut memory.scratch())
     })?;
     let finish = |root: Root<'_, T>| {
-        let (mut x, mut residual) = refined(&system, root, Variant::Plain)?;
+        let gradient = sums
+            .as_ref()
+            .map(|sums| sums.gradient(&system))
+            .transpose()?;
+        let variant = gradient
+            .as_ref()
+            .map_or(Variant::Plain, |g| Variant::Begun(g.view()));
+        let (mut x, mut residual) = refined(&system, root, variant)?;
         system.unscale(x.view_mut(), residual.view_mut())?;
         Ok(LeastSquares {
             x,
@@ -98,13 +116,24 @@ fn solve<T: Scalar>(
         })
     };
 
-    // A matrix that is nearly square is seldom well conditioned, and its QR takes no more flops.
-    let is_tall = n > 0 && m >= n;
-    if is_tall
-        && (m - n >= n / 8 || system.ridge > T::Real::ZERO)
-        && let Some(inverse) = shortcuts::by_cholesky(&system)?
-    {
-        return finish(inverse.root());
+    if tries_cholesky {
+        let gram = match &sums {
+            Some(sums) => sums.gram(&system)?,
+            None => phase("gram", || normal::gram(&system))?,
+        };
+        if let Some(inverse) = shortcuts::by_cholesky(&system, gram, &|_| T::Real::ZERO)? {
+            if let Some(sums) = sums.as_ref().filter(|_| !options.always_refine)
+                && let Some((x, residual)) =
+                    phase("solve", || sums.solve_many(&system, b, &inverse))?
+            {
+                return Ok(LeastSquares {
+                    x,
+                    residual,
+                    rank: n,
+                });
+            }
+            return finish(inverse.root());
+        }
     }
     let mut stack = stack_of(&system, is_tall)?;
     if is_tall

@@ -120,6 +120,9 @@ pub(super) enum Variant<'a, T> {
     Plain,
     /// Start from this, not from zero, and use only so many columns of P for each right-hand side.
     From(MatRef<'a, T>, &'a [u32]),
+    /// [`Plain`](Self::Plain), given the gradient at zero.
+    #[cfg(feature = "alloc")]
+    Begun(MatRef<'a, T>),
     /// Add this to the gradient.
     #[cfg(feature = "alloc")]
     Constant(MatRef<'a, T>),
@@ -148,6 +151,7 @@ pub(super) fn solve<T: Scalar>(
                 Variant::From(x, used) => {
                     Variant::From(x.cols(sides.clone()), &used[sides.clone()])
                 }
+                Variant::Begun(g) => Variant::Begun(g.cols(sides.clone())),
                 Variant::Constant(c) => Variant::Constant(c.cols(sides.clone())),
             };
             iterate(
@@ -179,11 +183,14 @@ fn iterate<T: Scalar<Real = R>, R: Real>(
     let (mut inner, last_steps) = (scratch.matrix(p.ncols(), q), scratch.reals(q));
     let mut passes = Passes::new(system, residual.reborrow(), &mut scratch);
     solution.fill(T::ZERO);
-    if let Variant::From(start, _) = variant {
-        solution.block_mut(.., ..q).copy_from(start);
-        passes.evaluate(solution.view(), summation)?;
-    } else {
-        passes.start()?;
+    match variant {
+        Variant::From(start, _) => {
+            solution.block_mut(.., ..q).copy_from(start);
+            passes.evaluate(solution.view(), summation)?;
+        }
+        #[cfg(feature = "alloc")]
+        Variant::Begun(gradient) => passes.gradient.block_mut(.., ..q).copy_from(gradient),
+        _ => passes.start()?,
     }
     for count in 0..=MOST_STEPS {
         #[cfg(feature = "alloc")]

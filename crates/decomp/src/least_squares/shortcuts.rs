@@ -6,39 +6,42 @@
 //!   Neither inverse is formed: P is applied by substitution.
 //! - If the rank is far from full, pivoting leaves only a few rows of R for the SVD.
 
-use core_mat::buffer::Buffer;
-use core_mat::kernels::{add_scaled, dot, multiply_add_lower, norm, scale};
+use core_mat::kernels::{add_scaled, dot, norm, scale};
 use core_mat::profile::phase;
-use core_mat::{
-    ColumnMap, Entries, MappedMat, Mat, MatMut, MatRef, Real, Scalar, scratch, threads,
-};
+use core_mat::{Mat, MatMut, MatRef, Real, Scalar, scratch};
 
 use super::gradient::Summation;
 use super::refine::{Form, Root, rate_of_orthogonal};
 use super::system::System;
 use crate::auto::svd::choose;
-use crate::door::error::{Error, Result};
+use crate::door::error::Result;
 use crate::door::memory::{buffer, copy, listed, matrix, vector};
 use crate::door::output::Factors;
 use crate::factor::cholesky::{self, shifted::has_margin};
 use crate::factor::products::norm_from_below;
 use crate::factor::qr::pivoted;
 use crate::factor::triangular::Triangular;
-use crate::tuning;
 
 /// A triangular P, for a matrix of full rank.
 pub(super) struct Inverse<T: Scalar> {
     /// The L for which P = L⁻ᴴ.
     lower: Mat<T>,
+    /// About κ² with columns of length 1, or more.
+    pub squared_condition: T::Real,
     reach: T::Real,
     rate: T::Real,
     summation: Summation,
 }
 
 impl<T: Scalar> Inverse<T> {
+    /// L.
+    pub fn factor(&self) -> Triangular<'_, T> {
+        Triangular::lower(self.lower.view())
+    }
+
     pub fn root(&self) -> Root<'_, T> {
         Root {
-            p: Form::Inverse(Triangular::lower(self.lower.view()).adjoint()),
+            p: Form::Inverse(self.factor().adjoint()),
             reach: self.reach,
             rate: self.rate,
             summation: self.summation,
@@ -46,19 +49,14 @@ impl<T: Scalar> Inverse<T> {
     }
 }
 
-/// P = L⁻ᴴ, if it is accurate enough and the rank is full.
+/// P = L⁻ᴴ, from the lower triangle of AᴴA + λ, if it is accurate enough, the rank is full, and no
+/// singular value is under 1 once column j is divided by `least(j)`.
 pub(super) fn by_cholesky<T: Scalar<Real = R>, R: Real>(
     system: &System<'_, T>,
-) -> Result<Option<Inverse<T>>> {
-    by_cholesky_above(system, &|_| R::ZERO)
-}
-
-/// The same, if also no singular value is under 1 once column j is divided by `least(j)`.
-pub(super) fn by_cholesky_above<T: Scalar<Real = R>, R: Real>(
-    system: &System<'_, T>,
+    mut gram: Mat<T>,
     least: &dyn Fn(usize) -> R,
 ) -> Result<Option<Inverse<T>>> {
-    let ((m, n), mut gram) = (system.shape(), phase("gram", || gram_of(system))?);
+    let (m, n) = system.shape();
 
     // With columns of length 1, ‖AᴴA‖₁ bounds σ₁².
     let lengths = listed((0..n).map(|j| gram[(j, j)].re().sqrt()))?;
@@ -85,57 +83,11 @@ pub(super) fn by_cholesky_above<T: Scalar<Real = R>, R: Real>(
     let rate = R::from_usize(4) * R::EPSILON * largest * most * most;
     Ok(Some(Inverse {
         lower: gram,
+        squared_condition: largest * most * most,
         reach,
         rate,
         summation,
     }))
-}
-
-/// The lower triangle of AᴴA + λ.
-fn gram_of<T: Scalar<Real = R>, R: Real>(system: &System<'_, T>) -> Result<Mat<T>> {
-    if T::IS_COMPLEX {
-        return complex_gram_of(system);
-    }
-    let n = system.shape().1;
-    let mut map = ColumnMap::try_identity(n).ok_or(Error::OutOfMemory)?;
-    map.before.copy_from_slice(system.factors);
-    let (mut totals, mut gram) = (matrix(n, n + 1)?, matrix::<T>(n, n)?);
-    let summed =
-        MappedMat::new(Entries::Dense(system.a.re()), &map).try_add_gram(totals.view_mut());
-    summed.ok_or(Error::OutOfMemory)?;
-    for j in 0..n {
-        let pairs = gram.col_mut(j)[j..].iter_mut().zip(&totals.col(j)[j..]);
-        pairs.for_each(|(x, &total)| *x = total.converted());
-        gram[(j, j)] += T::from_real(system.penalty(j));
-    }
-    Ok(gram)
-}
-
-/// The same by matrix products, since a [`MappedMat`] is real.
-fn complex_gram_of<T: Scalar>(system: &System<'_, T>) -> Result<Mat<T>> {
-    let ((m, n), block) = (system.shape(), tuning::get().gram_rows);
-    let (height, mut gram) = ((m / 16).max(8 * n).max(4 * block), matrix::<T>(n, n)?);
-    let work = threads::work([m, n, n, 2]);
-    let summed = threads::sum_of_parts(
-        gram.view_mut(),
-        m.div_ceil(height),
-        work,
-        &|part, mut sum| {
-            let (mut memory, end) = (
-                Buffer::try_for_matrix(block.min(m), n)?,
-                m.min((part + 1) * height),
-            );
-            for top in (part * height..end).step_by(block) {
-                let mut rows = memory.matrix(block.min(end - top), n);
-                system.rows(top, rows.reborrow());
-                multiply_add_lower(sum.reborrow(), T::ONE, rows.view().adjoint(), rows.view());
-            }
-            Some(())
-        },
-    );
-    summed.ok_or(Error::OutOfMemory)?;
-    (0..n).for_each(|j| gram[(j, j)] = T::from_real(gram[(j, j)].re() + system.penalty(j)));
-    Ok(gram)
 }
 
 /// The 1-norm of the symmetric matrix with this lower triangle, once row and column j are divided by
@@ -231,6 +183,7 @@ pub(super) fn by_inverse<T: Scalar<Real = R>, R: Real>(
     let (rate, summation) = (rate_of_orthogonal(condition, m), Summation::Exact);
     Ok((condition * limit < R::ONE).then_some(Inverse {
         lower,
+        squared_condition: condition * condition,
         reach,
         rate,
         summation,

@@ -35,10 +35,12 @@ pub(super) const fn scratch_len(cols: usize, sides: usize) -> usize {
 }
 
 impl<'a, T: Scalar<Real = R>, R: Real> System<'a, T> {
+    /// `sizes` are the largest entries of the columns of A and then B, if they are known to be finite.
     pub fn new(
         options: LeastSquaresOptions,
         a: MatRef<'a, T>,
         b: MatRef<'a, T>,
+        sizes: Option<&[R]>,
         scratch: &mut Scratch<'a, T>,
     ) -> Result<Self> {
         let (m, n) = a.shape();
@@ -59,10 +61,12 @@ impl<'a, T: Scalar<Real = R>, R: Real> System<'a, T> {
         }
 
         let (factors, b_factors) = (scratch.reals(n), scratch.reals(b.ncols()));
-        if !largest_of_columns(a, factors) {
+        if let Some(sizes) = sizes {
+            factors.copy_from_slice(&sizes[..n]);
+            b_factors.copy_from_slice(&sizes[n..]);
+        } else if !largest_of_columns(a, factors) {
             unit_of(a)?;
-        }
-        if !largest_of_columns(b, b_factors) {
+        } else if !largest_of_columns(b, b_factors) {
             check_argument("b", b)?;
         }
         // A column of zeros has no unit of its own.

@@ -6,12 +6,13 @@
 //! for complex numbers it is the conjugate of that problem that is solved.
 
 use core_mat::kernels::norm;
+use core_mat::profile::phase;
 use core_mat::{MatRef, Real, Scalar, scratch};
 
 use super::owned::{LeastSquares, refined};
 use super::refine::Variant;
 use super::system::{self, System, largest_of_columns};
-use super::{LeastSquaresOptions, shortcuts};
+use super::{LeastSquaresOptions, normal, shortcuts};
 use crate::door::error::Result;
 use crate::door::input::{check_argument, check_shape, unit_of, unscale, unscale_by_ratio};
 use crate::door::memory::{buffer, matrix, vector};
@@ -35,8 +36,9 @@ pub(super) fn try_solve<T: Scalar<Real = R>, R: Real>(
         buffer(scratch::total(&[system::scratch_len(m, q)]))?,
     );
     let zeros = MatRef::from_strides(&zero, n, q, 0, 0);
-    let system = System::new(options, a.t(), zeros, &mut memory.scratch())?;
-    let Some(inverse) = shortcuts::by_cholesky_above(&system, &|i| least_size(&system, unit, i))?
+    let system = System::new(options, a.t(), zeros, None, &mut memory.scratch())?;
+    let gram = phase("gram", || normal::gram(&system))?;
+    let Some(inverse) = shortcuts::by_cholesky(&system, gram, &|i| least_size(&system, unit, i))?
     else {
         return Ok(None);
     };
