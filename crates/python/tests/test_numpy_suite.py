@@ -8,11 +8,16 @@ from numpy.linalg.tests import test_deprecations, test_linalg, test_regression
 NAMES = set(scree.linalg.__all__) - {"LinAlgError", "svds", "eigsh"}
 # Those whose subject is another function. Every other test in the three modules is run.
 OTHERS = ("Norm", "norm", "MatrixPower", "MultiDot", "Tensor", "tensordot", "Outer", "xerbla")
-OTHERS += ("sdot", "blas64", "diagonal", "trace", "cross", "matmul", "matrix_transpose")
+OTHERS += ("sdot", "blas64", "diagonal", "trace", "cross", "matmul", "matrix_transpose", "openblas")
+
+
+def is_other(name):
+    return any(other in name for other in OTHERS)
+
 
 for module in (test_linalg, test_regression, test_deprecations):
     for name, test in vars(module).items():
-        if name.startswith(("Test", "test_")) and not any(other in name for other in OTHERS):
+        if name.startswith(("Test", "test_")) and not is_other(name):
             globals()[name] = test
 del test
 
@@ -37,6 +42,8 @@ class TestLstsqInDouble(test_linalg.LstsqCases):
 
 @pytest.fixture(autouse=True)
 def ours_in_their_place(monkeypatch, request):
+    if request.cls is test_regression.TestRegression and is_other(request.node.name):
+        pytest.skip("its subject is another function")
     if (getattr(request.cls, "__name__", None), request.node.name) in NEED_WIDENING:
         request.applymarker(pytest.mark.xfail(reason="single precision", raises=AssertionError))
     for name in NAMES:
