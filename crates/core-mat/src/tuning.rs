@@ -81,8 +81,6 @@ tuning_table! {
     /// The fewest rows in a thread's part of a sum over rows, for each column of the sum, so that
     /// adding the parts up is a small share of the work.
     part_aspect: 16, 2;
-    /// The order above which threads share one such sum, since one for each would leave the cache.
-    shared_sum_order: 512, 14;
 }
 
 /// Whether [`is_shrunk`] can ever hold. Code for the shrunk tables alone is left out if not.

@@ -242,8 +242,8 @@ impl<T: Real, W: Real> MappedMat<'_, T, W> {
         matrix_vector_add(sums, W::ONE, tile.t(), factors);
     }
 
-    /// Threads take rows and a sum each, in parts that are long enough to repay that. If the sum is
-    /// large and there are rows for under four, `add` gets them all and shares out the entries instead.
+    /// Threads take rows and a sum each, in parts that are long enough to repay that. If there are
+    /// too few of those, `add` shares out the entries instead.
     fn in_parts<S: Real>(self, mut totals: MatMut<'_, S>, add: Add<'_, Self, S>) -> Option<()> {
         let ((m, n), (rows, cols), tuning) = (self.shape(), totals.shape(), tuning::get());
         if m == 0 || n == 0 {
@@ -251,7 +251,7 @@ impl<T: Real, W: Real> MappedMat<'_, T, W> {
         }
         let least = (tuning.norm_part_entries / n).max(tuning.part_aspect * cols);
         let parts = 1 << (m / least.max(1)).clamp(1, 16).ilog2();
-        if parts == 1 || (parts < 4 && cols > tuning.shared_sum_order) {
+        if parts == 1 {
             return add(self, totals);
         }
         let mut memory = Buffer::try_for_matrix(rows, cols)?;
