@@ -31,6 +31,17 @@ pub fn count(work: usize) -> usize {
     1
 }
 
+/// Runs `body` with all its loops on this thread if `is_cached`: its data is then in this core's cache, and is
+/// wanted there again afterwards.
+#[doc(hidden)]
+#[inline]
+pub fn alone_if<R>(is_cached: bool, body: impl FnOnce() -> R) -> R {
+    #[cfg(feature = "rayon")]
+    let _alone = is_cached.then(team::alone);
+    let _ = is_cached;
+    body()
+}
+
 /// The work of taking one number through a simple pass over memory.
 pub const PASS: usize = 6;
 

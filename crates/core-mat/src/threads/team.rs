@@ -88,6 +88,19 @@ pub fn size() -> usize {
     }
 }
 
+/// Makes this thread's loops serial until the result is dropped.
+#[inline]
+pub fn alone() -> impl Sized {
+    struct Restore(bool);
+    impl Drop for Restore {
+        #[inline]
+        fn drop(&mut self) {
+            IN_LOOP.set(self.0);
+        }
+    }
+    Restore(IN_LOOP.replace(true))
+}
+
 /// Calls `body` for seat 0 on this thread, and for its own seat on each helper with one below
 /// `seats` that turns up meanwhile. Returns when all of them have finished.
 pub fn run(seats: usize, body: Body<'_>) {

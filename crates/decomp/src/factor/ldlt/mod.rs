@@ -89,7 +89,9 @@ pub(crate) fn factor<T: Scalar>(
         if end < n {
             let (done, rest) = a.block_mut(end.., first..).split_cols(end - first);
             let ld = l.view().block(end..n, ..end - first);
-            multiply_add_lower(rest, -T::ONE, done.view(), ld.adjoint());
+            threads::alone_if(pass_work::<T>(n) == 0, || {
+                multiply_add_lower(rest, -T::ONE, done.view(), ld.adjoint())
+            });
         }
         first = end;
     }
