@@ -46,6 +46,10 @@ macro_rules! batches {
                     (2, 2) => of_order::<Self, 2>(job, a, run, to),
                     (3, 3) => of_order::<Self, 3>(job, a, run, to),
                     (4, 4) => of_order::<Self, 4>(job, a, run, to),
+                    (5, 5) => if_cholesky::<Self, 5>(job, a, run, to),
+                    (6, 6) => if_cholesky::<Self, 6>(job, a, run, to),
+                    (7, 7) => if_cholesky::<Self, 7>(job, a, run, to),
+                    (8, 8) => if_cholesky::<Self, 8>(job, a, run, to),
                     _ => None,
                 }
             }
@@ -63,7 +67,7 @@ fn of_order<T: Real, const N: usize>(
     to: &mut Places<'_, T>,
 ) -> Option<Vec<usize>> {
     let mut matrices = gathered::<T, N, N>(a, run.clone());
-    if let Job::Eigh(triangle) | Job::Cholesky(triangle) = job {
+    if let Job::Eigh(triangle) = job {
         matrices.iter_mut().for_each(|a| mirror(a, triangle));
     }
     let failures = match job {
@@ -103,19 +107,42 @@ fn of_order<T: Real, const N: usize>(
             (to.first[k], to.reals[k]) = (found.sign, found.log_abs);
             Ok(())
         }),
-        Job::Cholesky(triangle) => one_by_one(&matrices, |k, a| {
-            let l = fixed::Cholesky::new(a, Triangle::Lower)?.l();
-            let factor = if triangle == Triangle::Upper {
-                l.t()
-            } else {
-                l
-            };
-            let rows: [[T; N]; N] = from_fn(|i| from_fn(|j| factor[(i, j)]));
-            put(&mut to.first[k * N * N..][..N * N], &rows);
-            Ok(())
-        }),
+        Job::Cholesky(triangle) => cholesky(&matrices, triangle, to),
     };
     Some(failures.into_iter().map(|(k, _)| k).collect())
+}
+
+/// Cholesky is so quick that at these orders most of the general route's time is its bookkeeping.
+fn if_cholesky<T: Real, const N: usize>(
+    job: Job<'_, T>,
+    a: &Stack<'_, T>,
+    run: Range<usize>,
+    to: &mut Places<'_, T>,
+) -> Option<Vec<usize>> {
+    let Job::Cholesky(triangle) = job else {
+        return None;
+    };
+    let failures = cholesky(&gathered::<T, N, N>(a, run), triangle, to);
+    Some(failures.into_iter().map(|(k, _)| k).collect())
+}
+
+fn cholesky<T: Real, const N: usize>(
+    matrices: &[[[T; N]; N]],
+    triangle: Triangle,
+    to: &mut Places<'_, T>,
+) -> Vec<(usize, Error)> {
+    one_by_one(matrices, |k, &(mut a)| {
+        mirror(&mut a, triangle);
+        let l = fixed::Cholesky::new(&a, Triangle::Lower)?.l();
+        let factor = if triangle == Triangle::Upper {
+            l.t()
+        } else {
+            l
+        };
+        let rows: [[T; N]; N] = from_fn(|i| from_fn(|j| factor[(i, j)]));
+        put(&mut to.first[k * N * N..][..N * N], &rows);
+        Ok(())
+    })
 }
 
 fn gathered<T: Real, const M: usize, const N: usize>(

@@ -35,7 +35,16 @@ def test_the_parameters_are_numpys(name):
 
 
 # Orders 2 to 4 are batched, and 1100 matrices make more than one run.
-SHAPES = [(70, 70), (1100, 2, 2), (5, 7, 3, 3), (37, 4, 4), (9, 5, 5), (3, 33, 33), (1, 1)]
+SHAPES = [
+    (70, 70),
+    (1100, 2, 2),
+    (5, 7, 3, 3),
+    (37, 4, 4),
+    (9, 5, 5),
+    (5, 8, 8),
+    (3, 33, 33),
+    (1, 1),
+]
 
 
 @pytest.mark.parametrize("dtype", TYPES)
