@@ -4,8 +4,11 @@
 //! matrix is padded with rows of zeros, and the vectors are zero in the rows that are finished. Any
 //! register that holds a live row can then be loaded, updated and stored whole.
 
+use core::ops::Range;
+
 use core_mat::scratch::{Scratch, vector_len};
 use core_mat::simd::{Chunk, HAS_SIMD, Lanes, Mask, lanes_below};
+use core_mat::threads::Direction;
 use core_mat::{MatMut, Scalar};
 
 use crate::transform::Mirror;
@@ -93,13 +96,16 @@ pub(super) fn for_registers<T, V: Lanes<T>>(start: usize, end: usize, mut body: 
     }
 }
 
-/// The same from the last register to the first.
+/// The same in either direction.
 #[inline(always)]
-pub(super) fn for_registers_back<T, V: Lanes<T>>(
-    start: usize,
-    end: usize,
+pub(super) fn for_registers_going<T, V: Lanes<T>>(
+    direction: Direction,
+    Range { start, end }: Range<usize>,
     mut body: impl FnMut(Chunk),
 ) {
+    if direction == Direction::Forward {
+        return for_registers::<T, V>(start, end, body);
+    }
     let mut i = end;
     while i > start && i >= V::LEN && i <= end {
         i -= V::LEN;

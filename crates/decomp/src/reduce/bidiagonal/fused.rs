@@ -29,7 +29,7 @@ use core_mat::{MatMut, Real, Scalar, dispatch};
 use super::Outputs;
 use crate::factor::pass::{self, Outline};
 use crate::reduce::padded::{
-    GROUP, WIDE_GROUP, annihilate, for_registers, for_registers_back, from_row, is_long, registers,
+    GROUP, WIDE_GROUP, annihilate, for_registers, for_registers_going, from_row, is_long, registers,
 };
 use crate::transform::{Mirror, Reflector};
 
@@ -231,10 +231,15 @@ fn sweep_group<T: Scalar, V: Lanes<T>, const N: usize>(
         r[c] = V::splat(v[c].conj().times(lift()));
     }
 
-    // The last rows are the ones that are still in the first-level cache.
-    for_registers_back::<T, V>(
-        k,
-        m,
+    // Of long columns, only the last rows are still in the first-level cache.
+    let direction = if N == WIDE_GROUP {
+        Direction::Backward
+    } else {
+        Direction::Forward
+    };
+    for_registers_going::<T, V>(
+        direction,
+        k..m,
         #[inline(always)]
         |at| {
             let mut total = at.load(sum);
