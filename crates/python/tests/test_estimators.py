@@ -208,13 +208,23 @@ def test_the_first_releases_pickle_opens():
     assert_allclose(pca.transform([[3.0, 30.0]]), [[101**0.5]])
 
 
-@pytest.mark.skipif("SCREE_PROGRAM" not in os.environ, reason="SCREE_PROGRAM names no program")
-@pytest.mark.parametrize("has_names", [True, False])
-def test_a_model_moves_to_and_from_the_program(table, tmp_path, has_names):
+@pytest.fixture
+def run(tmp_path):
+    """Runs the program in the test's directory."""
+    if "SCREE_PROGRAM" not in os.environ:
+        pytest.skip("SCREE_PROGRAM names no program")
+
     def run(*arguments):
         command = [os.environ["SCREE_PROGRAM"], *arguments]
-        return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True).stdout
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
 
+    return run
+
+
+@pytest.mark.parametrize("has_names", [True, False])
+def test_a_pca_moves_to_and_from_the_program(table, tmp_path, run, has_names):
     x = pd.DataFrame(table, columns=NAMES) if has_names else table
     pd.DataFrame(x).to_csv(tmp_path / "x.csv", index=False, header=has_names)
     pca = PCA(2, scale=True).fit(x)
@@ -223,3 +233,25 @@ def test_a_model_moves_to_and_from_the_program(table, tmp_path, has_names):
     assert_allclose(scores, pca.transform(x), atol=1e-12)
     run("pca", "x.csv", "--scale", "--components", "2", "--save", "theirs.json")
     assert_allclose(PCA.load(tmp_path / "theirs.json").transform(x), scores, atol=1e-8)
+
+
+def test_a_regression_moves_to_and_from_the_program(table, rng, tmp_path, run):
+    x, y = pd.DataFrame(table, columns=NAMES), table.sum(1) + rng.normal(size=len(table))
+    x.assign(y=y).to_csv(tmp_path / "x.csv", index=False)
+    pcr = PCR().fit(x, y)
+    pcr.save(tmp_path / "ours.json")
+    predictions = json.loads(run("predict", "ours.json", "x.csv", "--json"))["predictions"]
+    assert_allclose(predictions, pcr.predict(x))
+    run("regress", "x.csv", "--response", "y", "--save", "theirs.json")
+    assert_allclose(PCR.load(tmp_path / "theirs.json").predict(x), predictions)
+
+
+def test_an_imputer_moves_to_and_from_the_program(table, rng, tmp_path, run):
+    x = pd.DataFrame(with_gaps(table, rng), columns=NAMES)
+    x.to_csv(tmp_path / "x.csv", index=False)
+    Imputer("regularized", rank=3).fit(x).save(tmp_path / "ours.json")
+    run("impute", "x.csv", "--save", "theirs.json", "-o", "first.csv")
+    for model in ("ours.json", "theirs.json"):
+        run("impute", "x.csv", "--model", model, "-o", f"{model}.csv")
+        filled = pd.read_csv(tmp_path / f"{model}.csv")
+        assert_allclose(filled, Imputer.load(tmp_path / model).transform(x), rtol=1e-9)
