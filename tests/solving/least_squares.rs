@@ -312,6 +312,8 @@ fn many_right_hand_sides_lose_no_more_than_qr_would() {
             let options = LeastSquares::options().ridge(ridge);
             let fit = options.compute(&a, &b).unwrap();
             let refined = options.always_refine(true).compute(&a, &b).unwrap();
+            // A ridge improves the condition.
+            let condition = ((1.0 + ridge) / (condition.powi(-2) + ridge)).sqrt();
             let limit = if condition < 100.0 {
                 4.0 * condition
             } else {

@@ -1,6 +1,6 @@
 //! Checking Fortran's arguments, and making views of them. A `position` counts arguments from 1.
 
-use core_mat::{MatMut, MatRef, Real, Scalar};
+use core_mat::{ConjRef, MatMut, MatRef, Real, Scalar, threads};
 use decomp::Triangle;
 
 use crate::call::{Outcome, Stop};
@@ -86,6 +86,15 @@ pub unsafe fn vector<'a, E>(start: *mut E, len: usize) -> &'a mut [E] {
         // SAFETY: the caller vouches for the entries.
         _ => unsafe { core::slice::from_raw_parts_mut(start, len) },
     }
+}
+
+/// Copies a result to the caller's array. On one thread that would be a twentieth of an eigenproblem.
+pub fn copy<T: Scalar>(to: MatMut<'_, T>, from: ConjRef<'_, T>) {
+    let work = threads::work([to.nrows(), to.ncols(), 2 * threads::PASS]);
+    let width = to.ncols().div_ceil(threads::count(work)).max(1);
+    threads::for_each(work, to.col_strips(width), |(j, mut strip)| {
+        strip.copy_from(from.cols(j..j + strip.ncols()));
+    });
 }
 
 /// Marks values that were not found, for callers that do not look at `info`.

@@ -1,10 +1,10 @@
 //! `gesdd` and `gesvd`, which differ only in their arguments.
 
+use core_mat::Scalar;
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
-use core_mat::{MatMut, MatRef, Scalar, threads};
 use decomp::{Error, lent};
 
-use crate::arguments::{Array, choice, poison, require, size, vector};
+use crate::arguments::{Array, choice, copy, poison, require, size, vector};
 use crate::call::{Outcome, Stop};
 use crate::workspace::{Lengths, Work};
 
@@ -169,24 +169,15 @@ unsafe fn decompose<T: Scalar>(
             }
         })?;
         if right == Job::Overwrite {
-            copy_adjoint(a.into_block(..k, ..), v.view());
+            copy(a.into_block(..k, ..), v.view().adjoint());
         } else {
-            a.into_block(.., ..held_cols).copy_from(held.view());
-            copy_adjoint(vt, v.view());
+            copy(a.into_block(.., ..held_cols), held.view().into());
+            copy(vt, v.view().adjoint());
         }
         Ok(())
     };
     // SAFETY: `work` has `lwork` entries.
     unsafe { work.with(len, solve) }
-}
-
-/// Sets `vt` to Vᴴ.
-fn copy_adjoint<T: Scalar>(vt: MatMut<'_, T>, v: MatRef<'_, T>) {
-    let work = threads::work([v.nrows(), v.ncols(), 2 * threads::PASS]);
-    let width = v.nrows().div_ceil(threads::count(work));
-    threads::for_each(work, vt.col_strips(width), |(j, mut strip)| {
-        strip.copy_from(v.rows(j..j + strip.ncols()).adjoint());
-    });
 }
 
 export! {

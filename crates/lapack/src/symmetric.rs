@@ -5,7 +5,9 @@ use core::ops::Range;
 use core_mat::{MatMut, MatRef, Real, Scalar};
 use decomp::Triangle;
 
-use crate::arguments::{Array, choice, poison, require, size, triangle, vector, wants_vectors};
+use crate::arguments::{
+    Array, choice, copy, poison, require, size, triangle, vector, wants_vectors,
+};
 use crate::call::{Outcome, Stop};
 use crate::workspace::{Integer, Lengths, Work};
 
@@ -109,7 +111,10 @@ fn ascend<T: Scalar>(
     z: MatMut<'_, T>,
 ) {
     (w.iter_mut().zip(values.iter().rev())).for_each(|(w, &value)| *w = value);
-    (z.into_block(..vectors.nrows(), ..values.len())).copy_from(vectors.reverse_cols());
+    copy(
+        z.into_block(..vectors.nrows(), ..values.len()),
+        vectors.reverse_cols().into(),
+    );
 }
 
 /// The `rwork` and `iwork` of the drivers that are told their lengths. Neither is used.

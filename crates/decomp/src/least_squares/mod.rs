@@ -89,7 +89,7 @@ impl LeastSquaresOptions {
     }
 
     /// Refines every solution to its last digit. By default 32 or more right-hand sides of a
-    /// well-conditioned matrix are solved in working precision, as accurately as by QR and several times faster.
+    /// well-conditioned matrix are solved in working precision, with errors of a few times κ·ε.
     pub fn always_refine(self, always_refine: bool) -> Self {
         Self {
             always_refine,

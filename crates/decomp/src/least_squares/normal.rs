@@ -26,7 +26,7 @@ use crate::tuning;
 /// The fewest right-hand sides that may go unrefined.
 const MANY: usize = 32;
 
-/// The bound on κ² up to which the normal equations are as accurate as QR.
+/// The bound on κ² up to which the errors of the normal equations are, like those of QR, a few times κ·ε.
 const DIRECT: usize = 32;
 
 /// The bound up to which they are after one correction, and lose at most two or three digits.
@@ -50,11 +50,11 @@ impl<T: Scalar<Real = R>, R: Real> Sums<T> {
             let ((mut gram, mut beside), mut sizes) = (sum.split_cols(n), vector(n + q)?);
             for rows in blocks(rows) {
                 let (a, b) = (a.rows(rows.clone()), b.rows(rows));
+                multiply_add_lower(gram.reborrow(), T::ONE, a.adjoint(), a);
+                multiply_add(beside.reborrow(), T::ONE, a.adjoint(), b);
                 measure_columns(&mut sizes[..n], Measure::Largest, a);
                 measure_columns(&mut sizes[n..], Measure::Largest, b);
                 (largest.iter_mut().zip(&sizes)).for_each(|(most, &size)| *most = most.max(size));
-                multiply_add_lower(gram.reborrow(), T::ONE, a.adjoint(), a);
-                multiply_add(beside.reborrow(), T::ONE, a.adjoint(), b);
             }
             Ok(())
         })?;
