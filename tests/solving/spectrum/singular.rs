@@ -79,6 +79,18 @@ fn singular_values_that_squaring_would_lose() {
         "{:?}",
         f.s
     );
+    // The rounding errors of this one's inverse are larger than its second value.
+    let steep = [
+        (0, 0, 2.0_f64.powi(224)),
+        (0, 1, 524_288.0),
+        (1, 1, 2.0_f64.powi(322)),
+    ];
+    let steep = SparseMat::from_triplets(10, 2, steep).unwrap();
+    let f = TruncatedSvd::options()
+        .which(Smallest)
+        .compute(&steep, 1)
+        .unwrap();
+    assert!(f.s[0] < 2.0_f64.powi(322) * 1e-15);
     for shape in both_ways(&[(260, 200)]) {
         let a = scattered::<f64>(shape, 900, 2);
         let f = TruncatedSvd::options()

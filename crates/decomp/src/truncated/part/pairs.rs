@@ -68,7 +68,7 @@ impl<T: Scalar> Equation<'_, T> {
         rough: Rough<T>,
         inverse: &Inverse<'_, T>,
     ) -> Result<(TruncatedEigen<T>, bool)> {
-        let (mut x, mut old) = (rough.vectors, rough.values);
+        let (mut x, mut old) = (rough.vectors, listed(rough.values.iter().copied())?);
         let found = listed(old.iter().map(|&value| T::Real::from_f64(value)))?;
         let (mut corrections, mut best) = (0, None);
         let (pairs, is_met) = loop {
@@ -99,6 +99,9 @@ impl<T: Scalar> Equation<'_, T> {
             (x, corrections) = (pairs.corrected(inverse)?, corrections + 1);
             best = is_met.then_some(pairs);
         };
+        if rough.is_converged && job.has_strayed(&rough.values, &pairs.values, inverse.shift) {
+            return Err(Error::Inaccurate);
+        }
         let mut result = pairs.into_result();
         (result.method, result.iterations) = (TruncatedMethod::ShiftInvert, rough.iterations);
         result.is_certified = rough.is_certified;

@@ -176,6 +176,16 @@ impl<T: Scalar> Job<'_, T> {
         listed((0..count).map(|i| self.axis.value(inverse.shift + 1.0 / of_inverse(i))))
     }
 
+    /// Whether refining has led to other values than were `found`. It can if the inverse's values span more
+    /// than 1/ε², since its rounding errors then swamp a correction.
+    pub fn has_strayed(self, found: &[f64], new: &[T::Real], shift: f64) -> bool {
+        let rounding = 32.0 * T::Real::EPSILON.to_f64() * self.axis.norm;
+        found.iter().zip(new).any(|(&found, new)| {
+            let errors = 16.0 * Real::max(rounding, self.axis.blur(found));
+            (new.to_f64() - found).abs() > (found - self.axis.value(shift)).abs() / 4.0 + errors
+        })
+    }
+
     /// Whether the values are as accurate as the tolerance asks, if refining has changed `old` to `new`.
     ///
     /// The first change is the error that the factorization made. It was of first order in the errors of

@@ -38,7 +38,8 @@ impl<T: Scalar> Triplets<'_, T> {
         rough: Rough<T>,
         inverse: &Inverse<'_, T>,
     ) -> Result<(TruncatedSvd<T>, bool)> {
-        let (mut v, mut old, mut corrections) = (rough.vectors, rough.values, 0);
+        let (mut v, mut old, mut corrections) =
+            (rough.vectors, listed(rough.values.iter().copied())?, 0);
         let mut u = qr(&precise::product(self.a, v.view())?)?.q;
         loop {
             let mut left = precise::product(self.a, v.view())?;
@@ -62,6 +63,7 @@ impl<T: Scalar> Triplets<'_, T> {
             let is_settled =
                 self.adjoint.is_none() || job.is_settled(&old, &s, inverse.shift, corrections == 0);
             if (is_met && is_settled) || corrections == MOST_CORRECTIONS || !rough.is_converged {
+                let is_met = is_met && !job.has_strayed(&rough.values, &s, inverse.shift);
                 let found = TruncatedSvd {
                     u,
                     s,
