@@ -82,9 +82,10 @@ impl Target {
             Self::Sanitizer => {
                 // Light optimisation builds several times sooner, and checks every access as written.
                 command = for_target(HOST)?;
-                command
-                    .env("RUSTC_BOOTSTRAP", "1")
-                    .env("RUSTFLAGS", "-Zsanitizer=address -Copt-level=1");
+                command.env("RUSTC_BOOTSTRAP", "1").env(
+                    "RUSTFLAGS",
+                    "-Zsanitizer=address -Copt-level=1 -Cdebug-assertions",
+                );
                 command.env("CARGO_TARGET_DIR", target_dir().join("sanitizer"));
             }
         }
