@@ -164,7 +164,7 @@ impl<'a, T: Scalar> Search<'a, T> {
                 randomized::round(self)?
             } else {
                 self.basis.seed(width, guess.view(), noise)?;
-                self.purify()?;
+                self.purify(self.locked)?;
                 if self.basis.len() == self.locked {
                     break;
                 }
@@ -194,21 +194,27 @@ impl<'a, T: Scalar> Search<'a, T> {
             // Rounding in a singular metric may have made the space seem full, so a new round looks again.
             self.basis.dimension = self.problem.order;
             (guess, noise) = (copy(self.basis.cols(carried))?, 0.0);
+            // A round that pollution ended with nothing locked may have caught it from the locked vectors.
+            if round.verdict == Verdict::Accept(0) {
+                self.basis.truncate(self.locked);
+                self.purify(0)?;
+                self.locked = self.basis.len();
+            }
         }
         let missing = self.problem.k.saturating_sub(self.basis.len());
         self.basis.seed(missing, guess.cols(..0), 0.0)
     }
 
-    /// Replaces the newest block by its product with an inverse, which has no part that the metric
-    /// does not see.
-    fn purify(&mut self) -> Result {
-        let width = self.basis.len() - self.locked;
+    /// Replaces the vectors from `first` on by their products with an inverse, which have no part that the
+    /// metric does not see.
+    fn purify(&mut self, first: usize) -> Result {
+        let width = self.basis.len() - first;
         if self.problem.metric.is_none() || self.problem.kind != Kind::Inverse || width == 0 {
             return Ok(());
         }
         let mut w = matrix(self.problem.order, width)?;
-        (self.problem.apply)(w.view_mut(), self.basis.cols(self.locked..self.basis.len()))?;
-        self.basis.truncate(self.locked);
+        (self.problem.apply)(w.view_mut(), self.basis.cols(first..self.basis.len()))?;
+        self.basis.truncate(first);
         self.basis.is_polluted = false;
         self.basis.extend(w.view()).map(drop)
     }

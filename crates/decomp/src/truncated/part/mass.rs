@@ -92,7 +92,7 @@ impl<'a, T: Scalar> Mass<'a, T> {
             let (square, bulk) = self.measure(x.view())?;
             let length = Real::sqrt(Real::max(square, 0.0));
             if basis.room() == 0
-                || square <= 8.0 * epsilon * bulk
+                || square <= 64.0 * epsilon * bulk
                 || length <= 16.0 * epsilon * whole
             {
                 break;
