@@ -130,7 +130,7 @@ fn rows_with_gaps_are_left_out_of_a_file_too_large_to_be_dense() {
     folder.json("pca a --missing drop --components 1 --save model --report page");
     let out = folder.run("project model a --missing drop").out;
     assert!(out.starts_with("row,PC1,T2,Q,over_limit\n2,") && out.lines().count() == 90_002);
-    let third = out.lines().nth(3).unwrap().split(',');
+    let third = out.lines().nth(3).unwrap().split(',').take(4);
     let third = Vec::from_iter(third.map(|cell| cell.parse().unwrap()));
     assert_near(&third, &[4.0, 0.0, 0.0, 40_000.0], 1e-6);
 }

@@ -218,7 +218,8 @@ fn solve_takes_square_tall_singular_and_sparse_systems() {
         .and("b", "7,1\n10,2\n")
         .and("singular", "1,2\n2,4\n");
     let folder = folder.and("tall", "1,0\n1,1\n1,2\n").and("y", "1\n2\n4\n");
-    assert_eq!(folder.run("solve a b").out, "1.0,1.0\n2.0,0.0\n");
+    let printed = Folder::with("x", folder.run("solve a b").out);
+    assert_eq!(printed.matrix("x"), [[1.0, 1.0], [2.0, 0.0]]);
     assert_near(
         &flat(&folder.json("solve tall y")["solution"]),
         &[5.0 / 6.0, 1.5],

@@ -76,20 +76,32 @@ fn plot(
     profiles.draw(page, title, caption)
 }
 
+/// The variances that the scree plot has, which may be more than the components that were found.
 fn variances(page: &mut Page, found: &Findings) {
-    let (pca, shown) = (found.pca, found.pca.components().min(VARIANCES));
-    let row = |k: usize| {
-        let shares = [pca.variance_ratio()[k], pca.cumulative_variance_ratio()[k]].map(percent);
-        [[component(k), magnitude(pca.variance()[k])], shares].concat()
+    let (pca, all) = (found.pca, super::available(found.pca));
+    let known = pca
+        .variance()
+        .iter()
+        .chain(pca.discarded_variance().unwrap_or_default());
+    let mut total = 0.0;
+    let row = |(k, &variance): (usize, &f64)| {
+        let share = pca
+            .variance_ratio()
+            .get(k)
+            .copied()
+            .unwrap_or(variance / pca.total_variance());
+        total += share;
+        vec![
+            component(k),
+            magnitude(variance),
+            percent(share),
+            percent(total),
+        ]
     };
-    let caption = format!("The first {shown} of {}.", super::available(pca));
+    let rows = Vec::from_iter(known.take(all.min(VARIANCES)).enumerate().map(row));
+    let caption = format!("The first {} of {all}.", rows.len());
     let heading = ["Component", "Variance", "Share", "Cumulative"];
-    page.table(
-        "Table of variances",
-        &caption,
-        &heading,
-        &Vec::from_iter((0..shown).map(row)),
-    );
+    page.table("Table of variances", &caption, &heading, &rows);
 }
 
 fn table(
