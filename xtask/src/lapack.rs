@@ -52,7 +52,7 @@ pub fn run(built: Option<PathBuf>) -> Result<()> {
     Ok(())
 }
 
-/// Builds `tests/drivers.c` as pkg-config says, against each library, and runs it.
+/// Builds `tests/drivers.c` as pkg-config says, against each library, and runs it. Then the manual's examples.
 fn from_c(source: &Path, prefix: &Path) -> Result<()> {
     require("pkg-config", "pkg-config")?;
     let flags = |options: &str| -> Result<String> {
@@ -89,6 +89,23 @@ fn from_c(source: &Path, prefix: &Path) -> Result<()> {
         toolchain::run(link.arg("-o").arg(&program))?;
         toolchain::run(Command::new(&program).env("LD_LIBRARY_PATH", prefix.join("lib")))?;
         println!("C, with the {kind} library: passed");
+    }
+    for page in ["README.md", "docs/lapack.md"] {
+        let text = fs::read_to_string(root().join(page))?;
+        let example = text
+            .split("```")
+            .find_map(|block| block.strip_prefix("c\n"));
+        fs::write(prefix.join("main.c"), example.context(page)?)?;
+        let mut build = Command::new("cc");
+        build.arg(prefix.join("main.c")).arg("-o").arg(&program);
+        toolchain::run(build.args(flags("--cflags --libs")?.split(' ')))?;
+        let output = Command::new(&program)
+            .env("LD_LIBRARY_PATH", prefix.join("lib"))
+            .output()?;
+        ensure!(
+            output.stdout == b"1 2\n",
+            "the example in {page}: {output:?}"
+        );
     }
     Ok(())
 }

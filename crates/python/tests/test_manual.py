@@ -4,10 +4,13 @@ import os
 import re
 from pathlib import Path
 
+import pytest
 
-def test_the_examples_run(tmp_path, monkeypatch):
-    manual = os.environ.get("SCREE_MANUAL") or Path(__file__).parents[3] / "docs/python.md"
-    examples = re.findall(r"```python\n(.*?)```", Path(manual).read_text("utf-8"), re.DOTALL)
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    root = Path(os.environ.get("SCREE_ROOT") or Path(__file__).parents[3])
+    examples = re.findall(r"```python\n(.*?)```", (root / page).read_text("utf-8"), re.DOTALL)
     assert examples
     monkeypatch.chdir(tmp_path)
     exec("\n".join(examples), {})
