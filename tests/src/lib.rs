@@ -9,6 +9,7 @@ pub mod matrices;
 pub mod med;
 pub mod random;
 pub mod selected;
+#[cfg(feature = "soak")]
 pub mod soak;
 pub mod solvers;
 pub mod sparse;
