@@ -6,7 +6,7 @@ use core_mat::{Mat, Real, profile};
 use decomp::{EigenMethod, SvdMethod, SymmetricEigen};
 use scree_tests::matrices::{geometric, rounded, with_singular_values};
 use scree_tests::random::Random;
-use scree_tests::yardstick::{eigen_ratios, relative_error, svd_ratios, value_ratio};
+use scree_tests::yardstick::{LIMIT, eigen_ratios, relative_error, svd_ratios, value_ratio};
 use std::f64::consts::PI;
 
 /// LAPACK's tests allow 50. Its solvers reach about 1, and these routes must too.
@@ -210,4 +210,70 @@ fn a_sketch_takes_tall_matrices_of_any_rank() {
         );
     }
     sweep!(default_setting(), check);
+}
+
+/// The last value is also one of the two rows before it, to the last bit, and the coupling is far below
+/// the number that keeps a pivot from being zero.
+#[test]
+fn a_zero_pivot_beside_a_vanishing_coupling() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let d = [
+            1.118,
+            -0.007,
+            -1.4901161193847646e-8,
+            0.49999999999999994,
+            -0.5,
+        ];
+        let e = [-0.0035, 3e-82, 0.4999999999999998, -5.7e-73];
+        sweep.each([5, 48], |&n, report| {
+            let a = Mat::from_fn(n, n, |i, j| {
+                T::from_f64(match ((i + 5).checked_sub(n), j.checked_sub(i)) {
+                    (Some(k), Some(0)) => d[k],
+                    (Some(k), Some(1)) => e[k],
+                    (None, Some(0)) => (n - i) as f64,
+                    (None, Some(1)) => 1e-60,
+                    _ => 0.0,
+                })
+            });
+            let f = decomp::svd(&a).unwrap();
+            let r = svd_ratios(a.view(), f.u.view(), &f.s, f.v.view());
+            check!(
+                report,
+                r.residual < TIGHT && r.orthogonality < TIGHT,
+                "{r:?}"
+            );
+        });
+    }
+    sweep!(everywhere(), check);
+}
+
+/// Round numbers make the values of different blocks meet, and pivots exactly zero.
+#[test]
+fn round_entries_with_vanishing_couplings() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        sweep.each(0..16, |&seed, report| {
+            let mut random = Random::new(seed);
+            for n in (0..1000).map(|k| 5 + k % 3) {
+                let mut entry = |eighths_tiny: usize| {
+                    let size = match random.below(8) < eighths_tiny {
+                        true => [1e-8, 1e-17, 1e-40, 1e-73, 1e-150][random.below(5)],
+                        false => [0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0, 5.0][random.below(8)],
+                    };
+                    let last_bits = [0.0, 0.0, -0.5, 1.0, -2.0][random.below(5)];
+                    T::from_f64(size * (1.0 + last_bits * T::EPSILON.to_f64()))
+                };
+                let mut a = Mat::zeros(n, n);
+                (0..n).for_each(|i| a[(i, i)] = entry(1));
+                (1..n).for_each(|i| a[(i - 1, i)] = entry(4));
+                let f = decomp::svd(&a).unwrap();
+                let r = svd_ratios(a.view(), f.u.view(), &f.s, f.v.view());
+                check!(
+                    report,
+                    r.residual < LIMIT && r.orthogonality < LIMIT,
+                    "{r:?} of {a:?}"
+                );
+            }
+        });
+    }
+    sweep!(everywhere(), check);
 }

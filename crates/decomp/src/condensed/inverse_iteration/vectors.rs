@@ -176,7 +176,8 @@ fn twist<T: Real, V: Lanes<T>>(
     }
     let lambda = [V::load(&lanes[0]), V::load(&lanes[0][V::LEN..])];
     let less_low = [V::load(&lanes[1]), V::load(&lanes[1][V::LEN..])];
-    // Adding this keeps a pivot from being zero, and is far below rounding error beside λ.
+    // Adding this keeps a pivot from being zero, and is far below rounding error beside λ. It is a change to
+    // the diagonal of M, so s and p take it too: beside a still smaller entry of B, it decides their ratio.
     let tiny = V::splat(T::EPSILON * T::EPSILON);
     let nudge = [tiny * lambda[0], tiny * lambda[1]];
 
@@ -186,6 +187,7 @@ fn twist<T: Real, V: Lanes<T>>(
         let row = &mut memory[i * stride..][..stride];
         for r in 0..2 {
             let inverse = one / (V::splat(m.q[i]) + s[r] + nudge[r]);
+            s[r] = s[r] + nudge[r];
             s[r].store(&mut row[at(OF_S, r)..]);
             (V::splat(-m.beside[i]) * inverse).store(&mut row[at(TO_BELOW, r)..]);
             s[r] = (V::splat(m.e[i]) * s[r]).mul_add(inverse, less_low[r]) - lambda[r];
@@ -197,7 +199,7 @@ fn twist<T: Real, V: Lanes<T>>(
             let inverse = one / (V::splat(m.e[before]) + p + nudge[r]);
             t[r].store(&mut row[at(OF_T, r)..]);
             (V::splat(-m.beside[before]) * inverse).store(&mut row[at(TO_ABOVE, r)..]);
-            t[r] = p * inverse;
+            t[r] = (p + nudge[r]) * inverse;
         }
     }
 
