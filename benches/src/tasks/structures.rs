@@ -58,7 +58,9 @@ pub(super) fn contender<T: Number>(op: Op, a: Option<SparseMat<T>>, k: usize) ->
     Contender::new("auto", move |problem: &Problem<T>, sink| {
         let a = a.as_ref().context("not sparse")?;
         if op == Op::LowestModes {
+            // SciPy iterates to full precision, and the check asks for more than the default promises.
             let modes = TruncatedEigen::options()
+                .tolerance(f64::max(1e-13, 32.0 * T::EPSILON.to_f64()))
                 .which(Which::Smallest)
                 .compute(a, k)?;
             sink.deliver(&modes, |f| {
