@@ -297,18 +297,12 @@ fn reflect_group<T: Scalar, V: Lanes<T>, const H: usize>(group: &[Row<T>], strip
             w[j][r] = V::splat_parts(square[j][j]).mul_parts(w[j][r]);
         }
     }
-    for back in 1..GROUP {
-        let l = GROUP - back;
-        for r in 0..if T::IS_COMPLEX && l % 2 == 1 { H } else { 0 } {
-            w[l][r] = w[l - 1][r].times_i();
-        }
-        for k in 0..group_len::<T>() {
-            let j = k * T::PARTS;
-            for r in 0..if k < l / T::PARTS { H } else { 0 } {
-                w[j][r] = V::splat_parts(square[j][l]).neg_mul_add_parts(w[l][r], w[j][r]);
-            }
-        }
-    }
+    // As a loop this is too long to be unrolled for complex numbers, and w then leaves the registers.
+    allow_for::<T, V, H, 5>(square, &mut w);
+    allow_for::<T, V, H, 4>(square, &mut w);
+    allow_for::<T, V, H, 3>(square, &mut w);
+    allow_for::<T, V, H, 2>(square, &mut w);
+    allow_for::<T, V, H, 1>(square, &mut w);
     for_rows::<T>(
         vectors,
         (strip, H * V::LEN),
@@ -328,6 +322,25 @@ fn reflect_group<T: Scalar, V: Lanes<T>, const H: usize>(group: &[Row<T>], strip
             }
         },
     );
+}
+
+/// Takes the effect of real vector `L`, whose w is final, from the w of each reflector that is applied after it.
+#[inline(always)]
+fn allow_for<T: Scalar, V: Lanes<T>, const H: usize, const L: usize>(
+    square: &[Row<T>],
+    w: &mut [[V; H]; GROUP],
+) {
+    for r in 0..H {
+        if T::IS_COMPLEX && L % 2 == 1 {
+            w[L][r] = w[L - 1][r].times_i();
+        }
+    }
+    for k in 0..L / T::PARTS {
+        let j = k * T::PARTS;
+        for r in 0..H {
+            w[j][r] = V::splat_parts(square[j][L]).neg_mul_add_parts(w[L][r], w[j][r]);
+        }
+    }
 }
 
 /// Calls `body` with each row of the vectors, that row of a strip of this `width`, and the entries of the
