@@ -57,7 +57,7 @@ core_mat::tuning_table! {
     /// The same for eigenvalues, whose one stage reads only a triangle, and only once.
     two_stage_eigenvalues_bytes: 7 << 20, 16 * 16 * 4;
     /// The same with vectors, whose second back-transformation costs more than streaming much of the
-    /// matrix from memory does. This is for 256-bit registers, and wider ones halve it.
+    /// matrix from memory does. Registers under 256 bits double it, and so do complex numbers.
     two_stage_vectors_bytes: 64 << 20, 24 * 24 * 4;
     /// The sweeps of a QR iteration whose rotations are applied in one pass over the vectors.
     logged_sweeps: 32, 5;

@@ -17,8 +17,9 @@ use core_mat::{MatRef, Scalar};
 
 /// The bytes of matrix from which a reduction whose factors will be applied takes two stages.
 #[inline]
-fn two_stage_vectors_bytes() -> usize {
-    crate::tuning::get().two_stage_vectors_bytes / core_mat::simd::lanes::<f64>().max(2) * 4
+fn two_stage_vectors_bytes<T: Scalar>() -> usize {
+    let slowness = 4 / core_mat::simd::lanes::<f64>().clamp(2, 4);
+    crate::tuning::get().two_stage_vectors_bytes * slowness * T::PARTS
 }
 
 /// Whether each column j is zero but for the rows `kept(j)`. The first entries settle that for a dense

@@ -146,7 +146,7 @@ impl<'a, T: Scalar> Bidiagonalization<'a, T> {
         let out = Outputs { d, e, tau_q, tau_p };
         let tuning = crate::tuning::get();
         let least = if keep.vectors > n / 4 {
-            super::two_stage_vectors_bytes()
+            super::two_stage_vectors_bytes::<T>()
         } else {
             tuning.two_stage_singular_bytes
         };

@@ -123,7 +123,7 @@ impl<'a, T: Scalar> Tridiagonalization<'a, T> {
         let n = a.ncols();
         let tuning = crate::tuning::get();
         let least = if vectors > n / 4 {
-            super::two_stage_vectors_bytes()
+            super::two_stage_vectors_bytes::<T>()
         } else {
             tuning.two_stage_eigenvalues_bytes
         };
