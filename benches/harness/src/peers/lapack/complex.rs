@@ -1,6 +1,6 @@
 //! LAPACK's complex drivers. A complex array is a real one of twice the length.
 
-use super::library::Lapack;
+use super::{Lapack, queried_length};
 use crate::cases::Case;
 use anyhow::{Result, ensure};
 use scree_bench_peers::{Answer, Contender, Op, Problem, Scalar};
@@ -73,16 +73,18 @@ pub(super) fn contender<T: Scalar>(
     let query = driver
         .call(case, bytemuck::zeroed_vec(2 * m * n), None)?
         .work;
-    // A length comes as a float, which in f32 may have been rounded down.
-    let length = |x: T| (x.into() * (1.0 + f64::from(f32::EPSILON))) as usize;
     let lengths = match driver {
         // The SVD's real and integer workspaces have no query.
         Driver::Gesdd(_) | Driver::Gesvd(_) => [
-            length(query.0[0]),
+            queried_length(query.0[0]),
             k * (5 * k + 7).max(2 * (m + n) + 1),
             8 * k,
         ],
-        _ => [length(query.0[0]), length(query.1[0]), query.2[0] as usize],
+        _ => [
+            queried_length(query.0[0]),
+            queried_length(query.1[0]),
+            query.2[0] as usize,
+        ],
     };
     Ok(Contender::new(name, move |problem: &Problem<T>, sink| {
         library.use_threads(threads);

@@ -2,7 +2,7 @@
 //!
 //! Fortran takes every argument by address, then the length of each character argument by value.
 
-use super::library::Lapack;
+use super::{Lapack, queried_length};
 use anyhow::{Result, ensure};
 use scree_bench_peers::Scalar;
 
@@ -184,9 +184,7 @@ impl<T: Scalar> Driver<T> {
         if let Entry::Gesdd(_) = self.entry {
             integer_work = 8 * m.min(n) as i32;
         }
-        // The length comes as a float, which in f32 may have been rounded down.
-        let work = work.into() * (1.0 + f64::from(f32::EPSILON));
-        Ok((work as usize, integer_work as usize))
+        Ok((queried_length(work), integer_work as usize))
     }
 
     /// # Safety

@@ -1,6 +1,6 @@
 //! LAPACK's driver for the eigenproblem of a real matrix that is not symmetric.
 
-use super::{Lapack, column_major};
+use super::{Lapack, column_major, queried_length};
 use crate::cases::Case;
 use anyhow::{Result, ensure};
 use bytemuck::zeroed_vec;
@@ -59,7 +59,7 @@ pub fn contender<T: Scalar>(
         ensure!(info == 0, "geev returned {info}");
         Ok(arrays)
     };
-    let length = call(zeroed_vec(n * n), -1)?[3][0].into() as i32;
+    let length = queried_length(call(zeroed_vec(n * n), -1)?[3][0]) as i32;
     Ok(Contender::new(name, move |problem: &Problem<T>, sink| {
         sink.deliver(&call(column_major(problem), length)?, |[re, im, v, _]| {
             let values = re.iter().zip(im).flat_map(|(&re, &im)| [re, im]).collect();

@@ -1,6 +1,6 @@
 //! LAPACK's least-squares drivers: gels, and gelsd and gelsy, which find the rank.
 
-use super::{Lapack, column_major};
+use super::{Lapack, column_major, queried_length};
 use crate::cases::Case;
 use anyhow::{Result, ensure};
 use scree_bench_peers::{Answer, Contender, Problem, Scalar};
@@ -48,8 +48,7 @@ pub fn contender<T: Scalar>(
     );
     // SAFETY: with a length of −1 a driver writes one entry of each workspace.
     unsafe { call(entry, case, a, b, &mut work, -1, &mut integer_work) }?;
-    // The length comes as a float, which in f32 may have been rounded down.
-    let length = (work.into() * (1.0 + f64::from(f32::EPSILON))) as i32;
+    let length = queried_length(work) as i32;
     Ok(Contender::new(name, move |problem: &Problem<T>, sink| {
         library.use_threads(threads);
         let (mut a, mut b) = (column_major(problem), Vec::new());

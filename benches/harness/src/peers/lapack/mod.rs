@@ -127,6 +127,11 @@ impl Entry {
     }
 }
 
+/// The answer to a workspace query. It comes as a float, which in f32 may have been rounded down.
+fn queried_length<T: Scalar>(answer: T) -> usize {
+    (answer.into() * (1.0 + f64::from(f32::EPSILON))) as usize
+}
+
 /// The bytes that gesdd or syevd needs for a trial, if one of them solves it.
 pub fn footprint<T: Scalar>(library: &'static Lapack, trial: Trial) -> Option<usize> {
     let op = trial.case.op;

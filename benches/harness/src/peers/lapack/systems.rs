@@ -1,6 +1,6 @@
 //! LAPACK's drivers for a square system, and its two ways to an inverse.
 
-use super::{Lapack, column_major};
+use super::{Lapack, column_major, queried_length};
 use crate::cases::Case;
 use anyhow::{Result, ensure};
 use scree_bench_peers::{Answer, Contender, Op, Problem, Scalar};
@@ -63,8 +63,7 @@ pub fn contender<T: Scalar>(
         let mut work = T::default();
         // SAFETY: with a length of −1 these routines write one entry of the workspace.
         unsafe { call(entry, n, a, b, &mut work, -1) }?;
-        // The length comes as a float, which in f32 may have been rounded down.
-        length = (work.into() * (1.0 + f64::from(f32::EPSILON))) as i32;
+        length = queried_length(work) as i32;
     }
     Ok(Contender::new(name, move |problem: &Problem<T>, sink| {
         library.use_threads(threads);
