@@ -20,7 +20,8 @@ use core_mat::scratch::Scratch;
 use crate::door::error::{Error, Result};
 use crate::door::output::Factors;
 use crate::reduce::bidiagonal::Bidiagonal;
-use crate::transform::rotation::{Rotation, RotationLog, hypot, log_len};
+use crate::transform::log::{RotationLog, log_len};
+use crate::transform::rotation::{Rotation, hypot};
 
 /// The scratch that [`Bidiagonal::diagonalize`] takes.
 pub(crate) const fn iteration_len(n: usize) -> usize {
@@ -56,29 +57,20 @@ impl<T: Real> Bidiagonal<'_, T> {
         let last = self.d.len() - 1;
         let (d, e) = (&mut self.d[..=last], &mut self.e[..last]);
         if shift == T::ZERO || d[0] == T::ZERO {
-            let (mut right, mut left) = (Rotation::IDENTITY, Rotation::IDENTITY);
-            for k in 0..last {
-                let r;
-                (right, r) = Rotation::annihilate(d[k] * right.c, e[k]);
-                if k > 0 {
-                    e[k - 1] = left.s * r;
-                }
-                (left, d[k]) = Rotation::annihilate(left.c * r, d[k + 1] * right.s);
-                rotated(k, left, right);
-            }
-            let corner = d[last] * right.c;
-            (d[last], e[last - 1]) = (corner * left.c, corner * left.s);
-            return;
+            return step_without_shift(d, e, rotated);
         }
         // The first column of BᵀB − shift²·I, divided by d₀.
         let mut pivot = (d[0].abs() - shift) * (T::ONE.copysign(d[0]) + shift / d[0]);
+        // Each rotation folds the `bulge` into the `pivot`. The other two are row k of B as it stands.
         let (mut bulge, mut diagonal, mut beside) = (e[0], d[0], e[0]);
         for k in 0..last {
+            // Turn columns k and k + 1, to clear the bulge above. One appears under the diagonal.
             let (right, r) = Rotation::chained(pivot, bulge);
             if k > 0 {
                 e[k - 1] = r;
             }
             (pivot, beside) = right.apply(diagonal, beside);
+            // Turn rows k and k + 1, to clear that. The next appears in row k, beyond e[k].
             let (left, r) = Rotation::chained(pivot, right.s * d[k + 1]);
             d[k] = r;
             (pivot, diagonal) = left.apply(beside, right.c * d[k + 1]);
@@ -140,6 +132,7 @@ impl<T: Real> Bidiagonal<'_, T> {
                 d: &mut self.d[start..end],
                 e: &mut self.e[start..end - 1],
             };
+            // For the transpose, U and V change places.
             let (lefts, rights) = if upwards {
                 (&mut *v, &mut *u)
             } else {
@@ -184,7 +177,31 @@ impl<T: Real> Bidiagonal<'_, T> {
             mu = d.abs() * (mu / (mu + e.abs()));
             (smallest, largest) = (smallest.min(mu), largest.max(d.abs()).max(e.abs()));
         }
+        // A shift is safe if its error, ε times the largest value, is small beside the smallest too.
         let safe = smallest * T::from_usize(32 * (last + 1)) > largest;
         Some(if safe { self.shift() } else { T::ZERO })
     }
+}
+
+/// The same chase with a shift of zero. Each rotation from the right then clears the entry beside the
+/// diagonal as well as the bulge, and what is left is products and square roots.
+#[inline(always)]
+fn step_without_shift<T: Real>(
+    d: &mut [T],
+    e: &mut [T],
+    mut rotated: impl FnMut(usize, Rotation<T>, Rotation<T>),
+) {
+    let last = e.len();
+    let (mut right, mut left) = (Rotation::IDENTITY, Rotation::IDENTITY);
+    for k in 0..last {
+        let r;
+        (right, r) = Rotation::annihilate(d[k] * right.c, e[k]);
+        if k > 0 {
+            e[k - 1] = left.s * r;
+        }
+        (left, d[k]) = Rotation::annihilate(left.c * r, d[k + 1] * right.s);
+        rotated(k, left, right);
+    }
+    let corner = d[last] * right.c;
+    (d[last], e[last - 1]) = (corner * left.c, corner * left.s);
 }

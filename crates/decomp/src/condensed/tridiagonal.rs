@@ -17,7 +17,8 @@ use core_mat::{MatMut, Real};
 
 use crate::door::error::{Error, Result};
 use crate::reduce::tridiagonal::Tridiagonal;
-use crate::transform::rotation::{Rotation, RotationLog, hypot};
+use crate::transform::log::RotationLog;
+use crate::transform::rotation::{Rotation, hypot};
 
 impl<T: Real> Tridiagonal<'_, T> {
     /// Wilkinson's shift: the eigenvalue of the trailing 2×2 block that is nearer its last entry.
@@ -46,7 +47,9 @@ impl<T: Real> Tridiagonal<'_, T> {
     pub fn step(&mut self, shift: T, mut rotated: impl FnMut(usize, Rotation<T>)) {
         let last = self.d.len() - 1;
         let (d, e) = (&mut self.d[..=last], &mut self.e[..last]);
+        // Each rotation folds the `bulge` into the `pivot`. At first they are column 0 of T − shift·I.
         let (mut pivot, mut bulge) = (d[0] - shift, e[0]);
+        // d[k] and e[k], as the rotations so far have left them.
         let (mut diagonal, mut beside) = (d[0], e[0]);
         for k in 0..last {
             let (rotation @ Rotation { c, s }, r) = Rotation::chained(pivot, bulge);
@@ -86,6 +89,7 @@ impl<T: Real> Tridiagonal<'_, T> {
         let mut budget = n.saturating_mul(n).saturating_mul(30);
         let mut end = n;
         while end > 1 {
+            // The last block with nothing negligible off its diagonal is `start..end`.
             let negligible = |&k: &usize| {
                 self.e[k].abs() <= floor || is_negligible(self.d[k], self.e[k], self.d[k + 1])
             };

@@ -74,10 +74,13 @@ pub(crate) fn solve<T: Scalar>(
         let Some(mut svd) = svd::Problem::check(a, s, factors, (scratch, needed))? else {
             return Ok(());
         };
-        let mut reduced = svd::Reduction::of(&mut svd)?; // A = Q·B·Pᵀ
+        // A = Q·B·Pᵀ
+        let mut reduced = svd::Reduction::of(&mut svd)?;
+        // B = Û·Σ·V̂ᵀ
         reduced.solve(&mut svd, |mut b, factors, scratch| {
             b.diagonalize(factors, scratch)
-        })?; // B = U·Σ·Vᵀ
+        })?;
+        // U = Q·Û and V = P·V̂
         phase("back-transform", || reduced.back_transform(&mut svd));
         svd.finish()
     }

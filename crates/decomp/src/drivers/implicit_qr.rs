@@ -23,7 +23,7 @@ use core_mat::{MatMut, MatRef, Scalar, precompiled};
 use super::eigen;
 use crate::door::error::{Error, Result};
 use crate::door::input::Triangle;
-use crate::transform::rotation::log_len;
+use crate::transform::log::log_len;
 
 /// The scratch that [`eigen_into`] and [`values_into`] need for a matrix of order `n`.
 pub const fn scratch_len(n: usize) -> usize {

@@ -1,7 +1,8 @@
 //! The orthogonal transformations: plane rotations, and Householder reflectors from one at a time
 //! to thousands at once.
 //!
-//! - `rotation.rs`: one rotation, and a log that applies many in one pass.
+//! - `rotation.rs`: one rotation.
+//! - `log.rs`: many rotations in one pass.
 //! - `reflector.rs`: one reflector, and all that small matrices need.
 //! - `short.rs`: a reflector of two or three entries, for QR iteration on a Hessenberg matrix.
 //! - `sequence.rs`: a product of reflectors, which is how an orthogonal factor is stored.
@@ -10,6 +11,7 @@
 
 #[cfg(feature = "alloc")]
 pub(crate) mod block;
+pub(crate) mod log;
 mod reflector;
 pub(crate) mod rotation;
 mod sequence;

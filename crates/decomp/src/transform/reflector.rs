@@ -46,6 +46,7 @@ impl<T: Scalar> Mirror<T> {
     #[inline(always)]
     pub fn find<V: Lanes<T>>(mut alpha: T, tail: &mut [T]) -> Self {
         let (mut squares, mut unit) = (squares_in::<T, V>(tail), T::Real::ONE);
+        // Rarely, the squares are out of range, or there is nothing to clear.
         if !(squares >= T::Real::TINY && alpha.abs_squared() + squares <= T::Real::MAX) {
             (unit, squares) = rescale(alpha.largest_part(), T::parts_mut(tail));
             if squares == T::Real::ZERO {
@@ -58,7 +59,7 @@ impl<T: Scalar> Mirror<T> {
             alpha = alpha.over(unit);
         }
         let (sign, length) = (alpha.direction(), (alpha.abs_squared() + squares).sqrt());
-        // α − β is the sign times this.
+        // With β = −sign·‖x‖, α − β is the sign times this. Then τ = 2/vᵀv = |α − β|/‖x‖.
         let apart = alpha.abs() + length;
         Self {
             tau: apart / length,
@@ -89,7 +90,30 @@ impl<'a, T: Scalar> Reflector<'a, T> {
         &self.v[self.start..]
     }
 
-    /// A ← A·H. Panics unless A has as many columns as H.
+    /// A ← H·A: each column x becomes x − τ·(vᵀx)·v.
+    #[inline(always)]
+    pub(crate) fn apply_left_in<V: Lanes<T>>(self, mut a: MatMut<'_, T>) {
+        assert!(
+            a.nrows() == self.v.len(),
+            "the reflector and the matrix differ in size"
+        );
+        if self.tau == T::Real::ZERO {
+            return;
+        }
+        // With SIMD, four columns go at once. The second loop is the formula.
+        let mut j = 0;
+        while HAS_SIMD && j + 4 <= a.ncols() {
+            self.reflect_columns::<V, 4>(a.cols_mut([j, j + 1, j + 2, j + 3]));
+            j += 4;
+        }
+        for j in j..a.ncols() {
+            let (v, x) = (self.v(), &mut a.col_mut(j)[self.start..]);
+            let along = dot_in::<T, V>(v, x);
+            add_scaled_in::<T, V>(x, along.times(-self.tau), v);
+        }
+    }
+
+    /// A ← A·H: each row x becomes x − τ·(x·v)·vᵀ. Panics unless A has as many columns as H.
     ///
     /// This is the plain loop, for following an algorithm by hand. The reductions fuse it into
     /// their passes.
@@ -105,28 +129,6 @@ impl<'a, T: Scalar> Reflector<'a, T> {
                 .sum::<T>()
                 .times(self.tau);
             (0..v.len()).for_each(|j| a[(i, j)] -= along * v[j].conj());
-        }
-    }
-
-    /// A ← H·A: each column x becomes x − τ·(vᵀx)·v.
-    #[inline(always)]
-    pub(crate) fn apply_left_in<V: Lanes<T>>(self, mut a: MatMut<'_, T>) {
-        assert!(
-            a.nrows() == self.v.len(),
-            "the reflector and the matrix differ in size"
-        );
-        if self.tau == T::Real::ZERO {
-            return;
-        }
-        let mut j = 0;
-        while HAS_SIMD && j + 4 <= a.ncols() {
-            self.reflect_columns::<V, 4>(a.cols_mut([j, j + 1, j + 2, j + 3]));
-            j += 4;
-        }
-        for j in j..a.ncols() {
-            let (v, x) = (self.v(), &mut a.col_mut(j)[self.start..]);
-            let along = dot_in::<T, V>(v, x);
-            add_scaled_in::<T, V>(x, along.times(-self.tau), v);
         }
     }
 

@@ -1,11 +1,16 @@
-//! Plane (Givens) rotations, and a log that saves them up to be applied in bulk.
+//! One plane (Givens) rotation.
+//!
+//! ```text
+//! ⎡ c  s⎤ ⎡x⎤   ⎡r⎤
+//! ⎣−s  c⎦ ⎣y⎦ = ⎣0⎦ ,    r = √(x² + y²),    c = x/r,    s = y/r
+//! ```
+//!
+//! It mixes two rows or two columns and leaves the rest alone, so it can clear one entry of a matrix
+//! that is already mostly zeros.
 
 use core_mat::kernels::{ColumnRotation, rotate_columns};
-use core_mat::scratch::{self, Scratch};
 use core_mat::simd::HAS_SIMD;
 use core_mat::{MatMut, Real};
-
-use crate::tuning;
 
 /// The plane rotation (x, y) ↦ (c·x + s·y, c·y − s·x), with c² + s² = 1.
 ///
@@ -41,6 +46,12 @@ impl<T: Real> Rotation<T> {
         }
     }
 
+    /// The image of (x, y).
+    #[inline(always)]
+    pub fn apply(self, x: T, y: T) -> (T, T) {
+        (self.c * x + self.s * y, self.c * y - self.s * x)
+    }
+
     /// [`annihilate`](Self::annihilate) for a chain of rotations, each of which waits for the last.
     /// Since 1/r = r/r², the division need not wait for the square root. That costs one more rounding.
     #[inline(always)]
@@ -57,6 +68,7 @@ impl<T: Real> Rotation<T> {
         }
     }
 
+    /// For x and y whose squares would overflow or underflow.
     #[cold]
     #[inline(never)]
     fn annihilate_rescaled(x: T, y: T) -> (Self, T) {
@@ -71,12 +83,6 @@ impl<T: Real> Rotation<T> {
             },
             r * unit,
         )
-    }
-
-    /// The image of (x, y).
-    #[inline(always)]
-    pub fn apply(self, x: T, y: T) -> (T, T) {
-        (self.c * x + self.s * y, self.c * y - self.s * x)
     }
 
     /// Rotates columns `x` and `y` of `a`. Panics if they are out of range or the same.
@@ -98,7 +104,7 @@ impl<T: Real> Rotation<T> {
 
     /// The plain loop, for targets without SIMD.
     #[inline(never)]
-    fn rotate_entries(self, a: &mut MatMut<'_, T>, x: usize, y: usize) {
+    pub(super) fn rotate_entries(self, a: &mut MatMut<'_, T>, x: usize, y: usize) {
         let (xs, ys) = a.two_cols_mut(x, y);
         for (x, y) in xs.iter_mut().zip(ys) {
             (*x, *y) = self.apply(*x, *y);
@@ -120,79 +126,4 @@ impl<T: Real> Rotation<T> {
 #[inline(always)]
 pub(crate) fn hypot<T: Real>(x: T, y: T) -> T {
     Rotation::annihilate(x, y).1
-}
-
-/// Rotations on their way to the columns of a matrix of vectors, if there is one.
-///
-/// A QR iteration needs only its few diagonals to go on, so the vectors can lag behind and take
-/// many sweeps in one pass. They are up to date once the log is dropped.
-pub(crate) struct RotationLog<'a, T: Real> {
-    vectors: Option<MatMut<'a, T>>,
-    entries: &'a mut [ColumnRotation<T>],
-    len: usize,
-}
-
-const fn log_capacity(n: usize, sweeps: usize) -> usize {
-    // Without SIMD there is nothing to gain from waiting, and each rotation is applied at once.
-    if HAS_SIMD {
-        n.saturating_mul(if sweeps < n { sweeps } else { n })
-    } else {
-        0
-    }
-}
-
-/// The scratch that a log for `n` vectors takes.
-pub(crate) const fn log_len(n: usize) -> usize {
-    scratch::vector_len(log_capacity(n, tuning::TUNED.logged_sweeps).saturating_mul(4))
-}
-
-impl<'a, T: Real> RotationLog<'a, T> {
-    pub fn new<'s: 'a>(
-        vectors: Option<MatMut<'a, T>>,
-        n: usize,
-        scratch: &mut Scratch<'s, T>,
-    ) -> Self {
-        let capacity = if vectors.is_some() {
-            log_capacity(n, tuning::get().logged_sweeps)
-        } else {
-            0
-        };
-        Self {
-            vectors,
-            entries: scratch.rotations(capacity),
-            len: 0,
-        }
-    }
-
-    /// Notes that `rotation` is due on columns `x` and `y`.
-    #[inline(always)]
-    pub fn push(&mut self, rotation: Rotation<T>, x: usize, y: usize) {
-        if !HAS_SIMD {
-            if let Some(vectors) = &mut self.vectors {
-                rotation.rotate_entries(vectors, x, y);
-            }
-        } else if let Some(entry) = self.entries.get_mut(self.len) {
-            *entry = rotation.of_columns(x, y);
-            self.len += 1;
-            if self.len == self.entries.len() {
-                self.flush();
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn flush(&mut self) {
-        if HAS_SIMD && let Some(vectors) = &mut self.vectors {
-            rotate_columns(vectors.reborrow(), &self.entries[..self.len]);
-        }
-        self.len = 0;
-    }
-}
-
-impl<T: Real> Drop for RotationLog<'_, T> {
-    fn drop(&mut self) {
-        if self.len > 0 {
-            self.flush();
-        }
-    }
 }

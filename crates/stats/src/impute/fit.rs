@@ -1,4 +1,8 @@
 //! The iteration that every method shares: fit a model, refill, and stop when nothing moves.
+//!
+//! A *pass* takes the current fills x to their *image* g(x): what a model of the filled table predicts
+//! in the gaps. The answer is a fixed point, x = g(x). Plain iteration, x ← g(x), creeps towards it, so
+//! [`Anderson`] mixes the last few images into a longer step.
 
 use alloc::vec::Vec;
 use core::mem::take;
@@ -70,41 +74,75 @@ impl Fit {
         })
     }
 
-    /// Gaussian EM that starts from these `fills`, with no approach through heavier shrinkages.
-    pub fn from_fills(table: &mut Table, fills: Vec<f64>) -> Result<Self> {
-        let mut solver = Gaussian::new(table, fills)?;
-        solver.shrinkage = 0.0;
-        Ok(Self {
-            state: Vec::new(),
-            solver: Solver::Gaussian(solver),
+    /// Iterates the current solver, adds to the `history`, and says whether it converged.
+    fn iterate(
+        &mut self,
+        table: &mut Table,
+        mut stop: Stop,
+        history: &mut Vec<f64>,
+        report: Report<'_>,
+    ) -> Result<bool> {
+        // A Gaussian's state has a second half that is mixed too, but does not choose the mixture.
+        let unmeasured = match self.solver {
+            Solver::Gaussian(_) => self.state.len() / 2,
+            _ => 0,
+        };
+        let mut image = zeros(self.state.len())?;
+        let mut mixer = Anderson::new(image.len(), unmeasured)?;
+        loop {
+            report(history.len())?;
+            let is_last = history.len() + 1 >= stop.max_iterations;
+            if is_last {
+                // What is returned must not come from an extrapolation that nothing has checked.
+                mixer.return_to_best(&mut self.state);
+            }
+            let (change, step) =
+                match self.pass(table, &mut image, mixer.residual_norm, stop.tolerance) {
+                    Err(Error::SingularCovariance) if mixer.retreat(&mut self.state) => continue,
+                    outcome => outcome?,
+                };
+
+            push(history, change)?;
+            let converged =
+                change.max(step.drift) <= self.tolerance(stop) && mixer.is_sound(step.objective);
+            if converged || is_last {
+                self.state = image;
+                return Ok(converged);
+            }
+            stop.tolerance = (stop.tolerance).max(take(&mut stop.reduction) * change);
+            mixer.advance(&mut self.state, &image, step.objective);
+        }
+    }
+
+    /// One plain step, from the state to its `image`. Returns the largest change in a fill, in
+    /// standard deviations.
+    fn pass(
+        &mut self,
+        table: &mut Table,
+        image: &mut [f64],
+        last_step: f64,
+        tolerance: f64,
+    ) -> Result<(f64, Step)> {
+        let state = &self.state;
+        Ok(match &mut self.solver {
+            Solver::Means => (0.0, Step::default()),
+            Solver::LowRank(solver) => {
+                table.set_fills(state);
+                let step = solver.pass(table, state, image, last_step, tolerance)?;
+                (largest_change(table, state, image)?, step)
+            }
+            Solver::Gaussian(solver) => {
+                let step = solver.pass(table, state, image)?;
+                (
+                    largest_change(table, &solver.old_fills, &solver.fills)?,
+                    step,
+                )
+            }
         })
     }
 
-    pub fn fills(&self) -> &[f64] {
-        match &self.solver {
-            Solver::Gaussian(solver) => &solver.fills,
-            _ => &self.state,
-        }
-    }
-
-    /// The model that gave the fills, if it is Gaussian.
-    pub fn normal(&self) -> Option<&Normal> {
-        match &self.solver {
-            Solver::Gaussian(solver) => Some(&solver.normal),
-            _ => None,
-        }
-    }
-
-    /// The model that gave the fills.
-    pub fn into_model(self) -> Model {
-        match self.solver {
-            Solver::Means => Model::Means,
-            Solver::LowRank(solver) => Model::LowRank(solver.components),
-            Solver::Gaussian(solver) => Model::Gaussian(solver.normal),
-        }
-    }
-
-    /// Iterates `method`, whose λ is in the table's working units. `report` is told the number of
+    /// Iterates the methods that lead to `method`, roughly, and then that one. Its λ is in the table's
+    /// working units. `report` is told the number of
     /// iterations before each.
     pub fn run(
         &mut self,
@@ -160,45 +198,6 @@ impl Fit {
         }
     }
 
-    /// Iterates the current solver, adds to the `history`, and says whether it converged.
-    fn iterate(
-        &mut self,
-        table: &mut Table,
-        mut stop: Stop,
-        history: &mut Vec<f64>,
-        report: Report<'_>,
-    ) -> Result<bool> {
-        let unmeasured = match self.solver {
-            Solver::Gaussian(_) => self.state.len() / 2,
-            _ => 0,
-        };
-        let mut image = zeros(self.state.len())?;
-        let mut mixer = Anderson::new(image.len(), unmeasured)?;
-        loop {
-            report(history.len())?;
-            let is_last = history.len() + 1 >= stop.max_iterations;
-            if is_last {
-                // What is returned must not come from an extrapolation that nothing has checked.
-                mixer.return_to_best(&mut self.state);
-            }
-            let (change, step) =
-                match self.pass(table, &mut image, mixer.residual_norm, stop.tolerance) {
-                    Err(Error::SingularCovariance) if mixer.retreat(&mut self.state) => continue,
-                    outcome => outcome?,
-                };
-
-            push(history, change)?;
-            let converged =
-                change.max(step.drift) <= self.tolerance(stop) && mixer.is_sound(step.objective);
-            if converged || is_last {
-                self.state = image;
-                return Ok(converged);
-            }
-            stop.tolerance = (stop.tolerance).max(take(&mut stop.reduction) * change);
-            mixer.advance(&mut self.state, &image, step.objective);
-        }
-    }
-
     fn tolerance(&self, stop: Stop) -> f64 {
         match &self.solver {
             Solver::Gaussian(solver) if stop.allows_rounding => {
@@ -208,6 +207,7 @@ impl Fit {
         }
     }
 
+    /// Changes to `method`, and keeps as much of the state as that allows.
     fn adopt(&mut self, table: &mut Table, method: Method) -> Result {
         match (&mut self.solver, method) {
             (_, Method::Means) => *self = Self::new(table)?,
@@ -224,31 +224,38 @@ impl Fit {
         Ok(())
     }
 
-    /// One plain step, from the state to its `image`. Returns the largest change in a fill, in
-    /// standard deviations.
-    fn pass(
-        &mut self,
-        table: &mut Table,
-        image: &mut [f64],
-        last_step: f64,
-        tolerance: f64,
-    ) -> Result<(f64, Step)> {
-        let state = &self.state;
-        Ok(match &mut self.solver {
-            Solver::Means => (0.0, Step::default()),
-            Solver::LowRank(solver) => {
-                table.set_fills(state);
-                let step = solver.pass(table, state, image, last_step, tolerance)?;
-                (largest_change(table, state, image)?, step)
-            }
-            Solver::Gaussian(solver) => {
-                let step = solver.pass(table, state, image)?;
-                (
-                    largest_change(table, &solver.old_fills, &solver.fills)?,
-                    step,
-                )
-            }
+    /// Gaussian EM that starts from these `fills`, with no approach through heavier shrinkages.
+    pub fn from_fills(table: &mut Table, fills: Vec<f64>) -> Result<Self> {
+        let mut solver = Gaussian::new(table, fills)?;
+        solver.shrinkage = 0.0;
+        Ok(Self {
+            state: Vec::new(),
+            solver: Solver::Gaussian(solver),
         })
+    }
+
+    pub fn fills(&self) -> &[f64] {
+        match &self.solver {
+            Solver::Gaussian(solver) => &solver.fills,
+            _ => &self.state,
+        }
+    }
+
+    /// The model that gave the fills, if it is Gaussian.
+    pub fn normal(&self) -> Option<&Normal> {
+        match &self.solver {
+            Solver::Gaussian(solver) => Some(&solver.normal),
+            _ => None,
+        }
+    }
+
+    /// The model that gave the fills.
+    pub fn into_model(self) -> Model {
+        match self.solver {
+            Solver::Means => Model::Means,
+            Solver::LowRank(solver) => Model::LowRank(solver.components),
+            Solver::Gaussian(solver) => Model::Gaussian(solver.normal),
+        }
     }
 }
 

@@ -5,6 +5,10 @@
 //!                                       regularized   1 − ν/σⱼ²   for j < k
 //!                                       soft          1 − λ/σⱼ    for σⱼ > λ
 //! ```
+//!
+//! Z is the filled table, standardized. ν estimates the σ² that noise alone would give, so a regularized
+//! fit keeps the share of each component that is signal. The SVD changes little between passes, so the last
+//! axes and a few steps of subspace iteration usually stand in for it.
 
 use alloc::vec::Vec;
 
@@ -18,6 +22,31 @@ use super::memory::{identity, list, product, repeated, zeros};
 use super::subspace::{Factors, Standardized, resized, width_for};
 use super::table::Table;
 use super::{Method, Result};
+
+/// The shares dⱼ that are above 0, from the leading σ and the `total` of all σ².
+fn shares(method: Method, table: &Table, values: &[f64], total: f64) -> Result<Vec<f64>> {
+    let (most, lambda, noise) = match method {
+        Method::Regularized { rank } => (rank, 0.0, noise(table, rank, values, total)),
+        Method::SoftThreshold { lambda, max_rank } => (max_rank.unwrap_or(usize::MAX), lambda, 0.0),
+        Method::LowRank { rank } => return repeated(1.0, rank),
+        _ => return Ok(Vec::new()),
+    };
+    let shares = (values.iter().take(most)).map(|s| 1.0 - lambda / s - noise / (s * s));
+    list(shares.take_while(|&d| d > 0.0))
+}
+
+/// ν: what k components leave, per degree of freedom left, as a σ². It is at most the next σ².
+fn noise(table: &Table, k: usize, values: &[f64], total: f64) -> f64 {
+    let (n, p) = table.shape();
+    let squares = |values: &[f64]| values.iter().map(|s| s * s).sum::<f64>();
+    let left = match values.len() == n.min(p) {
+        true => squares(&values[k..]),
+        false => (total - squares(&values[..k])).max(0.0),
+    };
+    let free_rows = n - usize::from(table.columns.standardize.center);
+    let per_cell = left / ((free_rows - k) as f64 * (p - k) as f64);
+    (per_cell * (n as f64 * p as f64) / table.full_rank() as f64).min(values[k] * values[k])
+}
 
 /// The most steps of subspace iteration in one pass.
 const MOST_STEPS: usize = 12;
@@ -53,12 +82,7 @@ impl LowRank {
         tolerance: f64,
     ) -> Result<Step> {
         let total = self.restandardize(table, fills)?;
-        let yardsticks = table.columns.yardsticks()?;
-        let smallest = (yardsticks.iter().zip(&self.components.scale))
-            .fold(f64::INFINITY, |least, (size, scale)| {
-                least.min(size / scale)
-            });
-        let unit = smallest * Real::sqrt(table.rows.as_slice().len() as f64);
+        let unit = self.unit(table)?;
         let slack = (0.25 * last_step).min(0.02 * Real::sqrt(total));
         let (factors, drift) = self.factor(table, total, slack.max(tolerance * unit))?;
         self.refill(table, &factors, image)?;
@@ -66,6 +90,17 @@ impl LowRank {
             drift: drift / unit,
             objective: self.objective(table, &factors.values, total),
         })
+    }
+
+    /// The Frobenius norm of a change to Z that moves every cell by the least of the columns' standard
+    /// deviations.
+    fn unit(&self, table: &Table) -> Result<f64> {
+        let yardsticks = table.columns.yardsticks()?;
+        let smallest = (yardsticks.iter().zip(&self.components.scale))
+            .fold(f64::INFINITY, |least, (size, scale)| {
+                least.min(size / scale)
+            });
+        Ok(smallest * Real::sqrt(table.rows.as_slice().len() as f64))
     }
 
     /// What the plain iteration lowers: the squared error of the fit, with twice the penalty of
@@ -131,6 +166,7 @@ impl LowRank {
             model.shares = shares(method, table, &factors.values, total)?;
             let drift = drift(method, &factors);
             rank = model.shares.len();
+            // Every σ so far is kept, so there may be more to find.
             if rank == model.axes.ncols() {
                 rank *= 2;
                 continue;
@@ -141,6 +177,7 @@ impl LowRank {
                 return Ok((factors, drift));
             }
         }
+        // The rank is too near the size of the table for iteration to pay: take the whole SVD.
         let values;
         (values, model.axes) = z.decompose()?;
         model.shares = shares(method, table, &values, total)?;
@@ -177,31 +214,6 @@ impl LowRank {
         });
         Ok(())
     }
-}
-
-/// The shares dⱼ that are above 0, from the leading σ and the `total` of all σ².
-fn shares(method: Method, table: &Table, values: &[f64], total: f64) -> Result<Vec<f64>> {
-    let (most, lambda, noise) = match method {
-        Method::Regularized { rank } => (rank, 0.0, noise(table, rank, values, total)),
-        Method::SoftThreshold { lambda, max_rank } => (max_rank.unwrap_or(usize::MAX), lambda, 0.0),
-        Method::LowRank { rank } => return repeated(1.0, rank),
-        _ => return Ok(Vec::new()),
-    };
-    let shares = (values.iter().take(most)).map(|s| 1.0 - lambda / s - noise / (s * s));
-    list(shares.take_while(|&d| d > 0.0))
-}
-
-/// ν: what k components leave, per degree of freedom left, as a σ². It is at most the next σ².
-fn noise(table: &Table, k: usize, values: &[f64], total: f64) -> f64 {
-    let (n, p) = table.shape();
-    let squares = |values: &[f64]| values.iter().map(|s| s * s).sum::<f64>();
-    let left = match values.len() == n.min(p) {
-        true => squares(&values[k..]),
-        false => (total - squares(&values[..k])).max(0.0),
-    };
-    let free_rows = n - usize::from(table.columns.standardize.center);
-    let per_cell = left / ((free_rows - k) as f64 * (p - k) as f64);
-    (per_cell * (n as f64 * p as f64) / table.full_rank() as f64).min(values[k] * values[k])
 }
 
 /// How much the last step moved the fit. A σ is low while its vector moves, so one that is just

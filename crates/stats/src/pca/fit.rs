@@ -69,11 +69,13 @@ impl<'a, T: Real> Table<'a, T> {
     fn centre_dense(self, x: MatRef<'_, T>) -> Result<Centring<T>, Error> {
         let ((n, p), job) = (x.shape(), self.job);
         let pass = |products| self.columns(Moments::of(x, self.weights, job.options, products)?);
+        // Squaring would lose the small variances of such a table, so it goes straight to the SVD.
         let is_low_rank =
             (is_single::<T>() || job.options.keep == Keep::All) && gram::seems_of_low_rank(x)?;
         if is_low_rank && !is_single::<T>() {
             return Ok((pass(Products::None)?.0, None));
         }
+        // The shortcuts, in the order of their cost: a few components; a wide table; a tall one.
         #[cfg(feature = "rand")]
         if let Some(search) = Search::of_dense(job, (n, p), is_low_rank) {
             let columns = pass(Products::None)?.0;

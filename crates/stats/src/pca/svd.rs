@@ -1,5 +1,8 @@
 //! The definition, which is always accurate: an SVD of the standardized data Z.
 //!
+//! Z is also divided by √(n − 1), so ZᵀZ is the covariance matrix. With Z = U·Σ·Vᵀ, the columns of V
+//! are then the axes, and the σ are the standard deviations along them.
+//!
 //! For tall data it is the SVD of the R of Z = Q·R, which has the same values and right vectors,
 //! and is found a block of rows at a time.
 
@@ -26,6 +29,7 @@ pub(super) fn axes<T: Real>(
         z.write(copy.view_mut());
         return of_rows(job, copy.view(), columns);
     }
+    // The R of the rows so far stands for them, and is factored again with the next rows.
     let (mut r, lengths) = (matrix(0, p)?, Some(&columns.deviations[..]));
     for (top, stage) in z.stages(p) {
         job.options.monitor.report("factor", top, Some(n))?;
@@ -50,6 +54,7 @@ pub(super) fn of_rows<T: Real>(
         Ok(job.all_axes(deviations, converted(v.cols(..kept))?))
     };
     let axes = axes_of(&found.s, found.v)?;
+    // If the columns are in very different units, a small σ may be real and yet under the SVD's error.
     if !axes.call_for_jacobi(columns) {
         return Ok(axes);
     }
@@ -57,8 +62,10 @@ pub(super) fn of_rows<T: Real>(
     Ok(axes_of(&s, v)?.judged_by_reach(columns))
 }
 
-/// The singular values `s` that are real, if those are under half, and otherwise all. The others are
-/// rounding error beside the first, and together hold no more than that of any column of these `lengths`.
+/// `s` without its tail of rounding errors, if that tail is over half of it.
+///
+/// A value is in the tail if it is rounding error beside the first, and if dropping it and those after it
+/// changes no column by more than the rounding error of that column's own length.
 fn without_rounding<'a>(s: &'a [f64], v: &Mat<f64>, lengths: &[f64]) -> Result<&'a [f64], Error> {
     const ROUNDING: f64 = 16.0 * f64::EPSILON;
     let mut room = listed(lengths.iter().map(|length| ROUNDING * length))?;

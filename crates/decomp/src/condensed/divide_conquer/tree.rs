@@ -26,7 +26,8 @@ use crate::door::memory::buffer;
 use crate::door::output::Factors;
 use crate::reduce::bidiagonal::Bidiagonal;
 use crate::reduce::tridiagonal::Tridiagonal;
-use crate::transform::rotation::{Rotation, RotationLog};
+use crate::transform::log::RotationLog;
+use crate::transform::rotation::Rotation;
 use crate::tuning;
 
 /// Some consecutive columns of the matrix, and the diagonal blocks of the vectors that go with them.

@@ -1,4 +1,12 @@
 //! Householder QR as the textbook has it, one column at a time.
+//!
+//! Reflector k clears column k below the diagonal. It spares the rows above, so earlier zeros stay.
+//!
+//! ```text
+//! × × ×      r r r      r r r
+//! × × ×  →   · × ×  →   · r r          Hₙ ⋯ H₁·A = R,  so  A = Q·R  with  Q = H₁ ⋯ Hₙ
+//! × × ×      · × ×      · · ×
+//! ```
 
 use core_mat::{MatMut, Scalar};
 
@@ -18,12 +26,8 @@ pub(crate) fn factor<T: Scalar>(mut a: MatMut<'_, T>, tau: &mut [T::Real], mut r
 fn step<T: Scalar>(k: usize, a: MatMut<'_, T>, mut r: MatMut<'_, T>) -> T::Real {
     let (pivot, mut trailing) = a.into_block(.., k..).split_first_col();
     let (Reflector { tau, .. }, beta) = Reflector::annihilate(&mut pivot[k..]);
-    Reflector {
-        tau,
-        v: pivot,
-        start: k,
-    }
-    .apply_left(trailing.reborrow());
+    let (v, start) = (pivot, k);
+    Reflector { tau, v, start }.apply_left(trailing.reborrow());
     r[(k, k)] = beta;
     move_to_r(trailing.into_block(k..=k, ..), r.block_mut(k..=k, k + 1..));
     tau

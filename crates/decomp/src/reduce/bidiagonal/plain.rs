@@ -29,6 +29,7 @@ pub(super) fn reduce<T: Scalar>(mut a: MatMut<'_, T>, out: Outputs<'_, T>, row: 
             break;
         }
 
+        // A row is not a slice, so its reflector is found in a copy.
         let row = &mut row[k + 1..];
         (0..row.len()).for_each(|j| row[j] = trailing[(0, j)].conj());
         let (right, beta) = Reflector::annihilate(row);

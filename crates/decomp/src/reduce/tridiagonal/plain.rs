@@ -31,6 +31,7 @@ pub(super) fn reduce<T: Scalar>(
         let (tau, u, n) = (h.tau(), h.v(), h.v().len());
         (taus[k], t.e[k]) = (tau, beta);
 
+        // p = τ·A·u, which is kept in `w`. The upper triangle is the mirror of the lower.
         for i in 0..n {
             let entry = |j: usize| {
                 if j <= i {
@@ -41,8 +42,10 @@ pub(super) fn reduce<T: Scalar>(
             };
             w[i] = (0..n).map(|j| entry(j) * u[j]).sum::<T>().times(tau);
         }
+        // w = p − ½τ·(uᵀp)·u
         let along_u = T::Real::HALF * tau * (0..n).map(|i| (u[i].conj() * w[i]).re()).sum();
         (0..n).for_each(|i| w[i] -= u[i].times(along_u));
+        // A ← A − u·wᵀ − w·uᵀ
         for j in 0..n {
             (j..n).for_each(|i| trailing[(i, j)] -= u[i] * w[j].conj() + w[i] * u[j].conj());
         }
