@@ -12,7 +12,7 @@ core_mat::tuning_table! {
     qr_blocked_entries: 4096, 24;
     /// The largest order that is factored or solved by the plain algorithm. It is less than a tile.
     plain_solve_order: 3, 1;
-    /// The largest that LU and L·D·Lᵀ factor without moving its rows. From there on, passing over
+    /// The largest that L·D·Lᵀ factors without moving its rows. From there on, passing over
     /// whole columns costs more than exchanging rows.
     unmoved_order: 40, 5;
     /// The bytes of the largest matrix that is factored or inverted in cache, on one thread.
@@ -32,7 +32,10 @@ core_mat::tuning_table! {
     /// The columns of a pivoted Cholesky or L·D·Lᵀ factorization between updates of the rest. Each
     /// costs a product with those before it in its panel.
     pivoted_panel: 32, 3;
-    /// The fewest columns of a large inverse that are solved for at a time. Narrow strips skip more zeros,
+    /// The bytes of the largest inverse whose strips go through whole triangles, with a column in each lane.
+    /// A strip then stays in the second-level cache. It is a third of that if a triangle is read across its columns.
+    lane_inverse_bytes: 40 << 20, 4000;
+    /// The fewest columns of a larger inverse that are solved for at a time. Narrow strips skip more zeros,
     /// and wide ones read the factors less often.
     inverse_strip: 48, 5;
 

@@ -1,7 +1,8 @@
 //! A permutation as the exchanges that make it: of row k with row `swaps[k]`, for each k in turn.
 
-use core_mat::simd::HAS_SIMD;
-use core_mat::{MatMut, Scalar, threads};
+use core_mat::simd::{HAS_SIMD, Lanes, for_chunks};
+use core_mat::threads::{self, Direction};
+use core_mat::{MatMut, Scalar, dispatch};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::check_shape;
@@ -27,6 +28,36 @@ pub(crate) fn swap_rows<'s, T: Scalar>(
         let col = x.col_mut(j);
         swaps.clone().for_each(|(k, &i)| col.swap(k, i as usize));
     }
+}
+
+/// Exchanges column k of `x` with column i, a register at a time.
+#[inline(always)]
+pub(crate) fn swap_cols<T: Scalar, V: Lanes<T>>(mut x: MatMut<'_, T>, k: usize, i: usize) {
+    if i != k {
+        let (x, y) = x.two_cols_mut(k, i);
+        let y = &mut y[..x.len()];
+        for_chunks::<T, V>(
+            x.len(),
+            #[inline(always)]
+            |at| {
+                let old: V = at.load(x);
+                at.store(x, at.load::<T, V>(y));
+                at.store(y, old);
+            },
+        );
+    }
+}
+
+/// Exchanges column k of `x` with column `swaps[k]`, for each k in the given order.
+pub(crate) fn swap_cols_in_turn<T: Scalar>(x: MatMut<'_, T>, swaps: &[u32], order: Direction) {
+    #[inline(always)]
+    fn run<T: Scalar, V: Lanes<T>>(mut x: MatMut<'_, T>, swaps: &[u32], order: Direction) {
+        for step in 0..swaps.len() {
+            let k = order.nth(step, swaps.len());
+            swap_cols::<T, V>(x.reborrow(), k, swaps[k] as usize);
+        }
+    }
+    dispatch!(Scalar: run(x: MatMut<'a, T>, swaps: &'a [u32], order: Direction))
 }
 
 /// The work of a pass over a matrix of this order, as threads count it. One that fits in a core's cache

@@ -1,7 +1,7 @@
 //! Copying a matrix into padded memory, and measuring it on the way, in one pass.
 
 use core_mat::kernels::{copy_scaled_in, vector::largest_lane};
-use core_mat::simd::Lanes;
+use core_mat::simd::{Lanes, MAX_LANES};
 use core_mat::{MatMut, MatRef, Real, Scalar, dispatch, threads};
 
 use crate::factor::tiles::{WIDTH, tiled_order};
@@ -31,6 +31,33 @@ pub(crate) fn load<T: Scalar>(padded: MatMut<'_, T>, a: MatRef<'_, T>) -> Seen<T
         padded,
         &|first, strip| dispatch!(Scalar: whole_strip(strip: MatMut<'a, T>, first: usize, a: MatRef<'a, T>) -> Seen<T::Real>),
     )
+}
+
+/// Copies the transpose of `a` to `padded`, whose sides are whole registers. Returns the 1-norm of `a`, as
+/// [`load`] does.
+#[inline]
+pub(crate) fn load_rows<T: Scalar>(padded: MatMut<'_, T>, a: MatRef<'_, T>) -> T::Real {
+    if !a.is_col_major() && !a.t().is_col_major() {
+        load(padded, a.t());
+        return a.norm_1();
+    }
+    let copy = |first: usize, rows: MatMut<'_, T>| {
+        let a = a.cols(first.min(a.ncols())..a.ncols().min(first + rows.nrows()));
+        let size = dispatch!(Scalar: by_squares(rows: MatMut<'a, T>, a: MatRef<'a, T>) -> T::Real);
+        Seen {
+            size,
+            ..Seen::default()
+        }
+    };
+    let norm = match padded.nrows() {
+        n if n <= tiled_order::<T>() => copy(0, padded),
+        n => share(n * padded.ncols(), padded.row_strips(strip_len(n)), &copy),
+    };
+    if are_squares_lost::<T>(norm.size) {
+        a.norm_1()
+    } else {
+        norm.size
+    }
 }
 
 /// Copies the lower triangle of `a` to `padded`, with zeros above and a real diagonal. If there is a `mirror`,
@@ -80,18 +107,31 @@ pub(crate) fn norm_of_lower<T: Scalar>(
 type CopyStrip<'a, T> = &'a (dyn Fn(usize, MatMut<'_, T>) -> Seen<<T as Scalar>::Real> + Sync);
 
 fn in_strips<T: Scalar>(padded: MatMut<'_, T>, copy: CopyStrip<'_, T>) -> Seen<T::Real> {
-    const PARTS: usize = 16;
     // A matrix that one thread will factor should be in that thread's cache.
-    if padded.ncols() <= tiled_order::<T>() {
-        return copy(0, padded);
+    match padded.ncols() {
+        n if n <= tiled_order::<T>() => copy(0, padded),
+        n => share(n * padded.nrows(), padded.col_strips(strip_len(n)), copy),
     }
-    let (work, width) = (
-        threads::work([padded.nrows(), padded.ncols(), threads::PASS]),
-        padded.ncols().div_ceil(PARTS),
+}
+
+/// The most strips that threads share.
+const PARTS: usize = 16;
+
+#[inline]
+fn strip_len(len: usize) -> usize {
+    len.div_ceil(PARTS).next_multiple_of(MAX_LANES)
+}
+
+fn share<'a, T: Scalar>(
+    entries: usize,
+    strips: impl Iterator<Item = (usize, MatMut<'a, T>)>,
+    copy: CopyStrip<'_, T>,
+) -> Seen<T::Real> {
+    let (work, mut seen) = (
+        threads::work([entries, threads::PASS]),
+        [Seen::default(); PARTS],
     );
-    let mut seen = [Seen::default(); PARTS];
-    let parts = padded.col_strips(width.next_multiple_of(16)).zip(&mut seen);
-    threads::for_each(work, parts, |((first, strip), seen)| {
+    threads::for_each(work, strips.zip(&mut seen), |((first, strip), seen)| {
         *seen = copy(first, strip)
     });
     seen.into_iter().fold(Seen::default(), Seen::join)
@@ -120,9 +160,50 @@ pub(crate) fn magnitudes<T: Scalar, V: Lanes<T>>(x: V) -> V {
     }
 }
 
+/// Whether a sum of [`magnitudes`] cannot be trusted.
+#[inline(always)]
+fn are_squares_lost<T: Scalar>(sum: T::Real) -> bool {
+    T::IS_COMPLEX && !(T::Real::TINY.sqrt()..=Real::MAX).contains(&sum)
+}
+
+#[inline(always)]
+fn by_squares<T: Scalar, V: Lanes<T>>(mut rows: MatMut<'_, T>, a: MatRef<'_, T>) -> T::Real {
+    let (is_turned, (m, n)) = (a.is_col_major(), a.shape());
+    let (mut largest, mut zeros) = (V::zero(), V::zero());
+    for j in (0..rows.nrows() / V::LEN).map(|r| r * V::LEN) {
+        let mut sums = V::zero();
+        for i in (0..rows.ncols() / V::LEN).map(|r| r * V::LEN) {
+            let (lines, along, across) = if is_turned { (a, i, j) } else { (a.t(), j, i) };
+            let mut square = [V::zero(); MAX_LANES];
+            if i + V::LEN <= m && j + V::LEN <= n {
+                let lines = lines.block(along..along + V::LEN, across..across + V::LEN);
+                for k in 0..V::LEN {
+                    square[k] = V::load(lines.col(k));
+                }
+            } else {
+                for k in 0..V::LEN {
+                    if across + k < lines.ncols() {
+                        square[k] = register_at(lines.col(across + k), along);
+                    }
+                }
+            }
+            if is_turned {
+                square = V::transposed(square);
+            }
+            let mut to = rows.block_mut(j..j + V::LEN, i..i + V::LEN);
+            for k in 0..V::LEN {
+                square[k].store(to.col_mut(k));
+                sums = sums + magnitudes(square[k]);
+            }
+        }
+        (largest, zeros) = (largest.max(sums), zeros + sums.mul_parts(V::zero()));
+    }
+    largest_lane([largest; 4]) + zeros.sum().re()
+}
+
 /// Copies the columns of `a` from `first` on, which make whole slivers of `strip`.
 #[inline(always)]
-pub(crate) fn whole_strip<T: Scalar, V: Lanes<T>>(
+fn whole_strip<T: Scalar, V: Lanes<T>>(
     mut strip: MatMut<'_, T>,
     first: usize,
     a: MatRef<'_, T>,
@@ -151,7 +232,8 @@ pub(crate) fn whole_strip<T: Scalar, V: Lanes<T>>(
         while i < rows {
             for c in 0..WIDTH {
                 let from = if j + c >= n {
-                    &[]
+                    // A load of no lanes is slow if its address is not mapped.
+                    &to[c][..0]
                 } else if a.is_col_major() {
                     a.col(j + c)
                 } else {
@@ -165,7 +247,7 @@ pub(crate) fn whole_strip<T: Scalar, V: Lanes<T>>(
         }
         for c in 0..WIDTH {
             let mut size = sums[c].sum().re();
-            if T::IS_COMPLEX && !(T::Real::TINY.sqrt()..=Real::MAX).contains(&size) {
+            if are_squares_lost::<T>(size) {
                 size = to[c].iter().map(|x| x.abs()).sum();
             }
             (seen.size, zeros) = (Real::max(seen.size, size), zeros + T::Real::ZERO * size);

@@ -19,5 +19,6 @@ pub mod qr;
 pub(crate) mod search;
 #[cfg(feature = "alloc")]
 pub(crate) mod tiles;
+#[cfg(feature = "alloc")]
+pub(crate) mod transpose;
 pub(crate) mod triangular;
-pub(crate) mod unmoved;

@@ -95,8 +95,9 @@ pub(crate) fn widest_panel(order: usize) -> usize {
 /// The columns of the next panel, with so many left and so many done. Panels are narrow where little
 /// runs beside them, which is at both ends, but the last few columns are not worth sharing.
 #[inline]
-pub(crate) fn panel_width(left: usize, done: usize) -> usize {
-    let shared = (left / 10).next_multiple_of(24).min(done + 24);
+pub(crate) fn panel_width<T: Scalar>(left: usize, done: usize) -> usize {
+    let step = strip_height::<T>().clamp(16, 32);
+    let shared = (left / 7).next_multiple_of(step).min(done + step);
     widest_panel(if left <= 96 { left } else { shared })
 }
 
@@ -160,13 +161,12 @@ pub(crate) fn with_memory<T: Scalar, R, const SMALL: usize>(
     Some(body(memory))
 }
 
-/// Runs `body` on padded memory for a matrix of this shape, if there is room.
+/// Runs `body` on memory with this padding, if there is room.
 #[inline]
 pub(crate) fn with_padded<T: Scalar, R>(
-    (m, n): (usize, usize),
+    padding: Padding,
     body: impl FnOnce(MatMut<'_, T>) -> R,
 ) -> Option<R> {
-    let padding = Padding::of::<T>(m, n);
     with_memory::<T, R, 416>(padding.len(), |memory| body(padding.view_mut(memory)))
 }
 

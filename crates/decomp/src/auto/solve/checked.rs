@@ -4,7 +4,8 @@
 //!   exact, and keeps the units of the equations and of the unknowns out of the condition number.
 //! - If U has grown far beyond A, the matrix is one of the rare ones that defeat partial pivoting, and
 //!   is factored again with complete pivoting.
-//! - If the estimate of the condition number is over 1/ε, there is no answer worth returning. But in a sparse
+//! - Two solves show that most matrices are far from singular. Any other gets an estimate of its condition
+//!   number, which takes about seven. If that is over 1/ε, there is no answer worth returning. But in a sparse
 //!   matrix the largest entries can mislead the scaling, so it is tried once more from the diagonal. That
 //!   is close to the best scaling for a covariance.
 
@@ -26,6 +27,7 @@ use crate::factor::exchanges::origin;
 use crate::factor::factors::Factors;
 use crate::factor::load::load;
 use crate::factor::lu::with_complete_pivoting;
+use crate::factor::transpose::transpose;
 
 /// The factors of R⁻¹·A·C⁻¹, where R and C are diagonal and hold the units of the rows and columns.
 struct Equilibrated<T: Scalar> {
@@ -70,6 +72,8 @@ impl<T: Scalar> Equilibrated<T> {
             cols,
         };
         f.load(a, start)?;
+        transpose(f.lu.padded());
+        f.lu.is_transposed = true;
         let outcome = eliminate(&mut f.lu, f.norm);
         // The entries start under 2, and those of a random matrix grow to about √n times that.
         if f.lu.entries().largest_part() < T::Real::from_usize(16 + 2 * n) {
@@ -88,6 +92,7 @@ impl<T: Scalar> Equilibrated<T> {
 
     /// Copies A and scales it.
     fn load(&mut self, a: MatRef<'_, T>, start: Start) -> Result {
+        self.lu.is_transposed = false;
         if !load(self.lu.padded(), a).size.is_finite() {
             unit_of(a)?;
         }
@@ -115,10 +120,9 @@ impl<T: Scalar> Equilibrated<T> {
 
     fn if_regular(self) -> Result<Self> {
         let (u, n) = (self.lu.entries(), self.rows.len());
-        if self
-            .factors()
-            .estimate_condition(self.norm, Scalar::ONE, &mut vector(n)?)
-            >= T::Real::EPSILON
+        let (f, x) = (self.factors(), &mut vector(n)?[..]);
+        if f.probe_inverse(x) * self.norm * T::Real::EPSILON < T::Real::from_f64(1e-4)
+            || f.estimate_condition(self.norm, Scalar::ONE, x) >= T::Real::EPSILON
         {
             return Ok(self);
         }

@@ -22,6 +22,7 @@ use crate::factor::determinant::{Determinant, LogDeterminant};
 use crate::factor::exchanges::origin;
 use crate::factor::factors::Factors;
 use crate::factor::load::load_lower;
+use crate::factor::lu;
 use crate::factor::tiles::{Padding, with_memory};
 use crate::factor::triangular::Triangular;
 
@@ -30,6 +31,8 @@ use crate::factor::triangular::Triangular;
 pub struct Factorization<T: Scalar = f64> {
     memory: Buffer<T>,
     padding: Padding,
+    /// Whether the memory holds the transpose of the factors.
+    pub(super) is_transposed: bool,
     pub(super) order: usize,
     pub(super) kind: Kind<T>,
     pub(super) pivots: Vec<u32>,
@@ -124,14 +127,18 @@ fn solve_with<T: Scalar>(f: &Factors<'_, T>, unit: T::Real, b: MatRef<'_, T>) ->
 
 impl<T: Scalar> Factorization<T> {
     /// Room for a matrix of this order.
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(order: usize, pivots: usize, kind: Kind<T>) -> Result<Self> {
-        let padding = Padding::of::<T>(order, order);
+        let padding = match kind {
+            Kind::Lu { .. } => lu::rows::padding::<T>(order, order),
+            _ => Padding::of::<T>(order, order),
+        };
         let memory = buffer(padding.len())?;
         let pivots = listed(0..pivots as u32)?;
         Ok(Self {
             memory,
             padding,
+            is_transposed: false,
             order,
             kind,
             pivots,
@@ -183,9 +190,13 @@ impl<T: Scalar> Factorization<T> {
     /// The matrix that holds the factors.
     #[inline]
     pub(super) fn entries(&self) -> MatRef<'_, T> {
-        self.padding
-            .view(&self.memory)
-            .block(..self.order, ..self.order)
+        let stored = self.padding.view(&self.memory);
+        let stored = stored.block(..self.order, ..self.order);
+        if self.is_transposed {
+            stored.t()
+        } else {
+            stored
+        }
     }
 
     /// L, for a kind whose diagonal is ones.
@@ -208,7 +219,7 @@ impl<T: Scalar> Factorization<T> {
         Ok(order)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn factors(&self) -> Result<Factors<'_, T>> {
         let (a, pivots) = (self.entries(), &self.pivots[..]);
         Ok(match self.kind {
@@ -243,7 +254,12 @@ impl<T: Scalar> Factorization<T> {
     /// If `b` has the wrong number of rows or an entry that is not finite, X overflows, a pivoted Cholesky
     /// factorization stopped short of full rank, or memory runs out.
     pub fn solve<'b>(&self, b: impl Into<MatRef<'b, T>>) -> Result<Mat<T>, Error> {
-        Self::solve_for(&self.factors()?, self.unit, b.into())
+        // The factors are described where they are used, since moving the description takes as long as a small solve.
+        fn run<T: Scalar>(f: &Factorization<T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
+            solve_with(&f.factors()?, f.unit, b)
+        }
+        let (f, b) = (self, b.into());
+        precompiled!(Scalar: run(f: &'a Factorization<T>, b: MatRef<'a, T>) -> Result<Mat<T>>)
     }
 
     /// The X for which Aᵀ·X = B.

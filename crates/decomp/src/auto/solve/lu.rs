@@ -8,9 +8,8 @@ use super::factorization::{Factorization, Kind, finite, is_a_factorization, resc
 use crate::door::error::{Error, Result};
 use crate::door::input::{order_of, unit_of};
 use crate::door::memory::copy;
-use crate::factor::load::load;
-use crate::factor::lu::{factor_padded, tiled};
-use crate::factor::tiles::{is_read_in_place, tiled_order};
+use crate::factor::load::load_rows;
+use crate::factor::lu::rows;
 
 /// P·A = L·U, from [`lu`](fn@lu). Its methods for solving are those of [`Factorization`].
 #[derive(Clone, Debug)]
@@ -38,14 +37,8 @@ pub fn lu<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Lu<T>, Error> {
 fn factor<T: Scalar>(a: MatRef<'_, T>) -> Result<Lu<T>> {
     let n = order_of(a)?;
     let mut f = Factorization::new(n, n, Kind::Lu { norm: Scalar::ZERO })?;
-    if is_read_in_place(a, tiled_order::<T>()) {
-        let (padded, pivots) = f.parts();
-        let (first_zero, seen) = tiled::factor(padded, n, pivots, Some(a));
-        if safe_unit(seen.size) == T::Real::ONE {
-            return finish(&mut f, seen.size, first_zero).map(|()| Lu(f));
-        }
-    }
-    let mut norm = load(f.padded(), a).size;
+    f.is_transposed = true;
+    let mut norm = load_rows(f.padded(), a);
     f.unit = safe_unit(norm);
     if f.unit != T::Real::ONE {
         let factor = unit_of(a).map(|_| T::Real::ONE / f.unit)?;
@@ -56,15 +49,11 @@ fn factor<T: Scalar>(a: MatRef<'_, T>) -> Result<Lu<T>> {
     Ok(Lu(f))
 }
 
-/// Factors the matrix that `f` holds, which has this 1-norm.
+/// Factors the matrix whose transpose `f` holds, which has this 1-norm.
+#[inline(always)]
 pub(super) fn eliminate<T: Scalar>(f: &mut Factorization<T>, norm: T::Real) -> Result {
     let (padded, pivots) = f.parts();
-    let first_zero = factor_padded(padded, pivots);
-    finish(f, norm, first_zero)
-}
-
-#[inline]
-fn finish<T: Scalar>(f: &mut Factorization<T>, norm: T::Real, first_zero: Option<usize>) -> Result {
+    let first_zero = rows::factor(padded, (pivots.len(), pivots.len()), pivots)?;
     f.kind = Kind::Lu { norm };
     // Every entry of L and U has a part in some pivot.
     let u = f.entries();

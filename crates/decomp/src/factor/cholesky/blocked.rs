@@ -9,21 +9,21 @@
 //! One of them does the next diagonal block first, and factors it meanwhile.
 
 use core_mat::buffer::Buffer;
-use core_mat::{MatMut, Scalar, threads};
+use core_mat::{MatMut, MatRef, Scalar, threads};
 
 use crate::door::error::{Error, Result};
 use crate::factor::load::load_lower;
 use crate::factor::look_ahead::look_ahead;
 use crate::factor::tiles::{
-    Packed, Right, panel_width, strip_height, strip_width, widest_panel, with_padded,
+    Packed, Padding, Right, panel_width, strip_height, strip_width, widest_panel, with_padded,
 };
 use crate::factor::triangular::Triangular;
-use crate::factor::triangular::tiled::{Equations, Sides};
+use crate::factor::triangular::tiled::Sides;
 
 /// Factors `a` by way of a padded copy, or plainly if there is no room for one.
 pub(super) fn in_cache<T: Scalar>(mut a: MatMut<'_, T>) -> Result {
     let n = a.ncols();
-    let outcome = with_padded((n, n), |mut l| {
+    let outcome = with_padded(Padding::of::<T>(n, n), |mut l| {
         super::banded::factor(l.reborrow(), n, Some(a.view()))?;
         (0..n).for_each(|j| a.col_mut(j)[j..].copy_from_slice(&l.col(j)[j..n]));
         Ok(())
@@ -34,7 +34,7 @@ pub(super) fn in_cache<T: Scalar>(mut a: MatMut<'_, T>) -> Result {
 /// Factors the upper triangle, if there is room for its transpose.
 pub(super) fn by_transpose<T: Scalar>(mut a: MatMut<'_, T>) -> Option<Result> {
     let n = a.ncols();
-    with_padded((n, n), |mut l| {
+    with_padded(Padding::of::<T>(n, n), |mut l| {
         load_lower(l.reborrow(), a.view().t(), None);
         super::factor_padded(l.reborrow(), n)?;
         for (first, mut strip) in a.reborrow().col_strips(16) {
@@ -51,10 +51,9 @@ pub(super) fn by_transpose<T: Scalar>(mut a: MatMut<'_, T>) -> Option<Result> {
 /// Factors the lower triangle, plainly if there is no room for a panel.
 pub(super) fn factor<T: Scalar>(mut a: MatMut<'_, T>) -> Result {
     let (n, widest) = (a.ncols(), widest_panel(a.ncols()));
-    let (Some(mut packed), Some(mut triangle)) = (
-        Packed::new(n, widest),
-        Buffer::try_new(Equations::<T>::len(widest)),
-    ) else {
+    let (Some(mut packed), Some(mut triangle)) =
+        (Packed::new(n, widest), Buffer::try_new(widest * widest))
+    else {
         return super::plain_lower(a);
     };
     let factor_block = |mut block: MatMut<'_, T>, triangle: &mut [T], before: usize| {
@@ -64,19 +63,21 @@ pub(super) fn factor<T: Scalar>(mut a: MatMut<'_, T>) -> Result {
             },
             error => error,
         })?;
-        Equations::pack(Triangular::lower(block.view()).conj(), triangle);
+        // Its rows are read for each strip below, so they are kept close together.
+        let width = block.ncols();
+        for j in 0..width {
+            (j..width).for_each(|i| triangle[i * width + j] = block[(i, j)].conj());
+        }
         Ok::<_, Error>(())
     };
-    let (mut j, mut end) = (0, panel_width(n, 0));
+    let (mut j, mut end) = (0, panel_width::<T>(n, 0));
     factor_block(a.block_mut(..end, ..end), &mut triangle, 0)?;
     while end < n {
-        let (width, m, ahead) = (end - j, n - end, panel_width(n - end, end));
+        let (width, m, ahead) = (end - j, n - end, panel_width::<T>(n - end, end));
         let (below, rest) = a.block_mut(end.., j..).split_cols(width);
 
-        let (equations, work) = (
-            Equations::packed(&triangle, width),
-            threads::work([m, width, width]),
-        );
+        let rows = MatRef::from_row_major(&triangle[..width * width], width, width);
+        let (l, work) = (Triangular::lower(rows), threads::work([m, width, width]));
         let height = m
             .div_ceil(4 * threads::count(work))
             .next_multiple_of(strip_height::<T>());
@@ -84,7 +85,7 @@ pub(super) fn factor<T: Scalar>(mut a: MatMut<'_, T>) -> Result {
             .row_strips(height)
             .zip(packed.reshape((m, width)).chunks_mut(height * width));
         threads::for_each(work, parts, |((_, rows), memory)| {
-            equations.solve(rows, Sides::Rows, memory)
+            l.solve_in_strips(rows, Sides::Rows, memory)
         });
 
         let (first, later) = rest.split_cols(ahead);

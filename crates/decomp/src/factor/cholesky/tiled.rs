@@ -156,7 +156,12 @@ fn reduced<'a, T: Scalar, V: Lanes<T>, const H: usize>(
         tile = tile.taken_from(a.block(rows.clone(), ..WIDTH));
     } else {
         for c in 0..WIDTH {
-            let col = if c < a.ncols() { a.col(c) } else { &[] };
+            // A load of no lanes is slow if its address is not mapped.
+            let col = if c < a.ncols() {
+                a.col(c)
+            } else {
+                &a.col(0)[..0]
+            };
             for r in 0..H {
                 tile.0[c][r] =
                     V::load_partial(&col[col.len().min(i + r * V::LEN)..]) - tile.0[c][r];

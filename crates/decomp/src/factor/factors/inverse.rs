@@ -6,29 +6,27 @@
 use core::ops::Range;
 
 use core_mat::kernels::mirror_lower;
-use core_mat::{MatMut, Scalar, threads};
+use core_mat::threads::{self, Direction};
+use core_mat::{MatMut, Scalar};
 
 use super::Factors;
-use crate::factor::exchanges::{pass_work, swap_rows};
+use crate::factor::exchanges::{pass_work, swap_cols_in_turn, swap_rows};
 use crate::tuning;
 
 impl<T: Scalar> Factors<'_, T> {
     /// X ← A⁻¹, with no checks.
     pub(crate) fn invert(&self, mut x: MatMut<'_, T>) {
         #[cfg(feature = "alloc")]
-        let is_done = super::inverse_in_cache::invert(self, x.reborrow());
+        let is_done = super::inverse_by_strips::invert(self, x.reborrow());
         #[cfg(not(feature = "alloc"))]
         let is_done = false;
         if !is_done {
-            let (n, width) = (
-                self.order,
-                tuning::get().inverse_strip * (1 + self.order / 600).min(4),
-            );
-            threads::for_each(
-                threads::work([n, n, n]),
-                x.reborrow().col_strips(width),
-                |(j, x)| self.columns(j, x),
-            );
+            let n = self.order;
+            let width = tuning::get().inverse_strip * (1 + n / 600).min(4);
+            let strips = x.reborrow().col_strips(width);
+            threads::for_each(threads::work([n, n, n]), strips, |(j, x)| {
+                self.columns(j, x)
+            });
         }
         if self.is_symmetric {
             mirror_lower(x.reborrow());
@@ -38,15 +36,13 @@ impl<T: Scalar> Factors<'_, T> {
         }
         let work = pass_work::<T>(self.row_swaps.len());
         let height = self.order.div_ceil(threads::count(work)).max(1);
-        threads::for_each(work, x.row_strips(height), |(_, mut x)| {
-            for (k, &j) in self.row_swaps.iter().enumerate().rev() {
-                x.swap_cols(k, j as usize);
-            }
+        threads::for_each(work, x.row_strips(height), |(_, x)| {
+            swap_cols_in_turn(x, self.row_swaps, Direction::Backward)
         });
     }
 
     /// Sets `x` to the columns of U⁻¹·D⁻¹·L⁻¹ from j on.
-    fn columns(&self, j: usize, mut x: MatMut<'_, T>) {
+    pub(super) fn columns(&self, j: usize, mut x: MatMut<'_, T>) {
         let rows = self.wanted_rows(j..j + x.ncols());
         x.fill(T::ZERO);
         (0..x.ncols()).for_each(|k| x[(j + k, k)] = T::ONE);

@@ -5,7 +5,7 @@
 
 mod inverse;
 #[cfg(feature = "alloc")]
-mod inverse_in_cache;
+mod inverse_by_strips;
 mod operations;
 
 use core_mat::{MatMut, MatRef, Real, Scalar, precompiled};

@@ -1,5 +1,6 @@
 //! Solutions, the determinant and the condition of a matrix of the form P·A·Qᵀ = L·D·U, with no checks.
 
+use core_mat::threads::Direction;
 use core_mat::{MatMut, MatRef, Real, Scalar};
 
 use super::Factors;
@@ -8,7 +9,7 @@ use crate::door::input::{Triangle, unit_of};
 use crate::door::triangle::check_triangle;
 use crate::factor::condition::{Product, estimate_norm_1};
 use crate::factor::determinant::Determinant;
-use crate::factor::exchanges::{origin, swap_rows};
+use crate::factor::exchanges::{origin, swap_cols_in_turn, swap_rows};
 use crate::factor::ldlt::BlockDiagonal;
 use crate::factor::triangular::Triangular;
 
@@ -16,13 +17,13 @@ impl<'a, T: Scalar> Factors<'a, T> {
     /// X ← A⁻¹·X = Qᵀ·U⁻¹·D⁻¹·L⁻¹·P·X, with no checks.
     pub(crate) fn solve(&self, mut x: MatMut<'_, T>) {
         swap_rows(x.reborrow(), self.row_swaps.iter().enumerate());
-        if let Some(l) = self.lower {
+        if let Some(l) = &self.lower {
             l.solve(x.reborrow());
         }
-        if let Some(d) = self.middle {
+        if let Some(d) = &self.middle {
             (0..x.ncols()).for_each(|j| d.solve(0, x.col_mut(j)));
         }
-        if let Some(u) = self.upper {
+        if let Some(u) = &self.upper {
             u.solve(x.reborrow());
         }
         swap_rows(x, self.col_swaps.iter().enumerate().rev());
@@ -30,9 +31,7 @@ impl<'a, T: Scalar> Factors<'a, T> {
 
     /// X ← X·A⁻¹, with no checks.
     pub(super) fn solve_right(&self, mut x: MatMut<'_, T>) {
-        for (k, &j) in self.col_swaps.iter().enumerate() {
-            x.swap_cols(k, j as usize);
-        }
+        swap_cols_in_turn(x.reborrow(), self.col_swaps, Direction::Forward);
         if let Some(u) = self.upper {
             u.solve_right(x.reborrow());
         }
@@ -42,9 +41,7 @@ impl<'a, T: Scalar> Factors<'a, T> {
         if let Some(l) = self.lower {
             l.solve_right(x.reborrow());
         }
-        for (k, &j) in self.row_swaps.iter().enumerate().rev() {
-            x.swap_cols(k, j as usize);
-        }
+        swap_cols_in_turn(x, self.row_swaps, Direction::Backward);
     }
 
     /// The product of the factors' determinants. Each exchange changes the sign.
@@ -95,6 +92,27 @@ impl<'a, T: Scalar> Factors<'a, T> {
         } else {
             Scalar::ZERO
         }
+    }
+
+    /// A lower bound on ‖A⁻¹‖₁, by one step of the power method. It is not finite if a solution is not.
+    ///
+    /// The start has no pattern, and each of the two solves multiplies its part along the last singular
+    /// vector by ‖A⁻¹‖. So the bound is k times too small with a chance of about 1/k².
+    #[cfg(feature = "alloc")]
+    pub(crate) fn probe_inverse(&self, x: &mut [T]) -> T::Real {
+        let mut state = 1_u32;
+        for x in x.iter_mut() {
+            state = (state ^ state >> 15).wrapping_mul(0x9E37_79B1);
+            *x = T::from_real(Real::from_f64(
+                f64::from(state as i32) / f64::from(i32::MAX),
+            ));
+        }
+        let mut solved_size = |f: &Self| {
+            f.solve(MatMut::from_col_major(x, self.order, 1));
+            MatRef::from(&*x).largest_part()
+        };
+        let first = solved_size(self);
+        solved_size(&self.adjoint()) / first
     }
 
     /// The triangles whose diagonals are read.

@@ -103,10 +103,19 @@ impl<'a, T: Scalar> BlockDiagonal<'a, T> {
         }
     }
 
-    /// The same for one vector.
+    /// The same for one vector, from the start of a block.
     #[inline(always)]
     pub fn solve(self, first: usize, x: &mut [T]) {
-        self.solve_rows(first, MatMut::from_col_major(x, 1, self.beside.len()));
+        let (mut k, x) = (first, &mut x[..self.beside.len()]);
+        while k < x.len() {
+            if let Some(pair) = self.pair(k) {
+                (x[k], x[k + 1]) = pair.solve(x[k], x[k + 1]);
+                k += 2;
+            } else {
+                x[k] = x[k].over(self.single(k));
+                k += 1;
+            }
+        }
     }
 
     /// The first block that is zero.

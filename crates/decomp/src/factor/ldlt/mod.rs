@@ -30,6 +30,7 @@
 //! ```
 
 mod blocks;
+mod live_rows;
 mod panel;
 mod rule;
 mod unmoved;
@@ -45,9 +46,9 @@ use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, check_scratch, check_shape};
 use crate::door::triangle::check_in_place;
 use crate::factor::exchanges::{origin, pass_work, swap_rows};
-use crate::factor::unmoved::suits;
 use crate::tuning;
 use core_mat::simd::HAS_SIMD;
+use live_rows::suits;
 use panel::Panel;
 use unmoved::Square;
 

@@ -1,4 +1,4 @@
-//! L·D·Lᴴ of a small matrix, with [its variables left where they are](crate::factor::unmoved).
+//! L·D·Lᴴ of a small matrix, with [its variables left where they are](super::live_rows).
 //!
 //! Both triangles are kept up to date, so the rule can read any column at once.
 
@@ -6,10 +6,10 @@ use core_mat::simd::Lanes;
 use core_mat::{MatMut, Scalar, dispatch};
 
 use super::blocks::Pair;
+use super::live_rows::{MOST_ROWS, Rows, load, subtract, with_registers};
 use super::panel::gather;
 use super::rule::{Entry, is_too_small};
 use crate::factor::search::sizes_of;
-use crate::factor::unmoved::{MOST_ROWS, Rows, load, subtract, with_registers};
 
 pub(super) struct Square<'a, T> {
     pub a: MatMut<'a, T>,

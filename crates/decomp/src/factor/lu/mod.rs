@@ -31,16 +31,16 @@
 #[cfg(feature = "alloc")]
 mod blocked;
 #[cfg(feature = "alloc")]
-pub(crate) mod tiled;
+mod panel;
 #[cfg(feature = "alloc")]
-mod unmoved;
+pub(crate) mod rows;
+#[cfg(feature = "alloc")]
+mod tiled;
 
 use core_mat::{MatMut, Scalar, precompiled};
 
 use crate::door::error::{Error, Result};
 use crate::door::input::{check_shape, unit_of};
-#[cfg(feature = "alloc")]
-use crate::factor::tiles::{is_plain, tiled_order};
 
 /// The plain algorithm. Returns the column of the first pivot that is zero.
 #[inline(always)]
@@ -159,20 +159,10 @@ pub fn factor_in_place<T: Scalar>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Resul
 /// [`plain`], or a faster form of it.
 pub(crate) fn factor<T: Scalar>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
     #[cfg(feature = "alloc")]
-    match a.shape() {
-        (m, n) if is_plain(m.max(n)) || pivots.is_empty() => {}
-        (m, n) if m.max(n) <= tiled_order::<T>() => return blocked::in_cache(a, pivots),
-        _ => return blocked::factor(a, pivots),
+    let mut a = a;
+    #[cfg(feature = "alloc")]
+    if let Some(first_zero) = rows::by_transpose(a.reborrow(), pivots) {
+        return first_zero;
     }
     plain(a, pivots)
-}
-
-/// [`factor`] for a square matrix that is already padded.
-#[cfg(feature = "alloc")]
-pub(crate) fn factor_padded<T: Scalar>(a: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
-    match pivots.len() {
-        n if is_plain(n) => plain(a.into_block(..n, ..n), pivots),
-        n if n <= tiled_order::<T>() => tiled::factor(a, n, pivots, None).0,
-        n => blocked::factor(a.into_block(..n, ..n), pivots),
-    }
 }

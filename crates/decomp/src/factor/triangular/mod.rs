@@ -152,16 +152,20 @@ impl<'a, T: Scalar> Triangular<'a, T> {
 
     /// X ← T⁻¹·X.
     #[doc(alias = "dtrsm")]
-    pub fn solve(self, x: MatMut<'_, T>) {
+    #[inline]
+    pub fn solve(&self, x: MatMut<'_, T>) {
         #[cfg(feature = "alloc")]
         if self.suits_tiles() {
             let is_contiguous = self.entries.is_col_major() || self.entries.t().is_col_major();
             let leaf = tuning::get().triangle_leaf;
             return match x.ncols() {
-                ..=3 if is_contiguous => {
-                    in_halves(self, x, Sides::Columns, (4 * leaf, vector::solve))
+                1 if is_contiguous && x.nrows() <= 4 * leaf => {
+                    vector::solve_one(self, x.into_col(0))
                 }
-                _ => in_halves(self, x, Sides::Columns, (leaf, tiled::solve)),
+                ..=3 if is_contiguous => {
+                    in_halves(*self, x, Sides::Columns, (4 * leaf, vector::solve))
+                }
+                _ => in_halves(*self, x, Sides::Columns, (leaf, tiled::solve)),
             };
         }
         self.substitute(x);
@@ -183,7 +187,8 @@ impl<'a, T: Scalar> Triangular<'a, T> {
 
     /// Whether the fast forms pay, and can multiply by reciprocals where the plain one divides.
     #[cfg(feature = "alloc")]
-    pub fn suits_tiles(self) -> bool {
+    #[inline]
+    pub fn suits_tiles(&self) -> bool {
         let has_reciprocal = |k| self.entries[(k, k)].largest_part() >= T::Real::MIN_POSITIVE;
         !is_plain(self.order()) && (self.is_unit || (0..self.order()).all(has_reciprocal))
     }

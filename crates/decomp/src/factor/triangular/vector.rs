@@ -17,8 +17,21 @@ use crate::factor::tiles::WIDTH;
 
 /// X ← T⁻¹·X, for a T with contiguous rows or columns, whose diagonal has finite reciprocals.
 pub(super) fn solve<T: Scalar>(t: Triangular<'_, T>, mut sides: MatMut<'_, T>, _: Sides) {
+    (0..sides.ncols()).for_each(|j| solve_one(&t, sides.col_mut(j)));
+}
+
+/// The same for one side.
+#[inline(always)]
+pub(super) fn solve_one<T: Scalar>(t: &Triangular<'_, T>, x: &mut [T]) {
     #[inline(always)]
-    fn run<T: Scalar, V: Lanes<T>>(t: Triangular<'_, T>, x: &mut [T]) {
+    fn run<T: Scalar, V: Lanes<T>>(t: &Triangular<'_, T>, x: &mut [T]) {
+        // The conjugate of the solution solves the conjugate of the equations.
+        let conjugate = |x: &mut [T]| {
+            if T::IS_COMPLEX && t.is_conjugated {
+                x.iter_mut().for_each(|x| *x = x.conj())
+            }
+        };
+        conjugate(x);
         let (a, is_unit) = (t.entries, t.is_unit);
         match (a.is_col_major(), t.is_lower) {
             (true, true) => by_fours::<T, V, false, true>(a, is_unit, x),
@@ -26,19 +39,9 @@ pub(super) fn solve<T: Scalar>(t: Triangular<'_, T>, mut sides: MatMut<'_, T>, _
             (false, true) => by_fours::<T, V, true, true>(a.t(), is_unit, x),
             (false, false) => by_fours::<T, V, true, false>(a.t(), is_unit, x),
         }
+        conjugate(x);
     }
-    // The conjugate of the solution solves the conjugate of the equations.
-    let conjugate = |x: &mut MatMut<'_, T>| {
-        if t.square().is_conjugated() {
-            x.conjugate()
-        }
-    };
-    conjugate(&mut sides);
-    for j in 0..sides.ncols() {
-        let x = sides.col_mut(j);
-        dispatch!(Scalar: run(t: Triangular<'a, T>, x: &'a mut [T]));
-    }
-    conjugate(&mut sides);
+    dispatch!(Scalar: run(t: &'a Triangular<'a, T>, x: &'a mut [T]))
 }
 
 /// The columns of `a` are those of the triangle, or else its `ROWS`.

@@ -12,11 +12,11 @@ use crate::factor::search::{lane_of, largest_everywhere};
 use crate::tuning;
 
 /// The bits of the mask, which is more than the tuning asks for.
-pub(crate) const MOST_ROWS: usize = 64;
+pub(super) const MOST_ROWS: usize = 64;
 
 /// Whether a matrix of this order is factored so. Its columns are then up to six registers.
 #[inline]
-pub(crate) fn suits<T>(order: usize) -> bool {
+pub(super) fn suits<T>(order: usize) -> bool {
     simd::HAS_SIMD && order > 0 && order <= tuning::get().unmoved_order.min(6 * simd::lanes::<T>())
 }
 
@@ -36,10 +36,10 @@ macro_rules! with_registers {
         }
     };
 }
-pub(crate) use with_registers;
+pub(super) use with_registers;
 
 /// Where the rows would be, had they been exchanged.
-pub(crate) struct Rows {
+pub(super) struct Rows {
     /// The row in each place.
     pub at: [u8; MOST_ROWS],
     /// The place of each row.
@@ -133,7 +133,7 @@ impl Rows {
 
 /// A column as registers.
 #[inline(always)]
-pub(crate) fn load<T, V: Lanes<T>, const H: usize>(col: &[T]) -> [V; H] {
+pub(super) fn load<T, V: Lanes<T>, const H: usize>(col: &[T]) -> [V; H] {
     let mut x = [V::zero(); H];
     for r in 0..H {
         x[r] = V::load(&col[r * V::LEN..]);
@@ -143,7 +143,7 @@ pub(crate) fn load<T, V: Lanes<T>, const H: usize>(col: &[T]) -> [V; H] {
 
 /// Takes l·u from a column, and returns what is left.
 #[inline(always)]
-pub(crate) fn subtract<T, V: Lanes<T>, const H: usize>(col: &mut [T], l: [V; H], u: T) -> [V; H] {
+pub(super) fn subtract<T, V: Lanes<T>, const H: usize>(col: &mut [T], l: [V; H], u: T) -> [V; H] {
     let (mut x, u) = (load::<T, V, H>(col), V::splat(u));
     for r in 0..H {
         x[r] = l[r].neg_mul_add(u, x[r]);
