@@ -145,7 +145,7 @@ fn both_sides_of_each_crossover_to_two_stages() {
         let (t, svd, eigen) = (tuning::get(), Solver::SVD[0], Solver::EIGEN[0]);
         // A pass reads half of a symmetric matrix.
         let with_vectors =
-            t.two_stage_vectors_bytes / core_mat::simd::lanes::<f64>().clamp(2, 4) * 4;
+            t.two_stage_vectors_bytes / core_mat::simd::lanes::<f64>().clamp(2, 8) * 8;
         let mut crossovers = vec![
             (svd, Job::Values, t.two_stage_singular_bytes),
             (eigen, Job::Values, 2 * t.two_stage_eigenvalues_bytes),
@@ -196,7 +196,7 @@ fn vectors_through_two_stages_of_real_size() {
 
         if T::PRECISION == 53 {
             let n =
-                (t.two_stage_vectors_bytes / core_mat::simd::lanes::<f64>().min(4) / 2).isqrt() + 3;
+                (t.two_stage_vectors_bytes / core_mat::simd::lanes::<f64>().max(2)).isqrt() + 3;
             let a = Problem::grid(&Solver::SVD[..1], &[Kind::Uniform], &[(n, n)])[0].matrix::<T>();
             let examine =
                 || report.examine(Solver::SVD[0], a.view(), &[Job::Vectors], &Known::default());

@@ -18,7 +18,7 @@ use core_mat::{MatRef, Scalar};
 /// The bytes of matrix from which a reduction whose factors will be applied takes two stages.
 #[inline]
 fn two_stage_vectors_bytes<T: Scalar>() -> usize {
-    let slowness = 4 / core_mat::simd::lanes::<f64>().clamp(2, 4);
+    let slowness = 8 / core_mat::simd::lanes::<f64>().clamp(2, 8);
     crate::tuning::get().two_stage_vectors_bytes * slowness * T::PARTS
 }
 
