@@ -41,7 +41,10 @@ core_mat::tuning_table! {
 
     /// The order from which reflectors are applied in groups, to transposed strips. Those need
     /// the heap, which a problem under order 16 is promised not to touch.
-    strips_order: 16, 7;
+    strips_order: 18, 7;
+    /// The most rows that take reflectors one by one in such a strip, which then lies on the stack. It is
+    /// whole registers.
+    short_strip_rows: 32, 6;
     /// The fewest entries in each part of a fused reduction pass, of which threads take one
     /// or more each.
     pass_part_entries: 32_000, 8;

@@ -3,6 +3,7 @@
 pub(crate) mod balance;
 pub(crate) mod cutoff;
 pub(crate) mod error;
+pub(crate) mod exchanges;
 pub(crate) mod graded;
 pub(crate) mod input;
 #[cfg(feature = "alloc")]

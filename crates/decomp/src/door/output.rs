@@ -5,6 +5,8 @@ use core_mat::kernels::vector::{largest_in, largest_lane, scale_in};
 use core_mat::simd::{HAS_SIMD, Lanes, MAX_LANES, Mask, for_chunks, lanes_below};
 use core_mat::{MatMut, Real, Scalar, dispatch, threads};
 
+use crate::door::exchanges::swap_cols_in_turn;
+
 /// The vectors that go with a list of values, as far as they are wanted. Eigenvectors are `v`.
 pub(crate) struct Factors<'a, T> {
     pub u: Option<MatMut<'a, T>>,
@@ -161,8 +163,7 @@ pub(crate) fn sort_descending<T: Real>(
         values.swap(k, order[k] as usize);
     }
     let order = &*order;
-    let exchange =
-        |a: MatMut<'_, T>| dispatch!(exchange_columns(a: MatMut<'a, T>, order: &'a [u32]));
+    let exchange = |a: MatMut<'_, T>| swap_cols_in_turn(a, order, threads::Direction::Forward);
     for factor in factors.each() {
         let work = threads::work([factor.nrows(), order.len(), 2 * threads::PASS]);
         match threads::count(work) {
@@ -206,24 +207,6 @@ pub(crate) fn rank_descending<T: Real>(values: &[T], order: &mut [u32]) {
     }
 }
 
-#[inline(always)]
-fn exchange_columns<T: Real, V: Lanes<T>>(mut a: MatMut<'_, T>, partners: &[u32]) {
-    for (k, &partner) in partners.iter().enumerate() {
-        if partner as usize != k {
-            let (x, y) = a.two_cols_mut(k, partner as usize);
-            for_chunks::<T, V>(
-                x.len(),
-                #[inline(always)]
-                |at| {
-                    let held: V = at.load(x);
-                    at.store(x, at.load::<T, V>(y));
-                    at.store(y, held);
-                },
-            );
-        }
-    }
-}
-
 /// Multiplies each column of `v` by the sign or the phase that makes its largest entry positive, and its
 /// partner among the first `pairs` columns of `u` by the same.
 pub(crate) fn fix_signs<T: Scalar>(factors: Factors<'_, T>, pairs: usize) {
@@ -252,23 +235,45 @@ pub(crate) fn fix_signs<T: Scalar>(factors: Factors<'_, T>, pairs: usize) {
 
 #[inline(always)]
 fn fix_strip<T: Scalar, V: Lanes<T>>(mut v: MatMut<'_, T>, mut u: Option<MatMut<'_, T>>) {
-    for j in 0..v.ncols() {
-        let Some(leading) = leading_entry::<T, V>(v.col(j)) else {
-            return;
-        };
-        let sign = v[(leading, j)].direction().conj();
-        // A short column is multiplied in less time than a wrong guess at this branch costs.
-        if (HAS_SIMD && v.nrows() <= RUN) || sign != T::ONE {
-            scale_in::<T, V>(v.col_mut(j), sign);
-            if T::IS_COMPLEX {
-                v[(leading, j)] = T::from_real(v[(leading, j)].re());
-            }
-            if let Some(u) = &mut u
-                && j < u.ncols()
-            {
-                scale_in::<T, V>(u.col_mut(j), sign);
+    // A masked store would hold up the loads of the next column. So several are searched before any is
+    // changed, and that takes no mask.
+    const GROUP: usize = if HAS_SIMD { 8 } else { 1 };
+    for first in (0..v.ncols()).step_by(GROUP) {
+        let (cols, mut leading) = (first..v.ncols().min(first + GROUP), [0; GROUP]);
+        for j in cols.clone() {
+            let Some(i) = leading_entry::<T, V>(v.col(j)) else {
+                return;
+            };
+            leading[j - first] = i;
+        }
+        for (j, i) in cols.zip(leading) {
+            let sign = v[(i, j)].direction().conj();
+            // A short column is multiplied in less time than a wrong guess at this branch costs.
+            if (HAS_SIMD && v.nrows() <= RUN) || sign != T::ONE {
+                multiply::<T, V>(v.col_mut(j), sign);
+                if T::IS_COMPLEX {
+                    v[(i, j)] = T::from_real(v[(i, j)].re());
+                }
+                if let Some(u) = &mut u
+                    && j < u.ncols()
+                {
+                    multiply::<T, V>(u.col_mut(j), sign);
+                }
             }
         }
+    }
+}
+
+/// x ← `sign`·x. The last register overlaps the one before it, and is read before that is written.
+#[inline(always)]
+fn multiply<T: Scalar, V: Lanes<T>>(x: &mut [T], sign: T) {
+    match x.len().checked_sub(V::LEN) {
+        Some(last) if HAS_SIMD => {
+            let end = V::splat(sign) * V::load(&x[last..]);
+            scale_in::<T, V>(&mut x[..last.next_multiple_of(V::LEN)], sign);
+            end.store(&mut x[last..]);
+        }
+        _ => x.iter_mut().for_each(|x| *x *= sign),
     }
 }
 

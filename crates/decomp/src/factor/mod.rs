@@ -4,7 +4,6 @@ pub mod cholesky;
 pub(crate) mod condition;
 pub(crate) mod determinant;
 pub(crate) mod doubled;
-pub(crate) mod exchanges;
 pub(crate) mod factors;
 pub mod ldlt;
 #[cfg(feature = "alloc")]

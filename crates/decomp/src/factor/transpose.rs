@@ -3,7 +3,7 @@
 use core_mat::simd::{Lanes, MAX_LANES};
 use core_mat::{MatMut, MatRef, Scalar, dispatch, threads};
 
-use crate::factor::exchanges::pass_work;
+use crate::door::exchanges::pass_work;
 
 /// The columns of the transpose of a square.
 #[inline(always)]

@@ -36,7 +36,7 @@ fn larger_svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -
         count: 1,
     };
     let (task, v_rows, weight) = match factors.any() {
-        true => (task, layout.n, 50),
+        true => (task, layout.n, 32),
         false => (Task::Values, 0, 17),
     };
     if !(suits::<T>(layout.m, layout.n)
@@ -100,7 +100,7 @@ fn larger_eigen<T: Real>(
         count: 1,
     };
     // The shift that makes the matrix positive definite costs about one more sweep.
-    let weight = if vectors.is_some() { 33 } else { 14 };
+    let weight = if vectors.is_some() { 23 } else { 14 };
     if !(suits::<T>(layout.m, layout.n)
         && layout.sweeps_cost::<T>(0) * 6 / 5 < layout.iteration_cost(weight))
         || is_upper_triangular(a)
@@ -183,7 +183,7 @@ impl Layout {
 
     /// The same for a reduction and QR iteration, which take `weight` for each entry of a square.
     fn iteration_cost(self, weight: usize) -> usize {
-        1300 + weight * (15 + self.n * (self.n + (self.m - self.n) / 20))
+        1300 + weight * (30 + self.n * (self.n + (self.m - self.n) / 10))
     }
 
     /// Some rows of a tableau of one matrix, transposed.

@@ -8,6 +8,7 @@
 //! - `sequence.rs`: a product of reflectors, which is how an orthogonal factor is stored.
 //! - `block.rs`: a panel of reflectors as matrix products, for use while factoring.
 //! - `strips.rs`: all of a factor's reflectors at once, for the back-transformation.
+//! - `short_strips.rs`: the same for a small matrix.
 
 #[cfg(feature = "alloc")]
 pub(crate) mod block;
@@ -16,6 +17,8 @@ mod reflector;
 pub(crate) mod rotation;
 mod sequence;
 pub(crate) mod short;
+#[cfg(feature = "alloc")]
+mod short_strips;
 #[cfg(feature = "alloc")]
 pub(crate) mod strips;
 

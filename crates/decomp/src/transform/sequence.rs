@@ -30,6 +30,10 @@ impl<'a, T: Scalar> Reflectors<'a, T> {
         {
             return groups.apply(c);
         }
+        #[cfg(feature = "alloc")]
+        if super::short_strips::suits(c.shape()) {
+            return super::short_strips::apply(&self, c);
+        }
         for (k, &tau) in self.tau.iter().enumerate().rev() {
             let (m, start) = (self.v.nrows(), k + self.offset);
             let v = if self.v.is_col_major() {

@@ -20,13 +20,14 @@ use core_mat::{Mat, MatMut, MatRef, Real, Scalar, dispatch, precompiled};
 use super::factorization::{Factorization, Kind, finite, load_side, rescale};
 use super::lu::eliminate;
 use crate::door::error::{Error, Result};
+use crate::door::exchanges::origin;
 use crate::door::input::{Triangle, order_of, unit_of};
 use crate::door::memory::{listed, matrix, vector};
 use crate::door::triangle::check_triangle;
-use crate::factor::exchanges::origin;
 use crate::factor::factors::Factors;
 use crate::factor::load::load;
 use crate::factor::lu::with_complete_pivoting;
+use crate::factor::tiles::is_plain;
 use crate::factor::transpose::transpose;
 
 /// The factors of R⁻¹·A·C⁻¹, where R and C are diagonal and hold the units of the rows and columns.
@@ -72,8 +73,10 @@ impl<T: Scalar> Equilibrated<T> {
             cols,
         };
         f.load(a, start)?;
-        transpose(f.lu.padded());
-        f.lu.is_transposed = true;
+        if !is_plain(n) {
+            transpose(f.lu.padded());
+            f.lu.is_transposed = true;
+        }
         let outcome = eliminate(&mut f.lu, f.norm);
         // The entries start under 2, and those of a random matrix grow to about √n times that.
         if f.lu.entries().largest_part() < T::Real::from_usize(16 + 2 * n) {

@@ -12,6 +12,7 @@ use core_mat::kernels::{self, add_scaled, dot};
 use core_mat::{Mat, MatMut, MatRef, Real, Scalar, precompiled};
 
 use crate::door::error::{Error, Result};
+use crate::door::exchanges::origin;
 use crate::door::input::{
     Triangle, asymmetry_tolerance, check_argument, check_shape, check_symmetric, order_of, unit_of,
 };
@@ -19,7 +20,6 @@ use crate::door::memory::{buffer, copy, listed, matrix};
 use crate::door::triangle::check_triangle;
 use crate::factor::condition::estimate_norm_1;
 use crate::factor::determinant::{Determinant, LogDeterminant};
-use crate::factor::exchanges::origin;
 use crate::factor::factors::Factors;
 use crate::factor::load::load_lower;
 use crate::factor::lu;

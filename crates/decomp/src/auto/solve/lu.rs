@@ -8,8 +8,9 @@ use super::factorization::{Factorization, Kind, finite, is_a_factorization, resc
 use crate::door::error::{Error, Result};
 use crate::door::input::{order_of, unit_of};
 use crate::door::memory::copy;
-use crate::factor::load::load_rows;
-use crate::factor::lu::rows;
+use crate::factor::load::{load, load_rows};
+use crate::factor::lu::{plain, rows};
+use crate::factor::tiles::is_plain;
 
 /// P·A = L·U, from [`lu`](fn@lu). Its methods for solving are those of [`Factorization`].
 #[derive(Clone, Debug)]
@@ -37,8 +38,11 @@ pub fn lu<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Lu<T>, Error> {
 fn factor<T: Scalar>(a: MatRef<'_, T>) -> Result<Lu<T>> {
     let n = order_of(a)?;
     let mut f = Factorization::new(n, n, Kind::Lu { norm: Scalar::ZERO })?;
-    f.is_transposed = true;
-    let mut norm = load_rows(f.padded(), a);
+    f.is_transposed = !is_plain(n);
+    let mut norm = match f.is_transposed {
+        true => load_rows(f.padded(), a),
+        false => load(f.padded(), a).size,
+    };
     f.unit = safe_unit(norm);
     if f.unit != T::Real::ONE {
         let factor = unit_of(a).map(|_| T::Real::ONE / f.unit)?;
@@ -49,11 +53,14 @@ fn factor<T: Scalar>(a: MatRef<'_, T>) -> Result<Lu<T>> {
     Ok(Lu(f))
 }
 
-/// Factors the matrix whose transpose `f` holds, which has this 1-norm.
+/// Factors the matrix that `f` holds, which has this 1-norm. It is transposed unless its order [`is_plain`].
 #[inline(always)]
 pub(super) fn eliminate<T: Scalar>(f: &mut Factorization<T>, norm: T::Real) -> Result {
     let (padded, pivots) = f.parts();
-    let first_zero = rows::factor(padded, (pivots.len(), pivots.len()), pivots)?;
+    let first_zero = match pivots.len() {
+        n if is_plain(n) => plain(padded.into_block(..n, ..n), pivots),
+        n => rows::factor(padded, (n, n), pivots)?,
+    };
     f.kind = Kind::Lu { norm };
     // Every entry of L and U has a part in some pivot.
     let u = f.entries();

@@ -10,7 +10,7 @@ use core_mat::threads::{self, Direction};
 use core_mat::{MatMut, Scalar};
 
 use super::Factors;
-use crate::factor::exchanges::{pass_work, swap_cols_in_turn, swap_rows};
+use crate::door::exchanges::{pass_work, swap_cols_in_turn, swap_rows};
 use crate::tuning;
 
 impl<T: Scalar> Factors<'_, T> {

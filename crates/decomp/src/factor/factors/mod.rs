@@ -11,9 +11,9 @@ mod operations;
 use core_mat::{MatMut, MatRef, Real, Scalar, precompiled};
 
 use crate::door::error::{Error, Result};
+use crate::door::exchanges::{check_pivots, origin};
 use crate::door::input::{Triangle, check_argument, check_shape, order_of};
 use crate::factor::determinant::LogDeterminant;
-use crate::factor::exchanges::{check_pivots, origin};
 use crate::factor::ldlt::BlockDiagonal;
 use crate::factor::triangular::Triangular;
 

@@ -5,11 +5,11 @@ use core_mat::{MatMut, MatRef, Real, Scalar};
 
 use super::Factors;
 use crate::door::error::{Error, Result};
+use crate::door::exchanges::{origin, swap_cols_in_turn, swap_rows};
 use crate::door::input::{Triangle, unit_of};
 use crate::door::triangle::check_triangle;
 use crate::factor::condition::{Product, estimate_norm_1};
 use crate::factor::determinant::Determinant;
-use crate::factor::exchanges::{origin, swap_cols_in_turn, swap_rows};
 use crate::factor::ldlt::BlockDiagonal;
 use crate::factor::triangular::Triangular;
 

@@ -43,9 +43,9 @@ use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
 use core_mat::{MatMut, MatRef, Scalar, precompiled, threads};
 
 use crate::door::error::{Error, Result};
+use crate::door::exchanges::{origin, pass_work, swap_rows};
 use crate::door::input::{Triangle, check_scratch, check_shape};
 use crate::door::triangle::check_in_place;
-use crate::factor::exchanges::{origin, pass_work, swap_rows};
 use crate::tuning;
 use core_mat::simd::HAS_SIMD;
 use live_rows::suits;

@@ -14,7 +14,7 @@ use core_mat::{MatMut, MatRef, Scalar, threads};
 
 use super::rows::padding;
 use super::tiled;
-use crate::factor::exchanges::swap_cols_in_turn;
+use crate::door::exchanges::swap_cols_in_turn;
 use crate::factor::load::load;
 use crate::factor::look_ahead::look_ahead;
 use crate::factor::tiles::{

@@ -8,7 +8,7 @@
 use core_mat::simd::{Lanes, MAX_LANES, lanes_below};
 use core_mat::{MatMut, Real, Scalar};
 
-use crate::factor::exchanges::origin;
+use crate::door::exchanges::origin;
 use crate::factor::search::{lane_of, largest_everywhere, reciprocal_of, sizes_of};
 use crate::factor::transpose::transpose_square;
 

@@ -21,7 +21,7 @@ use core_mat::simd::{self, Lanes};
 use core_mat::{MatMut, Scalar, dispatch};
 
 use super::panel::{self, width};
-use crate::factor::exchanges::swap_cols;
+use crate::door::exchanges::swap_cols;
 use crate::factor::tiles::{WIDTH, for_tiles};
 use crate::factor::triangular::Triangular;
 

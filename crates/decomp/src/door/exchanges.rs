@@ -49,6 +49,7 @@ pub(crate) fn swap_cols<T: Scalar, V: Lanes<T>>(mut x: MatMut<'_, T>, k: usize, 
 }
 
 /// Exchanges column k of `x` with column `swaps[k]`, for each k in the given order.
+#[inline]
 pub(crate) fn swap_cols_in_turn<T: Scalar>(x: MatMut<'_, T>, swaps: &[u32], order: Direction) {
     #[inline(always)]
     fn run<T: Scalar, V: Lanes<T>>(mut x: MatMut<'_, T>, swaps: &[u32], order: Direction) {
