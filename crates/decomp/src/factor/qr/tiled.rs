@@ -108,18 +108,16 @@ impl<T: Scalar> Panel<'_, T> {
             m,
             #[inline(always)]
             |at| {
-                let mut row = [V::zero(); N];
-                for k in 0..N {
-                    row[k] = at.load(c[k]);
-                }
+                let mut row = [V::zero(); PANEL];
                 for j in 0..PANEL {
-                    let v: V = at.load(v[j]);
-                    for k in 0..N {
-                        row[k] = w[j][k].neg_mul_add(v, row[k]);
-                    }
+                    row[j] = at.load(v[j]);
                 }
                 for k in 0..N {
-                    at.store(c[k], row[k]);
+                    let mut x: V = at.load(c[k]);
+                    for j in 0..PANEL {
+                        x = w[j][k].neg_mul_add(row[j], x);
+                    }
+                    at.store(c[k], x);
                 }
             },
         );
