@@ -32,9 +32,9 @@ core_mat::tuning_table! {
     /// The columns of a pivoted Cholesky or L·D·Lᵀ factorization between updates of the rest. Each
     /// costs a product with those before it in its panel.
     pivoted_panel: 32, 3;
-    /// The bytes of the largest inverse whose strips go through whole triangles, with a column in each lane.
+    /// The bytes of the largest factors that a strip of sides goes through whole, with a column in each lane.
     /// A strip then stays in the second-level cache. It is a third of that if a triangle is read across its columns.
-    lane_inverse_bytes: 40 << 20, 4000;
+    lane_solve_bytes: 40 << 20, 4000;
     /// The fewest columns of a larger inverse that are solved for at a time. Narrow strips skip more zeros,
     /// and wide ones read the factors less often.
     inverse_strip: 48, 5;

@@ -328,7 +328,8 @@ impl<'a, T: Scalar> MatRef<'a, T> {
 
     /// The entries, column by column, if that is how they lie in memory, with no gaps.
     #[inline]
-    pub(crate) fn as_slice(self) -> Option<&'a [T]> {
+    #[doc(hidden)]
+    pub fn as_slice(self) -> Option<&'a [T]> {
         let rows = self.rows.checked_mul(self.cols)?;
         let is_dense =
             self.is_col_major() && (self.cols <= 1 || self.col_stride == self.rows as isize);

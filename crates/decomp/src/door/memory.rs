@@ -35,8 +35,18 @@ pub(crate) fn matrix_buffer<T: Scalar>(rows: usize, cols: usize) -> Result<Buffe
 }
 
 /// A copy of `a`.
+#[inline]
 pub(crate) fn copy<'a, T: Scalar>(a: impl Into<ConjRef<'a, T>>) -> Result<Mat<T>> {
     let a: ConjRef<'_, T> = a.into();
+    // One thread copies what lies in one piece sooner than several can clear and fill it, unless it is long.
+    if let Some(entries) = a.stored().as_slice()
+        && !a.is_conjugated()
+        && entries.len() < (1 << 18)
+    {
+        let mut copy = with_room(entries.len())?;
+        copy.extend_from_slice(entries);
+        return Ok(Mat::from_col_major(copy, a.nrows(), a.ncols()));
+    }
     let mut copy = matrix(a.nrows(), a.ncols())?;
     copy.view_mut().copy_from(a);
     Ok(copy)

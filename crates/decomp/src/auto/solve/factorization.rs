@@ -104,10 +104,7 @@ pub(super) fn finite<T: Scalar>(x: Mat<T>) -> Result<Mat<T>> {
 #[inline]
 pub(super) fn load_side<T: Scalar>(b: MatRef<'_, T>, rows: usize) -> Result<(Mat<T>, T::Real)> {
     check_shape("b", b.shape(), (rows, b.ncols()))?;
-    let mut x = match b.ncols() {
-        1 if b.is_col_major() => Mat::from_col_major(listed(b.col(0).iter().copied())?, rows, 1),
-        _ => copy(b)?,
-    };
+    let mut x = copy(b)?;
     let unit = safe_unit(size_of_all(T::parts(x.as_slice())));
     if unit != T::Real::ONE {
         check_argument("b", b)?;

@@ -17,7 +17,7 @@ impl<T: Scalar> Factors<'_, T> {
     /// X ← A⁻¹, with no checks.
     pub(crate) fn invert(&self, mut x: MatMut<'_, T>) {
         #[cfg(feature = "alloc")]
-        let is_done = super::inverse_by_strips::invert(self, x.reborrow());
+        let is_done = super::strips::solve(self, super::strips::Wanted::Inverse, x.reborrow());
         #[cfg(not(feature = "alloc"))]
         let is_done = false;
         if !is_done {

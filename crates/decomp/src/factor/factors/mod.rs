@@ -4,9 +4,9 @@
 //! has a triangular matrix. Each operation is written once, for that form.
 
 mod inverse;
-#[cfg(feature = "alloc")]
-mod inverse_by_strips;
 mod operations;
+#[cfg(feature = "alloc")]
+mod strips;
 
 use core_mat::{MatMut, MatRef, Real, Scalar, precompiled};
 

@@ -15,7 +15,21 @@ use crate::factor::triangular::Triangular;
 
 impl<'a, T: Scalar> Factors<'a, T> {
     /// X ← A⁻¹·X = Qᵀ·U⁻¹·D⁻¹·L⁻¹·P·X, with no checks.
-    pub(crate) fn solve(&self, mut x: MatMut<'_, T>) {
+    #[inline]
+    pub(crate) fn solve(&self, x: MatMut<'_, T>) {
+        #[cfg(feature = "alloc")]
+        let mut x = x;
+        #[cfg(feature = "alloc")]
+        if x.ncols() > 3
+            && super::strips::solve(self, super::strips::Wanted::Solution, x.reborrow())
+        {
+            return;
+        }
+        self.solve_in_turn(x);
+    }
+
+    /// The same, with all of X going through one factor after another.
+    pub(super) fn solve_in_turn(&self, mut x: MatMut<'_, T>) {
         swap_rows(x.reborrow(), self.row_swaps.iter().enumerate());
         if let Some(l) = &self.lower {
             l.solve(x.reborrow());
