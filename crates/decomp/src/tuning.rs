@@ -15,7 +15,7 @@ core_mat::tuning_table! {
     /// The largest that L·D·Lᵀ factors without moving its rows. From there on, passing over
     /// whole columns costs more than exchanging rows.
     unmoved_order: 40, 5;
-    /// The bytes of the largest matrix that is factored or inverted in cache, on one thread.
+    /// The bytes of the largest matrix that a factorization keeps in one core's cache.
     tiled_bytes: 640 << 10, 800;
     /// The bytes of the largest that Cholesky factors where it lies, with threads that each keep some rows.
     banded_bytes: 6 << 20, 6000;

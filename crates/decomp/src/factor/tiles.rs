@@ -68,10 +68,16 @@ pub(crate) fn is_plain(order: usize) -> bool {
     !simd::HAS_SIMD || order <= tuning::get().plain_solve_order
 }
 
-/// The largest order that is factored in cache.
+/// The largest order that fits in one core's cache.
 #[inline]
 pub(crate) fn tiled_order<T>() -> usize {
     (tuning::get().tiled_bytes / size_of::<T>()).isqrt()
+}
+
+/// The largest order that one thread factors. From there on, a second repays moving it between caches.
+#[inline]
+pub(crate) fn unshared_order<T>() -> usize {
+    2 * tiled_order::<T>() / 3
 }
 
 /// The largest order that is factored by bands of rows.

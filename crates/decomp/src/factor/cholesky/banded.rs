@@ -14,7 +14,7 @@ use core_mat::{MatMut, MatRef, Scalar, threads};
 
 use super::tiled::{self, Band};
 use crate::door::error::Result;
-use crate::factor::tiles::{WIDTH, strip_height, tiled_order};
+use crate::factor::tiles::{WIDTH, strip_height, unshared_order};
 use crate::tuning;
 
 /// The most bands. A larger matrix has higher ones.
@@ -33,7 +33,7 @@ pub(crate) fn factor<T: Scalar>(
     n: usize,
     source: Option<MatRef<'_, T>>,
 ) -> Result {
-    if n <= 2 * tiled_order::<T>() / 3 {
+    if n <= unshared_order::<T>() {
         tiled::factor(l, n, source)
     } else {
         in_bands(l, n, source)

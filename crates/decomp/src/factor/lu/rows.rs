@@ -9,7 +9,7 @@ use super::blocked::Panels;
 use super::{panel, tiled};
 use crate::door::error::{Error, Result};
 use crate::factor::load::load_rows;
-use crate::factor::tiles::{Padding, is_plain, tiled_order, with_padded};
+use crate::factor::tiles::{Padding, is_plain, unshared_order, with_padded};
 use crate::factor::transpose::transpose;
 
 /// The padding for a matrix of this shape, or for its transpose: whole panels both ways.
@@ -28,7 +28,7 @@ pub(crate) fn factor<T: Scalar>(
     (m, n): (usize, usize),
     pivots: &mut [u32],
 ) -> Result<Option<usize>> {
-    if m.max(n) <= tiled_order::<T>() {
+    if m.max(n) <= unshared_order::<T>() {
         return Ok(tiled::factor(rows, m, pivots));
     }
     let panels = Panels::new(m, n).ok_or(Error::OutOfMemory)?;
@@ -44,7 +44,7 @@ pub(super) fn by_transpose<T: Scalar>(
     if is_plain(m.min(n)) {
         return None;
     }
-    if m == n && n > tiled_order::<T>() {
+    if m == n && n > unshared_order::<T>() {
         let panels = Panels::new(n, n)?;
         transpose(a.reborrow());
         let first_zero = panels.factor(a.reborrow(), pivots);
