@@ -9,7 +9,7 @@ use core_mat::kernels::{
 use core_mat::{ConjRef, Mat, MatMut, MatRef, Real, Scalar, threads};
 
 use crate::door::error::Result;
-use crate::door::memory::{copy, matrix, matrix_buffer, vector};
+use crate::door::memory::{buffer, copy, matrix, vector};
 use crate::factor::cholesky::eigenvalues_exceed;
 use crate::factor::pass::sum_of_parts;
 use crate::factor::qr::pivoted::position_of_largest;
@@ -40,12 +40,16 @@ pub(crate) fn inner_products<T: Scalar>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> R
 /// Overwrites the first columns of A with A·B, a strip of rows at a time.
 pub(crate) fn multiply_in_place<T: Scalar>(a: MatMut<'_, T>, b: MatRef<'_, T>) -> Result {
     let work = threads::work([a.nrows(), b.nrows(), b.ncols()]);
-    let height = (cached_rows::<T>(a.ncols().max(1)) / 2).clamp(96, 960) / 96 * 96;
-    threads::try_for_each(work, a.row_strips(height), |(_, strip)| {
-        let mut memory = matrix_buffer(strip.nrows(), b.ncols())?;
-        let mut new = memory.matrix(strip.nrows(), b.ncols());
-        multiply(new.reborrow(), strip.view(), b);
-        strip.into_block(.., ..b.ncols()).copy_from(new.view());
+    // A copy of so few rows has its columns close enough together to need no packing.
+    const ROWS: usize = 96;
+    let height = (cached_rows::<T>(a.ncols().max(1)) / 2).clamp(ROWS, 10 * ROWS) / ROWS * ROWS;
+    threads::try_for_each(work, a.row_strips(height), |(_, part)| {
+        let mut memory = buffer(ROWS * part.ncols())?;
+        for (_, strip) in part.row_strips(ROWS) {
+            let mut old = MatMut::from_col_stride(&mut memory, strip.nrows(), strip.ncols(), ROWS);
+            old.copy_from(strip.view());
+            multiply(strip.into_block(.., ..b.ncols()), old.view(), b);
+        }
         Ok(())
     })
 }

@@ -206,6 +206,22 @@ impl<T: Scalar> Packed<T> {
         &mut self.memory[..rows.next_multiple_of(strip_height::<T>()) * cols]
     }
 
+    /// A copy of `l`, if there is room.
+    pub fn of(l: MatRef<'_, T>) -> Option<Self> {
+        #[inline(always)]
+        fn run<T: Scalar, V: Lanes<T>>(memory: &mut [T], l: MatRef<'_, T>) {
+            let ((m, n), height) = (l.shape(), tile_height::<T, V>());
+            for (k, strip) in memory.chunks_exact_mut(height * n).enumerate() {
+                let rows = l.rows(k * height..m.min((k + 1) * height));
+                pad_strip::<T, V>(strip, rows);
+            }
+        }
+        let mut packed = Self::new(l.nrows(), l.ncols())?;
+        let memory = packed.reshape(l.shape());
+        dispatch!(Scalar: run(memory: &'a mut [T], l: MatRef<'a, T>));
+        Some(packed)
+    }
+
     /// C ← C − L·B, with the rows of L from `top` on.
     pub fn update(&self, c: MatMut<'_, T>, top: usize, right: Right<'_, T>) {
         let (l, depth) = (&self.memory[..], self.depth);

@@ -54,16 +54,6 @@ impl<'a, T: Scalar> BlockReflector<'a, T> {
         multiply(y, self.t().adjoint(), along.view());
         Ok(())
     }
-
-    /// C ← Qᴴ·C.
-    #[doc(alias = "dlarfb")]
-    pub fn apply_adjoint(&self, c: MatMut<'_, T>) -> Result {
-        let mut buffer = matrix_buffer(self.v.ncols(), c.ncols())?;
-        let mut y = buffer.matrix(self.v.ncols(), c.ncols());
-        self.coefficients(y.reborrow(), c.view())?;
-        multiply_add(c, -T::ONE, self.v, y.view());
-        Ok(())
-    }
 }
 
 /// Y ← Y·Tᴴ, given G = VᴴV: yⱼ ← τⱼ·(yⱼ − Σₗ₌ⱼ₊₁ gₗⱼ·yₗ) for the columns of Y, last first. Halving makes most of that

@@ -3,10 +3,13 @@
 //! A panel of columns is factored on its own, and threads then update the rest of the matrix with
 //! its reflectors as one block. Where there is no memory for that, they are applied one by one.
 
+use core_mat::buffer::Buffer;
+use core_mat::kernels::multiply;
 use core_mat::{MatMut, MatRef, Scalar, threads};
 
 use super::{Skip, move_to_r, tiled, unblocked};
-use crate::factor::look_ahead::{look_ahead, strip_width};
+use crate::factor::look_ahead::look_ahead;
+use crate::factor::tiles::{Packed, Right};
 use crate::transform::Reflector;
 use crate::transform::block::BlockReflector;
 use crate::tuning;
@@ -41,13 +44,49 @@ struct Corner<'a, T: Scalar> {
 struct Factored<'a, T: Scalar> {
     v: MatRef<'a, T>,
     tau: &'a [T::Real],
-    block: Option<BlockReflector<'a, T>>,
+    block: Option<Block<'a, T>>,
+}
+
+/// A block reflector that many strips take. Its V is packed once for all of them, in both of its roles.
+struct Block<'a, T> {
+    q: BlockReflector<'a, T>,
+    v: Packed<T>,
+    v_adjoint: Buffer<T>,
+}
+
+impl<'a, T: Scalar> Block<'a, T> {
+    fn new(v: MatRef<'a, T>, tau: &[T::Real]) -> Option<Self> {
+        let (m, k) = v.shape();
+        let mut v_adjoint = Buffer::try_new(m * k)?;
+        MatMut::from_col_major(&mut v_adjoint, k, m).copy_from(v.adjoint());
+        Some(Self {
+            q: BlockReflector::new(v, tau).ok()?,
+            v: Packed::of(v)?,
+            v_adjoint,
+        })
+    }
+
+    /// C ← C − V·Tᴴ·Vᴴ·C, or nothing if memory is short.
+    #[doc(alias = "dlarfb")]
+    fn apply_adjoint(&self, c: MatMut<'_, T>) -> Option<()> {
+        let ((m, k), n) = (self.q.v.shape(), c.ncols());
+        let mut memory = Buffer::try_for_matrix(k, 2 * n)?;
+        let (mut along, mut y) = memory.matrix(k, 2 * n).split_cols(n);
+        multiply(
+            along.reborrow(),
+            MatRef::from_col_major(&self.v_adjoint, k, m),
+            c.view(),
+        );
+        multiply(y.reborrow(), self.q.t().adjoint(), along.view());
+        self.v.update(c, 0, Right::Given(y.view()));
+        Some(())
+    }
 }
 
 impl<T: Scalar> Factored<'_, T> {
     /// C ← Qᴴ·C.
     fn apply_adjoint(&self, mut c: MatMut<'_, T>) {
-        let at_once = |block: &BlockReflector<'_, T>| block.apply_adjoint(c.reborrow()).is_ok();
+        let at_once = |block: &Block<'_, T>| block.apply_adjoint(c.reborrow()).is_some();
         if self.block.as_ref().is_some_and(at_once) {
             return;
         }
@@ -82,7 +121,7 @@ fn by_panels<'a, T: Scalar>(
         let (mut next, mut later) = rest.split_panel(width);
         let (more, strip) = (
             later.a.ncols() > 0,
-            strip_width(later.a.ncols(), tuning::get().qr_panel),
+            tuning::get().qr_panel.next_multiple_of(6),
         );
         let ahead = || {
             update(next.a.reborrow(), next.r.reborrow());
@@ -134,7 +173,7 @@ impl<'a, T: Scalar> Corner<'a, T> {
         factor(a.reborrow(), self.tau, self.r.into_block(..count, ..), skip);
         let reflects = self.tau.iter().any(|&tau| tau != T::Real::ZERO);
         let (v, tau) = (a.into_view(), &*self.tau);
-        let block = (more && reflects).then(|| BlockReflector::new(v, tau).ok());
+        let block = (more && reflects).then(|| Block::new(v, tau));
         more.then(|| Factored {
             v,
             tau,
