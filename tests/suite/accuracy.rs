@@ -195,8 +195,7 @@ fn vectors_through_two_stages_of_real_size() {
         );
 
         if T::PRECISION == 53 {
-            let n =
-                (t.two_stage_vectors_bytes / core_mat::simd::lanes::<f64>().max(2)).isqrt() + 3;
+            let n = (t.two_stage_vectors_bytes / core_mat::simd::lanes::<f64>().max(2)).isqrt() + 3;
             let a = Problem::grid(&Solver::SVD[..1], &[Kind::Uniform], &[(n, n)])[0].matrix::<T>();
             let examine =
                 || report.examine(Solver::SVD[0], a.view(), &[Job::Vectors], &Known::default());

@@ -61,6 +61,32 @@ fn one_call_tells_bad_units_from_singularity() {
 }
 
 #[test]
+fn one_call_finds_a_null_vector_of_any_pattern() {
+    fn check<T: Real>() {
+        let patterns: [fn(usize) -> f64; 4] = [
+            |_| 1.0,
+            |i| [1.0, -1.0][i % 2],
+            |i| [1.0, -1.0, 0.0][i.min(2)],
+            |i| (i as f64).sin(),
+        ];
+        for (n, pattern) in pairs(6..60, patterns) {
+            // A random matrix, less its part along the pattern on both sides.
+            let v = Mat::from_fn(n, 1, |i, _| pattern(i));
+            let across = Mat::identity(n, n) - &v * v.t() / (v.t() * &v)[(0, 0)];
+            let singular = &across * Random::new(n as u64).normal_matrix(n, n) * &across;
+            let outcome = solve(&singular.cast::<T>(), &vec![T::ONE; n]);
+            assert!(matches!(outcome, Err(Error::Singular { .. })), "order {n}");
+
+            let lifted = singular + &v * v.t() / (v.t() * &v)[(0, 0)] * (1e4 * eps::<T>());
+            assert!(inverse(&lifted.cast::<T>()).is_ok(), "order {n}");
+        }
+    }
+    let _switches = hold_switches();
+    check::<f32>();
+    check::<f64>();
+}
+
+#[test]
 fn one_call_survives_the_growth_of_partial_pivoting() {
     let _switches = hold_switches();
     // Wilkinson's matrix is well conditioned, and the last column of its U doubles at every step.
