@@ -15,6 +15,10 @@
 //! Nothing is summed across lanes, and a group may be short, so the same kernel serves the long
 //! reflectors of a reduction and the short, staggered ones of a bulge chase.
 //!
+//! The last reflectors of a reduction act first, on the last rows alone, and a strip that is zero there skips
+//! them. That saves a third of the work on an identity. It saves as much on the vectors of a condensed matrix
+//! whose values fall steeply, since each of those dies out a little below its own row.
+//!
 //! Complex reflectors come in threes. The parts of their vectors are six real ones, for which both
 //! passes are the same: vᴴ·C = (Re v)ᵀ·C − i·(Im v)ᵀ·C, and v·w = (Re v)·w + (Im v)·(i·w).
 
@@ -249,11 +253,18 @@ fn couple<T: Real, V: Lanes<T>>(square: &mut [Row<T>], tau: Row<T>, rows: &[Row<
 
 #[inline(always)]
 fn reflect_strip<T: Scalar, V: Lanes<T>>(groups: &Groups<T>, strip: &mut [T], width: usize) {
-    let mut rest = groups.data.as_chunks::<GROUP>().0;
+    let (mut rest, mut reach) = (
+        groups.data.as_chunks::<GROUP>().0,
+        reach_of::<T, V>(strip, width),
+    );
     for span in groups.spans() {
         let group = rest
             .split_off(..GROUP + span.len())
             .expect("a store for each span");
+        if span.start >= reach {
+            continue;
+        }
+        reach = reach.max(span.end);
         let strip = &mut strip[span.start * width..span.end * width];
         match width / V::LEN {
             4 if V::REGISTERS == 32 => reflect_group::<T, V, 4>(group, strip),
@@ -262,6 +273,20 @@ fn reflect_strip<T: Scalar, V: Lanes<T>>(groups: &Groups<T>, strip: &mut [T], wi
             _ => reflect_group::<T, V, 1>(group, strip),
         }
     }
+}
+
+/// The row from which a strip has only zeros. Each −0 becomes +0, which a reflector leaves as it is. So the
+/// bits of a column do not depend on whether the others in its strip let a group be skipped.
+#[inline(always)]
+fn reach_of<T: Scalar, V: Lanes<T>>(strip: &mut [T], width: usize) -> usize {
+    for x in strip.chunks_exact_mut(V::LEN) {
+        (V::load(x) + V::zero()).store(x);
+    }
+    let is_zero = |row: &[T]| row.iter().fold(true, |all, &x| all & (x == T::ZERO));
+    strip
+        .chunks_exact(width)
+        .rposition(|row| !is_zero(row))
+        .map_or(0, |last| last + 1)
 }
 
 /// Applies one group to rows of `H` registers each.
