@@ -121,7 +121,7 @@ pub(super) fn for_each_line<T: Scalar>(
 
 /// Only the widest registers have masks that cost nothing. Tests use them on any CPU.
 #[inline(always)]
-fn has_masks<V>() -> bool {
+pub(super) fn has_masks<V>() -> bool {
     size_of::<V>() == 64 || tuning::is_shrunk()
 }
 

@@ -13,14 +13,18 @@ use crate::{ConjRef, MatMut, MatRef, Scalar, precompiled, threads, tuning};
 #[inline]
 #[track_caller]
 pub fn multiply<'a, T: Scalar>(
-    c: MatMut<'_, T>,
+    mut c: MatMut<'_, T>,
     a: impl Into<ConjRef<'a, T>>,
     b: impl Into<ConjRef<'a, T>>,
 ) {
+    let (a, b): (ConjRef<'_, T>, ConjRef<'_, T>) = (a.into(), b.into());
+    if small_product::multiply_packed(&mut c, a.stored(), b.stored()) {
+        return;
+    }
     let overwrite = true;
     Product {
         overwrite,
-        ..Product::adding(c, T::ONE, a.into(), b.into())
+        ..Product::adding(c, T::ONE, a, b)
     }
     .run();
 }

@@ -35,7 +35,14 @@ impl<'a, T: Scalar> MatMut<'a, T> {
     #[track_caller]
     pub fn from_col_major(data: &'a mut [T], rows: usize, cols: usize) -> Self {
         assert_len(data.len(), rows, cols);
-        Self::from_col_stride(data, rows, cols, rows)
+        Self::claim(MatRef {
+            start: data.as_mut_ptr().cast_const(),
+            rows,
+            cols,
+            row_stride: 1,
+            col_stride: rows as isize,
+            borrow: PhantomData,
+        })
     }
 
     /// Views `data` with column j starting at `j·col_stride`.

@@ -39,7 +39,14 @@ impl<'a, T: Scalar> MatRef<'a, T> {
     #[track_caller]
     pub fn from_col_major(data: &'a [T], rows: usize, cols: usize) -> Self {
         assert_len(data.len(), rows, cols);
-        Self::from_strides(data, rows, cols, 1, rows)
+        Self {
+            start: data.as_ptr(),
+            rows,
+            cols,
+            row_stride: 1,
+            col_stride: rows as isize,
+            borrow: PhantomData,
+        }
     }
 
     /// Views `data` as one row after another.
