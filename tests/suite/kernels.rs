@@ -112,6 +112,70 @@ fn products_at_every_edge_size() {
     sweep_complex!(everywhere(), check);
 }
 
+/// An A of up to 8×8 stays in registers, and the smallest squares with no gaps have a route of their own.
+#[test]
+fn tiny_products_of_every_shape() {
+    fn check<T: Scalar>(sweep: &mut Sweep) {
+        let sizes = pairs(pairs(1..10, [2, 3, 4, 11]), 1..10).into_iter();
+        let sizes = sizes.map(|((m, n), k)| [m, n, k]);
+        check_products::<T>(sweep, pairs(sizes, [(Layout::ColMajor, Layout::ColMajor)]));
+        sweep.each(1..6, |&n, report| {
+            let (a, b, mut c) = (
+                integers::<T>(n, n, 1),
+                integers::<T>(n, n, 2),
+                unwritten(n, n),
+            );
+            kernels::multiply(c.view_mut(), &a, &b);
+            check!(report, c == plain_product(a.view(), b.view()));
+        });
+    }
+    sweep!(everywhere(), check);
+}
+
+/// Where a square of registers starts depends on the addresses, and what is streamed on the strides.
+#[test]
+fn arithmetic_on_rows_at_any_alignment() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let shapes = [(16, 16), (48, 35), (67, 128), (144, 256), (272, 250)];
+        sweep.each(pairs(shapes, [0, 1, 6]), |&((m, n), offset), report| {
+            let a = integers::<T>(m, n, 1);
+            let b = integers::<T>(m, n, 2).map(|x| T::TWO * x + T::ONE);
+            let (x, y) = (
+                Stored::new(a.view(), Layout::RowMajor, offset),
+                Stored::new(b.view(), Layout::RowMajor, 3),
+            );
+            let (x, y) = (x.view(), y.view());
+            let exact = |f: fn(T, T) -> T| Mat::from_fn(m, n, |i, j| f(a[(i, j)], b[(i, j)]));
+            check!(report, x.to_mat() == a);
+            check!(report, x / T::TWO == exact(|a, _| a / T::TWO));
+            check!(report, x + y == exact(|a, b| a + b));
+            check!(report, x - y == exact(|a, b| a - b));
+            check!(report, x.component_mul(y) == exact(|a, b| a * b));
+            check!(report, x.component_div(y) == exact(|a, b| a / b));
+        });
+    }
+    sweep!(everywhere(), check);
+}
+
+#[test]
+fn a_gram_product_takes_any_number_of_vectors() {
+    fn check<T: Scalar>(sweep: &mut Sweep) {
+        let shapes = [(1, 5), (25, 37), (98, 130)];
+        sweep.each(
+            pairs(shapes, [1, 2, 5, 8, 12, 13]),
+            |&((m, n), width), report| {
+                let (by_rows, x) = (integers::<T>(n, m, 1), integers::<T>(n, width, 2));
+                let image = plain_product(by_rows.t(), x.view());
+                let exact = plain_product(by_rows.map(|x| x.conj()).view(), image.view());
+                let fused = |y: MatMut<T>| kernels::gram_product(y, by_rows.t(), x.view());
+                check!(report, written(&unwritten(n, width), &fused) == exact);
+            },
+        );
+    }
+    sweep!(everywhere(), check);
+    sweep_complex!(everywhere(), check);
+}
+
 #[test]
 fn products_in_every_layout() {
     fn check<T: Scalar>(sweep: &mut Sweep) {

@@ -59,6 +59,9 @@ tuning_table! {
     /// The bytes of each column that a transposition writes at a time. Its rows are read together, and
     /// more of them would share too few sets of the cache when their length is a power of two.
     transposed_bytes: 512, 128;
+    /// The bytes of a transposed result from which it is written past the caches, which could not
+    /// hold it beside its source anyway.
+    streamed_bytes: 16 << 20, 4000;
     /// The entries from which a strided matrix is read a tile of long rows at a time. A smaller one
     /// stays in cache in whatever order it is read.
     gathered_entries: 1 << 19, 500;

@@ -125,6 +125,7 @@ impl<R: Real, V: Lanes<R>> Lanes<Complex<R>> for Pairs<R, V> {
         fn select(self, mask: Mask, other: Self) -> Self = Self::new(self.0.select(of_parts(mask), other.0));
         fn shuffle_xor(self, pattern: usize) -> Self = Self::new(self.0.shuffle_xor(2 * pattern));
         fn prefetch(address: *const Complex<R>) -> () = V::prefetch(address.cast());
+        fn prefetch_far(address: *const Complex<R>) -> () = V::prefetch_far(address.cast());
     }
 
     #[inline(always)]

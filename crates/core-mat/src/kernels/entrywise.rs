@@ -1,10 +1,11 @@
 //! C ← A ∘ B entry by entry, in one pass over memory, for A and B of any layout.
 //!
 //! A number is a matrix whose strides are zero. C is column-major, and the loop that runs down its
-//! columns needs A and B to be so too. What lies by rows is transposed a tile at a time, in the
-//! cache. The rows of `cargo xtask bench --suite awkward` pay for that.
+//! columns needs A and B to be so too. What lies by rows is transposed in registers, or else a tile
+//! at a time in the cache. The rows of `cargo xtask bench --suite awkward` pay for that.
 
 use super::copy::{band, copy_scaled, for_each_line, for_each_strip};
+use super::squares::{by_squares, fills_squares, skew};
 use crate::buffer::{STACK_LEN, with_buffer};
 use crate::simd::{HAS_SIMD, Lanes};
 use crate::{MatMut, MatRef, Scalar, dispatch, precompiled, threads, tuning};
@@ -36,11 +37,11 @@ macro_rules! with_operation {
 
 /// C ← A ∘ B, or a part of it. The three have one shape. A may be C itself, and otherwise C may be
 /// uninitialized, so both are reached only through pointers.
-struct Entrywise<'a, T> {
-    c: MatMut<'a, T>,
-    a: MatRef<'a, T>,
-    operation: Operation,
-    b: MatRef<'a, T>,
+pub(super) struct Entrywise<'a, T> {
+    pub c: MatMut<'a, T>,
+    pub a: MatRef<'a, T>,
+    pub operation: Operation,
+    pub b: MatRef<'a, T>,
 }
 
 /// C ← A ∘ B, where A is C itself if it is `None`. Otherwise C is written without being read.
@@ -131,7 +132,7 @@ impl<T: Scalar> Entrywise<'_, T> {
     }
 
     /// For an A or a B that lies by rows. A tile's rows are long, since they are read from memory.
-    fn by_tiles(mut self) {
+    fn by_tiles(mut self, is_streamed: bool) {
         let ((m, n), band) = (self.c.shape(), band::<T>());
         let wanted = (band * n).clamp(32 * band, 250 * band).min(m * n);
         let most = if cfg!(feature = "alloc") {
@@ -145,18 +146,25 @@ impl<T: Scalar> Entrywise<'_, T> {
                 all if all >= m => m,
                 part => part / band * band,
             };
-            for top in (0..m).step_by(height) {
+            // What is streamed should be whole cache lines.
+            let skew = if is_streamed {
+                skew(self.c.address(0, 0))
+            } else {
+                0
+            };
+            for top in (0..m + skew).step_by(height) {
+                let rows = top.saturating_sub(skew)..m.min((top + height).saturating_sub(skew));
                 for left in (0..n).step_by(width) {
-                    let (rows, cols) = (top..m.min(top + height), left..n.min(left + width));
+                    let (rows, cols) = (rows.clone(), left..n.min(left + width));
                     let [a, b] = [self.a, self.b].map(|x| x.block(rows.clone(), cols.clone()));
                     let (c, operation) = (self.c.block_mut(rows, cols), self.operation);
-                    Entrywise { c, a, operation, b }.tile(memory);
+                    Entrywise { c, a, operation, b }.tile(memory, is_streamed);
                 }
             }
         });
     }
 
-    fn tile(self, memory: &mut [T]) {
+    fn tile(self, memory: &mut [T], is_streamed: bool) {
         let Self { c, a, operation, b } = self;
         let ((m, n), memory) = (c.shape(), &mut memory[..a.rows * a.cols]);
         if a.lies_by_rows() && (b.lies_by_rows() || b.col_stride == 0) {
@@ -169,7 +177,12 @@ impl<T: Scalar> Entrywise<'_, T> {
                 b,
             }
             .in_order();
-            return copy_scaled(c, T::Real::ONE, MatRef::from_row_major(memory, m, n));
+            let (a, one) = (MatRef::from_row_major(memory, m, n), T::ONE);
+            let (operation, b) = (Operation::Times, MatRef::constant(&one, (m, n)));
+            return match is_streamed && fills_squares(a, b) {
+                true => by_squares(Entrywise { c, a, operation, b }, true),
+                false => copy_scaled(c, T::Real::ONE, a),
+            };
         }
         let turned = if a.lies_by_rows() { a } else { b };
         copy_scaled(MatMut::from_col_major(memory, m, n), T::Real::ONE, turned);
@@ -226,7 +239,11 @@ fn share<T: Scalar>(Entrywise { c, a, operation, b }: Entrywise<'_, T>) {
     let needs_tiles =
         |x: MatRef<'_, T>| HAS_SIMD && x.lies_by_rows() && (x.col_stride == 1 || is_large);
     let is_number = b.row_stride == 0 && b.col_stride == 0 && !b.is_empty();
+    let is_streamed = threads::work([a.rows, a.cols, size_of::<T>()])
+        >= tuning::get().streamed_bytes
+        && fills_squares(a, b);
     if is_number
+        && !is_streamed
         && !T::IS_COMPLEX
         && matches!(operation, Operation::Times)
         && a.lies_by_rows()
@@ -237,8 +254,13 @@ fn share<T: Scalar>(Entrywise { c, a, operation, b }: Entrywise<'_, T>) {
     for_each_strip(c, |i, j, c| {
         let [a, b] = [a, b].map(|x| x.block(i..i + c.nrows(), j..j + c.ncols()));
         let part = Entrywise { c, a, operation, b };
-        if needs_tiles(a) || needs_tiles(b) {
-            part.by_tiles()
+        // Such rows fall in the same few sets of a cache, which hold those of one operand but not of two.
+        let is_crowded =
+            !is_number && (a.row_stride.unsigned_abs() * size_of::<T>()).is_multiple_of(1024);
+        if fills_squares(a, b) && !is_crowded {
+            by_squares(part, is_streamed)
+        } else if needs_tiles(a) || needs_tiles(b) {
+            part.by_tiles(is_streamed)
         } else {
             part.in_order()
         }

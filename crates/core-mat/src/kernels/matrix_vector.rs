@@ -179,15 +179,29 @@ fn add_columns<T: Scalar, V: Lanes<T>, const N: usize>(
 
 #[inline(always)]
 fn by_short_columns<T: Scalar, V: Lanes<T>>(y: &mut [T], alpha: T, a: ConjRef<'_, T>, x: &[T]) {
+    assert!(a.shape() == (y.len(), x.len()) && a.stored().row_stride == 1);
     for_chunks::<T, V>(
         y.len(),
         #[inline(always)]
         |at| {
             // Four sums take turns, so that additions overlap.
-            let mut sums = [V::zero(); 4];
-            for (j, &x) in x.iter().enumerate() {
-                let sum = V::splat(x).mul_add(load(at, a, a.stored().col(j)), sums[0]);
-                sums = [sums[1], sums[2], sums[3], sum];
+            let (mut sums, (fours, rest)) = ([V::zero(); 4], x.as_chunks::<4>());
+            let (mut from, stride) = (a.stored().address(at.start, 0), a.stored().col_stride);
+            macro_rules! add {
+                ($sum:expr, $x:expr) => {
+                    // SAFETY: this runs once for each column, and the mask picks only rows of A.
+                    let column = unsafe { V::read_masked(from, at.mask()) };
+                    $sum = V::splat($x).mul_add(column.mul_parts(V::splat(a.signs())), $sum);
+                    from = from.wrapping_offset(stride);
+                };
+            }
+            for x in fours {
+                for k in 0..4 {
+                    add!(sums[k], x[k]);
+                }
+            }
+            for &x in rest {
+                add!(sums[0], x);
             }
             let sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
             at.store(y, V::splat(alpha).mul_add(sum, at.load(y)));

@@ -27,6 +27,9 @@ mod outer_tiles;
 mod product;
 mod rotations;
 mod small_product;
+mod squares;
+#[cfg(feature = "alloc")]
+mod strip;
 mod structured;
 #[cfg(feature = "alloc")]
 pub(crate) mod thin;

@@ -7,27 +7,55 @@
 //!
 //! The rows can also be centred as they are loaded, for a mapped matrix.
 
+use core::array::from_fn;
 use core::ops::Range;
 
+use super::strip::{SPAN_BYTES, STRIP, Strip, add_gram_of_one};
 use super::vector::{add_scaled_in, dot_in};
 use super::{multiply, multiply_add};
 use crate::buffer::Buffer;
 use crate::operator::{Product, assert_product};
-use crate::simd::{Chunk, Kernel, Lanes, for_chunks_from};
+use crate::simd::{Kernel, Lanes};
 use crate::{MatMut, MatRef, Scalar, dispatch, precompiled, threads, tuning};
 
-/// A tile is `TILE` rows or registers by `VECTORS` vectors: twelve sums, in sixteen registers.
-const TILE: usize = 3;
+/// The vectors of a tile: with three rows or registers, that makes twelve sums in sixteen registers.
 const VECTORS: usize = 4;
 
-/// The rows of a strip. Y is read and written once for each.
-const STRIP: usize = 4 * TILE;
+/// The vectors of a tile where there are thirty-two registers. A strip comes from the second-level cache,
+/// which cannot feed their arithmetic if each load serves only four.
+const WIDE: usize = 2 * VECTORS;
+
+/// Evaluates `body` for each group of so many vectors in all, with `first` as its first and `W` as its tile's
+/// width. The last group may not fill its tile.
+macro_rules! for_groups {
+    ($width:expr, |$first:ident, $w:ident| $body:expr) => {{
+        let mut $first = 0;
+        while $first < $width {
+            $first += if widest::<T, V>() == WIDE && $width - $first > VECTORS {
+                const $w: usize = WIDE;
+                $body;
+                $w
+            } else {
+                const $w: usize = VECTORS;
+                $body;
+                $w
+            };
+        }
+    }};
+}
+
+#[inline(always)]
+const fn widest<T: Scalar, V: Lanes<T>>() -> usize {
+    // Narrow registers do too little arithmetic to wait for the cache.
+    if size_of::<V>() == 64 && !T::IS_COMPLEX {
+        WIDE
+    } else {
+        VECTORS
+    }
+}
 
 /// The most vectors for which these kernels beat a general product.
 pub(crate) const MOST_VECTORS: usize = 8 * VECTORS;
-
-/// The bytes of each vector that stay in the first-level cache while a strip passes.
-const SPAN_BYTES: usize = 3072;
 
 /// Y ← A·X, like [`multiply`], but faster when A is too large for the caches and X is thin.
 #[track_caller]
@@ -74,6 +102,15 @@ fn run<T: Scalar>(product: Product, y: MatMut<'_, T>, a: MatRef<'_, T>, x: MatRe
         a: MatRef<'_, T>,
         x: MatRef<'_, T>,
     ) {
+        // Most loads are of X, and take twice as long if they straddle cache lines.
+        let mut memory = (product != Product::Transposed)
+            .then(|| Buffer::try_for_matrix(x.nrows(), x.ncols()))
+            .flatten();
+        let x = memory.as_mut().map_or(x, |memory| {
+            let mut aligned = memory.matrix(x.nrows(), x.ncols());
+            aligned.copy_from(x);
+            aligned.into_view()
+        });
         match in_parts::<T, false>(product, y.reborrow(), a, [&[], &[]], x) {
             Some(()) => {}
             None if product == Product::Transposed => multiply(y, a.t(), x),
@@ -205,7 +242,10 @@ impl<T: Scalar, const CENTRED: bool> Kernel<T> for Strips<'_, T, CENTRED> {
             x,
         } = self;
         let ((m, n), width) = (a.shape(), x.ncols());
-        let passes = width.div_ceil(VECTORS) << u32::from(product == Product::Gram);
+        if !CENTRED && product == Product::Gram && width == 1 {
+            return add_gram_of_one::<T, V>(y.col_mut(0), a, x.col(0));
+        }
+        let passes = width.div_ceil(widest::<T, V>()) << u32::from(product == Product::Gram);
         // Only the shift can cancel. The remainder comes off the results: from A·X as its products with
         // the vectors, and from Aᵀ·X as its multiples by their sums.
         let (mut offsets, mut sums) = ([T::ZERO; MOST_VECTORS], [T::ZERO; MOST_VECTORS]);
@@ -223,31 +263,28 @@ impl<T: Scalar, const CENTRED: bool> Kernel<T> for Strips<'_, T, CENTRED> {
             );
             strip.shift = shift;
             strip.is_adjoint = product == Product::Gram;
-            for first in (0..width).step_by(VECTORS) {
-                let vectors = vectors_from(x, first);
-                let mut middle = [[T::ZERO; VECTORS]; STRIP];
+            for_groups!(width, |first, W| {
+                let mut middle = [[T::ZERO; W]; STRIP];
+                let vectors = vectors_from::<T, W>(x, first);
                 if product == Product::Transposed {
                     (0..height).for_each(|r| middle[r] = vectors.map(|x| x[top + r]));
                 } else {
-                    middle[..height].copy_from_slice(&strip.times::<V>(vectors)[..height]);
+                    middle[..height].copy_from_slice(&strip.times::<V, W>(vectors)[..height]);
                 }
                 for r in 0..if CENTRED { height } else { 0 } {
-                    for c in 0..VECTORS {
+                    for c in 0..W {
                         middle[r][c] -= offsets[first + c];
                         sums[first + c] += middle[r][c];
                     }
                 }
                 if product == Product::Plain {
-                    for c in 0..VECTORS.min(width - first) {
+                    for c in 0..usize::min(W, width - first) {
                         (0..height).for_each(|r| y[(top + r, first + c)] = middle[r][c]);
                     }
                 } else {
-                    strip.add_to::<V>(
-                        y.cols_mut([first, first + 1, first + 2, first + 3]),
-                        &middle,
-                    );
+                    strip.add_to::<V, W>(y.cols_mut(from_fn(|c| first + c)), &middle);
                 }
-            }
+            });
         }
         for c in 0..if CENTRED && product != Product::Plain {
             width
@@ -272,178 +309,35 @@ fn triangle_strips<T: Scalar, V: Lanes<T>>(
     for front in (0..rows.end).step_by(band) {
         for top in (rows.start.max(front)..rows.end).step_by(STRIP) {
             let (cols, height) = (front..top.min(front + band), STRIP.min(rows.end - top));
-            let passes = 2 * x.ncols().div_ceil(VECTORS);
+            let passes = 2 * x.ncols().div_ceil(widest::<T, V>());
             let mut strip = Strip::<T, false>::new(a.cols(front..), top, cols.len(), passes);
-            for first in (0..x.ncols()).step_by(VECTORS) {
-                let (x, mut factors) = (vectors_from(x, first), [[T::ZERO; VECTORS]; STRIP]);
-                let mut y = y.cols_mut([first, first + 1, first + 2, first + 3]);
+            for_groups!(x.ncols(), |first, W| {
+                let (x, mut factors) = (vectors_from::<T, W>(x, first), [[T::ZERO; W]; STRIP]);
+                let mut y = y.cols_mut::<W>(from_fn(|c| first + c));
                 (0..height).for_each(|r| factors[r] = x.map(|x| x[top + r]));
-                let mut sums = strip.times::<V>(x.map(|x| &x[cols.clone()]));
-                strip.add_to::<V>(y.each_mut().map(|y| &mut y[front..]), &factors);
+                let mut sums = strip.times::<V, W>(x.map(|x| &x[cols.clone()]));
+                strip.add_to::<V, W>(y.each_mut().map(|y| &mut y[front..]), &factors);
                 // The block on the diagonal goes with the band that holds it.
                 let diagonal = if top < front + band { height } else { 0 };
                 for r in 0..height {
                     for s in 0..diagonal {
                         let entry = a[(top + r.max(s), top + r.min(s))];
                         let entry = if s > r { entry.conj() } else { entry };
-                        (0..VECTORS).for_each(|c| sums[r][c] += entry * factors[s][c]);
+                        (0..W).for_each(|c| sums[r][c] += entry * factors[s][c]);
                     }
-                    (0..VECTORS).for_each(|c| y[c][top + r] += sums[r][c]);
+                    (0..W).for_each(|c| y[c][top + r] += sums[r][c]);
                 }
-            }
+            });
         }
     }
 }
 
 /// The vectors of a tile. Those past the end repeat the last one, and count for nothing.
 #[inline(always)]
-fn vectors_from<T: Scalar>(x: MatRef<'_, T>, first: usize) -> [&[T]; VECTORS] {
-    let mut vectors = [&[][..]; VECTORS];
-    for c in 0..VECTORS {
+fn vectors_from<T: Scalar, const W: usize>(x: MatRef<'_, T>, first: usize) -> [&[T]; W] {
+    let mut vectors = [&[][..]; W];
+    for c in 0..W {
         vectors[c] = x.col((first + c).min(x.ncols() - 1));
     }
     vectors
-}
-
-/// Some rows, and where to fetch those of the next strip.
-struct Strip<'a, T, const SHIFTED: bool> {
-    rows: [&'a [T]; STRIP],
-    /// What is subtracted from each row as it is loaded, if they are `SHIFTED`.
-    shift: &'a [T],
-    ahead: [*const T; STRIP],
-    /// Whether the rows are conjugated when they are added to a vector.
-    is_adjoint: bool,
-    /// A pass fetches one number ahead for every 2^`pace` that it uses.
-    pace: u32,
-}
-
-impl<'a, T: Scalar, const SHIFTED: bool> Strip<'a, T, SHIFTED> {
-    /// The first `n` entries of the rows from `top` on. Rows past the end repeat the last one, and
-    /// count for nothing. Each of the `passes` over it is to fetch its share of the next strip.
-    #[inline(always)]
-    fn new(a: MatRef<'a, T>, top: usize, n: usize, passes: usize) -> Self {
-        let mut strip = Self {
-            rows: [&[]; STRIP],
-            shift: &[],
-            is_adjoint: true,
-            ahead: [core::ptr::null(); STRIP],
-            pace: passes.max(1).ilog2(),
-        };
-        for r in 0..STRIP {
-            strip.rows[r] = &a.t().col((top + r).min(a.nrows() - 1))[..n];
-            strip.ahead[r] = a.t().col((top + STRIP + r).min(a.nrows() - 1)).as_ptr();
-        }
-        strip
-    }
-
-    /// The dot product of each row with each vector.
-    #[inline(always)]
-    fn times<V: Lanes<T>>(&mut self, x: [&[T]; VECTORS]) -> [[T; VECTORS]; STRIP] {
-        let (n, span, pace) = (x[0].len(), SPAN_BYTES / size_of::<T>(), self.pace);
-        let mut all = [[[V::zero(); VECTORS]; TILE]; STRIP / TILE];
-        for front in (0..n).step_by(span) {
-            let end = n.min(front + span);
-            let x = [&x[0][..end], &x[1][..end], &x[2][..end], &x[3][..end]];
-            let shift = if SHIFTED { &self.shift[..end] } else { &[] };
-            for (tile, saved) in all.iter_mut().enumerate() {
-                let (rows, ahead) = (&self.rows[tile * TILE..], &self.ahead[tile * TILE..]);
-                let rows = [&rows[0][..end], &rows[1][..end], &rows[2][..end]];
-                let (ahead, mut sums) = ([ahead[0], ahead[1], ahead[2]], *saved);
-                for_chunks_from::<T, V>(
-                    front,
-                    end,
-                    #[inline(always)]
-                    |at| {
-                        let mut a = [V::zero(); TILE];
-                        for r in 0..TILE {
-                            a[r] = at.load(rows[r]);
-                            if SHIFTED {
-                                a[r] = a[r] - at.load(shift);
-                            }
-                            V::prefetch(ahead[r].wrapping_add(at.start >> pace));
-                        }
-                        for c in 0..VECTORS {
-                            let x: V = at.load(x[c]);
-                            for r in 0..TILE {
-                                sums[r][c] = a[r].mul_add(x, sums[r][c]);
-                            }
-                        }
-                    },
-                );
-                *saved = sums;
-            }
-        }
-        self.end_pass();
-        let mut products = [[T::ZERO; VECTORS]; STRIP];
-        for r in 0..STRIP {
-            for c in 0..VECTORS {
-                products[r][c] = all[r / TILE][r % TILE][c].sum();
-            }
-        }
-        products
-    }
-
-    /// Adds to each vector the rows times their `factors`.
-    #[inline(always)]
-    fn add_to<V: Lanes<T>>(&mut self, mut y: [&mut [T]; VECTORS], factors: &[[T; VECTORS]; STRIP]) {
-        let (n, whole) = (self.rows[0].len(), Chunk::whole::<T, V>);
-        let (width, chunks) = (TILE * V::LEN, [whole(0), whole(V::LEN), whole(2 * V::LEN)]);
-        for start in (0..n / width).map(|tile| tile * width) {
-            self.add_tile::<V, TILE>(&mut y, factors, start..start + width, chunks);
-        }
-        for start in (n / width * width..n).step_by(V::LEN) {
-            let chunk = Chunk::partial::<T, V>(0, n - start);
-            self.add_tile::<V, 1>(&mut y, factors, start..n, [chunk]);
-        }
-        self.end_pass();
-    }
-
-    /// [`add_to`](Self::add_to) for the `chunks` of a `range` of positions.
-    #[inline(always)]
-    fn add_tile<V: Lanes<T>, const H: usize>(
-        &self,
-        y: &mut [&mut [T]; VECTORS],
-        factors: &[[T; VECTORS]; STRIP],
-        range: Range<usize>,
-        chunks: [Chunk; H],
-    ) {
-        let mut sums = [[V::zero(); H]; VECTORS];
-        for c in 0..VECTORS {
-            for h in 0..H {
-                sums[c][h] = chunks[h].load(&y[c][range.clone()]);
-            }
-        }
-        for r in 0..STRIP {
-            let mut a = [V::zero(); H];
-            for h in 0..H {
-                a[h] = chunks[h].load(&self.rows[r][range.clone()]);
-                if SHIFTED {
-                    a[h] = a[h] - chunks[h].load(&self.shift[range.clone()]);
-                }
-                if T::IS_COMPLEX && self.is_adjoint {
-                    a[h] = a[h].conj();
-                }
-            }
-            for line in 0..(H * size_of::<V>()).div_ceil(128) {
-                let position = range.start + line * 128 / size_of::<T>();
-                V::prefetch(self.ahead[r].wrapping_add(position >> self.pace));
-            }
-            for c in 0..VECTORS {
-                for h in 0..H {
-                    sums[c][h] = a[h].mul_add(V::splat(factors[r][c]), sums[c][h]);
-                }
-            }
-        }
-        for c in 0..VECTORS {
-            for h in 0..H {
-                chunks[h].store(&mut y[c][range.clone()], sums[c][h]);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn end_pass(&mut self) {
-        let fetched = self.rows[0].len() >> self.pace;
-        self.ahead = self.ahead.map(|row| row.wrapping_add(fetched));
-    }
 }

@@ -124,6 +124,20 @@ pub trait Lanes<T>:
     /// The numbers that `mask` picks must be writable.
     unsafe fn write_masked(self, to: *mut T, mask: Mask);
 
+    /// [`write`](Self::write) past the caches, where the CPU can. It saves reading the line first.
+    ///
+    /// # Safety
+    /// As for `write`, and `to` must be aligned as a register is. Nothing may use the memory
+    /// before [`end_streams`](Self::end_streams).
+    #[inline(always)]
+    unsafe fn stream(self, to: *mut T) {
+        // SAFETY: the caller's promise.
+        unsafe { self.write(to) }
+    }
+    /// Waits for what this thread has [streamed](Self::stream).
+    #[inline(always)]
+    fn end_streams() {}
+
     /// The columns of the square whose rows start at `row(0)`, `row(1)` and so on.
     ///
     /// # Safety
@@ -155,6 +169,9 @@ pub trait Lanes<T>:
     /// Asks for the cache line at `address`, which need not be valid.
     #[inline(always)]
     fn prefetch(_address: *const T) {}
+    /// The same for a line that is wanted much later, and would only be in the way in the first-level cache.
+    #[inline(always)]
+    fn prefetch_far(_address: *const T) {}
 
     /// `self` in the lanes of `mask` and zero in the rest.
     #[inline(always)]

@@ -49,6 +49,8 @@ register! {
         Self(_mm512_maskz_loadu_pd(mask as u8, from));
     @unsafe fn write_masked(self, to: *mut f64, mask: Mask) =
         _mm512_mask_storeu_pd(to, mask as u8, self.0);
+    @unsafe fn stream(self, to: *mut f64) = _mm512_stream_pd(to, self.0);
+    fn end_streams() = _mm_sfence();
 }
 
 register! {
@@ -77,6 +79,8 @@ register! {
         Self(_mm512_maskz_loadu_ps(mask as u16, from));
     @unsafe fn write_masked(self, to: *mut f32, mask: Mask) =
         _mm512_mask_storeu_ps(to, mask as u16, self.0);
+    @unsafe fn stream(self, to: *mut f32) = _mm512_stream_ps(to, self.0);
+    fn end_streams() = _mm_sfence();
 }
 
 // AVX2 has no mask registers. It reads a lane's top bit instead, so shift bit i up there.
@@ -120,6 +124,8 @@ register! {
         Self(_mm256_maskload_pd(from, top_bits_64(mask)));
     @unsafe fn write_masked(self, to: *mut f64, mask: Mask) =
         _mm256_maskstore_pd(to, top_bits_64(mask), self.0);
+    @unsafe fn stream(self, to: *mut f64) = _mm256_stream_pd(to, self.0);
+    fn end_streams() = _mm_sfence();
     // Loading each half of a register from its own row leaves only the cheap shuffles, within halves.
     @unsafe fn read_transposed(row: impl Fn(usize) -> *const f64) -> [Self; MAX_LANES] = {
         let mut columns = [Self::zero(); MAX_LANES];
@@ -159,6 +165,8 @@ register! {
         Self(_mm256_maskload_ps(from, top_bits_32(mask)));
     @unsafe fn write_masked(self, to: *mut f32, mask: Mask) =
         _mm256_maskstore_ps(to, top_bits_32(mask), self.0);
+    @unsafe fn stream(self, to: *mut f32) = _mm256_stream_ps(to, self.0);
+    fn end_streams() = _mm_sfence();
     @unsafe fn read_transposed(row: impl Fn(usize) -> *const f32) -> [Self; MAX_LANES] = {
         let mut columns = [Self::zero(); MAX_LANES];
         for j in [0, 4] {

@@ -45,6 +45,7 @@ macro_rules! register {
                 fn sqrt(self) -> Self = Self($sqrt(self.0));
                 fn max(self, other: Self) -> Self = Self($max(self.0, other.0));
                 fn prefetch(address: *const $type) = _mm_prefetch::<_MM_HINT_T0>(address.cast());
+                fn prefetch_far(address: *const $type) = _mm_prefetch::<_MM_HINT_T1>(address.cast());
                 @unsafe fn read(from: *const $type) -> Self = Self((*from.cast::<Unaligned<$raw>>()).0);
                 @unsafe fn write(self, to: *mut $type) = (*to.cast::<Unaligned<$raw>>()).0 = self.0;
                 $($rest)*
