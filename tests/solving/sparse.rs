@@ -128,6 +128,27 @@ fn every_way_to_build_agrees() {
 }
 
 #[test]
+fn repeats_are_added_in_the_order_that_they_came() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        sweep.each([(1, 9), (40, 30), (300, 2000)], |&(m, n), report| {
+            let (mut random, mut sums) = (Random::new(3), Mat::zeros(m, n));
+            let entry = |_| {
+                (
+                    random.below(m),
+                    random.below(n),
+                    T::from_f64(random.normal()),
+                )
+            };
+            let entries = Vec::from_iter((0..5000).map(entry));
+            entries.iter().for_each(|&(i, j, x)| sums[(i, j)] += x);
+            let built = SparseMat::from_triplets(m, n, entries);
+            check!(report, built == SparseMat::from_dense(&sums));
+        });
+    }
+    sweep!(everywhere(), check);
+}
+
+#[test]
 fn bad_parts_are_named() {
     let csr = |offsets: &[usize], indices: &[u32], values: usize| {
         let built =

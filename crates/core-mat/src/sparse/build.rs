@@ -1,6 +1,7 @@
 //! Building a sparse matrix: a counting sort by row, and then a sort of each row that needs one.
 
 use alloc::vec::Vec;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{SparseError, SparseMat, prefetch};
 use crate::buffer::{try_collect, try_with_capacity, try_zeros};
@@ -163,25 +164,40 @@ impl<T: Scalar> SparseMat<T> {
         if (0..self.nrows()).all(|i| self.row(i).0.is_sorted_by(|a, b| a < b)) {
             return Ok(());
         }
-        let ((rows, cols), lengths) = (self.shape(), self.offsets.windows(2));
+        let ((rows, cols), work) = (self.shape(), self.work().saturating_mul(4));
+        let count = 4 * threads::count(work) - 3;
         let too_large = SparseError::TooLarge { rows, cols };
-        let longest = lengths.map(|ends| ends[1] - ends[0]).max().unwrap_or(0);
-        let longest = u32::try_from(longest).or(Err(too_large))?;
-        // A key is a column and a place in the row. Plain integers sort fastest.
-        let mut keys = try_collect((0..longest).map(u64::from)).ok_or(too_large)?;
-        let mut row = try_with_capacity(keys.len()).ok_or(too_large)?;
+        let parts = try_collect((0..count).map(|part| self.part(part, count))).ok_or(too_large)?;
+        let (mut indices, mut values) = (&mut self.indices[..], &mut self.values[..]);
+        let parts = parts.into_iter().map_while(|rows| {
+            let offsets = &self.offsets[rows.start..=rows.end];
+            let len = offsets[rows.len()] - offsets[0];
+            Some((
+                offsets,
+                indices.split_off_mut(..len)?,
+                values.split_off_mut(..len)?,
+            ))
+        });
+        let has_repeats = AtomicBool::new(false);
+        threads::try_for_each(work, parts, |(offsets, indices, values)| {
+            if sort_each(offsets, indices, values).ok_or(too_large)? {
+                has_repeats.store(true, Relaxed);
+            }
+            Ok(())
+        })?;
+        if has_repeats.into_inner() {
+            self.add_up_repeats();
+        }
+        Ok(())
+    }
+
+    fn add_up_repeats(&mut self) {
         let (indices, values) = (&mut self.indices[..], &mut self.values[..]);
         let (mut read, mut written) = (0, 0);
         for end in &mut self.offsets[1..] {
-            keys.clear();
-            let columns = indices[read..*end].iter().enumerate();
-            keys.extend(columns.map(|(k, &j)| u64::from(j) << 32 | k as u64));
-            keys.sort_unstable();
-            row.clear();
-            row.extend_from_slice(&values[read..*end]);
             let mut last = None;
-            for &key in &keys {
-                let (j, x) = ((key >> 32) as u32, row[key as u32 as usize]);
+            for k in read..*end {
+                let (j, x) = (indices[k], values[k]);
                 if last.replace(j) == Some(j) {
                     values[written - 1] += x;
                 } else {
@@ -193,8 +209,31 @@ impl<T: Scalar> SparseMat<T> {
         }
         self.indices.truncate(written);
         self.values.truncate(written);
-        Ok(())
     }
+}
+
+/// Sorts the rows between these `offsets`, whose entries are given, and keeps repeats in their order.
+/// Says whether there are any, unless memory runs out.
+fn sort_each<T: Copy>(offsets: &[usize], indices: &mut [u32], values: &mut [T]) -> Option<bool> {
+    let rows = (offsets.windows(2)).map(|ends| ends[0] - offsets[0]..ends[1] - offsets[0]);
+    let longest = u32::try_from(rows.clone().map(|row| row.len()).max().unwrap_or(0)).ok()?;
+    // A key is a column and a place in the row. Plain integers sort fastest.
+    let mut keys: Vec<u64> = try_with_capacity(longest as usize)?;
+    let (mut old, mut has_repeats) = (try_with_capacity(longest as usize)?, false);
+    for row in rows {
+        let (indices, values) = (&mut indices[row.clone()], &mut values[row]);
+        keys.clear();
+        keys.extend((indices.iter().enumerate()).map(|(k, &j)| u64::from(j) << 32 | k as u64));
+        keys.sort_unstable();
+        old.clear();
+        old.extend_from_slice(values);
+        let mut last = None;
+        for ((j, x), &key) in indices.iter_mut().zip(values).zip(&keys) {
+            (*j, *x) = ((key >> 32) as u32, old[key as u32 as usize]);
+            has_repeats |= last.replace(*j) == Some(*j);
+        }
+    }
+    Some(has_repeats)
 }
 
 /// Writes each entry where its row `ends` so far.

@@ -94,8 +94,7 @@ impl<T: Scalar> SparseMat<T> {
 
     /// The stored entries as (row, column, value), row by row.
     pub fn entries(&self) -> impl Iterator<Item = (usize, usize, T)> + Clone + '_ {
-        (0..self.nrows()).flat_map(|i| {
-            let (indices, values) = self.row(i);
+        (self.rows(0..self.nrows()).enumerate()).flat_map(|(i, (indices, values))| {
             (indices.iter().zip(values)).map(move |(&j, &x)| (i, j as usize, x))
         })
     }

@@ -72,6 +72,14 @@ impl<T: Scalar> SparseMat<T> {
         precompiled!(Scalar: by_best_means(a: &'a SparseMat<T>, product: Product, y: MatMut<'a, T>, x: MatRef<'a, T>) -> ())
     }
 
+    /// The rows in `range`, with fewer checks than [`row`](Self::row) makes for each.
+    #[inline(always)]
+    pub(super) fn rows(&self, range: Range<usize>) -> impl Iterator<Item = (&[u32], &[T])> + Clone {
+        let (indices, values) = (&self.indices[..self.values.len()], &self.values[..]);
+        let ends = self.offsets[range.start..=range.end].windows(2);
+        ends.map(move |ends| (&indices[ends[0]..ends[1]], &values[ends[0]..ends[1]]))
+    }
+
     /// One of `count` ranges of rows with about as many entries each.
     pub(super) fn part(&self, part: usize, count: usize) -> Range<usize> {
         let start = move |part: usize| match part {
@@ -148,31 +156,37 @@ fn with_few_vectors<T: Scalar, const W: usize>(
     y: &mut [T],
     x: &[T],
 ) -> Option<()> {
+    #[inline(always)]
+    fn plus<T: Scalar, const W: usize>(sum: [T; W], value: T, x: [T; W]) -> [T; W] {
+        core::array::from_fn(|c| sum[c] + value * x[c])
+    }
+    #[inline(always)]
+    fn times<T: Scalar, const W: usize>((indices, values): (&[u32], &[T]), x: &[[T; W]]) -> [T; W] {
+        let mut sum = [T::ZERO; W];
+        for (&j, &value) in indices.iter().zip(values) {
+            sum = plus(sum, value, x[j as usize]);
+        }
+        sum
+    }
     let x = x.as_chunks::<W>().0;
-    let entries = |i: usize| {
-        let (indices, values) = a.row(i);
-        indices.iter().map(|&j| j as usize).zip(values)
-    };
-    let plus = |sum: [T; W], value: T, x: [T; W]| core::array::from_fn(|c| sum[c] + value * x[c]);
-    let row_times =
-        |i: usize| entries(i).fold([T::ZERO; W], |sum, (j, &value)| plus(sum, value, x[j]));
     if product == Product::Plain {
-        let strips = y.as_chunks_mut().0.chunks_mut(256).enumerate();
-        threads::for_each(a.work(), strips, |(k, y)| {
-            (y.iter_mut().zip(256 * k..)).for_each(|(y, i)| *y = row_times(i));
+        let strips = y.as_chunks_mut().0.chunks_mut(1024).enumerate();
+        threads::for_each(a.work(), strips, move |(k, y)| {
+            let rows = a.rows(1024 * k..1024 * k + y.len());
+            (y.iter_mut().zip(rows)).for_each(|(y, row)| *y = times(row, x));
         });
         return Some(());
     }
-    sum_over_rows(a, y, W, &|rows, sum| {
-        let sum = sum.as_chunks_mut().0;
-        for i in rows {
-            let factor = if product == Product::Gram {
-                row_times(i)
-            } else {
-                x[i]
+    sum_over_rows(a, y, W, &move |rows, sum| {
+        let (sum, x, product) = (sum.as_chunks_mut().0, x, product);
+        for (row, i) in a.rows(rows.clone()).zip(rows) {
+            let factor = match product {
+                Product::Gram => times(row, x),
+                _ => x[i],
             };
-            entries(i)
-                .for_each(|(j, &value)| sum[j] = plus(sum[j], mirrored(product, value), factor));
+            for (&j, &value) in row.0.iter().zip(row.1) {
+                sum[j as usize] = plus(sum[j as usize], mirrored(product, value), factor);
+            }
         }
     })
 }
