@@ -159,3 +159,24 @@ fn wrong_shapes_and_options_are_errors() {
     assert_eq!((determinant(&empty), inverse(&empty)), (Ok(1.0), Ok(empty)));
     assert_eq!(solve(&square, &Mat::zeros(2, 0)).unwrap().shape(), (2, 0));
 }
+
+#[test]
+fn an_overflow_anywhere_in_lu_is_an_error() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        all_pass(sweep, pairs(4..28, 0..40), |&(n, seed)| {
+            // A few entries are so large that their sums overflow, to either side.
+            let (mut random, mut pivots) = (Random::new(seed), vec![0; n]);
+            let mut a = random.uniform_matrix(n, n).cast::<T>();
+            for _ in 0..1 + seed % 8 {
+                let j = n - 1 - random.below(3);
+                a[(random.below(n), j)] = T::MAX * T::from_f64(0.9 * random.sign());
+            }
+            let outcome = lu::factor_in_place(a.view_mut(), &mut pivots);
+            match (outcome == Err(Error::Overflow), a.norm_max().is_finite()) {
+                (true, false) | (false, true) => Ok(()),
+                _ => Err(format!("{outcome:?}")),
+            }
+        });
+    }
+    sweep!(everywhere(), check);
+}

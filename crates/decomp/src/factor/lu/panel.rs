@@ -137,6 +137,10 @@ impl<T: Scalar, V: Lanes<T>> Steps<'_, T, V> {
             let kept = &mut self.u.0[K][c / V::LEN];
             *kept = u[c].select(1 << (c % V::LEN), *kept);
         }
+        // A NaN can mislead the search. It must show on the diagonal, where the callers look for it.
+        if super::pivot_size(pivot) != size {
+            self.u.0[K][K / V::LEN] = V::splat_parts(Real::from_f64(f64::NAN));
+        }
         let mut reciprocal = reciprocal_of(pivot, size);
         if size < T::Real::MIN_POSITIVE {
             let place = (K / V::LEN * V::LEN, K % V::LEN, V::LEN);
