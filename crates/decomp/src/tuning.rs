@@ -64,7 +64,7 @@ core_mat::tuning_table! {
     two_stage_eigenvalues_bytes: 7 << 20, 16 * 16 * 4;
     /// The same with vectors, whose second back-transformation costs more than streaming much of the
     /// matrix from memory does. Each halving of the registers from 512 bits doubles it, and so do complex numbers.
-    two_stage_vectors_bytes: 36 << 20, 24 * 24 * 4;
+    two_stage_vectors_bytes: 36 << 20, 12 * 24 * 4;
     /// The sweeps of a QR iteration whose rotations are applied in one pass over the vectors.
     logged_sweeps: 32, 5;
     /// The most registers of matrix and vectors for which `Auto` runs Jacobi across the lanes.

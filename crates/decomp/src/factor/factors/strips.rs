@@ -35,7 +35,7 @@ pub(super) fn solve<T: Scalar>(f: &Factors<'_, T>, wanted: Wanted, x: MatMut<'_,
     }
     // A second thread has to fetch the factors first, so their products count for less.
     let work = threads::work([n, x.ncols(), n / 4 + 2 * threads::PASS]);
-    let (height, rows) = (strip_height::<T>(), n.next_multiple_of(WIDTH));
+    let (height, rows) = (strip_height::<T>().max(WIDTH), n.next_multiple_of(WIDTH));
     let share = height * (x.ncols() / (64 * height)).max(1);
     threads::for_each(work, x.col_strips(share), |(first, mut x)| {
         let len = height.min(x.ncols().next_multiple_of(simd::lanes::<T>())) * rows;

@@ -153,7 +153,7 @@ fn absorb<T: Scalar>(
 ) -> Result {
     let n = r.ncols();
     // Each reflector waits for a square root and a division, which short columns would not repay.
-    let least = n.max(tuning::get().gram_rows * 5 / 2);
+    let least = n.max(tuning::get().gram_rows * 3 / 2);
     let height = cached_rows::<T>(n).max(least).min(range.len());
     let (mut memory, mut tau) = (matrix_buffer(height + n, n)?, buffer(n)?);
     let mut stack = memory.matrix(height + n, n);
