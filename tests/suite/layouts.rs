@@ -89,6 +89,30 @@ pub fn only<T: Scalar>(a: &Mat<T>, triangle: Triangle) -> Mat<T> {
     })
 }
 
+/// The plain functions take a shortcut at order 2, which must change nothing.
+#[test]
+fn order_2_is_the_same_with_options_as_without() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let entries = [
+            [3.0, -1.0, -1.0, 0.5],
+            [1.0, 2.0, 3.0, -4.0],
+            [0.0; 4],
+            [1.0, 0.0, 0.0, f64::NAN],
+        ];
+        sweep.each(pairs(entries, LAYOUTS), |&(entries, layout), report| {
+            let a = Mat::from_col_major(entries.map(T::from_f64).to_vec(), 2, 2);
+            let stored = Stored::new(a.view(), layout, 1);
+            check!(
+                report,
+                decomp::svd(stored.view()) == decomp::Svd::options().compute(&a)
+            );
+            let plain = decomp::symmetric_eigen(stored.view());
+            check!(report, plain == SymmetricEigen::options().compute(&a));
+        });
+    }
+    sweep!(everywhere(), check);
+}
+
 #[test]
 fn every_solver_takes_every_layout() {
     fn check<T: Real>(sweep: &mut Sweep) {

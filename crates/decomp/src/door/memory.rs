@@ -21,6 +21,13 @@ pub(crate) fn with_room<I>(len: usize) -> Result<Vec<I>> {
     try_with_capacity(len).ok_or(Error::OutOfMemory)
 }
 
+#[inline(always)]
+pub(crate) fn from_array<I: Copy, const N: usize>(items: [I; N]) -> Result<Vec<I>> {
+    let mut list = try_with_capacity(N).ok_or(Error::OutOfMemory)?;
+    list.extend_from_slice(&items);
+    Ok(list)
+}
+
 pub(crate) fn listed<I>(items: impl IntoIterator<Item = I>) -> Result<Vec<I>> {
     try_collect(items).ok_or(Error::OutOfMemory)
 }

@@ -3,21 +3,48 @@
 use core_mat::buffer::Buffer;
 use core_mat::kernels::mirror_lower;
 use core_mat::profile::phase;
-use core_mat::{MatMut, MatRef, Real};
+use core_mat::{Mat, MatMut, MatRef, Real, Scalar};
 
+use super::results::{Svd, SymmetricEigen};
 use super::solve::{Task, solve};
 use super::tableau::Layout;
 use super::{suits, three_by_three, two_by_two};
+use crate::door::error::Result;
 use crate::door::input::Triangle;
+use crate::door::memory::from_array;
 use crate::door::output::Factors;
 
 /// The thin SVD, unless this path declines the matrix.
 #[inline(always)]
 pub(crate) fn svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -> bool {
-    if let Some(f) = rows_of(a).and_then(|[[a, b], [c, d]]| two_by_two::svd([a, b, c, d])) {
+    if let Some(f) = svd_of_order_2(a) {
         return deliver((f.s, s), [f.u, f.v], [factors.u, factors.v]);
     }
     larger_svd(a, s, factors)
+}
+
+/// The closed form, if `a` is real and 2×2 and it takes it.
+#[inline(always)]
+pub(crate) fn svd_of_order_2<T: Scalar>(a: MatRef<'_, T>) -> Option<Svd<T::Real, 2, 2>> {
+    let [[a, b], [c, d]] = rows_of(a.re()).filter(|_| !T::IS_COMPLEX)?;
+    two_by_two::svd([a, b, c, d])
+}
+
+/// The same, from the lower triangle unless both are read.
+#[inline(always)]
+pub(crate) fn eigen_of_order_2<T: Scalar>(
+    a: MatRef<'_, T>,
+    triangle: Triangle,
+) -> Option<SymmetricEigen<T::Real, 2>> {
+    let [[a, b], [c, d]] = mirrored(a.re(), triangle).filter(|_| !T::IS_COMPLEX)?;
+    two_by_two::eigen([a, b, c, d])
+}
+
+/// A factor of such a form, on the heap. Zeros to write it over would take as long as finding it did.
+#[inline(always)]
+pub(crate) fn owned<T: Scalar>([[a, b], [c, d]]: [[T::Real; 2]; 2]) -> Result<Mat<T>> {
+    let entries = [a, c, b, d].map(T::from_real);
+    Ok(Mat::from_col_major(from_array(entries)?, 2, 2))
 }
 
 /// Kept apart, so that order 2 does not pay for its frame.
@@ -76,9 +103,7 @@ pub(crate) fn eigen<T: Real>(
     } else {
         a
     };
-    if let Some(e) =
-        mirrored(a, triangle).and_then(|[[a, b], [c, d]]| two_by_two::eigen([a, b, c, d]))
-    {
+    if let Some(e) = eigen_of_order_2(a, triangle) {
         return deliver((e.values, values), [e.vectors], [vectors]);
     }
     larger_eigen((a, triangle), values, vectors)

@@ -8,9 +8,10 @@ use super::choose::{self, Job};
 use crate::condensed::selected::Taken;
 use crate::door::error::Error;
 use crate::door::input::{Triangle, order_of};
-use crate::door::memory::{matrix, vector};
+use crate::door::memory::{from_array, matrix, vector};
 use crate::door::select::{Part, Select};
 use crate::drivers::selected::{self, Found, Wanted};
+use crate::small::single;
 
 /// An algorithm for the symmetric eigenproblem.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -270,7 +271,16 @@ impl EigenOptions {
 pub fn symmetric_eigen<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
 ) -> Result<SymmetricEigen<T>, Error> {
-    SymmetricEigen::options().compute_by(a.into(), choose::auto)
+    let a = a.into();
+    // The benchmark's `tiny` suite pays for this shortcut.
+    if let Some(e) = single::eigen_of_order_2(a, Triangle::Both) {
+        return Ok(SymmetricEigen {
+            values: from_array(e.values)?,
+            vectors: single::owned(e.vectors)?,
+            method: EigenMethod::LaneJacobi,
+        });
+    }
+    SymmetricEigen::options().compute_by(a, choose::auto)
 }
 
 /// The eigenvalues of a symmetric or Hermitian matrix, in descending order.

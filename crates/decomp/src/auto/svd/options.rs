@@ -8,11 +8,12 @@ use super::choose;
 use crate::condensed::selected::Taken;
 use crate::door::error::Error;
 use crate::door::input;
-use crate::door::memory::{matrix, vector};
+use crate::door::memory::{from_array, matrix, vector};
 use crate::door::output::{Factors, fix_signs};
 use crate::door::select::{Part, Select};
 use crate::drivers::selected::{self, Found, Wanted};
 use crate::factor::products::product;
+use crate::small::single;
 
 /// An algorithm for the SVD.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -338,6 +339,15 @@ fn values_for<T: Scalar>(a: MatRef<'_, T>) -> Result<Vec<T::Real>, Error> {
 /// If an entry is not finite, σ₁ overflows, or the result does not fit in memory.
 pub fn svd<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>, Error> {
     let (a, thin) = (a.into(), Svd::options());
+    // The benchmark's `tiny` suite pays for this shortcut.
+    if let Some(f) = single::svd_of_order_2(a) {
+        return Ok(Svd {
+            u: single::owned(f.u)?,
+            s: from_array(f.s)?,
+            v: single::owned(f.v)?,
+            method: SvdMethod::LaneJacobi,
+        });
+    }
     let (mut u, mut v, mut s) = (thin.factor(a)?, thin.factor(a.t())?, values_for(a)?);
     // Naming the solver here keeps the others out of a program that has no use for them.
     let method = choose::auto(a, &mut s, Factors::both(u.view_mut(), v.view_mut()))?;
