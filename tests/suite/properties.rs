@@ -28,6 +28,19 @@ fn a_variance_that_jacobi_gets_wrong_is_not_whitened() {
     assert_eq!(scree_tests::soak::whitening::check::<f64>(random), Ok(()));
 }
 
+/// Each has a singular mass and a centre far above its values, so every few steps pollute the basis.
+#[test]
+fn restarts_after_pollution_keep_their_progress() {
+    fn check(sweep: &mut Sweep) {
+        sweep.each([120, 883, 947, 34_558], |&seed, report| {
+            let random = &mut scree_tests::random::Random::new(seed);
+            let verdict = scree_tests::soak::spectrum::check::<f64>(random);
+            check!(report, verdict.is_ok(), "{verdict:?}");
+        });
+    }
+    run(everywhere(), &[("f64", check)]);
+}
+
 #[test]
 fn structured_matrices_have_every_property() {
     fn check(sweep: &mut Sweep) {

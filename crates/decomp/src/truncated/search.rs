@@ -199,6 +199,8 @@ impl<'a, T: Scalar> Search<'a, T> {
                 self.basis.truncate(self.locked);
                 self.purify(0)?;
                 self.locked = self.basis.len();
+                // A narrow block adds the guesses together, and could lose each round's progress for ever.
+                width = (2 * width).min(guess.ncols()).max(width);
             }
         }
         let missing = self.problem.k.saturating_sub(self.basis.len());
