@@ -135,7 +135,7 @@ impl<'a, T: Scalar> Source<'a, T> {
     pub fn apply_gram(self, mut y: MatMut<'_, T>, x: MatRef<'_, T>) -> Result {
         if let Some(a) = self.sparse().filter(|_| self.unit == T::Real::ONE) {
             a.apply_gram(y, x);
-        } else if let Some(a) = self.plain_row_major().filter(|_| x.ncols() > 1) {
+        } else if let Some(a) = self.plain_row_major() {
             kernels::gram_product(y, a, x);
         } else if !self.is_transposed
             && self.unit == T::Real::ONE
