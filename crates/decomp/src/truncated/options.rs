@@ -6,7 +6,7 @@ use core::ops::ControlFlow;
 
 use core_mat::{MatRef, Operator, Scalar, precompiled};
 
-use super::part::{self, Request, Which};
+use super::part::{self, Call, Request, Which};
 use super::results::{TruncatedEigen, TruncatedError, TruncatedMethod, TruncatedSvd};
 use super::source::Source;
 use super::{eigen, svd};
@@ -25,8 +25,7 @@ pub struct TruncatedOptions<'a, T: Scalar, R> {
     solver: Option<Solver<T, R>>,
 }
 
-type Solver<T, R> =
-    fn(Settings<'_, T>, Request<'_, T>, &dyn Operator<T>, usize) -> Result<(R, bool)>;
+type Solver<T, R> = fn(Call<'_, T>) -> Result<(R, bool)>;
 
 impl<T: Scalar, R> Copy for TruncatedOptions<'_, T, R> {}
 
@@ -61,6 +60,19 @@ impl<'a, T: Scalar, R> TruncatedOptions<'a, T, R> {
             request: Request::default(),
             solver: None,
         }
+    }
+
+    /// Runs the solver of the request, or else the one for the `largest` values.
+    fn run(
+        self,
+        a: &dyn Operator<T>,
+        k: usize,
+        largest: impl FnOnce(Settings<'a, T>) -> Result<(R, bool)>,
+    ) -> Result<R, TruncatedError<R>> {
+        judged(match self.solver {
+            Some(solver) => solver((self.settings, self.request, a, k)),
+            None => largest(self.settings),
+        })
     }
 
     /// Chooses the algorithm.
@@ -178,13 +190,10 @@ impl<'a, T: Scalar> TruncatedOptions<'a, T, TruncatedSvd<T>> {
         k: usize,
     ) -> Result<TruncatedSvd<T>, TruncatedError<TruncatedSvd<T>>> {
         use svd::solve;
-        let (settings, a) = (self.settings, &a as &dyn Operator<T>);
-        if let Some(solver) = self.solver {
-            return judged(solver(settings, self.request, a, k));
-        }
-        judged(
-            precompiled!(Scalar: solve(settings: Settings<'a, T>, a: &'a dyn Operator<T>, k: usize) -> Result<(TruncatedSvd<T>, bool)>),
-        )
+        let a = &a as &dyn Operator<T>;
+        self.run(a, k, |settings| {
+            precompiled!(Scalar: solve(settings: Settings<'a, T>, a: &'a dyn Operator<T>, k: usize) -> Result<(TruncatedSvd<T>, bool)>)
+        })
     }
 }
 
@@ -242,13 +251,10 @@ impl<'a, T: Scalar> TruncatedOptions<'a, T, TruncatedEigen<T>> {
         k: usize,
     ) -> Result<TruncatedEigen<T>, TruncatedError<TruncatedEigen<T>>> {
         use eigen::solve;
-        let (settings, a) = (self.settings, &a as &dyn Operator<T>);
-        if let Some(solver) = self.solver {
-            return judged(solver(settings, self.request, a, k));
-        }
-        judged(
-            precompiled!(Scalar: solve(settings: Settings<'a, T>, a: &'a dyn Operator<T>, k: usize) -> Result<(TruncatedEigen<T>, bool)>),
-        )
+        let a = &a as &dyn Operator<T>;
+        self.run(a, k, |settings| {
+            precompiled!(Scalar: solve(settings: Settings<'a, T>, a: &'a dyn Operator<T>, k: usize) -> Result<(TruncatedEigen<T>, bool)>)
+        })
     }
 }
 

@@ -119,42 +119,48 @@ impl<T: Scalar> Factors<T> {
             })
     }
 
+    /// The rows of the unknowns that these pieces have.
+    fn rows_of(&self, pieces: &Range<usize>) -> Range<usize> {
+        self.pieces[pieces.start].unknowns.start..self.pieces[pieces.end - 1].unknowns.end
+    }
+
+    /// Runs `task` on each piece of a wave, whose rows of the unknowns are the first of `rows`.
+    fn for_shares<const W: usize>(
+        &self,
+        (pieces, work): &(Range<usize>, usize),
+        mut rows: &mut [[T; W]],
+        others: &[[T; W]],
+        task: impl Fn(Share<'_, T>) + Sync,
+    ) {
+        let shares = self.pieces[pieces.clone()].iter().map(|piece| Share {
+            f: self,
+            piece,
+            own: take(&mut rows, piece.unknowns.len()).as_flattened_mut(),
+            others: others.as_flattened(),
+        });
+        threads::for_each(*work, shares, task);
+    }
+
     fn pass<const W: usize>(&self, x: MatMut<'_, T>, unknowns: &mut [[T; W]]) -> Result {
-        let (f, b) = (self, x.view());
-        for (wave, work) in &self.waves {
-            let pieces = &self.pieces[wave.clone()];
-            let (earlier, mut rest) = unknowns.split_at_mut(pieces[0].unknowns.start);
-            let others = earlier.as_flattened();
-            let shares = pieces
-                .iter()
-                .map(|p| (p, take(&mut rest, p.unknowns.len())));
-            threads::for_each(*work, shares, |(piece, own)| {
-                let share = Share {
-                    f,
-                    piece,
-                    own: own.as_flattened_mut(),
-                    others,
-                };
-                dispatch!(Scalar: forward<W>(share: Share<'a, T>, b: MatRef<'a, T>))
-            });
+        let b = x.view();
+        for wave in &self.waves {
+            let (earlier, rest) = unknowns.split_at_mut(self.rows_of(&wave.0).start);
+            self.for_shares(
+                wave,
+                rest,
+                earlier,
+                |share| dispatch!(Scalar: forward<W>(share: Share<'a, T>, b: MatRef<'a, T>)),
+            );
         }
-        for (wave, work) in self.waves.iter().rev() {
-            let pieces = &self.pieces[wave.clone()];
-            let (rest, later) = unknowns.split_at_mut(pieces[pieces.len() - 1].unknowns.end);
-            let (skipped, others) = (rest.len(), later.as_flattened());
-            let mut rest = &mut rest[pieces[0].unknowns.start..];
-            let shares = pieces
-                .iter()
-                .map(|p| (p, take(&mut rest, p.unknowns.len())));
-            threads::for_each(*work, shares, |(piece, own)| {
-                let share = Share {
-                    f,
-                    piece,
-                    own: own.as_flattened_mut(),
-                    others,
-                };
-                dispatch!(Scalar: backward<W>(share: Share<'a, T>, skipped: usize))
-            });
+        for wave in self.waves.iter().rev() {
+            let Range { start, end } = self.rows_of(&wave.0);
+            let (rest, later) = unknowns.split_at_mut(end);
+            self.for_shares(
+                wave,
+                &mut rest[start..],
+                later,
+                |share| dispatch!(Scalar: backward<W>(share: Share<'a, T>, end: usize)),
+            );
         }
         let (unknowns, work) = (
             &*unknowns,

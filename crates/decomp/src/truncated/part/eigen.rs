@@ -15,7 +15,7 @@ use super::mass::Mass;
 use super::pairs::Equation;
 use super::pencil::{Axis, Pencil, entries, shifted, typical_size};
 use super::shifted::Job;
-use super::{NEEDS_INVERSE, NEEDS_SHIFT, Request, Which, rescaled, turns_to_dense};
+use super::{Call, NEEDS_INVERSE, NEEDS_SHIFT, Which, rescaled, turns_to_dense};
 use crate::auto::eigen::generalized::GeneralizedEigen;
 use crate::door::error::{Error, Result};
 use crate::door::input::unscale_by_ratio;
@@ -35,21 +35,11 @@ use crate::truncated::source::Source;
 /// The result, and whether it meets the tolerance.
 type Outcome<T> = Result<(TruncatedEigen<T>, bool)>;
 
-pub(in crate::truncated) fn solve<T: Scalar>(
-    options: Settings<'_, T>,
-    request: Request<'_, T>,
-    a: &dyn Operator<T>,
-    k: usize,
-) -> Outcome<T> {
-    precompiled!(Scalar: choose(options: Settings<'a, T>, request: Request<'a, T>, a: &'a dyn Operator<T>, k: usize) -> Outcome<T>)
+pub(in crate::truncated) fn solve<T: Scalar>(given: Call<'_, T>) -> Outcome<T> {
+    precompiled!(Scalar: choose(given: Call<'a, T>) -> Outcome<T>)
 }
 
-fn choose<T: Scalar>(
-    options: Settings<'_, T>,
-    request: Request<'_, T>,
-    a: &dyn Operator<T>,
-    k: usize,
-) -> Outcome<T> {
+fn choose<T: Scalar>((options, request, a, k): Call<'_, T>) -> Outcome<T> {
     request.check()?;
     let a = symmetric(a)?;
     let (n, (tolerance, start)) = (a.shape().0, options.check(a.shape(), k)?);

@@ -123,6 +123,9 @@ pub(super) struct Request<'a, T: Scalar> {
     pub inverse: Option<(f64, &'a dyn Operator<T>)>,
 }
 
+/// The settings, the request, the matrix and k.
+pub(super) type Call<'a, T> = (Settings<'a, T>, Request<'a, T>, &'a dyn Operator<T>, usize);
+
 impl<T: Scalar> Request<'_, T> {
     fn check(self) -> Result {
         let invalid = |name, range| Err(Error::InvalidOption { name, range });

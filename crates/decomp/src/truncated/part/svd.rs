@@ -6,14 +6,14 @@
 //! with a smaller α, which makes the factorization pivot on A itself (Björck).
 
 use core_mat::profile::phase;
-use core_mat::{Operator, Real, Scalar, SparseMat, precompiled};
+use core_mat::{Real, Scalar, SparseMat, precompiled};
 
 use super::inverse::Inverse;
 use super::pairs::inaccurate;
 use super::pencil::{Axis, Pencil, entries, shifted};
 use super::shifted::Job;
 use super::triplets::Triplets;
-use super::{NEEDS_INVERSE, NEEDS_SHIFT, Request, Which, turns_to_dense};
+use super::{Call, NEEDS_INVERSE, NEEDS_SHIFT, Which, turns_to_dense};
 use crate::auto::svd::options::Svd;
 use crate::door::error::{Error, Result};
 use crate::door::memory::{listed, with_room};
@@ -30,21 +30,11 @@ use crate::truncated::svd::{deliver, of_source, oriented};
 /// The result, and whether it meets the tolerance.
 type Outcome<T> = Result<(TruncatedSvd<T>, bool)>;
 
-pub(in crate::truncated) fn solve<T: Scalar>(
-    options: Settings<'_, T>,
-    request: Request<'_, T>,
-    a: &dyn Operator<T>,
-    k: usize,
-) -> Outcome<T> {
-    precompiled!(Scalar: choose(options: Settings<'a, T>, request: Request<'a, T>, a: &'a dyn Operator<T>, k: usize) -> Outcome<T>)
+pub(in crate::truncated) fn solve<T: Scalar>(given: Call<'_, T>) -> Outcome<T> {
+    precompiled!(Scalar: choose(given: Call<'a, T>) -> Outcome<T>)
 }
 
-fn choose<T: Scalar>(
-    options: Settings<'_, T>,
-    request: Request<'_, T>,
-    a: &dyn Operator<T>,
-    k: usize,
-) -> Outcome<T> {
+fn choose<T: Scalar>((options, request, a, k): Call<'_, T>) -> Outcome<T> {
     request.check()?;
     let (source, (m, n)) = (Source::new(a)?, a.shape());
     let which = match request.which.scaled(1.0, source.unit.to_f64()) {
