@@ -10,6 +10,8 @@
 //! For complex numbers ᵀ is ᴴ, and the sign is a phase. So β is complex and τ is real.
 //! H is never formed: applying it to a column is one dot product and one vector update.
 
+use core::cell::Cell;
+
 use core_mat::kernels::vector::{add_scaled_in, dot_in, scale_in, squares_in};
 use core_mat::simd::{HAS_SIMD, Lanes, for_aligned_chunks};
 use core_mat::{MatMut, Real, Scalar, dispatch, precompiled};
@@ -100,9 +102,12 @@ impl<'a, T: Scalar> Reflector<'a, T> {
         if self.tau == T::Real::ZERO {
             return;
         }
-        // With SIMD, four columns go at once. The second loop is the formula.
+        if !HAS_SIMD {
+            return self.reflect_pairs(a);
+        }
+        // Four columns go at once. The second loop is the formula.
         let mut j = 0;
-        while HAS_SIMD && j + 4 <= a.ncols() {
+        while j + 4 <= a.ncols() {
             self.reflect_columns::<V, 4>(a.cols_mut([j, j + 1, j + 2, j + 3]));
             j += 4;
         }
@@ -129,6 +134,35 @@ impl<'a, T: Scalar> Reflector<'a, T> {
                 .sum::<T>()
                 .times(self.tau);
             (0..v.len()).for_each(|j| a[(i, j)] -= along * v[j].conj());
+        }
+    }
+
+    /// A ← H·A where there is no SIMD. Two columns share each load of v and each turn of the loops. An odd
+    /// one out is its own partner, which saves the flash for a second pair of loops.
+    #[inline(always)]
+    fn reflect_pairs(self, mut a: MatMut<'_, T>) {
+        /// Out of line, its loops get the registers that they need.
+        #[inline(never)]
+        fn reflect<T: Scalar>(tau: T::Real, v: &[T], x: &[Cell<T>], y: &[Cell<T>]) {
+            let (entries, mut along) = (v.iter().zip(x).zip(y), [T::ZERO; 2]);
+            for ((v, x), y) in entries.clone() {
+                along = [along[0] + v.conj() * x.get(), along[1] + v.conj() * y.get()];
+            }
+            along = [along[0].times(tau), along[1].times(tau)];
+            for ((&v, x), y) in entries {
+                let new = [x.get() - along[0] * v, y.get() - along[1] * v];
+                x.set(new[0]);
+                y.set(new[1]);
+            }
+        }
+        let (v, mut rest) = (self.v(), a.block_mut(self.start.., ..));
+        while rest.ncols() > 0 {
+            let x = Cell::from_mut(rest.take_cols(1).into_col(0)).as_slice_of_cells();
+            let y = match rest.ncols() {
+                0 => x,
+                _ => Cell::from_mut(rest.take_cols(1).into_col(0)).as_slice_of_cells(),
+            };
+            reflect(self.tau, v, x, y);
         }
     }
 
