@@ -59,7 +59,8 @@ fn factor<T: Real, M: Method, F, const N: usize>(
     let mut f = Factored::new(*a);
     match M::factor(&mut f) & 1 {
         1 => Ok(wrap(f)),
-        _ => Err(diagnose::of_factoring::<T, M, N>(a, &f.reciprocals)),
+        // Lending a copy lets the factors stay in registers.
+        _ => Err(diagnose::of_factoring::<T, M, N>(a, &{ f.reciprocals })),
     }
 }
 
