@@ -4,7 +4,7 @@
 use crate::eps;
 use crate::sweep::{Report, Sweep, both_ways, distance, everywhere, hold_switches, pairs};
 use core_mat::{Mat, Real};
-use decomp::{Error, pseudo_inverse};
+use decomp::{Cutoff, Error, pseudo_inverse};
 use scree_tests::matrices::{geometric, rounded, with_singular_values};
 use scree_tests::random::Random;
 use scree_tests::solvers::first_wrong_sign;
@@ -100,6 +100,41 @@ fn matrices_of_every_rank() {
                 report,
                 f.p.t() == f.p.view() && least.to_f64() > -LIMIT * eps::<T>()
             );
+        });
+    }
+    sweep!(everywhere(), check);
+}
+
+/// Full rank may be proved without an SVD. That must change no answer, however near the cut-off is.
+#[test]
+fn square_matrices_of_every_condition_and_size() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let huge = T::MAX.to_f64().sqrt();
+        let cases = pairs(pairs([8, 17], 0..7), [1.0, huge, 1.0 / huge]);
+        sweep.each(cases, |&((n, quarters), size), report| {
+            let last = eps::<T>().powf(f64::from(quarters) / 4.0) / 2.0;
+            let mut values = geometric(n - 1, 0.7);
+            values.push(last);
+            let unit = with_singular_values::<T>(n, n, &values, 2);
+            let a = &unit * T::from_f64(size);
+            let is_seen = quarters < 4;
+            let cutoffs = [
+                (Cutoff::Rounding, is_seen),
+                (Cutoff::Relative(1.2 * last + 50.0 * eps::<T>()), false),
+                (Cutoff::Absolute(0.6 * size), false),
+            ];
+            for (cutoff, is_kept) in cutoffs {
+                let rank = n - usize::from(!is_kept);
+                check!(report, cutoff.rank(&a) == Ok(rank), "{cutoff:?}");
+                let x = cutoff.pseudo_inverse(&a).unwrap() * T::from_f64(size);
+                let (ax, xa, condition) = (&unit * &x, &x * &unit, 1.0 / values[rank - 1]);
+                let error = (ax.trace().to_f64() - rank as f64).abs();
+                report.under("rank", error / (condition * eps::<T>()), LIMIT);
+                near(report, "A·X", &ax, &ax.t().to_mat(), condition);
+                near(report, "X·A", &xa, &xa.t().to_mat(), condition);
+            }
+            check!(report, Cutoff::Relative(-1.0).rank(&a).is_err());
+            check!(report, Cutoff::Relative(-1.0).pseudo_inverse(&a).is_err());
         });
     }
     sweep!(everywhere(), check);

@@ -107,10 +107,33 @@ impl Cutoff {
         self,
         a: impl Into<MatRef<'a, T>>,
     ) -> Result<core_mat::Mat<T>, Error> {
+        let a = a.into();
+        if let Some(inverse) = self.plain_inverse(a)? {
+            return Ok(inverse);
+        }
         let mut f = crate::auto::svd::options::svd(a)?;
         let mut inverse = crate::door::memory::matrix(f.v.nrows(), f.u.nrows())?;
         assemble(self, inverse.view_mut(), f.u.view(), &f.s, f.v.view_mut())?;
         Ok(inverse)
+    }
+
+    /// A⁻¹, if it proves that A is well conditioned and has no value under the cut-off: σ₁ ≤ ‖A‖, and
+    /// σₙ ≥ 1/‖A⁻¹‖, in the Frobenius norm. That takes under half the time of an SVD. The Python
+    /// benchmark's `pinv` pays for this.
+    #[cfg(feature = "alloc")]
+    fn plain_inverse<T: Scalar>(self, a: MatRef<'_, T>) -> Result<Option<core_mat::Mat<T>>> {
+        use core_mat::Real;
+        // The product of the norms of a random matrix is a few times n·√n.
+        let (n, most) = (a.nrows(), T::Real::ONE / T::Real::EPSILON.sqrt());
+        if !a.is_square() || n < 8 || T::Real::from_usize(8 * n * n.isqrt()) > most {
+            return Ok(None);
+        }
+        let Ok(inverse) = crate::auto::solve::checked::inverse(a) else {
+            return Ok(None);
+        };
+        let (largest, least) = (a.norm_frobenius(), T::Real::HALF / inverse.norm_frobenius());
+        let is_kept = largest / most < least && self.count(&[largest, least], n)? == 2;
+        Ok(is_kept.then_some(inverse))
     }
 }
 

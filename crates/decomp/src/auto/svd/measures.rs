@@ -9,6 +9,8 @@ use crate::door::cutoff::Cutoff;
 use crate::door::error::Error;
 use crate::door::memory::copy;
 use crate::door::output::{fix_column_signs, numerical_rank};
+use crate::factor::cholesky::eigenvalues_exceed;
+use crate::factor::products::gram;
 
 /// The ratio of the largest magnitude to the smallest.
 fn spread<T: Real>(values: &[T]) -> T {
@@ -58,7 +60,7 @@ measures! {
 /// As for [`svd`].
 #[doc(alias = "matrix_rank")]
 pub fn rank<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<usize, Error> {
-    Ok(Svd::options().values(a)?.rank())
+    Cutoff::Rounding.rank(a)
 }
 
 /// The largest singular value over the smallest. It is infinite if that is zero, and 1 for an
@@ -132,8 +134,32 @@ impl Cutoff {
     /// # Errors
     /// As for [`svd`], and if the cut-off is negative or NaN.
     pub fn rank<'a, T: Scalar>(self, a: impl Into<MatRef<'a, T>>) -> Result<usize, Error> {
+        let a = a.into();
+        if self.keeps_all_of(a)? {
+            return Ok(a.nrows().min(a.ncols()));
+        }
         let f = Svd::options().values(a)?;
         self.count(&f.s, f.longer_side)
+    }
+
+    /// Whether the Gram matrix proves that every singular value is above the cut-off, which takes a third
+    /// of the time of finding them. The Python benchmark's `matrix_rank` pays for this.
+    fn keeps_all_of<T: Scalar>(self, a: MatRef<'_, T>) -> Result<bool, Error> {
+        let a = if a.nrows() < a.ncols() { a.t() } else { a };
+        let ((m, n), four) = (a.shape(), T::Real::from_usize(4));
+        // Forming the Gram matrix and factoring it move an eigenvalue by under this share of their sum.
+        let rounding = T::Real::from_usize(m.saturating_add(n)) * T::Real::EPSILON;
+        // The least eigenvalue for a random matrix is about 1/n³ of that sum. The values of a longer
+        // matrix come from its Gram matrix anyway.
+        if n < 8 || m / 2 >= n || rounding.to_f64() * 40.0 * (n as f64 * n as f64 * n as f64) > 1.0
+        {
+            return Ok(false);
+        }
+        let gram = gram(a)?;
+        let sum = gram.trace().re();
+        Ok((T::Real::TINY.sqrt()..T::Real::MAX.sqrt()).contains(&sum)
+            && self.count(&[sum.sqrt(), (rounding * sum).sqrt()], m)? == 2
+            && eigenvalues_exceed(&gram, four * rounding * sum)?)
     }
 
     /// [`null_space`] with this cut-off.
