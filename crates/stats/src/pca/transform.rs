@@ -153,8 +153,15 @@ fn transform<T: Real>(pca: &Pca<T>, x: MatRef<'_, T>) -> Result<Mat<T>, Error> {
 }
 
 fn of_sparse<T: Real>(pca: &Pca<T>, x: &SparseMat<T>) -> Result<Mat<T>, Error> {
-    let (z, mut scores) = (pca.centred(x)?, matrix(x.nrows(), pca.components())?);
-    z.apply(scores.view_mut(), pca.loadings());
+    let mut scores = matrix(x.nrows(), pca.components())?;
+    if pca.scale().is_some() || pca.mean().iter().any(|&mean| mean != T::ZERO) {
+        pca.centred(x)?.apply(scores.view_mut(), pca.loadings());
+    } else {
+        // A standardized copy would be the same matrix, and take longer than the product.
+        check_columns(pca.ncols(), x.ncols())?;
+        check_finite(Entries::Sparse(x))?;
+        x.apply(scores.view_mut(), pca.loadings());
+    }
     pca.whiten(scores.view_mut());
     finite(scores.norm_max()).map(|_| scores)
 }
