@@ -29,4 +29,5 @@ mod scalars;
 mod scratch;
 mod separated;
 mod stack_matrix;
+mod stacks;
 mod steps;

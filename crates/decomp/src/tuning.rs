@@ -69,6 +69,10 @@ core_mat::tuning_table! {
     logged_sweeps: 32, 5;
     /// The most registers of matrix and vectors for which `Auto` runs Jacobi across the lanes.
     lane_jacobi_registers: 150, 12;
+    /// The most entries of a stack's matrices that are factored in eight lanes, which share the first-level cache.
+    stack_entries: 600, 600;
+    /// The most columns of those that Jacobi's method takes. It does several times the arithmetic of QR iteration.
+    stack_jacobi_order: 10, 10;
     /// The bytes of the columns that a Hessenberg reduction takes one at a time. Each rewrites the rest,
     /// which is fast only in the second-level cache.
     fused_hessenberg_bytes: 600 << 10, 300;

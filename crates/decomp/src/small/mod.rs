@@ -10,12 +10,15 @@
 //! - `solve.rs`: the SVD and the eigenproblem around them.
 //! - `two_by_two.rs`, `three_by_three.rs`: closed forms, which are quicker for one matrix.
 //! - `direct/`: LU, Cholesky and their kin, which use the lanes for a batch in the same way.
+//! - `grid/`: LU, Cholesky and QR of a batch whose shape is known only at run time.
 //!
 //! This path takes only matrices that it can finish at full accuracy. It hands the rest, such as
 //! exactly singular ones, symmetric ones with a small block and those with bad entries, to the
 //! general solvers.
 
 pub(crate) mod direct;
+#[cfg(feature = "alloc")]
+pub(crate) mod grid;
 pub(crate) mod results;
 #[cfg(feature = "alloc")]
 pub(crate) mod single;

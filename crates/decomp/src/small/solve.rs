@@ -43,6 +43,16 @@ pub(crate) fn solve<T: Real>(task: Task, layout: Layout, data: &mut [T]) -> bool
     core_mat::precompiled!(run(task: Task, layout: Layout, data: &'a mut [T]) -> bool)
 }
 
+/// Does `task` for a batch of any shape, and returns the matrices, as bits, that it could not do.
+#[cfg(feature = "alloc")]
+pub(crate) fn solve_many<T: Real>(task: Task, layout: Layout, data: &mut [T]) -> u64 {
+    #[inline(always)]
+    fn kernel<T: Real, V: Lanes<T>>(task: Task, layout: Layout, data: &mut [T]) -> u64 {
+        Tableau::<T, V, true>::new(data, layout).solve(task)
+    }
+    core_mat::dispatch!(kernel(task: Task, layout: Layout, data: &'a mut [T]) -> u64)
+}
+
 /// Arrays of one size, and what is wanted of them. The kernel is compiled for each, so that its
 /// loops unroll and a small matrix stays in registers.
 pub(crate) trait Job: Sized {
@@ -76,21 +86,13 @@ impl<T, const M: usize, const N: usize, const EIGEN: bool, const BATCH: bool> Jo
     for Arrays<T, M, N, EIGEN, BATCH>
 {
     const TASK: Task = if EIGEN { Task::Eigen } else { Task::Svd };
-    const LAYOUT: Layout = {
-        // The smallest matrices have so few pairs that only more groups can keep the CPU busy.
-        // Rows that are a power of two apart would crowd into a few cache sets.
-        let bytes = if N <= 4 {
-            256
-        } else if N.is_multiple_of(8) {
-            192
-        } else {
-            128
-        };
-        Layout {
+    const LAYOUT: Layout = match BATCH {
+        true => Layout::of_batch::<T>(M, N),
+        false => Layout {
             m: M,
             n: N,
-            count: if BATCH { bytes / size_of::<T>() } else { 1 },
-        }
+            count: 1,
+        },
     };
 }
 

@@ -33,6 +33,21 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// The layout for a batch of m×n matrices.
+    pub const fn of_batch<T>(m: usize, n: usize) -> Self {
+        // The smallest matrices have so few pairs that only more groups can keep the CPU busy.
+        // Rows that are a power of two apart would crowd into a few cache sets.
+        let bytes = if n <= 4 {
+            256
+        } else if n.is_multiple_of(8) {
+            192
+        } else {
+            128
+        };
+        let count = bytes / size_of::<T>();
+        Self { m, n, count }
+    }
+
     /// The numbers in a row.
     #[inline(always)]
     pub const fn width(self) -> usize {

@@ -15,7 +15,7 @@ use crate::drivers::fixed;
 use crate::factor::determinant::LogDeterminant;
 use crate::small::direct::cholesky::{self, Change};
 use crate::small::direct::factored::{Factored, Method, Side};
-use crate::small::direct::lanes::{Many, load, store};
+use crate::small::direct::lanes::{Many, load, load_into, many, store};
 use crate::small::direct::{ldlt, lu};
 
 /// A batch of one factorization: its function, its type, and the methods that they all have.
@@ -189,7 +189,8 @@ impl<T: Real, M: Method, const N: usize> Job<T> for Factor<M, N> {
 
     #[inline(always)]
     fn together<V: Lanes<T>>(self, [a, _]: [&[T]; 2], output: &mut [T], first: usize) -> Mask {
-        let mut f = Factored::new(load::<T, V, N, N>(&a[first * N * N..]));
+        let mut f = Factored::new([[many(V::zero()); N]; N]);
+        load_into::<T, V, N, N>(&a[first * N * N..], &mut f.entries);
         let done = M::factor(&mut f);
         write::<T, _, M, N>(&mut f, output, first);
         done

@@ -144,7 +144,8 @@ impl<T: Real> Work<'_, T> {
     ) -> Result {
         let mut done = 0;
         while done < count {
-            let inputs = [0, 1].map(|i| &self.inputs[i][(first + done) * self.sizes[i]..]);
+            let input = |i: usize| &self.inputs[i][(first + done) * self.sizes[i]..];
+            let inputs = [input(0), input(1)];
             let (output, whole) = (
                 &mut output[done * self.sizes[2]..],
                 (count - done).min(64) / block::<T>() * block::<T>(),

@@ -17,6 +17,8 @@
 mod factorizations;
 mod jobs;
 mod spectral;
+#[doc(hidden)]
+pub mod stack;
 mod stored;
 mod systems;
 

@@ -237,9 +237,14 @@ fn across_lanes<T: Real>(
         .iter_mut()
         .zip([0, layout.upper().start, layout.lower().start])
     {
-        let size = out.len() / count;
-        let found = MatRef::from_strides(&data[row * layout.width()..], size, count, lanes, 1);
-        MatMut::from_col_major(out, size, count).copy_from(found);
+        out_of_lanes(layout, &data[row * layout.width()..], count, out);
     }
     declined
+}
+
+/// Shares `out` among the first `count` lanes, and gives each its numbers at the start of `data`.
+pub(super) fn out_of_lanes<T: Real>(layout: Layout, data: &[T], count: usize, out: &mut [T]) {
+    let size = out.len() / count;
+    let found = MatRef::from_strides(data, size, count, layout.count, 1);
+    MatMut::from_col_major(out, size, count).copy_from(found);
 }

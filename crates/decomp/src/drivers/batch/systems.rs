@@ -7,9 +7,9 @@ use super::jobs::{Job, Outcomes, answers, check_count};
 use crate::door::error::Error;
 use crate::door::input::Triangle;
 use crate::drivers::fixed;
-use crate::small::direct::entry::Entry;
+use crate::small::direct::entry::{Entry, largest};
 use crate::small::direct::factored::{Factored, Method};
-use crate::small::direct::lanes::{Many, load, store};
+use crate::small::direct::lanes::{Many, load, load_into, store};
 use crate::small::direct::lu::Lu;
 use crate::small::direct::{adjugate, checked, triangular};
 
@@ -109,19 +109,16 @@ fn store_either<T: Real, V: Lanes<T>, const M: usize, const N: usize>(
 }
 
 #[derive(Clone, Copy)]
-struct Solve<const N: usize, const K: usize>;
+pub(super) struct Solve<const N: usize, const K: usize>;
 
 impl<T: Real, const N: usize, const K: usize> Job<T> for Solve<N, K> {
     const SIZES: [usize; 3] = [N * N, N * K, N * K];
 
     #[inline(always)]
     fn together<V: Lanes<T>>(self, [a, b]: [&[T]; 2], output: &mut [T], first: usize) -> Mask {
-        let (a, mut b) = (
-            load::<T, V, N, N>(&a[first * N * N..]),
-            load::<T, V, N, K>(&b[first * N * K..]),
-        );
+        let (a, mut b) = (&a[first * N * N..], load::<T, V, N, K>(&b[first * N * K..]));
         let closed = if const { adjugate::exists(N) } {
-            Some(adjugate::solve(&a, &b))
+            Some(adjugate::solve(&load(a), &b))
         } else {
             None
         };
@@ -130,7 +127,11 @@ impl<T: Real, const N: usize, const K: usize> Job<T> for Solve<N, K> {
             closed,
             #[inline(always)]
             || {
-                let done = checked::solve(&a, &mut b);
+                let done = checked::solve(
+                    #[inline(always)]
+                    |to| load_into(a, to),
+                    &mut b,
+                );
                 (b, done)
             },
         )
@@ -138,16 +139,16 @@ impl<T: Real, const N: usize, const K: usize> Job<T> for Solve<N, K> {
 }
 
 #[derive(Clone, Copy)]
-struct Inverse<const N: usize>;
+pub(super) struct Inverse<const N: usize>;
 
 impl<T: Real, const N: usize> Job<T> for Inverse<N> {
     const SIZES: [usize; 3] = [N * N, 0, N * N];
 
     #[inline(always)]
     fn together<V: Lanes<T>>(self, [a, _]: [&[T]; 2], output: &mut [T], first: usize) -> Mask {
-        let a = load::<T, V, N, N>(&a[first * N * N..]);
+        let a = &a[first * N * N..];
         let closed = if const { adjugate::exists(N) } {
-            Some(adjugate::inverse(&a))
+            Some(adjugate::inverse(&load::<T, V, N, N>(a)))
         } else {
             None
         };
@@ -155,13 +156,18 @@ impl<T: Real, const N: usize> Job<T> for Inverse<N> {
             &mut output[first * N * N..],
             closed,
             #[inline(always)]
-            || checked::inverse(&a),
+            || {
+                checked::inverse(
+                    #[inline(always)]
+                    |to| load_into(a, to),
+                )
+            },
         )
     }
 }
 
 #[derive(Clone, Copy)]
-struct Determinant<const N: usize>;
+pub(super) struct Determinant<const N: usize>;
 
 impl<T: Real, const N: usize> Job<T> for Determinant<N> {
     const SIZES: [usize; 3] = [N * N, 0, 1];
@@ -181,7 +187,10 @@ impl<T: Real, const N: usize> Job<T> for Determinant<N> {
             || {
                 let factored = Lu::factor(&mut f);
                 let (determinant, in_range) = f.determinant::<Lu>();
-                ([[determinant]], factored & in_range)
+                // Whether a pivot of rounding error is zero is left to the solver of one matrix.
+                let rounding = Many::of(T::from_usize(64 * N) * T::EPSILON);
+                let is_regular = largest(&f.reciprocals).less(rounding.reciprocal());
+                ([[determinant]], factored & in_range & is_regular)
             },
         )
     }

@@ -30,7 +30,7 @@ pub fn solve<T: Real, B: Array<T, N, K>, const N: usize, const K: usize>(
         b: &[[T; K]; N],
     ) -> Result<[[T; K]; N]> {
         let mut x = *b;
-        match checked::solve(a, &mut x) & 1 {
+        match checked::solve(|to| *to = *a, &mut x) & 1 {
             1 => Ok(x),
             _ => Err(diagnose::of_system(a, b)),
         }
@@ -52,7 +52,7 @@ pub fn solve<T: Real, B: Array<T, N, K>, const N: usize, const K: usize>(
 pub fn inverse<T: Real, A: Array<T, N, N>, const N: usize>(a: &A) -> Result<A, Error> {
     #[inline(never)]
     fn eliminate<T: Real, const N: usize>(a: &[[T; N]; N]) -> Result<[[T; N]; N]> {
-        match checked::inverse(a) {
+        match checked::inverse(|to| *to = *a) {
             (x, 1) => Ok(x),
             _ => Err(diagnose::of_system(a, &[[]; N])),
         }

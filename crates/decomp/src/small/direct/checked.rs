@@ -11,31 +11,36 @@ use super::factored::{Factored, Method, Side};
 use super::lu::Lu;
 use super::triangular::{backward, forward, ones};
 
-/// B ← A⁻¹·B. Returns where A is not singular and the result is finite.
+/// B ← A⁻¹·B, for the A that `read` writes to an array. Returns where A is not singular and the result is
+/// finite. Few matrices are needed twice, so reading again costs less than keeping a copy.
 #[inline(always)]
 pub(crate) fn solve<E: Entry, const N: usize, const K: usize>(
-    a: &[[E; N]; N],
+    read: impl Fn(&mut [[E; N]; N]),
     b: &mut [[E; K]; N],
 ) -> Mask {
-    let mut f = Factored::new(*a);
+    let mut f = Factored::new([[E::constant(0.0); N]; N]);
+    read(&mut f.entries);
     let factored = Lu::factor(&mut f);
     Lu::solve(&f, Side::Plain, b);
     let mut regular = clears::<E>(N, inverse_bound(&f));
     if !E::all(regular | !factored) {
-        regular |= is_regular(a, &f, &scaled_inverse(&f));
+        regular |= is_regular(read, &f, &scaled_inverse(&f));
     }
     factored & regular & all_finite(b)
 }
 
 /// A⁻¹, and where A is not singular and the result is finite.
 #[inline(always)]
-pub(crate) fn inverse<E: Entry, const N: usize>(a: &[[E; N]; N]) -> ([[E; N]; N], Mask) {
-    let mut f = Factored::new(*a);
+pub(crate) fn inverse<E: Entry, const N: usize>(
+    read: impl Fn(&mut [[E; N]; N]),
+) -> ([[E; N]; N], Mask) {
+    let mut f = Factored::new([[E::constant(0.0); N]; N]);
+    read(&mut f.entries);
     let factored = Lu::factor(&mut f);
     let mut x = scaled_inverse(&f);
     let mut regular = clears::<E>(N, sum_of(&x, E::magnitude));
     if !E::all(regular | !factored) {
-        regular |= is_regular(a, &f, &x);
+        regular |= is_regular(read, &f, &x);
     }
     for i in 0..N {
         for j in 0..N {
@@ -105,11 +110,12 @@ pub(super) fn scaled_inverse<E: Entry, const N: usize>(f: &Factored<E, N>) -> [[
 /// Where A is not singular, given its [`scaled_inverse`].
 #[inline(always)]
 pub(super) fn is_regular<E: Entry, const N: usize>(
-    a: &[[E; N]; N],
+    read: impl Fn(&mut [[E; N]; N]),
     f: &Factored<E, N>,
     inverse: &[[E; N]; N],
 ) -> Mask {
-    let (mut sizes, mut units) = (*a, [E::constant(0.0); N]);
+    let (mut sizes, mut units) = ([[E::constant(0.0); N]; N], [E::constant(0.0); N]);
+    read(&mut sizes);
     for i in 0..N {
         multiply(&mut sizes[i], f.scales[i]);
         for j in 0..N {

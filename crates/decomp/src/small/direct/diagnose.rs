@@ -81,7 +81,7 @@ pub(crate) fn of_system<T: Real, const N: usize, const K: usize>(
     if Lu::factor(&mut f) & 1 == 0 {
         return of_factoring::<T, Lu, N>(a, &f.reciprocals);
     }
-    if is_regular(a, &f, &scaled_inverse(&f)) & 1 == 1 {
+    if is_regular(|to| *to = *a, &f, &scaled_inverse(&f)) & 1 == 1 {
         return of_argument("b", b);
     }
     // The pivot that is the smallest part of its column.

@@ -220,7 +220,7 @@ pub(super) fn fold<E: Entry, const N: usize>(mut x: [E; N], join: impl Fn(E, E) 
 
 /// The largest magnitude in a row.
 #[inline(always)]
-pub(super) fn largest<E: Entry, const N: usize>(row: &[E; N]) -> E {
+pub(crate) fn largest<E: Entry, const N: usize>(row: &[E; N]) -> E {
     let mut sizes = *row;
     for j in 0..N {
         sizes[j] = row[j].magnitude();

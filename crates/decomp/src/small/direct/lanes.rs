@@ -75,26 +75,51 @@ impl<T: Real, V: Lanes<T>> Entry for Many<T, V> {
 pub(crate) fn load<T: Real, V: Lanes<T>, const M: usize, const N: usize>(
     from: &[T],
 ) -> [[Many<T, V>; N]; M] {
-    let (mut a, size) = ([[many(V::zero()); N]; M], M * N);
+    let mut a = [[many(V::zero()); N]; M];
+    load_into(from, &mut a);
+    a
+}
+
+/// [`load`], which spares a large matrix a copy.
+#[inline(always)]
+pub(crate) fn load_into<T: Real, V: Lanes<T>, const M: usize, const N: usize>(
+    from: &[T],
+    a: &mut [[Many<T, V>; N]; M],
+) {
+    let size = M * N;
     let (from, to) = (&from[..V::LEN * size], a.as_flattened_mut());
+    if const { divides::<T, V>(M * N) } {
+        let mut all = [V::zero(); MAX_LANES];
+        for k in 0..size {
+            all[k] = V::load(&from[k * V::LEN..]);
+        }
+        all = shuffled(all, size, V::LEN);
+        for k in 0..size {
+            to[k] = many(all[k]);
+        }
+        return;
+    }
     for k in 0..size.div_ceil(V::LEN) {
         let (start, len) = square_at::<T, V>(size, k);
         let mut square = [V::zero(); MAX_LANES];
         for lane in 0..V::LEN {
             // A short matrix brings numbers of the next along, which are dropped.
             let rest = &from[lane * size + start..];
+            if size >= 64 {
+                // The processor does not follow so many short streams to the next matrices.
+                V::prefetch(rest.as_ptr().wrapping_add(V::LEN * size));
+            }
             square[lane] = if size >= V::LEN || rest.len() >= V::LEN {
                 V::load(rest)
             } else {
                 V::load_partial(rest)
             };
         }
-        let square = transposed(square);
+        let square = V::transposed(square);
         for j in 0..len {
             to[start + j] = many(square[j]);
         }
     }
-    a
 }
 
 /// The inverse of [`load`].
@@ -105,14 +130,30 @@ pub(crate) fn store<T: Real, V: Lanes<T>, const M: usize, const N: usize>(
 ) {
     let size = M * N;
     let (from, to) = (a.as_flattened(), &mut to[..V::LEN * size]);
+    if const { divides::<T, V>(M * N) } {
+        let mut all = [V::zero(); MAX_LANES];
+        for k in 0..size {
+            all[k] = from[k].0;
+        }
+        all = shuffled(all, size, size);
+        for k in 0..size {
+            all[k].store(&mut to[k * V::LEN..]);
+        }
+        return;
+    }
     for k in 0..size.div_ceil(V::LEN) {
         let (start, len) = square_at::<T, V>(size, k);
         let mut square = [V::zero(); MAX_LANES];
         for j in 0..len {
             square[j] = from[start + j].0;
         }
-        let (square, mut lanes) = (transposed(square), [T::ZERO; MAX_LANES]);
+        let (square, mut lanes) = (V::transposed(square), [T::ZERO; MAX_LANES]);
         for lane in 0..V::LEN {
+            // What a short matrix writes beyond its end is overwritten by the next.
+            if size < V::LEN && lane * size + V::LEN <= to.len() {
+                square[lane].store(&mut to[lane * size..]);
+                continue;
+            }
             square[lane].store(&mut lanes);
             to[lane * size + start..][..len].copy_from_slice(&lanes[..len]);
         }
@@ -130,18 +171,21 @@ fn square_at<T, V: Lanes<T>>(size: usize, k: usize) -> (usize, usize) {
     }
 }
 
-/// Each round exchanges the off-diagonal quarters of blocks that are twice as large as the last.
+/// Whether several whole matrices of this `size` fill a register.
 #[inline(always)]
-fn transposed<T: Real, V: Lanes<T>>(mut square: [V; MAX_LANES]) -> [V; MAX_LANES] {
-    for level in 0..V::LEN.ilog2() {
-        let (half, left) = (1 << level, [0x5555, 0x3333, 0x0f0f, 0x00ff][level as usize]);
-        for i in 0..V::LEN {
-            if i & half == 0 {
-                let (x, y) = (square[i], square[i | half]);
-                square[i] = x.select(left, y.shuffle_xor(half));
-                square[i | half] = x.shuffle_xor(half).select(left, y);
-            }
+const fn divides<T, V: Lanes<T>>(size: usize) -> bool {
+    size.is_power_of_two() && size < V::LEN
+}
+
+/// Perfect shuffles of the numbers in the first `count` registers. Each moves the top bit of a number's
+/// place to the bottom, so log₂ r of them transpose a table of r rows.
+#[inline(always)]
+fn shuffled<T, V: Lanes<T>>(mut all: [V; MAX_LANES], count: usize, rows: usize) -> [V; MAX_LANES] {
+    for _ in 0..rows.ilog2() {
+        let before = all;
+        for i in 0..count / 2 {
+            (all[2 * i], all[2 * i + 1]) = before[i].interleave(before[i + count / 2]);
         }
     }
-    square
+    all
 }
