@@ -1,7 +1,7 @@
 """A PCA of a Dask array or dataframe, whose rows stay on the workers.
 
 Each partition is reduced where it is read, and the results meet in a tree that depends only on the
-number of partitions. So a fit has the same bits on any cluster, and after any task is run again.
+table's shape. So a fit has the same bits on any cluster, and after any task is run again.
 Scheduling, transport and recovery are all Dask's.
 """
 
@@ -17,8 +17,10 @@ from . import _native
 from ._arrays import Array
 from ._tables import Settings, applied, is_sparse, push, row_weights
 
-# How many results each task of the tree joins.
-FAN_IN = 8
+
+def fan_in(cols: int) -> int:
+    """How many factors each task of the tree merges. Wide ones go in pairs, which workers share."""
+    return 2 if cols >= 200 else 8
 
 
 def as_array(x: Any) -> Any:
@@ -77,9 +79,14 @@ def _joined(join: Callable[[list[Any]], Any], *boxes: Array) -> Array:
 
 
 def _reduced(
-    task: Callable[..., Any], join: Callable[[list[Any]], Any], x: Any, weights: Any, *shared: Any
+    task: Callable[..., Any],
+    join: Callable[[list[Any]], Any],
+    x: Any,
+    weights: Any,
+    *shared: Any,
+    width: int = 8,
 ) -> Any:
-    """Runs `task(rows, weights, *shared)` on each partition, and joins the results in order.
+    """Runs `task(rows, weights, *shared)` on each partition, and joins `width` results at a time.
 
     The tasks are blockwise, so Dask fuses each with the reading of its partition.
     """
@@ -106,7 +113,8 @@ def _reduced(
     level = list(boxes.to_delayed().ravel())
     node = dask.delayed(partial(_joined, join), name="scree-merge", pure=True)
     while len(level) > 1:
-        level = [node(*level[at : at + FAN_IN]) for at in range(0, len(level), FAN_IN)]
+        groups = [level[at : at + width] for at in range(0, len(level), width)]
+        level = [node(*group) if len(group) > 1 else group[0] for group in groups]
     return level[0].compute().item()
 
 
@@ -127,7 +135,8 @@ def merge(cols: int, summaries: list[bytes]) -> bytes:
 
 def accumulate(x: Any, weights: Any) -> bytes:
     """The accumulator of all the rows, from one pass."""
-    summary: bytes = _reduced(summarize, partial(merge, x.shape[1]), x, weights)
+    cols = x.shape[1]
+    summary: bytes = _reduced(summarize, partial(merge, cols), x, weights, width=fan_in(cols))
     return summary
 
 
