@@ -38,7 +38,7 @@ CALLS = {
     "matrix_rank": (False, np.asarray),
     "cond": (False, np.asarray),
 }
-WITH_A_RUST_CALL = set(CALLS) - {"lstsq", "matrix_rank", "cond"}
+WITH_A_RUST_CALL = set(CALLS) - {"lstsq", "cond"}
 
 
 def inputs(name, shape):
@@ -80,7 +80,7 @@ def row(name, shape, rounds, blas):
             times[1] = timed(theirs, cases, repeats)
         if shape[-1] >= 100:
             times[1] = min(times[1], timed(theirs, cases, repeats))
-            time.sleep(0.05)  # Its threads spin for a while.
+            time.sleep(0.12)  # Its threads spin for this long.
         best = np.fmin(best, times)
     return best
 

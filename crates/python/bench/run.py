@@ -16,7 +16,7 @@ def main():
     parser.add_argument("--shapes", nargs="+", default=dense.SHAPES, metavar="[COUNTx]ORDER")
     parser.add_argument("--tables", nargs="+", default=cluster.TABLES, metavar="ROWSxCOLSxPARTS")
     parser.add_argument("--workers", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
 
     def numbers(texts):

@@ -7,14 +7,13 @@
 //! |---|---|
 //! | `arrays` | arrays as views, and results as arrays |
 //! | `errors`, `watch` | exceptions; long calls that Ctrl-C can stop |
-//! | `linalg`, `stacks`, `batched` | the dense solvers, on one matrix or many |
+//! | `linalg`, `stacks` | the dense solvers, on one matrix or many |
 //! | `operator`, `truncated` | Python's operators; a few values of one |
 //! | `pca`, `parts`, `estimators` | fitted models; the tasks that run on Dask |
 //! | `timing` | the same calls without Python, for the benchmark |
 
 #[macro_use]
 mod arrays;
-mod batched;
 mod errors;
 mod estimators;
 mod linalg;
@@ -49,7 +48,7 @@ mod _native {
         limit_threads,
         linalg::{
             cholesky, det, eig, eigh, eigvals, eigvalsh, inv, lstsq, pinv, qr, qr_raw, qr_triangle,
-            slogdet, solve, svd, svdvals,
+            rank, slogdet, solve, svd, svdvals,
         },
         parts::{Accumulator, column_sums, fit_by_products, merge_column_sums, product_term},
         pca::Pca,

@@ -2,28 +2,29 @@
 //!
 //! Each function takes one matrix or a stack, and returns the parts of [`Found`] that it has.
 
+use decomp::batch::stack::{Job, Places};
 use decomp::core_mat::Complex;
 use decomp::core_mat::buffer::try_collect;
-use decomp::core_mat::kernels::{multiply, multiply_add, norm};
+use decomp::core_mat::kernels::{multiply_add, norm};
 use decomp::qr::packed;
 use decomp::{
     Cholesky, Cutoff, Error, Mat, MatRef, Real, Scalar, Svd, SymmetricEigen, Triangle, Vectors,
 };
 use numpy::Element;
+use numpy::prelude::*;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::{Array, Held, Number, Object, copy, matrix, vector, zeros};
-use crate::batched::{Batch, Job};
-use crate::errors::Raise;
+use crate::arrays::{Held, Number, Object, Operand, array, copy, scalar, vector, zeros};
+use crate::errors::{LinAlgError, Raise};
 use crate::stacks::{Call, Found};
 
 type Outcome<'py> = PyResult<Object<'py>>;
 
-/// U, s and the transpose of Vᴴ.
+/// U, s and Vᴴ.
 #[pyfunction]
-pub fn svd<'py>(a: &Array<'py>, full: bool) -> Outcome<'py> {
-    fn run<T: Number + Batch>(held: Held<'_, T>, full: bool) -> Outcome<'_> {
+pub fn svd<'py>(a: Operand<'py>, full: bool) -> Outcome<'py> {
+    fn run<T: Number>(held: Held<'_, T>, full: bool) -> Outcome<'_> {
         let a = &held.stack();
         let ((m, n), k) = (a.shape, a.shape.0.min(a.shape.1));
         let s = [k];
@@ -44,20 +45,21 @@ pub fn svd<'py>(a: &Array<'py>, full: bool) -> Outcome<'py> {
                 second: f.v,
             })
         };
-        let call = Call::new(a, [Some(&u), Some(&s), Some(&v)]).batched(Job::Svd);
-        call.run(held.py(), &solver)
+        let call = Call::new(a, [Some(&u), Some(&s), Some(&v)]).transposing(2);
+        let job = (!full || m == n).then_some(Job::Svd);
+        call.iterative().batched(job).run(&held, &solver)
     }
     with_type!(run(a, full))
 }
 
 /// s.
 #[pyfunction]
-pub fn svdvals<'py>(a: &Array<'py>) -> Outcome<'py> {
-    fn run<T: Number + Batch>(held: Held<'_, T>) -> Outcome<'_> {
+pub fn svdvals<'py>(a: Operand<'py>) -> Outcome<'py> {
+    fn run<T: Number>(held: Held<'_, T>) -> Outcome<'_> {
         let a = &held.stack();
         let k = [a.shape.0.min(a.shape.1)];
-        let call = Call::new(a, [None, Some(&k), None]).batched(Job::Svd);
-        call.run(held.py(), &|i| {
+        let call = Call::new(a, [None, Some(&k), None]).iterative();
+        call.batched(Some(Job::SingularValues)).run(&held, &|i| {
             decomp::singular_values(a.get(i)).map(Found::reals)
         })
     }
@@ -66,8 +68,8 @@ pub fn svdvals<'py>(a: &Array<'py>) -> Outcome<'py> {
 
 /// The eigenvalues and eigenvectors.
 #[pyfunction]
-pub fn eigh<'py>(a: &Array<'py>, upper: bool) -> Outcome<'py> {
-    fn run<T: Number + Batch>(held: Held<'_, T>, triangle: Triangle) -> Outcome<'_> {
+pub fn eigh<'py>(a: Operand<'py>, upper: bool) -> Outcome<'py> {
+    fn run<T: Number>(held: Held<'_, T>, triangle: Triangle) -> Outcome<'_> {
         let a = &held.squares()?;
         let n = a.shape.0;
         let solver = |i| {
@@ -82,16 +84,16 @@ pub fn eigh<'py>(a: &Array<'py>, upper: bool) -> Outcome<'py> {
             })
         };
         let shapes = ([n], [n, n]);
-        let call = Call::new(a, [None, Some(&shapes.0), Some(&shapes.1)]);
-        call.batched(Job::Eigh(triangle)).run(held.py(), &solver)
+        let call = Call::new(a, [None, Some(&shapes.0), Some(&shapes.1)]).iterative();
+        call.batched(Some(Job::Eigen(triangle))).run(&held, &solver)
     }
     with_type!(run(a, triangle(upper)))
 }
 
 /// The eigenvalues.
 #[pyfunction]
-pub fn eigvalsh<'py>(a: &Array<'py>, upper: bool) -> Outcome<'py> {
-    fn run<T: Number + Batch>(held: Held<'_, T>, triangle: Triangle) -> Outcome<'_> {
+pub fn eigvalsh<'py>(a: Operand<'py>, upper: bool) -> Outcome<'py> {
+    fn run<T: Number>(held: Held<'_, T>, triangle: Triangle) -> Outcome<'_> {
         let a = &held.squares()?;
         let solver = |i| {
             let mut e = by_columns(a.get(i), triangle, |a, triangle| {
@@ -101,26 +103,26 @@ pub fn eigvalsh<'py>(a: &Array<'py>, upper: bool) -> Outcome<'py> {
             Ok(Found::reals(e.values))
         };
         let n = [a.shape.0];
-        let call = Call::new(a, [None, Some(&n), None]).batched(Job::Eigh(triangle));
-        call.run(held.py(), &solver)
+        let call = Call::new(a, [None, Some(&n), None]).iterative();
+        call.batched(Some(Job::Eigen(triangle))).run(&held, &solver)
     }
     with_type!(run(a, triangle(upper)))
 }
 
 /// The eigenvalues and right eigenvectors.
 #[pyfunction]
-pub fn eig<'py>(a: &Array<'py>) -> Outcome<'py> {
+pub fn eig<'py>(a: Operand<'py>) -> Outcome<'py> {
     with_type!(general_eigen(a, true))
 }
 
 /// The eigenvalues.
 #[pyfunction]
-pub fn eigvals<'py>(a: &Array<'py>) -> Outcome<'py> {
+pub fn eigvals<'py>(a: Operand<'py>) -> Outcome<'py> {
     with_type!(general_eigen(a, false))
 }
 
 /// As in NumPy, the results of real matrices are real if every value is.
-fn general_eigen<T: Number + Batch>(held: Held<'_, T>, with_vectors: bool) -> Outcome<'_>
+fn general_eigen<T: Number>(held: Held<'_, T>, with_vectors: bool) -> Outcome<'_>
 where
     Complex<T::Real>: Element,
 {
@@ -129,7 +131,8 @@ where
     let call = Call::new(
         a,
         [Some(&shapes.0), None, with_vectors.then_some(&shapes.1)],
-    );
+    )
+    .iterative();
     let solver = |i| {
         let (values, second) = match with_vectors {
             true => decomp::eigen(a.get(i)).map(|e| (e.values, e.vectors))?,
@@ -141,20 +144,27 @@ where
             ..Found::matrix(first)
         })
     };
-    let (values, none, vectors) = call.entries(py, &|_, _| None, &solver)?;
+    // A number is its own eigenvalue.
+    let of_numbers = |run, to: &mut Places<'_, Complex<T::Real>>| {
+        let all = (a.shape.0 == 1).then(|| a.entries(run))??;
+        (to.first.iter_mut().zip(&*all)).for_each(|(to, x)| *to = x.converted());
+        to.second.fill(Scalar::ONE);
+        try_collect((0..all.len()).filter(|&k| !all[k].is_finite()))
+    };
+    let (values, none, vectors) = call.entries(py, &of_numbers, &solver)?;
     if T::IS_COMPLEX || values.iter().any(|x| x.im != T::Real::ZERO) {
-        return call.arrays::<Complex<T::Real>>(py, (values, none, vectors));
+        return call.arrays::<Complex<T::Real>>(&held, (values, none, vectors));
     }
     let real = |all: Vec<Complex<T::Real>>| {
         try_collect(all.iter().map(|x| x.re)).ok_or_else(|| Error::OutOfMemory.raised())
     };
-    call.arrays::<T::Real>(py, (real(values)?, none, real(vectors)?))
+    call.arrays::<T::Real>(&held, (real(values)?, none, real(vectors)?))
 }
 
 /// Q and R.
 #[pyfunction]
-pub fn qr<'py>(a: &Array<'py>, complete: bool) -> Outcome<'py> {
-    fn run<T: Number + Batch>(held: Held<'_, T>, complete: bool) -> Outcome<'_> {
+pub fn qr<'py>(a: Operand<'py>, complete: bool) -> Outcome<'py> {
+    fn run<T: Number>(held: Held<'_, T>, complete: bool) -> Outcome<'_> {
         let a = &held.stack();
         let (m, n) = a.shape;
         let k = if complete { m } else { m.min(n) };
@@ -172,45 +182,51 @@ pub fn qr<'py>(a: &Array<'py>, complete: bool) -> Outcome<'py> {
                 ..Found::matrix(q)
             })
         };
-        Call::new(a, [Some(&[m, k]), None, Some(&[k, n])]).run(held.py(), &solver)
+        let shapes = ([m, k], [k, n]);
+        let call = Call::new(a, [Some(&shapes.0), None, Some(&shapes.1)]);
+        call.batched(Some(Job::Qr(k))).run(&held, &solver)
     }
     with_type!(run(a, complete))
 }
 
 /// R.
 #[pyfunction]
-pub fn qr_triangle<'py>(a: &Array<'py>) -> Outcome<'py> {
-    fn run<T: Number + Batch>(held: Held<'_, T>) -> Outcome<'_> {
+pub fn qr_triangle<'py>(a: Operand<'py>) -> Outcome<'py> {
+    fn run<T: Number>(held: Held<'_, T>) -> Outcome<'_> {
         let a = &held.stack();
         let shape = [a.shape.0.min(a.shape.1), a.shape.1];
         let solver = |i| packed::triangle(a.get(i)).map(Found::matrix);
-        Call::new(a, [Some(&shape), None, None]).run(held.py(), &solver)
+        let call = Call::new(a, [Some(&shape), None, None]);
+        call.batched(Some(Job::Triangle)).run(&held, &solver)
     }
     with_type!(run(a))
 }
 
-/// R with the reflectors below it, and their factors, as LAPACK stores them.
+/// The transpose of R with the reflectors below it, and their factors, as LAPACK stores them.
 #[pyfunction]
-pub fn qr_raw<'py>(a: &Array<'py>) -> Outcome<'py> {
-    fn run<T: Number + Batch>(held: Held<'_, T>) -> Outcome<'_> {
+pub fn qr_raw<'py>(a: Operand<'py>) -> Outcome<'py> {
+    fn run<T: Number>(held: Held<'_, T>) -> Outcome<'_> {
         let a = &held.stack();
         let (m, n) = a.shape;
         let solver = |i| {
-            let (packed, reals) = packed::packed(a.get(i))?;
+            let (packed, taus) = packed::packed(a.get(i))?;
+            let taus = try_collect(taus.into_iter().map(T::from_real)).ok_or(Error::OutOfMemory)?;
             Ok(Found {
-                reals,
+                second: Mat::from_col_major(taus, m.min(n), 1),
                 ..Found::matrix(packed)
             })
         };
-        Call::new(a, [Some(&[m, n]), Some(&[m.min(n)]), None]).run(held.py(), &solver)
+        let shapes = ([m, n], [m.min(n)]);
+        let call = Call::new(a, [Some(&shapes.0), None, Some(&shapes.1)]).transposing(0);
+        call.batched(Some(Job::Reflectors)).run(&held, &solver)
     }
     with_type!(run(a))
 }
 
 /// L from the lower triangle, or Lᴴ from the upper.
 #[pyfunction]
-pub fn cholesky<'py>(a: &Array<'py>, upper: bool) -> Outcome<'py> {
-    fn run<T: Number + Batch>(held: Held<'_, T>, triangle: Triangle) -> Outcome<'_> {
+pub fn cholesky<'py>(a: Operand<'py>, upper: bool) -> Outcome<'py> {
+    fn run<T: Number>(held: Held<'_, T>, triangle: Triangle) -> Outcome<'_> {
         let a = &held.squares()?;
         let solver = |i| {
             let f = by_columns(a.get(i), triangle, Cholesky::new)?;
@@ -222,41 +238,48 @@ pub fn cholesky<'py>(a: &Array<'py>, upper: bool) -> Outcome<'py> {
             Ok(Found::matrix(upper))
         };
         let shape = [a.shape.0; 2];
-        let call = Call::new(a, [Some(&shape), None, None]).batched(Job::Cholesky(triangle));
-        call.run(held.py(), &solver)
+        let call = Call::new(a, [Some(&shape), None, None]).batched(Some(Job::Cholesky(triangle)));
+        call.run(&held, &solver)
     }
     with_type!(run(a, triangle(upper)))
 }
 
-/// X. Both arguments have the same type, and count their matrices alike.
+/// X, or `None` unless the arguments have one type, and `b` is single or counts its matrices as `a` does.
 #[pyfunction]
-pub fn solve<'py>(a: &Array<'py>, b: &Object<'py>, is_vector: bool) -> Outcome<'py> {
-    fn run<'py, T: Number + Batch>(
-        held: Held<'py, T>,
-        b: &Object<'py>,
-        is_vector: bool,
-    ) -> Outcome<'py> {
-        let b = Held::<T>::new(b)?;
-        let (a, b) = (&held.squares()?, &b.stack());
-        if a.lengths != b.lengths || a.shape.0 != b.shape.0 || (is_vector && b.shape.1 != 1) {
+pub fn solve<'py>(a: Operand<'py>, b: Operand<'py>) -> PyResult<Option<Object<'py>>> {
+    fn run<'py, T: Number>(held: Held<'py, T>, b: &Operand<'py>) -> PyResult<Option<Object<'py>>> {
+        let (a, side) = (&held.squares()?, b.with_axes::<T>(1)?);
+        let b = &side.stack().broadcast(&a.lengths);
+        if a.shape.0 != b.shape.0 {
             return Err(PyValueError::new_err(format!(
                 "solve: `a` has order {}, and `b` has {} rows",
                 a.shape.0, b.shape.0
             )));
+        } else if a.lengths != b.lengths {
+            return Ok(None);
         }
-        let shape = &[b.shape.0, b.shape.1][..2 - usize::from(is_vector)];
-        let call = Call::new(a, [Some(shape), None, None]).batched(Job::Solve(b));
-        call.run(held.py(), &|i| {
-            decomp::lu(a.get(i))?.solve(b.get(i)).map(Found::matrix)
-        })
+        let shape = &[b.shape.0, b.shape.1][..2 - usize::from(side.is_vector())];
+        let call = Call::new(a, [Some(shape), None, None]).with(b);
+        let solver = |i| decomp::lu(a.get(i))?.solve(b.get(i)).map(Found::matrix);
+        (call
+            .batched(Some(Job::Solve(b.shape.1)))
+            .run(&side, &solver))
+        .map(Some)
     }
-    with_type!(run(a, b, is_vector))
+    if b.array.ndim() == 0 {
+        return Err(PyValueError::new_err(
+            "solve: `b` must have at least one dimension",
+        ));
+    } else if a.code != b.code {
+        return Ok(None);
+    }
+    with_type!(run(a, &b))
 }
 
 /// The inverse. That of a singular matrix is an error, or if `or_infinite` is all infinities.
 #[pyfunction]
-pub fn inv<'py>(a: &Array<'py>, or_infinite: bool) -> Outcome<'py> {
-    fn run<T: Number + Batch>(held: Held<'_, T>, or_infinite: bool) -> Outcome<'_> {
+pub fn inv<'py>(a: Operand<'py>, or_infinite: bool) -> Outcome<'py> {
+    fn run<T: Number>(held: Held<'_, T>, or_infinite: bool) -> Outcome<'_> {
         let a = &held.squares()?;
         let shape = [a.shape.0; 2];
         let solver = |i| match decomp::lu(a.get(i)).and_then(|f| f.inverse()) {
@@ -267,19 +290,19 @@ pub fn inv<'py>(a: &Array<'py>, or_infinite: bool) -> Outcome<'py> {
             }
             outcome => outcome.map(Found::matrix),
         };
-        let call = Call::new(a, [Some(&shape), None, None]).batched(Job::Inverse);
-        call.run(held.py(), &solver)
+        let call = Call::new(a, [Some(&shape), None, None]).batched(Some(Job::Inverse));
+        call.run(&held, &solver)
     }
     with_type!(run(a, or_infinite))
 }
 
 /// The determinant.
 #[pyfunction]
-pub fn det<'py>(a: &Array<'py>) -> Outcome<'py> {
-    fn run<T: Number + Batch>(held: Held<'_, T>) -> Outcome<'_> {
+pub fn det<'py>(a: Operand<'py>) -> Outcome<'py> {
+    fn run<T: Number>(held: Held<'_, T>) -> Outcome<'_> {
         let a = &held.squares()?;
-        let call = Call::new(a, [Some(&[]), None, None]).batched(Job::Determinant);
-        call.run(held.py(), &|i| match decomp::lu(a.get(i)) {
+        let call = Call::new(a, [Some(&[]), None, None]).batched(Some(Job::Determinant));
+        call.run(&held, &|i| match decomp::lu(a.get(i)) {
             Err(Error::Singular { .. }) => Ok(number(T::ZERO)),
             f => Ok(number(f?.determinant())),
         })
@@ -289,8 +312,8 @@ pub fn det<'py>(a: &Array<'py>) -> Outcome<'py> {
 
 /// The determinant's sign, and the logarithm of its magnitude.
 #[pyfunction]
-pub fn slogdet<'py>(a: &Array<'py>) -> Outcome<'py> {
-    fn run<T: Number + Batch>(held: Held<'_, T>) -> Outcome<'_> {
+pub fn slogdet<'py>(a: Operand<'py>) -> Outcome<'py> {
+    fn run<T: Number>(held: Held<'_, T>) -> Outcome<'_> {
         let a = &held.squares()?;
         let solver = |i| {
             let (sign, log) = match decomp::lu(a.get(i)).map(|f| f.log_determinant()) {
@@ -303,56 +326,93 @@ pub fn slogdet<'py>(a: &Array<'py>) -> Outcome<'py> {
                 ..number(sign)
             })
         };
-        let call = Call::new(a, [Some(&[]), Some(&[]), None]).batched(Job::LogDeterminant);
-        call.run(held.py(), &solver)
+        let call = Call::new(a, [Some(&[]), Some(&[]), None]).batched(Some(Job::LogDeterminant));
+        call.run(&held, &solver)
     }
     with_type!(run(a))
 }
 
 /// The pseudo-inverse, with one relative cut-off for all the matrices or one for each.
 #[pyfunction]
-pub fn pinv<'py>(a: &Array<'py>, cutoffs: Vec<f64>) -> Outcome<'py> {
-    fn run<'py, T: Number + Batch>(held: Held<'py, T>, cutoffs: &[f64]) -> Outcome<'py> {
+pub fn pinv<'py>(a: Operand<'py>, cutoffs: Vec<f64>) -> Outcome<'py> {
+    fn run<'py, T: Number>(held: Held<'py, T>, cutoffs: &[f64]) -> Outcome<'py> {
         let a = &held.stack();
         let cutoff = |i: usize| Cutoff::Relative(cutoffs[i % cutoffs.len()]);
         let solver = |i| cutoff(i).pseudo_inverse(a.get(i)).map(Found::matrix);
-        Call::new(a, [Some(&[a.shape.1, a.shape.0]), None, None]).run(held.py(), &solver)
+        let shape = [a.shape.1, a.shape.0];
+        let call = Call::new(a, [Some(&shape), None, None]).iterative();
+        call.batched(Some(Job::PseudoInverse(cutoffs)))
+            .run(&held, &solver)
     }
     with_type!(double, run(a, &cutoffs))
 }
 
-/// X, the squared length of each residual, the rank, and the singular values.
+/// The rank of one matrix, at the default cut-off.
+#[pyfunction]
+pub fn rank<'py>(a: Operand<'py>) -> Outcome<'py> {
+    fn run<T: Number>(held: Held<'_, T>) -> Outcome<'_> {
+        let (py, a) = (held.py(), held.matrix()?);
+        let rank = py.detach(|| decomp::rank(a)).map_err(Raise::raised)?;
+        scalar(py, rank as isize)
+    }
+    with_type!(run(a))
+}
+
+/// X, the squared length of each residual if A is tall and of full rank, the rank, and the singular values;
+/// or `None` unless the arguments have one type, of double precision.
 ///
 /// NumPy judges the rank by the singular values of A as it is given, which `least_squares` does not.
 #[pyfunction]
-pub fn lstsq<'py>(a: &Array<'py>, b: &Object<'py>, cutoff: f64) -> Outcome<'py> {
-    fn run<'py, T: Number>(held: Held<'py, T>, b: &Object<'py>, cutoff: f64) -> Outcome<'py> {
-        let (py, b) = (held.py(), Held::<T>::new(b)?);
-        let (a, b) = (held.matrix()?, b.matrix()?);
+pub fn lstsq<'py>(
+    a: Operand<'py>,
+    b: Operand<'py>,
+    rcond: Option<f64>,
+) -> PyResult<Option<Object<'py>>> {
+    fn run<'py, T: Number>(
+        held: Held<'py, T>,
+        b: &Operand<'py>,
+        rcond: Option<f64>,
+    ) -> Outcome<'py> {
+        let (py, side) = (held.py(), b.with_axes::<T>(1)?);
+        let (a, b) = (held.matrix()?, side.matrix()?);
+        let ((m, n), rows) = (a.shape(), b.nrows());
+        if rows != m {
+            let message = format!("Incompatible dimensions: `a` has {m} rows, and `b` has {rows}");
+            return Err(LinAlgError::new_err(message));
+        }
+        let cutoff = match rcond.unwrap_or(f64::EPSILON * m.max(n) as f64) {
+            share if 0.0 < share && share < 1.0 => share,
+            _ => f64::EPSILON / 2.0,
+        };
         let solve = || {
-            let (f, mut residual) = (decomp::svd(a)?, copy(b)?);
-            if let Some(at) = residual.iter().position(|x| !x.is_finite()) {
-                let (name, row, col) = ("b", at % b.nrows(), at / b.nrows());
-                return Err(Error::ArgumentNotFinite { name, row, col });
-            }
+            let f = decomp::svd(a)?;
+            let (x, mut squares) = (Cutoff::Relative(cutoff).solve(&f, b)?, Vec::new());
             let rank =
-                f.s.partition_point(|s| s.to_f64() > cutoff * f.s[0].to_f64());
-            let (mut y, mut x) = (zeros(rank, b.ncols())?, zeros(a.ncols(), b.ncols())?);
-            multiply(y.view_mut(), f.u.cols(..rank).adjoint(), b);
-            (y.iter_mut().zip(f.s[..rank].iter().cycle())).for_each(|(y, &s)| *y = y.over(s));
-            multiply(x.view_mut(), f.v.cols(..rank), y.view());
-            multiply_add(residual.view_mut(), -T::ONE, a, x.view());
-            let squares = (0..b.ncols()).map(|j| norm(residual.col(j)).abs_squared());
-            match x.iter().all(|x| x.is_finite()) {
-                true => Ok((x, squares.collect::<Vec<_>>(), rank, f.s)),
-                false => Err(Error::Overflow),
+                f.s.partition_point(|s| s.to_f64() / f.s[0].to_f64() > cutoff);
+            if rank == n && m > n {
+                let mut residual = copy(b)?;
+                multiply_add(residual.view_mut(), -T::ONE, a, x.view());
+                squares.extend((0..b.ncols()).map(|j| norm(residual.col(j)).abs_squared()));
             }
+            Ok::<_, Error>((x, squares, rank, f.s))
         };
         let (x, squares, rank, s) = py.detach(solve).map_err(Raise::raised)?;
-        let all = (matrix(py, x)?, vector(py, &squares), rank, vector(py, &s));
+        let shape = &[n, b.ncols()][..2 - usize::from(side.is_vector())];
+        let x = side.like(array(py, x.into_vec(), shape, true)?)?;
+        let squares = side.like(vector(py, &squares))?;
+        let all = (x, squares, scalar(py, rank as i32)?, vector(py, &s));
         Ok(all.into_pyobject(py)?.into_any())
     }
-    with_type!(double, run(a, b, cutoff))
+    for (axes, least) in [(a.array.ndim(), 2), (b.array.ndim(), 1)] {
+        if !(least..=2).contains(&axes) {
+            let message = format!("{axes}-dimensional array given. Array must be two-dimensional");
+            return Err(LinAlgError::new_err(message));
+        }
+    }
+    if a.code != b.code || !b"dD".contains(&a.code) {
+        return Ok(None);
+    }
+    with_type!(double, run(a, &b, rcond)).map(Some)
 }
 
 fn triangle(upper: bool) -> Triangle {

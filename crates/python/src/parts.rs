@@ -8,7 +8,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use stats::ColumnSums;
 
-use crate::arrays::{Array, Held, Object, matrix};
+use crate::arrays::{Held, Object, Operand, matrix};
 use crate::errors::{Raise, unreadable};
 use crate::operator::Products;
 use crate::pca::{Model, Pca, Settings, Weights, listed};
@@ -83,7 +83,7 @@ fn decoded(bytes: &[u8]) -> PyResult<ColumnSums> {
 
 /// The means and spreads of one part's columns.
 #[pyfunction]
-pub fn column_sums(x: &Array<'_>, weights: Weights<'_>) -> PyResult<Vec<u8>> {
+pub fn column_sums(x: Operand<'_>, weights: Weights<'_>) -> PyResult<Vec<u8>> {
     fn run<T: Real + Element>(held: Held<'_, T>, weights: Option<&[f64]>) -> PyResult<Vec<u8>> {
         let x = held.matrix()?;
         encoded(watched(held.py(), |_| ColumnSums::of(x, weights))?)
@@ -104,7 +104,7 @@ pub fn merge_column_sums(first: &[u8], second: &[u8]) -> PyResult<Vec<u8>> {
 /// One part's term of the product of the covariance matrix with `v`, given the `sums` of all the parts.
 #[pyfunction]
 pub fn product_term<'py>(
-    x: &Array<'py>,
+    x: Operand<'py>,
     weights: Weights<'_>,
     sums: &[u8],
     settings: Settings,

@@ -1,10 +1,11 @@
 //! Running a solver on one matrix, or on each of a stack.
 //!
 //! One matrix's results become arrays as they are. A stack is cut into *runs*, which threads share.
-//! A [batched](crate::batched) solver may take a whole run, and what it declines is solved alone.
+//! A batched solver may take a whole run, and what it declines is solved alone.
 
 use std::ops::Range;
 
+use decomp::batch::stack::{Job, Places};
 use decomp::core_mat::buffer::try_zeros;
 use decomp::core_mat::threads;
 use decomp::{Error, Mat, Scalar};
@@ -12,8 +13,7 @@ use numpy::Element;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::arrays::{Number, Object, Stack, array};
-use crate::batched::{Batch, Job};
+use crate::arrays::{Held, Number, Object, Stack, array, scalar};
 use crate::errors::{Raise, of_matrix};
 use crate::watch::{Watch, watched};
 
@@ -52,13 +52,6 @@ impl<T: Scalar> Found<T> {
 /// The shape of each part of [`Found`], if the solver has that part.
 pub type Shapes<'a> = [Option<&'a [usize]>; 3];
 
-/// Where the parts of a run's results go, one matrix after another and each in C order.
-pub struct Places<'a, T: Scalar> {
-    pub first: &'a mut [T],
-    pub reals: &'a mut [T::Real],
-    pub second: &'a mut [T],
-}
-
 /// Solves the matrix with this index.
 pub type Solver<'a, T> = &'a (dyn Fn(usize) -> Result<Found<T>, Error> + Sync);
 
@@ -69,17 +62,23 @@ pub type Batched<'a, T> =
 /// A call on the matrices of a stack.
 pub struct Call<'a, T> {
     a: &'a Stack<'a, T>,
-    job: Option<Job<'a, T>>,
+    b: Option<&'a Stack<'a, T>>,
+    /// What the batched solvers are asked, and how many matrices they take together.
+    job: Option<(Job<'a>, usize)>,
     lengths: &'a [usize],
     shapes: Shapes<'a>,
-    /// That of one matrix, as [`threads`] counts it.
+    /// The part that is returned as its transpose.
+    transposed: Option<usize>,
+    /// That of factoring one matrix, as [`threads`] counts it.
     work: usize,
+    /// How many times that the solver takes.
+    weight: usize,
 }
 
 /// The entries of each part of the results.
 pub type Entries<T> = (Vec<T>, Vec<<T as Scalar>::Real>, Vec<T>);
 
-impl<'a, T: Batch> Call<'a, T> {
+impl<'a, T: Number> Call<'a, T> {
     pub fn new(a: &'a Stack<'a, T>, shapes: Shapes<'a>) -> Self {
         let ((m, n), lengths) = (a.shape, &a.lengths[..]);
         let outputs = shapes.iter().map(|&shape| size(shape));
@@ -87,26 +86,63 @@ impl<'a, T: Batch> Call<'a, T> {
         let work = threads::work([entries, m.min(n) + 16]).max(256);
         Self {
             a,
+            b: None,
             job: None,
             lengths,
             shapes,
+            transposed: None,
             work,
+            weight: 1,
         }
     }
 
-    /// Offers each run to the batched solver of this `job` first.
-    pub fn batched(self, job: Job<'a, T>) -> Self {
-        let job = Some(job);
+    /// Says that the solver iterates, and so is worth more threads.
+    pub fn iterative(self) -> Self {
+        Self { weight: 16, ..self }
+    }
+
+    /// Gives each matrix a right-hand side.
+    pub fn with(self, b: &'a Stack<'a, T>) -> Self {
+        Self { b: Some(b), ..self }
+    }
+
+    /// Returns the transpose of the part with this index.
+    pub fn transposing(self, part: usize) -> Self {
+        let transposed = Some(part);
+        Self { transposed, ..self }
+    }
+
+    /// Offers each run to the batched solver of this `job` first, if the matrices fill half its lanes.
+    pub fn batched(self, job: Option<Job<'a>>) -> Self {
+        let job = job.filter(|_| !self.lengths.is_empty());
+        let job = job.and_then(|job| Some((job, job.group::<T>(self.a.shape)?)));
+        let job = job.filter(|&(_, group)| size(Some(self.lengths)) >= group / 2);
         Self { job, ..self }
     }
 
-    /// The results, as an array or a tuple of them.
-    pub fn run<'py>(&self, py: Python<'py>, solver: Solver<'_, T>) -> PyResult<Object<'py>>
-    where
-        T: Number,
-    {
-        let batched = |run, to: &mut Places<'_, T>| T::batch(self.job?, self.a, run, to);
-        self.arrays(py, self.entries(py, &batched, solver)?)
+    /// The results, as an array or a tuple of them. Matrices are of the class that `like` is.
+    pub fn run<'py>(&self, like: &Held<'py, T>, solver: Solver<'_, T>) -> PyResult<Object<'py>> {
+        let batched = |run, to: &mut Places<'_, T>| self.in_lanes(run, to);
+        self.arrays(like, self.entries(like.py(), &batched, solver)?)
+    }
+
+    /// The [`Batched`] solver of its job.
+    fn in_lanes(&self, run: Range<usize>, to: &mut Places<'_, T>) -> Option<Vec<usize>> {
+        let job = match self.job?.0 {
+            Job::PseudoInverse(each @ [_, _, ..]) => Job::PseudoInverse(&each[run.clone()]),
+            job => job,
+        };
+        let b = self
+            .b
+            .map_or(Some([][..].into()), |b| b.entries(run.clone()))?;
+        let declined = job.run(self.a.shape, [&self.a.entries(run)?, &b], to);
+        if let Job::Eigen(_) = job {
+            // NumPy's eigenvalues ascend.
+            let n = self.a.shape.0;
+            to.reals.chunks_exact_mut(n).for_each(<[_]>::reverse);
+            to.second.chunks_exact_mut(n).for_each(<[_]>::reverse);
+        }
+        declined
     }
 
     /// The results, before they are arrays.
@@ -128,32 +164,50 @@ impl<'a, T: Batch> Call<'a, T> {
     }
 
     /// Hands the results to NumPy.
-    pub fn arrays<'py, U: Scalar<Real: Element> + Element>(
+    pub fn arrays<'py, U: Number>(
         &self,
-        py: Python<'py>,
+        like: &Held<'py, T>,
         (first, reals, second): Entries<U>,
     ) -> PyResult<Object<'py>> {
         let arrays = [
-            self.shapes[0].map(|shape| self.array(py, first, shape)),
-            self.shapes[1].map(|shape| self.array(py, reals, shape)),
-            self.shapes[2].map(|shape| self.array(py, second, shape)),
+            self.array(like, 0, first)?,
+            self.array(like, 1, reals)?,
+            self.array(like, 2, second)?,
         ];
-        let mut arrays = arrays.into_iter().flatten().collect::<PyResult<Vec<_>>>()?;
-        match arrays.len() {
-            1 => Ok(arrays.swap_remove(0)),
-            _ => Ok(PyTuple::new(py, arrays)?.into_any()),
-        }
+        let tuple = match arrays {
+            [Some(only), None, None] | [None, Some(only), None] => return Ok(only),
+            [Some(x), Some(y), Some(z)] => PyTuple::new(like.py(), [x, y, z]),
+            [Some(x), Some(y), _] | [Some(x), _, Some(y)] | [_, Some(x), Some(y)] => {
+                PyTuple::new(like.py(), [x, y])
+            }
+            _ => unreachable!("every solver has a first part or reals"),
+        };
+        Ok(tuple?.into_any())
     }
 
-    fn array<'py, U: Element>(
+    /// One part of the results, if the solver has it.
+    fn array<'py, U: Element + Copy>(
         &self,
-        py: Python<'py>,
+        like: &Held<'py, T>,
+        part: usize,
         entries: Vec<U>,
-        shape: &[usize],
-    ) -> PyResult<Object<'py>> {
-        match self.lengths {
-            [] => array(py, entries, shape, true),
-            lengths => array(py, entries, &[lengths, shape].concat(), false),
+    ) -> PyResult<Option<Object<'py>>> {
+        let (py, is_transposed) = (like.py(), self.transposed == Some(part));
+        let Some(shape) = self.shapes[part] else {
+            return Ok(None);
+        };
+        let array = match (self.lengths, shape) {
+            ([], []) => scalar(py, entries[0])?,
+            ([], &[m, n]) if is_transposed => array(py, entries, &[n, m], false)?,
+            ([], _) => array(py, entries, shape, true)?,
+            (lengths, _) => match array(py, entries, &[lengths, shape].concat(), false)? {
+                stack if is_transposed => stack.getattr("mT")?,
+                stack => stack,
+            },
+        };
+        match shape.len() == 2 || self.b.is_some() {
+            true => like.like(array).map(Some),
+            false => Ok(Some(array)),
         }
     }
 
@@ -174,7 +228,11 @@ impl<'a, T: Batch> Call<'a, T> {
         };
         let mut all: Entries<U> = room().ok_or_else(|| Error::OutOfMemory.raised())?;
         let (mut first, mut reals, mut second) = (&mut all.0[..], &mut all.1[..], &mut all.2[..]);
-        let length = (RUN / self.work).max(1);
+        let (work, group) = (
+            threads::work([self.work, self.weight]),
+            self.job.map_or(1, |job| job.1),
+        );
+        let length = (RUN / work).max(1).next_multiple_of(group);
         let mut runs = (0..count).step_by(length).map(|start| {
             let run = start..count.min(start + length);
             let places = Places {
@@ -201,8 +259,8 @@ impl<'a, T: Batch> Call<'a, T> {
                 None => (0..run.len()).try_for_each(&mut alone),
             }
         };
-        let threads = threads::count(threads::work([count, self.work]));
-        let round = threads * (ROUND / threads::work([length, self.work])).max(1);
+        let threads = threads::count(threads::work([count, work]));
+        let round = threads * (ROUND / threads::work([length, work])).max(1);
         while runs.len() > 0 && watch.check().is_continue() {
             // Matrices that are fewer than the threads go one by one, and each has them all.
             let work = if runs.len() < threads || threads == 1 {

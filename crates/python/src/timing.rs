@@ -42,6 +42,7 @@ pub fn seconds_in_rust(name: &str, cases: Vec<[Object<'_>; 2]>, repeats: u32) ->
         "det" => |a, _| used(decomp::lu(a).map(|f| f.determinant())),
         "slogdet" => |a, _| used(decomp::lu(a).map(|f| f.log_determinant())),
         "pinv" => |a, _| used(decomp::pseudo_inverse(a)),
+        "matrix_rank" => |a, _| used(decomp::rank(a)),
         _ => return Err(unknown("the function", name)),
     };
     let held = cases

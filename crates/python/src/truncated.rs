@@ -7,7 +7,7 @@ use decomp::{
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::arrays::{Array, Held, Number, Object, matrix, sparse, vector};
+use crate::arrays::{Held, Number, Object, Operand, matrix, sparse, vector};
 use crate::operator::Products;
 use crate::pca::unknown;
 use crate::watch::{Watch, watched};
@@ -121,7 +121,7 @@ fn judged<R>(outcome: Result<R, TruncatedError<R>>) -> Result<(R, bool), decomp:
 /// and may have no columns.
 #[pyfunction]
 pub fn svds<'py>(
-    start: &Array<'py>,
+    start: Operand<'py>,
     a: &Object<'py>,
     search: Search,
 ) -> PyResult<Bound<'py, PyTuple>> {
@@ -149,7 +149,7 @@ pub fn svds<'py>(
 /// that of A − σ·M, where σ is the search's target.
 #[pyfunction]
 pub fn eigsh<'py>(
-    start: &Array<'py>,
+    start: Operand<'py>,
     a: &Object<'py>,
     search: Search,
     mass: Option<Object<'py>>,

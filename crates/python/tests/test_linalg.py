@@ -34,14 +34,18 @@ def test_the_parameters_are_numpys(name):
     assert [(p.name, p.kind) for p in ours.values()] == [(p.name, p.kind) for p in theirs.values()]
 
 
-# Orders 2 to 4 are batched, and 1100 matrices make more than one run.
+# Orders 2 to 4 have closed forms, and 1100 matrices make more than one run. A few matrices are
+# solved in turn, and from 32 on they fill the lanes.
 SHAPES = [
     (70, 70),
     (1100, 2, 2),
     (5, 7, 3, 3),
     (37, 4, 4),
-    (9, 5, 5),
-    (5, 8, 8),
+    (3, 5, 5),
+    (35, 1, 1),
+    (33, 5, 5),
+    (41, 8, 8),
+    (19, 17, 17),
     (3, 33, 33),
     (1, 1),
 ]
@@ -87,12 +91,16 @@ def test_square_matrices_agree_with_numpy(rng, shape, dtype):
 
 
 @pytest.mark.parametrize("dtype", TYPES)
-@pytest.mark.parametrize("shape", [(90, 20), (20, 90), (4, 6, 3), (4, 3, 6)])
+@pytest.mark.parametrize(
+    "shape", [(90, 20), (20, 90), (4, 6, 3), (4, 3, 6), (35, 6, 3), (35, 3, 6)]
+)
 def test_rectangular_matrices(rng, shape, dtype):
     a, (m, n), k = random(rng, shape, dtype), shape[-2:], min(shape[-2:])
     u, s, vh = linalg.svd(a)
     assert (u.shape[-2:], vh.shape[-2:]) == ((m, m), (n, n))
     assert_close(u[..., :k] * s[..., None, :] @ vh[..., :k, :], a)
+    u, s, vh = linalg.svd(a, full_matrices=False)
+    assert_close(u * s[..., None, :] @ vh, a)
     assert_close(linalg.pinv(a), np.linalg.pinv(a))
     for mode in ("reduced", "complete"):
         q, r = linalg.qr(a, mode)
@@ -102,12 +110,14 @@ def test_rectangular_matrices(rng, shape, dtype):
 
 
 @pytest.mark.parametrize("dtype", "dD")
-@pytest.mark.parametrize("shape", [(7, 4), (150, 90)])
+@pytest.mark.parametrize("shape", [(7, 4), (150, 90), (9, 7, 4)])
 def test_lapack_can_apply_the_raw_reflectors(rng, shape, dtype):
     from scipy.linalg import lapack
 
     a = random(rng, shape, dtype)
     h, tau = linalg.qr(a, "raw")
+    if a.ndim == 3:
+        a, h, tau, shape = a[-1], h[-1], tau[-1], shape[1:]
     q = (lapack.dorgqr if dtype == "d" else lapack.zungqr)(h.T, tau)[0]
     assert_close(q @ np.triu(h.T[: shape[1]]), a)
 
@@ -130,6 +140,25 @@ def test_least_squares_agrees_with_numpy(rng, m, n, rank, dtype):
 def test_each_matrix_may_have_its_own_cutoff():
     a = np.broadcast_to(np.diag([1.0, 0.1]), (2, 2, 2))
     assert_allclose(linalg.pinv(a, [0.5, 0.01])[:, 1, 1], [0, 10])
+    many = np.resize([0.5, 0.01, 0.01], 1000)
+    found = linalg.pinv(np.broadcast_to(a[0], (1000, 2, 2)), many)
+    assert_allclose(found[:, 1, 1], np.where(many < 0.1, 10, 0))
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("n", [2, 3, 4, 9])
+def test_a_matrix_is_singular_in_a_stack_just_when_it_is_alone(rng, n, dtype):
+    a = random(rng, (64, n, n), dtype)
+    a[::2, -1] = a[::2, 0]
+    assert_array_equal(linalg.det(a) == 0, [linalg.det(each) == 0 for each in a])
+    assert_array_equal(linalg.slogdet(a).sign == 0, linalg.det(a) == 0)
+    assert_array_equal(linalg.matrix_rank(a), [linalg.matrix_rank(each) for each in a])
+
+
+def test_one_side_is_broadcast_over_the_other(rng):
+    a, b = rng.normal(size=(40, 5, 5)) + 9 * np.eye(5), rng.normal(size=(40, 5, 2))
+    for left, right in [(a, b[0]), (a[0], b), (a[:, None], b), (a.astype("f"), b[0, :, 0])]:
+        assert_close(linalg.solve(left, right), np.linalg.solve(left, right))
 
 
 def layouts(a):
@@ -144,7 +173,7 @@ def layouts(a):
 @pytest.mark.parametrize("n", [3, 19])
 @pytest.mark.parametrize("name", ["svdvals", "eigvalsh", "eigvals", "inv"])
 def test_the_layout_changes_nothing(rng, name, n, dtype):
-    a, function = random(rng, (6, n, n), dtype) + 9 * np.eye(n, dtype=dtype), getattr(linalg, name)
+    a, function = random(rng, (35, n, n), dtype) + 9 * np.eye(n, dtype=dtype), getattr(linalg, name)
     for other in layouts(a):
         assert_close(function(other), function(a))
         assert_close(function(other[2]), function(a[2]))
@@ -162,7 +191,7 @@ def test_a_strided_matrix_is_not_copied(rng):
 
 @pytest.mark.parametrize("n", [3, 6])
 def test_an_error_names_the_matrix_and_the_entry(n):
-    a = np.tile(np.eye(n), (4, 5, 1, 1))
+    a = np.tile(np.eye(n), (4, 9, 1, 1))
     a[2, 3, 2, 1] = np.nan
     for name in set(DENSE) - {"solve", "lstsq"}:
         with pytest.raises(np.linalg.LinAlgError, match=r"\[2, 3\].*row 2, column 1"):

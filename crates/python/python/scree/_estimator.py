@@ -47,10 +47,11 @@ class Estimator(BaseEstimator):
 
     # The name of the model in the program's file.
     _KEY: ClassVar[str]
+    _fitted: Any
 
     def _saved(self) -> str:
         """The model, in the saved format."""
-        raise NotImplementedError
+        return self._model_json()
 
     def _restore(self, saved: str) -> None:
         """Becomes fitted, with this model."""
@@ -75,12 +76,24 @@ class Estimator(BaseEstimator):
 
     def _validated(self, X: Any, *, reset: bool, **checks: Any) -> Any:
         """An array or a sparse matrix. The library looks for NaN as it reads, and says where."""
+        if not reset and self._is_plain(X):
+            return X
         if is_dask(X):
             raise TypeError(
                 f"{type(self).__name__} takes no Dask collection here: compute it first"
             )
         checks = {"dtype": [np.float64, np.float32], "ensure_all_finite": False} | checks
         return validate_data(self, X, reset=reset, accept_sparse="csr", **checks)
+
+    def _is_plain(self, X: Any) -> bool:
+        """Whether scikit-learn's checks, which are slow, would leave `X` as it is."""
+        return (
+            type(X) is np.ndarray
+            and X.shape[1:] == (self.n_features_in_,)
+            and len(X) > 0
+            and X.dtype in (np.float64, np.float32)
+            and not hasattr(self, "feature_names_in_")
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(self.__dict__)
@@ -105,7 +118,8 @@ class Estimator(BaseEstimator):
         Path(path).write_text(f'{{"columns":{names},"na":[],"{self._KEY}":{model}}}\n', "utf-8")
 
     def _model_json(self) -> str:
-        return self._saved()
+        saved: str = self._fitted.to_json()
+        return saved
 
     @classmethod
     def load(cls: type[E], path: str | os.PathLike[str]) -> E:

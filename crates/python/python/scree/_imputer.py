@@ -59,6 +59,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, Estimator):
 
     __module__ = "scree"
     _KEY = "imputer"
+    _fitted: _native.Imputer
     method_: str
     held_out_error_: float | None
     converged_: bool
@@ -129,9 +130,6 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, Estimator):
         check_is_fitted(self)
         x, dtype = self._table(X, reset=False)
         return self._fitted.fill(x).astype(dtype, copy=False)
-
-    def _saved(self) -> str:
-        return self._fitted.to_json()
 
     def _restore(self, saved: str) -> None:
         self._fitted = _native.Imputer(saved)

@@ -32,6 +32,7 @@ class PCR(RegressorMixin, Estimator):
 
     __module__ = "scree"
     _KEY = "pcr"
+    _fitted: _native.Pcr
 
     def __init__(
         self,
@@ -76,9 +77,6 @@ class PCR(RegressorMixin, Estimator):
         check_is_fitted(self)
         x = self._validated(X, reset=False)
         return self._fitted.predict(_tables.native_table(x, np.float64))
-
-    def _saved(self) -> str:
-        return self._fitted.to_json()
 
     def _restore(self, saved: str) -> None:
         self._take(_native.Pcr(saved))

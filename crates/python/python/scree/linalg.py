@@ -37,9 +37,11 @@ __all__ = [
     "svdvals",
 ]
 
-_EPSILON = float(np.finfo(np.float64).eps)
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
 _NOT_GIVEN: Any = object()
 _IS_UPPER = {"L": False, "l": False, "U": True, "u": True}
+# A named tuple's own constructor takes as long as a small solve.
+_named = tuple.__new__
 
 
 class SVDResult(NamedTuple):
@@ -85,12 +87,11 @@ def svd(
 ) -> SVDResult | Array:
     """`a = U @ diag(S) @ Vh`, with S descending. With `hermitian`, the lower triangle is read."""
     if not compute_uv:
-        return np.sort(abs(eigvalsh(a)))[..., ::-1] if hermitian else _native.svdvals(operand(a))
+        return np.sort(abs(eigvalsh(a)))[..., ::-1] if hermitian else _native.svdvals(a)
     if hermitian:
         u, s, v = _svd_of_hermitian(operand(a))
-    else:
-        u, s, v = _native.svd(operand(a), bool(full_matrices))
-    return SVDResult(like(a, u), s, like(a, v.mT))
+        return SVDResult(like(a, u), s, like(a, v.mT))
+    return _named(SVDResult, _native.svd(a, bool(full_matrices)))
 
 
 def _svd_of_hermitian(a: Array) -> tuple[Array, Array, Array]:
@@ -104,7 +105,7 @@ def _svd_of_hermitian(a: Array) -> tuple[Array, Array, Array]:
 
 def svdvals(x: ArrayLike, /) -> Array:
     """The singular values, in descending order."""
-    return _native.svdvals(operand(x))
+    return _native.svdvals(x)
 
 
 def _is_upper(UPLO: str) -> bool:
@@ -115,13 +116,12 @@ def _is_upper(UPLO: str) -> bool:
 
 def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:
     """The ascending eigenvalues and the eigenvectors of a Hermitian matrix, from one triangle."""
-    values, vectors = _native.eigh(operand(a), _is_upper(UPLO))
-    return EighResult(values, like(a, vectors))
+    return _named(EighResult, _native.eigh(a, _is_upper(UPLO)))
 
 
 def eigvalsh(a: ArrayLike, UPLO: str = "L") -> Array:
     """The ascending eigenvalues of a Hermitian matrix, from one triangle."""
-    return _native.eigvalsh(operand(a), _is_upper(UPLO))
+    return _native.eigvalsh(a, _is_upper(UPLO))
 
 
 def eig(a: ArrayLike) -> EigResult:
@@ -129,13 +129,12 @@ def eig(a: ArrayLike) -> EigResult:
 
     They have a real type if `a` does and every eigenvalue is real.
     """
-    values, vectors = _native.eig(operand(a))
-    return EigResult(values, like(a, vectors))
+    return _named(EigResult, _native.eig(a))
 
 
 def eigvals(a: ArrayLike) -> Array:
     """The eigenvalues, as in `eig`."""
-    return _native.eigvals(operand(a))
+    return _native.eigvals(a)
 
 
 @overload
@@ -147,23 +146,21 @@ def qr(a: ArrayLike, mode: Literal["raw"]) -> tuple[Array, Array]: ...
 def qr(a: ArrayLike, mode: str = "reduced") -> QRResult | Array | tuple[Array, Array]:
     """`a = Q @ R`. The mode "r" gives R alone, and "raw" gives LAPACK's reflectors."""
     if mode in ("reduced", "complete"):
-        q, r = _native.qr(operand(a), mode == "complete")
-        return QRResult(like(a, q), like(a, r))
+        return _named(QRResult, _native.qr(a, mode == "complete"))
     if mode in ("f", "full", "e", "economic"):
         message = f"the mode {mode!r} is deprecated: use 'reduced' or 'raw'"
         warnings.warn(message, DeprecationWarning, stacklevel=2)
-        return qr(a) if mode[0] == "f" else like(a, qr(a, "raw")[0].mT)
+        return qr(a) if mode[0] == "f" else like(a, qr(operand(a), "raw")[0].mT)
     if mode == "r":
-        return like(a, _native.qr_triangle(operand(a)))
+        return _native.qr_triangle(a)
     if mode != "raw":
         raise ValueError(f"Unrecognized mode {mode!r}")
-    packed, factors = _native.qr_raw(operand(a))
-    return like(a, packed.mT), factors.astype(packed.dtype, copy=False)
+    return _native.qr_raw(a)
 
 
 def cholesky(a: ArrayLike, /, *, upper: bool = False) -> Array:
     """The L for which `a = L @ Lᴴ`, from the lower triangle; or Lᴴ, from the upper."""
-    return like(a, _native.cholesky(operand(a), bool(upper)))
+    return _native.cholesky(a, bool(upper))
 
 
 def _common(a: ArrayLike, b: ArrayLike) -> tuple[Array, Array]:
@@ -176,33 +173,29 @@ def _common(a: ArrayLike, b: ArrayLike) -> tuple[Array, Array]:
 
 def solve(a: ArrayLike, b: ArrayLike) -> Array:
     """The x for which `a @ x = b`. A `b` of one dimension is a vector; stacks are broadcast."""
+    if (x := _native.solve(a, b)) is not None:
+        return x
     left, right = _common(a, b)
-    if right.ndim == 0:
-        raise ValueError("solve: `b` must have at least one dimension")
-    is_vector = right.ndim == 1
-    if is_vector:
-        right = right[:, None]
-    if left.ndim >= 2 and left.shape[:-2] != right.shape[:-2]:
+    if left.ndim >= 2 and right.ndim > 2:
         lengths = np.broadcast_shapes(left.shape[:-2], right.shape[:-2])
         left = np.broadcast_to(left, lengths + left.shape[-2:])
         right = np.broadcast_to(right, lengths + right.shape[-2:])
-    return like(b, _native.solve(left, right, is_vector))
+    return like(b, solve(left, right))
 
 
 def inv(a: ArrayLike) -> Array:
     """The inverse. As in NumPy, only a pivot that is exactly zero raises `LinAlgError`."""
-    return like(a, _native.inv(operand(a), False))
+    return _native.inv(a, False)
 
 
 def det(a: ArrayLike) -> Any:
     """The determinant."""
-    return _native.det(operand(a))[()]
+    return _native.det(a)
 
 
 def slogdet(a: ArrayLike) -> SlogdetResult:
     """The determinant's sign, and the natural logarithm of its magnitude."""
-    sign, log = _native.slogdet(operand(a))
-    return SlogdetResult(sign[()], log[()])
+    return _named(SlogdetResult, _native.slogdet(a))
 
 
 def lstsq(
@@ -212,27 +205,13 @@ def lstsq(
 
     Singular values up to `rcond` times the largest count as zero. It works in double precision.
     """
+    if (found := _native.lstsq(a, b, rcond)) is not None:
+        return found
     left, right = _common(a, b)
-    is_vector = right.ndim == 1
-    if is_vector:
-        right = right[:, None]
-    for array in (left, right):
-        if array.ndim != 2:
-            raise LinAlgError(
-                f"{array.ndim}-dimensional array given. Array must be two-dimensional"
-            )
-    (m, n), dtype = left.shape, left.dtype
-    if len(right) != m:
-        raise LinAlgError(f"Incompatible dimensions: `a` has {m} rows, and `b` has {len(right)}")
-    cutoff = _EPSILON * max(m, n) if rcond is None else float(rcond)
-    if not 0 < cutoff < 1:
-        cutoff = _EPSILON / 2
-    x, squares, rank, s = _native.lstsq(doubled(left), doubled(right), cutoff)
-    if rank != n or m <= n:
-        squares = squares[:0]
-    if x.dtype != dtype:
-        x, squares, s = x.astype(dtype), squares.astype(np.float32), s.astype(np.float32)
-    return like(b, x[:, 0] if is_vector else x), like(b, squares), np.int32(rank), s
+    x, squares, rank, s = lstsq(doubled(left), doubled(right), rcond)
+    if x.dtype != left.dtype:
+        x, squares, s = x.astype(left.dtype), squares.astype(np.float32), s.astype(np.float32)
+    return like(b, x), like(b, squares), rank, s
 
 
 def pinv(
@@ -278,6 +257,8 @@ def matrix_rank(
     array = np.asarray(A)
     if array.ndim < 2:
         return int(array.any())
+    if array.ndim == 2 and tol is None and rtol is None and not hermitian:
+        return _native.rank(array)
     s = svd(array, compute_uv=False, hermitian=hermitian)
     if tol is not None:
         bound = np.asarray(tol)[..., None]
@@ -298,8 +279,8 @@ def cond(x: ArrayLike, p: float | Literal["fro", "nuc"] | None = None) -> Any:
     if p is None or p in (2, -2):
         s = _native.svdvals(precise)
         over, under = (-1, 0) if p == -2 else (0, -1)
-        if s.ndim == 1 and real is np.float64:
-            return real(s.item(over) / s.item(under) if s.item(under) else np.inf)
+        if s.ndim == 1 and s.item(over) / _LARGEST_SINGLE < s.item(under):
+            return real(s.item(over) / s.item(under))
         with np.errstate(all="ignore"):
             ratio = s[..., over] / s[..., under]
     else:
