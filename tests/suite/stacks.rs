@@ -6,11 +6,14 @@ use decomp::Triangle;
 use decomp::batch::stack::{Job, Places};
 use scree_tests::matrices::Kind;
 use scree_tests::yardstick::{LIMIT, eigen_ratios, orthogonality, product_residual, svd_ratios};
+use std::slice::from_ref;
 
 /// The parts of one matrix's results.
 type Found<T> = (Mat<T>, Vec<<T as Scalar>::Real>, Mat<T>);
 /// The shape of the first part, the count of reals, and the shape of the second.
 type Shapes = (Shape, usize, Shape);
+/// The error ratio of the results for an A and a B.
+type Judge<'a, T> = &'a dyn Fn(&Mat<T>, &Mat<T>, &Found<T>) -> f64;
 
 const NONE: Shape = (0, 0);
 
@@ -42,7 +45,7 @@ fn examine<T: Scalar>(
     report: &mut Report,
     (job, shapes): (Job, Shapes),
     make: &dyn Fn(Kind) -> Mat<T>,
-    error: &dyn Fn(&Mat<T>, &Mat<T>, &Found<T>) -> f64,
+    error: Judge<T>,
 ) {
     let (kinds, mut bad) = (Kind::all(), make(Kind::Normal));
     let (m, n) = bad.shape();
@@ -168,7 +171,7 @@ fn rectangles<T: Scalar>(sweep: &mut Sweep) {
             let job = (Job::Qr(cols), ((m, cols), 0, (cols, n)));
             examine(report, job, make, &|a, _, (q, _, r)| of_qr(a, q, r));
         }
-        let thin = |a: &Mat<T>, job, shapes| run(job, &[a.clone()], &[], shapes).remove(0).unwrap();
+        let thin = |a: &Mat<T>, job, shapes| run(job, from_ref(a), &[], shapes).remove(0).unwrap();
         let job = (Job::Triangle, ((k, n), 0, NONE));
         examine(report, job, make, &|a, _, (r, ..)| {
             of_qr(a, &thin(a, Job::Qr(k), ((m, k), 0, (k, n))).0, r)
