@@ -2,17 +2,15 @@
 
 use crate::buffer::STACK_LEN;
 use crate::kernels::{Measure, measure_columns};
-use crate::simd::HAS_SIMD;
-use crate::{MatRef, Real, Scalar, precompiled, threads, tuning};
+use crate::simd::{HAS_SIMD, Lanes, for_chunks};
+use crate::{MatRef, Real, Scalar, dispatch, precompiled, threads, tuning};
 
 impl<T: Scalar> MatRef<'_, T> {
     /// The largest magnitude of an entry.
     pub fn norm_max(self) -> T::Real {
         if T::IS_COMPLEX {
-            return self
-                .along_memory()
-                .entries()
-                .fold(T::Real::ZERO, |most, x| larger(most, x.abs()));
+            let a = self.along_memory();
+            return precompiled!(Scalar: largest_magnitude(a: MatRef<'a, T>) -> T::Real);
         }
         self.largest_part()
     }
@@ -110,9 +108,55 @@ fn sum_magnitudes<T: Scalar>(sums: &mut [T::Real], a: MatRef<'_, T>) {
     for top in (0..a.nrows()).step_by(height) {
         let rows = top..a.nrows().min(top + height);
         for (j, sum) in sums.iter_mut().enumerate() {
-            *sum += rows.clone().map(|i| a[(i, j)].abs()).sum();
+            let run = a.block(rows.clone(), j..=j);
+            *sum += by_squares(run, true).unwrap_or_else(|| run.entries().map(|x| x.abs()).sum());
         }
     }
+}
+
+fn largest_magnitude<T: Scalar>(a: MatRef<'_, T>) -> T::Real {
+    let of_column = |x: MatRef<'_, T>| {
+        let plainly = || x.entries().map(|x| x.abs()).fold(T::Real::ZERO, larger);
+        by_squares(x, false).unwrap_or_else(plainly)
+    };
+    let cols = if a.is_empty() { 0 } else { a.ncols() };
+    (0..cols)
+        .map(|j| of_column(a.column(j)))
+        .fold(T::Real::ZERO, larger)
+}
+
+/// The largest magnitude in a complex column, or their sum, from the squares of the parts. It is
+/// `None` if the column is short or scattered, or if a square that matters is out of range.
+fn by_squares<T: Scalar>(column: MatRef<'_, T>, is_sum: bool) -> Option<T::Real> {
+    #[inline(always)]
+    fn run<T: Scalar, V: Lanes<T>>(x: &[T], is_sum: bool) -> T::Real {
+        let (mut sum, mut largest) = (V::zero(), V::zero());
+        for_chunks::<T, V>(
+            x.len(),
+            #[inline(always)]
+            |at| {
+                let x: V = at.load(x);
+                let squares = x.mul_parts(x) + x.mul_parts(x).swap_parts();
+                if is_sum {
+                    sum = sum + squares.sqrt();
+                } else {
+                    // A maximum may drop a NaN, but 0·x keeps it.
+                    (sum, largest) = (sum + squares.mul_parts(V::zero()), largest.max(squares));
+                }
+            },
+        );
+        for level in 0..V::LEN.ilog2() {
+            largest = largest.max(largest.shuffle_xor(1 << level));
+        }
+        sum.sum().re() + largest.keep(1).sum().re().sqrt()
+    }
+    if !(T::IS_COMPLEX && HAS_SIMD) {
+        return None;
+    }
+    let x = column.as_slice().filter(|x| x.len() >= 8)?;
+    let found = dispatch!(Scalar: run(x: &'a [T], is_sum: bool) -> T::Real);
+    let least = T::Real::TINY.sqrt() * T::Real::from_usize(x.len());
+    (found >= least && found.is_finite()).then_some(found)
 }
 
 /// The plain sum of squares serves unless it underflows or overflows.

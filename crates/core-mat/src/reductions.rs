@@ -118,11 +118,14 @@ impl<T: Scalar> MatRef<'_, T> {
     #[doc(alias = "sum_axis")]
     pub fn column_sums(self) -> Vec<T> {
         let mut sums = crate::Mat::zeros(self.cols, 1).into_vec();
-        if T::IS_COMPLEX {
-            let [re, im] = [self.re(), self.im()].map(MatRef::column_sums);
-            (0..self.cols).for_each(|j| sums[j] = T::from_parts(re[j], im[j]));
-        } else if !self.is_empty() {
-            sum_columns(T::parts_mut(&mut sums), self.re());
+        match self.t().parts() {
+            _ if self.is_empty() => {}
+            // Each part has a column of its own.
+            Some(parts) => sum_columns(T::parts_mut(&mut sums), parts.t()),
+            None => {
+                let [re, im] = [self.re(), self.im()].map(MatRef::column_sums);
+                (0..self.cols).for_each(|j| sums[j] = T::from_parts(re[j], im[j]));
+            }
         }
         sums
     }

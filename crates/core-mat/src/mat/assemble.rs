@@ -2,7 +2,6 @@
 
 use alloc::vec::Vec;
 
-use crate::kernels::{Operation, entrywise};
 use crate::{Mat, MatRef, Scalar, buffer};
 
 impl<T: Scalar> Mat<T> {
@@ -71,10 +70,11 @@ impl<T: Scalar> MatRef<'_, T> {
         if c.is_empty() {
             return c;
         }
-        for (first, strip) in c.view_mut().col_strips(b.cols) {
-            for (top, block) in strip.row_strips(b.rows) {
-                let factor = MatRef::constant(&self[(top / b.rows, first / b.cols)], b.shape());
-                entrywise(block, Some(b), Operation::Times, factor);
+        let (a, b) = (self.to_mat(), b.to_mat());
+        for j in 0..c.ncols() {
+            let (x, y) = (a.col(j / b.cols), b.col(j % b.cols));
+            for (part, &x) in c.col_mut(j).chunks_exact_mut(b.rows).zip(x) {
+                part.iter_mut().zip(y).for_each(|(c, &y)| *c = y * x);
             }
         }
         c

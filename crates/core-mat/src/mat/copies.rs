@@ -1,6 +1,7 @@
 //! New matrices and vectors from the entries of one matrix. Each panics if it does not fit in memory.
 
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::arithmetic::Operand;
 use crate::kernels::Operation;
@@ -14,7 +15,7 @@ impl<T: Scalar> MatRef<'_, T> {
             Some(few) if few.len() < 1 << 17 => {
                 Mat::appended(self.shape(), |data| data.extend_from_slice(few))
             }
-            None if self.cols == 1 || self.rows.max(self.cols) <= 8 => self.map(|x| x),
+            None if self.cols == 1 || self.rows.max(self.cols) <= 8 => self.map_by_columns(|x| x),
             // Multiplying by a complex 1 would turn an infinite part into NaN.
             _ if T::IS_COMPLEX => {
                 let mut copy = Mat::zeros(self.rows, self.cols);
@@ -46,9 +47,19 @@ impl<T: Scalar> MatRef<'_, T> {
         self.diagonal_view().to_vec()
     }
 
-    /// The matrix of `f` of each entry. It is called column by column.
+    /// The matrix of `f` of each entry. It is called column by column, or row by row if the view lies
+    /// that way.
     #[doc(alias = "mapv")]
     pub fn map<U: Scalar>(self, mut f: impl FnMut(T) -> U) -> Mat<U> {
+        if self.lies_by_rows() {
+            return from_bands(self.shape(), &mut |rows| {
+                self.rows(rows).t().map_by_columns(&mut f)
+            });
+        }
+        self.map_by_columns(&mut f)
+    }
+
+    fn map_by_columns<U: Scalar>(self, mut f: impl FnMut(T) -> U) -> Mat<U> {
         let a = self.flattened().unwrap_or(self);
         Mat::appended(self.shape(), |data| {
             for column in a.nonempty_columns() {
@@ -69,6 +80,20 @@ impl<T: Scalar> MatRef<'_, T> {
     ) -> Mat<U> {
         let other = other.into();
         assert!(self.shape() == other.shape(), "the shapes must match");
+        if self.lies_by_rows() && other.lies_by_rows() {
+            return from_bands(self.shape(), &mut |rows| {
+                let [a, b] = [self, other].map(|x| x.rows(rows.clone()).t());
+                a.zip_by_columns(b, &mut f)
+            });
+        }
+        self.zip_by_columns(other, &mut f)
+    }
+
+    fn zip_by_columns<U: Scalar>(
+        self,
+        other: MatRef<'_, T>,
+        mut f: impl FnMut(T, T) -> U,
+    ) -> Mat<U> {
         let (a, b) = (self.flattened().zip(other.flattened())).unwrap_or((self, other));
         Mat::appended(self.shape(), |data| {
             for (x, y) in a.nonempty_columns().zip(b.column_iter()) {
@@ -84,18 +109,18 @@ impl<T: Scalar> MatRef<'_, T> {
     /// numbers to real ones does not compile: take [`re`](Self::re), or [`map`](Self::map) them.
     #[doc(alias = "astype")]
     pub fn cast<U: Scalar>(self) -> Mat<U> {
-        let nearest = crate::scalar::cast::<T, U>;
-        match self.lies_by_rows() {
-            true => self.t().map(nearest).transpose(),
-            false => self.map(nearest),
-        }
+        self.map(crate::scalar::cast::<T, U>)
     }
 
     /// These rows, in this order. Panics if one is out of range.
     #[track_caller]
     pub fn select_rows(self, rows: &[usize]) -> Mat<T> {
         assert!(rows.iter().all(|&i| i < self.rows), "row out of range");
-        Mat::appended((rows.len(), self.cols), |data| {
+        let shape = (rows.len(), self.cols);
+        if self.lies_by_rows() && self.cols >= 8 {
+            return from_bands(shape, &mut |band| self.t().select_cols(&rows[band]));
+        }
+        Mat::appended(shape, |data| {
             for column in self.nonempty_columns() {
                 data.extend(rows.iter().map(|&i| column[(i, 0)]));
             }
@@ -121,9 +146,9 @@ impl<T: Scalar> MatRef<'_, T> {
     #[doc(alias = "tril")]
     pub fn lower_triangle(self) -> Mat<T> {
         let mut a = self.to_mat();
-        for (j, column) in a.data.chunks_exact_mut(self.rows.max(1)).enumerate() {
-            column[..j.min(self.rows)].fill(T::ZERO);
-        }
+        let side = self.rows.min(self.cols);
+        (0..side).for_each(|j| a.col_mut(j)[..j].fill(T::ZERO));
+        a.data[side * self.rows..].fill(T::ZERO);
         a
     }
 
@@ -139,4 +164,21 @@ impl<T: Scalar> MatRef<'_, T> {
     fn nonempty_columns(self) -> impl Iterator<Item = Self> {
         (self.column_iter()).take(if self.rows == 0 { 0 } else { self.cols })
     }
+}
+
+/// A matrix that is made by rows. `transposed` gives each band of rows as columns, and the band is turned
+/// while it is in cache.
+fn from_bands<U: Scalar>(
+    (m, n): (usize, usize),
+    transposed: &mut dyn FnMut(Range<usize>) -> Mat<U>,
+) -> Mat<U> {
+    let height = (16384 / n.max(1)).max(32);
+    if m <= height {
+        return transposed(0..m).transpose();
+    }
+    let mut a = Mat::zeros(m, n);
+    for (top, mut band) in a.view_mut().row_strips(height) {
+        band.copy_from(transposed(top..top + band.nrows()).t());
+    }
+    a
 }

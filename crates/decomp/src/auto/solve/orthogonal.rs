@@ -1,5 +1,6 @@
 //! Solving with a QR factorization or an SVD that is already at hand.
 
+use core_mat::kernels::norm;
 use core_mat::{Mat, MatRef, Real, Scalar};
 
 use super::factorization::{finite, load_side, rescale};
@@ -28,9 +29,7 @@ fn solve_by_qr<T: Scalar>(
     let ((m, n), (mut x, unit)) = ((q.nrows(), r.ncols()), project(q.view(), b)?);
     // A diagonal entry is its column's distance from those before it.
     let noise = T::Real::from_usize(4 + m.isqrt()) * T::Real::EPSILON;
-    if let Some(j) =
-        (0..n).find(|&j| j >= m || r[(j, j)].abs() <= noise * core_mat::kernels::norm(r.col(j)))
-    {
+    if let Some(j) = (0..n).find(|&j| j >= m || r[(j, j)].abs() <= noise * norm(&r.col(j)[..=j])) {
         return Err(Error::Singular { col: column(j) });
     }
     Factors::triangular(r, Triangle::Upper)?.solve_in_place(x.view_mut())?;
