@@ -1,11 +1,12 @@
 //! What must hold of every table and method: observed cells come back bit for bit, and fills are
 //! finite. A failure names its seed.
 
-use crate::structured::{power_of_two, seeds, structured};
+use crate::structured::{power_of_two, structured};
 use crate::{distance, soft, table, with_gaps};
 use core_mat::{Mat, Real};
 use scree_tests::random::Random;
 use scree_tests::run_cases;
+use scree_tests::seeds;
 use stats::impute::{Error, Family, ImputeOptions, Imputer, Method};
 use stats::{Keep, Pca};
 

@@ -2,10 +2,10 @@
 //! with no panic and no number that is not finite. A failure names its seed.
 
 use crate::common::{factors, table};
-use crate::structured::seeds;
 use crate::sweep::{Report, Sweep, default_setting};
 use core_mat::{Mat, Real, SparseMat};
 use scree_tests::random::Random;
+use scree_tests::seeds;
 use serde_json::{Value, from_slice, json, to_value};
 use stats::impute::Imputer;
 use stats::{Accumulator, Divisor, Keep, Pca, Pcr, QLimit, TSquaredLimit};

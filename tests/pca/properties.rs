@@ -2,10 +2,11 @@
 //! permutations and powers of two change it as the mathematics says. A failure names its seed.
 
 use crate::common::{Truth, by_type, centred, column};
-use crate::structured::{power_of_two, seeds, structured};
+use crate::structured::{power_of_two, structured};
 use crate::sweep::{Report, Sweep, Tuning, distance};
 use core_mat::{InstructionSet, Mat, MatRef, Real, SparseMat};
 use scree_tests::random::Random;
+use scree_tests::seeds;
 use scree_tests::yardstick::{LIMIT, widened};
 use stats::{Accumulator, Error, Folds, Keep, Pca, PcaOptions, Pcr};
 

@@ -3,10 +3,11 @@
 use crate::common::{Reference, factors, same_model, swiss, table};
 use crate::reference::SWISS;
 use crate::streaming::streamed;
-use crate::structured::{power_of_two, seeds, structured};
+use crate::structured::{power_of_two, structured};
 use crate::sweep::{Sweep, default_setting, hold_switches};
 use core_mat::{MatRef, Real};
 use scree_tests::random::Random;
+use scree_tests::seeds;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, from_str, json, to_string};

@@ -3,15 +3,6 @@
 
 use core_mat::{Mat, Real};
 use scree_tests::random::Random;
-use std::ops::Range;
-
-/// The first `count` seeds, or those that the environment names, as in `SEEDS=700..701`.
-pub fn seeds(count: u64) -> Range<u64> {
-    std::env::var("SEEDS").map_or(0..count, |range| {
-        let (from, to) = range.split_once("..").expect("SEEDS=FROM..TO");
-        from.parse().unwrap()..to.parse().unwrap()
-    })
-}
 
 /// A power of two with an exponent of at most `most` either way.
 pub fn power_of_two(random: &mut Random, most: usize) -> f64 {

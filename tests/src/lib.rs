@@ -18,10 +18,19 @@ pub mod systems;
 pub mod yardstick;
 
 use rayon::prelude::*;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// SciPy's extreme singular values and eigenvalues of the SuiteSparse matrices, as JSON.
 pub const SUITESPARSE_REFERENCE: &str = include_str!("../fixtures/suitesparse.json");
+
+/// The first `count` seeds, or those that the environment names, as in `SEEDS=700..701`.
+pub fn seeds(count: u64) -> Range<u64> {
+    std::env::var("SEEDS").map_or(0..count, |range| {
+        let (from, to) = range.split_once("..").expect("SEEDS=FROM..TO");
+        from.parse().unwrap()..to.parse().unwrap()
+    })
+}
 
 /// Runs the cases on all cores. One that panics yields its message and does not stop the others.
 pub fn run_cases<C: Sync, R: Send>(

@@ -64,6 +64,18 @@ fn a_copy_keeps_infinite_parts() {
 }
 
 #[test]
+fn norms_hold_where_squares_are_out_of_range() {
+    let _switches = hold_switches();
+    let mut a = Mat::from_fn(21, 1, |i, _| z(3.0, -4.0) * (1 + i) as f64);
+    for unit in [-900, -530, 0, 900].map(|exponent| 2.0_f64.powi(exponent)) {
+        let a = a.map(|x| x * unit);
+        assert_eq!((a.norm_max(), a.norm_1()), (105.0 * unit, 1155.0 * unit));
+    }
+    a[9] = z(1.0, f64::NAN);
+    assert!(a.norm_max().is_nan() && a.norm_1().is_nan());
+}
+
+#[test]
 fn sums_and_norms_in_every_layout() {
     fn check<T: Scalar>(sweep: &mut Sweep) {
         sweep.each(
@@ -89,6 +101,10 @@ fn sums_and_norms_in_every_layout() {
                 check!(
                     report,
                     view.column_sums()[n - 1] == a.col(n - 1).iter().copied().sum()
+                );
+                check!(
+                    report,
+                    view.row_sums()[m - 1] == a.row(m - 1).entries().sum()
                 );
                 check!(
                     report,

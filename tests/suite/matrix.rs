@@ -169,7 +169,15 @@ fn arithmetic_matches_plain_loops() {
 #[test]
 fn copies_and_reductions_match_plain_loops() {
     fn check<T: Real>(sweep: &mut Sweep) {
-        let shapes = [(0, 3), (3, 0), (1, 1), (2, 70), (19, 34), (4200, 3)];
+        let shapes = [
+            (0, 3),
+            (3, 0),
+            (1, 1),
+            (2, 70),
+            (19, 34),
+            (4200, 3),
+            (250, 70),
+        ];
         sweep.each(pairs(shapes, LAYOUTS), |&((m, n), layout), report| {
             let a = integers::<T>(m, n, 1);
             let stored = Stored::new(a.view(), layout, 0);
@@ -184,6 +192,17 @@ fn copies_and_reductions_match_plain_loops() {
             );
             check!(report, Mat::from_row_major(rows, m, n) == a);
             check!(report, view.cast::<f32>().cast::<T>() == a);
+            let other = Stored::new(integers::<T>(m, n, 2).view(), layout, 1);
+            check!(
+                report,
+                view.zip_map(other.view(), |x, y| x - y) == &a - other.view()
+            );
+            let small = integers::<T>(2, 3, 3);
+            let block = |i: usize, j: usize| at(i / 2, j / 3) * small[(i % 2, j % 3)];
+            check!(
+                report,
+                view.kronecker(&small) == Mat::from_fn(2 * m, 3 * n, block)
+            );
             let diagonal = Vec::from_iter((0..m.min(n)).map(|k| at(k, k)));
             check!(report, view.diagonal() == diagonal);
             check!(report, view.trace() == diagonal.into_iter().sum());

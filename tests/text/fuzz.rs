@@ -113,7 +113,7 @@ fn check(seed: u64) {
 
 #[test]
 fn text_has_the_terms_that_it_was_made_of() {
-    let seeds = Vec::from_iter(crate::structured::seeds(2000));
+    let seeds = Vec::from_iter(scree_tests::seeds(2000));
     let outcomes = seeds.iter().zip(run_cases(&seeds, |&seed| check(seed)));
     let failures = outcomes.filter_map(|(seed, outcome)| Some((seed, outcome.err()?)));
     assert_eq!(Vec::from_iter(failures.take(12)), []);

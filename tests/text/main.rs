@@ -19,7 +19,4 @@ mod fuzz;
 mod lda;
 mod lsa;
 mod memory;
-#[path = "../pca/structured.rs"]
-#[allow(dead_code, reason = "only its seeds are used")]
-mod structured;
 mod words;

@@ -3,6 +3,7 @@
 use super::fixtures::{DOCUMENTS, IMPUTERS, LDA, LSA, MATRIX, SPARSE, rows_with_gaps};
 use scree_tests::allocator::{peak, refusing};
 use scree_tests::random::Random;
+use scree_tests::seeds;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, from_str, json};
@@ -55,9 +56,9 @@ fn check<V: Serialize + DeserializeOwned>(file: &str, exercise: impl Fn(V) + Syn
             }
             *value.pointer_mut(&place).unwrap() = old;
         }
-        let (whole, random) = (from_str::<V>(file).unwrap(), &mut Random::new(1));
-        let bytes = postcard::to_allocvec(&whole).unwrap();
-        for _ in 0..300 {
+        let bytes = postcard::to_allocvec(&from_str::<V>(file).unwrap()).unwrap();
+        for seed in seeds(300) {
+            let random = &mut Random::new(seed);
             let (mut damaged, at) = (bytes.clone(), random.below(bytes.len()));
             assert!(postcard::from_bytes::<V>(&bytes[..at]).is_err());
             match random.below(3) {

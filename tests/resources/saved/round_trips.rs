@@ -1,8 +1,9 @@
 //! Whatever can be fitted can be saved, passes the checks on loading, and comes back to the bit.
 
-use super::structured::{seeds, structured};
+use super::structured::structured;
 use super::{bits, reloaded};
 use scree_tests::random::Random;
+use scree_tests::seeds;
 use stats::impute::{Imputer, Method};
 use stats::text::{Counts, Lda, Lsa, Weighting};
 use stats::{Keep, Mat, Pca, Real, SparseMat};

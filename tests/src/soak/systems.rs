@@ -5,7 +5,7 @@ use super::{Verdict, structured};
 use crate::exact::Exact;
 use crate::matrices::rounded;
 use crate::random::Random;
-use crate::systems::{check_ldlt, check_lu, check_pivoted, under};
+use crate::systems::{check_cholesky, check_ldlt, check_lu, check_pivoted, side, solves, under};
 use crate::yardstick::widened;
 use core_mat::{Complex, Mat, Real, Scalar};
 use decomp::Error;
@@ -31,7 +31,7 @@ fn turned<T: Scalar>(random: &mut Random, m: usize, n: usize) -> Mat<T> {
 fn factors<T: Scalar>(random: &mut Random) -> Verdict {
     let reach = [5, 12, 40][random.below(3)];
     let (m, n) = (1 + random.below(reach), 1 + random.below(reach));
-    let (kind, mut a) = (random.below(4), turned::<T>(random, n, n));
+    let (kind, mut a) = (random.below(5), turned::<T>(random, n, n));
     let verdict = match kind {
         0 => check_lu(a.view()),
         1 => {
@@ -49,6 +49,10 @@ fn factors<T: Scalar>(random: &mut Random) -> Verdict {
             core_mat::kernels::mirror_lower(a.view_mut());
             check_ldlt(a.view())
         }
+        3 => {
+            a = turned(random, m, n);
+            cholesky_and_its_changes(&a)
+        }
         _ => {
             let mut whole = || T::Real::from_usize(random.below(5)) - T::Real::TWO;
             let g = Mat::from_fn(m, n, |_, _| T::from_parts(whole(), whole()));
@@ -57,6 +61,24 @@ fn factors<T: Scalar>(random: &mut Random) -> Verdict {
         }
     };
     verdict.map_err(|fault| format!("{fault}, in system {kind} on\n{a:?}"))
+}
+
+/// GᴴG is shifted to be safely definite. Its factor then gains a row of G, and loses it again.
+fn cholesky_and_its_changes<T: Scalar>(g: &Mat<T>) -> Verdict {
+    let (n, unit) = (g.ncols(), g.norm_max().binade());
+    let g = g.map(|x| x.over(unit));
+    let (mut a, v) = (g.adjoint() * &g, g.row(0).adjoint().to_mat());
+    let shift = (a.norm_1() + T::Real::ONE) * T::Real::EPSILON.sqrt();
+    (0..n).for_each(|k| a[(k, k)] += T::from_real(shift));
+    check_cholesky(a.view())?;
+
+    let fault = |error: Error| error.to_string();
+    let (mut f, b) = (decomp::cholesky(&a).map_err(fault)?, side(a.view(), 1));
+    f.update(&v).map_err(fault)?;
+    let raised = &a + &v * v.adjoint();
+    solves(raised.view(), f.solve(&b).map_err(fault)?.view(), b.view())?;
+    f.downdate(&v).map_err(fault)?;
+    solves(a.view(), f.solve(&b).map_err(fault)?.view(), b.view())
 }
 
 /// The units of the equations and of the unknowns cost `solve` nothing.
