@@ -3,6 +3,7 @@
 //! There are two routes: a git URL, and the archives of `cargo package`. By each, the program is
 //! installed and runs the README's first command, and a new crate that depends on `scree-stats`
 //! alone runs `installs/user.rs`. Both take the files as they are now, committed or not.
+//! The C library's archive must hold what its `install` copies, and compile.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use crate::toolchain::{self, cargo, root, target_dir};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PROGRAM: &str = "scree-cli";
+const C_LIBRARY: &str = "scree-lapack";
 const LIBRARIES: [&str; 3] = ["scree-core-mat", "scree-decomp", "scree-stats"];
 const IN_EVERY_PACKAGE: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
 
@@ -76,7 +78,7 @@ fn from_git(folder: PathBuf) -> Result<Route> {
 
 /// Unpacks the archives, and has Cargo find the libraries there and not in the registry.
 fn from_packages(folder: PathBuf) -> Result<Route> {
-    let packages = || LIBRARIES.into_iter().chain([PROGRAM]);
+    let packages = || LIBRARIES.into_iter().chain([PROGRAM, C_LIBRARY]);
     let mut package = cargo();
     package.args("package --quiet --locked --no-verify --allow-dirty --target-dir".split(' '));
     package.arg(&folder);
@@ -97,6 +99,13 @@ fn from_packages(folder: PathBuf) -> Result<Route> {
     let patches = LIBRARIES.map(|name| format!("{name}.path = {:?}\n", unpacked(name)));
     let patches = format!("[patch.crates-io]\n{}", patches.concat());
     write(&folder.join(".cargo/config.toml"), &patches)?;
+    for file in ["install", "include/scree_lapack.h", "scree-lapack.pc"] {
+        ensure!(
+            unpacked(C_LIBRARY).join(file).is_file(),
+            "{C_LIBRARY} has no {file}"
+        );
+    }
+    toolchain::run(cargo_in(&unpacked(C_LIBRARY)).arg("check"))?;
     // This enters the patches in the package's lock file, and keeps every other version.
     toolchain::run(cargo_in(&unpacked(PROGRAM)).args(["update", "--workspace"]))?;
     Ok(Route {
