@@ -104,6 +104,28 @@ fn values_that_are_known() {
     sweep_complex!(default_setting(), check);
 }
 
+/// The Hessenberg form of a matrix whose singular values fall steeply invites a scaling that harms it.
+#[test]
+fn values_alone_survive_a_harmful_balancing() {
+    let (_switches, random, n) = (hold_switches(), &mut Random::new(1), 60);
+    let falling = Mat::from_diagonal(&Vec::from_iter((0..n).map(|k| 0.5_f64.powi(k as i32))));
+    let (scratch, mut unchecked) = (&mut vec![0.0; Hessenberg::<f64>::scratch_len(n)], 0.0);
+    for _ in 0..3 {
+        let a = random.normal_matrix(n, n) * &falling * random.normal_matrix(n, n);
+        let h = Hessenberg::of(&a, scratch).unwrap().h().to_mat();
+        // The least change to H that makes each value exact, in rounding errors.
+        let distance = |&value: &Z| {
+            let shifted = h.cast::<Z>() - Mat::identity(n, n) * value;
+            decomp::singular_values(&shifted).unwrap()[n - 1] / (f64::EPSILON * h.norm())
+        };
+        let worst = |values: Vec<Z>| values.iter().map(distance).fold(0.0, worse);
+        assert!(worst(eigenvalues(&h).unwrap()) < LIMIT);
+        let options = Eigen::options().balance(Balance::Unchecked);
+        unchecked = worse(unchecked, worst(options.values(&h).unwrap()));
+    }
+    assert!(unchecked > LIMIT, "the matrices are not hard enough");
+}
+
 #[test]
 fn balancing_finds_what_bad_units_hide() {
     let _switches = hold_switches();
@@ -168,7 +190,8 @@ fn balancing_that_spoils_the_vectors_is_undone() {
 
     // More vectors than are mended at a time, with no change to the values.
     let a = Hard::Companion.matrix::<f64>(40, 1);
-    let (e, unchecked) = (eigen(&a).unwrap(), eigenvalues(&a).unwrap());
+    let unchecked = Eigen::options().balance(Balance::Unchecked).values(&a);
+    let (e, unchecked) = (eigen(&a).unwrap(), unchecked.unwrap());
     assert!(vector_ratio(a.view(), &e.values, e.vectors.view()) < LIMIT && e.values == unchecked);
 }
 

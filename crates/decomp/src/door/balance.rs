@@ -27,8 +27,8 @@ use crate::door::input::unit_of;
 #[non_exhaustive]
 #[doc(alias = "dgebal")]
 pub enum Balance {
-    /// Permute, and scale the rows and columns to like norms. Scaling can spoil eigenvectors, so their residuals are
-    /// checked. One that is above rounding error is found again by inverse iteration or, failing that, the whole
+    /// Permute, and scale the rows and columns to like norms. Scaling can spoil eigenvectors, and more rarely values, so
+    /// the residuals are checked. A vector that fails is found again by inverse iteration or, failing that, the whole
     /// problem is solved again without scaling.
     #[default]
     Auto,
@@ -102,6 +102,15 @@ impl<'a, T: Scalar> Balancing<'a, T> {
     /// Whether D is not the identity.
     pub fn has_scaled(&self) -> bool {
         self.scales.is_some()
+    }
+
+    /// How much larger than ε·‖A‖ an error of ε·‖B‖ can become when D is undone.
+    pub fn growth(&self, a: MatRef<'_, T>) -> T::Real {
+        let Some(d) = self.scales else {
+            return Scalar::ONE;
+        };
+        let [least, most] = [Real::min, Real::max].map(|pick| d.iter().copied().fold(d[0], pick));
+        most / least * (self.unit / a.largest_part())
     }
 
     /// Sets `to` to P·D·x, which turns a right vector of the balanced matrix into one of A. A left one takes the

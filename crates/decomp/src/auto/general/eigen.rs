@@ -110,8 +110,11 @@ impl GeneralEigenOptions {
             buffer(francis::values_scratch_len(n).saturating_add(n.saturating_mul(2)))?;
         let (values, scratch) = memory.split_at_mut(2 * n);
         let (re, im) = T::parts_mut(values)[..2 * n].split_at_mut(n);
-        francis::values_into(a, self.balance, re, im, scratch)?;
-        joined(re, im)
+        if francis::values_if_safe(a, self.balance, [re, im], scratch)? {
+            return joined(re, im);
+        }
+        drop(memory);
+        Ok(self.compute(a)?.values)
     }
 
     /// The values, and the vectors on so many sides, the right first.

@@ -87,6 +87,8 @@ pub fn eigen_into<'a, T: Scalar>(
 }
 
 /// The eigenvalues alone, with the arguments and errors of [`eigen_into`].
+///
+/// With no vector there is no residual, so [`Balance::Auto`] is as [`Balance::Unchecked`] here.
 pub fn values_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     balance: Balance,
@@ -94,20 +96,39 @@ pub fn values_into<'a, T: Scalar>(
     im: &mut [T::Real],
     scratch: &mut [T],
 ) -> Result<(), Error> {
+    let unchecked = if balance == Balance::Auto {
+        Balance::Unchecked
+    } else {
+        balance
+    };
+    values_if_safe(a.into(), unchecked, [re, im], scratch).map(drop)
+}
+
+/// Finds the eigenvalues alone, and says whether it did. With `Auto` it declines if the scaling could magnify their
+/// errors, since only their vectors would show that.
+pub(crate) fn values_if_safe<T: Scalar>(
+    a: MatRef<'_, T>,
+    balance: Balance,
+    values: Values<'_, T>,
+    scratch: &mut [T],
+) -> Result<bool> {
     fn run<T: Scalar>(
         a: MatRef<'_, T>,
         balance: Balance,
         mut values: Values<'_, T>,
         scratch: &mut [T],
-    ) -> Result {
+    ) -> Result<bool> {
         let n = check_values(a, &values)?;
         let mut scratch = check_scratch(scratch, values_scratch_len(n))?;
-        let (balancing, form) = schur_form(a, balance, None, &mut scratch)?;
+        let (balancing, copy) = balanced(a, balance, &mut scratch)?;
+        if balance == Balance::Auto && balancing.growth(a) > T::Real::from_usize(16) {
+            return Ok(false);
+        }
+        let form = triangularized(copy, None, &mut scratch)?;
         list_values(form.h(), &mut values, scratch.indices(n));
-        unscale_values::<T>(&mut values, balancing.unit)
+        unscale_values::<T>(&mut values, balancing.unit).map(|()| true)
     }
-    let (a, values) = (a.into(), [re, im]);
-    precompiled!(Scalar: run(a: MatRef<'a, T>, balance: Balance, values: Values<'a, T>, scratch: &'a mut [T]) -> Result)
+    precompiled!(Scalar: run(a: MatRef<'a, T>, balance: Balance, values: Values<'a, T>, scratch: &'a mut [T]) -> Result<bool>)
 }
 
 /// The Schur form A = Z·T·Zᴴ of an n×n matrix, with Z orthogonal or unitary, and T upper triangular.
@@ -212,14 +233,31 @@ fn schur_form<'a, T: Scalar>(
     z: Option<MatMut<'a, T>>,
     scratch: &mut Scratch<'a, T>,
 ) -> Result<(Balancing<'a, T>, Hessenberg<'a, T>)> {
+    let (balancing, copy) = balanced(a, balance, scratch)?;
+    Ok((balancing, triangularized(copy, z, scratch)?))
+}
+
+fn balanced<'a, T: Scalar>(
+    a: MatRef<'_, T>,
+    balance: Balance,
+    scratch: &mut Scratch<'a, T>,
+) -> Result<(Balancing<'a, T>, Padded<'a, T>)> {
     let mut copy = Padded::new(a.nrows(), a.ncols(), scratch);
     let balancing = phase("prepare", || {
         Balancing::load(a, balance, copy.matrix(), scratch)
     })?;
+    Ok((balancing, copy))
+}
+
+fn triangularized<'a, T: Scalar>(
+    copy: Padded<'a, T>,
+    z: Option<MatMut<'a, T>>,
+    scratch: &mut Scratch<'a, T>,
+) -> Result<Hessenberg<'a, T>> {
     let reduced = phase("reduce", || HessenbergReduction::in_place(copy, scratch))?;
     let mut form = phase("form", || reduced.with_q(z));
     phase("solve", || form.triangularize())?;
-    Ok((balancing, form))
+    Ok(form)
 }
 
 /// Room for Z, in columns of whole registers.
