@@ -1,6 +1,6 @@
 //! Parts of the spectrum of a dense matrix.
 
-use crate::sweep::{Sweep, Tuning, both_ways, default_setting, every_set, pairs};
+use crate::sweep::{Sweep, Tuning, both_ways, default_setting, every_set, hold_switches, pairs};
 use core_mat::{Mat, MatRef, Real, Scalar};
 use decomp::{EigenMethod, Error, Select, Svd, SvdMethod, SymmetricEigen, Vectors};
 use scree_tests::matrices::{Kind, Spectrum};
@@ -186,4 +186,16 @@ fn a_selection_out_of_range_is_an_error() {
         .compute(&wide)
         .unwrap_err();
     assert_eq!(error, Error::NotFinite { row: 2, col: 70 });
+}
+
+#[test]
+fn an_interval_includes_both_of_its_ends() {
+    let _switches = hold_switches();
+    for n in [6, 50] {
+        let a = Mat::from_diagonal(&Vec::from_iter((0..n).map(f64::from)));
+        let e = SymmetricEigen::options().select(Select::Between(2.0, 4.0));
+        assert_eq!(e.compute(&a).unwrap().values, [4.0, 3.0, 2.0]);
+        let f = Svd::options().select(Select::Between(2.0, 4.0));
+        assert_eq!(f.compute(&a).unwrap().s, [4.0, 3.0, 2.0]);
+    }
 }

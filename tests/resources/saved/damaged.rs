@@ -142,6 +142,7 @@ fn a_refusal_says_what_is_wrong() {
     ]);
     check::<Imputer>(IMPUTERS[1], &[
         ("/model/low_rank/shares/0", json!(1.5), "from 0 to 1"),
+        ("/model/low_rank/scale/0", json!(-1), "must be positive"),
         ("/model/low_rank/axes/0/0", json!(0.123), "orthonormal"),
         ("/model/low_rank/mean", json!([0]), "`mean` has a list of 1"),
     ]);
@@ -167,6 +168,7 @@ fn a_refusal_says_what_is_wrong() {
     check::<Lda>(LDA, &[
         ("/alpha/0", json!(0), "α and η"),
         ("/pseudo_counts/0/0", json!(0.1), "at least `eta`"),
+        ("/perplexity", json!(-1), "not negative"),
         ("/documents/0/0", json!(0.5), "add up to 1"),
     ]);
 }

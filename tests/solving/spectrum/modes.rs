@@ -50,6 +50,29 @@ fn the_modes_of_grids() {
     sweep_complex!(default_setting(), check);
 }
 
+/// A start that lacks the lowest of some close modes has a tiny residual at once. Only the count shows the miss.
+#[test]
+fn the_count_finds_a_mode_that_the_start_lacks() {
+    let (_switches, n) = (hold_switches(), 400);
+    for (close, gap) in pairs([2, 12, 40], [1e-9, 1e-7]) {
+        let value = |i: usize| {
+            if i < close {
+                1.0 + gap * i as f64
+            } else {
+                i as f64
+            }
+        };
+        let a = SparseMat::from_diagonal(&Vec::from_iter((0..n).map(value))).unwrap();
+        let start = Mat::from_fn(n, 1, |i, _| f64::from(i == 1));
+        let options = TruncatedEigen::options().which(Smallest).start(&start);
+        let e = options.method(ShiftInvert).compute(&a, 1).unwrap();
+        assert!(
+            e.is_certified && (e.values[0] - 1.0).abs() < gap / 10.0,
+            "{close}, {gap}: {e:?}"
+        );
+    }
+}
+
 #[test]
 fn small_values_have_all_their_digits() {
     fn beam<T: Real>(sweep: &mut Sweep) {

@@ -322,3 +322,14 @@ fn threads_change_no_bit() {
         })
     });
 }
+
+/// As in LAPACK, 3 + 3i is a larger pivot than 5, though its magnitude is less.
+#[test]
+fn a_complex_pivot_is_chosen_by_the_sum_of_its_parts() {
+    let _switches = hold_switches();
+    for n in [3, 8, 30, 70, 260] {
+        let mut a = Mat::<Complex<f64>>::identity(n, n);
+        (a[(1, 0)], a[(n - 1, 0)]) = (Complex::new(5.0, 0.0), Complex::new(3.0, 3.0));
+        assert_eq!(decomp::lu(&a).unwrap().order().unwrap()[0], n - 1, "{n}");
+    }
+}
