@@ -126,6 +126,15 @@ fn values_alone_survive_a_harmful_balancing() {
     assert!(unchecked > LIMIT, "the matrices are not hard enough");
 }
 
+/// The entries beside the diagonal are far below the rounding error of the 1, and yet decide the small value.
+#[test]
+fn a_tiny_coupling_is_not_dropped_beside_a_tinier_value() {
+    let _switches = hold_switches();
+    let a = [[2.0, 1.0, 0.0], [1.0, 1.0, 1e-17], [0.0, 1e-17, 1e-60_f64]];
+    let smallest = eigenvalues(&a).unwrap()[2];
+    assert!((smallest.re / -2e-34 - 1.0).abs() < 1e-13, "{smallest}");
+}
+
 #[test]
 fn balancing_finds_what_bad_units_hide() {
     let _switches = hold_switches();

@@ -20,6 +20,7 @@ fn without_spaces(code: &str) -> String {
 /// The code in the last column of the tables, in order.
 fn entries_of_manual() -> Vec<String> {
     let (_, section) = MANUAL.split_once("## From nalgebra and NumPy").unwrap();
+    let section = section.split("\n## ").next().unwrap();
     let rows = section.lines().filter(|line| line.starts_with("| "));
     let cells = rows.map(|row| row.rsplit(" | ").next().unwrap());
     let code = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2));

@@ -201,6 +201,9 @@ static void F(systems)(int n, char uplo) {
         CHECK(isnan(creal(product)));
     }
 
+    pivots[0] = n + 1;
+    F(getrs_)("n", &n, INT(1), a, &ld, pivots, x, &ld, &info);
+    CHECK(info == -6 && blamed_position == 6);
     F(gesv_)(&n, INT(1), a, &last, pivots, x, &ld, &info);
     CHECK(info == -4 && blamed_position == 4 && strcmp(blamed + 1, "GESV ") == 0);
     blamed_position = 0;
