@@ -2,7 +2,7 @@
 
 use crate::layouts::{LAYOUTS, Stored, nan, only};
 use crate::sweep::{Problem, Shape, Sweep, Tuning};
-use crate::sweep::{both_ways, default_setting, every_set, everywhere, pairs};
+use crate::sweep::{both_ways, default_setting, every_set, everywhere, hold_switches, pairs};
 use core_mat::{Complex, Mat, Real, Scalar, profile};
 use decomp::{Bidiagonalization, Error, SymmetricEigen, Triangle, Tridiagonalization};
 use scree_tests::matrices::{Kind, Spectrum};
@@ -301,4 +301,22 @@ fn bad_entries_are_named() {
         );
     }
     sweep_complex!(default_setting(), check);
+}
+
+/// Each entry of a vector has the product of all the phases before it, whose rounding errors must not add up.
+#[test]
+fn a_long_chain_of_phases_keeps_the_vectors_lengths() {
+    let (_switches, n) = (hold_switches(), 400);
+    let mut a = Mat::<Complex<f32>>::zeros(n, n);
+    for k in 1..n {
+        (a[(k, k - 1)], a[(k - 1, k)]) = (Complex::new(3.0, 4.0), Complex::new(3.0, -4.0));
+    }
+    let vectors = decomp::symmetric_eigen(&a)
+        .unwrap()
+        .vectors
+        .cast::<Complex<f64>>();
+    for j in 0..n {
+        let error = (vectors.column(j).norm() - 1.0).abs() / f64::from(f32::EPSILON);
+        assert!(error < 12.0, "{j}: {error}");
+    }
 }

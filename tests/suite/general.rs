@@ -204,6 +204,25 @@ fn balancing_that_spoils_the_vectors_is_undone() {
     assert!(vector_ratio(a.view(), &e.values, e.vectors.view()) < LIMIT && e.values == unchecked);
 }
 
+/// Pairs that are close, and far from normal, cannot always pass each other.
+#[test]
+fn an_exchange_that_would_be_inaccurate_is_refused() {
+    let (_switches, random, mut refused) = (hold_switches(), &mut Random::new(1), 0);
+    for _ in 0..400 {
+        let mut t = Mat::<f64>::identity(4, 4);
+        t.block_mut(..2, 2..).copy_from(&random.normal_matrix(2, 2));
+        for k in [0, 2] {
+            let skew = 10.0_f64.powf(3.0 * random.uniform());
+            (t[(k, k + 1)], t[(k + 1, k)]) = (1e-4 * skew * skew, -1e-4 / skew / skew);
+        }
+        (t[(2, 2)], t[(3, 3)]) = (1.0 + 1e-9, 1.0 + 1e-9);
+        let mut f = schur(&t).unwrap();
+        refused += usize::from(f.reorder(|re, _| re > 1.0 + 5e-10) == Err(Error::Inaccurate));
+        assert_eq!(judge_schur(t.view(), &f), Ok(()));
+    }
+    assert!(refused > 0);
+}
+
 #[test]
 fn a_condition_says_how_far_a_value_moves() {
     let _switches = hold_switches();
