@@ -18,16 +18,37 @@ use wide::{i16x8, u8x16, u16x8};
 /// The value of `text[field]` with this decimal `mark`, if it is one that this module can read.
 #[inline(always)]
 pub fn read(text: &[u8], field: Range<usize>, mark: u8) -> Option<f64> {
+    read_short(text, field.clone(), mark)
+        .or_else(|| signed(text, field, |rest| long(text, rest, mark)))
+}
+
+/// The same for one with no exponent and up to 16 bytes after its sign, which takes no call.
+#[inline(always)]
+pub fn read_short(text: &[u8], field: Range<usize>, mark: u8) -> Option<f64> {
+    signed(
+        text,
+        field,
+        #[inline(always)]
+        |rest| {
+            let Digits {
+                high,
+                low,
+                decimals,
+            } = Digits::read(text, rest, mark)?;
+            Some((f64::from(high) * 1e8 + f64::from(low)) / TENS[decimals % 16])
+        },
+    )
+}
+
+/// The `size` of what follows any minus sign, with that sign.
+#[inline(always)]
+fn signed(
+    text: &[u8],
+    field: Range<usize>,
+    size: impl Fn(Range<usize>) -> Option<f64>,
+) -> Option<f64> {
     let is_negative = *text.get(field.start)? == b'-';
-    let unsigned = field.start + usize::from(is_negative)..field.end;
-    let size = match Digits::read(text, unsigned.clone(), mark) {
-        Some(Digits {
-            high,
-            low,
-            decimals,
-        }) => (f64::from(high) * 1e8 + f64::from(low)) / TENS[decimals % 16],
-        None => long(text, unsigned, mark)?,
-    };
+    let size = size(field.start + usize::from(is_negative)..field.end)?;
     Some(f64::from_bits(
         size.to_bits() | u64::from(is_negative) << 63,
     ))

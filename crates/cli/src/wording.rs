@@ -47,3 +47,8 @@ pub fn list(items: &[impl ToString]) -> String {
         more => format!("{first} and {more} more"),
     }
 }
+
+/// The `digits` of a number, less the `.0` of a whole one.
+pub fn without_zero(digits: &str) -> &[u8] {
+    digits.strip_suffix(".0").unwrap_or(digits).as_bytes()
+}

@@ -116,7 +116,7 @@ pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
         .transpose()?;
     let imputer = model.as_ref().and_then(|model| model.imputer.as_deref());
     memory::require(&[x.shape(); 2], || "filling the gaps".into())?;
-    let from_model = super::project::fill(imputer, x)?;
+    let from_model = super::new_rows::fill(imputer, x)?;
     let found = (model.is_none() && (table.kept_gaps() > 0 || save.is_some()))
         .then(|| fill(options, &table, x))
         .transpose()?;
@@ -228,14 +228,19 @@ impl<'a> Summary<'a> {
 
     /// Counts the fills that lie beyond every known value of their column in `x`.
     fn count_out_of_range(&mut self, x: MatRef<f64>, filled: MatRef<f64>) {
-        for (j, count) in self.out_of_range.iter_mut().enumerate() {
-            let [low, high] =
-                [f64::min, f64::max].map(|pick| x.cols(j..=j).entries().fold(f64::NAN, pick));
-            *count = filled
-                .cols(j..=j)
-                .entries()
-                .filter(|&x| x < low || x > high)
-                .count();
+        let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); x.ncols()];
+        for row in x.row_iter() {
+            for (j, (low, high)) in ranges.iter_mut().enumerate() {
+                (*low, *high) = (low.min(row[(0, j)]), high.max(row[(0, j)]));
+            }
+        }
+        for (j, (low, high)) in ranges
+            .into_iter()
+            .enumerate()
+            .filter(|(_, range)| range.0 <= range.1)
+        {
+            let is_beyond = |x: &f64| *x < low || *x > high;
+            self.out_of_range[j] = filled.column(j).entries().filter(is_beyond).count();
         }
     }
 

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use stats::impute::Imputer;
 
 use super::impute;
-use crate::formats::copy_by_rows;
 use crate::output::Outputs;
 use crate::source::{self, Source};
-use crate::table::{self, Gaps, Options, Reader, Sink, Table, Values, Wanted};
+use crate::table::{self, Gaps, Options, Reader, Table, Values, Wanted};
 use crate::wording::count;
 use crate::{Result, terminal};
 
@@ -29,10 +28,15 @@ impl Input {
     }
 
     /// Opens it, and runs `command` on it. An error about the input names that input.
-    pub fn run(&self, json: bool, command: impl FnOnce(&Source, Outputs) -> Result) -> Result {
+    pub fn run<A>(
+        &self,
+        command: fn(&A, &Source, Outputs) -> Result,
+        args: &A,
+        json: bool,
+    ) -> Result {
         with_source(self.path(), |mut source| {
             table::open_sheet(&mut source, &self.options, Wanted::Numbers)?;
-            command(&source, Outputs::new(Some(&source), json))
+            command(args, &source, Outputs::new(Some(&source), json))
         })
     }
 }
@@ -78,25 +82,15 @@ impl Missing {
                 found.method,
                 impute::accuracy(&found).map_or(String::new(), |words| format!("; {words}")),
             ));
-            copy_by_rows(
-                found.filled.view(),
-                values.as_mut_slice(),
-                table.names().len(),
-            );
+            // A table with gaps is held by rows.
+            found.filled.view().copy_to_row_major(values.as_mut_slice());
         }
         Ok((table, values))
     }
 
-    /// Reads a table into a sink. Only filling gaps needs it in memory, and it is then returned too.
-    pub fn stream<S: Sink>(self, reader: Reader) -> Result<(Table, S, Option<Values>)> {
-        if self.missing != Action::Impute {
-            let (table, sink) = reader.read(self.gaps(Gaps::Keep))?;
-            return Ok((table, sink, None));
-        }
-        let (table, values) = self.read(reader)?;
-        let mut sink = S::new(table.names().len(), table.nrows());
-        sink.push(values.as_slice())?;
-        Ok((table, sink, Some(values)))
+    /// Whether gaps are to be filled, which takes the whole table in memory.
+    pub fn fills(self) -> bool {
+        self.missing == Action::Impute
     }
 
     /// Whether the input is sparse, and has no gaps to fill.

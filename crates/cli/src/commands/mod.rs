@@ -6,8 +6,8 @@ mod eigen;
 mod extent;
 mod impute;
 mod input;
-
 mod model;
+mod new_rows;
 mod operand;
 mod pca;
 mod predict;
@@ -21,9 +21,8 @@ mod text;
 
 use std::num::NonZeroUsize;
 
-use crate::output::Outputs;
-
 use crate::Result;
+use crate::output::Outputs;
 
 /// What the user asked for.
 #[derive(clap::Subcommand)]
@@ -67,35 +66,15 @@ impl Command {
     /// Runs the command and prints its result. An error about its input names that input.
     pub fn run(&self, json: bool) -> Result {
         match self {
-            Self::Pca(args) => args
-                .input
-                .run(json, |source, outputs| pca::run(args, source, outputs)),
-            Self::Project(args) => args
-                .input
-                .run(json, |source, outputs| project::run(args, source, outputs)),
-            Self::Svd(args) => args
-                .request
-                .input
-                .run(json, |source, outputs| svd::run(args, source, outputs)),
-            Self::Eigen(args) => args
-                .request
-                .input
-                .run(json, |source, outputs| eigen::run(args, source, outputs)),
-            Self::Impute(args) => args
-                .input
-                .run(json, |source, outputs| impute::run(args, source, outputs)),
-            Self::Regress(args) => args
-                .input
-                .run(json, |source, outputs| regress::run(args, source, outputs)),
-            Self::Predict(args) => args
-                .input
-                .run(json, |source, outputs| predict::run(args, source, outputs)),
-            Self::Approx(args) => args
-                .input
-                .run(json, |source, outputs| approx::run(args, source, outputs)),
-            Self::Solve(args) => args
-                .input
-                .run(json, |source, outputs| solve::run(args, source, outputs)),
+            Self::Pca(args) => args.input.run(pca::run, args, json),
+            Self::Project(args) => args.rows.input.run(project::run, args, json),
+            Self::Svd(args) => args.request.input.run(svd::run, args, json),
+            Self::Eigen(args) => args.request.input.run(eigen::run, args, json),
+            Self::Solve(args) => args.input.run(solve::run, args, json),
+            Self::Impute(args) => args.input.run(impute::run, args, json),
+            Self::Regress(args) => args.input.run(regress::run, args, json),
+            Self::Predict(args) => args.rows.input.run(predict::run, args, json),
+            Self::Approx(args) => args.input.run(approx::run, args, json),
             Self::Lsa(args) => text::lsa::run(args, Outputs::new(None, json)),
             Self::Topics(args) => text::topics::run(args, Outputs::new(None, json)),
         }

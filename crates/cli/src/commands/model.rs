@@ -99,7 +99,7 @@ impl Model<'_> {
         };
         let parse = || -> io::Result<Self> {
             let mut text = Vec::new();
-            decode(source.pass()?, None).read_to_end(&mut text)?;
+            decode(source.pass(), None).read_to_end(&mut text)?;
             Ok(serde_json::from_slice(&text)?)
         };
         let model = parse().map_err(|cause| refusal(cause.to_string()))?;

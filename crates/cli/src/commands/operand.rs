@@ -34,7 +34,7 @@ pub struct Origin {
 }
 
 enum Numbers {
-    Rows(Values),
+    Dense(Values),
     Sparse(SparseMat<f64>),
     Complex(Held<Complex>),
 }
@@ -123,7 +123,7 @@ impl Operand {
             )
         } else {
             let (table, values) = missing.read(reader)?;
-            (origin(&table), table.epsilon(), Numbers::Rows(values))
+            (origin(&table), table.epsilon(), Numbers::Dense(values))
         };
         Ok(Self {
             origin,
@@ -169,7 +169,7 @@ impl Operand {
         let (m, n) = self.origin.shape;
         match &mut self.numbers {
             _ if m != n || self.epsilon <= f64::EPSILON => {}
-            Numbers::Rows(values) => average(values.as_mut_slice(), n, self.epsilon),
+            Numbers::Dense(values) => average(values.as_mut_slice(), n, self.epsilon),
             Numbers::Complex(Held::Dense(a)) => average(a.as_mut_slice(), n, self.epsilon),
             _ => {}
         }
@@ -190,7 +190,7 @@ impl Operand {
     /// Its view if it is real, and otherwise what holds it.
     fn real(&self) -> Result<View<'_, f64>, &Held<Complex>> {
         match &self.numbers {
-            Numbers::Rows(values) => Ok(View::Dense(values.view())),
+            Numbers::Dense(values) => Ok(View::Dense(values.view())),
             Numbers::Sparse(a) => Ok(View::Sparse(a)),
             Numbers::Complex(a) => Err(a),
         }

@@ -1,15 +1,14 @@
 //! `scree predict`: what a saved regression gives for new rows.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use stats::{Accuracy, Mat, MatRef};
 
 use super::categories::with_indicators;
 use super::extent::Extent;
-use super::input::{Input, Missing};
-use super::model::{Model, Shape};
-use super::project::{fill, imputer_for, new_rows};
+use super::model::Model;
+use super::new_rows::{NewRows, fill, imputer_for};
 use super::scores;
 use crate::output::{Outputs, Printed};
 use crate::source::Source;
@@ -31,18 +30,8 @@ pub struct Args {
     /// A model from scree regress --save
     model: PathBuf,
 
-    /// Write the rows to a .csv, .tsv, .npy or .mtx [default: CSV on standard output]
-    #[arg(short, long, value_name = "OUT")]
-    output: Option<PathBuf>,
-
     #[command(flatten)]
-    shape: Shape,
-
-    #[command(flatten)]
-    missing: Missing,
-
-    #[command(flatten)]
-    pub input: Input,
+    pub rows: NewRows,
 }
 
 /// What `scree predict` found. The field names are the keys of `--json`.
@@ -66,20 +55,10 @@ pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
         .as_deref()
         .expect("the model is from that command");
     let json = outputs.json;
-    let by_default = (!json).then(|| Path::new("-").into());
-    let output = outputs.claim_sheet(&args.output.clone().or(by_default))?;
+    let output = args.rows.claim(&mut outputs, !json)?;
 
-    let options = model.options(&args.input.options, &args.shape)?;
-    let may_stay_sparse = model.categories.is_empty();
-    let (table, is_sparse) = new_rows(
-        Reader::open(source, &options)?,
-        args.missing,
-        may_stay_sparse,
-    )?;
-    // A model of categories alone takes none of the file's numbers.
-    if !model.columns.is_empty() {
-        model.check(&table)?;
-    }
+    let options = args.rows.options(&model)?;
+    let (table, is_sparse) = args.rows.check(Reader::open(source, &options)?, &model)?;
     let imputer = imputer_for(pcr.pca(), &table)?;
     let response = model.response.as_deref();
     let answers = response.and_then(|name| table.position(name).ok());

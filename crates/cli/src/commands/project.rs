@@ -1,22 +1,21 @@
 //! `scree project`: the scores of new rows under a saved PCA, and their distances from it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
-use stats::impute::Imputer;
 use stats::{Mat, MatRef, Pca, TSquaredLimit};
 
 use super::extent::Extent;
-use super::input::{Input, Missing};
-use super::model::{Model, Shape};
+use super::model::Model;
+use super::new_rows::{NewRows, fill, imputer_for};
 use super::pca::Rotation;
 use super::scores;
 use crate::distances::{self, CONFIDENCE, Distances};
 use crate::output::{Outputs, Printed};
 use crate::source::{self, Source};
-use crate::table::{Gaps, Reader, Rows, Table};
+use crate::table::{Reader, Rows};
 use crate::wording::{count, magnitude};
-use crate::{Error, Result, memory, report, terminal};
+use crate::{Result, memory, report, terminal};
 
 /// The end of `--help`.
 pub const EXAMPLES: &str = "\
@@ -27,18 +26,11 @@ Examples:
   scree pca january.csv --scale --components 3 --save model.json
   scree project model.json february.csv -o scores.csv --report february.html";
 
-/// Of a sparse file, no more columns than this pass through, since each is written out in full.
-const MOST_CARRIED: usize = 100;
-
 /// The arguments of `scree project`.
 #[derive(clap::Args)]
 pub struct Args {
     /// A model from scree pca --save
     model: PathBuf,
-
-    /// Write the rows to a .csv, .tsv, .npy or .mtx [default: CSV on standard output]
-    #[arg(short, long, value_name = "OUT")]
-    output: Option<PathBuf>,
 
     /// Draw the rows and their limits on one self-contained HTML page
     #[arg(long, value_name = "OUT.html")]
@@ -49,13 +41,7 @@ pub struct Args {
     color_by: Option<String>,
 
     #[command(flatten)]
-    shape: Shape,
-
-    #[command(flatten)]
-    missing: Missing,
-
-    #[command(flatten)]
-    pub input: Input,
+    pub rows: NewRows,
 }
 
 /// What `scree project` found. The field names are the keys of `--json`.
@@ -83,14 +69,14 @@ pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
         .as_deref()
         .expect("the model is from that command");
     let json = outputs.json;
-    let by_default = (!json && args.report.is_none()).then(|| Path::new("-").into());
-    let output = outputs.claim_sheet(&args.output.clone().or(by_default))?;
+    let output = args
+        .rows
+        .claim(&mut outputs, !json && args.report.is_none())?;
     let page = outputs.claim_any(&args.report)?;
 
-    let mut options = model.options(&args.input.options, &args.shape)?;
+    let mut options = args.rows.options(&model)?;
     options.group.clone_from(&args.color_by);
-    let (table, is_sparse) = new_rows(Reader::open(source, &options)?, args.missing, true)?;
-    model.check(&table)?;
+    let (table, is_sparse) = args.rows.check(Reader::open(source, &options)?, &model)?;
     let (distances, imputer) = (distances_from(pca)?, imputer_for(pca, &table)?);
     let (k, rotated) = (
         pca.components(),
@@ -146,55 +132,13 @@ pub fn run(args: &Args, source: &Source, mut outputs: Outputs) -> Result {
     if let Some((output, sample)) = page.zip(sample) {
         let page = report::Page::new(
             "Projection",
-            &source::name(args.input.path()),
+            &source::name(args.rows.input.path()),
             &summary.text(),
         );
         let page = report::projection(page, &table, pca, distances, sample)?;
         outputs.write(&output, |out| Ok(page.write(out)?))?;
     }
     outputs.finish(&summary)
-}
-
-/// Checks a table of rows for a model, and says whether it stays sparse. Its other columns are to
-/// pass through.
-pub fn new_rows<'a>(
-    reader: Reader<'a>,
-    missing: Missing,
-    may_stay_sparse: bool,
-) -> Result<(Table<'a>, bool)> {
-    let is_sparse = may_stay_sparse && missing.keeps_sparse(&reader);
-    let mut table = match is_sparse {
-        true => missing.sparse(reader)?,
-        false => reader.read::<()>(missing.gaps(Gaps::KeepColumns))?.0,
-    };
-    table.carries_all = !is_sparse || table.unused().len() <= MOST_CARRIED;
-    if !table.carries_all {
-        terminal::note(
-            "the columns outside the model are too many to write out from a sparse file",
-        );
-    }
-    Ok((table, is_sparse))
-}
-
-/// What fills the gaps of `table` from `pca`, if it has any.
-pub fn imputer_for(pca: &Pca, table: &Table) -> Result<Option<Imputer>> {
-    if table.kept_gaps() == 0 {
-        return Ok(None);
-    }
-    let imputer = Imputer::from_pca(pca).map_err(Error::other)?;
-    terminal::note(format_args!(
-        "filled {} from the model",
-        count(table.kept_gaps(), "gap")
-    ));
-    Ok(Some(imputer))
-}
-
-/// `x` with its gaps filled, if there is an `imputer`.
-pub fn fill(imputer: Option<&Imputer>, x: MatRef<f64>) -> Result<Option<Mat<f64>>> {
-    imputer
-        .map(|imputer| imputer.fill(x))
-        .transpose()
-        .map_err(Error::other)
 }
 
 fn distances_from(pca: &Pca) -> Result<Distances> {

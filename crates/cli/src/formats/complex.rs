@@ -38,7 +38,7 @@ pub fn read(source: &Source) -> Result<Option<(Held<Complex>, f64)>, Error> {
 
 /// Writes `a`. In text a number is `(1.5-2.0j)`, which NumPy reads and no spreadsheet evaluates.
 pub fn write(mut out: impl Write, kind: Kind, a: MatRef<Complex>) -> io::Result<()> {
-    let (mut re, mut im) = (ryu::Buffer::new(), ryu::Buffer::new());
+    let (mut re, mut im) = (zmij::Buffer::new(), zmij::Buffer::new());
     match kind {
         Kind::Npy => {
             npy::write_header(&mut out, "<c16", a.shape())?;

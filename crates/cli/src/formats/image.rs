@@ -17,7 +17,7 @@ use png::{ColorType, Decoder, Encoder, Info, Transformations};
 use stats::MatRef;
 
 use super::{Error, copy_by_rows, require_dense, shape};
-use crate::source::Source;
+use crate::source::{Source, Store};
 
 /// Deflate packs at most 1032 bytes into one, and a byte holds at most 8 pixels.
 const PIXELS_PER_BYTE: u64 = 1032 * 8;
@@ -41,15 +41,16 @@ type Chunk = (ChunkType, Vec<u8>);
 impl Image {
     /// Reads an image of any type, unless it is animated.
     pub fn read(source: &Source) -> Result<Self, Error> {
-        let mut decoder = Decoder::new(BufReader::new(source.start()?));
+        let file = source.contents()?;
+        let mut decoder = Decoder::new(BufReader::new(file.from(0)));
         decoder.set_transformations(Transformations::EXPAND);
         let (width, height) = decoder.read_header_info()?.size();
         let (m, n) = shape(height.into(), width.into())?;
         let pixels = u64::from(height) * u64::from(width);
-        if pixels / PIXELS_PER_BYTE > source.length() {
+        if pixels / PIXELS_PER_BYTE > file.length() {
             return Err(Error::TooShort {
                 entries: pixels,
-                bytes: source.length(),
+                bytes: file.length(),
             });
         }
         let mut reader = decoder.read_info()?;
@@ -64,7 +65,7 @@ impl Image {
 
         let mut bytes = vec![0; m * n * info.bytes_per_pixel()];
         reader.next_frame(&mut bytes)?;
-        let chunks = lasting_chunks(source, reader.info())?;
+        let chunks = lasting_chunks(file, reader.info())?;
         Ok(Self {
             info,
             bytes,
@@ -144,10 +145,10 @@ fn encode(
 
 /// The chunks that stay true when the samples change: those that PNG marks as safe to copy, and
 /// those about colour. A decoder keeps only the ones that it knows, so they are read here.
-fn lasting_chunks(source: &Source, read: &Info) -> io::Result<[Vec<Chunk>; 2]> {
+fn lasting_chunks(file: &Store, read: &Info) -> io::Result<[Vec<Chunk>; 2]> {
     const SIGNATURE_BYTES: i64 = 8;
     const CHECKSUM_BYTES: i64 = 4;
-    let (mut file, mut head) = (BufReader::new(source.start()?), [[0; 4]; 2]);
+    let (mut file, mut head) = (BufReader::new(file.from(0)), [[0; 4]; 2]);
     let (mut chunks, mut side) = ([Vec::new(), Vec::new()], 0);
     file.seek_relative(SIGNATURE_BYTES)?;
     while file.read_exact(head.as_flattened_mut()).is_ok() && head[1] != chunk::IEND.0 {

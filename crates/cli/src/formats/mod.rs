@@ -28,6 +28,14 @@ use crate::source::{Source, decode};
 /// The most rows, or columns, that a header may claim.
 const LONGEST_SIDE: u64 = 100_000_000;
 
+/// In a file that goes by columns, each column of a block takes a read of its own, which so many
+/// rows repay: from the disk, and from a page of Parquet that is in memory.
+const FORTRAN_ROWS: usize = 2048;
+const PARQUET_ROWS: usize = 512;
+
+/// From here on, not every integer is an `f64`.
+pub const LONG: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// A format shows itself within this many bytes.
 const SIGNATURE_BYTES: u64 = 512;
 
@@ -99,7 +107,7 @@ impl Format {
     /// The format that the first bytes of `source` announce.
     pub fn of(source: &Source) -> Result<Self, Error> {
         let mut head = Vec::new();
-        let mut text = decode(source.start()?, None).take(SIGNATURE_BYTES);
+        let mut text = decode(source.start(), None).take(SIGNATURE_BYTES);
         text.read_to_end(&mut head)?;
         foreign::refuse(&head)?;
         Ok(match &head[..] {
@@ -147,13 +155,13 @@ pub struct Rearranged {
 }
 
 /// A matrix as its file stores it. Neither side is zero.
-pub enum Array<'a> {
+pub enum Array {
     /// Every entry of a Matrix Market file.
     Dense(Mat<f64>),
     /// The entries that are not zero.
     Sparse(SparseMat<f64>),
     /// NumPy's.
-    Npy(Npy<'a>),
+    Npy(Npy),
     /// The samples of a PNG.
     Image(Box<Image>),
     /// Named columns on disk.
@@ -162,9 +170,9 @@ pub enum Array<'a> {
     Rearranged(Box<Rearranged>),
 }
 
-impl<'a> Array<'a> {
+impl Array {
     /// Opens `source`, unless it is a text table.
-    pub fn open(source: &'a Source) -> Result<Option<Self>, Error> {
+    pub fn open(source: &Source) -> Result<Option<Self>, Error> {
         Ok(Some(match Format::of(source)? {
             Format::Text | Format::Workbook => return Ok(None),
             Format::Parquet => Self::Parquet(Box::new(Parquet::open(source)?)),
@@ -232,7 +240,8 @@ impl<'a> Array<'a> {
         let (m, n) = self.shape();
         let height = match self {
             Self::Sparse(_) => require_dense((m, n)).map(|()| rows)?,
-            Self::Npy(file) => rows.max(file.fewest_rows()),
+            Self::Npy(file) if file.is_by_columns() => rows.max(FORTRAN_ROWS),
+            Self::Parquet(_) => rows.max(PARQUET_ROWS),
             _ => rows,
         };
         require_dense((height.min(m), n))?;
@@ -253,14 +262,7 @@ impl<'a> Array<'a> {
             }
             Self::Npy(file) => file.read_rows(rows, out)?,
             Self::Image(image) => image.read_rows(rows, out),
-            Self::Parquet(file) => {
-                file.read_rows(
-                    rows,
-                    &Vec::from_iter(0..file.shape.1),
-                    &mut Default::default(),
-                    out,
-                )?;
-            }
+            Self::Parquet(file) => file.read_rows(rows, out)?,
             Self::Rearranged(table) => {
                 let labels = usize::from(table.labels.is_some());
                 copy_by_rows(
@@ -291,8 +293,8 @@ fn shape(rows: u64, cols: u64) -> Result<(usize, usize), Error> {
 
 /// Checks that `source` is long enough for `entries` of at least `bytes_each`.
 fn require_length(source: &Source, entries: u64, bytes_each: u64) -> Result<(), Error> {
-    let bytes = source.length();
-    if entries > bytes / bytes_each {
+    if entries > source.greatest_length() / bytes_each {
+        let bytes = source.contents()?.length();
         return Err(Error::TooShort { entries, bytes });
     }
     Ok(())

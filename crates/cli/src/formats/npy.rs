@@ -1,6 +1,6 @@
 //! NumPy arrays of one or two dimensions, which stay on disk. One dimension is a column.
 
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::ops::Range;
 
 use npyz::{
@@ -10,20 +10,14 @@ use npyz::{
 use stats::{Mat, MatRef};
 
 use super::complex::Complex;
-use super::{Error, copy_by_rows, market, require_dense, require_length, shape};
-use crate::source::Source;
+use super::{Error, LONG, copy_by_rows, market, require_dense, require_length, shape};
+use crate::source::{Source, Store};
 use crate::system::Mapped;
 use crate::terminal::note;
 
 /// NumPy itself refuses a longer header.
 const LONGEST_HEADER: usize = 10_000;
-/// In Fortran's order each column of a block takes a read of its own, which this many rows repay.
-const FORTRAN_ROWS: usize = 2048;
-/// Fewer entries are as quick to read as to map.
-const FEWEST_MAPPED: usize = 1 << 16;
 
-/// From here on, not every integer is an `f64`.
-const LONG: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 const ROUNDED: &str = "the new numbers are rounded to integers, since float64 would round the long \
                        integers that stay; a .csv holds both exactly";
 
@@ -31,10 +25,10 @@ const ROUNDED: &str = "the new numbers are rounded to integers, since float64 wo
 type Widen = Box<dyn Fn(&[u8], &mut [f64]) -> io::Result<()> + Sync>;
 
 /// An array whose header has been checked.
-pub struct Npy<'a> {
+pub struct Npy {
     /// The numbers of rows and columns.
     pub shape: (usize, usize),
-    source: &'a Source,
+    file: Store,
     kind: TypeStr,
     order: Order,
     /// Where the entries begin.
@@ -45,17 +39,18 @@ pub struct Npy<'a> {
     widen: Widen,
 }
 
-impl<'a> Npy<'a> {
+impl Npy {
     /// Reads the header of a real array.
-    pub fn open(source: &'a Source) -> Result<Self, Error> {
+    pub fn open(source: &Source) -> Result<Self, Error> {
         Some(Self::open_any(source)?)
             .filter(|file| !file.is_complex)
             .ok_or(Error::Complex)
     }
 
     /// The same for one that may be complex.
-    pub fn open_any(source: &'a Source) -> Result<Self, Error> {
-        let (start, text) = header_text(source)?;
+    pub fn open_any(source: &Source) -> Result<Self, Error> {
+        let file = source.contents()?.clone();
+        let (start, text) = header_text(&file)?;
         let text = in_usual_spelling(&text).ok_or(Error::NpyHeader)?;
         let length = (text.len() as u32).to_le_bytes();
         let bytes = [b"\x93NUMPY\x03\x00", &length[..], text.as_bytes()].concat();
@@ -86,7 +81,7 @@ impl<'a> Npy<'a> {
         Ok(Self {
             shape: (m, n),
             kind,
-            source,
+            file,
             order: header.order(),
             start,
             size,
@@ -115,21 +110,17 @@ impl<'a> Npy<'a> {
         Ok(Some(a))
     }
 
-    /// The entries where they lie, if they are this machine's `f64`, row after row, in a long file.
+    /// The entries where they lie, if they are this machine's `f64` in a file.
     pub fn map(&self) -> Option<Mapped> {
         let is_double = self.kind.type_char() == TypeChar::Float && self.size == 8;
         let is_native = is_double && self.kind.endianness() == Endianness::of_machine();
         let count = self.shape.0 * self.shape.1;
-        let suits = is_native && self.order == Order::C && count >= FEWEST_MAPPED;
-        Mapped::new(self.source.file().filter(|_| suits)?, self.start, count)
+        Mapped::new(self.file.file().filter(|_| is_native)?, self.start, count)
     }
 
-    /// The fewest rows that are worth a call of [`read_rows`](Self::read_rows).
-    pub fn fewest_rows(&self) -> usize {
-        match self.order {
-            Order::C => 1,
-            Order::Fortran => FORTRAN_ROWS,
-        }
+    /// Whether they go column after column, in Fortran's order.
+    pub fn is_by_columns(&self) -> bool {
+        self.order == Order::Fortran
     }
 
     /// Puts `rows` into `out`, one after another.
@@ -170,7 +161,7 @@ impl<'a> Npy<'a> {
             Order::Fortran => j * self.shape.0 + i,
         };
         let mut bytes = [0; 8];
-        self.file_at(at).ok()?.read_exact(&mut bytes).ok()?;
+        self.file_at(at).read_exact(&mut bytes).ok()?;
         self.swap(&mut bytes);
         let entry = match self.kind.type_char() {
             TypeChar::Int => i64::from_le_bytes(bytes).into(),
@@ -188,7 +179,7 @@ impl<'a> Npy<'a> {
     /// Writes the file again with the entries of `all`, in its own type, which is `float32` or an
     /// integer of 64 bits. An entry that has not changed keeps its bytes.
     pub fn write_with(&self, all: MatRef<f64>, mut out: impl Write) -> io::Result<()> {
-        let mut file = BufReader::new(self.source.start()?);
+        let mut file = BufReader::new(self.file.from(0));
         io::copy(&mut (&mut file).take(self.start as u64), &mut out)?;
         let (entry, mut old, mut is_noted) = (&mut [0; 8][..self.size], [0.0], self.is_single());
         for (i, j) in self.places(self.order) {
@@ -239,7 +230,7 @@ impl<'a> Npy<'a> {
         for (i, j) in self.places(separator.map_or(Order::Fortran, |_| Order::C)) {
             match self.rounded((i, j), all[(i, j)]) {
                 Some(entry) => write!(out, "{entry}")?,
-                None => out.write_all(ryu::Buffer::new().format(all[(i, j)]).as_bytes())?,
+                None => out.write_all(zmij::Buffer::new().format(all[(i, j)]).as_bytes())?,
             }
             out.write_all(&[separator.filter(|_| j + 1 < self.shape.1).unwrap_or(b'\n')])?;
         }
@@ -267,16 +258,14 @@ impl<'a> Npy<'a> {
     }
 
     /// The file from entry `first` on.
-    fn file_at(&self, first: usize) -> io::Result<impl Read> {
-        let mut file = self.source.start()?;
-        file.seek(SeekFrom::Start((self.start + first * self.size) as u64))?;
-        Ok(file)
+    fn file_at(&self, first: usize) -> impl Read {
+        self.file.from((self.start + first * self.size) as u64)
     }
 
     /// Fills `out` from entry `first` on, in the order of the file.
     fn read_entries(&self, first: usize, out: &mut [f64]) -> io::Result<()> {
         const AT_ONCE: usize = 1 << 14;
-        let mut file = self.file_at(first)?;
+        let mut file = self.file_at(first);
         let mut bytes = vec![0; out.len().min(AT_ONCE) * self.size];
         for out in out.chunks_mut(AT_ONCE) {
             let bytes = &mut bytes[..out.len() * self.size];
@@ -305,9 +294,9 @@ pub fn write_header(out: impl Write, kind: &str, (m, n): (usize, usize)) -> io::
 
 /// Where the entries begin, and the header if it is safe to parse. The parser would allocate any length
 /// that is claimed, and takes exponential time over nested brackets, of which a matrix has two.
-fn header_text(source: &Source) -> Result<(usize, String), Error> {
+fn header_text(file: &Store) -> Result<(usize, String), Error> {
     let mut bytes = Vec::new();
-    let mut head = source.start()?.take(LONGEST_HEADER as u64);
+    let mut head = file.from(0).take(LONGEST_HEADER as u64);
     head.read_to_end(&mut bytes)?;
     let (before, length) = match bytes.get(6..12) {
         Some(&[1, _, a, b, ..]) => (10, u32::from_le_bytes([a, b, 0, 0])),

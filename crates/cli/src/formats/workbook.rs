@@ -4,32 +4,37 @@
 //! reader of texts, and nothing here decides what a cell means. A formula gives its saved value.
 
 use std::fmt::Display;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Write};
 use std::ops::Range;
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{Cell, DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use zip::ZipArchive;
 
 use super::guard::guarded;
 use super::{Error, foreign};
 use crate::memory;
-use crate::source::{Bytes, Source, check_growth};
+use crate::source::{Cursor, Source, Store, check_growth};
+use crate::wording::without_zero;
 
 const KIND: &str = "workbook";
 const REMEDY: &str = "save the sheet as CSV";
+/// So many cells are read while those before them are spelled out.
+const BATCH: usize = 1 << 13;
 
 /// An open workbook.
-pub struct Workbook<'a> {
-    book: Xlsx<BufReader<Box<dyn Bytes + 'a>>>,
+pub struct Workbook {
+    book: Xlsx<BufReader<Cursor>>,
     length: u64,
 }
 
-impl<'a> Workbook<'a> {
+impl Workbook {
     /// Opens a zip archive, if it is a workbook of a reasonable size.
-    pub fn open(source: &'a Source) -> Result<Self, Error> {
+    pub fn open(source: &Source) -> Result<Self, Error> {
+        let file = source.contents()?;
         guarded(KIND, || {
-            check_archive(source)?;
-            let book = Xlsx::new(BufReader::new(source.start()?)).map_err(unreadable)?;
-            let length = source.length();
+            check_archive(file)?;
+            let book = Xlsx::new(BufReader::new(file.from(0))).map_err(unreadable)?;
+            let length = file.length();
             Ok(Self { book, length })
         })
     }
@@ -47,16 +52,31 @@ impl<'a> Workbook<'a> {
         let (mut fields, mut cells) = (Vec::new(), Vec::new());
         guarded(KIND, || {
             let mut reader = (self.book.worksheet_cells_reader(sheet)).map_err(unreadable)?;
-            while let Some(cell) = reader.next_cell().map_err(unreadable)? {
-                let start = fields.len();
-                write_field(&mut fields, cell.get_value())?;
-                // One long string may be shared by every cell.
-                check_growth(self.length, fields.len() as u64, REMEDY)?;
-                if fields.len() > start {
-                    cells.push((cell.get_position(), start..fields.len()));
+            let mut unread = std::iter::from_fn(|| reader.next_cell().transpose()).fuse();
+            let (mut this, mut last) = (Vec::new(), Vec::<Cell<DataRef>>::new());
+            loop {
+                let mut spelled = Ok(());
+                let spell = |cell: Cell<DataRef>| {
+                    let start = fields.len();
+                    write_field(&mut fields, cell.get_value())?;
+                    if fields.len() > start {
+                        cells.push((cell.get_position(), start..fields.len()));
+                    }
+                    // One long string may be shared by every cell.
+                    check_growth(self.length, fields.len() as u64, REMEDY)
+                };
+                rayon::in_place_scope(|scope| {
+                    scope.spawn(|_| spelled = last.drain(..).try_for_each(spell));
+                    let mut next = unread.by_ref().take(BATCH);
+                    next.try_for_each(|cell| cell.map(|cell| this.push(cell)))
+                })
+                .map_err(unreadable)?;
+                spelled?;
+                if this.is_empty() {
+                    return Ok(());
                 }
+                std::mem::swap(&mut this, &mut last);
             }
-            Ok(())
         })?;
         cells.sort_by_key(|&(place, _)| place);
         cells.dedup_by_key(|(place, _)| *place);
@@ -90,9 +110,9 @@ impl<'a> Workbook<'a> {
     }
 }
 
-/// Checks the sizes that the archive claims, and then that they are true.
-fn check_archive(source: &Source) -> Result<(), Error> {
-    let mut archive = zip::ZipArchive::new(BufReader::new(source.start()?)).map_err(unreadable)?;
+/// Checks the sizes that the archive claims. The library refuses a part as soon as it outgrows its own.
+fn check_archive(file: &Store) -> Result<(), Error> {
+    let mut archive = ZipArchive::new(BufReader::new(file.from(0))).map_err(unreadable)?;
     let (mut names, mut claimed) = (Vec::new(), 0_u64);
     for k in 0..archive.len() {
         let member = archive.by_index_raw(k).map_err(unreadable)?;
@@ -100,16 +120,9 @@ fn check_archive(source: &Source) -> Result<(), Error> {
         claimed = claimed.saturating_add(member.size());
     }
     foreign::refuse_archive(&names)?;
-    check_growth(source.length(), claimed, REMEDY)?;
+    check_growth(file.length(), claimed, REMEDY)?;
     // A sheet is held as text with a place for each cell, which takes about twice its XML.
     memory::require(&[(claimed as usize / 4, 1)], || "this workbook".into())?;
-    for k in 0..archive.len() {
-        let member = archive.by_index(k).map_err(unreadable)?;
-        let size = member.size();
-        if io::copy(&mut member.take(size + 1), &mut io::sink()).map_err(unreadable)? > size {
-            return Err(unreadable("a part is longer than it claims"));
-        }
-    }
     Ok(())
 }
 
@@ -138,9 +151,7 @@ fn write_field(out: &mut Vec<u8>, cell: &DataRef) -> io::Result<()> {
 }
 
 fn write_number(out: &mut Vec<u8>, x: f64) -> io::Result<()> {
-    let mut digits = ryu::Buffer::new();
-    let digits = digits.format(x);
-    out.write_all(digits.strip_suffix(".0").unwrap_or(digits).as_bytes())
+    out.write_all(without_zero(zmij::Buffer::new().format(x)))
 }
 
 fn unreadable(cause: impl Display) -> Error {

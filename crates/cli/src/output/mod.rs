@@ -15,7 +15,7 @@ use serde::Serialize;
 use stats::MatRef;
 
 use self::draft::Draft;
-pub use self::sheet::{Kind, Sheet};
+pub use self::sheet::{Field, Kind, Sheet};
 use crate::error::Error;
 use crate::source::Source;
 use crate::{system, terminal};
@@ -171,7 +171,7 @@ impl<'a> Outputs<'a> {
         output: Option<&Output>,
         heading: impl IntoIterator<Item = String>,
         a: MatRef<f64>,
-        labels: impl Fn(usize) -> L,
+        labels: impl Fn(usize) -> L + Sync,
     ) -> Result<(), Error> {
         let Some(output) = output else { return Ok(()) };
         self.write(output, |out| {

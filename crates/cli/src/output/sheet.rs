@@ -6,12 +6,14 @@
 use std::borrow::Cow;
 use std::io;
 
+use rayon::prelude::*;
 use stats::MatRef;
 
 use super::{Output, Writer};
 use crate::error::Error;
 use crate::formats::{copy_by_rows, market, npy, require_dense};
 use crate::terminal::printable;
+use crate::wording::without_zero;
 
 /// Extensions that promise something other than the text that would be written.
 const UNWRITTEN: [&str; 13] = [
@@ -20,7 +22,9 @@ const UNWRITTEN: [&str; 13] = [
 ];
 
 /// Numbers are turned from columns into rows about this many at a time.
-const BAND: usize = 1 << 15;
+const BAND: usize = 1 << 17;
+/// A thread spells out about this many at a time.
+const PIECE: usize = 1 << 11;
 
 /// A format for rows of numbers.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,16 +55,25 @@ impl Kind {
 /// A file that is being filled row by row.
 pub enum Sheet<'a> {
     /// Numbers after their labels.
-    Text(Box<csv::Writer<Writer<'a>>>, Guard),
+    Text(Writer<'a>, Box<Spelling>),
     /// Numbers alone.
     Npy(Writer<'a>),
     /// Numbers alone, held until the end because they go by columns.
     Market(Writer<'a>, Vec<f64>, (usize, usize)),
 }
 
-/// What a label must be kept from doing.
-#[derive(Clone, Copy)]
-pub struct Guard {
+/// A cell of a line of text.
+pub enum Field<L> {
+    Label(L),
+    Number(f64),
+    /// A number of the input, which gets no decimals if it is whole; and the same in single precision.
+    Kept(f64),
+    KeptSingle(f32),
+}
+
+/// How lines of text are written.
+pub struct Spelling {
+    quoting: csv_core::Writer,
     separator: u8,
     /// Whether it goes to standard output, where control characters are spelled out.
     is_standard: bool,
@@ -71,17 +84,12 @@ impl<'a> Sheet<'a> {
     pub fn new(out: Writer<'a>, output: &Output, shape: (usize, usize)) -> Result<Self, Error> {
         Ok(match Kind::of(output)? {
             Kind::Text(separator) => {
-                let writer = csv::WriterBuilder::new()
-                    .delimiter(separator)
-                    .from_writer(out);
-                let is_standard = output.is_standard();
-                Self::Text(
-                    Box::new(writer),
-                    Guard {
-                        separator,
-                        is_standard,
-                    },
-                )
+                let spelling = Spelling {
+                    quoting: csv_core::WriterBuilder::new().delimiter(separator).build(),
+                    separator,
+                    is_standard: output.is_standard(),
+                };
+                Self::Text(out, spelling.into())
             }
             Kind::Npy => {
                 npy::write_header(&mut *out, "<f8", shape)?;
@@ -102,16 +110,30 @@ impl<'a> Sheet<'a> {
     /// Adds a line of text alone, if the format can.
     pub fn line(&mut self, cells: impl IntoIterator<Item: AsRef<[u8]>>) -> io::Result<()> {
         match self {
-            Self::Text(writer, guard) => write_line(writer, *guard, cells, &[], None),
+            Self::Text(out, spelling) => {
+                let mut text = Vec::new();
+                spelling.add_line(&mut text, cells.into_iter().map(Field::Label), None);
+                out.write_all(&text)
+            }
             _ => Ok(()),
         }
+    }
+
+    /// Adds the lines that `fields` make, each of so many, if the format can.
+    pub fn lines(&mut self, fields: &[Field<Cow<[u8]>>], width: usize) -> io::Result<()> {
+        let Self::Text(out, spelling) = self else {
+            return Ok(());
+        };
+        write_lines(*out, fields, width, |text, _, line| {
+            spelling.add_line(text, line.iter().map(Field::borrowed), None);
+        })
     }
 
     /// Adds the rows of `numbers`, each after its `labels` if the format has room for them.
     pub fn rows<L: IntoIterator<Item: AsRef<[u8]>>>(
         &mut self,
         numbers: MatRef<f64>,
-        labels: impl Fn(usize) -> L,
+        labels: impl Fn(usize) -> L + Sync,
     ) -> io::Result<()> {
         self.remarked_rows(numbers, labels, |_| None)
     }
@@ -125,8 +147,8 @@ impl<'a> Sheet<'a> {
     pub fn remarked_rows<L: IntoIterator<Item: AsRef<[u8]>>>(
         &mut self,
         numbers: MatRef<f64>,
-        labels: impl Fn(usize) -> L,
-        remark: impl Fn(&[f64]) -> Option<&'static str>,
+        labels: impl Fn(usize) -> L + Sync,
+        remark: impl Fn(&[f64]) -> Option<&'static str> + Sync,
     ) -> io::Result<()> {
         let (m, n) = numbers.shape();
         let height = (BAND / n.max(1)).max(8).min(m);
@@ -135,11 +157,14 @@ impl<'a> Sheet<'a> {
             let band = &mut band[..height.min(m - top) * n];
             copy_by_rows(numbers.rows(top..m.min(top + height)), band, n);
             match self {
-                Self::Text(writer, guard) => {
-                    (band.chunks(n.max(1)).zip(top..)).try_for_each(|(row, i)| {
-                        write_line(writer, *guard, labels(i), row, remark(row))
-                    })?
-                }
+                Self::Text(out, spelling) => write_lines(*out, band, n, |text, i, row| {
+                    let labels = labels(top + i).into_iter().map(Field::Label);
+                    spelling.add_line(
+                        text,
+                        labels.chain(row.iter().map(|&x| Field::Number(x))),
+                        remark(row),
+                    );
+                })?,
                 Self::Npy(out) => {
                     let bytes = Vec::from_iter(band.iter().map(|x| x.to_le_bytes()));
                     out.write_all(bytes.as_flattened())?;
@@ -153,8 +178,7 @@ impl<'a> Sheet<'a> {
     /// Writes whatever is still held.
     pub fn finish(self) -> io::Result<()> {
         match self {
-            Self::Text(mut writer, _) => writer.flush(),
-            Self::Npy(_) => Ok(()),
+            Self::Text(..) | Self::Npy(_) => Ok(()),
             Self::Market(out, held, (m, n)) => {
                 market::write(out, MatRef::from_row_major(&held, m, n))
             }
@@ -162,25 +186,77 @@ impl<'a> Sheet<'a> {
     }
 }
 
-fn write_line(
-    writer: &mut csv::Writer<Writer>,
-    guard: Guard,
-    labels: impl IntoIterator<Item: AsRef<[u8]>>,
-    numbers: &[f64],
-    remark: Option<&str>,
+/// Has the threads `spell` each line of so many `cells`, which is given after its place.
+fn write_lines<C: Sync>(
+    out: Writer,
+    cells: &[C],
+    width: usize,
+    spell: impl Fn(&mut Vec<u8>, usize, &[C]) + Sync,
 ) -> io::Result<()> {
-    for label in labels {
-        let mut label = inert(label.as_ref(), guard.separator);
-        if guard.is_standard {
+    let (width, lines) = (width.max(1), PIECE.div_ceil(width.max(1)));
+    let spell_piece = |(k, piece): (usize, &[C])| {
+        let mut text = Vec::with_capacity(32 * piece.len());
+        (piece.chunks(width).zip(k * lines..)).for_each(|(line, i)| spell(&mut text, i, line));
+        text
+    };
+    let pieces = Vec::from_par_iter(cells.par_chunks(lines * width).enumerate().map(spell_piece));
+    pieces.iter().try_for_each(|text| out.write_all(text))
+}
+
+impl<L> Field<L> {
+    fn borrowed(&self) -> Field<&L> {
+        match *self {
+            Self::Label(ref label) => Field::Label(label),
+            Self::Number(x) => Field::Number(x),
+            Self::Kept(x) => Field::Kept(x),
+            Self::KeptSingle(x) => Field::KeptSingle(x),
+        }
+    }
+}
+
+impl Spelling {
+    fn add_line<L: AsRef<[u8]>>(
+        &self,
+        text: &mut Vec<u8>,
+        fields: impl Iterator<Item = Field<L>>,
+        remark: Option<&str>,
+    ) {
+        let (start, mut digits) = (text.len(), zmij::Buffer::new());
+        fields.for_each(|field| {
+            match field {
+                Field::Label(label) => self.add_label(text, label.as_ref()),
+                Field::Number(x) => text.extend_from_slice(digits.format(x).as_bytes()),
+                Field::Kept(x) => text.extend_from_slice(without_zero(digits.format(x))),
+                Field::KeptSingle(x) => text.extend_from_slice(without_zero(digits.format(x))),
+            }
+            text.push(self.separator);
+        });
+        match remark {
+            Some(remark) => text.extend_from_slice(remark.as_bytes()),
+            None => text.truncate(text.len().saturating_sub(1).max(start)),
+        }
+        // A row of one empty cell must not be taken for a blank line.
+        text.extend_from_slice(if text.len() == start {
+            b"\"\"\n"
+        } else {
+            b"\n"
+        });
+    }
+
+    fn add_label(&self, text: &mut Vec<u8>, label: &[u8]) {
+        let mut label = inert(label, self.separator);
+        if self.is_standard && !label.iter().all(|byte| matches!(byte, b' '..=b'~')) {
             label = without_controls(&label).into();
         }
-        writer.write_field(label).map_err(unwrapped)?;
+        if !self.quoting.should_quote(&label) {
+            return text.extend_from_slice(&label);
+        }
+        let start = text.len() + 1;
+        text.resize(start + 2 * label.len(), b'"');
+        let (.., written) = csv_core::quote(&label, &mut text[start..], b'"', b'"', true);
+        text.truncate(start + written);
+        text.push(b'"');
     }
-    let mut digits = ryu::Buffer::new();
-    for &x in numbers {
-        writer.write_field(digits.format(x)).map_err(unwrapped)?;
-    }
-    writer.write_record(remark).map_err(unwrapped)
 }
 
 /// `label` in a form that no spreadsheet evaluates, whether it splits at commas, semicolons or tabs.
@@ -228,12 +304,4 @@ fn without_controls(label: &[u8]) -> Vec<u8> {
         safe.extend(chunk.invalid());
     }
     safe
-}
-
-/// The failure of the file itself, so that a closed pipe is still known as one.
-fn unwrapped(error: csv::Error) -> io::Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(cause) => cause,
-        other => io::Error::other(format!("{other:?}")),
-    }
 }

@@ -6,7 +6,9 @@ use flate2::bufread::MultiGzDecoder;
 use indicatif::DecimalBytes;
 
 /// How a gzip file begins.
-pub const GZIP: &[u8] = &[0x1f, 0x8b];
+pub const GZIP: [u8; 2] = [0x1f, 0x8b];
+/// Most tables of numbers grow by less.
+pub const USUAL_GROWTH: u64 = 4;
 
 /// Any file may unpack to this many bytes, and a larger one to [`MOST_GROWTH`] times its size.
 /// Tables of numbers grow 2 to 10 times, tables of nearly all zeros 100 times, and bombs 1000.
@@ -14,9 +16,14 @@ const ALWAYS_ALLOWED: u64 = 256 << 20;
 const MOST_GROWTH: u64 = 200;
 const BUFFER_BYTES: usize = 1 << 17;
 
+/// How many bytes `packed` ones may become.
+pub fn most_unpacked(packed: u64) -> u64 {
+    ALWAYS_ALLOWED.max(packed.saturating_mul(MOST_GROWTH))
+}
+
 /// Checks that `packed` bytes may become `unpacked` ones. `remedy` says how to get past the limit.
 pub fn check_growth(packed: u64, unpacked: u64, remedy: &str) -> io::Result<()> {
-    if unpacked <= ALWAYS_ALLOWED.max(packed.saturating_mul(MOST_GROWTH)) {
+    if unpacked <= most_unpacked(packed) {
         return Ok(());
     }
     Err(io::Error::other(format!(

@@ -24,6 +24,17 @@ pub fn set_ceiling(bytes: u64) {
     CEILING.store(bytes.try_into().unwrap_or(usize::MAX), Relaxed);
 }
 
+/// Has glibc use a freed block of a few megabytes again. It would give the memory back, and take a
+/// fault for each 4 kB of the next block, which is half the time of reading Parquet with zstd.
+pub fn keep_freed_blocks() {
+    // SAFETY: these take no pointer, and change only where later blocks come from.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 16 << 20);
+    }
+}
+
 // SAFETY: every block comes from the system's allocator, and goes back to it, unchanged.
 unsafe impl GlobalAlloc for Guarded {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {

@@ -25,6 +25,7 @@ pub use self::unix::{inherited, ulimit, without_interruption};
 
 /// Sets the ceiling on memory, and starts the threads.
 pub fn start() {
+    allocator::keep_freed_blocks();
     if let Some(bytes) = container_limit() {
         allocator::set_ceiling(bytes);
     }

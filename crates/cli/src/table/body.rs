@@ -11,18 +11,20 @@ use rayon::prelude::*;
 use stats::MatRef;
 use stats::core_mat::SparseMat;
 
-use super::cell::{Cell, trim};
+use super::cell::Cell;
 use super::error::Error;
 use super::layout::Layout;
 use super::options::Lines;
-use super::plain::{self, Odd};
+use super::plain::Plain;
 use super::records::{Record, Records};
 use super::stretch::{Cutter, MOST_BYTES, Stretch};
 use super::tally::Tally;
 use crate::Result;
 
 /// A block of this many fields stays in cache, and takes far longer than a change of threads.
-const BLOCK_FIELDS: usize = 1 << 14;
+const BLOCK_FIELDS: usize = 1 << 16;
+/// The first is split into records, which is slow, so it is shorter.
+const FIRST_FIELDS: usize = 1 << 14;
 /// A record takes much more memory than a few fields do, so a block has at most this many. Unit
 /// tests cut their texts nearly everywhere.
 const BLOCK_ROWS: usize = if cfg!(test) { 3 } else { 2048 };
@@ -35,16 +37,23 @@ pub const FIRST_ROWS: usize = 32;
 /// What a pass wants of each row.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Need {
-    /// Its values, so that a block may come as [`Cells::Plain`].
+    /// Its values.
     Values,
     /// The text of its cells too.
     Text,
+    /// That text alone. The values may be any numbers.
+    Labels,
+    /// Its record, so that the shortcut is not taken.
+    #[cfg(test)]
+    Record,
 }
 
 /// Some rows of the body, of which there is at least one.
 pub struct Block<'a> {
-    /// The columns that were asked for, row after row, with NaN for each cell that is no number.
-    pub values: &'a [f64],
+    /// The columns that were asked for, with NaN for each cell that is no number.
+    pub values: MatRef<'a, f64>,
+    /// Whether any of them may be NaN.
+    pub has_gaps: bool,
     /// Every column, as it is in the file.
     pub cells: Cells<'a>,
     /// How many rows came before.
@@ -58,8 +67,9 @@ pub struct Block<'a> {
 pub enum Cells<'a> {
     /// Those of a text.
     Text(&'a [&'a Record]),
-    /// Those of a text that has one on each line, each with a number, and was not split.
-    Plain(&'a Stretch),
+    /// Those of a text that has one on each line, each with a number; and how many rows of only
+    /// separators there are above them.
+    Plain(&'a Stretch, &'a Plain, usize),
     /// Those of an array.
     Numbers(MatRef<'a, f64>),
     /// Those of a file that gives each cell when it is asked for.
@@ -113,7 +123,8 @@ pub fn read(
                     .iter_mut()
                     .try_for_each(|part| census.take(part, layout, &mut visit))
             };
-            rayon::join(hand_on, || rayon::join(cut, read)).0?;
+            // Of a gzip file, cutting takes longest by far, so it never waits for a thread.
+            rayon::join(cut, || rayon::join(hand_on, read)).1.0?;
             if first.is_empty() && second.is_empty() {
                 return Ok::<_, crate::Error>(());
             }
@@ -131,12 +142,17 @@ pub fn block_height(fields: usize, width: usize) -> usize {
 
 /// Fills `batch` with the next stretches, in place of the last.
 fn cut(batch: &mut Vec<Part>, cutter: &mut Cutter<impl BufRead>, layout: &Layout) {
-    let height = block_height(BLOCK_FIELDS, layout.columns.len()).min(BLOCK_ROWS);
     let most = MOST_BLOCKS.min(BLOCKS_EACH * rayon::current_num_threads());
     let (mut count, mut bytes) = (0, 0);
     batch.resize_with(most, Part::default);
     while !cutter.has_ended && count < most && bytes < MOST_BYTES {
         let part = &mut batch[count];
+        let fields = if cutter.line == layout.first_line {
+            FIRST_FIELDS
+        } else {
+            BLOCK_FIELDS
+        };
+        let height = block_height(fields, layout.columns.len()).min(BLOCK_ROWS);
         if let Err(cause) = cutter.cut(&mut part.stretch, height) {
             (part.stretch, part.fault) = (Stretch::default(), Some(cause.into()));
             cutter.has_ended = true;
@@ -152,10 +168,10 @@ struct Part {
     stretch: Stretch,
     /// What is wrong with the text after the last record.
     fault: Option<Error>,
-    /// Whether it was read by the shortcut, into `values` and `odd`.
+    /// Whether it was read by the shortcut, into `values` and `plain`.
     is_plain: bool,
     values: Vec<f64>,
-    odd: Odd,
+    plain: Plain,
     /// Otherwise its records, and the meaning of each cell that was asked for in those that fit.
     records: Vec<Record>,
     cells: Vec<Cell>,
@@ -174,12 +190,14 @@ impl Part {
             |all: &Lines| *all.start() < first_line + *lines as u64 && all.end() >= first_line;
         // Each cell takes a byte at least.
         let size = lines.saturating_mul(layout.selection.wanted.len());
-        self.is_plain = need == Need::Values
+        self.is_plain = matches!(need, Need::Values | Need::Text | Need::Labels)
             && (1..=text.len()).contains(&size)
             && !layout.dropped.iter().any(meets)
             && {
                 self.values.resize(size, 0.0);
-                plain::read(text, layout, &mut self.values, &mut self.odd).is_some()
+                self.plain
+                    .read(text, layout, need, &mut self.values)
+                    .is_some()
             };
         if !self.is_plain {
             self.split(layout);
@@ -207,10 +225,12 @@ impl Part {
                 break;
             } else if layout.fits(record) {
                 let cell = |&j: &usize| {
-                    layout.cells.read_within(
+                    let (text, field) = (
                         record.fields.as_slice(),
                         record.fields.range(j).unwrap_or_default(),
-                    )
+                    );
+                    let number = layout.cells.read_quickly(text, field.clone());
+                    number.map_or_else(|| layout.cells.read(&text[field]), Cell::Number)
                 };
                 self.cells.extend(layout.selection.wanted.iter().map(cell));
             }
@@ -233,13 +253,19 @@ impl Census {
         self.tallies.iter_mut().for_each(|all| all.numbers += rows);
     }
 
-    /// Counts `rows` more, and returns them as a block.
-    pub fn block<'a>(&'a mut self, values: &'a [f64], cells: Cells<'a>, rows: usize) -> Block<'a> {
-        self.rows += rows;
+    /// Counts the rows of `values`, and returns them as a block.
+    pub fn block<'a>(
+        &'a mut self,
+        values: MatRef<'a, f64>,
+        cells: Cells<'a>,
+        has_gaps: bool,
+    ) -> Block<'a> {
+        self.rows += values.nrows();
         Block {
             values,
+            has_gaps,
             cells,
-            first: self.rows - rows,
+            first: self.rows - values.nrows(),
             tallies: &self.tallies,
         }
     }
@@ -251,14 +277,13 @@ impl Census {
         layout: &Layout,
         mut visit: impl FnMut(Block) -> Result,
     ) -> Result {
+        let width = self.tallies.len();
         if part.is_plain {
             if self.rows >= FIRST_ROWS && self.footer.is_none() && !self.is_apart {
                 self.count_plain(part);
-                return visit(self.block(
-                    &part.values,
-                    Cells::Plain(&part.stretch),
-                    part.stretch.lines,
-                ));
+                let cells = Cells::Plain(&part.stretch, &part.plain, self.blank_rows);
+                let values = MatRef::from_row_major(&part.values, part.stretch.lines, width);
+                return visit(self.block(values, cells, !part.plain.odd.is_empty()));
             }
             part.split(layout);
         }
@@ -271,7 +296,8 @@ impl Census {
         self.is_apart |= part.ends_apart;
         let rows = self.count(&part.records, &part.cells, layout, &mut part.values)?;
         if !rows.is_empty() {
-            visit(self.block(&part.values, Cells::Text(&rows), rows.len()))?;
+            let values = MatRef::from_row_major(&part.values, rows.len(), width);
+            visit(self.block(values, Cells::Text(&rows), true))?;
         }
         part.fault
             .take()
@@ -282,13 +308,14 @@ impl Census {
         let (stretch, width) = (&part.stretch, self.tallies.len());
         self.add_numbers(stretch.lines);
         self.blank_rows = self.all_blank_rows;
-        for (place, cell, field) in &part.odd.cells {
+        for (place, cell, field) in &part.plain.odd {
             let (tally, line) = (
                 &mut self.tallies[place % width],
                 stretch.first_line + (place / width) as u64,
             );
             tally.numbers -= 1;
-            part.values[*place] = tally.add(*cell, || trim(&part.odd.text[field.clone()]), line);
+            let text = part.plain.cell(&stretch.text, field.clone());
+            part.values[*place] = tally.add(*cell, || &text, line);
         }
     }
 
@@ -390,15 +417,36 @@ mod tests {
         text + ["", "1", "the end\n", "\"open\n"][random.random_range(0..4)]
     }
 
-    fn shown(record: &Record) -> String {
-        let Record {
-            fields,
-            line,
-            last_line,
-            is_apart,
-            blank_rows,
-        } = record;
-        format!("{fields:?} {line} {last_line} {is_apart} {blank_rows}")
+    /// A row's line, the blank rows above it, and its cells.
+    fn shown(cells: Cells, i: usize) -> String {
+        let (line, blank_rows, cells) = match cells {
+            Cells::Text(all) => (
+                all[i].line,
+                all[i].blank_rows,
+                [0, 1, 2].map(|j| all[i].cell(j).into()),
+            ),
+            Cells::Plain(stretch, plain, blank_rows) => {
+                let cell = |j| plain.cell(&stretch.text, plain.field(i, j));
+                (
+                    stretch.first_line + i as u64,
+                    blank_rows,
+                    [0, 1, 2].map(cell),
+                )
+            }
+            _ => unreachable!("this is a text"),
+        };
+        format!("{line} {blank_rows} {cells:?}")
+    }
+
+    /// The same, and what only a record has.
+    fn in_full(record: &Record) -> String {
+        format!(
+            "{} {:?} {} {}",
+            shown(Cells::Text(&[record]), 0),
+            record.fields,
+            record.last_line,
+            record.is_apart
+        )
     }
 
     #[test]
@@ -421,14 +469,18 @@ mod tests {
                 sample(separator, &mut random),
             );
             let mut pass = |need| {
-                let (mut values, mut rows) = (Vec::new(), Vec::new());
+                let (mut values, mut rows, mut records) = (Vec::new(), Vec::new(), Vec::new());
                 let census = read(text.as_bytes(), &layout, need, |block| {
-                    values.extend(block.values.iter().map(|x| x.to_bits()));
+                    values.extend(block.values.t().entries().map(|x| x.to_bits()));
+                    let height = block.values.nrows();
+                    if need != Need::Values {
+                        rows.extend((0..height).map(|i| shown(block.cells, i)));
+                    }
                     match block.cells {
-                        Cells::Text(records) => {
-                            rows.extend(records.iter().map(|record| shown(record)))
+                        Cells::Text(all) => {
+                            records.extend(all.iter().map(|record| in_full(record)))
                         }
-                        _ => plain_rows += block.values.len() / 3,
+                        _ => plain_rows += height,
                     }
                     Ok(())
                 });
@@ -441,20 +493,32 @@ mod tests {
                         all.long_row,
                     )
                 });
-                ((values, counts.map_err(|error| error.to_string())), rows)
+                (
+                    (values, counts.map_err(|error| error.to_string())),
+                    rows,
+                    records,
+                )
             };
-            let ((quick, _), (general, rows)) = (pass(Need::Values), pass(Need::Text));
-            assert!(quick.1 == general.1 && quick.0 == general.0, "{text}");
+            let labels = pass(Need::Labels).1;
+            let [quick, with_text, (general, cells, rows)] =
+                [Need::Values, Need::Text, Need::Record].map(&mut pass);
+            assert!(
+                quick.0 == general
+                    && with_text.0 == general
+                    && with_text.1 == cells
+                    && labels == cells,
+                "{text}"
+            );
 
             let mut whole = Records::new(text.as_bytes(), layout.separator, 1);
             whole.dropped.clone_from(&layout.dropped);
             let (mut record, mut expected) = (Record::default(), Vec::new());
             while let Ok(true) = whole.read(&mut record) {
-                expected.extend(layout.fits(&record).then(|| shown(&record)));
+                expected.extend(layout.fits(&record).then(|| in_full(&record)));
             }
             assert!(expected.starts_with(&rows), "{text}");
             assert!(general.1.is_err() || expected == rows, "{text}");
         }
-        assert!(plain_rows > 1000);
+        assert!(plain_rows > 2000);
     }
 }

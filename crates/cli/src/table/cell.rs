@@ -64,18 +64,40 @@ impl<'a> CellReader<'a> {
         }
     }
 
-    /// The same for a field of a longer text, which is faster.
+    /// The value of a field of a longer text, if it is a number as programs write them.
     #[inline(always)]
-    pub fn read_within(&self, text: &[u8], field: Range<usize>) -> Cell {
-        if let Some(mark) = self.notation.mark
-            && let Some(value) = decimal::read(text, field.clone(), mark as u8)
-        {
-            return match self.gap_values.is_empty() {
-                true => Cell::Number(value),
-                false => self.number_or_gap(value),
-            };
+    pub fn read_quickly(&self, text: &[u8], field: Range<usize>) -> Option<f64> {
+        let value = decimal::read(text, field, self.notation.mark? as u8)?;
+        (self.gap_values.is_empty() || !self.gap_values.contains(&value)).then_some(value)
+    }
+
+    /// Fills `row` from the `wanted` fields of a `line` that are short numbers, and with NaN from
+    /// the others. Returns whether there were none of those. With no call, the loop stays in registers.
+    #[inline(never)]
+    pub fn read_short(
+        &self,
+        text: &[u8],
+        line: &[Range<usize>],
+        wanted: &[usize],
+        row: &mut [f64],
+    ) -> bool {
+        let Some(mark) = self.notation.mark else {
+            row.fill(f64::NAN);
+            return false;
+        };
+        let mut is_full = true;
+        for (value, &j) in row.iter_mut().zip(wanted) {
+            match decimal::read_short(text, line[j].clone(), mark as u8) {
+                Some(x) => *value = x,
+                None => (*value, is_full) = (f64::NAN, false),
+            }
         }
-        self.read(&text[field])
+        for gap in &self.gap_values {
+            for value in row.iter_mut().filter(|value| *value == gap) {
+                (*value, is_full) = (f64::NAN, false);
+            }
+        }
+        is_full
     }
 
     fn read_in_any_form(&self, whole: &[u8]) -> Cell {

@@ -6,7 +6,8 @@ use stats::MatRef;
 use super::rewrite::Change;
 use super::survey::Table;
 use crate::Result;
-use crate::output::{Output, Sheet, Writer};
+use crate::formats::LONG;
+use crate::output::{Field, Output, Sheet, Writer};
 
 impl Table<'_> {
     /// Writes every column of the rows in use, with cells taken from `new`.
@@ -25,18 +26,27 @@ impl Table<'_> {
             let names = layout.columns.iter();
             sheet.heading(names.map(|column| if column.is_named { &*column.name } else { "" }))?;
         }
+        let array = self.reader.array.as_ref();
         self.rows(None, |rows| {
-            (0..rows.values.nrows()).try_for_each(|i| {
-                let cell = |(j, place): (usize, &Option<usize>)| match *place {
-                    Some(k) if change == Change::All || rows.values[(i, k)].is_nan() => {
-                        let x = new[(rows.first + i, k)];
-                        Ok(ryu::Buffer::new().format(x).as_bytes().to_vec().into())
-                    }
-                    _ => rows.cell(i, j),
+            let field = |i, j, place: Option<usize>| {
+                let Some(k) = place else {
+                    return rows.cell(i, j).map(Field::Label);
                 };
-                let cells: Result<Vec<_>> = places.iter().enumerate().map(cell).collect();
-                Ok(sheet.line(cells?)?)
-            })
+                let x = new[(rows.first + i, k)];
+                Ok(match array {
+                    _ if change == Change::All || rows.values[(i, k)].is_nan() => Field::Number(x),
+                    Some(array) if array.is_single(j) => Field::KeptSingle(x as f32),
+                    Some(_) if x.abs() < LONG => Field::Kept(x),
+                    _ => Field::Label(rows.cell(i, j)?),
+                })
+            };
+            let mut fields = Vec::with_capacity(rows.values.nrows() * places.len());
+            for i in 0..rows.values.nrows() {
+                for (j, &place) in places.iter().enumerate() {
+                    fields.push(field(i, j, place)?);
+                }
+            }
+            Ok(sheet.lines(&fields, places.len())?)
         })?;
         Ok(sheet.finish()?)
     }

@@ -8,7 +8,9 @@
 
 use std::collections::VecDeque;
 
-use super::body::FIRST_ROWS;
+use stats::MatRef;
+
+use super::body::{Block, Cells, FIRST_ROWS};
 use super::cell::{Cell, to_text};
 use super::error::Error;
 use super::layout::Layout;
@@ -70,24 +72,30 @@ impl<'a> Edges<'a> {
         }
     }
 
-    /// Takes in the next `records`, and their `values` row after row.
-    pub fn add(&mut self, records: &[&Record], values: &[f64]) -> Result<(), Error> {
-        self.add_to_sums(values);
-        self.split_waiting()?;
-        self.add_to_ends(records, values);
+    /// Takes in the next rows, if they are those of a text.
+    pub fn add(&mut self, block: &Block) -> Result<(), Error> {
+        match block.cells {
+            Cells::Text(records) => {
+                self.split_waiting()?;
+                self.add_to_ends(records, block.values);
+            }
+            Cells::Plain(stretch, ..) => self.add_plain(stretch, block.values),
+            _ => return Ok(()),
+        }
+        self.add_to_sums(block);
         Ok(())
     }
 
-    /// The same for plain rows, which are never among the first.
-    pub fn add_plain(&mut self, stretch: &Stretch, values: &[f64]) {
-        self.add_to_sums(values);
+    /// Plain rows are never among the first.
+    fn add_plain(&mut self, stretch: &Stretch, values: MatRef<f64>) {
         let (text, count) = (&stretch.text[..], stretch.lines.min(KEPT));
         let mut ends = memchr::memrchr_iter(b'\n', text);
         let mut start = ends.nth(count).map_or(0, |end| end + 1);
-        let rows = values
-            .chunks_exact(values.len() / stretch.lines)
-            .zip(stretch.first_line..);
-        for (row, line) in rows.skip(stretch.lines - count) {
+        for (i, line) in (0..stretch.lines)
+            .zip(stretch.first_line..)
+            .skip(stretch.lines - count)
+        {
+            let row = values.t().col(i);
             let oldest = (self.waiting.len() == KEPT).then(|| self.waiting.pop_front());
             let (_, mut bytes, mut values) = oldest.flatten().unwrap_or_default();
             let length = memchr::memchr(b'\n', &text[start..]).map_or(0, |end| end + 1);
@@ -111,23 +119,36 @@ impl<'a> Edges<'a> {
         for (line, _, values) in &waiting {
             records.read(&mut record)?;
             record.line = *line;
-            self.add_to_ends(&[&record], values);
+            self.add_to_ends(&[&record], MatRef::from(&values[..]).t());
         }
         Ok(())
     }
 
-    fn add_to_sums(&mut self, values: &[f64]) {
-        let width = self.layout.selection.wanted.len();
-        let (left, right) = (width.min(KEPT), width.saturating_sub(KEPT).max(KEPT));
-        for row in values.chunks_exact(width.max(1)) {
-            add(&mut self.sums, &row[..left], 1.0);
-            add(&mut self.sums[left..], &row[right.min(width)..], 1.0);
+    fn add_to_sums(&mut self, block: &Block) {
+        let (m, n) = block.values.shape();
+        let (left, right) = self.sums.split_at_mut(n.min(KEPT));
+        let sides = [
+            block.values.cols(..left.len()),
+            block.values.cols(n - right.len()..),
+        ];
+        for (sums, side) in [left, right]
+            .into_iter()
+            .zip(sides)
+            .filter(|(sums, _)| !sums.is_empty())
+        {
+            if block.has_gaps {
+                (0..m).for_each(|i| add(sums, side.t().col(i), 1.0));
+                continue;
+            }
+            for ([sum, count], more) in sums.iter_mut().zip(side.column_sums()) {
+                (*sum, *count) = (*sum + more, *count + m as f64);
+            }
         }
     }
 
-    fn add_to_ends(&mut self, records: &[&Record], values: &[f64]) {
-        let (layout, width) = (self.layout, values.len() / records.len());
-        let row = |i: usize| Row::new(records[i], &values[i * width..], &self.watched, layout);
+    fn add_to_ends(&mut self, records: &[&Record], values: MatRef<f64>) {
+        let layout = self.layout;
+        let row = |i: usize| Row::new(records[i], |k| values[(i, k)], &self.watched, layout);
         let has_number = |record: &&Record| record.fields.iter().any(|f| layout.is_number(f));
         let end = records.iter().rposition(has_number).map_or(0, |i| i + 1);
         let [head, tail] = &mut self.ends;
@@ -230,17 +251,22 @@ impl<'a> Edges<'a> {
 }
 
 impl Row {
-    fn new(record: &Record, values: &[f64], watched: &[usize], layout: &Layout) -> Self {
+    fn new(
+        record: &Record,
+        value: impl Fn(usize) -> f64,
+        watched: &[usize],
+        layout: &Layout,
+    ) -> Self {
         let (wanted, left_out) = (&layout.selection.wanted, &layout.selection.left_out);
         let cell = |&k: &usize| record.cell(wanted[k]);
-        let is_word = |k: &&usize| values[**k].is_nan() && layout.cells.read(cell(k)) == Cell::Word;
+        let is_word = |k: &&usize| value(**k).is_nan() && layout.cells.read(cell(k)) == Cell::Word;
         let unread = (0..left_out.len().min(KEPT)).filter(|&j| left_out[j].is_some());
         let words = watched.iter().filter(is_word).map(cell);
         let label = Vec::from_iter(unread.map(|j| record.cell(j)).chain(words));
         Self {
             line: record.line,
             is_apart: record.is_apart,
-            values: watched.iter().map(|&k| values[k]).collect(),
+            values: watched.iter().map(|&k| value(k)).collect(),
             forms: watched.iter().map(cell).map(form).collect(),
             label: label.join(&b' '),
         }

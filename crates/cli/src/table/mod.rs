@@ -8,6 +8,7 @@
 //! 2. The [`reader`] then goes through the [`body`], a [`stretch`] at a time, by a shortcut
 //!    where that is [`plain`]. At the end of the first [`pass`], the rows at the [`edges`] are
 //!    compared with the rest, and a [`tally`] of each column settles whether it holds numbers or labels.
+//!    The numbers go to a sink, such as [`values`] in memory.
 //!
 //! The result is a [`survey`] of the table, which can read its [`rows`] again with their labels,
 //! or [`rewrite`] the file. An [`array`](mod@array) from [`crate::formats`] is a table with no
@@ -45,10 +46,10 @@ mod stretch;
 mod survey;
 mod tally;
 mod text;
+mod values;
 
 pub use self::error::{Error, Reason, Unused};
 pub use self::options::{COLUMNS, Options};
-pub use self::pass::{Sink, Values};
 pub use self::reader::Reader;
 pub use self::records::{Record, Records};
 pub use self::rewrite::Change;
@@ -57,3 +58,4 @@ pub use self::separator::Separator;
 pub use self::sheets::{Wanted, open_sheet};
 pub use self::sieve::Gaps;
 pub use self::survey::Table;
+pub use self::values::{Sink, Values};

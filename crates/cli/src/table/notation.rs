@@ -32,7 +32,7 @@ impl Notation {
     pub fn of<'a>(cells: impl Iterator<Item = &'a [u8]>, separator: Separator) -> Self {
         let (mut points, mut commas) = (0, 0);
         let (mut groups_thousands, mut in_doubt) = (false, false);
-        for cell in cells {
+        for cell in cells.filter(|cell| cell.iter().any(|byte| b".,".contains(byte))) {
             let read = |mark| number::parse(cell, mark);
             match (read(Mark::Point), read(Mark::Comma)) {
                 (Some(point), None) => {

@@ -1,21 +1,22 @@
-//! The first pass over a table, and where its numbers go as they are read.
+//! The first pass over a table.
 //!
 //! It must hand on rows before it knows for sure which columns hold numbers, and which rows are
 //! data. It goes by the first block, and is repeated in the rare case that the rest says otherwise.
 
 use rayon::prelude::*;
-use stats::MatRef;
-use stats::core_mat::buffer::try_with_capacity;
 
-use super::body::{Cells, Census, Need};
+use super::body::{Census, Need};
 use super::edges::Edges;
 use super::error::Error;
 use super::reader::Reader;
 use super::sieve::{Gaps, Sieve};
 use super::survey::Table;
+use super::values::{Sink, Values};
+use crate::Result;
 use crate::formats::Array;
-use crate::system::Mapped;
-use crate::{Result, memory};
+
+/// Fewer numbers are as quick to copy as to take whole.
+const FEWEST_WHOLE: usize = 1 << 16;
 
 impl<'a> Reader<'a> {
     /// Reads the numeric columns into a sink. There is at least one, with at least one row.
@@ -23,44 +24,41 @@ impl<'a> Reader<'a> {
         self.read_within_edges(gaps, true)
     }
 
-    /// The same into memory. A file that is already those very numbers is used where it lies.
+    /// The same into memory. A file that is already those very numbers is taken whole, as it is
+    /// laid out. The benchmark's `program` rows for `.npy` and for 400 columns of Parquet pay for that.
     pub fn read_values(self, gaps: Gaps) -> Result<(Table<'a>, Values)> {
-        let (layout, width) = (&self.layout, self.layout.columns.len());
-        let mapped = match &self.array {
-            Some(Array::Npy(file)) if layout.selection.wanted.iter().copied().eq(0..width) => {
-                file.map()
-            }
-            _ => None,
-        };
-        let are_numbers = |all: &Mapped| {
-            all.par_chunks(1 << 16)
-                .all(|some| layout.cells.are_all_numbers(some))
-        };
-        let is_as_stored = !layout.options.log && !layout.options.only_varying;
-        let Some(mapped) = mapped.filter(|all| is_as_stored && are_numbers(all)) else {
+        let Some(values) = self.whole()? else {
             return self.read(gaps);
         };
-        let (mut census, mut sieve) = (
-            Census::new(layout),
-            Sieve::new(layout, (0..width).collect(), gaps),
-        );
-        (census.rows, sieve.passed) = (self.likely_rows, self.likely_rows);
+        let (layout, x) = (&self.layout, values.view());
+        let mut census = Census::new(layout);
+        let mut sieve = Sieve::new(layout, (0..x.ncols()).collect(), gaps);
+        (census.rows, sieve.passed) = (x.nrows(), x.nrows());
         census.add_numbers(census.rows);
-        let values = Values {
-            rows: Rows::Mapped(mapped),
-            width,
-        };
+        (sieve.constant).retain(|&(k, _)| x.column(k).entries().all(|other| other == x[(0, k)]));
         self.finish(census, gaps, Some((sieve, values)))
+    }
+
+    /// The columns that were asked for, if they need no sifting and the file can give them at once.
+    fn whole(&self) -> Result<Option<Values>> {
+        let (layout, wanted) = (&self.layout, &self.layout.selection.wanted);
+        let are_numbers = |some: &[f64]| layout.cells.are_all_numbers(some);
+        Ok(match &self.array {
+            _ if layout.options.log || self.likely_rows * wanted.len() < FEWEST_WHOLE => None,
+            Some(Array::Npy(file)) if wanted.iter().copied().eq(0..file.shape.1) => (file.map())
+                .filter(|all| all.par_chunks(FEWEST_WHOLE).all(are_numbers))
+                .map(|all| Values::mapped(all, wanted.len(), file.is_by_columns())),
+            Some(Array::Parquet(file)) => file.columns(wanted, &are_numbers)?.map(Values::from),
+            _ => None,
+        })
     }
 
     fn read_within_edges<S: Sink>(mut self, gaps: Gaps, are_open: bool) -> Result<(Table<'a>, S)> {
         let width = self.layout.selection.wanted.len();
         let (mut guess, mut edges) = (None, Edges::new(&self.layout));
         let census = self.scan(Need::Values, |block| {
-            match block.cells {
-                Cells::Text(records) if are_open => edges.add(records, block.values)?,
-                Cells::Plain(stretch) if are_open => edges.add_plain(stretch, block.values),
-                _ => {}
+            if are_open {
+                edges.add(&block)?;
             }
             let (sieve, sink) = guess.get_or_insert_with(|| {
                 let is_numeric = |&k: &usize| block.tallies[k].reason_to_leave(gaps).is_none();
@@ -68,8 +66,8 @@ impl<'a> Reader<'a> {
                 let sink = S::new(sieve.columns.len(), self.likely_rows);
                 (sieve, sink)
             });
-            match sieve.sift(block.values).values {
-                [] => Ok(()),
+            match sieve.sift(&block).values {
+                values if values.is_empty() => Ok(()),
                 values => sink.push(values),
             }
         })?;
@@ -113,83 +111,5 @@ impl<'a> Reader<'a> {
         }
         table.settle_gaps(sieve.passed)?;
         Ok((table, sink))
-    }
-}
-
-/// What takes in the rows of a table.
-pub trait Sink: Send {
-    /// An empty one for rows of `width` numbers, of which about so many are to come.
-    fn new(width: usize, likely_rows: usize) -> Self;
-
-    /// Adds rows, given one after another.
-    fn push(&mut self, rows: &[f64]) -> Result;
-}
-
-/// The numbers of a table, in memory.
-pub struct Values {
-    rows: Rows,
-    width: usize,
-}
-
-enum Rows {
-    Read(Vec<f64>),
-    Mapped(Mapped),
-}
-
-impl Values {
-    /// One row for each observation.
-    pub fn view(&self) -> MatRef<'_, f64> {
-        let all = self.as_slice();
-        MatRef::from_row_major(all, all.len() / self.width, self.width)
-    }
-
-    /// The same, row after row.
-    pub fn as_slice(&self) -> &[f64] {
-        match &self.rows {
-            Rows::Read(all) => all,
-            Rows::Mapped(all) => all,
-        }
-    }
-
-    /// The same, to change.
-    pub fn as_mut_slice(&mut self) -> &mut [f64] {
-        match &mut self.rows {
-            Rows::Read(all) => all,
-            Rows::Mapped(all) => all,
-        }
-    }
-}
-
-/// Keeps nothing, for a first pass that only checks the table.
-impl Sink for () {
-    fn new(_: usize, _: usize) {}
-
-    fn push(&mut self, _: &[f64]) -> Result {
-        Ok(())
-    }
-}
-
-impl Sink for Values {
-    /// Memory that is taken at once comes in huge pages, which fill several times as fast. The
-    /// estimate may be far out, so that is done only if there is ample room.
-    fn new(width: usize, likely_rows: usize) -> Self {
-        let has_room = memory::require(&[(likely_rows, width); 8], String::new).is_ok();
-        let length = likely_rows.checked_mul(width).filter(|_| has_room);
-        let rows = Rows::Read(length.and_then(try_with_capacity).unwrap_or_default());
-        Self { rows, width }
-    }
-
-    fn push(&mut self, rows: &[f64]) -> Result {
-        let Rows::Read(all) = &mut self.rows else {
-            unreachable!("a mapped file has all its rows");
-        };
-        let length = all.len() + rows.len();
-        if length > all.capacity() {
-            let shape = (length / self.width, self.width);
-            memory::require(&[shape], || format!("the first {} rows", shape.0))?;
-            all.try_reserve(rows.len()).map_err(Error::from)?;
-        }
-        all.extend_from_slice(rows);
-        Ok(())
     }
 }

@@ -5,82 +5,125 @@
 //! straight into the block of values. At any other line the shortcut gives up, and the stretch is
 //! read by [`records`](super::records). The benchmark's `program` rows pay for it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use wide::u8x16;
 
-use super::cell::Cell;
+use super::body::Need;
+use super::cell::{Cell, trim};
 use super::layout::Layout;
 
-/// The cells that are not simply numbers.
+/// What the shortcut found in a stretch, besides its values.
 #[derive(Default)]
-pub struct Odd {
-    /// The place of each among the values, its meaning, and where its field is in `text`.
-    pub cells: Vec<(usize, Cell, Range<usize>)>,
-    /// Their fields, as a record would have them.
-    pub text: Vec<u8>,
+pub struct Plain {
+    /// The cells that are not simply numbers: the place of each among the values, its meaning, and
+    /// where its field is.
+    pub odd: Vec<(usize, Cell, Range<usize>)>,
+    /// Where the fields of every line are, if their text is needed; and otherwise those of the last.
+    fields: Vec<Range<usize>>,
+    width: usize,
+    has_quotes: bool,
 }
 
-/// Reads the lines of `text` into `values`, which has a row for each, and lists the `odd` cells,
-/// whose values are left unset. Returns `None` unless every line is plain.
-pub fn read(text: &[u8], layout: &Layout, values: &mut [f64], odd: &mut Odd) -> Option<()> {
-    match layout.separator.is_space() {
-        true => rows(Fields::<true>::new(text, layout), layout, values, odd),
-        false => rows(Fields::<false>::new(text, layout), layout, values, odd),
-    }
-}
-
-fn rows<const SPACED: bool>(
-    mut fields: Fields<SPACED>,
-    layout: &Layout,
-    values: &mut [f64],
-    odd: &mut Odd,
-) -> Option<()> {
-    let (wanted, mut line) = (&layout.selection.wanted, vec![0..0; layout.columns.len()]);
-    odd.cells.clear();
-    odd.text.clear();
-    for (i, row) in values.chunks_exact_mut(wanted.len()).enumerate() {
-        fields.split_line(&mut line)?;
-        let odd_above = odd.cells.len();
-        for (k, (value, &j)) in row.iter_mut().zip(wanted).enumerate() {
-            match layout.cells.read_within(fields.text, line[j].clone()) {
-                Cell::Number(x) => *value = x,
-                cell => odd.add(
-                    i * wanted.len() + k,
-                    cell,
-                    fields.text,
-                    line[j].clone(),
-                    layout,
-                ),
-            }
-        }
-        (odd.cells.len() - odd_above < row.len()).then_some(())?;
-    }
-    Some(())
-}
-
-impl Odd {
-    #[inline(never)]
-    fn add(
+impl Plain {
+    /// Reads the lines of `text` into `values`, which has a row for each, with NaN for the
+    /// odd cells. Returns `None` unless every line is plain.
+    pub fn read(
         &mut self,
-        place: usize,
-        mut cell: Cell,
         text: &[u8],
-        field: Range<usize>,
         layout: &Layout,
-    ) {
-        let is_quoted = layout.separator.quotes && text[..field.start].ends_with(b"\"");
-        let (start, mut opens_pair) = (self.text.len(), false);
-        self.text
-            .extend(text[field.clone()].iter().filter(|&&byte| {
-                opens_pair = is_quoted && byte == b'"' && !opens_pair;
-                !opens_pair
-            }));
-        if self.text.len() - start < field.len() {
-            cell = layout.cells.read(&self.text[start..]);
+        need: Need,
+        values: &mut [f64],
+    ) -> Option<()> {
+        (self.width, self.has_quotes) = (layout.columns.len(), layout.separator.quotes);
+        let lines = values.len() / layout.selection.wanted.len();
+        let step = if need == Need::Values { 0 } else { self.width };
+        self.fields.resize((lines - 1) * step + self.width, 0..0);
+        self.odd.clear();
+        match layout.separator.is_space() {
+            true => self.rows(
+                Fields::<true>::new(text, layout),
+                layout,
+                (need, step),
+                values,
+            ),
+            false => self.rows(
+                Fields::<false>::new(text, layout),
+                layout,
+                (need, step),
+                values,
+            ),
         }
-        self.cells.push((place, cell, start..self.text.len()));
     }
+
+    fn rows<const SPACED: bool>(
+        &mut self,
+        mut fields: Fields<SPACED>,
+        layout: &Layout,
+        (need, step): (Need, usize),
+        values: &mut [f64],
+    ) -> Option<()> {
+        let (text, wanted) = (fields.text, &layout.selection.wanted);
+        for (i, row) in values.chunks_exact_mut(wanted.len()).enumerate() {
+            let line = &mut self.fields[i * step..][..self.width];
+            fields.split_line(line)?;
+            let is_number = |&j: &usize| layout.cells.read_quickly(text, line[j].clone()).is_some();
+            if need == Need::Labels && wanted.iter().any(is_number)
+                || layout.cells.read_short(text, line, wanted, row)
+            {
+                continue;
+            }
+            let odd_above = self.odd.len();
+            for k in 0..row.len() {
+                if !row[k].is_nan() {
+                    continue;
+                }
+                let field = line[wanted[k]].clone();
+                let any_cell = || {
+                    layout
+                        .cells
+                        .read(&unescaped(text, field.clone(), self.has_quotes))
+                };
+                match (layout.cells.read_quickly(text, field.clone()))
+                    .map_or_else(any_cell, Cell::Number)
+                {
+                    Cell::Number(x) => row[k] = x,
+                    cell => self.odd.push((i * wanted.len() + k, cell, field)),
+                }
+            }
+            (self.odd.len() - odd_above < row.len()).then_some(())?;
+        }
+        Some(())
+    }
+
+    /// Where field `j` of line `i` is, if the text was needed.
+    pub fn field(&self, i: usize, j: usize) -> Range<usize> {
+        self.fields[i * self.width + j].clone()
+    }
+
+    /// A `field` of the `text` that was read, as a record would give that cell.
+    pub fn cell<'a>(&self, text: &'a [u8], field: Range<usize>) -> Cow<'a, [u8]> {
+        match unescaped(text, field, self.has_quotes) {
+            Cow::Borrowed(field) => trim(field).into(),
+            Cow::Owned(field) => trim(&field).to_vec().into(),
+        }
+    }
+}
+
+/// A `field` of `text`, in which a pair of quotes stands for one if it is in quotes itself.
+#[inline(never)]
+fn unescaped(text: &[u8], field: Range<usize>, has_quotes: bool) -> Cow<'_, [u8]> {
+    let (before, field) = (&text[..field.start], &text[field]);
+    if !(has_quotes && before.ends_with(b"\"") && field.contains(&b'"')) {
+        return field.into();
+    }
+    let mut opens_pair = false;
+    let is_kept = |byte: &u8| {
+        opens_pair = *byte == b'"' && !opens_pair;
+        !opens_pair
+    };
+    field.iter().copied().filter(is_kept).collect()
 }
 
 /// The fields of a text that ends in a line feed. If it is `SPACED`, a run of spaces and tabs is

@@ -1,7 +1,8 @@
 //! Passes over a table. Each takes memory for a block of rows, however long the file is.
 
+use stats::core_mat::threads;
+
 use super::body::{self, Block, Census, Need};
-use super::error::Error;
 use super::layout::Layout;
 use super::options::Options;
 use super::text::{Head, starting_at};
@@ -10,6 +11,10 @@ use crate::Result;
 use crate::formats::{Array, require_dense};
 use crate::source::Source;
 
+/// With up to so many columns, the libraries take less time over a block than reading it does. They
+/// are then kept to one thread, and leave the others to read on.
+const NARROW: usize = 32;
+
 /// An input whose layout is known.
 pub struct Reader<'a> {
     /// The input.
@@ -17,7 +22,7 @@ pub struct Reader<'a> {
     /// Its columns.
     pub(super) layout: Layout<'a>,
     /// Its numbers, unless it is text.
-    pub(super) array: Option<Array<'a>>,
+    pub(super) array: Option<Array>,
     /// About how many rows it has.
     pub(super) likely_rows: usize,
 }
@@ -35,7 +40,7 @@ impl<'a> Reader<'a> {
                 let head = Head::of(source, options)?;
                 (
                     Layout::of(&head, options)?,
-                    head.lines_in(source.length()) / 8 * 9,
+                    head.lines_in(source.likely_length()) / 8 * 9,
                 )
             }
         };
@@ -47,24 +52,32 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// Checks that all the columns asked for fit in memory, if a header gives their length.
+    /// The numbers of rows and of columns asked for, if a header gives them.
+    pub fn shape(&self) -> Option<(usize, usize)> {
+        Some((
+            self.array.as_ref()?.shape().0,
+            self.layout.selection.wanted.len(),
+        ))
+    }
+
+    /// Checks that they fit in memory.
     pub fn require_room(&self) -> Result {
-        let rows = self.array.as_ref().map_or(0, |array| array.shape().0);
-        Ok(require_dense((rows, self.layout.selection.wanted.len()))?)
+        Ok(self.shape().map_or(Ok(()), require_dense)?)
     }
 
     /// Gives `visit` every row, with the columns that were asked for.
     pub(super) fn scan(
         &self,
         need: Need,
-        visit: impl FnMut(Block) -> Result + Send,
+        mut visit: impl FnMut(Block) -> Result + Send,
     ) -> Result<Census> {
         let layout = &self.layout;
+        let is_narrow = layout.selection.wanted.len() <= NARROW;
+        let visit = |block: Block| threads::alone_if(is_narrow, || visit(block));
         if let Some(array) = &self.array {
-            return array::read(array, layout, visit);
+            return array::read(array, layout, need, visit);
         }
-        let bytes = self.source.pass().map_err(Error::Io)?;
-        let text = starting_at(layout.first_line, bytes, layout.options)?;
+        let text = starting_at(layout.first_line, self.source.pass(), layout.options)?;
         body::read(text, layout, need, visit)
     }
 }

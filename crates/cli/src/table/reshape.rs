@@ -10,10 +10,10 @@ use stats::Mat;
 use super::cell::to_text;
 use super::error::Error;
 use super::options::Options;
-use super::pass::Values;
 use super::reader::Reader;
 use super::sieve::Gaps;
 use super::survey::Table;
+use super::values::Values;
 use crate::Result;
 use crate::formats::{self, Array, Content, Field, Rearranged, require_dense};
 use crate::source::Source;
@@ -24,7 +24,7 @@ use crate::wording::{list, quoted};
 const FEWEST_IN_SERIES: usize = 10;
 
 /// The table that `--transpose` or `--pivot` makes of `source`, if either is given.
-pub fn apply<'a>(source: &Source, options: &Options) -> Result<Option<Array<'a>>> {
+pub fn apply(source: &Source, options: &Options) -> Result<Option<Array>> {
     match (&options.transpose, &options.pivot[..]) {
         (Some(names), _) => transposed(source, options, names.clone()).map(Some),
         (None, []) => Ok(None),
@@ -34,7 +34,7 @@ pub fn apply<'a>(source: &Source, options: &Options) -> Result<Option<Array<'a>>
 }
 
 /// Each column of numbers becomes a row. The column `names`, or else the labels, name the columns.
-fn transposed<'a>(source: &Source, given: &Options, names: Option<String>) -> Result<Array<'a>> {
+fn transposed(source: &Source, given: &Options, names: Option<String>) -> Result<Array> {
     let options = Options {
         aside: Vec::from_iter(names.clone()),
         ..given.before_reshaping()
@@ -84,11 +84,7 @@ fn transposed<'a>(source: &Source, given: &Options, names: Option<String>) -> Re
 }
 
 /// Each line gives the `value` at one `row` and `column`. A pair that has no line is a gap.
-fn pivoted<'a>(
-    source: &Source,
-    given: &Options,
-    [row, column, value]: [&String; 3],
-) -> Result<Array<'a>> {
+fn pivoted(source: &Source, given: &Options, [row, column, value]: [&String; 3]) -> Result<Array> {
     let options = Options {
         exactly: Some(vec![value.clone()]),
         // Lines of different variables need not be alike.
@@ -116,7 +112,8 @@ fn pivoted<'a>(
     for name in given.exactly.iter().flatten() {
         keys[1].position(name.as_bytes());
     }
-    let [labels, names] = keys.map(|keys| keys.names);
+    let [labels, names] =
+        keys.map(|keys| Vec::from_iter(keys.cells.iter().map(|cell| to_text(cell))));
     let (m, n) = (labels.len(), names.len());
     require_dense((m, n))?;
     let order = ascending_if_numbers(&table, &names);
@@ -153,16 +150,21 @@ fn pivoted<'a>(
 #[derive(Default)]
 struct Keys {
     positions: HashMap<Vec<u8>, usize>,
-    names: Vec<String>,
+    cells: Vec<Vec<u8>>,
+    last: usize,
 }
 
 impl Keys {
+    /// Most long tables repeat a key or go round them in order, which spares a search.
     fn position(&mut self, cell: &[u8]) -> usize {
-        self.positions.get(cell).copied().unwrap_or_else(|| {
-            self.positions.insert(cell.into(), self.names.len());
-            self.names.push(to_text(cell));
-            self.names.len() - 1
-        })
+        let is_it = |&k: &usize| self.cells.get(k).is_some_and(|known| known == cell);
+        let near = [self.last, self.last + 1].into_iter().find(is_it);
+        self.last = (near.or_else(|| self.positions.get(cell).copied())).unwrap_or_else(|| {
+            self.positions.insert(cell.into(), self.cells.len());
+            self.cells.push(cell.into());
+            self.cells.len() - 1
+        });
+        self.last
     }
 }
 
@@ -177,12 +179,12 @@ fn ascending_if_numbers(table: &Table, names: &[String]) -> Vec<usize> {
 }
 
 /// `numbers` under their `names`, after any column of `labels` and its heading.
-fn rearranged<'a>(
+fn rearranged(
     from: &Table,
     labels: Option<(String, Vec<String>)>,
     mut names: Vec<String>,
     numbers: Mat<f64>,
-) -> Array<'a> {
+) -> Array {
     for (j, name) in names
         .iter_mut()
         .enumerate()

@@ -3,6 +3,7 @@
 //! Titles, quotes, padding, line ends and the encoding all survive, because nothing is composed
 //! afresh: the splitter says where a field lies, and only that stretch is replaced.
 
+use std::io::Read;
 use std::ops::Range;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
@@ -11,6 +12,7 @@ use stats::{Mat, MatRef};
 use super::body::Need;
 use super::error::Error;
 use super::number::Mark;
+use super::separator::Separator;
 use super::survey::Table;
 use crate::formats::Array;
 use crate::output::{Kind, Output, Outputs, Writer};
@@ -89,8 +91,10 @@ impl Table<'_> {
             sieve.logged.clear();
             self.sift(Need::Values, sieve, |old, _| {
                 let places = (old.first..m).flat_map(|i| (0..n).map(move |j| (i, j)));
-                let known = places.zip(old.values).filter(|(_, x)| !x.is_nan());
-                known.for_each(|(place, &x)| counts[place] = x);
+                let known = places
+                    .zip(old.values.t().entries())
+                    .filter(|(_, x)| !x.is_nan());
+                known.for_each(|(place, x)| counts[place] = x);
                 Ok(())
             })?;
         }
@@ -115,7 +119,8 @@ impl Table<'_> {
     }
 
     fn rewrite_text(&self, out: Writer, new: MatRef<f64>, change: Change) -> Result {
-        let bytes = self.reader.source.whole().map_err(Error::Io)?;
+        let mut bytes = Vec::new();
+        (self.reader.source.start().read_to_end(&mut bytes)).map_err(Error::Io)?;
         let layout = &self.reader.layout;
         let mut copy = Transcript::new(&bytes, layout.options.encoding, out);
         let mut splitter = ReaderBuilder::new();
@@ -124,17 +129,22 @@ impl Table<'_> {
         let mut columns: Vec<_> = self.positions().zip(0..).collect();
         columns.sort_unstable();
 
-        let (mut line, mut start, at_blanks) = (1, 0, layout.separator.is_space());
+        let (mut line, mut start, mut fields, mut cell) = (1, 0, Vec::new(), Vec::new());
         self.rows(None, |rows| {
             for i in 0..rows.values.nrows() {
                 let is_new = |k| change == Change::All || rows.values[(i, k)].is_nan();
-                let mut fields = Vec::new();
+                fields.clear();
                 for &(j, k) in columns.iter().filter(|&&(_, k)| is_new(k)) {
                     while line < rows.line(i) {
                         (line, start) = (line + 1, start + line_length(&copy.text[start..]));
                     }
                     if fields.is_empty() {
-                        fields = split(&copy.text, start, &mut splitter, at_blanks);
+                        split(
+                            &copy.text,
+                            start,
+                            (&mut splitter, layout.separator),
+                            &mut fields,
+                        );
                     }
                     // A row may stop short of its last cells if they are empty.
                     while j >= fields.len() {
@@ -142,8 +152,8 @@ impl Table<'_> {
                         copy.replace(end..end, &[layout.separator.byte])?;
                         fields.push(end..end);
                     }
-                    let cell = self.spell(new[(rows.first + i, k)]);
-                    copy.replace(fields[j].clone(), cell.as_bytes())?;
+                    self.spell(new[(rows.first + i, k)], &mut cell);
+                    copy.replace(fields[j].clone(), &cell)?;
                 }
             }
             Ok(())
@@ -151,16 +161,17 @@ impl Table<'_> {
         Ok(copy.finish()?)
     }
 
-    /// `x` as a field of this table.
-    fn spell(&self, x: f64) -> String {
+    /// Replaces `cell` with `x` as a field of this table.
+    fn spell(&self, x: f64, cell: &mut Vec<u8>) {
         let layout = &self.reader.layout;
-        let mut cell = ryu::Buffer::new().format(x).to_string();
+        zmij::Buffer::new().format(x).as_bytes().clone_into(cell);
         if layout.cells.notation.mark == Some(Mark::Comma) {
-            cell = cell.replace('.', ",");
+            cell.iter_mut()
+                .filter(|byte| **byte == b'.')
+                .for_each(|byte| *byte = b',');
         }
-        match cell.as_bytes().contains(&layout.separator.byte) {
-            true => format!("\"{cell}\""),
-            false => cell,
+        if memchr::memchr(layout.separator.byte, cell).is_some() {
+            *cell = [b"\"", &cell[..], b"\""].concat();
         }
     }
 }
@@ -171,14 +182,14 @@ fn line_length(text: &[u8]) -> usize {
     (end + 1 + usize::from(text[end..].starts_with(b"\r\n"))).min(text.len())
 }
 
-/// Where the fields of the row at `start` lie, with their quotes but not the spaces before them.
+/// Lists where the fields of the row at `start` lie, with their quotes but not the spaces before them.
 fn split(
     text: &[u8],
     mut start: usize,
-    splitter: &mut csv_core::Reader,
-    at_blanks: bool,
-) -> Vec<Range<usize>> {
-    let (mut end, mut unquoted, mut fields) = (start, [0; 256], Vec::new());
+    (splitter, separator): (&mut csv_core::Reader, Separator),
+    fields: &mut Vec<Range<usize>>,
+) {
+    let (mut end, mut unquoted, at_blanks) = (start, [0; 256], separator.is_space());
     splitter.reset();
     loop {
         let (state, read, _) = splitter.read_field(&text[end..], &mut unquoted);
@@ -194,7 +205,7 @@ fn split(
             }
         }
         if let ReadFieldResult::End | ReadFieldResult::Field { record_end: true } = state {
-            return fields;
+            return;
         }
     }
 }

@@ -22,7 +22,7 @@ pub struct Rows<'a> {
     pub first: usize,
     kept: &'a [usize],
     cells: Cells<'a>,
-    array: Option<&'a Array<'a>>,
+    array: Option<&'a Array>,
     /// How many rows of data came before those of `cells`.
     above: usize,
 }
@@ -32,6 +32,7 @@ impl Rows<'_> {
     pub fn number(&self, i: usize) -> usize {
         let blank_rows = match self.cells {
             Cells::Text(records) => records[self.kept[i]].blank_rows,
+            Cells::Plain(.., blank_rows) => blank_rows,
             _ => 0,
         };
         self.above + self.kept[i] + blank_rows + 1
@@ -41,6 +42,7 @@ impl Rows<'_> {
     pub fn line(&self, i: usize) -> u64 {
         match self.cells {
             Cells::Text(records) => records[self.kept[i]].line,
+            Cells::Plain(stretch, ..) => stretch.first_line + self.kept[i] as u64,
             _ => self.number(i) as u64,
         }
     }
@@ -50,7 +52,9 @@ impl Rows<'_> {
         let x = match self.cells {
             Cells::Text(records) => return Ok(records[self.kept[i]].cell(j).into()),
             Cells::Stored => f64::NAN,
-            Cells::Plain(_) => unreachable!("this pass asks for the text"),
+            Cells::Plain(stretch, plain, _) => {
+                return Ok(plain.cell(&stretch.text, plain.field(self.kept[i], j)));
+            }
             Cells::Numbers(all) => all[(self.kept[i], j)],
             Cells::Sparse(all) => all.get(self.number(i) - 1, j),
         };
@@ -69,13 +73,13 @@ impl Table<'_> {
         filled: Option<MatRef<f64>>,
         mut visit: impl FnMut(Rows) -> Result + Send,
     ) -> Result {
-        let (m, n) = (self.nrows(), self.names().len());
-        let mut hand_on = |read: &[f64], kept: &[usize], first, cells: Cells, above| {
+        let m = self.nrows();
+        let mut hand_on = |read: MatRef<f64>, kept: &[usize], first, cells: Cells, above| {
             let rows = first..first + kept.len();
             let values = match filled {
                 _ if rows.end > m => return Err(Error::Changed.into()),
                 Some(filled) => filled.rows(rows),
-                None => MatRef::from_row_major(read, rows.len(), n),
+                None => read,
             };
             visit(Rows {
                 values,
@@ -87,18 +91,28 @@ impl Table<'_> {
             })
         };
         // The rows of a sparse array are at hand, so there is nothing to read.
-        if let Some(Array::Sparse(a)) = &self.reader.array
-            && (filled.is_some() && !self.sparse_rows.is_empty())
+        if let (Some(Array::Sparse(a)), Some(filled)) = (&self.reader.array, filled)
+            && !self.sparse_rows.is_empty()
         {
             for (k, kept) in self.sparse_rows.chunks(SPARSE_ROWS).enumerate() {
-                hand_on(&[], kept, k * SPARSE_ROWS, Cells::Sparse(a), 0)?;
+                hand_on(filled, kept, k * SPARSE_ROWS, Cells::Sparse(a), 0)?;
             }
             return Ok(());
         }
-        let seen = self.sift(Need::Text, self.sieve(), |s, all| {
-            hand_on(s.values, s.kept, s.first, all.cells, all.first)
-        })?;
-        Ok((seen.passed == m).then_some(()).ok_or(Error::Changed)?)
+        // If no row is left out for its gaps, the file's own numbers are then of no use.
+        let seen = if filled.is_some() && self.dropped_rows() == 0 {
+            let census = self.reader.scan(Need::Labels, |all| {
+                let kept = Vec::from_iter(0..all.values.nrows());
+                hand_on(all.values, &kept, all.first, all.cells, all.first)
+            });
+            census?.rows
+        } else {
+            let sieve = self.sift(Need::Text, self.sieve(), |s, all| {
+                hand_on(s.values, s.kept, s.first, all.cells, all.first)
+            });
+            sieve?.passed
+        };
+        Ok((seen == m).then_some(()).ok_or(Error::Changed)?)
     }
 
     /// What lets through the rows and columns in use.
@@ -113,11 +127,10 @@ impl Table<'_> {
         mut sieve: Sieve,
         mut visit: impl FnMut(Sifted, &Block) -> Result + Send,
     ) -> Result<Sieve> {
-        self.reader
-            .scan(need, |block| match sieve.sift(block.values) {
-                Sifted { kept: [], .. } => Ok(()),
-                sifted => visit(sifted, &block),
-            })?;
+        self.reader.scan(need, |block| match sieve.sift(&block) {
+            Sifted { kept: [], .. } => Ok(()),
+            sifted => visit(sifted, &block),
+        })?;
         Ok(sieve)
     }
 }

@@ -40,7 +40,6 @@ pub fn open_sheet(source: &mut Source, options: &Options, wanted: Wanted) -> Res
         Some(asked) => book.text(find(&names, asked)?)?,
         None => first_table(&mut book, &names, wanted)?,
     };
-    drop(book);
     source.stand_for(text);
     Ok(())
 }

@@ -1,6 +1,15 @@
 //! Cuts rows down to the numeric columns, holds back those with gaps, and takes any logarithms.
 
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+use stats::MatRef;
+
+use super::body::Block;
 use super::layout::Layout;
+
+/// So many logarithms are worth a change of threads.
+const LOGARITHMS: usize = 1 << 12;
 
 /// What becomes of a row with a gap.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,8 +33,8 @@ impl Gaps {
 
 /// What came through of some rows.
 pub struct Sifted<'a> {
-    /// Their numbers, row after row.
-    pub values: &'a [f64],
+    /// Their numbers.
+    pub values: MatRef<'a, f64>,
     /// Which of the rows they are.
     pub kept: &'a [usize],
     /// How many came through before them.
@@ -46,7 +55,6 @@ pub struct Sieve {
     /// The first of their numbers that is negative: its row of data from 1, its place, and itself.
     pub negative: Option<(usize, usize, f64)>,
     seen: usize,
-    width: usize,
     gaps: Gaps,
     values: Vec<f64>,
     kept: Vec<usize>,
@@ -66,7 +74,6 @@ impl Sieve {
             logged: variables(options.log).collect(),
             negative: None,
             seen: 0,
-            width: selection.wanted.len(),
             columns,
             gaps,
             values: Vec::new(),
@@ -76,44 +83,30 @@ impl Sieve {
     }
 
     /// Takes the next rows. They are copied only if something is to be left out.
-    pub fn sift<'a>(&'a mut self, rows: &'a [f64]) -> Sifted<'a> {
-        self.values.clear();
+    pub fn sift<'a>(&'a mut self, block: &Block<'a>) -> Sifted<'a> {
+        let (all, width) = (block.values, self.columns.len());
+        let may_drop = block.has_gaps && !self.gaps.are_kept();
         self.kept.clear();
-        let passes = |cells: &[f64]| {
-            self.gaps.are_kept() || !cells.iter().fold(false, |any, x| any | x.is_nan())
-        };
-        let values = if self.columns.is_empty() {
-            &[]
-        } else if self.columns.len() == self.width && self.logged.is_empty() && passes(rows) {
-            self.kept.extend(0..rows.len() / self.width);
-            rows
+        let values = if width == 0 {
+            all.block(..0, ..0)
+        } else if width == all.ncols() && self.logged.is_empty() && !may_drop {
+            self.kept.extend(0..all.nrows());
+            all
         } else {
-            for (i, row) in rows.chunks_exact(self.width).enumerate() {
-                let start = self.values.len();
-                self.values.extend(self.columns.iter().map(|&k| row[k]));
-                if passes(&self.values[start..]) {
-                    self.kept.push(i);
-                    for &k in &self.logged {
-                        let x = &mut self.values[start + k];
-                        if *x < 0.0 {
-                            self.negative.get_or_insert((self.seen + i + 1, k, *x));
-                        }
-                        *x = x.abs().ln_1p();
-                    }
-                } else {
-                    self.values.truncate(start);
-                }
-            }
-            &self.values[..]
+            self.copy(all, may_drop);
+            MatRef::from_row_major(&self.values, self.kept.len(), width)
         };
         self.constant.retain_mut(|(k, value)| {
-            let column = values.iter().skip(*k).step_by(self.columns.len());
-            column.filter(|x| !x.is_nan()).all(|&x| {
-                *value = if value.is_nan() { x } else { *value };
-                x == *value
-            })
+            values
+                .column(*k)
+                .entries()
+                .filter(|x| !x.is_nan())
+                .all(|x| {
+                    *value = if value.is_nan() { x } else { *value };
+                    x == *value
+                })
         });
-        self.seen += rows.len() / self.width.max(1);
+        self.seen += all.nrows();
         let (first, kept) = (self.passed, &self.kept);
         self.passed += kept.len();
         Sifted {
@@ -121,5 +114,46 @@ impl Sieve {
             kept,
             first,
         }
+    }
+
+    fn copy(&mut self, all: MatRef<f64>, may_drop: bool) {
+        let ((m, n), width) = (all.shape(), self.columns.len());
+        self.values.resize(m * n, 0.0);
+        all.copy_to_row_major(&mut self.values);
+        for i in 0..m {
+            // The columns ascend, so no number is written over before it has moved.
+            let top = self.kept.len() * width;
+            if top < i * n || width < n {
+                for (k, &j) in self.columns.iter().enumerate() {
+                    self.values[top + k] = self.values[i * n + j];
+                }
+            }
+            let row = &self.values[top..][..width];
+            if may_drop && row.iter().fold(false, |any, x| any | x.is_nan()) {
+                continue;
+            }
+            self.kept.push(i);
+            if let Some(&k) = self.logged.iter().find(|&&k| row[k] < 0.0) {
+                self.negative.get_or_insert((self.seen + i + 1, k, row[k]));
+            }
+        }
+        self.values.truncate(self.kept.len() * width);
+        if !self.logged.is_empty() {
+            let rows = self
+                .values
+                .par_chunks_mut(width)
+                .with_min_len(LOGARITHMS / width);
+            rows.for_each(|row| self.logged.iter().for_each(|&k| row[k] = logarithm(row[k])));
+        }
+    }
+}
+
+/// ln(1 + |x|). Most counts are small, and theirs are looked up.
+fn logarithm(x: f64) -> f64 {
+    static OF_COUNTS: LazyLock<[f64; 256]> =
+        LazyLock::new(|| std::array::from_fn(|k| (k as f64).ln_1p()));
+    match f64::from(x as u8) == x {
+        true => OF_COUNTS[x as u8 as usize],
+        false => x.abs().ln_1p(),
     }
 }

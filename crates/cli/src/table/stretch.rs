@@ -31,9 +31,10 @@ pub struct Stretch {
 pub struct Cutter<R> {
     /// Whether that is nothing.
     pub has_ended: bool,
+    /// The number of its first line.
+    pub line: u64,
     text: R,
     separator: Separator,
-    line: u64,
 }
 
 impl<R: BufRead> Cutter<R> {

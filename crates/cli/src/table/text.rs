@@ -37,7 +37,7 @@ impl Head {
     /// Reads that of `source`.
     pub fn of(source: &Source, options: &Options) -> Result<Self, Error> {
         let mut first_line = u64::from(options.skip) + 1;
-        let rest = starting_at(first_line, source.start()?, options)?;
+        let rest = starting_at(first_line, source.start(), options)?;
         let mut within_reach = rest.take(memory::longest_text());
         let mut text = read_head(&mut within_reach)?;
         if within_reach.limit() == 0 {

@@ -101,8 +101,10 @@ impl Samples {
         let file = |name: &str| {
             std::fs::read(format!("{}/tests/files/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
         };
-        let parquet = ["none", "none", "snappy", "gzip", "lz4", "zstd", "types"]
-            .map(|name| file(&format!("{name}.parquet")));
+        let parquet = [
+            "none", "none", "snappy", "gzip", "lz4", "zstd", "brotli", "types",
+        ]
+        .map(|name| file(&format!("{name}.parquet")));
         Self {
             model: models[0].clone(),
             families: vec![
@@ -117,7 +119,16 @@ impl Samples {
                 (Kind::Png, images()),
                 (Kind::Documents, vec![DOCUMENTS.into()]),
                 (Kind::Long, vec![LONG.into()]),
-                (Kind::Gzip, vec![TABLE.into(), market(MARKETS[2])]),
+                (
+                    Kind::Gzip,
+                    vec![
+                        TABLE.into(),
+                        market(MARKETS[2]),
+                        market(MARKETS[6]),
+                        arrays().remove(0),
+                        file("none.parquet"),
+                    ],
+                ),
                 (Kind::Parquet, parquet.into()),
                 (Kind::Workbook, vec![file("book.xlsx")]),
                 (Kind::Model, models.into()),

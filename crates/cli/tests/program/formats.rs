@@ -12,7 +12,7 @@ fn file(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/files/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
-fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let mut packer = GzEncoder::new(Vec::new(), Compression::default());
     packer.write_all(bytes.as_ref()).unwrap();
     packer.finish().unwrap()
@@ -40,10 +40,9 @@ fn a_gzip_bomb_is_refused() {
 
 #[test]
 fn parquet_is_read_across_row_groups_in_each_compression() {
-    for name in ["none", "snappy", "gzip", "lz4", "zstd"] {
+    for name in ["none", "snappy", "gzip", "lz4", "zstd", "brotli"] {
         json(file(&format!("{name}.parquet")), &[]).reads_as_plain();
     }
-    pca(file("brotli.parquet"), &[]).fails("compressed with Brotli");
     pca(&file("zstd.parquet")[..700], &[]).fails("this Parquet file cannot be read");
 
     let folder = Folder::with("a", file("zstd.parquet")).and("b", PLAIN);
@@ -103,6 +102,15 @@ fn a_workbook_gives_its_first_table_or_the_sheet_that_is_named() {
         folder.text("b.csv")
     );
     assert_eq!(folder.json("topics a --column note")["documents"], 5);
+}
+
+#[test]
+fn a_workbook_with_a_part_longer_than_it_claims_is_refused() {
+    let mut book = file("book.xlsx");
+    // The list at the end of the archive has the length 22 bytes before the name.
+    let name = memchr::memmem::rfind(&book, b"xl/worksheets/sheet2.xml").unwrap();
+    book[name - 22..][..4].copy_from_slice(&9_u32.to_le_bytes());
+    pca(book, &[]).fails("larger than its declared");
 }
 
 #[test]

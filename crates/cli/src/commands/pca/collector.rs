@@ -7,7 +7,8 @@
 
 use stats::{Accumulator, MatRef, Pca, PcaOptions};
 
-use crate::table::{Sink, Values};
+use crate::commands::input::Missing;
+use crate::table::{Gaps, Reader, Sink, Table, Values};
 use crate::{Result, memory};
 
 /// A table of up to this many columns is narrow.
@@ -27,15 +28,21 @@ pub enum Collector {
     Accumulated(Accumulator<f64>),
 }
 
+/// How many rows of `width` numbers are held. More are if that spares a second pass its work.
+fn most_held(width: usize, spares_pass: bool) -> usize {
+    let holds_many =
+        (width > NARROW || spares_pass) && memory::require(&[(HELD, 4)], String::new).is_ok();
+    let numbers = if holds_many { HELD } else { HELD_IF_NARROW };
+    (numbers / width.max(1)).max(TALL * width)
+}
+
 impl Sink for Collector {
     fn new(width: usize, likely_rows: usize) -> Self {
-        let holds_many = width > NARROW && memory::require(&[(HELD, 4)], String::new).is_ok();
-        let numbers = if holds_many { HELD } else { HELD_IF_NARROW };
-        let most = (numbers / width.max(1)).max(TALL * width);
+        let most = most_held(width, false);
         Self::Held(Values::new(width, likely_rows.min(most)), most)
     }
 
-    fn push(&mut self, rows: &[f64]) -> Result {
+    fn push(&mut self, rows: MatRef<f64>) -> Result {
         match self {
             Self::Held(held, most) => {
                 held.push(rows)?;
@@ -46,24 +53,36 @@ impl Sink for Collector {
                     *self = Self::Accumulated(accumulator);
                 }
             }
-            Self::Accumulated(accumulator) => {
-                let p = accumulator.ncols();
-                accumulator.push(MatRef::from_row_major(rows, rows.len() / p, p))?;
-            }
+            Self::Accumulated(accumulator) => accumulator.push(rows)?,
         }
         Ok(())
     }
 }
 
 impl Collector {
-    /// Checks that a fit has room.
-    pub fn require_room(&self) -> Result {
-        let Self::Held(held, _) = self else {
-            return Ok(());
+    /// Reads a table, and checks that a fit has room. It has no gaps left.
+    pub fn read(reader: Reader, missing: Missing, is_read_again: bool) -> Result<(Table, Self)> {
+        let is_short = reader
+            .shape()
+            .is_some_and(|(m, n)| m < most_held(n, is_read_again));
+        let (table, rows) = match is_short || missing.fills() {
+            true => {
+                (missing.read(reader)).map(|(table, all)| (table, Self::Held(all, usize::MAX)))?
+            }
+            false => reader.read::<Self>(missing.gaps(Gaps::Keep))?,
         };
-        Ok(memory::require(&[held.view().shape(); 3], || {
-            "a PCA of this table".into()
-        })?)
+        if let Some(held) = rows.held() {
+            memory::require(&[held.shape(); 3], || "a PCA of this table".into())?;
+        }
+        Ok((table, rows))
+    }
+
+    /// The rows, if they are in memory.
+    pub fn held(&self) -> Option<MatRef<'_, f64>> {
+        match self {
+            Self::Held(held, _) => Some(held.view()),
+            Self::Accumulated(_) => None,
+        }
     }
 
     /// Fits all the rows.

@@ -18,7 +18,7 @@ use super::{parse_count, parse_share, scores};
 use crate::output::{Output, Outputs};
 use crate::report::Numbers;
 use crate::source::{self, Source};
-use crate::table::{Options, Reader, Table, Values};
+use crate::table::{Options, Reader, Table};
 
 use crate::{Error, Result, memory, progress, report, terminal};
 
@@ -176,8 +176,6 @@ struct Data<'a> {
     table: Table<'a>,
     /// Its rows, unless it stays sparse.
     rows: Option<Collector>,
-    /// Its numbers, if it had gaps to fill.
-    filled: Option<Values>,
 }
 
 impl<'a> Data<'a> {
@@ -186,18 +184,13 @@ impl<'a> Data<'a> {
         if args.missing.keeps_sparse(&reader) {
             let table = args.missing.sparse(reader)?;
             require_sparse_room((table.nrows(), table.names().len()), args.components)?;
-            return Ok(Self {
-                table,
-                rows: None,
-                filled: None,
-            });
+            return Ok(Self { table, rows: None });
         }
-        let (table, rows, filled) = args.missing.stream::<Collector>(reader)?;
-        rows.require_room()?;
+        let is_read_again = args.scores.is_some() || args.report.is_some();
+        let (table, rows) = Collector::read(reader, args.missing, is_read_again)?;
         Ok(Self {
             table,
             rows: Some(rows),
-            filled,
         })
     }
 
@@ -252,7 +245,7 @@ impl<'a> Data<'a> {
 
     /// What another pass over the rows needs.
     fn again(&self) -> (&Table<'a>, Option<MatRef<'_, f64>>) {
-        (&self.table, self.filled.as_ref().map(Values::view))
+        (&self.table, self.rows.as_ref().and_then(Collector::held))
     }
 }
 

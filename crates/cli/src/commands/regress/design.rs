@@ -23,8 +23,8 @@ pub struct Design<'a> {
 }
 
 enum Predictors {
-    /// With the response at the end of each row.
-    Rows(Values),
+    /// With the response as the last column.
+    Dense(Values),
     WithIndicators(Mat<f64>),
     Sparse(SparseMat<f64>),
 }
@@ -110,21 +110,19 @@ impl Predictors {
     /// Their view, or else the sparse matrix.
     fn dense(&self) -> Result<MatRef<'_, f64>, &SparseMat<f64>> {
         match self {
-            Self::Rows(values) => Ok(values.view().cols(..values.view().ncols() - 1)),
+            Self::Dense(values) => Ok(values.view().cols(..values.view().ncols() - 1)),
             Self::WithIndicators(all) => Ok(all.view()),
             Self::Sparse(x) => Err(x),
         }
     }
 }
 
-/// The other columns, and column `at`, which is moved to the end of each row.
+/// The other columns, and column `at`, which is moved to the end.
 fn split_dense(mut values: Values, at: usize) -> (Predictors, Vec<f64>) {
     let p = values.view().ncols() - 1;
-    for row in values.as_mut_slice().chunks_exact_mut(p + 1) {
-        row[at..].rotate_left(1);
-    }
+    values.move_last(at);
     let y = values.view().cols(p..).entries().collect();
-    (Predictors::Rows(values), y)
+    (Predictors::Dense(values), y)
 }
 
 /// The other columns of a sparse table, and column `at`.

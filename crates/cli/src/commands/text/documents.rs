@@ -110,11 +110,11 @@ impl Where {
     /// The whole text, with `\n` for every line end.
     fn text(&self, source: &Source) -> Result<String, table::Error> {
         // With its copies and its counts, the text takes about 8 times its length.
-        memory::require(&[(source.length() as usize, 1)], || {
+        memory::require(&[(source.contents()?.length() as usize, 1)], || {
             "these documents".into()
         })?;
         let mut bytes = Vec::new();
-        source::lines(source.pass()?, self.encoding).read_to_end(&mut bytes)?;
+        source::lines(source.pass(), self.encoding).read_to_end(&mut bytes)?;
         if bytes.contains(&0) {
             return Err(table::Error::NotText);
         }

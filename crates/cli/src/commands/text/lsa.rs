@@ -6,10 +6,9 @@ use serde::Serialize;
 use stats::text::{self, Counts, Lsa};
 
 use super::corpus::Texts;
-use super::{Term, beside};
+use super::{Term, beside, default_count};
 use crate::commands::parse_count;
 use crate::output::{Outputs, Printed};
-
 use crate::terminal::grid;
 use crate::wording::{count, magnitude, percent, quoted};
 use crate::{Error, Result, memory, progress};
@@ -25,9 +24,6 @@ Examples:
 /// The most components that are found unasked, and the most of them that the text shows.
 const COMPONENTS: usize = 100;
 const SHOWN: usize = 10;
-/// With a component for each document, words would never be related, so by default there is one
-/// for this many.
-const DOCUMENTS_EACH: usize = 4;
 
 /// The arguments of `scree lsa`.
 #[derive(clap::Args)]
@@ -120,7 +116,7 @@ pub fn run(args: &Args, mut outputs: Outputs) -> Result {
 
 fn fit(counts: &Counts<f64>, args: &Args) -> Result<Lsa<f64>> {
     let (m, n) = counts.matrix().shape();
-    let by_default = (m / DOCUMENTS_EACH).clamp(2, COMPONENTS).min(m.min(n));
+    let by_default = default_count(m, COMPONENTS).min(m.min(n));
     let k = args.components.unwrap_or(by_default);
     memory::require(&[(m + n, k.min(m.min(n))); 3], || count(k, "component"))?;
     let lsa = progress::following(|bar| Lsa::options().progress(bar).fit(counts, k));

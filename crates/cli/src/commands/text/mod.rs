@@ -5,6 +5,13 @@ mod documents;
 pub mod lsa;
 pub mod topics;
 
+/// How many components or topics to find unasked among so many `documents`. With one for each,
+/// words would never be related.
+fn default_count(documents: usize, most: usize) -> usize {
+    const DOCUMENTS_EACH: usize = 4;
+    (documents / DOCUMENTS_EACH).clamp(2, most)
+}
+
 /// A grid with one more column, of ragged text.
 fn beside(grid: Vec<String>, heading: &str, cells: impl Iterator<Item = String>) -> Vec<String> {
     let cells = std::iter::once(heading.into()).chain(cells);

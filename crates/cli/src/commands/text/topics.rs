@@ -6,7 +6,7 @@ use serde::Serialize;
 use stats::text::Lda;
 
 use super::corpus::Texts;
-use super::{Term, beside};
+use super::{Term, beside, default_count};
 use crate::commands::parse_count;
 use crate::output::{Outputs, Printed};
 use crate::terminal::grid;
@@ -19,9 +19,8 @@ Examples:
   scree topics articles/ --topics 12 --scores mixtures.csv
   scree topics reviews.xlsx --column Review --top 6";
 
-/// The most topics that are found unasked, and how many documents there are for each.
+/// The most topics that are found unasked.
 const TOPICS: usize = 10;
-const DOCUMENTS_EACH: usize = 4;
 
 /// The arguments of `scree topics`.
 #[derive(clap::Args)]
@@ -68,7 +67,7 @@ pub fn run(args: &Args, mut outputs: Outputs) -> Result {
     let counts = args.texts.count(&corpus)?;
 
     let (m, n) = counts.matrix().shape();
-    let k = args.topics.unwrap_or((m / DOCUMENTS_EACH).clamp(2, TOPICS));
+    let k = args.topics.unwrap_or(default_count(m, TOPICS));
     memory::require(&[(m + n, k); 4], || count(k, "topic"))?;
     let options = Lda::options().passes(args.passes);
     let options = args.seed.map_or(options, |seed| options.seed(seed));

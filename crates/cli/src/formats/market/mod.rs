@@ -124,7 +124,7 @@ pub fn read_if_complex(source: &Source) -> Result<Option<Held<Complex>>, Error> 
 
 /// The lines after the banner, and what it says.
 fn open(source: &Source) -> Result<(Lines<impl BufRead + Send>, Banner), Error> {
-    let mut lines = Lines::new(BufReader::new(source::lines(source.pass()?, None)));
+    let mut lines = Lines::new(BufReader::new(source::lines(source.pass(), None)));
     let mut first = lines.advance()?;
     while !first.is_empty() && first.trim_ascii().is_empty() {
         first = lines.advance()?;
@@ -165,7 +165,7 @@ fn read_rest<T: Value>(
 /// Writes `a` as a general array.
 pub fn write(mut out: impl Write, a: MatRef<f64>) -> io::Result<()> {
     write_header(&mut out, "real", a.shape())?;
-    let mut digits = ryu::Buffer::new();
+    let mut digits = zmij::Buffer::new();
     a.entries()
         .try_for_each(|x| writeln!(out, "{}", digits.format(x)))
 }

@@ -13,17 +13,15 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use parquet::basic::CompressionCodec;
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
 use rayon::prelude::*;
-use stats::MatRef;
-use stats::core_mat::buffer::try_with_capacity;
+use stats::Mat;
 
 use self::column::Column;
 use self::kind::Kind;
 use self::pages::Shared;
 use super::guard::guarded;
-use super::{Content, Error, Field, copy_by_rows};
-use crate::memory;
+use super::{Content, Error, Field};
 use crate::source::{Source, check_growth};
 
 const KIND: &str = "Parquet file";
@@ -34,18 +32,8 @@ const CELLS_PER_BYTE: u64 = 2;
 /// Labels are read this many rows at a time.
 const LABEL_ROWS: usize = 1024;
 
-/// Of more columns than this, so many numbers are decoded ahead. A column then finishes its pages
-/// and frees them before the next begins, where all would hold one at once in fresh memory. The
-/// benchmark's `program` row for 400 columns of Parquet pays for this.
-const NARROW: usize = 100;
-const AHEAD: usize = 1 << 24;
-
-/// Some rows that a pass has decoded, column after column.
-#[derive(Default)]
-pub struct Decoded {
-    rows: Range<usize>,
-    numbers: Vec<f64>,
-}
+/// A test of a column's numbers, made while they are in cache.
+type Test<'a> = &'a (dyn Fn(&[f64]) -> bool + Sync);
 
 /// A file whose footer has been checked.
 pub struct Parquet {
@@ -71,7 +59,7 @@ struct Progress {
 impl Parquet {
     /// Reads the footer.
     pub fn open(source: &Source) -> Result<Self, Error> {
-        let file = Arc::new(Shared::new(source)?);
+        let file = Arc::new(Shared(source.contents()?.clone()));
         let read = || (ParquetMetaDataReader::new().parse_and_finish(&*file)).map_err(unreadable);
         let footer = guarded(KIND, read)?;
         let schema = footer.file_metadata().schema_descr().columns();
@@ -85,7 +73,7 @@ impl Parquet {
                 content: kind.content(),
             };
         Ok(Self {
-            shape: check_size(&footer, source.length())?,
+            shape: check_size(&footer, file.0.length())?,
             fields: schema.iter().zip(&kinds).map(field).collect(),
             columns: kinds.iter().map(|_| Mutex::default()).collect(),
             file,
@@ -99,68 +87,50 @@ impl Parquet {
         matches!(self.kinds[j], Kind::Single | Kind::Half)
     }
 
-    /// Puts `rows` of the `wanted` columns into `out`, one row after another. A pass keeps the same
-    /// columns, and the same `decoded`.
-    pub fn read_rows(
-        &self,
-        rows: Range<usize>,
-        wanted: &[usize],
-        decoded: &mut Decoded,
-        out: &mut [f64],
-    ) -> Result<(), Error> {
-        let (m, n) = (rows.len(), wanted.len());
-        if n == 0 {
-            return Ok(());
-        }
-        if rows.start < decoded.rows.start || rows.end > decoded.rows.end {
-            let has_room = n > NARROW && memory::require(&[(AHEAD, 16)], String::new).is_ok();
-            let blocks = if has_room {
-                (AHEAD / (m * n)).max(1)
-            } else {
-                1
-            };
-            self.decode(
-                rows.start..self.shape.0.min(rows.start + blocks * m),
-                wanted,
-                decoded,
-            )?;
-        }
-        let columns = MatRef::from_col_major(&decoded.numbers, decoded.rows.len(), n);
-        let (columns, band) = (
-            columns.rows(rows.start - decoded.rows.start..),
-            m.div_ceil(8),
-        );
-        (out.par_chunks_mut(band * n).enumerate()).for_each(|(k, out)| {
-            copy_by_rows(columns.rows(k * band..m.min((k + 1) * band)), out, n);
-        });
+    /// Puts `rows` into `out`, one after another.
+    pub fn read_rows(&self, rows: Range<usize>, out: &mut [f64]) -> Result<(), Error> {
+        let mut columns = Mat::zeros(rows.len(), self.shape.1);
+        self.decode(
+            rows,
+            &Vec::from_iter(0..self.shape.1),
+            columns.as_mut_slice(),
+            &|_| true,
+        )?;
+        columns.view().copy_to_row_major(out);
         Ok(())
     }
 
-    fn decode(
+    /// The whole of the `wanted` columns, unless one has a null or does not `suit`.
+    pub fn columns(&self, wanted: &[usize], suit: Test) -> Result<Option<Mat<f64>>, Error> {
+        let has_nulls = |group: &RowGroupMetaData| {
+            let mut nulls = wanted
+                .iter()
+                .filter_map(|&j| group.column(j).statistics()?.null_count_opt());
+            nulls.any(|count| count > 0)
+        };
+        if self.footer.row_groups().iter().any(has_nulls) {
+            return Ok(None);
+        }
+        let mut all = Mat::zeros(self.shape.0, wanted.len());
+        Ok((self.decode(0..self.shape.0, wanted, all.as_mut_slice(), suit)?).then_some(all))
+    }
+
+    /// Puts `rows` of the `wanted` columns into `out`, one column after another, while they `suit`.
+    pub fn decode(
         &self,
         rows: Range<usize>,
         wanted: &[usize],
-        decoded: &mut Decoded,
-    ) -> Result<(), Error> {
-        let (first, height, length) = (rows.start, rows.len(), rows.len() * wanted.len());
-        if decoded.numbers.capacity() < length {
-            decoded.numbers = try_with_capacity(length).unwrap_or_default();
-        }
-        let more = length.saturating_sub(decoded.numbers.len());
-        decoded.numbers.par_extend(rayon::iter::repeat_n(0.0, more));
-        decoded.numbers.truncate(length);
-        decoded.rows = rows;
-        let read = |(out, &j): (&mut [f64], &usize)| {
-            guarded(KIND, || {
-                self.progress(j).numbers.numbers(self, j, first, out)
-            })
-            .err()
+        out: &mut [f64],
+        suit: Test,
+    ) -> Result<bool, Error> {
+        let reason_to_stop = |(out, &j): (&mut [f64], &usize)| match guarded(KIND, || {
+            self.progress(j).numbers.numbers(self, j, rows.start, out)
+        }) {
+            Ok(()) if suit(out) => None,
+            outcome => Some(outcome.map(|()| false)),
         };
-        let columns = decoded.numbers.par_chunks_mut(height).zip(wanted);
-        columns
-            .with_max_len(1)
-            .find_map_first(read)
-            .map_or(Ok(()), Err)
+        let columns = out.par_chunks_mut(rows.len()).zip(wanted).with_max_len(1);
+        columns.find_map_first(reason_to_stop).unwrap_or(Ok(true))
     }
 
     /// The cell at `(i, j)` as text, which is empty for a null. It is quick if the rows ascend.
@@ -188,15 +158,10 @@ fn check_size(footer: &ParquetMetaData, length: u64) -> Result<(usize, usize), E
         rows = rows.saturating_add(group.num_rows() as u64);
         for chunk in group.columns() {
             bytes = bytes.saturating_add(chunk.uncompressed_size() as u64);
-            let name = match chunk.compression_codec() {
-                CompressionCodec::BROTLI => "Parquet compressed with Brotli",
-                CompressionCodec::LZO => "Parquet compressed with LZO",
-                _ => continue,
-            };
-            return Err(Error::Foreign(
-                name,
-                "write it with Snappy, zstd, gzip or LZ4",
-            ));
+            if chunk.compression_codec() == CompressionCodec::LZO {
+                let remedy = "write it with Snappy, zstd, gzip, Brotli or LZ4";
+                return Err(Error::Foreign("Parquet compressed with LZO", remedy));
+            }
         }
     }
     let columns = footer.file_metadata().schema_descr().num_columns();
