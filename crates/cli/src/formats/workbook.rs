@@ -27,18 +27,36 @@ pub struct Workbook {
     length: u64,
 }
 
-impl Workbook {
-    /// Opens a zip archive, if it is a workbook of a reasonable size.
-    pub fn open(source: &Source) -> Result<Self, Error> {
-        let file = source.contents()?;
-        guarded(KIND, || {
-            check_archive(file)?;
-            let book = Xlsx::new(BufReader::new(file.from(0))).map_err(unreadable)?;
-            let length = file.length();
-            Ok(Self { book, length })
+/// Gives `work` a zip archive, if it is a workbook of a reasonable size. A sheet is not read as far
+/// as its checksum, so another thread tests those meanwhile.
+pub fn with_workbook<R: Send, E: From<Error> + Send>(
+    source: &Source,
+    work: impl FnOnce(&mut Workbook) -> Result<R, E> + Send,
+) -> Result<R, E> {
+    let file = source.contents().map_err(Error::Io)?;
+    let mut archive = guarded(KIND, || open_archive(file))?;
+    let mut parts = 0..archive.len();
+    let check = |k| {
+        let mut part = archive.by_index(k).map_err(unreadable)?;
+        io::copy(&mut part, &mut io::sink())
+            .map(drop)
+            .map_err(unreadable)
+    };
+    let read = || {
+        let book = guarded(KIND, || {
+            Xlsx::new(BufReader::new(file.from(0))).map_err(unreadable)
+        })?;
+        work(&mut Workbook {
+            book,
+            length: file.length(),
         })
-    }
+    };
+    let (checked, found) = rayon::join(|| guarded(KIND, || parts.try_for_each(check)), read);
+    checked?;
+    found
+}
 
+impl Workbook {
     /// The names of the sheets that have cells, in order, with the hidden ones last.
     pub fn sheets(&self) -> Vec<String> {
         let mut sheets = self.book.sheets_metadata().to_vec();
@@ -110,8 +128,9 @@ impl Workbook {
     }
 }
 
-/// Checks the sizes that the archive claims. The library refuses a part as soon as it outgrows its own.
-fn check_archive(file: &Store) -> Result<(), Error> {
+/// The archive, if the sizes that it claims are within the limits. The library refuses a part as
+/// soon as it outgrows its own.
+fn open_archive(file: &Store) -> Result<ZipArchive<BufReader<Cursor>>, Error> {
     let mut archive = ZipArchive::new(BufReader::new(file.from(0))).map_err(unreadable)?;
     let (mut names, mut claimed) = (Vec::new(), 0_u64);
     for k in 0..archive.len() {
@@ -123,7 +142,7 @@ fn check_archive(file: &Store) -> Result<(), Error> {
     check_growth(file.length(), claimed, REMEDY)?;
     // A sheet is held as text with a place for each cell, which takes about twice its XML.
     memory::require(&[(claimed as usize / 4, 1)], || "this workbook".into())?;
-    Ok(())
+    Ok(archive)
 }
 
 fn write_field(out: &mut Vec<u8>, cell: &DataRef) -> io::Result<()> {

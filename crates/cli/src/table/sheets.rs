@@ -5,7 +5,7 @@ use super::options::Options;
 use super::records::{Record, Records};
 use super::separator::Separator;
 use crate::formats::Format;
-use crate::formats::workbook::Workbook;
+use crate::formats::workbook::{Workbook, with_workbook};
 use crate::source::Source;
 use crate::terminal::note;
 use crate::wording::{list, quoted};
@@ -34,12 +34,13 @@ pub fn open_sheet(source: &mut Source, options: &Options, wanted: Wanted) -> Res
     if options.encoding.is_some() {
         return Err(Error::WorkbookEncoding);
     }
-    let mut book = Workbook::open(source)?;
-    let names = book.sheets();
-    let text = match &options.sheet {
-        Some(asked) => book.text(find(&names, asked)?)?,
-        None => first_table(&mut book, &names, wanted)?,
-    };
+    let text = with_workbook(source, |book| {
+        let names = book.sheets();
+        match &options.sheet {
+            Some(asked) => Ok(book.text(find(&names, asked)?)?),
+            None => first_table(book, &names, wanted),
+        }
+    })?;
     source.stand_for(text);
     Ok(())
 }

@@ -105,12 +105,23 @@ fn a_workbook_gives_its_first_table_or_the_sheet_that_is_named() {
 }
 
 #[test]
-fn a_workbook_with_a_part_longer_than_it_claims_is_refused() {
-    let mut book = file("book.xlsx");
-    // The list at the end of the archive has the length 22 bytes before the name.
-    let name = memchr::memmem::rfind(&book, b"xl/worksheets/sheet2.xml").unwrap();
-    book[name - 22..][..4].copy_from_slice(&9_u32.to_le_bytes());
-    pca(book, &[]).fails("larger than its declared");
+fn a_workbook_with_a_wrong_length_or_checksum_is_refused() {
+    let (sound, name) = (file("book.xlsx"), b"xl/worksheets/sheet2.xml");
+    // Each is so far before the name: in the part's own header, and in the list at the end.
+    for (before, words) in [
+        ([8, 22], "larger than its declared"),
+        ([16, 30], "checksum"),
+    ] {
+        let mut book = sound.clone();
+        let names = [
+            memchr::memmem::find(&book, name),
+            memchr::memmem::rfind(&book, name),
+        ];
+        for (at, before) in names.into_iter().zip(before) {
+            book[at.unwrap() - before..][..4].copy_from_slice(&9_u32.to_le_bytes());
+        }
+        pca(book, &[]).fails(words);
+    }
 }
 
 #[test]
