@@ -167,7 +167,7 @@ impl<T: Scalar> MatRef<'_, T> {
 }
 
 /// A matrix that is made by rows. `transposed` gives each band of rows as columns, and the band is turned
-/// while it is in cache.
+/// while it is in cache. Reading a large row-major view down its columns takes two to five times as long.
 fn from_bands<U: Scalar>(
     (m, n): (usize, usize),
     transposed: &mut dyn FnMut(Range<usize>) -> Mat<U>,
