@@ -25,11 +25,11 @@ def seconds(estimator, x):
 
 def merge_seconds(summary, cols):
     """The time of one task of the tree, on one thread."""
-    from scree._dask import fan_in, merge
+    from scree._dask import FAN_IN, merge
 
     with scree.thread_limit(1):
         start = time.perf_counter()
-        merge(cols, [summary] * fan_in(cols))
+        merge(cols, [summary] * FAN_IN)
         return time.perf_counter() - start
 
 

@@ -67,12 +67,6 @@ def test_empty_and_uneven_partitions(on_cluster, table, rng, solver):
     assert_allclose(found.q_residuals(x).compute(), expected.q_residuals(table), atol=1e-8)
 
 
-def test_wide_factors_are_merged_in_pairs(on_cluster, rng):
-    table = rng.normal(size=(700, 200)) / np.arange(1, 201) + 1
-    assert _dask.fan_in(200) == 2
-    assert_same_fit(PCA(3).fit(da.from_array(table, (100, 200))), PCA(3).fit(table))
-
-
 def test_a_dataframe_keeps_its_names_and_may_carry_the_weights(on_cluster, table):
     frame = pd.DataFrame(table, columns=list("abcdef")).assign(w=np.arange(300) % 3)
     frame = frame.sort_values("a", ignore_index=True)

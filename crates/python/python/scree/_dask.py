@@ -1,7 +1,7 @@
 """A PCA of a Dask array or dataframe, whose rows stay on the workers.
 
 Each partition is reduced where it is read, and the results meet in a tree that depends only on the
-table's shape. So a fit has the same bits on any cluster, and after any task is run again.
+number of partitions. So a fit has the same bits on any cluster, and after any task is run again.
 Scheduling, transport and recovery are all Dask's.
 """
 
@@ -17,10 +17,8 @@ from . import _native
 from ._arrays import Array
 from ._tables import Settings, applied, is_sparse, push, row_weights
 
-
-def fan_in(cols: int) -> int:
-    """How many factors each task of the tree merges. Wide ones go in pairs, which workers share."""
-    return 2 if cols >= 200 else 8
+# How many results each task of the tree joins.
+FAN_IN = 8
 
 
 def as_array(x: Any) -> Any:
@@ -66,9 +64,9 @@ def _in_partition(task: Callable[..., Any], index: int, *arguments: Any) -> Any:
         raise ValueError(f"in partition {index}, {error}") from None
 
 
-def _boxed(task: Callable[..., Any], index: Array, x: Any, weights: Any, *shared: Any) -> Array:
-    box = np.empty((1, 1), object)
-    box[0, 0] = _in_partition(task, index.item(), x, weights, *shared)
+def _boxed(task: Callable[..., Any], x: Any, weights: Any, *shared: Any, block_id: Any) -> Array:
+    box, weights = np.empty((1, 1), object), None if weights is None else weights[:, 0]
+    box[0, 0] = _in_partition(task, block_id[0], x, weights, *shared)
     return box
 
 
@@ -79,42 +77,25 @@ def _joined(join: Callable[[list[Any]], Any], *boxes: Array) -> Array:
 
 
 def _reduced(
-    task: Callable[..., Any],
-    join: Callable[[list[Any]], Any],
-    x: Any,
-    weights: Any,
-    *shared: Any,
-    width: int = 8,
+    task: Callable[..., Any], join: Callable[[list[Any]], Any], x: Any, weights: Any, *shared: Any
 ) -> Any:
-    """Runs `task(rows, weights, *shared)` on each partition, and joins `width` results at a time.
+    """Runs `task(rows, weights, *shared)` on each partition, and joins the results in order.
 
     The tasks are blockwise, so Dask fuses each with the reading of its partition.
     """
-    count = x.numblocks[0]
-    arguments = [
-        da.arange(count, chunks=1),
-        "i",
-        x,
-        "ij",
-        weights,
-        None if weights is None else "i",
-    ]
-    for value in shared:
-        arguments += [dask.delayed(value, traverse=False), None]
-    boxes = da.blockwise(
+    boxes = da.map_blocks(
         partial(_boxed, task),
-        "ij",
-        *arguments,
-        align_arrays=False,
-        adjust_chunks={"i": 1, "j": 1},
+        x,
+        None if weights is None else weights[:, None],
+        *(dask.delayed(value, traverse=False) for value in shared),
+        chunks=(1, 1),
         meta=np.empty((0, 0), object),
         token="scree-partition",
     )
     level = list(boxes.to_delayed().ravel())
     node = dask.delayed(partial(_joined, join), name="scree-merge", pure=True)
     while len(level) > 1:
-        groups = [level[at : at + width] for at in range(0, len(level), width)]
-        level = [node(*group) if len(group) > 1 else group[0] for group in groups]
+        level = [node(*level[at : at + FAN_IN]) for at in range(0, len(level), FAN_IN)]
     return level[0].compute().item()
 
 
@@ -135,8 +116,7 @@ def merge(cols: int, summaries: list[bytes]) -> bytes:
 
 def accumulate(x: Any, weights: Any) -> bytes:
     """The accumulator of all the rows, from one pass."""
-    cols = x.shape[1]
-    summary: bytes = _reduced(summarize, partial(merge, cols), x, weights, width=fan_in(cols))
+    summary: bytes = _reduced(summarize, partial(merge, x.shape[1]), x, weights)
     return summary
 
 
@@ -160,20 +140,19 @@ def fit_by_products(x: Any, weights: Any, settings: Settings) -> _native.Pca:
     return _native.fit_by_products(sums, settings, product)
 
 
-def _apply(method: str, dtype: Any, index: Array, x: Any, model: _native.Pca) -> Array:
-    result: Array = _in_partition(applied, index.item(), model, method, x)
+def _apply(method: str, dtype: Any, x: Any, model: _native.Pca, block_id: Any) -> Array:
+    result: Array = _in_partition(applied, block_id[0], model, method, x)
     return result.astype(dtype, copy=False)
 
 
 def apply(model: _native.Pca, method: str, x: Any, width: int) -> Any:
     """A lazy array of this `width`, from a method of the model."""
     dtype = np.float32 if x.dtype == np.float32 else np.float64
-    return da.blockwise(
+    return da.map_blocks(
         partial(_apply, method, dtype),
-        "ij",
-        *(da.arange(x.numblocks[0], chunks=1), "i", x, "ij", dask.delayed(model), None),
-        align_arrays=False,
-        adjust_chunks={"i": x.chunks[0], "j": width},
+        x,
+        dask.delayed(model),
+        chunks=(x.chunks[0], width),
         meta=np.empty((0, 0), dtype),
         token=f"scree-{method}",
     )
