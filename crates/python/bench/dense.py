@@ -59,8 +59,23 @@ def timed(function, cases, repeats):
     return (time.perf_counter() - start) / (repeats * len(cases))
 
 
+def overhead(name, cases, repeats, rounds):
+    """The time of the Rust call, and what Python adds to it.
+
+    That is small beside a machine's drift, so it is the median of differences between neighbours.
+    """
+    ours, pairs = getattr(scree.linalg, name), [(case[0], case[name == "solve"]) for case in cases]
+    python, rust = np.transpose(
+        [
+            (timed(ours, cases, repeats), _native.seconds_in_rust(name, pairs, repeats))
+            for _ in range(rounds)
+        ]
+    )
+    return np.median(rust), np.median(python - rust)
+
+
 def row(name, shape, rounds, blas):
-    """The seconds of Scree from Python, NumPy, and Scree from Rust if that is timed."""
+    """The seconds of Scree and of NumPy; then those of `overhead`, if the Rust call is timed."""
     cases, unique = list(inputs(name, shape)), CALLS[name][1]
     ours, theirs = getattr(scree.linalg, name), getattr(np.linalg, name)
     extra = (False,) if name == "svd" else ()
@@ -69,20 +84,19 @@ def row(name, shape, rounds, blas):
         found, expected = unique(ours(*cases[0])), unique(theirs(*cases[0]))
     np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-8 * np.max(abs(expected)))
     repeats = max(int(0.003 / (timed(ours, cases, 1) * len(cases))), 1)
-    best = np.full(3, np.nan)
+    best, pair = np.full(2, np.nan), (np.nan, np.nan)
+    if name in WITH_A_RUST_CALL and len(shape) == 1:
+        pair = overhead(name, cases, repeats, 3 * rounds)
     for _ in range(rounds):
         timed(ours, cases, repeats)  # This wakes the threads, and warms the caches.
-        times = [timed(ours, cases, repeats), np.nan, np.nan]
-        if name in WITH_A_RUST_CALL and len(shape) == 1:
-            pairs = [(case[0], case[name == "solve"]) for case in cases]
-            times[2] = _native.seconds_in_rust(name, pairs, repeats)
+        times = [timed(ours, cases, repeats), np.nan]
         with blas.limit(limits=1):
             times[1] = timed(theirs, cases, repeats)
         if shape[-1] >= 100:
             times[1] = min(times[1], timed(theirs, cases, repeats))
             time.sleep(0.12)  # Its threads spin for this long.
         best = np.fmin(best, times)
-    return best
+    return np.array([*best, *pair])
 
 
 def race(names, shapes, rounds):
@@ -94,14 +108,14 @@ def race(names, shapes, rounds):
         for shape in shapes:
             if name == "lstsq" and len(shape) > 1:
                 continue
-            ours, theirs, rust = 1e6 * row(name, shape, rounds, blas)
+            ours, theirs, rust, more = 1e6 * row(name, shape, rounds, blas)
             label = "×".join(map(str, (*shape, shape[-1])))
             ratios[name, label, len(shape) > 1] = theirs / ours
-            added = " | " if np.isnan(rust) else f"{rust:.1f} | {ours - rust:+.1f}"
+            added = " | " if np.isnan(rust) else f"{rust:.1f} | {more:+.1f}"
             print(
                 f"| {name} | {label} | {ours:.1f} | {theirs:.1f} | {theirs / ours:.2f} | {added} |"
             )
-            if ours > 1.05 * rust + 2:
+            if more > 0.05 * rust + 2:
                 late.append(f"{name} {label}")
     print()
     for title, kinds in (("Single", [False]), ("Stacks", [True]), ("All", [False, True])):
