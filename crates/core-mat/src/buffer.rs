@@ -61,6 +61,7 @@ mod heap {
 
     impl<T: Scalar> Buffer<T> {
         /// A buffer of `len` numbers, or `None` if they do not fit in memory.
+        #[inline]
         pub fn try_new(len: usize) -> Option<Self> {
             let words = len.checked_mul(size_of::<T>())?.div_ceil(8) + LINE_WORDS;
             let words = super::spare::take(words).or_else(|| try_zeros(words))?;
@@ -202,24 +203,44 @@ mod spare {
     const MOST_BUFFERS: usize = 16;
     const MOST_WORDS: usize = 1 << 19;
 
-    std::thread_local! {
-        static SPARE: RefCell<Vec<Vec<u64>>> = const { RefCell::new(Vec::new()) };
+    struct Spare {
+        buffers: Vec<Vec<u64>>,
+        /// Their total length.
+        words: usize,
     }
 
-    /// The smallest buffer that holds `words` without being much too large. If there is none, the
-    /// smaller ones are freed, so that what is kept does not pile up under what is in use.
-    pub fn take(words: usize) -> Option<Vec<u64>> {
-        let find = |spare: &mut Vec<Vec<u64>>| {
+    std::thread_local! {
+        static SPARE: RefCell<Spare> = const { RefCell::new(Spare { buffers: Vec::new(), words: 0 }) };
+    }
+
+    impl Spare {
+        /// The smallest buffer that holds `words` without being much too large. If there is none, the
+        /// smaller ones are freed, so that what is kept does not pile up under what is in use.
+        #[inline(never)]
+        fn search(&mut self, words: usize) -> Option<Vec<u64>> {
+            let spare = &mut self.buffers;
             let fitting = (0..spare.len())
                 .rev()
                 .filter(|&i| (words..=4 * words + 4096).contains(&spare[i].len()));
-            let best = fitting
-                .min_by_key(|&i| spare[i].len())
-                .map(|i| spare.remove(i));
+            let best = fitting.min_by_key(|&i| spare[i].len());
             if best.is_none() {
                 spare.retain(|buffer| buffer.len() > words || buffer.len() < words / 16);
+                self.words = spare.iter().map(Vec::len).sum();
             }
-            best
+            best.map(|i| spare.remove(i))
+        }
+    }
+
+    /// A buffer of at least so many words. The last one is tried first, since calls often repeat.
+    #[inline]
+    pub fn take(words: usize) -> Option<Vec<u64>> {
+        let find = |spare: &mut Spare| {
+            let last = spare
+                .buffers
+                .pop_if(|last| (words..=words + 512).contains(&last.len()));
+            let found = last.or_else(|| spare.search(words))?;
+            spare.words -= found.len();
+            Some(found)
         };
         SPARE.try_with(|spare| find(&mut spare.borrow_mut())).ok()?
     }
@@ -230,14 +251,13 @@ mod spare {
         }
         // This fails only while the thread exits, and then the buffer is simply freed.
         let _ = SPARE.try_with(|spare| {
-            let mut spare = spare.borrow_mut();
-            if spare.try_reserve(1).is_ok() {
-                spare.push(buffer);
+            let Spare { buffers, words } = &mut *spare.borrow_mut();
+            if buffers.try_reserve(1).is_ok() {
+                *words += buffer.len();
+                buffers.push(buffer);
             }
-            while spare.len() > MOST_BUFFERS
-                || spare.iter().map(Vec::len).sum::<usize>() > MOST_WORDS
-            {
-                spare.remove(0);
+            while buffers.len() > MOST_BUFFERS || *words > MOST_WORDS {
+                *words -= buffers.remove(0).len();
             }
         });
     }

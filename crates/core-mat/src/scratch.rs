@@ -50,6 +50,19 @@ pub const fn col_stride(rows: usize) -> usize {
     }
 }
 
+/// The indices that were kept in these numbers by [`indices_mut`].
+#[inline]
+pub fn indices<T: Scalar>(room: &[T]) -> &[u32] {
+    &bytemuck::cast_slice(room)[..room.len()]
+}
+
+/// Room for numbers, as room for as many indices.
+#[inline]
+pub fn indices_mut<T: Scalar>(room: &mut [T]) -> &mut [u32] {
+    let len = room.len();
+    &mut bytemuck::cast_slice_mut(room)[..len]
+}
+
 impl<'a, T: Scalar> Scratch<'a, T> {
     /// Skips to the first cache line of `memory`.
     #[inline]
@@ -87,7 +100,7 @@ impl<'a, T: Scalar> Scratch<'a, T> {
     /// Takes room for `len` indices.
     #[inline]
     pub fn indices(&mut self, len: usize) -> &'a mut [u32] {
-        &mut bytemuck::cast_slice_mut(self.vector(len))[..len]
+        indices_mut(self.vector(len))
     }
 
     /// Takes `len` real numbers, in the room of as many of its own.

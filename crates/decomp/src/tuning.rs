@@ -12,9 +12,13 @@ core_mat::tuning_table! {
     qr_blocked_entries: 4096, 24;
     /// The largest order that is factored or solved by the plain algorithm. It is less than a tile.
     plain_solve_order: 3, 1;
+    /// The largest that is factored or solved by code with no loops, which is written out for up to 8.
+    short_order: 8, 2;
     /// The largest that L·D·Lᵀ factors without moving its rows. From there on, passing over
-    /// whole columns costs more than exchanging rows.
-    unmoved_order: 40, 5;
+    /// whole columns costs more than exchanging rows. It is at most 64.
+    unmoved_order: 64, 5;
+    /// The same for LU, which passes over all the later columns in each step.
+    unmoved_lu_order: 24, 4;
     /// The bytes of the largest matrix that a factorization keeps in one core's cache.
     tiled_bytes: 640 << 10, 800;
     /// The bytes of the largest that Cholesky factors where it lies, with threads that each keep some rows.

@@ -19,6 +19,7 @@ mod x86;
 pub use chunks::{Chunk, for_aligned_chunks, for_chunks, for_chunks_from};
 pub use instruction_set::InstructionSet;
 pub use lanes::{Lanes, MAX_LANES, Mask, lanes_below};
+pub use portable::Single;
 
 /// Whether this target has SIMD registers at all. Where it has none, a register is one number
 /// and kernels leave out their unrolling, which would only cost flash.

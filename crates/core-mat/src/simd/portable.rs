@@ -163,7 +163,7 @@ const _: () = {
 
 /// A register of one lane.
 #[derive(Clone, Copy)]
-pub(crate) struct Single<T>(T);
+pub struct Single<T>(T);
 
 impl<T: Scalar> Single<T> {
     methods! {

@@ -1,9 +1,10 @@
 //! Copying a matrix into padded memory, and measuring it on the way, in one pass.
 
 use core_mat::kernels::{copy_scaled_in, vector::largest_lane};
-use core_mat::simd::{Lanes, MAX_LANES};
+use core_mat::simd::{Lanes, MAX_LANES, lanes_below};
 use core_mat::{MatMut, MatRef, Real, Scalar, dispatch, threads};
 
+use crate::factor::square::{register_at, square_at};
 use crate::factor::tiles::{WIDTH, tiled_order};
 
 /// What a pass has seen. A size is NaN or infinite if an entry is.
@@ -37,10 +38,6 @@ pub(crate) fn load<T: Scalar>(padded: MatMut<'_, T>, a: MatRef<'_, T>) -> Seen<T
 /// [`load`] does.
 #[inline]
 pub(crate) fn load_rows<T: Scalar>(padded: MatMut<'_, T>, a: MatRef<'_, T>) -> T::Real {
-    if !a.is_col_major() && !a.t().is_col_major() {
-        load(padded, a.t());
-        return a.norm_1();
-    }
     let copy = |first: usize, rows: MatMut<'_, T>| {
         let a = a.cols(first.min(a.ncols())..a.ncols().min(first + rows.nrows()));
         let size = dispatch!(Scalar: by_squares(rows: MatMut<'a, T>, a: MatRef<'a, T>) -> T::Real);
@@ -60,47 +57,17 @@ pub(crate) fn load_rows<T: Scalar>(padded: MatMut<'_, T>, a: MatRef<'_, T>) -> T
     }
 }
 
-/// Copies the lower triangle of `a` to `padded`, with zeros above and a real diagonal. If there is a `mirror`,
-/// `a` has contiguous columns, and is averaged with the conjugate of that.
+/// Copies the lower triangle of `a` to `padded`, with zeros above and a real diagonal. It may be
+/// averaged with the upper one.
 pub(crate) fn load_lower<T: Scalar>(
     padded: MatMut<'_, T>,
     a: MatRef<'_, T>,
-    mirror: Option<MatRef<'_, T>>,
+    is_averaged: bool,
 ) -> Seen<T::Real> {
     in_strips(
         padded,
-        &|first, strip| dispatch!(Scalar: lower_strip(strip: MatMut<'a, T>, first: usize, a: MatRef<'a, T>, mirror: Option<MatRef<'a, T>>) -> Seen<T::Real>),
+        &|first, strip| dispatch!(Scalar: lower_strip(strip: MatMut<'a, T>, first: usize, a: MatRef<'a, T>, is_averaged: bool) -> Seen<T::Real>),
     )
-}
-
-/// The 1-norm of the Hermitian matrix that [`load_lower`] left in `padded`, whose entries are about `unit` at
-/// most. `memory` holds at least a column.
-pub(crate) fn norm_of_lower<T: Scalar>(
-    padded: MatRef<'_, T>,
-    unit: T::Real,
-    memory: &mut [T],
-) -> T::Real {
-    // A whole column is one of the triangle's and a row of it, which share the diagonal entry.
-    #[inline(always)]
-    fn run<T: Scalar, V: Lanes<T>>(a: MatRef<'_, T>, unit: T::Real, rows: &mut [T]) -> T::Real {
-        let (mut norm, scale) = (T::Real::ZERO, V::splat_parts(T::Real::ONE / unit));
-        rows.fill(T::ZERO);
-        for j in 0..a.ncols().min(rows.len()) {
-            let (top, before, mut sum) = (j - j % V::LEN, rows[j].re(), V::zero());
-            for (x, row) in a.col(j)[top..]
-                .chunks_exact(V::LEN)
-                .zip(rows[top..].chunks_exact_mut(V::LEN))
-            {
-                let size = magnitudes(V::load(x).mul_parts(scale));
-                (V::load(row) + size).store(row);
-                sum = sum + size;
-            }
-            norm = Real::max(norm, before + sum.sum().re());
-        }
-        norm * unit
-    }
-    let rows = &mut memory[..padded.nrows()];
-    dispatch!(Scalar: run(padded: MatRef<'a, T>, unit: T::Real, rows: &'a mut [T]) -> T::Real)
 }
 
 /// Fills the strip that starts at some column.
@@ -137,12 +104,6 @@ fn share<'a, T: Scalar>(
     seen.into_iter().fold(Seen::default(), Seen::join)
 }
 
-/// The register of `col` from row i, with zeros past its end.
-#[inline(always)]
-fn register_at<T: Scalar, V: Lanes<T>>(col: &[T], i: usize) -> V {
-    V::load_partial(&col[i.min(col.len())..])
-}
-
 /// The factor for each part with which a scaled copy is a plain one.
 #[inline(always)]
 pub(crate) fn unchanged<T: Scalar>() -> T {
@@ -168,28 +129,11 @@ fn are_squares_lost<T: Scalar>(sum: T::Real) -> bool {
 
 #[inline(always)]
 fn by_squares<T: Scalar, V: Lanes<T>>(mut rows: MatMut<'_, T>, a: MatRef<'_, T>) -> T::Real {
-    let (is_turned, (m, n)) = (a.is_col_major(), a.shape());
     let (mut largest, mut zeros) = (V::zero(), V::zero());
     for j in (0..rows.nrows() / V::LEN).map(|r| r * V::LEN) {
         let mut sums = V::zero();
         for i in (0..rows.ncols() / V::LEN).map(|r| r * V::LEN) {
-            let (lines, along, across) = if is_turned { (a, i, j) } else { (a.t(), j, i) };
-            let mut square = [V::zero(); MAX_LANES];
-            if i + V::LEN <= m && j + V::LEN <= n {
-                let lines = lines.block(along..along + V::LEN, across..across + V::LEN);
-                for k in 0..V::LEN {
-                    square[k] = V::load(lines.col(k));
-                }
-            } else {
-                for k in 0..V::LEN {
-                    if across + k < lines.ncols() {
-                        square[k] = register_at(lines.col(across + k), along);
-                    }
-                }
-            }
-            if is_turned {
-                square = V::transposed(square);
-            }
+            let square = square_at::<T, V>(a.t(), j, i);
             let mut to = rows.block_mut(j..j + V::LEN, i..i + V::LEN);
             for k in 0..V::LEN {
                 square[k].store(to.col_mut(k));
@@ -262,82 +206,43 @@ fn lower_strip<T: Scalar, V: Lanes<T>>(
     mut strip: MatMut<'_, T>,
     first: usize,
     a: MatRef<'_, T>,
-    mirror: Option<MatRef<'_, T>>,
+    is_averaged: bool,
 ) -> Seen<T::Real> {
-    let (n, end) = (a.ncols(), a.ncols().min(first + strip.ncols()));
-    let transposed = if a.is_col_major() { mirror } else { Some(a) };
     let mut tally = Tally {
         largest: V::zero(),
         zeros: V::zero(),
         asymmetry: V::zero(),
     };
-    for j in first..first + strip.ncols() {
-        // What lies along rows is transposed into place, 16 columns at a time.
-        if let Some(source) = transposed
-            && j % 16 == 0
-            && j < n
-        {
-            let next = end.min(j + 16);
-            // A caller's other triangle is never read.
-            let whole = if mirror.is_some() { j } else { next };
-            for c in j..whole {
-                (c..whole).for_each(|i| strip[(i, c - first)] = source[(i, c)]);
-            }
-            copy_scaled_in::<T, V>(
-                strip.block_mut(whole..n, j - first..next - first),
-                unchanged(),
-                source.block(whole.., j..next),
-            );
-        }
-        let to = strip.col_mut(j - first);
-        let (mut i, len) = (
-            if j < n { j - j % V::LEN } else { to.len() },
-            n.min(to.len()),
-        );
-        to[..i].fill(T::ZERO);
-        let from = (a.is_col_major() && j < n).then(
-            #[inline(always)]
-            || a.col(j),
-        );
-        while i < to.len() {
-            if i >= j && i + V::LEN <= len {
-                let end = len - len % V::LEN;
-                let chunks = to[i..end].chunks_exact_mut(V::LEN);
-                match from {
-                    Some(from) => {
-                        for (to, from) in chunks.zip(from[i..].chunks_exact(V::LEN)) {
-                            let y = if mirror.is_some() {
-                                Some(V::load(to))
-                            } else {
-                                None
-                            };
-                            tally.count(V::load(from), y).store(to);
-                        }
+    for j in (0..strip.ncols().div_ceil(V::LEN)).map(|r| r * V::LEN) {
+        let top = first + j;
+        for i in (0..strip.nrows() / V::LEN).map(|r| r * V::LEN) {
+            let mut square = [V::zero(); MAX_LANES];
+            if i >= top {
+                square = square_at::<T, V>(a, i, top);
+                let mirrored = if is_averaged {
+                    square_at::<T, V>(a.t(), i, top)
+                } else {
+                    square
+                };
+                for c in 0..V::LEN {
+                    let (mut x, mut y) = (square[c], mirrored[c]);
+                    if i == top {
+                        (x, y) = (x.keep(!lanes_below(c)), y.keep(!lanes_below(c)));
                     }
-                    None => {
-                        for x in chunks {
-                            tally.count(V::load(x), None);
-                        }
+                    square[c] = tally.count(x, is_averaged.then_some(y));
+                    if T::IS_COMPLEX && i == top {
+                        square[c] = square[c]
+                            .mul_parts(V::splat(T::ONE))
+                            .select(1 << c, square[c]);
                     }
                 }
-                i = end - V::LEN;
-            } else if i < len {
-                let at = core_mat::simd::Chunk::around::<T, V>(i.max(j), len);
-                let y = if mirror.is_some() {
-                    Some(at.load(to))
-                } else {
-                    None
-                };
-                tally
-                    .count(at.load(from.unwrap_or(to)), y)
-                    .store(&mut to[i..]);
-            } else {
-                V::zero().store(&mut to[i..]);
             }
-            i += V::LEN;
-        }
-        if T::IS_COMPLEX && j < n {
-            to[j] = T::from_real(to[j].re());
+            let mut to = strip.block_mut(i..i + V::LEN, j..);
+            for c in 0..V::LEN {
+                if c < to.ncols() {
+                    square[c].store(to.col_mut(c));
+                }
+            }
         }
     }
     Seen {

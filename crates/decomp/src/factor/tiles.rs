@@ -86,12 +86,6 @@ pub(crate) fn banded_order<T>() -> usize {
     (tuning::get().banded_bytes / size_of::<T>()).isqrt()
 }
 
-/// Whether a factorization that takes orders up to `most` can read this square matrix where it lies.
-#[inline]
-pub(crate) fn is_read_in_place<T: Scalar>(a: MatRef<'_, T>, most: usize) -> bool {
-    a.is_col_major() && !is_plain(a.ncols()) && a.ncols() <= most
-}
-
 /// The most columns in a panel of a matrix of this order.
 #[inline]
 pub(crate) fn widest_panel(order: usize) -> usize {

@@ -84,7 +84,7 @@ impl<T: Scalar> Equilibrated<T> {
         }
         f.load(a, start)?;
         f.col_swaps = try_zeros(n).ok_or(Error::OutOfMemory)?;
-        let (padded, row_swaps) = f.lu.parts();
+        let (padded, _, row_swaps) = f.lu.parts();
         match with_complete_pivoting(padded.into_block(..n, ..n), row_swaps, &mut f.col_swaps) {
             Some(k) => Err(Error::Singular {
                 col: origin(k, &f.col_swaps),
@@ -142,7 +142,7 @@ impl<T: Scalar> Equilibrated<T> {
     }
 
     fn factors(&self) -> Factors<'_, T> {
-        let mut f = Factors::of_lu(self.lu.entries(), &self.lu.pivots);
+        let mut f = Factors::of_lu(self.lu.entries(), self.lu.lists().1);
         f.col_swaps = &self.col_swaps;
         f
     }

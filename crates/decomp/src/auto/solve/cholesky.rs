@@ -11,7 +11,6 @@ use crate::door::input::{Triangle, check_argument, check_shape, order_of};
 use crate::door::memory::{buffer, copy};
 use crate::door::triangle::is_exactly_symmetric;
 use crate::factor::cholesky::{banded, downdate_in_place, factor_padded, pivoted, update_in_place};
-use crate::factor::tiles::{banded_order, is_read_in_place};
 
 /// A = L·Lᵀ, from [`cholesky`](fn@cholesky). Its methods for solving are those of [`Factorization`].
 #[derive(Clone, Debug)]
@@ -52,7 +51,7 @@ fn scaled_up<T: Scalar>(
 
 /// The factor of a triangle that the kernel can read where it lies, if nothing is wrong with it. That
 /// saves a pass, which is a third of the time at order 32.
-#[inline]
+#[inline(always)]
 fn without_a_copy<T: Scalar>(
     a: MatRef<'_, T>,
     triangle: Triangle,
@@ -60,7 +59,8 @@ fn without_a_copy<T: Scalar>(
     let is_transposed =
         triangle == Triangle::Upper || (triangle == Triangle::Both && !a.is_col_major());
     let (n, lower) = (order_of(a)?, if is_transposed { a.t() } else { a });
-    if !is_read_in_place(lower, banded_order::<T>())
+    if !lower.is_col_major()
+        || !banded::suits::<T>(n)
         || a[(0, 0)].re() < T::Real::TINY
         || (triangle == Triangle::Both && !is_exactly_symmetric(lower))
     {
@@ -171,7 +171,7 @@ fn with_pivoting<T: Scalar>(
     let (mut f, largest) = Factorization::of_symmetric(a, triangle, n)?;
     let mut memory = buffer(pivoted::pivoted_scratch_len(n))?;
     scaled_up(&mut f, largest, |f, scale| {
-        let (largest, (padded, pivots)) = (largest * scale, f.parts());
+        let (largest, (padded, _, pivots)) = (largest * scale, f.parts());
         let least = least.map_or(
             T::Real::from_usize(n) * T::Real::EPSILON * largest,
             |least| least * scale,

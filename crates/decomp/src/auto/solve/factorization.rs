@@ -8,8 +8,8 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use core_mat::buffer::Buffer;
-use core_mat::kernels::{self, add_scaled, dot};
-use core_mat::{Mat, MatMut, MatRef, Real, Scalar, precompiled};
+use core_mat::kernels;
+use core_mat::{Mat, MatMut, MatRef, Real, Scalar, precompiled, scratch};
 
 use crate::door::error::{Error, Result};
 use crate::door::exchanges::origin;
@@ -18,7 +18,6 @@ use crate::door::input::{
 };
 use crate::door::memory::{buffer, copy, listed, matrix};
 use crate::door::triangle::check_triangle;
-use crate::factor::condition::estimate_norm_1;
 use crate::factor::determinant::{Determinant, LogDeterminant};
 use crate::factor::factors::Factors;
 use crate::factor::load::load_lower;
@@ -29,30 +28,30 @@ use crate::factor::triangular::Triangular;
 /// A factored square matrix A. [`Lu`](crate::Lu), [`Cholesky`](crate::Cholesky),
 /// [`PivotedCholesky`](crate::PivotedCholesky) and [`Ldlt`](crate::Ldlt) all dereference to it.
 pub struct Factorization<T: Scalar = f64> {
+    /// The padded factors, what is beside the diagonal of D, and the pivots. For a small matrix, another
+    /// allocation would take a tenth of the time.
     memory: Buffer<T>,
     padding: Padding,
     /// Whether the memory holds the transpose of the factors.
     pub(super) is_transposed: bool,
     pub(super) order: usize,
     pub(super) kind: Kind<T>,
-    pub(super) pivots: Vec<u32>,
+    /// The order, or 0 if nothing is exchanged.
+    steps: usize,
     /// The factors are those of A divided by this power of two.
     pub(super) unit: T::Real,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(super) enum Kind<T: Scalar> {
-    /// Each `norm` is the 1-norm of the matrix that was factored.
+    /// `norm` is the 1-norm of the matrix that was factored.
     Lu {
         norm: T::Real,
     },
     Cholesky {
         rank: usize,
     },
-    Ldlt {
-        norm: T::Real,
-        beside: Vec<T>,
-    },
+    Ldlt,
 }
 
 /// What to divide by, so that sums of numbers of this size neither overflow nor lose digits.
@@ -101,11 +100,11 @@ pub(super) fn finite<T: Scalar>(x: Mat<T>) -> Result<Mat<T>> {
 }
 
 /// A copy of a right-hand side that should have `rows` rows, divided by its safe unit, and that unit.
-#[inline]
+#[inline(always)]
 pub(super) fn load_side<T: Scalar>(b: MatRef<'_, T>, rows: usize) -> Result<(Mat<T>, T::Real)> {
     check_shape("b", b.shape(), (rows, b.ncols()))?;
     let mut x = copy(b)?;
-    let unit = safe_unit(size_of_all(T::parts(x.as_slice())));
+    let unit = safe_unit(size_of_all(T::parts(b.as_slice().unwrap_or(x.as_slice()))));
     if unit != T::Real::ONE {
         check_argument("b", b)?;
         rescale(x.view_mut(), T::Real::ONE / unit);
@@ -114,7 +113,7 @@ pub(super) fn load_side<T: Scalar>(b: MatRef<'_, T>, rows: usize) -> Result<(Mat
 }
 
 /// The X for which (`unit`·F)·X = B.
-#[inline]
+#[inline(always)]
 fn solve_with<T: Scalar>(f: &Factors<'_, T>, unit: T::Real, b: MatRef<'_, T>) -> Result<Mat<T>> {
     let (mut x, b_unit) = load_side(b, f.nrows())?;
     f.solve(x.view_mut());
@@ -130,15 +129,14 @@ impl<T: Scalar> Factorization<T> {
             Kind::Lu { .. } => lu::rows::padding::<T>(order, order),
             _ => Padding::of::<T>(order, order),
         };
-        let memory = buffer(padding.len())?;
-        let pivots = listed(0..pivots as u32)?;
+        let memory = buffer(padding.len().saturating_add(pivots.saturating_mul(2)))?;
         Ok(Self {
             memory,
             padding,
             is_transposed: false,
             order,
             kind,
-            pivots,
+            steps: pivots,
             unit: T::Real::ONE,
         })
     }
@@ -151,14 +149,13 @@ impl<T: Scalar> Factorization<T> {
     ) -> Result<(Self, T::Real)> {
         let n = order_of(a)?;
         let mut f = Self::new(n, pivots, Kind::Cholesky { rank: n })?;
-        let seen = match triangle {
-            Triangle::Lower => load_lower(f.padded(), a, None),
-            Triangle::Upper => load_lower(f.padded(), a.t(), None),
-            Triangle::Both if a.is_col_major() => load_lower(f.padded(), a, Some(a.t())),
-            Triangle::Both if a.t().is_col_major() => load_lower(f.padded(), a.t(), Some(a)),
-            Triangle::Both => return Self::of_symmetric(copy(a)?.view(), triangle, pivots),
+        let lower = if triangle == Triangle::Upper {
+            a.t()
+        } else {
+            a
         };
-        if triangle == Triangle::Upper || (triangle == Triangle::Both && !a.is_col_major()) {
+        let seen = load_lower(f.padded(), lower, triangle == Triangle::Both);
+        if triangle == Triangle::Upper {
             f.padded().conjugate();
         }
         // The pass shows only that something is wrong. Another finds the place.
@@ -173,19 +170,32 @@ impl<T: Scalar> Factorization<T> {
         Ok((f, seen.size))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn padded(&mut self) -> MatMut<'_, T> {
         self.padding.view_mut(&mut self.memory)
     }
 
-    /// The padded matrix, and the pivots.
-    #[inline]
-    pub(super) fn parts(&mut self) -> (MatMut<'_, T>, &mut [u32]) {
-        (self.padding.view_mut(&mut self.memory), &mut self.pivots)
+    /// The padded matrix, what is beside the diagonal of D, and the pivots.
+    #[inline(always)]
+    pub(super) fn parts(&mut self) -> (MatMut<'_, T>, &mut [T], &mut [u32]) {
+        let (padded, lists) = self.memory.split_at_mut(self.padding.len());
+        let (beside, pivots) = lists.split_at_mut(self.steps);
+        (
+            self.padding.view_mut(padded),
+            beside,
+            scratch::indices_mut(pivots),
+        )
+    }
+
+    /// The last two of those.
+    #[inline(always)]
+    pub(super) fn lists(&self) -> (&[T], &[u32]) {
+        let (beside, pivots) = self.memory[self.padding.len()..].split_at(self.steps);
+        (beside, scratch::indices(pivots))
     }
 
     /// The matrix that holds the factors.
-    #[inline]
+    #[inline(always)]
     pub(super) fn entries(&self) -> MatRef<'_, T> {
         let stored = self.padding.view(&self.memory);
         let stored = stored.block(..self.order, ..self.order);
@@ -209,7 +219,7 @@ impl<T: Scalar> Factorization<T> {
     /// Where each row of the factors' product is in A.
     pub(super) fn permutation(&self) -> Result<Vec<usize>> {
         let mut order = listed(0..self.order)?;
-        self.pivots
+        (self.lists().1)
             .iter()
             .enumerate()
             .for_each(|(k, &i)| order.swap(k, i as usize));
@@ -218,7 +228,7 @@ impl<T: Scalar> Factorization<T> {
 
     #[inline(always)]
     pub(super) fn factors(&self) -> Result<Factors<'_, T>> {
-        let (a, pivots) = (self.entries(), &self.pivots[..]);
+        let (a, (beside, pivots)) = (self.entries(), self.lists());
         Ok(match self.kind {
             Kind::Lu { .. } => Factors::of_lu(a, pivots),
             Kind::Cholesky { rank } if rank < self.order => {
@@ -227,7 +237,7 @@ impl<T: Scalar> Factorization<T> {
                 });
             }
             Kind::Cholesky { .. } => Factors::of_cholesky(Triangular::lower(a), pivots),
-            Kind::Ldlt { ref beside, .. } => Factors::of_ldlt(a, beside, pivots),
+            Kind::Ldlt => Factors::of_ldlt(a, beside, pivots),
         })
     }
 
@@ -286,12 +296,16 @@ impl<T: Scalar> Factorization<T> {
     /// If it overflows, a pivoted Cholesky factorization stopped short of full rank, or memory runs out.
     pub fn inverse(&self) -> Result<Mat<T>, Error> {
         let (f, mut inverse) = (self.factors()?, matrix(self.order, self.order)?);
-        f.inverse_into(inverse.view_mut())?;
-        if self.unit == T::Real::ONE {
-            return Ok(inverse);
-        }
+        Self::invert(&f, inverse.view_mut());
         rescale(inverse.view_mut(), T::Real::ONE / self.unit);
         finite(inverse)
+    }
+
+    fn invert(f: &Factors<'_, T>, x: MatMut<'_, T>) {
+        fn run<T: Scalar>(f: &Factors<'_, T>, x: MatMut<'_, T>) {
+            f.invert(x)
+        }
+        precompiled!(Scalar: run(f: &'a Factors<'a, T>, x: MatMut<'a, T>) -> ())
     }
 
     /// The determinant of A. It is infinite or zero if it is out of the type's range, as that of a large
@@ -336,31 +350,14 @@ impl<T: Scalar> Factorization<T> {
             return Scalar::ZERO;
         };
         let (norm, scale) = match self.kind {
-            Kind::Lu { norm } | Kind::Ldlt { norm, .. } => {
+            Kind::Lu { norm } => {
                 let scale = norm.sqrt().binade();
                 (norm / scale, scale)
             }
-            Kind::Cholesky { .. } => norm_of_square(self.entries(), x),
+            _ => f.estimate_symmetric_norm(x),
         };
         f.estimate_condition(norm, scale, x)
     }
-}
-
-/// An estimate of ‖L·Lᴴ‖₁, as a multiple of L's unit, and that unit. It stays right when L is updated,
-/// as a stored norm would not.
-fn norm_of_square<T: Scalar>(l: MatRef<'_, T>, x: &mut [T]) -> (T::Real, T::Real) {
-    let unit = l.largest_part().binade();
-    let norm = estimate_norm_1(x, |x, _| {
-        // In these orders, each product overwrites only entries that it has finished with.
-        for j in 0..x.len() {
-            x[j] = dot(&l.col(j)[j..], &x[j..]).over(unit);
-        }
-        for j in (0..x.len()).rev() {
-            let weight = core::mem::take(&mut x[j]);
-            add_scaled(&mut x[j..], weight, &l.col(j)[j..]);
-        }
-    });
-    (norm, unit)
 }
 
 impl<T: Scalar> Clone for Factorization<T> {
@@ -368,12 +365,7 @@ impl<T: Scalar> Clone for Factorization<T> {
         let mut memory =
             Buffer::try_new(self.memory.len()).expect("the copy does not fit in memory");
         memory.copy_from_slice(&self.memory);
-        Self {
-            memory,
-            kind: self.kind.clone(),
-            pivots: self.pivots.clone(),
-            ..*self
-        }
+        Self { memory, ..*self }
     }
 }
 
@@ -382,7 +374,7 @@ impl<T: Scalar> fmt::Debug for Factorization<T> {
         let mut fields = f.debug_struct("Factorization");
         fields
             .field("factors", &self.entries())
-            .field("pivots", &self.pivots)
+            .field("pivots", &self.lists().1)
             .finish_non_exhaustive()
     }
 }

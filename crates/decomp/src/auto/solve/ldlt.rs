@@ -7,9 +7,8 @@ use core_mat::{Mat, MatRef, Real, Scalar, precompiled};
 use super::factorization::{Factorization, Kind, finite, is_a_factorization, rescale, safe_unit};
 use crate::door::error::{Error, Result};
 use crate::door::input::Triangle;
-use crate::door::memory::{buffer, matrix, vector};
+use crate::door::memory::{buffer, matrix};
 use crate::factor::ldlt::{BlockDiagonal, check_result, factor, scratch_len};
-use crate::factor::load::norm_of_lower;
 
 /// P·A·Pᵀ = L·D·Lᵀ, from [`ldlt`](fn@ldlt). Its methods for solving are those of [`Factorization`].
 #[derive(Clone, Debug)]
@@ -35,20 +34,13 @@ pub fn ldlt<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Ldlt<T>, Error
 fn run<T: Scalar>(a: MatRef<'_, T>, triangle: Triangle) -> Result<Ldlt<T>> {
     let n = a.ncols();
     let (mut f, largest) = Factorization::of_symmetric(a, triangle, n)?;
-    let unit = safe_unit(largest * T::Real::from_usize(n));
-    rescale(f.padded(), T::Real::ONE / unit);
-    let (mut beside, mut memory) = (vector(n)?, buffer(scratch_len(n))?);
-
-    let norm = norm_of_lower(f.padded().view(), (largest / unit).binade(), &mut memory);
-    let (padded, pivots) = f.parts();
-    factor(
-        padded.into_block(..n, ..n),
-        &mut beside,
-        pivots,
-        memory.scratch(),
-    );
-    check_result(f.entries(), &beside, &f.pivots)?;
-    (f.kind, f.unit) = (Kind::Ldlt { norm, beside }, unit);
+    (f.kind, f.unit) = (Kind::Ldlt, safe_unit(largest * T::Real::from_usize(n)));
+    let (factor_of_a, mut memory) = (T::Real::ONE / f.unit, buffer(scratch_len(n))?);
+    let (mut padded, beside, pivots) = f.parts();
+    rescale(padded.reborrow(), factor_of_a);
+    let mut ld = padded.into_block(..n, ..n);
+    factor(ld.reborrow(), beside, pivots, memory.scratch());
+    check_result(ld.view(), beside, pivots)?;
     Ok(Ldlt(f))
 }
 
@@ -63,11 +55,7 @@ impl<T: Scalar> Ldlt<T> {
     }
 
     fn blocks(&self) -> BlockDiagonal<'_, T> {
-        let beside = match &self.0.kind {
-            Kind::Ldlt { beside, .. } => &beside[..],
-            _ => &[],
-        };
-        BlockDiagonal::new(self.entries(), beside)
+        BlockDiagonal::new(self.entries(), self.lists().0)
     }
 
     /// A copy of L: lower triangular, with ones on its diagonal.

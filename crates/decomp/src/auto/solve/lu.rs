@@ -9,7 +9,7 @@ use crate::door::error::{Error, Result};
 use crate::door::input::{order_of, unit_of};
 use crate::door::memory::copy;
 use crate::factor::load::{load, load_rows};
-use crate::factor::lu::{plain, rows};
+use crate::factor::lu::{plain, rows, unmoved};
 use crate::factor::tiles::is_plain;
 
 /// P·A = L·U, from [`lu`](fn@lu). Its methods for solving are those of [`Factorization`].
@@ -38,6 +38,15 @@ pub fn lu<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Lu<T>, Error> {
 fn factor<T: Scalar>(a: MatRef<'_, T>) -> Result<Lu<T>> {
     let n = order_of(a)?;
     let mut f = Factorization::new(n, n, Kind::Lu { norm: Scalar::ZERO })?;
+    if unmoved::suits::<T>(n) {
+        f.is_transposed = true;
+        let (padded, _, pivots) = f.parts();
+        let (first_zero, norm) = unmoved::factor(padded, Some(a), pivots);
+        if safe_unit(norm) == T::Real::ONE {
+            finish(&mut f, norm, first_zero)?;
+            return Ok(Lu(f));
+        }
+    }
     f.is_transposed = !is_plain(n);
     let mut norm = match f.is_transposed {
         true => load_rows(f.padded(), a),
@@ -56,11 +65,17 @@ fn factor<T: Scalar>(a: MatRef<'_, T>) -> Result<Lu<T>> {
 /// Factors the matrix that `f` holds, which has this 1-norm. It is transposed unless its order [`is_plain`].
 #[inline(always)]
 pub(super) fn eliminate<T: Scalar>(f: &mut Factorization<T>, norm: T::Real) -> Result {
-    let (padded, pivots) = f.parts();
+    let (padded, _, pivots) = f.parts();
     let first_zero = match pivots.len() {
         n if is_plain(n) => plain(padded.into_block(..n, ..n), pivots),
         n => rows::factor(padded, (n, n), pivots)?,
     };
+    finish(f, norm, first_zero)
+}
+
+/// Fails if the factors overflowed or are singular.
+#[inline(always)]
+fn finish<T: Scalar>(f: &mut Factorization<T>, norm: T::Real, first_zero: Option<usize>) -> Result {
     f.kind = Kind::Lu { norm };
     // Every entry of L and U has a part in some pivot.
     let u = f.entries();

@@ -10,11 +10,14 @@
 //! It is left-looking, so an entry is written once, and stays in the cache of the core that wrote it. Only
 //! the band above goes to the other cores.
 
+use core_mat::simd::HAS_SIMD;
 use core_mat::{MatMut, MatRef, Scalar, threads};
 
+use super::short;
 use super::tiled::{self, Band};
 use crate::door::error::Result;
-use crate::factor::tiles::{WIDTH, strip_height, unshared_order};
+use crate::factor::short::is_short;
+use crate::factor::tiles::{WIDTH, banded_order, strip_height, unshared_order};
 use crate::tuning;
 
 /// The most bands. A larger matrix has higher ones.
@@ -26,14 +29,22 @@ enum Task<'a, T> {
     Clear(MatMut<'a, T>),
 }
 
-/// [`tiled::factor`], with threads from the order at which they repay moving it between caches.
+/// Whether a padded matrix of this order is factored here.
 #[inline]
+pub(crate) fn suits<T>(order: usize) -> bool {
+    HAS_SIMD && (1..=banded_order::<T>()).contains(&order)
+}
+
+/// [`tiled::factor`], or its short form, with threads from the order at which they repay moving it between caches.
+#[inline(always)]
 pub(crate) fn factor<T: Scalar>(
-    l: MatMut<'_, T>,
+    mut l: MatMut<'_, T>,
     n: usize,
     source: Option<MatRef<'_, T>>,
 ) -> Result {
-    if n <= unshared_order::<T>() {
+    if is_short(n) && short::factor(l.block_mut(..n, ..n), source) {
+        Ok(())
+    } else if n <= unshared_order::<T>() {
         tiled::factor(l, n, source)
     } else {
         in_bands(l, n, source)

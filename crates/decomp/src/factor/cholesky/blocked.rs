@@ -35,7 +35,7 @@ pub(super) fn in_cache<T: Scalar>(mut a: MatMut<'_, T>) -> Result {
 pub(super) fn by_transpose<T: Scalar>(mut a: MatMut<'_, T>) -> Option<Result> {
     let n = a.ncols();
     with_padded(Padding::of::<T>(n, n), |mut l| {
-        load_lower(l.reborrow(), a.view().t(), None);
+        load_lower(l.reborrow(), a.view().t(), false);
         super::factor_padded(l.reborrow(), n)?;
         for (first, mut strip) in a.reborrow().col_strips(16) {
             let u = l.view().block(first..first + strip.ncols(), ..n).t();

@@ -29,6 +29,8 @@ pub(crate) mod pivoted;
 #[cfg(feature = "alloc")]
 pub(crate) mod shifted;
 #[cfg(feature = "alloc")]
+mod short;
+#[cfg(feature = "alloc")]
 mod tiled;
 pub(crate) mod update;
 
@@ -123,9 +125,9 @@ fn factor_upper<T: Scalar>(a: MatMut<'_, T>) -> Result {
 /// [`factor`] for a matrix of order `n` that is already padded.
 #[cfg(feature = "alloc")]
 pub(crate) fn factor_padded<T: Scalar>(a: MatMut<'_, T>, n: usize) -> Result {
-    if is_plain(n) || n > banded_order::<T>() {
-        factor(a.into_block(..n, ..n))
-    } else {
+    if banded::suits::<T>(n) {
         banded::factor(a, n, None)
+    } else {
+        factor(a.into_block(..n, ..n))
     }
 }

@@ -9,15 +9,22 @@ use core_mat::kernels::mirror_lower;
 use core_mat::threads::{self, Direction};
 use core_mat::{MatMut, Scalar};
 
-use super::Factors;
+use super::{Factors, Wanted};
 use crate::door::exchanges::{pass_work, swap_cols_in_turn, swap_rows};
+use crate::factor::short::is_short;
 use crate::tuning;
 
 impl<T: Scalar> Factors<'_, T> {
     /// X ← A⁻¹, with no checks.
     pub(crate) fn invert(&self, mut x: MatMut<'_, T>) {
+        if is_short(self.order) {
+            super::short::solve(self, Wanted::Inverse, x.reborrow());
+            return if self.is_symmetric {
+                mirror_lower(x)
+            };
+        }
         #[cfg(feature = "alloc")]
-        let is_done = super::strips::solve(self, super::strips::Wanted::Inverse, x.reborrow());
+        let is_done = super::strips::solve(self, Wanted::Inverse, x.reborrow());
         #[cfg(not(feature = "alloc"))]
         let is_done = false;
         if !is_done {

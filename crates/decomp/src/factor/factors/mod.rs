@@ -5,6 +5,7 @@
 
 mod inverse;
 mod operations;
+mod short;
 #[cfg(feature = "alloc")]
 mod strips;
 
@@ -16,6 +17,15 @@ use crate::door::input::{Triangle, check_argument, check_shape, order_of};
 use crate::factor::determinant::LogDeterminant;
 use crate::factor::ldlt::BlockDiagonal;
 use crate::factor::triangular::Triangular;
+
+/// What is solved for.
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    /// X ← A⁻¹·X.
+    Solution,
+    /// X ← A⁻¹.
+    Inverse,
+}
 
 /// A view of the factors of a square matrix A, in memory that the caller owns. It needs no allocator.
 ///

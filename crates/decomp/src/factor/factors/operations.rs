@@ -3,7 +3,7 @@
 use core_mat::threads::Direction;
 use core_mat::{MatMut, MatRef, Real, Scalar};
 
-use super::Factors;
+use super::{Factors, Wanted};
 use crate::door::error::{Error, Result};
 use crate::door::exchanges::{origin, swap_cols_in_turn, swap_rows};
 use crate::door::input::{Triangle, unit_of};
@@ -11,18 +11,20 @@ use crate::door::triangle::check_triangle;
 use crate::factor::condition::{Product, estimate_norm_1};
 use crate::factor::determinant::Determinant;
 use crate::factor::ldlt::BlockDiagonal;
+use crate::factor::short::is_short;
 use crate::factor::triangular::Triangular;
 
 impl<'a, T: Scalar> Factors<'a, T> {
     /// X ← A⁻¹·X = Qᵀ·U⁻¹·D⁻¹·L⁻¹·P·X, with no checks.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn solve(&self, x: MatMut<'_, T>) {
+        if is_short(self.order) && x.ncols() <= 32 {
+            return super::short::solve(self, Wanted::Solution, x);
+        }
         #[cfg(feature = "alloc")]
         let mut x = x;
         #[cfg(feature = "alloc")]
-        if x.ncols() > 3
-            && super::strips::solve(self, super::strips::Wanted::Solution, x.reborrow())
-        {
+        if x.ncols() > 3 && super::strips::solve(self, Wanted::Solution, x.reborrow()) {
             return;
         }
         self.solve_in_turn(x);
@@ -106,6 +108,34 @@ impl<'a, T: Scalar> Factors<'a, T> {
         } else {
             Scalar::ZERO
         }
+    }
+
+    /// An estimate of ‖L·D·Lᴴ‖₁, as a multiple of a unit near its square root, and that unit. It costs a
+    /// factorization nothing, and stays right when L is updated, as a stored norm would not.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn estimate_symmetric_norm(&self, x: &mut [T]) -> (T::Real, T::Real) {
+        use core_mat::kernels::{add_scaled, dot};
+        let l = self.lower.expect("a symmetric factorization has an L");
+        let unit = match self.middle {
+            Some(d) => d.largest_part().sqrt().binade(),
+            None => l.entries.largest_part().binade(),
+        };
+        let own = |j: usize| if l.is_unit { T::ONE } else { l.at(j, j) };
+        let norm = estimate_norm_1(x, |x, _| {
+            // In these orders, each product overwrites only entries that it has finished with.
+            for j in 0..x.len() {
+                x[j] = (own(j) * x[j] + dot(&l.entries.col(j)[j + 1..], &x[j + 1..])).over(unit);
+            }
+            if let Some(d) = self.middle {
+                d.multiply(x);
+            }
+            for j in (0..x.len()).rev() {
+                let weight = x[j];
+                add_scaled(&mut x[j + 1..], weight, &l.entries.col(j)[j + 1..]);
+                x[j] *= own(j);
+            }
+        });
+        (norm, unit)
     }
 
     /// A lower bound on ‖A⁻¹‖₁, by one step of the power method. It is not finite if a solution is not.

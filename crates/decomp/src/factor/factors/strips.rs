@@ -7,22 +7,13 @@ use core_mat::kernels::copy_scaled_in;
 use core_mat::simd::{self, Lanes};
 use core_mat::{MatMut, Scalar, dispatch, threads};
 
-use super::Factors;
+use super::{Factors, Wanted};
 use crate::door::exchanges::swap_cols;
 use crate::factor::load::unchanged;
 use crate::factor::tiles::{WIDTH, for_tiles, strip_height, with_memory};
 use crate::tuning;
 
-/// What is solved for.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Wanted {
-    /// X ← A⁻¹·X.
-    Solution,
-    /// X ← U⁻¹·D⁻¹·L⁻¹.
-    Inverse,
-}
-
-/// Does that, if the sizes and the pivots suit this form. Says whether it did.
+/// Finds what is `wanted`, but for the exchanges of an inverse, if the sizes and the pivots suit this form. Says whether it did.
 pub(super) fn solve<T: Scalar>(f: &Factors<'_, T>, wanted: Wanted, x: MatMut<'_, T>) -> bool {
     let (n, triangles) = (f.order, || [&f.lower, &f.upper].into_iter().flatten());
     let is_by_rows = triangles().all(|t| t.entries.t().is_col_major());

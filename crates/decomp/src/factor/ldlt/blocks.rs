@@ -1,5 +1,6 @@
 //! The D of L·D·Lᴴ, which has blocks of order 1 and 2 on its diagonal.
 
+use core_mat::simd::Lanes;
 use core_mat::{MatMut, MatRef, Scalar};
 
 /// A block b·[p d̄; d q] of D, with |d| = 1. The rule keeps |p·q| under α², so p·q − 1 does not cancel.
@@ -37,6 +38,16 @@ impl<T: Scalar> Pair<T> {
         (
             (x.times(self.q) - self.d.conj() * y).over(divisor),
             (y.times(self.p) - self.d * x).over(divisor),
+        )
+    }
+
+    /// The same in each lane.
+    #[inline(always)]
+    pub fn solve_lanes<V: Lanes<T>>(self, x: V, y: V) -> (V, V) {
+        let (d, divisor) = (V::splat(self.d), V::splat(T::from_real(self.b * self.gap)));
+        (
+            (x.mul_parts(V::splat_parts(self.q)) - d.conj() * y) / divisor,
+            (y.mul_parts(V::splat_parts(self.p)) - d * x) / divisor,
         )
     }
 }
@@ -116,6 +127,27 @@ impl<'a, T: Scalar> BlockDiagonal<'a, T> {
                 k += 1;
             }
         }
+    }
+
+    /// x ← D·x.
+    #[cfg(feature = "alloc")]
+    pub fn multiply(self, x: &mut [T]) {
+        let mut from_above = T::ZERO;
+        for k in 0..x.len() {
+            let (own, below) = (x[k], x.get(k + 1).copied().unwrap_or(T::ZERO));
+            x[k] = from_above + own.times(self.single(k)) + self.beside[k].conj() * below;
+            from_above = self.beside[k] * own;
+        }
+    }
+
+    /// The largest real or imaginary part.
+    #[cfg(feature = "alloc")]
+    pub fn largest_part(self) -> T::Real {
+        let on = (0..self.beside.len()).map(|k| self.single(k).abs());
+        on.fold(
+            MatRef::from(self.beside).largest_part(),
+            core_mat::Real::max,
+        )
     }
 
     /// The first block that is zero.

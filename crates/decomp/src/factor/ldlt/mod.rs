@@ -30,7 +30,6 @@
 //! ```
 
 mod blocks;
-mod live_rows;
 mod panel;
 mod rule;
 mod unmoved;
@@ -47,10 +46,9 @@ use crate::door::exchanges::{origin, pass_work, swap_rows};
 use crate::door::input::{Triangle, check_scratch, check_shape};
 use crate::door::triangle::check_in_place;
 use crate::tuning;
-use core_mat::simd::HAS_SIMD;
-use live_rows::suits;
+use core_mat::simd::{HAS_SIMD, lanes};
 use panel::Panel;
-use unmoved::Square;
+use unmoved::{Square, suits};
 
 /// Factors the lower triangle of `a`, a panel at a time. The rest is updated after each, by a matrix product.
 pub(crate) fn factor<T: Scalar>(
@@ -63,10 +61,12 @@ pub(crate) fn factor<T: Scalar>(
     let diagonal = scratch.zeros(vector_len(n));
     (0..n).for_each(|k| diagonal[k] = T::from_real(a[(k, k)].re()));
     if HAS_SIMD && suits::<T>(n) {
-        let whole = scratch.matrix(diagonal.len(), n);
+        let side = n.next_multiple_of(lanes::<T>());
+        let (whole, l) = (scratch.matrix(side, side), scratch.matrix(side, n));
         return Square {
             a,
             whole,
+            l,
             diagonal,
             beside,
             pivots,
@@ -120,7 +120,10 @@ pub const fn scratch_len(order: usize) -> usize {
     let cols = panel_len(order, tuning::TUNED.pivoted_panel);
     let most = tuning::TUNED.unmoved_order;
     let small = if order < most { order } else { most };
-    let (panel, square) = (matrix_len(order, cols), matrix_len(small, small));
+    let (panel, square) = (
+        matrix_len(order, cols),
+        2 * matrix_len(small, vector_len(small)),
+    );
     let larger = if HAS_SIMD && square > panel {
         square
     } else {

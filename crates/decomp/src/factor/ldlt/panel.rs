@@ -252,7 +252,7 @@ fn divide<T: Scalar>(x: &mut [T], pivot: T::Real) {
 
 /// Copies column j of the Hermitian `a` from row k on, and zeros after it.
 #[inline(always)]
-pub(super) fn gather<T: Scalar, V: Lanes<T>>(x: &mut [T], a: MatRef<'_, T>, k: usize, j: usize) {
+fn gather<T: Scalar, V: Lanes<T>>(x: &mut [T], a: MatRef<'_, T>, k: usize, j: usize) {
     let (col, row) = (a.col(j), a.block(j..=j, k..j));
     for_aligned_chunks::<T, V>(
         j,

@@ -36,6 +36,8 @@ mod panel;
 pub(crate) mod rows;
 #[cfg(feature = "alloc")]
 mod tiled;
+#[cfg(feature = "alloc")]
+pub(crate) mod unmoved;
 
 use core_mat::{MatMut, Scalar, precompiled};
 

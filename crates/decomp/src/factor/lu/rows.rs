@@ -6,7 +6,7 @@
 use core_mat::{MatMut, Scalar, simd};
 
 use super::blocked::Panels;
-use super::{panel, tiled};
+use super::{panel, tiled, unmoved};
 use crate::door::error::{Error, Result};
 use crate::factor::load::load_rows;
 use crate::factor::tiles::{Padding, is_plain, unshared_order, with_padded};
@@ -28,6 +28,9 @@ pub(crate) fn factor<T: Scalar>(
     (m, n): (usize, usize),
     pivots: &mut [u32],
 ) -> Result<Option<usize>> {
+    if m == n && unmoved::suits::<T>(n) {
+        return Ok(unmoved::factor(rows, None, pivots).0);
+    }
     if m.max(n) <= unshared_order::<T>() {
         return Ok(tiled::factor(rows, m, pivots));
     }
@@ -41,7 +44,8 @@ pub(super) fn by_transpose<T: Scalar>(
     pivots: &mut [u32],
 ) -> Option<Option<usize>> {
     let (m, n) = a.shape();
-    if is_plain(m.min(n)) {
+    let is_unmoved = m == n && unmoved::suits::<T>(n);
+    if is_plain(m.min(n)) && !is_unmoved {
         return None;
     }
     if m == n && n > unshared_order::<T>() {
@@ -52,8 +56,12 @@ pub(super) fn by_transpose<T: Scalar>(
         return Some(first_zero);
     }
     with_padded(padding::<T>(n, m), |mut rows| {
-        load_rows(rows.reborrow(), a.view());
-        let first_zero = factor(rows.reborrow(), (m, n), pivots).ok()?;
+        let first_zero = if is_unmoved {
+            unmoved::factor(rows.reborrow(), Some(a.view()), pivots).0
+        } else {
+            load_rows(rows.reborrow(), a.view());
+            factor(rows.reborrow(), (m, n), pivots).ok()?
+        };
         a.copy_from(rows.view().block(..n, ..m).t());
         Some(first_zero)
     })?
