@@ -68,8 +68,16 @@ fn largest_entry<T: Real>(a: MatRef<'_, T>) -> T {
         return T::ZERO;
     }
     if HAS_SIMD {
-        let largest = T::from_f64(in_parts(Measure::Largest, a));
-        if largest.is_finite() {
+        let (largest, is_finite) = match a.as_slice() {
+            // For so few numbers, reaching the kernel would be most of the time.
+            Some(few) if few.len() <= 32 => {
+                few.iter().fold((T::ZERO, true), |(largest, all), x| {
+                    (Real::max(largest, x.abs()), all & x.is_finite())
+                })
+            }
+            _ => (T::from_f64(in_parts(Measure::Largest, a)), true),
+        };
+        if is_finite && largest.is_finite() {
             return largest;
         }
     }

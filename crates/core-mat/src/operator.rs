@@ -60,6 +60,13 @@ pub trait Operator<T: Scalar> {
         false
     }
 
+    /// Whether [`try_apply_gram`](Self::try_apply_gram) reads a dense matrix once, where it lies. That is then worth
+    /// more than the shorter vectors of a wide one's transpose.
+    #[doc(hidden)]
+    fn is_read_by_rows(&self) -> bool {
+        false
+    }
+
     /// [`apply`](Self::apply), or `None` if that needs memory that cannot be had.
     #[doc(hidden)]
     fn try_apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> Option<()> {
@@ -183,6 +190,9 @@ impl<T: Scalar, A: Operator<T> + ?Sized> Operator<T> for &A {
     }
     fn try_apply_gram(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> bool {
         A::try_apply_gram(self, y, x)
+    }
+    fn is_read_by_rows(&self) -> bool {
+        A::is_read_by_rows(self)
     }
     fn storage(&self) -> Storage<'_, T> {
         A::storage(self)

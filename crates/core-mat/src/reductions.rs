@@ -19,7 +19,16 @@ const RUN: usize = 4096;
 impl<T: Scalar> MatRef<'_, T> {
     /// The sum of the entries.
     pub fn sum(self) -> T {
-        self.part_by_part(|a| Real::from_f64(a.total()))
+        match self.along_memory() {
+            a if a.has_complex_runs() => Wide::sum((0..a.cols).map(|j| sum_of_runs(a.col(j)))),
+            _ => self.part_by_part(|a| Real::from_f64(a.total())),
+        }
+    }
+
+    /// Whether the columns are complex, and are better added up whole than a part at a time.
+    #[inline(always)]
+    fn has_complex_runs(self) -> bool {
+        T::IS_COMPLEX && self.is_col_major() && self.rows >= 16
     }
 
     /// The mean of the entries. It is NaN if there are none.
@@ -95,6 +104,26 @@ impl<T: Real> MatRef<'_, T> {
     }
 }
 
+fn sum_of_runs<T: Scalar>(x: &[T]) -> T {
+    #[inline(always)]
+    fn run<T: Scalar, V: Lanes<T>>(x: &[T]) -> T {
+        let mut sums = [V::zero(); 4];
+        for_chunks_by_four::<T, V>(
+            x.len(),
+            #[inline(always)]
+            |k, at| sums[k] = sums[k] + at.load(x),
+        );
+        total(sums)
+    }
+    fn all<T: Scalar>(x: &[T]) -> T {
+        Wide::sum(
+            x.chunks(RUN)
+                .map(|x| dispatch!(Scalar: run(x: &'a [T]) -> T)),
+        )
+    }
+    precompiled!(Scalar: all(x: &'a [T]) -> T)
+}
+
 /// Writes the sum of each column.
 #[cfg(feature = "alloc")]
 fn sum_columns<T: Real>(sums: &mut [T], a: MatRef<'_, T>) {
@@ -122,6 +151,9 @@ impl<T: Scalar> MatRef<'_, T> {
             _ if self.is_empty() => {}
             // Each part has a column of its own.
             Some(parts) => sum_columns(T::parts_mut(&mut sums), parts.t()),
+            None if self.has_complex_runs() => {
+                (0..self.cols).for_each(|j| sums[j] = sum_of_runs(self.col(j)))
+            }
             None => {
                 let [re, im] = [self.re(), self.im()].map(MatRef::column_sums);
                 (0..self.cols).for_each(|j| sums[j] = T::from_parts(re[j], im[j]));

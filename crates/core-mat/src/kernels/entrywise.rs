@@ -7,7 +7,7 @@
 use super::copy::{band, copy_scaled, for_each_line, for_each_strip};
 use super::squares::{by_squares, fills_squares, skew};
 use crate::buffer::{STACK_LEN, with_buffer};
-use crate::simd::{HAS_SIMD, Lanes};
+use crate::simd::{HAS_SIMD, Lanes, prefetch_far};
 use crate::{MatMut, MatRef, Scalar, dispatch, precompiled, threads, tuning};
 
 /// The ∘ of A ∘ B.
@@ -114,19 +114,27 @@ impl<T: Scalar> Entrywise<'_, T> {
         let (Self { a, b, .. }, c) = (&self, self.c.view());
         let (a, b, across) = (*a, *b, c.col_stride);
         let (c, guide) = (self.c.address(0, 0), if a.lies_by_rows() { a } else { b });
+        let is_far = HAS_SIMD && !guide.lies_by_rows();
+        let ahead = [a, b].map(|x| x.col_stride.wrapping_mul(2));
         with_operation!(self.operation, |f| for_each_line(
             guide,
             |i, j, (down, right), len| {
                 let (x, y) = (a.address(i, j), b.address(i, j));
                 let z = c.wrapping_offset(i as isize + j as isize * across);
                 let [dx, dy] = [a, b].map(|a| down * a.row_stride + right * a.col_stride);
-                for k in 0..len as isize {
-                    // SAFETY: the line lies within the shape, which is that of all three.
-                    unsafe {
-                        z.offset(k * (down + right * across))
-                            .write(f(*x.offset(k * dx), *y.offset(k * dy)))
-                    };
+                // SAFETY: k is within the line, which lies within the shape of all three.
+                let entry = |k: isize| unsafe {
+                    z.offset(k * (down + right * across))
+                        .write(f(*x.offset(k * dx), *y.offset(k * dy)))
+                };
+                // A tile's lines are too short for the processor to start fetching ahead by itself.
+                let fours = if is_far { len as isize / 4 } else { 0 };
+                for k in (0..fours).map(|k| 4 * k) {
+                    prefetch_far(x.wrapping_offset(k * dx).wrapping_offset(ahead[0]));
+                    prefetch_far(y.wrapping_offset(k * dy).wrapping_offset(ahead[1]));
+                    (0..4).for_each(|step| entry(k + step));
                 }
+                (4 * fours..len as isize).for_each(entry);
             }
         ))
     }

@@ -64,11 +64,12 @@ fn in_strips<T: Scalar>(y: &mut [T], alpha: T, a: ConjRef<'_, T>, x: &[T]) {
         Walk::through(a.stored()),
         threads::work([a.nrows(), a.ncols(), threads::PASS * T::PARTS]),
     );
-    let height = a
-        .nrows()
-        .div_ceil(threads::count(work))
-        .next_multiple_of(16);
     let add = |y: &mut [T], a: ConjRef<'_, T>, x: &[T]| dispatch!(Scalar: strip(y: &'a mut [T], alpha: T, a: ConjRef<'a, T>, x: &'a [T], walk: Walk));
+    let threads = threads::count(work);
+    if HAS_SIMD && threads == 1 && x.len() <= 4 * RUN {
+        return add(y, a, x);
+    }
+    let height = a.nrows().div_ceil(threads).next_multiple_of(16);
     threads::for_each(work, y.chunks_mut(height).enumerate(), |(k, y)| {
         let a = a.rows(k * height..k * height + y.len());
         if !cfg!(feature = "alloc") || x.len() <= 4 * RUN {

@@ -58,6 +58,10 @@ impl<T: Real, W: Real> Operator<W> for MappedMat<'_, T, W> {
         self.t().apply(y, x);
     }
 
+    fn is_read_by_rows(&self) -> bool {
+        !self.is_transposed && self.long_rows().is_some()
+    }
+
     /// Each band of rows serves both products while it is in the cache.
     fn try_apply_gram(&self, mut y: MatMut<'_, W>, x: MatRef<'_, W>) -> bool {
         assert_product(&y, (self.shape().1, self.shape().1), x);
@@ -76,7 +80,7 @@ impl<T: Real, W: Real> Operator<W> for MappedMat<'_, T, W> {
     }
 }
 
-impl<T: Real, W: Real> MappedMat<'_, T, W> {
+impl<'a, T: Real, W: Real> MappedMat<'a, T, W> {
     /// Y ← Z·X for one row of the data, which would leave most of a product's registers empty. The
     /// benchmark row `transform-row` pays for it.
     fn try_one_row(self, mut y: MatMut<'_, W>, x: MatRef<'_, W>) -> Option<()> {
@@ -89,17 +93,19 @@ impl<T: Real, W: Real> MappedMat<'_, T, W> {
         Some(())
     }
 
-    /// Forms a `product` of the data with a few vectors, if it can be read where it lies: long contiguous
-    /// rows of the type `W`, with no factors. The columns' scales then move to the vectors, and no tile is
-    /// written. The benchmark row `pca` 10000×5000 pays for it, and takes nearly twice as long by tiles.
-    fn try_thin(self, product: Product, mut y: MatMut<'_, W>, x: MatRef<'_, W>) -> Option<()> {
+    /// The data, if it is long contiguous rows of the type `W`, with no factors.
+    fn long_rows(self) -> Option<MatRef<'a, W>> {
         let ((m, n), tuning) = (self.size, tuning::get());
-        let suits = self.factors.is_none()
-            && m >= tuning.thin_order
-            && n >= tuning.tile_side
-            && (2..=thin::MOST_VECTORS).contains(&x.ncols());
-        let a = same_type::<T, W>(self.dense().filter(|a| suits && a.t().is_col_major())?)?;
+        let suits = self.factors.is_none() && m >= tuning.thin_order && n >= tuning.tile_side;
+        same_type::<T, W>(self.dense().filter(|a| suits && a.t().is_col_major())?)
+    }
 
+    /// Forms a `product` of such rows with a few vectors, reading them where they lie. The columns' scales then
+    /// move to the vectors, and no tile is written. The benchmark row `pca` 10000×5000 pays for it, and takes nearly
+    /// twice as long by tiles.
+    fn try_thin(self, product: Product, mut y: MatMut<'_, W>, x: MatRef<'_, W>) -> Option<()> {
+        let a = (self.long_rows()).filter(|_| (2..=thin::MOST_VECTORS).contains(&x.ncols()))?;
+        let n = a.ncols();
         let mut memory = Buffer::try_for_matrix(n, 3)?;
         let mut steps = memory.matrix(n, 3);
         let ([shift, remainder, scale], map) = (steps.cols_mut([0, 1, 2]), self.map);

@@ -4,8 +4,8 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::arithmetic::Operand;
-use crate::kernels::Operation;
-use crate::{Mat, MatRef, Scalar};
+use crate::kernels::{Operation, copy_scaled};
+use crate::{Mat, MatMut, MatRef, Scalar, threads};
 
 impl<T: Scalar> MatRef<'_, T> {
     /// A copy that owns its entries.
@@ -109,7 +109,13 @@ impl<T: Scalar> MatRef<'_, T> {
     /// numbers to real ones does not compile: take [`re`](Self::re), or [`map`](Self::map) them.
     #[doc(alias = "astype")]
     pub fn cast<U: Scalar>(self) -> Mat<U> {
-        self.map(crate::scalar::cast::<T, U>)
+        let cast = crate::scalar::cast::<T, U>;
+        if self.lies_by_rows() {
+            return from_shared_bands(self.shape(), &|rows| {
+                self.rows(rows).t().map_by_columns(cast)
+            });
+        }
+        self.map_by_columns(cast)
     }
 
     /// These rows, in this order. Panics if one is out of range.
@@ -118,7 +124,7 @@ impl<T: Scalar> MatRef<'_, T> {
         assert!(rows.iter().all(|&i| i < self.rows), "row out of range");
         let shape = (rows.len(), self.cols);
         if self.lies_by_rows() && self.cols >= 8 {
-            return from_bands(shape, &mut |band| self.t().select_cols(&rows[band]));
+            return from_shared_bands(shape, &|band| self.t().select_cols(&rows[band]));
         }
         Mat::appended(shape, |data| {
             for column in self.nonempty_columns() {
@@ -172,13 +178,48 @@ fn from_bands<U: Scalar>(
     (m, n): (usize, usize),
     transposed: &mut dyn FnMut(Range<usize>) -> Mat<U>,
 ) -> Mat<U> {
-    let height = (16384 / n.max(1)).max(32);
-    if m <= height {
-        return transposed(0..m).transpose();
-    }
-    let mut a = Mat::zeros(m, n);
-    for (top, mut band) in a.view_mut().row_strips(height) {
-        band.copy_from(transposed(top..top + band.nrows()).t());
-    }
-    a
+    let height = band_height(n);
+    by_bands((m, n), |all| {
+        (all.row_strips(height))
+            .for_each(|(top, band)| turn(transposed(top..top + band.nrows()), band))
+    })
+}
+
+/// The same on threads.
+fn from_shared_bands<U: Scalar>(
+    (m, n): (usize, usize),
+    transposed: &(dyn Fn(Range<usize>) -> Mat<U> + Sync),
+) -> Mat<U> {
+    by_bands((m, n), |all| {
+        threads::for_each(
+            threads::work([m, n, threads::PASS]),
+            all.row_strips(band_height(n)),
+            |(top, band)| turn(transposed(top..top + band.nrows()), band),
+        )
+    })
+}
+
+/// The rows of a band of so many columns.
+fn band_height(cols: usize) -> usize {
+    (16384 / cols.max(1)).max(32)
+}
+
+/// Writes the transpose of `a`, without reading what is there.
+fn turn<U: Scalar>(a: Mat<U>, to: MatMut<'_, U>) {
+    copy_scaled(to, U::Real::ONE, a.t());
+}
+
+/// A new matrix, all of whose bands `fill` gives to [`turn`].
+fn by_bands<U: Scalar>((m, n): (usize, usize), fill: impl FnOnce(MatMut<'_, U>)) -> Mat<U> {
+    Mat::appended((m, n), |data| {
+        // SAFETY: both callers cover the matrix with `turn`, which writes through pointers and reads nothing.
+        unsafe {
+            fill(MatMut::from_uninit(
+                &mut data.spare_capacity_mut()[..m * n],
+                m,
+                n,
+            ));
+            data.set_len(m * n);
+        }
+    })
 }

@@ -40,6 +40,12 @@ pub fn lanes<T>() -> usize {
     }
 }
 
+/// [`Lanes::prefetch_far`], outside a kernel.
+#[inline(always)]
+pub(crate) fn prefetch_far<T>(address: *const T) {
+    <portable::F64 as Lanes<f64>>::prefetch_far(address.cast());
+}
+
 /// Work that can run on any instruction set.
 pub trait Kernel<T> {
     /// The result.

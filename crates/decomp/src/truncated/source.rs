@@ -99,6 +99,12 @@ impl<'a, T: Scalar> Source<'a, T> {
             .filter(|a| self.unit == T::Real::ONE && a.t().is_col_major())
     }
 
+    /// Whether a product with Aᴴ·A reads a dense matrix once, where it lies.
+    pub fn is_read_by_rows(self) -> bool {
+        let is_plain = !self.is_transposed && self.unit == T::Real::ONE;
+        self.plain_row_major().is_some() || (is_plain && self.operator.is_read_by_rows())
+    }
+
     /// The number of vectors to multiply at once when `k` are wanted, and the work for each. A block
     /// shares the reading of A, but takes more vectors in all, each of which must be kept
     /// orthogonal. So it is narrow if A is quick to read, and few are wanted.

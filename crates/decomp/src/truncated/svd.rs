@@ -91,9 +91,9 @@ pub(super) fn deliver<T: Scalar>(
 /// that is nothing beside reading it once in each step instead of twice.
 fn transposes<T: Scalar>(a: Source<'_, T>, k: usize) -> bool {
     let (m, n) = a.shape();
-    match (a.plain_row_major(), a.t().plain_row_major()) {
-        (None, Some(_)) if n >= 8 * (k + 40) => true,
-        (Some(_), None) if m >= 8 * (k + 40) => false,
+    match (a.is_read_by_rows(), a.t().is_read_by_rows()) {
+        (false, true) if n >= 8 * (k + 40) => true,
+        (true, false) if m >= 8 * (k + 40) => false,
         _ => m < n,
     }
 }

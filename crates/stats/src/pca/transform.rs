@@ -106,21 +106,23 @@ impl<T: Real> Pca<T> {
         map: Fill<'_, usize, T>,
     ) -> Result<Mat<T>, Error> {
         let (n, mut output) = (input.nrows(), matrix(input.nrows(), width)?);
-        let (cached, least) = (
-            tuning::get().run_cells / self.ncols(),
-            tuning::get().strip_rows,
-        );
-        let height = cached
-            .clamp(least, 16 * least)
-            .min(n.div_ceil(4).next_multiple_of(24).max(1));
-        let outcome = threads::try_for_each(
-            threads::work([n, self.ncols(), self.components() + 2 * threads::PASS]),
-            output.view_mut().row_strips(height),
-            |(top, mut block)| {
-                map(top, block.reborrow())?;
-                finite(block.view().norm_max()).map(drop)
-            },
-        );
+        let fill = |(top, mut block): (usize, MatMut<'_, T>)| {
+            map(top, block.reborrow())?;
+            finite(block.view().norm_max()).map(drop)
+        };
+        let outcome = if n == 1 {
+            fill((0, output.view_mut()))
+        } else {
+            let (cached, least) = (
+                tuning::get().run_cells / self.ncols(),
+                tuning::get().strip_rows,
+            );
+            let height = cached
+                .clamp(least, 16 * least)
+                .min(n.div_ceil(4).next_multiple_of(24).max(1));
+            let work = threads::work([n, self.ncols(), self.components() + 2 * threads::PASS]);
+            threads::try_for_each(work, output.view_mut().row_strips(height), fill)
+        };
         if outcome.is_err() || self.components() == 0 {
             check_finite(Entries::Dense(input))?;
         }

@@ -23,7 +23,8 @@ use crate::{Error, tuning};
 const USUAL_PRODUCTS: f64 = 8.0;
 
 /// Whether a table is centred once, into a copy of up to 256 MB, and not anew for each product. A
-/// tall one never is. A step then reads it once, in any layout. The row `pca` 3000×5000 pays for it.
+/// tall one never is. A step then reads it once, in any layout. The row `pca` 3000×5000 pays for it
+/// with `--layout column-major`. Long contiguous rows are read once as they are.
 fn is_copied((n, p): (usize, usize)) -> bool {
     n < 2 * p && n.saturating_mul(p) <= 1 << 25
 }
@@ -96,7 +97,7 @@ impl<'a> Search<'a> {
         precise: &dyn Operator<f64>,
         columns: &Columns,
     ) -> Result<Option<Axes<T>>, Error> {
-        if !is_copied(self.shape) {
+        if !is_copied(self.shape) || quick.is_read_by_rows() {
             return self.run((&quick, precise), columns);
         }
         let mut copy = matrix(self.shape.1, self.shape.0)?;

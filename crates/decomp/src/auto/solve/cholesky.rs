@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use core_mat::{MatMut, MatRef, Real, Scalar, precompiled};
+use core_mat::{MatRef, Real, Scalar, precompiled};
 
 use super::factorization::{Factorization, Kind, is_a_factorization, rescale, safe_unit};
 use crate::door::cutoff::check_cutoff;
@@ -10,7 +10,8 @@ use crate::door::error::{Error, Result};
 use crate::door::input::{Triangle, check_argument, check_shape, order_of};
 use crate::door::memory::{buffer, copy};
 use crate::door::triangle::is_exactly_symmetric;
-use crate::factor::cholesky::{banded, downdate_in_place, factor_padded, pivoted, update_in_place};
+use crate::factor::cholesky::update::update_with_all;
+use crate::factor::cholesky::{banded, downdate_in_place, factor_padded, pivoted};
 
 /// A = L·Lᵀ, from [`cholesky`](fn@cholesky). Its methods for solving are those of [`Factorization`].
 #[derive(Clone, Debug)]
@@ -112,7 +113,8 @@ impl<T: Scalar> Cholesky<T> {
     /// If `v` has the wrong number of rows or an entry that is not finite, V·Vᴴ overflows, or memory runs
     /// out. The factorization is then unchanged.
     pub fn update<'v>(&mut self, v: impl Into<MatRef<'v, T>>) -> Result<(), Error> {
-        self.change(v.into(), update_in_place)
+        let (n, mut v) = (self.0.order, copy(v.into())?);
+        update_with_all(self.0.padded().into_block(..n, ..n), v.view_mut())
     }
 
     /// Becomes the factorization of A − V·Vᴴ.
@@ -120,17 +122,14 @@ impl<T: Scalar> Cholesky<T> {
     /// # Errors
     /// As for [`update`](Self::update), and if that matrix is not positive definite.
     pub fn downdate<'v>(&mut self, v: impl Into<MatRef<'v, T>>) -> Result<(), Error> {
-        self.change(v.into(), downdate_in_place)
-    }
-
-    fn change(&mut self, v: MatRef<'_, T>, by: fn(MatMut<'_, T>, &mut [T]) -> Result) -> Result {
-        let n = self.0.order;
+        let (n, v) = (self.0.order, v.into());
         check_shape("v", v.shape(), (n, v.ncols()))?;
         check_argument("v", v)?;
         // A column that fails changes nothing, but those before it have.
         let before = (v.ncols() > 1).then(|| copy(self.l())).transpose()?;
         let (mut v, mut l) = (copy(v)?, self.0.padded().into_block(..n, ..n));
-        let outcome = (0..v.ncols()).try_for_each(|j| by(l.reborrow(), v.col_mut(j)));
+        let outcome =
+            (0..v.ncols()).try_for_each(|j| downdate_in_place(l.reborrow(), v.col_mut(j)));
         if let (Err(_), Some(before)) = (outcome, before) {
             l.copy_from(before.view());
         }

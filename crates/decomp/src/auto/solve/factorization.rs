@@ -74,26 +74,11 @@ pub(super) fn rescale<T: Scalar>(mut a: MatMut<'_, T>, factor: T::Real) {
     }
 }
 
-/// The largest magnitude in `x`, or NaN. For a few numbers, a call to the kernel would be most of the time.
-#[inline]
-fn size_of_all<T: Real>(x: &[T]) -> T {
-    if x.len() > 32 {
-        return MatRef::from(x).norm_max();
-    }
-    let (largest, are_finite) = x.iter().fold((T::ZERO, true), |(largest, all), x| {
-        (largest.max(x.abs()), all & x.is_finite())
-    });
-    if are_finite {
-        largest
-    } else {
-        T::from_f64(f64::NAN)
-    }
-}
-
 /// `x`, unless it has overflowed.
 #[inline]
 pub(super) fn finite<T: Scalar>(x: Mat<T>) -> Result<Mat<T>> {
-    size_of_all(T::parts(x.as_slice()))
+    MatRef::from(x.as_slice())
+        .largest_part()
         .is_finite()
         .then_some(x)
         .ok_or(Error::Overflow)
@@ -104,7 +89,7 @@ pub(super) fn finite<T: Scalar>(x: Mat<T>) -> Result<Mat<T>> {
 pub(super) fn load_side<T: Scalar>(b: MatRef<'_, T>, rows: usize) -> Result<(Mat<T>, T::Real)> {
     check_shape("b", b.shape(), (rows, b.ncols()))?;
     let mut x = copy(b)?;
-    let unit = safe_unit(size_of_all(T::parts(b.as_slice().unwrap_or(x.as_slice()))));
+    let unit = safe_unit(MatRef::from(x.as_slice()).largest_part());
     if unit != T::Real::ONE {
         check_argument("b", b)?;
         rescale(x.view_mut(), T::Real::ONE / unit);

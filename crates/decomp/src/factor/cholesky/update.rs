@@ -15,22 +15,29 @@ use crate::door::input::{check_argument, check_shape, order_of};
 use crate::factor::triangular::Triangular;
 use crate::transform::rotation::Rotation;
 
-fn update<T: Scalar>(mut l: MatMut<'_, T>, v: &mut [T]) -> Result {
+/// Updates L with each column of `v`. A column of L takes all its rotations while it is in cache.
+fn update<T: Scalar>(mut l: MatMut<'_, T>, mut v: MatMut<'_, T>) -> Result {
     // No entry of the result exceeds the norm of its row of [L v], and a row of L is below √MAX.
-    if check(l.view(), v)? > T::Real::MAX.sqrt() {
+    if check(l.view(), v.view())? > T::Real::MAX.sqrt() {
         return Err(Error::Overflow);
     }
-    for k in 0..v.len() {
-        let (rotation, r) = annihilate(l[(k, k)].re(), v[k].conj());
-        l[(k, k)] = T::from_real(r);
-        rotate(rotation, &mut l.col_mut(k)[k + 1..], &mut v[k + 1..]);
+    for k in 0..v.nrows() {
+        for j in 0..v.ncols() {
+            let (rotation, r) = annihilate(l[(k, k)].re(), v[(k, j)].conj());
+            l[(k, k)] = T::from_real(r);
+            rotate(
+                rotation,
+                &mut l.col_mut(k)[k + 1..],
+                &mut v.col_mut(j)[k + 1..],
+            );
+        }
     }
     Ok(())
 }
 
 fn downdate<T: Scalar>(mut l: MatMut<'_, T>, v: &mut [T]) -> Result {
     let n = v.len();
-    check(l.view(), v)?;
+    check(l.view(), MatRef::from(&*v))?;
     Triangular::lower(l.view()).solve(MatMut::from_col_major(v, n, 1));
     let mut left = T::Real::ONE;
     for (k, &p) in v.iter().enumerate() {
@@ -50,9 +57,9 @@ fn downdate<T: Scalar>(mut l: MatMut<'_, T>, v: &mut [T]) -> Result {
 }
 
 /// Checks the arguments, and returns the unit of `v`.
-fn check<T: Scalar>(l: MatRef<'_, T>, v: &[T]) -> Result<T::Real> {
-    check_shape("v", (v.len(), 1), (order_of(l)?, 1))?;
-    check_argument("v", v.into())
+fn check<T: Scalar>(l: MatRef<'_, T>, v: MatRef<'_, T>) -> Result<T::Real> {
+    check_shape("v", v.shape(), (order_of(l)?, v.ncols()))?;
+    check_argument("v", v)
 }
 
 /// The cosine and sine x/r and y/r, and the length r of (x, y).
@@ -85,7 +92,13 @@ fn rotate<T: Scalar>((c, s): (T::Real, T), x: &mut [T], y: &mut [T]) {
 /// # Errors
 /// If a shape is wrong, `v` is not finite, or v·vᴴ overflows. L is then unchanged.
 pub fn update_in_place<T: Scalar>(l: MatMut<'_, T>, v: &mut [T]) -> Result<(), Error> {
-    precompiled!(Scalar: update(l: MatMut<'a, T>, v: &'a mut [T]) -> Result)
+    let n = v.len();
+    update_with_all(l, MatMut::from_col_major(v, n, 1))
+}
+
+/// The same for each column of `v`.
+pub(crate) fn update_with_all<T: Scalar>(l: MatMut<'_, T>, v: MatMut<'_, T>) -> Result {
+    precompiled!(Scalar: update(l: MatMut<'a, T>, v: MatMut<'a, T>) -> Result)
 }
 
 /// Turns the factor of A, in the lower triangle of `l`, into that of A − v·vᴴ. `v` is used up.
