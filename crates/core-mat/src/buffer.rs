@@ -63,8 +63,17 @@ mod heap {
         /// A buffer of `len` numbers, or `None` if they do not fit in memory.
         #[inline]
         pub fn try_new(len: usize) -> Option<Self> {
+            Self::try_from_spare_or(len, try_zeros)
+        }
+
+        /// The same, with `new` words if the thread has none to spare.
+        #[inline]
+        pub(crate) fn try_from_spare_or(
+            len: usize,
+            new: impl FnOnce(usize) -> Option<Vec<u64>>,
+        ) -> Option<Self> {
             let words = len.checked_mul(size_of::<T>())?.div_ceil(8) + LINE_WORDS;
-            let words = super::spare::take(words).or_else(|| try_zeros(words))?;
+            let words = super::spare::take(words).or_else(|| new(words))?;
             Some(Self {
                 words,
                 len,

@@ -12,11 +12,15 @@ mod slot;
 mod sum;
 #[cfg(feature = "rayon")]
 mod team;
+#[cfg(feature = "alloc")]
+mod zeros;
 
 #[cfg(feature = "rayon")]
 pub use pool::{affordable, set_limit};
 #[cfg(feature = "alloc")]
 pub use sum::{sum_of_items, sum_of_parts};
+#[cfg(feature = "alloc")]
+pub use zeros::{try_buffer, try_matrix};
 
 /// How many threads a loop with this much `work` would use.
 ///

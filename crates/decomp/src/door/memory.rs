@@ -3,13 +3,13 @@
 use alloc::vec::Vec;
 
 use core_mat::buffer::{Buffer, try_collect, try_with_capacity, try_zeros};
-use core_mat::{ConjRef, Mat, Scalar};
+use core_mat::{ConjRef, Mat, Scalar, scratch, threads};
 
 use crate::door::error::{Error, Result};
 
 /// A matrix of zeros.
 pub(crate) fn matrix<T: Scalar>(rows: usize, cols: usize) -> Result<Mat<T>> {
-    Mat::try_zeros(rows, cols).ok_or(Error::OutOfMemory)
+    threads::try_matrix(rows, cols).ok_or(Error::OutOfMemory)
 }
 
 pub(crate) fn vector<T: Scalar>(len: usize) -> Result<Vec<T>> {
@@ -33,12 +33,12 @@ pub(crate) fn listed<I>(items: impl IntoIterator<Item = I>) -> Result<Vec<I>> {
 }
 
 pub(crate) fn buffer<T: Scalar>(len: usize) -> Result<Buffer<T>> {
-    Buffer::try_new(len).ok_or(Error::OutOfMemory)
+    threads::try_buffer(len).ok_or(Error::OutOfMemory)
 }
 
 /// A buffer that can be viewed as a matrix of this shape.
 pub(crate) fn matrix_buffer<T: Scalar>(rows: usize, cols: usize) -> Result<Buffer<T>> {
-    Buffer::try_for_matrix(rows, cols).ok_or(Error::OutOfMemory)
+    buffer(scratch::matrix_len(rows, cols))
 }
 
 /// A copy of `a`.
