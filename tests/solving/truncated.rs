@@ -487,3 +487,38 @@ fn the_dense_solver_takes_over_from_a_stalled_iteration() {
         assert!(error.to_string().contains("raise `max_iterations`"));
     }
 }
+
+#[test]
+fn an_operator_that_takes_vectors_singly_gets_fewer() {
+    /// The second difference, which counts the vectors that it multiplies.
+    struct Difference(bool, Cell<usize>);
+    impl Operator<f64> for Difference {
+        fn shape(&self) -> (usize, usize) {
+            (600, 600)
+        }
+        fn apply(&self, mut y: core_mat::MatMut<f64>, x: core_mat::MatRef<f64>) {
+            self.1.update(|count| count + x.ncols());
+            let at = |i: usize, j| if i < 600 { x[(i, j)] } else { 0.0 };
+            for (i, j) in pairs(0..600_usize, 0..x.ncols()) {
+                y[(i, j)] = 2.0 * at(i, j) - at(i.wrapping_sub(1), j) - at(i + 1, j);
+            }
+        }
+        fn apply_transposed(&self, y: core_mat::MatMut<f64>, x: core_mat::MatRef<f64>) {
+            self.apply(y, x);
+        }
+        fn takes_vectors_singly(&self) -> bool {
+            self.0
+        }
+    }
+    let _switches = hold_switches();
+    let [singly, in_blocks] = [true, false].map(|singly| {
+        let a = Difference(singly, Cell::new(0));
+        let options = TruncatedEigen::options().method(Lanczos);
+        for (k, value) in options.compute(&a, 5).unwrap().values.iter().enumerate() {
+            let exact = 2.0 + 2.0 * (PI * (k + 1) as f64 / 601.0).cos();
+            assert!((value - exact).abs() < 1e-11, "{value} for {exact}");
+        }
+        a.1.get()
+    });
+    assert!(singly < in_blocks, "{singly} against {in_blocks}");
+}

@@ -60,6 +60,12 @@ pub trait Operator<T: Scalar> {
         false
     }
 
+    /// Whether a block of vectors takes as long as they would one by one. The solvers then multiply narrow blocks,
+    /// which need fewer vectors in all.
+    fn takes_vectors_singly(&self) -> bool {
+        false
+    }
+
     /// Whether [`try_apply_gram`](Self::try_apply_gram) reads a dense matrix once, where it lies. That is then worth
     /// more than the shorter vectors of a wide one's transpose.
     #[doc(hidden)]
@@ -190,6 +196,9 @@ impl<T: Scalar, A: Operator<T> + ?Sized> Operator<T> for &A {
     }
     fn try_apply_gram(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) -> bool {
         A::try_apply_gram(self, y, x)
+    }
+    fn takes_vectors_singly(&self) -> bool {
+        A::takes_vectors_singly(self)
     }
     fn is_read_by_rows(&self) -> bool {
         A::is_read_by_rows(self)

@@ -15,6 +15,8 @@ pub struct Products<'a> {
     pub plain: &'a Py<PyAny>,
     pub adjoint: &'a Py<PyAny>,
     pub watch: &'a Watch,
+    /// A `LinearOperator` usually does. A cluster reads its data once for a whole block.
+    pub takes_vectors_singly: bool,
 }
 
 impl Products<'_> {
@@ -53,6 +55,10 @@ impl Products<'_> {
 impl<T: Number> Operator<T> for Products<'_> {
     fn shape(&self) -> (usize, usize) {
         self.shape
+    }
+
+    fn takes_vectors_singly(&self) -> bool {
+        self.takes_vectors_singly
     }
 
     fn apply(&self, y: MatMut<'_, T>, x: MatRef<'_, T>) {

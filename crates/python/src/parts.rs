@@ -151,6 +151,7 @@ pub fn fit_by_products(
             plain: &product,
             adjoint: &product,
             watch,
+            takes_vectors_singly: false,
         };
         sums.fit(fit.options(None).progress(&progress), &gram).map_err(|error| match error {
             stats::Error::Decomposition(decomp::Error::Inaccurate) => PyValueError::new_err(

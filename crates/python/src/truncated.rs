@@ -103,6 +103,7 @@ impl<'a, T: Number> Detached<'a, T> {
                 plain,
                 adjoint,
                 watch,
+                takes_vectors_singly: true,
             }),
         }
     }

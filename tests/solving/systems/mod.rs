@@ -91,6 +91,49 @@ fn factors_meet_lapacks_ratios() {
     sweep_complex!(shrunk_and_default(), check);
 }
 
+/// A small matrix has a kernel for each number of registers in a column.
+#[test]
+fn every_small_order_meets_them() {
+    fn check<T: Scalar>(sweep: &mut Sweep) {
+        all_pass(sweep, Vec::from_iter(1..=66), |&n| {
+            check_lu(Kind::Normal.matrix::<T>(n, n, 6).view())?;
+            check_ldlt(Kind::Normal.symmetric::<T>(n, 7).view())?;
+            check_cholesky(definite::<T>(n.min(10), n as f64, 1.0).view())
+        });
+    }
+    sweep!(every_set(Tuning::Normal), check);
+    sweep_complex!(default_setting(), check);
+}
+
+#[test]
+fn the_layout_changes_no_bit_of_the_factors() {
+    fn check<T: Scalar>(sweep: &mut Sweep) {
+        sweep.each(ORDERS, |&n, report| {
+            let (a, s) = (
+                Kind::Normal.matrix::<T>(n, n, 8),
+                definite::<T>(n, 9.0, 1.0),
+            );
+            let factors = |a: MatRef<T>, s: MatRef<T>| {
+                let (lu, ldlt) = (lu(a).unwrap(), ldlt(s).unwrap());
+                let l = cholesky(s).unwrap().l().to_mat();
+                (lu.l(), lu.u(), ldlt.l(), ldlt.d(), l)
+            };
+            let expected = factors(a.view(), s.view());
+            let [a_rows, s_rows] = [&a, &s].map(Mat::transpose);
+            check!(report, factors(a_rows.t(), s_rows.t()) == expected);
+            let [a_apart, s_apart] =
+                [&a, &s].map(|a| a.iter().flat_map(|&x| [x, T::ONE]).collect::<Vec<T>>());
+            let apart = |data| MatRef::from_strides(data, n, n, 2, 2 * n);
+            check!(
+                report,
+                factors(apart(&a_apart), apart(&s_apart)) == expected
+            );
+        });
+    }
+    sweep!(everywhere(), check);
+    sweep_complex!(default_setting(), check);
+}
+
 /// Both triangles are well conditioned.
 fn near_identity<T: Scalar>(n: usize) -> Mat<T> {
     Kind::Normal.matrix::<T>(n, n, 5) * (1.0 / (n as f64).sqrt()).converted::<T>()

@@ -131,7 +131,14 @@ impl<'a, T: Scalar> Source<'a, T> {
                 up_to(line, a.nnz() / (8 * m.min(n)).max(1)),
                 threads::work([a.nnz(), 64 / line]),
             ),
-            Storage::Unknown => (8, threads::work([m + n, m.min(n).min(256)])),
+            Storage::Unknown => (
+                if self.operator.takes_vectors_singly() {
+                    2
+                } else {
+                    8
+                },
+                threads::work([m + n, m.min(n).min(256)]),
+            ),
         };
         let useful = if k > 1 { k.next_multiple_of(4) } else { 1 };
         (width.min(useful).min(tuning::get().lanczos_width), work)
