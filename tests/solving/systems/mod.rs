@@ -105,6 +105,29 @@ fn every_small_order_meets_them() {
     sweep_complex!(default_setting(), check);
 }
 
+/// 49·(1/49) is not 1, and a fused product does not round (1/3)·6 to 2.
+#[test]
+fn whole_numbers_stay_exact_in_small_systems() {
+    let _switches = hold_switches();
+    assert_eq!(
+        lu(&[[1.0, 2.0], [3.0, 6.0]]).unwrap_err(),
+        Error::Singular { col: 1 }
+    );
+    let twice = cholesky(&[[49.0, 49.0], [49.0, 49.0]]);
+    assert_eq!(twice.unwrap_err(), Error::NotPositiveDefinite { order: 2 });
+    let x = lu(&[[49.0, 0.0], [49.0, 98.0]])
+        .unwrap()
+        .solve(&[49.0, 147.0]);
+    assert_eq!(x.unwrap().as_slice(), [1.0, 1.0]);
+    for n in 2..=12 {
+        let mut a = Kind::Normal
+            .matrix::<f64>(n, n, 9)
+            .map(|x| (49.0 * x).round());
+        (0..n).for_each(|j| a[(n - 1, j)] = a[(0, j)]);
+        assert!(matches!(lu(&a), Err(Error::Singular { .. })), "order {n}");
+    }
+}
+
 #[test]
 fn the_layout_changes_no_bit_of_the_factors() {
     fn check<T: Scalar>(sweep: &mut Sweep) {

@@ -14,7 +14,7 @@ pub(super) fn factor<T: Scalar>(mut l: MatMut<'_, T>, source: Option<MatRef<'_, 
     let (a, one, mut is_in_range) = (source.unwrap_or(l.view()), T::Real::ONE, true);
     let n = a.ncols();
     assert!(a.shape() == (n, n) && l.shape() == (n, n));
-    // `unit` is W·D⁻¹, but that its diagonal holds D⁻¹.
+    // `unit` is W·D⁻¹. By dividing, a variable that repeats another gets a pivot of exactly zero.
     let (mut w, mut unit) = ([[T::ZERO; SHORT]; SHORT], [[T::ZERO; SHORT]; SHORT]);
     ascending(
         n,
@@ -30,12 +30,12 @@ pub(super) fn factor<T: Scalar>(mut l: MatMut<'_, T>, source: Option<MatRef<'_, 
                     for t in 0..k {
                         rest -= w[i][t] * unit[k][t].conj();
                     }
-                    (w[i][k], unit[i][k]) = (rest, rest.times(unit[k][k].re()));
+                    (w[i][k], unit[i][k]) = (rest, rest.over(w[k][k].re()));
                     pivot -= (rest * unit[i][k].conj()).re();
                 },
             );
             is_in_range &= (pivot >= T::Real::TINY) & (pivot <= one / T::Real::TINY);
-            (unit[i][i], w[i][i]) = (T::from_real(one / pivot), T::from_real(pivot.sqrt()));
+            w[i][i] = T::from_real(pivot);
         },
     );
     let mut scales = [one; SHORT];
@@ -43,7 +43,8 @@ pub(super) fn factor<T: Scalar>(mut l: MatMut<'_, T>, source: Option<MatRef<'_, 
         if is_in_range { n } else { 0 },
         #[inline(always)]
         |i| {
-            (l[(i, i)], scales[i]) = (w[i][i], one / w[i][i].re());
+            let root = w[i][i].re().sqrt();
+            (l[(i, i)], scales[i]) = (T::from_real(root), one / root);
             for k in 0..i {
                 (l[(i, k)], l[(k, i)]) = (w[i][k].times(scales[k]), T::ZERO);
             }

@@ -19,9 +19,10 @@ impl<T: Scalar> Factors<'_, T> {
     pub(crate) fn invert(&self, mut x: MatMut<'_, T>) {
         if is_short(self.order) {
             super::short::solve(self, Wanted::Inverse, x.reborrow());
-            return if self.is_symmetric {
-                mirror_lower(x)
-            };
+            if self.is_symmetric {
+                mirror_lower(x);
+            }
+            return;
         }
         #[cfg(feature = "alloc")]
         let is_done = super::strips::solve(self, Wanted::Inverse, x.reborrow());

@@ -8,6 +8,7 @@ use super::{Factors, Wanted};
 use crate::factor::short::{SHORT, ascending, descending};
 use crate::factor::square::square_at;
 use crate::factor::triangular::Triangular;
+use crate::tuning::TUNED;
 
 /// Overwrites `x` with A⁻¹·X, or with A⁻¹.
 #[inline]
@@ -111,7 +112,7 @@ fn substitute<T: Scalar, V: Lanes<T>>(f: &Factors<'_, T>, n: usize, y: &mut [V; 
                 (rows[k], rows[k + 1]) = pair.solve_lanes(rows[k], rows[k + 1]);
                 k += 2;
             } else {
-                rows[k] = over(rows[k], T::from_real(d.single(k)));
+                rows[k] = rows[k] / V::splat(T::from_real(d.single(k)));
                 k += 1;
             }
         }
@@ -134,7 +135,14 @@ fn substitute<T: Scalar, V: Lanes<T>>(f: &Factors<'_, T>, n: usize, y: &mut [V; 
 
 #[inline(always)]
 fn over_diagonal<T: Scalar, V: Lanes<T>>(x: V, t: &Triangular<'_, T>, k: usize) -> V {
-    if t.is_unit { x } else { over(x, t.at(k, k)) }
+    match t.is_unit {
+        true => x,
+        // The smallest systems are often of whole numbers, and a division keeps those exact.
+        false if k < TUNED.plain_solve_order && t.order() <= TUNED.plain_solve_order => {
+            x / V::splat(t.at(k, k))
+        }
+        false => over(x, t.at(k, k)),
+    }
 }
 
 /// x/d. The reciprocal need not wait for x, but d may be too small to have one.

@@ -2,6 +2,9 @@
 //!
 //! It is the plain algorithm on columns of a few registers each. A pivot's row is final, so it is copied to its
 //! place while the next pivot is being sought.
+//!
+//! It also rounds as the plain one does, with no reciprocal and no fused product. A row that is a multiple of
+//! another then usually leaves a pivot of exactly zero.
 
 use core_mat::simd::{self, Lanes};
 use core_mat::{MatMut, MatRef, Real, Scalar, dispatch};
@@ -83,9 +86,15 @@ fn eliminate<T: Scalar, V: Lanes<T>, const H: usize>(
         let (earlier, rest) = cols.split_at_mut(k * height);
         let (own, later) = rest.split_at_mut(height);
         // Dividing by the pivot's size need not wait for its row.
-        let (mut l, pivot) = (rows.multipliers(x, size), own[row]);
+        let (pivot, mut l) = (own[row], x);
+        let divisor = V::splat_parts(if size == T::Real::ZERO {
+            Scalar::ONE
+        } else {
+            size
+        });
         for r in 0..H {
-            l[r] = l[r] * V::splat(T::ONE).copysign(V::splat(pivot));
+            let sign = V::splat(T::ONE).copysign(V::splat(pivot));
+            l[r] = (x[r] / divisor * sign).keep(rows.live::<T, V>(r));
         }
         store(own, l);
 
@@ -138,7 +147,7 @@ fn copy_in<T: Scalar, V: Lanes<T>, const H: usize>(cols: &mut [T], a: MatRef<'_,
 fn subtract<T, V: Lanes<T>, const H: usize>(col: &mut [T], l: [V; H], u: T) -> [V; H] {
     let (mut x, u) = (load::<T, V, H>(col), V::splat(u));
     for r in 0..H {
-        x[r] = l[r].neg_mul_add(u, x[r]);
+        x[r] = x[r] - l[r] * u;
     }
     store(col, x);
     x
