@@ -218,9 +218,19 @@ impl<T: Scalar> Packed<T> {
 
     /// C ← C − L·B, with the rows of L from `top` on.
     pub fn update(&self, c: MatMut<'_, T>, top: usize, right: Right<'_, T>) {
-        let (l, depth) = (&self.memory[..], self.depth);
-        dispatch!(Scalar: update(c: MatMut<'a, T>, top: usize, l: &'a [T], depth: usize, right: Right<'a, T>))
+        update_by(&self.memory, self.depth, c, top, right);
     }
+}
+
+/// The same for strips of this `depth` that lie anywhere.
+pub(crate) fn update_by<T: Scalar>(
+    l: &[T],
+    depth: usize,
+    c: MatMut<'_, T>,
+    top: usize,
+    right: Right<'_, T>,
+) {
+    dispatch!(Scalar: update(c: MatMut<'a, T>, top: usize, l: &'a [T], depth: usize, right: Right<'a, T>))
 }
 
 /// The right factor of an update by a panel L.
@@ -278,7 +288,14 @@ fn update<T: Scalar, V: Lanes<T>>(
                 first.max(starts.of(0) / height * height),
                 end.min(first + block),
             );
+            let start = i.saturating_sub(top);
             while i < stop {
+                let next = if i + height < stop {
+                    ((i + height).saturating_sub(top), 0)
+                } else {
+                    (start, UPDATE_WIDTH)
+                };
+                prefetch::<T, V>(c.view(), next, (height, UPDATE_WIDTH));
                 if V::REGISTERS == 32 {
                     update_tile::<T, V, 4>(c.reborrow(), starts, i, strip(i), b);
                 } else {
@@ -317,7 +334,6 @@ fn update_tile<T: Scalar, V: Lanes<T>, const H: usize>(
     // Each branch has its own product, since one that is shared would go through memory.
     if i >= starts.of(UPDATE_WIDTH - 1) && c.nrows() >= H * V::LEN && c.ncols() == UPDATE_WIDTH {
         let c = c.into_block(..H * V::LEN, ..);
-        prefetch::<T, V>(c.view(), (H * V::LEN, 0), (H * V::LEN, UPDATE_WIDTH));
         Tile::<V, H, UPDATE_WIDTH>::product(strip, b)
             .taken_from(c.view())
             .store(c);

@@ -5,21 +5,21 @@
 //!   [ A₂₁ A₂₂ ]   [ L₂₁ I ] [     A₂₂ − L₂₁·U₁₂ ]
 //! ```
 //!
-//! A copy of the panel is factored in cache. Threads share the other columns, to exchange their rows and
-//! solve for U₁₂, which leaves it packed. They then share the update. One of them does the next panel
-//! first, and factors it meanwhile. As in [`tiled`], each column of a `MatMut` is a row of the matrix.
+//! A copy of the panel is factored in cache. Threads then take pieces of the later columns: to exchange their
+//! rows, solve for their part of U₁₂, and update the rest. So a piece stays in one core's cache, and only the
+//! panel goes to the others. One thread does the next panel first, and factors it meanwhile. As in [`tiled`], each
+//! column of a `MatMut` is a row of the matrix.
 
 use core_mat::buffer::Buffer;
-use core_mat::{MatMut, MatRef, Scalar, threads};
+use core_mat::simd::Lanes;
+use core_mat::{MatMut, MatRef, Scalar, dispatch, threads};
 
 use super::rows::padding;
 use super::tiled;
-use crate::door::exchanges::swap_cols_in_turn;
+use crate::door::exchanges::{swap_cols, swap_cols_in_turn};
 use crate::factor::load::load;
 use crate::factor::look_ahead::look_ahead;
-use crate::factor::tiles::{
-    Packed, Right, WIDTH, panel_width, strip_height, strip_width, widest_panel,
-};
+use crate::factor::tiles::{Right, WIDTH, panel_width, strip_height, update_by, widest_panel};
 use crate::factor::triangular::Triangular;
 use crate::factor::triangular::tiled::Sides;
 
@@ -27,7 +27,8 @@ use crate::factor::triangular::tiled::Sides;
 pub(super) struct Panels<T> {
     /// Copies of the panel in hand, and of the next.
     copies: [Buffer<T>; 2],
-    u: Packed<T>,
+    /// U₁₂, in strips.
+    u: Buffer<T>,
 }
 
 /// Factors the `rows` of a panel by way of a copy in `memory`, and returns the first zero pivot.
@@ -51,7 +52,9 @@ impl<T: Scalar> Panels<T> {
         let copy = || Buffer::try_new(padding::<T>(widest, m).len());
         Some(Self {
             copies: [copy()?, copy()?],
-            u: Packed::new(n, widest.next_multiple_of(WIDTH))?,
+            u: Buffer::try_new(
+                (n + 2 * strip_height::<T>()).checked_mul(widest.next_multiple_of(WIDTH))?,
+            )?,
         })
     }
 
@@ -59,75 +62,85 @@ impl<T: Scalar> Panels<T> {
     pub fn factor(self, mut rows: MatMut<'_, T>, pivots: &mut [u32]) -> Option<usize> {
         let (Self { copies, mut u }, (n, m)) = (self, rows.shape());
         let ([mut panel, mut next], steps) = (copies, pivots.len());
-        let (mut j, mut end) = (0, panel_width::<T>(steps, 0));
+        let end_of = |j: usize| j + panel_width::<T>(steps - j, j);
+        let (mut j, mut end) = (0, end_of(0));
         let mut first_zero =
             factor_panel(rows.block_mut(..end, ..), &mut pivots[..end], &mut panel);
-        loop {
-            let (width, (done, later)) = (end - j, pivots[j..].split_at_mut(end - j));
+        while j < steps {
+            let (width, ahead) = (end - j, end_of(end) - end);
+            let (done, later) = pivots[j..].split_at_mut(width);
             let l = padding::<T>(width, m - j)
                 .view(&panel)
                 .block(..width, ..m - j);
-            let (left, rest) = rows.block_mut(.., j..).split_rows(j);
-            exchange_and_solve([left, rest.into_block(width.., ..)], l, done, &mut u);
-            done.iter_mut().for_each(|row| *row += j as u32);
-            if end == steps {
-                return first_zero;
-            }
-
-            let (ahead, l) = (panel_width::<T>(steps - end, end), l.cols(width..));
-            let (mut first, rest) = rows.block_mut(end.., end..).split_rows(ahead);
+            let (mut first, rest) = rows.block_mut(end.., j..).split_rows(ahead);
+            let (height, depth) = (piece_width::<T>(n - end), width.next_multiple_of(WIDTH));
+            let (own, others) = u.split_at_mut(ahead.next_multiple_of(strip_height::<T>()) * depth);
             let zero = look_ahead(
                 threads::work([m - j, n - end, width]),
                 || {
-                    u.update(first.reborrow(), 0, Right::Given(l));
-                    factor_panel(first, &mut later[..ahead], &mut next)
+                    catch_up(first.reborrow(), l, done, own);
+                    let rows = first.into_block(.., width..);
+                    (ahead > 0).then(|| factor_panel(rows, &mut later[..ahead], &mut next))?
                 },
-                rest.col_strips(strip_width(m - end)),
-                |(i, strip)| {
-                    let l = l.cols(i..i + strip.ncols());
-                    u.update(strip, ahead, Right::Given(l))
-                },
+                rest.row_strips(height)
+                    .zip(others.chunks_mut(height * depth)),
+                |((_, piece), memory)| catch_up(piece, l, done, memory),
             );
             first_zero = first_zero.or(zero.map(|k| end + k));
+            done.iter_mut().for_each(|row| *row += j as u32);
             core::mem::swap(&mut panel, &mut next);
             (j, end) = (end, end + ahead);
         }
+
+        // The columns of each panel take the exchanges of the later ones.
+        let (mut rest, mut j) = (Some(rows), 0);
+        let panels = core::iter::from_fn(|| {
+            let (l, later) = rest.take().filter(|_| j < steps)?.split_rows(end_of(j) - j);
+            (rest, j) = (Some(later), end_of(j));
+            Some((l, j))
+        });
+        threads::for_each(
+            threads::work([m, steps, threads::PASS]),
+            panels,
+            |(l, end)| {
+                let later = &pivots[end..];
+                dispatch!(Scalar: exchange(l: MatMut<'a, T>, end: usize, later: &'a [u32]))
+            },
+        );
+        first_zero
     }
 }
 
-/// Exchanges the rows on both sides of a factored `panel`, and solves for those of U on the right.
-fn exchange_and_solve<T: Scalar>(
-    [left, right]: [MatMut<'_, T>; 2],
+/// The columns in each piece, of so many in all: whole strips, and enough pieces to share evenly.
+fn piece_width<T: Scalar>(cols: usize) -> usize {
+    (cols / 16)
+        .clamp(1, 192)
+        .next_multiple_of(strip_height::<T>())
+}
+
+#[inline(always)]
+fn exchange<T: Scalar, V: Lanes<T>>(mut rows: MatMut<'_, T>, first: usize, pivots: &[u32]) {
+    for (k, &row) in (first..).zip(pivots) {
+        swap_cols::<T, V>(rows.reborrow(), k, row as usize);
+    }
+}
+
+/// Applies a factored `panel` to a piece of the columns after it. Their part of U is packed in `memory`.
+fn catch_up<T: Scalar>(
+    mut piece: MatMut<'_, T>,
     panel: MatRef<'_, T>,
     pivots: &[u32],
-    u: &mut Packed<T>,
+    memory: &mut [T],
 ) {
-    let (width, depth) = (pivots.len(), pivots.len().next_multiple_of(WIDTH));
+    if piece.nrows() == 0 {
+        return;
+    }
+    let width = pivots.len();
+    swap_cols_in_turn(piece.reborrow(), pivots, threads::Direction::Forward);
+    let (u, rest) = piece.split_cols(width);
     let l = Triangular::lower(panel.cols(..width).t()).unit();
-    let work = threads::work([left.nrows() + right.nrows(), width, width]);
-    let share = |len: usize| {
-        let even = len.div_ceil(threads::count(work)).clamp(1, 512);
-        even.next_multiple_of(strip_height::<T>())
-    };
-    let (memory, height) = (u.reshape((right.nrows(), depth)), share(right.nrows()));
-    let on_right = right
-        .row_strips(height)
-        .zip(memory.chunks_mut(height * depth));
-    let height = share(left.nrows());
-    let mut on_left = left.row_strips(height).map(|(_, part)| part);
-    // A part on the right takes much longer, so each is paired with one on the left while there are any.
-    let mut on_right = on_right.fuse();
-    let parts = core::iter::from_fn(|| match (on_left.next(), on_right.next()) {
-        (None, None) => None,
-        pair => Some(pair),
-    });
-    threads::for_each(work, parts, |(left, right)| {
-        if let Some(part) = left {
-            swap_cols_in_turn(part, pivots, threads::Direction::Forward);
-        }
-        if let Some(((_, mut part), memory)) = right {
-            swap_cols_in_turn(part.reborrow(), pivots, threads::Direction::Forward);
-            l.solve_in_strips(part.into_block(.., ..width), Sides::Rows, memory);
-        }
-    });
+    l.solve_in_strips(u, Sides::Rows, memory);
+    if rest.ncols() > 0 {
+        update_by(memory, width, rest, 0, Right::Given(panel.cols(width..)));
+    }
 }
