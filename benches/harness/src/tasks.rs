@@ -104,6 +104,7 @@ const TASKS: &[Task] = {
         (Suite::Truncated,    Op::TruncatedEigen,   (4_000, 4_000),     Some(20),  Factors,     Long),
         (Suite::LeastSquares, Op::LeastSquares,     (100_000, 50),      None,      Uniform,     Short),
         (Suite::LeastSquares, Op::LeastSquares,     (5_000, 500),       None,      Uniform,     Short),
+        (Suite::LeastSquares, Op::LeastSquares,     (500, 5_000),       None,      Uniform,     Short),
         (Suite::Solve,        Op::LowRank,          (2_000, 1_000),     Some(20),  Factors,     Short),
         (Suite::Solve,        Op::Rank,             (1_000, 400),       None,      Deficient,   Short),
         (Suite::Solve,        Op::ConditionNumber,  (1_000, 400),       None,      Uniform,     Short),

@@ -3,6 +3,8 @@
 //! Lanes run along the inner dimension, so nothing is packed and a thin result wastes none of
 //! them. The price is a sum across lanes for each entry. This is the shape of Vᵀ·C for a few
 //! reflectors V, and of the Gram matrix of a few columns.
+//!
+//! The benchmark's `truncated` suite pays for it.
 
 use super::product::Product;
 use crate::simd::{Lanes, for_chunks};

@@ -3,6 +3,8 @@
 //! Row i of C is the sum of the rows of B, each times an entry of row i of A. A tile of such rows stays in
 //! SIMD registers, as in `outer_tiles.rs`, with every stride and edge known to the compiler. The smallest
 //! products are inlined, since a call to wider instructions would cost as much as they do.
+//!
+//! The benchmark's `matrix` suite pays for it.
 
 use core::mem::MaybeUninit;
 

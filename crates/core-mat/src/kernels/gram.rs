@@ -17,6 +17,8 @@
 //! The next rows of the data are fetched during that arithmetic, so packing does not wait for memory.
 //!
 //! Only the first strip may be short, since a short strip is slow and the first has least to do.
+//!
+//! The benchmark's `pca` suite pays for it.
 
 use core::ops::Range;
 

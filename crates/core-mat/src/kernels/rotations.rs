@@ -4,6 +4,8 @@
 //! sweep. Rows do not interact, so a strip of a few registers' height can take the entire
 //! sequence while it stays in cache. Successive rotations of a sweep share a column, and that
 //! column stays in registers: one load and one store for four multiplications.
+//!
+//! The benchmark's `classic` suite pays for it.
 
 use crate::buffer::with_buffer;
 use crate::simd::{Chunk, Lanes};

@@ -6,6 +6,8 @@
 //! So does a strip of a symmetric matrix, of which only the part left of the diagonal is read.
 //!
 //! The rows can also be centred as they are loaded, for a mapped matrix.
+//!
+//! The benchmark's `truncated` suite pays for it.
 
 use core::array::from_fn;
 use core::ops::Range;

@@ -2,6 +2,8 @@
 //!
 //! Column j of AᵀA is the sum of the rows of A, each times its entry in column j. The transpose of A
 //! lists those entries. Runs of rows are added up plainly, and the runs with their rounding errors.
+//!
+//! The benchmark's sparse `pca` row pays for it.
 
 use super::SparseMat;
 use crate::buffer::try_collect;

@@ -1,5 +1,7 @@
 //! A part of the spectrum. The reduction is the usual one, and the other phases see only the vectors that
 //! are wanted.
+//!
+//! The benchmark's `select` suite pays for it.
 
 use alloc::vec::Vec;
 

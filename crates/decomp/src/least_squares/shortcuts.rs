@@ -5,6 +5,8 @@
 //! - If A = Q·R, then P = R⁻¹, whose errors are only κ times ε.
 //!   Neither inverse is formed: P is applied by substitution.
 //! - If the rank is far from full, pivoting leaves only a few rows of R for the SVD.
+//!
+//! The benchmark's `least-squares` suite pays for it.
 
 use core_mat::kernels::{add_scaled, dot, norm, scale};
 use core_mat::profile::phase;

@@ -4,6 +4,8 @@
 //! Aᴴ, whose right-hand side is zero and whose gradient has the constant −b added. The same
 //! refinement solves that, and nothing larger than A·Aᴴ is factored. A view can only transpose A, so
 //! for complex numbers it is the conjugate of that problem that is solved.
+//!
+//! The benchmark row `least-squares` 500×5000 pays for it.
 
 use core_mat::kernels::norm;
 use core_mat::profile::phase;

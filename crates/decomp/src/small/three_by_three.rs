@@ -7,6 +7,8 @@
 //! The SVD takes only that one vector from AᵀA. Everything else comes from A, so the errors stay a few
 //! ε of σ₁. That would swamp a small row or column, so a matrix that has one is declined. So is one
 //! with a small singular value, which Jacobi's method can often find to all its digits.
+//!
+//! The benchmark's `array` suite pays for it.
 
 use core_mat::{Matrix, Real, Vector};
 

@@ -3,6 +3,8 @@
 //! On the complex plane a 2×2 matrix is z ↦ p·z + q·z̄: a rotation plus a reflection, each scaled.
 //! It stretches most, by |p| + |q|, where the two terms line up, which is where z² points along
 //! q·p̄. A symmetric matrix has a real p.
+//!
+//! The benchmark's `array` suite pays for it.
 
 use core_mat::Real;
 use core_mat::simd::HAS_SIMD;

@@ -21,6 +21,8 @@
 //!
 //! Complex reflectors come in threes. The parts of their vectors are six real ones, for which both
 //! passes are the same: vᴴ·C = (Re v)ᵀ·C − i·(Im v)ᵀ·C, and v·w = (Re v)·w + (Im v)·(i·w).
+//!
+//! The benchmark's `square` suite pays for it.
 
 use core::ops::Range;
 

@@ -4,6 +4,8 @@
 //! lies, and then U = A·V·Σ⁻¹. But squaring makes rounding errors κ² times as harmful, where
 //! κ = σ₁/σₙ. So the result is used only if it shows κ² to be small, and cheap tests give up early
 //! on most matrices for which it will not be.
+//!
+//! The benchmark's `tall` suite pays for it.
 
 use core_mat::kernels::{self, Measure, measure_columns, multiply};
 use core_mat::profile::phase;

@@ -13,6 +13,8 @@
 //!
 //! If its last entry is negligible, the last eigenvalue has split off. If not, others are moved there and tried.
 //! Those that stay are good shifts for the next sweep, and go back to Hessenberg form.
+//!
+//! The benchmark's `general` suite pays for it.
 
 use alloc::vec::Vec;
 use core::ops::Range;

@@ -14,6 +14,8 @@
 //! ```
 //!
 //! The shifts come from `early_deflation.rs`, which also finds most of the eigenvalues.
+//!
+//! The benchmark's `general` suite pays for it.
 
 use core::ops::Range;
 

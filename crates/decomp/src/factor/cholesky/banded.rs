@@ -9,6 +9,8 @@
 //!
 //! It is left-looking, so an entry is written once, and stays in the cache of the core that wrote it. Only
 //! the band above goes to the other cores.
+//!
+//! The benchmark's `cholesky-solve` rows near order 600 pay for it.
 
 use core_mat::simd::HAS_SIMD;
 use core_mat::{MatMut, MatRef, Scalar, threads};

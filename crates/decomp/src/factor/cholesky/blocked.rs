@@ -7,6 +7,8 @@
 //!
 //! Threads share the rows of L₂₁ = A₂₁·L₁₁⁻ᵀ, which leaves it packed, and then the columns of the update.
 //! One of them does the next diagonal block first, and factors it meanwhile.
+//!
+//! The benchmark's `cholesky-solve` rows from order 1000 pay for it.
 
 use core_mat::buffer::Buffer;
 use core_mat::{MatMut, MatRef, Scalar, threads};

@@ -5,6 +5,8 @@
 //! while it is still in registers.
 //!
 //! Rows depend only on the rows above them. So a [`Band`] of rows can be worked on by itself.
+//!
+//! The benchmark's `cholesky-solve` rows of orders 32 and 150 pay for it.
 
 use core_mat::kernels::tile::{Sliver, Tile};
 use core_mat::simd::{Lanes, lanes_below};

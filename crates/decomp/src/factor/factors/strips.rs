@@ -2,6 +2,8 @@
 //!
 //! A strip is transposed, so that it has a column in each SIMD lane and its rows can be exchanged as
 //! whole registers. It stays in cache while it goes through all the factors.
+//!
+//! The benchmark's `inverse` rows pay for it.
 
 use core_mat::kernels::copy_scaled_in;
 use core_mat::simd::{self, Lanes};

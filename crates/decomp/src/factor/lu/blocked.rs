@@ -9,6 +9,8 @@
 //! rows, solve for their part of U₁₂, and update the rest. So a piece stays in one core's cache, and only the
 //! panel goes to the others. One thread does the next panel first, and factors it meanwhile. As in [`tiled`], each
 //! column of a `MatMut` is a row of the matrix.
+//!
+//! The benchmark's `lu-solve` rows from order 600 pay for it.
 
 use core_mat::buffer::Buffer;
 use core_mat::simd::Lanes;

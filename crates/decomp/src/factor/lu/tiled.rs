@@ -15,6 +15,8 @@
 //!
 //! Since rows are contiguous, an exchange moves whole registers, and step 3 has a column in each lane.
 //! Each column of a `MatMut` here is a row of the matrix.
+//!
+//! The benchmark's `lu-solve` rows of orders 32 and 150 pay for it.
 
 use core_mat::kernels::tile::{Sliver, Tile};
 use core_mat::simd::{self, Lanes};

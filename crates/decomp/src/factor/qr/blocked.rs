@@ -2,6 +2,8 @@
 //!
 //! A panel of columns is factored on its own, and threads then update the rest of the matrix with
 //! its reflectors as one block. Where there is no memory for that, they are applied one by one.
+//!
+//! The benchmark's `hard-tall` suite pays for it.
 
 use core_mat::buffer::Buffer;
 use core_mat::kernels::multiply;

@@ -3,6 +3,8 @@
 //! The R of a matrix is also the R of its row blocks' R's, stacked. So each block is factored
 //! while it is in cache, threads take different blocks, and what remains is far shorter (Demmel,
 //! Grigori, Hoemmen and Langou). Blocks depend on the shape alone.
+//!
+//! The benchmark's `hard-tall` suite pays for it.
 
 use core_mat::kernels;
 use core_mat::{Mat, MatMut, MatRef, Real, Scalar, threads};

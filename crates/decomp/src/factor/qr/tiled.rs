@@ -11,6 +11,8 @@
 //! ```
 //!
 //! That is the speed of a matrix product, and nothing is packed or transposed for it.
+//!
+//! The benchmark's `hard-tall` suite pays for it.
 
 use core_mat::simd::{self, Lanes, MAX_LANES, for_chunks};
 use core_mat::{MatMut, MatRef, Scalar, dispatch};

@@ -3,6 +3,8 @@
 //! The sides are copied to the rows of a *strip*, one tile high. Four unknowns at a time then lose a
 //! product with those already found, and are solved for while still in registers. The triangle is
 //! read where it lies, a number at a time, so it may have any layout.
+//!
+//! The benchmark's `factor` suite pays for it.
 
 use core_mat::kernels::tile::{Sliver, Tile, prefetch};
 use core_mat::simd::Lanes;

@@ -5,6 +5,8 @@
 //!
 //! Each four wait for the four before, and a trip through a register would double that wait. So the
 //! neighbouring four are done a number at a time, and the registers take the rest meanwhile.
+//!
+//! The benchmark's `factor` suite pays for it.
 
 use core::ops::Range;
 

@@ -4,6 +4,8 @@
 //! different pairs of blocks, as in a round-robin tournament. One matrix product finds all the
 //! cosines of a meeting, so pairs that are already orthogonal cost little. In the last sweeps,
 //! or after a head start, that is nearly all of them.
+//!
+//! The benchmark's `jacobi` suite pays for it.
 
 use core_mat::buffer::{try_collect, try_with_capacity};
 use core_mat::kernels::multiply;

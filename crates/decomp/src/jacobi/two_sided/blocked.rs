@@ -8,6 +8,8 @@
 //! ```text
 //! (1 2)(3 4)  →  2 (1 4) 3  →  (2 4)(1 3)  →  4 (2 3) 1
 //! ```
+//!
+//! The benchmark's `square` suite with `--solver jacobi` pays for it.
 
 use core_mat::kernels::multiply;
 use core_mat::scratch::matrix_len;

@@ -19,6 +19,8 @@
 //! Each u is stored in its column, and each v in its row.
 //!
 //! For complex numbers y, r and v are held as the rows that they are in the update: conjugated.
+//!
+//! The benchmark's `square` suite pays for it.
 
 use core_mat::kernels::vector::{dot_in, scale_in};
 use core_mat::scratch::Scratch;

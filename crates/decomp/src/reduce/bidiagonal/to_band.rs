@@ -9,6 +9,8 @@
 //!
 //! In either update, the task that has the next panel goes straight on to factor it. So no thread waits
 //! for a panel.
+//!
+//! The benchmark's `large` suite pays for it.
 
 use alloc::vec::Vec;
 

@@ -8,6 +8,8 @@
 //!
 //! So four fifths of the flops are in matrix products. The others are in A·v, for which each column still reads
 //! the rest of A. The rows above the panel are left out of that, as Quintana-Ortí and van de Geijn proposed.
+//!
+//! The benchmark's `general` suite pays for it.
 
 use core_mat::kernels::{self, matrix_vector_add, multiply, multiply_add};
 use core_mat::scratch::{self, Scratch, matrix_len, vector_len};

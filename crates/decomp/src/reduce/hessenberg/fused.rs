@@ -8,6 +8,8 @@
 //!
 //! Only w needs all of A. The next reflector is known once the first column is done, so the pass that applies one
 //! also adds up the A·u of the next.
+//!
+//! The benchmark's `general` suite pays for it.
 
 use core_mat::kernels::vector::{add_scaled_in, dot_in, scale_in};
 use core_mat::scratch::Scratch;

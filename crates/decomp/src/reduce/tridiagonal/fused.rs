@@ -11,6 +11,8 @@
 //! stored once for four multiplications. Each u is stored in its column.
 //!
 //! The squares along the diagonal, one register wide, are held in full, so that no load is masked.
+//!
+//! The benchmark's `square` suite pays for it.
 
 use core_mat::kernels::vector::dot_in;
 use core_mat::scratch::Scratch;

@@ -6,6 +6,8 @@
 //! ```text
 //! A ← A − V·Wᴴ − W·Vᴴ,     W = P − ½·V·(TᴴVᴴP),     P = A·V·T
 //! ```
+//!
+//! The benchmark's `large` suite pays for it.
 
 use alloc::vec::Vec;
 use core::ops::Range;

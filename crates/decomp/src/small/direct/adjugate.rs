@@ -3,6 +3,8 @@
 //! That has no pivots to wait for, but its sums cancel if A is nearly singular. Their terms are as large
 //! as σ₁ⁿ, so it is trusted only if the determinant is a fair part of that. The inverse is then as
 //! accurate as elimination's. About one random matrix in a hundred fails the test, and is eliminated.
+//!
+//! The benchmark's `matrix` suite pays for it.
 
 use core_mat::Real;
 use core_mat::simd::Mask;

@@ -2,6 +2,8 @@
 //!
 //! Merging pairs of neighbours halves a graph and keeps its shape. The smallest graph is cut from several
 //! starts. Each finer one inherits the cut and improves it, so a move on a coarse graph shifts a whole region.
+//!
+//! The benchmark's `sparse-factor` suite pays for it.
 
 use alloc::vec::Vec;
 
