@@ -6,6 +6,7 @@ use decomp::batch::stack::{Job, Places};
 use decomp::core_mat::Complex;
 use decomp::core_mat::buffer::try_collect;
 use decomp::core_mat::kernels::{multiply_add, norm};
+use decomp::core_mat::threads;
 use decomp::qr::packed;
 use decomp::{
     Cholesky, Cutoff, Error, Mat, MatRef, Real, Scalar, Svd, SymmetricEigen, Triangle, Vectors,
@@ -77,7 +78,11 @@ pub fn eigh<'py>(a: Operand<'py>, upper: bool) -> Outcome<'py> {
                 SymmetricEigen::options().triangle(triangle).compute(a)
             })?;
             e.values.reverse();
-            (0..n / 2).for_each(|j| e.vectors.swap_cols(j, n - 1 - j));
+            let (left, right) = e.vectors.as_mut_slice().split_at_mut(n / 2 * n);
+            let pairs = left.chunks_mut(n.max(1)).zip(right.rchunks_mut(n.max(1)));
+            threads::for_each(threads::work([n, n, threads::PASS]), pairs, |(x, y)| {
+                x.swap_with_slice(y)
+            });
             Ok(Found {
                 second: e.vectors,
                 ..Found::reals(e.values)
