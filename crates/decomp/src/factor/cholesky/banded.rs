@@ -44,8 +44,10 @@ pub(crate) fn factor<T: Scalar>(
     n: usize,
     source: Option<MatRef<'_, T>>,
 ) -> Result {
-    if is_short(n) && short::factor(l.block_mut(..n, ..n), source) {
-        Ok(())
+    if is_short(n)
+        && let Some(outcome) = short::factor(l.block_mut(..n, ..n), source)
+    {
+        outcome
     } else if n <= unshared_order::<T>() {
         tiled::factor(l, n, source)
     } else {

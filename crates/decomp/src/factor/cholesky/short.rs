@@ -5,13 +5,17 @@
 
 use core_mat::{MatMut, MatRef, Real, Scalar};
 
+use crate::door::error::{Error, Result};
 use crate::factor::short::{SHORT, ascending};
 
-/// Writes the factor of the lower triangle of `source`, or else of `l` itself, with zeros above it. If a pivot
-/// is not positive and well in range, it writes nothing and returns false.
+/// Writes the factor of the lower triangle of `source`, or else of `l` itself, with zeros above it. It writes
+/// nothing if it fails, or if it declines a pivot that is near an end of the range.
 #[inline(always)]
-pub(super) fn factor<T: Scalar>(mut l: MatMut<'_, T>, source: Option<MatRef<'_, T>>) -> bool {
-    let (a, one, mut is_in_range) = (source.unwrap_or(l.view()), T::Real::ONE, true);
+pub(super) fn factor<T: Scalar>(
+    mut l: MatMut<'_, T>,
+    source: Option<MatRef<'_, T>>,
+) -> Option<Result> {
+    let (a, one, mut stop) = (source.unwrap_or(l.view()), T::Real::ONE, None);
     let n = a.ncols();
     assert!(a.shape() == (n, n) && l.shape() == (n, n));
     // `unit` is W·D⁻¹. By dividing, a variable that repeats another gets a pivot of exactly zero.
@@ -34,13 +38,18 @@ pub(super) fn factor<T: Scalar>(mut l: MatMut<'_, T>, source: Option<MatRef<'_, 
                     pivot -= (rest * unit[i][k].conj()).re();
                 },
             );
-            is_in_range &= (pivot >= T::Real::TINY) & (pivot <= one / T::Real::TINY);
+            if !(T::Real::TINY..=one / T::Real::TINY).contains(&pivot) {
+                stop = stop.or(Some((i + 1, pivot)));
+            }
             w[i][i] = T::from_real(pivot);
         },
     );
+    if let Some((order, pivot)) = stop {
+        return (pivot <= T::Real::ZERO).then_some(Err(Error::NotPositiveDefinite { order }));
+    }
     let mut scales = [one; SHORT];
     ascending(
-        if is_in_range { n } else { 0 },
+        n,
         #[inline(always)]
         |i| {
             let root = w[i][i].re().sqrt();
@@ -50,5 +59,5 @@ pub(super) fn factor<T: Scalar>(mut l: MatMut<'_, T>, source: Option<MatRef<'_, 
             }
         },
     );
-    is_in_range
+    Some(Ok(()))
 }
