@@ -522,3 +522,21 @@ fn an_operator_that_takes_vectors_singly_gets_fewer() {
     });
     assert!(singly < in_blocks, "{singly} against {in_blocks}");
 }
+
+#[test]
+fn a_tiny_matrix_with_crowded_values_is_searched_whole() {
+    let e = f32::EPSILON.sqrt();
+    let a = Mat::from([
+        [1.0, e, e, 0.0],
+        [0.0, 1.0 + e, 0.0, e],
+        [0.0, e, 1.0, e],
+        [e, 0.0, 0.0, 1.0],
+    ]);
+    let _switches = hold_switches();
+    let exact = decomp::singular_values(&widened(a.view())).unwrap()[0];
+    for seed in 0..200 {
+        let options = TruncatedSvd::options().method(Lanczos).seed(seed);
+        let found = options.compute(&a, 1).unwrap().s[0];
+        assert!((f64::from(found) - exact).abs() < 2e-6, "seed {seed}");
+    }
+}

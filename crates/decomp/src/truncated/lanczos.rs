@@ -53,6 +53,8 @@ pub(super) fn round<T: Scalar>(search: &mut Search<'_, T>) -> Result<Round> {
         let step = threads::work([width, search.problem.work.saturating_add(4 * n * size)]);
         // The first blocks can have small residuals before a value near the tolerance has shown.
         let is_due = schedule.is_due(step, size, width) && size >= wanted.max(3 * width);
+        // A tiny space is searched whole, so that a start with little of some vector cannot miss it.
+        let is_due = is_due && n > 8;
         let is_full = r.nrows() == 0 || size + r.nrows() > h.ncols();
         let is_due = is_due || search.basis.is_polluted;
         if !(is_due || is_full || search.is_exhausted()) {

@@ -80,13 +80,14 @@ fn eliminate<T: Scalar, V: Lanes<T>, const H: usize>(
         let (row, size) = rows.largest(sizes, rows.live, k);
         let row = row.min(height - 1);
         pivots[k] = rows.take(k, row);
-        if size == T::Real::ZERO {
-            first_zero = first_zero.or(Some(k));
-        }
         let (earlier, rest) = cols.split_at_mut(k * height);
         let (own, later) = rest.split_at_mut(height);
         // Dividing by the pivot's size need not wait for its row.
         let (pivot, mut l) = (own[row], x);
+        // The size is also zero if the search has passed over a NaN.
+        if pivot == T::ZERO {
+            first_zero = first_zero.or(Some(k));
+        }
         let divisor = V::splat_parts(if size == T::Real::ZERO {
             Scalar::ONE
         } else {
