@@ -119,11 +119,26 @@ fn values_alone_survive_a_harmful_balancing() {
             decomp::singular_values(&shifted).unwrap()[n - 1] / (f64::EPSILON * h.norm())
         };
         let worst = |values: Vec<Z>| values.iter().map(distance).fold(0.0, worse);
-        assert!(worst(eigenvalues(&h).unwrap()) < LIMIT);
+        assert!(worst(eigenvalues(&h).unwrap()) < LIMIT && worst(lent_values(&h)) < LIMIT);
         let options = Eigen::options().balance(Balance::Unchecked);
         unchecked = worse(unchecked, worst(options.values(&h).unwrap()));
     }
     assert!(unchecked > LIMIT, "the matrices are not hard enough");
+
+    // A scaling that helps is kept.
+    let a = Hard::Companion.matrix::<f64>(40, 1);
+    let options = Eigen::options().balance(Balance::Unchecked);
+    assert_eq!(lent_values(&a), options.values(&a).unwrap());
+}
+
+fn lent_values(a: &Mat<f64>) -> Vec<Z> {
+    let (mut re, mut im) = (vec![0.0; a.ncols()], vec![0.0; a.ncols()]);
+    let scratch = &mut vec![0.0; francis::values_scratch_len(a.ncols())];
+    francis::values_into(a, Balance::Auto, &mut re, &mut im, scratch).unwrap();
+    re.into_iter()
+        .zip(im)
+        .map(|(re, im)| Z::new(re, im))
+        .collect()
 }
 
 /// The entries beside the diagonal are far below the rounding error of the 1, and yet decide the small value.

@@ -47,17 +47,14 @@ pub const fn values_scratch_len(n: usize) -> usize {
         balancing_len(n),
         reduction_len(n),
         vector_len(n),
+        substitution_len(n),
+        matrix_len(n, 4),
     ])
 }
 
 /// The scratch that is enough for any function here, for a matrix of order `n`.
 pub const fn scratch_len(n: usize) -> usize {
-    scratch::total(&[
-        values_scratch_len(n),
-        matrix_len(n, n),
-        substitution_len(n),
-        matrix_len(n, 4),
-    ])
+    scratch::total(&[values_scratch_len(n), matrix_len(n, n)])
 }
 
 /// The eigenvalues of an n×n matrix A, with the vectors of each side for which an n×n matrix is lent:
@@ -88,7 +85,7 @@ pub fn eigen_into<'a, T: Scalar>(
 
 /// The eigenvalues alone, with the arguments and errors of [`eigen_into`].
 ///
-/// With no vector there is no residual, so [`Balance::Auto`] is as [`Balance::Unchecked`] here.
+/// If [`Balance::Auto`] scales A enough to harm them, they are checked against a Schur form of A as it stands.
 pub fn values_into<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     balance: Balance,
@@ -96,16 +93,24 @@ pub fn values_into<'a, T: Scalar>(
     im: &mut [T::Real],
     scratch: &mut [T],
 ) -> Result<(), Error> {
-    let unchecked = if balance == Balance::Auto {
-        Balance::Unchecked
-    } else {
-        balance
-    };
-    values_if_safe(a.into(), unchecked, [re, im], scratch).map(drop)
+    fn run<T: Scalar>(
+        a: MatRef<'_, T>,
+        balance: Balance,
+        [re, im]: Values<'_, T>,
+        scratch: &mut [T],
+    ) -> Result {
+        if values_if_safe(a, balance, [re, im], scratch)? {
+            return Ok(());
+        }
+        values_if_safe(a, Balance::Unchecked, [re, im], scratch)?;
+        repair::repair_values(a, [re, im], Scratch::new(scratch))
+    }
+    let (a, values) = (a.into(), [re, im]);
+    precompiled!(Scalar: run(a: MatRef<'a, T>, balance: Balance, values: Values<'a, T>, scratch: &'a mut [T]) -> Result)
 }
 
 /// Finds the eigenvalues alone, and says whether it did. With `Auto` it declines if the scaling could magnify their
-/// errors, since only their vectors would show that.
+/// errors, since they then need a check.
 pub(crate) fn values_if_safe<T: Scalar>(
     a: MatRef<'_, T>,
     balance: Balance,

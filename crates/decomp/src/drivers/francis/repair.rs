@@ -1,4 +1,4 @@
-//! Checking the eigenvectors of a matrix that balancing has scaled, and mending those that it spoiled.
+//! Checking the eigenpairs of a matrix that balancing has scaled, and mending those that it spoiled.
 //!
 //! A vector of D⁻¹·A·D has errors of about ε in every entry, and D may enlarge those that matter least. Its eigenvalue
 //! is usually still good, and better than one found without D. So the values are kept, and a step of inverse iteration
@@ -8,12 +8,14 @@ use core::ops::Range;
 
 use core_mat::kernels::{self, copy_scaled, multiply};
 use core_mat::scratch::Scratch;
-use core_mat::{MatRef, Real, Scalar};
+use core_mat::{MatMut, MatRef, Real, Scalar};
 
-use super::{Sides, Values, schur_form, schur_vectors, vectors, wanted};
+use super::{Sides, Values, balanced, list_values, schur_form, schur_vectors};
+use super::{unscale_values, vectors, wanted};
 use crate::condensed::hessenberg::vectors::{LANES, Side, iterate_inversely, write};
 use crate::door::balance::Balance;
 use crate::door::error::Result;
+use crate::reduce::hessenberg::HessenbergReduction;
 
 /// Says whether all residuals are at rounding error, in the end.
 pub(super) fn repair<T: Scalar>(
@@ -53,6 +55,47 @@ pub(super) fn repair<T: Scalar>(
     Ok(check(a, values, sides, spoiled, scratch))
 }
 
+/// Keeps values that came alone if each has a vector with a small residual, or else puts those of the unscaled A in their
+/// place. Residuals are the same for its Schur form T, so neither Z nor more than a strip of vectors is stored.
+pub(super) fn repair_values<T: Scalar>(
+    a: MatRef<'_, T>,
+    mut values: Values<'_, T>,
+    mut scratch: Scratch<'_, T>,
+) -> Result {
+    let (n, [re, im]) = (a.ncols(), &values);
+    let (balancing, copy) = balanced(a, Balance::Permute, &mut scratch)?;
+    let mut form = HessenbergReduction::in_place(copy, &mut scratch)?.with_q(None);
+    // With a Z, even one of no rows, all of T is computed.
+    form.z = Some(scratch.matrix(0, n));
+    form.triangularize()?;
+    let (t, mut x, mut residual) = (form.h(), scratch.matrix(n, 2), scratch.matrix(n, 2));
+    let (limit, mut due, mut are_sound) = (allowed_residual(t), columns::<T>(im), true);
+    let value = |j: usize| (re[j] / balancing.unit, im[j] / balancing.unit);
+    while are_sound && due.clone().next().is_some() {
+        let numbered = due
+            .clone()
+            .take(LANES)
+            .map(|cols| (cols.start, value(cols.start)));
+        let strip = iterate_inversely(t, Side::Right, numbered, scratch.reborrow());
+        for (lane, cols) in due.by_ref().take(LANES).enumerate() {
+            let (mut x, mut r) = (
+                x.block_mut(.., ..cols.len()),
+                residual.block_mut(.., ..cols.len()),
+            );
+            write(x.reborrow(), Side::Right, strip, lane);
+            multiply(r.reborrow(), t, x.view());
+            are_sound &=
+                residual_norm(r, x.view(), value(cols.start)) <= limit * x.view().norm_frobenius();
+        }
+    }
+    drop(due);
+    if are_sound {
+        return Ok(());
+    }
+    list_values(t, &mut values, scratch.indices(n));
+    unscale_values::<T>(&mut values, balancing.unit)
+}
+
 /// Says whether each residual is as small as the solver would leave it without balancing. The first column of a vector
 /// for which it is not gets its side's bit in `spoiled`.
 fn check<T: Scalar>(
@@ -65,7 +108,7 @@ fn check<T: Scalar>(
     let (n, scale) = (a.ncols(), T::Real::ONE / a.largest_part().binade());
     let (mut scaled, mut residuals) = (scratch.matrix(n, n), scratch.matrix(n, n));
     copy_scaled(scaled.reborrow(), scale, a);
-    let limit = T::Real::from_usize(8) * T::Real::EPSILON * scaled.view().norm_frobenius();
+    let limit = allowed_residual(scaled.view());
     spoiled.fill(0);
     for (side, v) in wanted(sides) {
         // A left vector is a right one of Aᴴ, for the conjugate value.
@@ -75,19 +118,32 @@ fn check<T: Scalar>(
         };
         multiply(residuals.reborrow(), a, v.view());
         for cols in columns::<T>(im) {
-            let (j, mut r) = (cols.start, residuals.block_mut(.., cols.clone()));
-            let (along, across) = (re[j] * scale, sign * im[j] * scale);
-            kernels::add_scaled(r.col_mut(0), -T::from_parts(along, across), v.col(j));
-            if cols.len() == 2 {
-                kernels::add_scaled(r.col_mut(0), T::from_real(across), v.col(j + 1));
-                kernels::add_scaled(r.col_mut(1), T::from_real(-across), v.col(j));
-                kernels::add_scaled(r.col_mut(1), T::from_real(-along), v.col(j + 1));
-            }
-            let is_sound = r.view().norm_frobenius() <= limit;
+            let (j, product) = (cols.start, residuals.block_mut(.., cols.clone()));
+            let value = (re[j] * scale, sign * im[j] * scale);
+            let is_sound = residual_norm(product, v.view().cols(cols), value) <= limit;
             spoiled[j] |= if is_sound { 0 } else { bit(side) };
         }
     }
     spoiled.iter().all(|&bits| bits == 0)
+}
+
+fn allowed_residual<T: Scalar>(a: MatRef<'_, T>) -> T::Real {
+    T::Real::from_usize(8) * T::Real::EPSILON * a.norm_frobenius()
+}
+
+/// ‖A·v − λ·v‖₂, given A·v in `r`. Two columns are the parts of a real matrix's complex vector.
+fn residual_norm<T: Scalar>(
+    mut r: MatMut<'_, T>,
+    v: MatRef<'_, T>,
+    (re, im): (T::Real, T::Real),
+) -> T::Real {
+    kernels::add_scaled(r.col_mut(0), -T::from_parts(re, im), v.col(0));
+    if v.ncols() == 2 {
+        kernels::add_scaled(r.col_mut(0), T::from_real(im), v.col(1));
+        kernels::add_scaled(r.col_mut(1), T::from_real(-im), v.col(0));
+        kernels::add_scaled(r.col_mut(1), T::from_real(-re), v.col(1));
+    }
+    r.view().norm_frobenius()
 }
 
 fn bit(side: Side) -> u32 {
