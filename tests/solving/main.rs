@@ -18,6 +18,7 @@ mod sparse_factors;
 mod spectrum;
 mod systems;
 mod truncated;
+mod truncated_control;
 
 use core_mat::{MatMut, MatRef, Operator, Real, Scalar};
 

@@ -178,11 +178,12 @@ fn from_bands<U: Scalar>(
     (m, n): (usize, usize),
     transposed: &mut dyn FnMut(Range<usize>) -> Mat<U>,
 ) -> Mat<U> {
-    let height = band_height(n);
-    by_bands((m, n), |all| {
-        (all.row_strips(height))
+    let fill = |all: MatMut<'_, U>| {
+        (all.row_strips(band_height(n)))
             .for_each(|(top, band)| turn(transposed(top..top + band.nrows()), band))
-    })
+    };
+    // SAFETY: the bands cover the matrix, and `turn` writes all of each and reads none.
+    unsafe { filled((m, n), fill) }
 }
 
 /// The same on threads.
@@ -190,13 +191,15 @@ fn from_shared_bands<U: Scalar>(
     (m, n): (usize, usize),
     transposed: &(dyn Fn(Range<usize>) -> Mat<U> + Sync),
 ) -> Mat<U> {
-    by_bands((m, n), |all| {
+    let fill = |all: MatMut<'_, U>| {
         threads::for_each(
             threads::work([m, n, threads::PASS]),
             all.row_strips(band_height(n)),
             |(top, band)| turn(transposed(top..top + band.nrows()), band),
         )
-    })
+    };
+    // SAFETY: as in `from_bands`.
+    unsafe { filled((m, n), fill) }
 }
 
 /// The rows of a band of so many columns.
@@ -209,10 +212,13 @@ fn turn<U: Scalar>(a: Mat<U>, to: MatMut<'_, U>) {
     copy_scaled(to, U::Real::ONE, a.t());
 }
 
-/// A new matrix, all of whose bands `fill` gives to [`turn`].
-fn by_bands<U: Scalar>((m, n): (usize, usize), fill: impl FnOnce(MatMut<'_, U>)) -> Mat<U> {
+/// A new matrix whose memory `fill` gets uninitialized.
+///
+/// # Safety
+/// `fill` must write every entry, through pointers, and read none.
+unsafe fn filled<U: Scalar>((m, n): (usize, usize), fill: impl FnOnce(MatMut<'_, U>)) -> Mat<U> {
     Mat::appended((m, n), |data| {
-        // SAFETY: both callers cover the matrix with `turn`, which writes through pointers and reads nothing.
+        // SAFETY: the caller vouches for `fill`.
         unsafe {
             fill(MatMut::from_uninit(
                 &mut data.spare_capacity_mut()[..m * n],
