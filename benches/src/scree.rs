@@ -91,6 +91,8 @@ pub fn contender<T: Number>(case: Case, solver: Solver, problem: &Problem<T>) ->
                 &Ldlt::new(a, Triangle::Lower)?.solve(sides(problem))?,
                 whole,
             ),
+            // nalgebra has closed forms up to this order too. Past it, no peer estimates the condition.
+            Op::Inverse if a.nrows() <= 4 => sink.deliver(&decomp::inverse(a)?, whole),
             Op::Inverse => sink.deliver(&decomp::lu(a)?.inverse()?, whole),
             Op::Pca => sink.deliver(&pca.fit(a)?, axes),
             op => anyhow::bail!("{} is a task", name(&op)),

@@ -44,8 +44,9 @@ mod heap {
     use alloc::vec::Vec;
     use core::alloc::Layout;
     use core::marker::PhantomData;
-    use core::ops::{Deref, DerefMut, Range};
+    use core::ops::{Deref, DerefMut};
     use core::ptr::NonNull;
+    use core::slice::{from_raw_parts, from_raw_parts_mut};
 
     use crate::scratch::{self, Scratch};
     use crate::{MatMut, Scalar};
@@ -61,19 +62,20 @@ mod heap {
 
     impl<T: Scalar> Buffer<T> {
         /// A buffer of `len` numbers, or `None` if they do not fit in memory.
-        #[inline]
+        #[inline(always)]
         pub fn try_new(len: usize) -> Option<Self> {
             Self::try_from_spare_or(len, try_zeros)
         }
 
         /// The same, with `new` words if the thread has none to spare.
-        #[inline]
+        #[inline(always)]
         pub(crate) fn try_from_spare_or(
             len: usize,
             new: impl FnOnce(usize) -> Option<Vec<u64>>,
         ) -> Option<Self> {
             let words = len.checked_mul(size_of::<T>())?.div_ceil(8) + LINE_WORDS;
-            let words = super::spare::take(words).or_else(|| new(words))?;
+            let words = super::spare::take(words)
+                .or_else(|| new(words).filter(|new| new.len() >= words))?;
             Some(Self {
                 words,
                 len,
@@ -96,9 +98,10 @@ mod heap {
             Scratch::new(self)
         }
 
-        fn used_words(&self) -> Range<usize> {
-            let first = self.words.as_ptr().addr().wrapping_neg() / 8 % LINE_WORDS;
-            first..first + (self.len * size_of::<T>()).div_ceil(8)
+        /// The words before the first cache line.
+        #[inline]
+        fn skipped(&self) -> usize {
+            self.words.as_ptr().addr().wrapping_neg() / 8 % LINE_WORDS
         }
     }
 
@@ -107,15 +110,18 @@ mod heap {
 
         #[inline]
         fn deref(&self) -> &[T] {
-            &bytemuck::cast_slice(&self.words[self.used_words()])[..self.len]
+            // SAFETY: there is a line of words more than the numbers need, a word is aligned for any scalar, and any
+            // bits are one.
+            unsafe { from_raw_parts(self.words.as_ptr().add(self.skipped()).cast(), self.len) }
         }
     }
 
     impl<T: Scalar> DerefMut for Buffer<T> {
         #[inline]
         fn deref_mut(&mut self) -> &mut [T] {
-            let used = self.used_words();
-            &mut bytemuck::cast_slice_mut(&mut self.words[used])[..self.len]
+            let skipped = self.skipped();
+            // SAFETY: as in `deref`.
+            unsafe { from_raw_parts_mut(self.words.as_mut_ptr().add(skipped).cast(), self.len) }
         }
     }
 

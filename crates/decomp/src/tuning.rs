@@ -12,6 +12,8 @@ core_mat::tuning_table! {
     qr_blocked_entries: 4096, 24;
     /// The largest order that is factored or solved by the plain algorithm. It is less than a tile.
     plain_solve_order: 3, 1;
+    /// The same for L·D·Lᵀ, whose searches are no quicker in registers. It is at most 4.
+    plain_ldlt_order: 4, 2;
     /// The largest that is factored or solved by code with no loops, which is written out for up to 8.
     short_order: 8, 2;
     /// The largest that L·D·Lᵀ factors without moving its rows. From there on, passing over
@@ -36,6 +38,8 @@ core_mat::tuning_table! {
     /// The columns of a pivoted Cholesky or L·D·Lᵀ factorization between updates of the rest. Each
     /// costs a product with those before it in its panel.
     pivoted_panel: 32, 3;
+    /// The fewest columns that update a Cholesky factor by reflectors, which must copy it twice, and not by rotations.
+    reflected_updates: 24, 2;
     /// The bytes of the largest factors that a strip of sides goes through whole, with a column in each lane.
     /// A strip then stays in the second-level cache. It is a third of that if a triangle is read across its columns.
     lane_solve_bytes: 40 << 20, 4000;

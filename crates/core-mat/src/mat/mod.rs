@@ -123,6 +123,7 @@ impl<T: Scalar> Mat<T> {
     ///
     /// # Panics
     /// Unless `data` holds exactly `rows · cols` numbers.
+    #[inline]
     #[track_caller]
     pub fn from_col_major(data: Vec<T>, rows: usize, cols: usize) -> Self {
         assert_len(data.len(), rows, cols);

@@ -22,9 +22,9 @@ pub(crate) fn with_room<I>(len: usize) -> Result<Vec<I>> {
 }
 
 #[inline(always)]
-pub(crate) fn from_array<I: Copy, const N: usize>(items: [I; N]) -> Result<Vec<I>> {
-    let mut list = try_with_capacity(N).ok_or(Error::OutOfMemory)?;
-    list.extend_from_slice(&items);
+pub(crate) fn from_slice<I: Copy>(items: &[I]) -> Result<Vec<I>> {
+    let mut list = try_with_capacity(items.len()).ok_or(Error::OutOfMemory)?;
+    list.extend_from_slice(items);
     Ok(list)
 }
 
@@ -50,9 +50,11 @@ pub(crate) fn copy<'a, T: Scalar>(a: impl Into<ConjRef<'a, T>>) -> Result<Mat<T>
         && !a.is_conjugated()
         && entries.len() < (1 << 18)
     {
-        let mut copy = with_room(entries.len())?;
-        copy.extend_from_slice(entries);
-        return Ok(Mat::from_col_major(copy, a.nrows(), a.ncols()));
+        return Ok(Mat::from_col_major(
+            from_slice(entries)?,
+            a.nrows(),
+            a.ncols(),
+        ));
     }
     let mut copy = matrix(a.nrows(), a.ncols())?;
     copy.view_mut().copy_from(a);

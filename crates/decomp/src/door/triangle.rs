@@ -49,9 +49,12 @@ fn is_finite<T: Scalar, V: Lanes<T>>(a: MatRef<'_, T>, below: bool) -> bool {
     all.sum() == T::ZERO
 }
 
-/// Whether a matrix with contiguous columns equals its adjoint. Four columns at a time meet four rows.
+/// Whether a matrix has contiguous columns and equals its adjoint. Four columns at a time meet four rows.
 #[cfg(feature = "alloc")]
 pub(crate) fn is_exactly_symmetric<T: Scalar>(a: MatRef<'_, T>) -> bool {
+    if !a.is_col_major() {
+        return false;
+    }
     let n = a.ncols();
     let by_fours = (0..n / 4).all(|block| {
         let cols: [&[T]; 4] = core::array::from_fn(|c| &a.col(4 * block + c)[..n]);

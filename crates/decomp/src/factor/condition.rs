@@ -21,15 +21,30 @@ pub(crate) enum Product {
     Adjoint,
 }
 
+/// The vectors that a climb starts from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Starts {
+    Both,
+    /// Only that of alternating signs. It is enough for a matrix whose large entries are in plain sight, as those of an
+    /// inverse are not.
+    #[cfg(feature = "alloc")]
+    Second,
+}
+
 /// An estimate of ‖B‖₁, which is not finite if a product is not. `x` is working memory, as long as a
 /// column.
 #[doc(alias = "dlacn2")]
 pub(crate) fn estimate_norm_1<T: Scalar>(
     x: &mut [T],
+    starts: Starts,
     mut apply: impl FnMut(&mut [T], Product),
 ) -> T::Real {
     let (n, one, mut best, mut peak) = (x.len(), T::Real::ONE, T::Real::ZERO, None);
-    for turn in [one, -one].into_iter().take(n) {
+    for turn in [one, -one]
+        .into_iter()
+        .skip(usize::from(starts != Starts::Both))
+        .take(n)
+    {
         // The second start's magnitudes rise evenly from 1 to nearly 2.
         let (slope, mut sign) = (T::Real::HALF * (one - turn) / T::Real::from_usize(n), one);
         for (i, x) in x.iter_mut().enumerate() {

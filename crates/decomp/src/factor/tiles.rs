@@ -127,6 +127,16 @@ impl Padding {
         }
     }
 
+    /// No padding at all, for factors that no tile will read.
+    #[inline]
+    pub fn none(order: usize) -> Self {
+        Self {
+            rows: order,
+            cols: order,
+            stride: order,
+        }
+    }
+
     #[inline]
     pub fn len(self) -> usize {
         self.stride.saturating_mul(self.cols)

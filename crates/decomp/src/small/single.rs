@@ -11,7 +11,7 @@ use super::tableau::Layout;
 use super::{suits, three_by_three, two_by_two};
 use crate::door::error::Result;
 use crate::door::input::Triangle;
-use crate::door::memory::from_array;
+use crate::door::memory::from_slice;
 use crate::door::output::Factors;
 
 /// The thin SVD, unless this path declines the matrix.
@@ -44,7 +44,7 @@ pub(crate) fn eigen_of_order_2<T: Scalar>(
 #[inline(always)]
 pub(crate) fn owned<T: Scalar>([[a, b], [c, d]]: [[T::Real; 2]; 2]) -> Result<Mat<T>> {
     let entries = [a, c, b, d].map(T::from_real);
-    Ok(Mat::from_col_major(from_array(entries)?, 2, 2))
+    Ok(Mat::from_col_major(from_slice(&entries)?, 2, 2))
 }
 
 /// Kept apart, so that order 2 does not pay for its frame.

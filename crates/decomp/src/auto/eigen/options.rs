@@ -8,7 +8,7 @@ use super::choose::{self, Job};
 use crate::condensed::selected::Taken;
 use crate::door::error::Error;
 use crate::door::input::{Triangle, order_of};
-use crate::door::memory::{from_array, matrix, vector};
+use crate::door::memory::{from_slice, matrix, vector};
 use crate::door::select::{Part, Select};
 use crate::drivers::selected::{self, Found, Wanted};
 use crate::small::single;
@@ -275,7 +275,7 @@ pub fn symmetric_eigen<'a, T: Scalar>(
     // The benchmark's `tiny` suite pays for this shortcut.
     if let Some(e) = single::eigen_of_order_2(a, Triangle::Both) {
         return Ok(SymmetricEigen {
-            values: from_array(e.values)?,
+            values: from_slice(&e.values)?,
             vectors: single::owned(e.vectors)?,
             method: EigenMethod::LaneJacobi,
         });

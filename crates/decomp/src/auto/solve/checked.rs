@@ -19,6 +19,7 @@ use core_mat::{Mat, MatMut, MatRef, Real, Scalar, dispatch, precompiled};
 
 use super::factorization::{Factorization, Kind, finite, load_side, rescale};
 use super::lu::eliminate;
+use super::tiny;
 use crate::door::error::{Error, Result};
 use crate::door::exchanges::origin;
 use crate::door::input::{Triangle, order_of, unit_of};
@@ -204,6 +205,10 @@ pub fn solve<'a, 'b, T: Scalar>(
     b: impl Into<MatRef<'b, T>>,
 ) -> Result<Mat<T>, Error> {
     fn run<T: Scalar>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
+        tiny::solve(a, b).map_or_else(|| eliminate(a, b), Ok)
+    }
+    #[inline(never)]
+    fn eliminate<T: Scalar>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
         let (f, (mut x, unit)) = (Equilibrated::regular(a)?, load_side(b, a.nrows())?);
         let divide = |x: &mut Mat<T>, units: &[T::Real]| {
             (0..x.ncols()).for_each(|j| {
@@ -236,6 +241,10 @@ pub fn solve<'a, 'b, T: Scalar>(
 #[doc(alias = "inv", alias = "try_inverse")]
 pub fn inverse<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Error> {
     fn run<T: Scalar>(a: MatRef<'_, T>) -> Result<Mat<T>> {
+        tiny::inverse(a).map_or_else(|| eliminate(a), Ok)
+    }
+    #[inline(never)]
+    fn eliminate<T: Scalar>(a: MatRef<'_, T>) -> Result<Mat<T>> {
         let (f, mut x) = (Equilibrated::regular(a)?, matrix(a.nrows(), a.ncols())?);
         f.factors().invert(x.view_mut());
         for (j, &row_unit) in f.rows.iter().enumerate() {
@@ -266,6 +275,10 @@ pub fn inverse<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Err
 #[doc(alias = "det")]
 pub fn determinant<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<T, Error> {
     fn run<T: Scalar>(a: MatRef<'_, T>) -> Result<T> {
+        tiny::determinant(a).map_or_else(|| eliminate(a), Ok)
+    }
+    #[inline(never)]
+    fn eliminate<T: Scalar>(a: MatRef<'_, T>) -> Result<T> {
         let f = match Equilibrated::new(a, Start::Ones) {
             Err(Error::Singular { .. }) => return Ok(T::ZERO),
             f => f?,

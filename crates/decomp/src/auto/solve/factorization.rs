@@ -19,9 +19,10 @@ use crate::door::input::{
 use crate::door::memory::{buffer, copy, listed, matrix};
 use crate::door::triangle::check_triangle;
 use crate::factor::determinant::{Determinant, LogDeterminant};
-use crate::factor::factors::Factors;
+use crate::factor::factors::{Factors, short};
 use crate::factor::load::load_lower;
 use crate::factor::lu;
+use crate::factor::short::is_short;
 use crate::factor::tiles::{Padding, with_memory};
 use crate::factor::triangular::Triangular;
 
@@ -122,6 +123,30 @@ impl<T: Scalar> Factorization<T> {
             order,
             kind,
             steps: pivots,
+            unit: T::Real::ONE,
+        })
+    }
+
+    /// Factors that were found in an array of columns, if there is room.
+    #[inline(always)]
+    pub(super) fn of_arrays<const N: usize>(
+        kind: Kind<T>,
+        cols: &[[T; N]; N],
+        beside: [T; N],
+        pivots: [u32; N],
+    ) -> Option<Self> {
+        let mut memory = Buffer::try_new(N * N + 2 * N)?;
+        let (entries, lists) = memory.split_at_mut(N * N);
+        entries.copy_from_slice(cols.as_flattened());
+        lists[..N].copy_from_slice(&beside);
+        scratch::indices_mut(&mut lists[N..]).copy_from_slice(&pivots);
+        Some(Self {
+            memory,
+            padding: Padding::none(N),
+            is_transposed: false,
+            order: N,
+            kind,
+            steps: N,
             unit: T::Real::ONE,
         })
     }
@@ -248,6 +273,18 @@ impl<T: Scalar> Factorization<T> {
     pub fn solve<'b>(&self, b: impl Into<MatRef<'b, T>>) -> Result<Mat<T>, Error> {
         // The factors are described where they are used, since moving the description takes as long as a small solve.
         fn run<T: Scalar>(f: &Factorization<T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
+            if let Some(b) = b
+                .as_slice()
+                .filter(|_| is_short(f.order) && b.shape() == (f.order, 1))
+                && f.unit == T::Real::ONE
+                && let Some(x) = short::solution(&f.factors()?, b)
+            {
+                return Ok(Mat::from_col_major(x, f.order, 1));
+            }
+            in_general(f, b)
+        }
+        #[inline(never)]
+        fn in_general<T: Scalar>(f: &Factorization<T>, b: MatRef<'_, T>) -> Result<Mat<T>> {
             solve_with(&f.factors()?, f.unit, b)
         }
         let (f, b) = (self, b.into());

@@ -5,10 +5,13 @@ use alloc::vec::Vec;
 use core_mat::{Mat, MatRef, Real, Scalar, precompiled};
 
 use super::factorization::{Factorization, Kind, finite, is_a_factorization, rescale, safe_unit};
+use super::tiny;
 use crate::door::error::{Error, Result};
-use crate::door::input::Triangle;
+use crate::door::input::{Triangle, order_of};
 use crate::door::memory::{buffer, matrix};
-use crate::factor::ldlt::{BlockDiagonal, check_result, factor, scratch_len};
+use crate::door::triangle::is_exactly_symmetric;
+use crate::factor::ldlt::{BlockDiagonal, check_result, factor, scratch_len, unmoved};
+use crate::tuning;
 
 /// P·A·Pᵀ = L·D·Lᵀ, from [`ldlt`](fn@ldlt). Its methods for solving are those of [`Factorization`].
 #[derive(Clone, Debug)]
@@ -31,7 +34,44 @@ pub fn ldlt<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Ldlt<T>, Error
     Ldlt::new(a, Triangle::Both)
 }
 
+/// A small real triangle is read where it lies, if nothing is wrong with it.
 fn run<T: Scalar>(a: MatRef<'_, T>, triangle: Triangle) -> Result<Ldlt<T>> {
+    let n = order_of(a)?;
+    let lower = if triangle == Triangle::Upper || (triangle == Triangle::Both && !a.is_col_major())
+    {
+        a.t()
+    } else {
+        a
+    };
+    if T::IS_COMPLEX
+        || !unmoved::suits::<T>(n)
+        || (triangle == Triangle::Both && !is_exactly_symmetric(lower))
+    {
+        return after_a_copy(a, triangle);
+    }
+    if n <= tuning::get().plain_ldlt_order {
+        return match tiny::ldlt(lower) {
+            Some(f) => Ok(Ldlt(f)),
+            None => after_a_copy(a, triangle),
+        };
+    }
+    let (mut f, mut memory) = (
+        Factorization::new(n, n, Kind::Ldlt)?,
+        buffer(unmoved::len::<T>(n))?,
+    );
+    let (padded, beside, pivots) = f.parts();
+    let mut ld = padded.into_block(..n, ..n);
+    let largest = unmoved::factor(ld.reborrow(), Some(lower), (beside, pivots), &mut memory);
+    match safe_unit(largest * T::Real::from_usize(n)) == T::Real::ONE
+        && check_result(ld.view(), beside, pivots).is_ok()
+    {
+        true => Ok(Ldlt(f)),
+        false => after_a_copy(a, triangle),
+    }
+}
+
+#[inline(never)]
+fn after_a_copy<T: Scalar>(a: MatRef<'_, T>, triangle: Triangle) -> Result<Ldlt<T>> {
     let n = a.ncols();
     let (mut f, largest) = Factorization::of_symmetric(a, triangle, n)?;
     (f.kind, f.unit) = (Kind::Ldlt, safe_unit(largest * T::Real::from_usize(n)));

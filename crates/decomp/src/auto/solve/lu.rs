@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core_mat::{Mat, MatRef, Scalar, precompiled};
 
 use super::factorization::{Factorization, Kind, finite, is_a_factorization, rescale, safe_unit};
+use super::tiny;
 use crate::door::error::{Error, Result};
 use crate::door::input::{order_of, unit_of};
 use crate::door::memory::copy;
@@ -36,6 +37,14 @@ pub fn lu<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Lu<T>, Error> {
 }
 
 fn factor<T: Scalar>(a: MatRef<'_, T>) -> Result<Lu<T>> {
+    match tiny::lu(a) {
+        Some(f) => Ok(Lu(f)),
+        None => factor_any(a),
+    }
+}
+
+#[inline(never)]
+fn factor_any<T: Scalar>(a: MatRef<'_, T>) -> Result<Lu<T>> {
     let n = order_of(a)?;
     let mut f = Factorization::new(n, n, Kind::Lu { norm: Scalar::ZERO })?;
     if unmoved::suits::<T>(n) {

@@ -6,3 +6,4 @@ pub(crate) mod factorization;
 pub(crate) mod ldlt;
 pub(crate) mod lu;
 pub(crate) mod orthogonal;
+mod tiny;

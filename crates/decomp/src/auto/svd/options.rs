@@ -8,7 +8,7 @@ use super::choose;
 use crate::condensed::selected::Taken;
 use crate::door::error::Error;
 use crate::door::input;
-use crate::door::memory::{from_array, matrix, vector};
+use crate::door::memory::{from_slice, matrix, vector};
 use crate::door::output::{Factors, fix_signs};
 use crate::door::select::{Part, Select};
 use crate::drivers::selected::{self, Found, Wanted};
@@ -343,7 +343,7 @@ pub fn svd<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>, Error> 
     if let Some(f) = single::svd_of_order_2(a) {
         return Ok(Svd {
             u: single::owned(f.u)?,
-            s: from_array(f.s)?,
+            s: from_slice(&f.s)?,
             v: single::owned(f.v)?,
             method: SvdMethod::LaneJacobi,
         });

@@ -21,6 +21,12 @@ fn update<T: Scalar>(mut l: MatMut<'_, T>, mut v: MatMut<'_, T>) -> Result {
     if check(l.view(), v.view())? > T::Real::MAX.sqrt() {
         return Err(Error::Overflow);
     }
+    #[cfg(feature = "alloc")]
+    if v.ncols() >= crate::tuning::get().reflected_updates
+        && by_reflectors(l.reborrow(), v.view()).is_some()
+    {
+        return Ok(());
+    }
     for k in 0..v.nrows() {
         for j in 0..v.ncols() {
             let (rotation, r) = annihilate(l[(k, k)].re(), v[(k, j)].conj());
@@ -33,6 +39,33 @@ fn update<T: Scalar>(mut l: MatMut<'_, T>, mut v: MatMut<'_, T>) -> Result {
         }
     }
     Ok(())
+}
+
+/// The new Lᴴ is also the R of Vᴴ stacked on the old, which a QR finds in matrix products. That is several times as
+/// fast for a few hundred columns. It changes nothing if there is no room, or a square could leave the range.
+#[cfg(feature = "alloc")]
+fn by_reflectors<T: Scalar>(mut l: MatMut<'_, T>, v: MatRef<'_, T>) -> Option<()> {
+    use crate::door::memory::{matrix, vector};
+    use crate::factor::qr::{self, Skip};
+    let ((n, band), least) = (v.shape(), T::Real::TINY.sqrt().sqrt());
+    let (mut stack, mut r) = (matrix(band + n, n).ok()?, matrix(n, n).ok()?);
+    stack.block_mut(..band, ..).copy_from(v.adjoint());
+    stack.block_mut(band.., ..).copy_from(l.view().adjoint());
+    if stack.view().largest_part() * least > T::Real::ONE || (0..n).any(|k| l[(k, k)].re() < least)
+    {
+        return None;
+    }
+    let skip = Skip {
+        band,
+        ..Skip::NOTHING
+    };
+    qr::factor(stack.view_mut(), &mut vector(n).ok()?, r.view_mut(), skip);
+    l.copy_from(r.adjoint());
+    for k in 0..n {
+        core_mat::kernels::scale(&mut l.col_mut(k)[k..], r[(k, k)].direction());
+        l[(k, k)] = T::from_real(r[(k, k)].abs());
+    }
+    Some(())
 }
 
 fn downdate<T: Scalar>(mut l: MatMut<'_, T>, v: &mut [T]) -> Result {
@@ -96,7 +129,7 @@ pub fn update_in_place<T: Scalar>(l: MatMut<'_, T>, v: &mut [T]) -> Result<(), E
     update_with_all(l, MatMut::from_col_major(v, n, 1))
 }
 
-/// The same for each column of `v`.
+/// The same for each column of `v`. If there are several, `l` has zeros above its diagonal.
 pub(crate) fn update_with_all<T: Scalar>(l: MatMut<'_, T>, v: MatMut<'_, T>) -> Result {
     precompiled!(Scalar: update(l: MatMut<'a, T>, v: MatMut<'a, T>) -> Result)
 }

@@ -5,7 +5,7 @@
 
 mod inverse;
 mod operations;
-mod short;
+pub(crate) mod short;
 #[cfg(feature = "alloc")]
 mod strips;
 

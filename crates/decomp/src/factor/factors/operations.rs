@@ -8,7 +8,7 @@ use crate::door::error::{Error, Result};
 use crate::door::exchanges::{origin, swap_cols_in_turn, swap_rows};
 use crate::door::input::{Triangle, unit_of};
 use crate::door::triangle::check_triangle;
-use crate::factor::condition::{Product, estimate_norm_1};
+use crate::factor::condition::{Product, Starts, estimate_norm_1};
 use crate::factor::determinant::Determinant;
 use crate::factor::ldlt::BlockDiagonal;
 use crate::factor::short::is_short;
@@ -93,7 +93,7 @@ impl<'a, T: Scalar> Factors<'a, T> {
         if self.order == 0 {
             return Scalar::ONE;
         }
-        let inverse_norm = estimate_norm_1(x, |x, product| {
+        let inverse_norm = estimate_norm_1(x, Starts::Both, |x, product| {
             x.iter_mut().for_each(|x| *x = x.times(scale));
             let f = if product == Product::Plain {
                 *self
@@ -121,7 +121,7 @@ impl<'a, T: Scalar> Factors<'a, T> {
             None => l.entries.largest_part().binade(),
         };
         let own = |j: usize| if l.is_unit { T::ONE } else { l.at(j, j) };
-        let norm = estimate_norm_1(x, |x, _| {
+        let norm = estimate_norm_1(x, Starts::Second, |x, _| {
             // In these orders, each product overwrites only entries that it has finished with.
             for j in 0..x.len() {
                 x[j] = (own(j) * x[j] + dot(&l.entries.col(j)[j + 1..], &x[j + 1..])).over(unit);

@@ -22,19 +22,47 @@ pub(super) fn solve<T: Scalar>(f: &Factors<'_, T>, wanted: Wanted, x: MatMut<'_,
 /// One side needs no lanes.
 #[inline(never)]
 fn one_side<T: Scalar>(f: &Factors<'_, T>, x: &mut [T]) {
-    let (n, from, to) = (x.len(), order_after(f.row_swaps), order_after(f.col_swaps));
-    let mut y = [Single::zero(); SHORT];
+    let (y, to) = (solved(f, x), order_after(f.col_swaps));
     ascending(
-        n,
-        #[inline(always)]
-        |i| y[i] = Single::splat(x[from(i)]),
-    );
-    substitute(f, n, &mut y);
-    ascending(
-        n,
+        x.len(),
         #[inline(always)]
         |i| x[to(i)] = y[i].sum(),
     );
+}
+
+/// A⁻¹·b in a vector of its own, unless there is no room for it or a number nears an end of the range.
+#[cfg(feature = "alloc")]
+#[inline(always)]
+pub(crate) fn solution<T: Scalar>(f: &Factors<'_, T>, b: &[T]) -> Option<alloc::vec::Vec<T>> {
+    use core_mat::buffer::try_with_capacity;
+    let (y, to) = (solved(f, b), order_after(f.col_swaps));
+    let (mut x, mut size, mut zero) = (try_with_capacity(b.len())?, T::Real::ZERO, T::ZERO);
+    x.resize(b.len(), T::ONE);
+    ascending(
+        b.len(),
+        #[inline(always)]
+        |i| {
+            (x[to(i)], size, zero) = (
+                y[i].sum(),
+                size + b[i].largest_part(),
+                zero + y[i].sum() * T::ZERO,
+            )
+        },
+    );
+    (size >= T::Real::TINY * T::Real::from_usize(SHORT) && zero == T::ZERO).then_some(x)
+}
+
+/// U⁻¹·D⁻¹·L⁻¹·P·b.
+#[inline(always)]
+fn solved<T: Scalar>(f: &Factors<'_, T>, b: &[T]) -> [Single<T>; SHORT] {
+    let (from, mut y) = (order_after(f.row_swaps), [Single::zero(); SHORT]);
+    ascending(
+        b.len(),
+        #[inline(always)]
+        |i| y[i] = Single::splat(b[from(i)]),
+    );
+    substitute(f, b.len(), &mut y);
+    y
 }
 
 #[inline(always)]
@@ -106,17 +134,24 @@ fn substitute<T: Scalar, V: Lanes<T>>(f: &Factors<'_, T>, n: usize, y: &mut [V; 
         );
     }
     if let Some(d) = &f.middle {
-        let (mut rows, mut k) = (*y, 0);
-        while k < n {
-            if let Some(pair) = d.pair(k) {
-                (rows[k], rows[k + 1]) = pair.solve_lanes(rows[k], rows[k + 1]);
-                k += 2;
-            } else {
-                rows[k] = rows[k] / V::splat(T::from_real(d.single(k)));
-                k += 1;
-            }
-        }
-        *y = rows;
+        assert!(d.diagonal.shape() == (n, n) && d.beside.len() == n);
+        let mut is_done = false;
+        ascending(
+            n,
+            #[inline(always)]
+            |k| {
+                if core::mem::take(&mut is_done) {
+                    return;
+                }
+                if k + 1 < SHORT
+                    && let Some(pair) = d.pair(k)
+                {
+                    ((y[k], y[k + 1]), is_done) = (pair.solve_lanes(y[k], y[k + 1]), true);
+                } else {
+                    y[k] = y[k] / V::splat(T::from_real(d.single(k)));
+                }
+            },
+        );
     }
     if let Some(u) = &f.upper {
         assert!(u.entries.shape() == (n, n));

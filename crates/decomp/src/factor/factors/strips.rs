@@ -27,7 +27,7 @@ pub(super) fn solve<T: Scalar>(f: &Factors<'_, T>, wanted: Wanted, x: MatMut<'_,
         return false;
     }
     // A second thread has to fetch the factors first, so their products count for less.
-    let work = threads::work([n, x.ncols(), n / 4 + 2 * threads::PASS]);
+    let work = threads::work([n, x.ncols(), n / 8 + threads::PASS]);
     let (height, rows) = (strip_height::<T>().max(WIDTH), n.next_multiple_of(WIDTH));
     let share = height * (x.ncols() / (64 * height)).max(1);
     threads::for_each(work, x.col_strips(share), |(first, mut x)| {

@@ -31,8 +31,9 @@
 
 mod blocks;
 mod panel;
+pub(crate) mod plain;
 mod rule;
-mod unmoved;
+pub(crate) mod unmoved;
 
 pub(crate) use blocks::BlockDiagonal;
 pub(crate) use rule::ALPHA;
@@ -46,9 +47,8 @@ use crate::door::exchanges::{origin, pass_work, swap_rows};
 use crate::door::input::{Triangle, check_scratch, check_shape};
 use crate::door::triangle::check_in_place;
 use crate::tuning;
-use core_mat::simd::{HAS_SIMD, lanes};
+use core_mat::simd::HAS_SIMD;
 use panel::Panel;
-use unmoved::{Square, suits};
 
 /// Factors the lower triangle of `a`, a panel at a time. The rest is updated after each, by a matrix product.
 pub(crate) fn factor<T: Scalar>(
@@ -58,21 +58,20 @@ pub(crate) fn factor<T: Scalar>(
     mut scratch: Scratch<'_, T>,
 ) {
     let (n, mut first, width) = (a.ncols(), 0, tuning::get().pivoted_panel);
+    if n <= tuning::get().plain_ldlt_order || !HAS_SIMD {
+        return plain::factor(a, beside, pivots);
+    }
+    if unmoved::suits::<T>(n) {
+        unmoved::factor(
+            a,
+            None,
+            (beside, pivots),
+            scratch.vector(unmoved::len::<T>(n)),
+        );
+        return;
+    }
     let diagonal = scratch.zeros(vector_len(n));
     (0..n).for_each(|k| diagonal[k] = T::from_real(a[(k, k)].re()));
-    if HAS_SIMD && suits::<T>(n) {
-        let side = n.next_multiple_of(lanes::<T>());
-        let (whole, l) = (scratch.matrix(side, side), scratch.matrix(side, n));
-        return Square {
-            a,
-            whole,
-            l,
-            diagonal,
-            beside,
-            pivots,
-        }
-        .factor();
-    }
     let mut l = scratch.matrix(diagonal.len(), panel_len(n, width));
     let weights = scratch.vector(l.ncols());
     while first < n {
@@ -122,7 +121,7 @@ pub const fn scratch_len(order: usize) -> usize {
     let small = if order < most { order } else { most };
     let (panel, square) = (
         matrix_len(order, cols),
-        2 * matrix_len(small, vector_len(small)),
+        matrix_len(small, 2 * vector_len(small) + 1),
     );
     let larger = if HAS_SIMD && square > panel {
         square
@@ -171,15 +170,21 @@ pub fn factor_in_place<T: Scalar>(
 }
 
 /// Fails if the factors overflowed or are singular.
+#[inline(always)]
 pub(crate) fn check_result<T: Scalar>(a: MatRef<'_, T>, beside: &[T], pivots: &[u32]) -> Result {
+    let (d, mut zero, mut has_zero) = (BlockDiagonal::new(a, beside), T::ZERO, false);
     // Every entry of L has a part in some pivot.
-    if !(0..beside.len()).all(|k| a[(k, k)].is_finite() && beside[k].is_finite()) {
+    for k in 0..beside.len() {
+        zero += a[(k, k)].times(Scalar::ZERO) + beside[k].times(Scalar::ZERO);
+        has_zero |= a[(k, k)] == T::ZERO;
+    }
+    if zero != T::ZERO {
         return Err(Error::Overflow);
     }
-    let d = BlockDiagonal::new(a, beside);
-    d.first_zero().map_or(Ok(()), |k| {
-        Err(Error::Singular {
+    match has_zero.then(|| d.first_zero()).flatten() {
+        Some(k) => Err(Error::Singular {
             col: origin(k, pivots),
-        })
-    })
+        }),
+        None => Ok(()),
+    }
 }

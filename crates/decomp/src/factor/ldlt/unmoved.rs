@@ -9,32 +9,68 @@ use core_mat::{MatMut, MatRef, Real, Scalar, dispatch};
 use super::blocks::Pair;
 use super::rule::{ALPHA, Entry, is_too_small};
 use crate::factor::live_rows::{Rows, load, store};
-use crate::factor::search::sizes_of;
+use crate::factor::search::{lane_of, largest_everywhere, sizes_of};
 use crate::factor::square::square_at;
 use crate::tuning;
 
 /// Whether a matrix of this order is factored so. Its columns are then up to eight registers.
 #[inline]
-pub(super) fn suits<T>(order: usize) -> bool {
+pub(crate) fn suits<T>(order: usize) -> bool {
     simd::HAS_SIMD && order > 0 && order <= tuning::get().unmoved_order.min(8 * simd::lanes::<T>())
 }
 
-pub(super) struct Square<'a, T> {
-    pub a: MatMut<'a, T>,
-    /// Room for the whole matrix, in whole registers. A pivot's column becomes that of L·D.
-    pub whole: MatMut<'a, T>,
-    /// Room for the columns of L, in the order of the steps.
-    pub l: MatMut<'a, T>,
-    /// The diagonal of what is left of A, with zeros up to whole registers.
-    pub diagonal: &'a mut [T],
-    pub beside: &'a mut [T],
-    pub pivots: &'a mut [u32],
+/// The memory that [`factor`] takes.
+#[inline]
+pub(crate) fn len<T>(order: usize) -> usize {
+    let side = (order + simd::lanes::<T>() - 1) & !(simd::lanes::<T>() - 1);
+    side * (2 * side + 1)
+}
+
+/// What is beside the diagonal of D, and the pivots.
+type Lists<'a, T> = (&'a mut [T], &'a mut [u32]);
+
+/// Factors the lower triangle of `source`, with zeros above it, or else that of `a` itself. Returns its largest part.
+#[inline]
+pub(crate) fn factor<T: Scalar>(
+    a: MatMut<'_, T>,
+    source: Option<MatRef<'_, T>>,
+    lists: Lists<'_, T>,
+    memory: &mut [T],
+) -> T::Real {
+    dispatch!(Scalar: run(a: MatMut<'a, T>, source: Option<MatRef<'a, T>>, lists: Lists<'a, T>, memory: &'a mut [T]) -> T::Real)
+}
+
+/// The working copies, whose columns are whole registers.
+struct Square<'a, T> {
+    /// The whole matrix. A pivot's column becomes that of L·D.
+    whole: &'a mut [T],
+    /// The columns of L, in the order of the steps.
+    l: &'a mut [T],
+    /// The diagonal of what is left of A.
+    diagonal: &'a mut [T],
+    beside: &'a mut [T],
+    pivots: &'a mut [u32],
 }
 
 #[inline(always)]
-fn run<T: Scalar, V: Lanes<T>>(mut s: Square<'_, T>) {
-    let (n, mut rows) = (s.a.ncols(), Rows::new(s.a.ncols()));
-    write_out::<T, V>(s.whole.reborrow(), s.a.view());
+fn run<T: Scalar, V: Lanes<T>>(
+    mut a: MatMut<'_, T>,
+    source: Option<MatRef<'_, T>>,
+    (beside, pivots): Lists<'_, T>,
+    memory: &mut [T],
+) -> T::Real {
+    let (n, mut rows) = (a.ncols(), Rows::new(a.ncols()));
+    let side = n.next_multiple_of(V::LEN);
+    let (diagonal, memory) = memory.split_at_mut(side);
+    let (whole, l) = memory.split_at_mut(side * side);
+    let largest = write_out::<T, V>(whole, diagonal, source.unwrap_or(a.view()));
+    let mut s = Square {
+        whole,
+        l,
+        diagonal,
+        beside: &mut beside[..n],
+        pivots: &mut pivots[..n],
+    };
     macro_rules! by_height {
         ($($H:literal)*) => {
             match n.div_ceil(V::LEN) {
@@ -44,45 +80,61 @@ fn run<T: Scalar, V: Lanes<T>>(mut s: Square<'_, T>) {
         };
     }
     by_height!(1 2 3 4 5 6 7 8);
-    for k in 0..n {
-        let from = s.l.col(k);
-        for (to, &row) in s.a.col_mut(k)[k + 1..].iter_mut().zip(&rows.at[k + 1..]) {
+    for (k, from) in s.l.chunks_exact(side).take(n).enumerate() {
+        let col = a.col_mut(k);
+        for r in 0..if source.is_some() {
+            k.div_ceil(V::LEN)
+        } else {
+            0
+        } {
+            V::zero().store_partial(&mut col[r * V::LEN..]);
+        }
+        col[k] = T::from_real(s.diagonal[usize::from(rows.at[k])].re());
+        for (to, &row) in col[k + 1..].iter_mut().zip(&rows.at[k + 1..]) {
             *to = from[usize::from(row)];
         }
     }
+    largest
 }
 
-/// Copies the lower triangle of `a` to both triangles of `whole`, a square of registers at a time.
+/// Copies the lower triangle of `a` to both triangles of `whole`, a square of registers at a time. Returns its
+/// largest part.
 #[inline(always)]
-fn write_out<T: Scalar, V: Lanes<T>>(mut whole: MatMut<'_, T>, a: MatRef<'_, T>) {
-    let n = a.ncols();
-    for j in (0..n.div_ceil(V::LEN)).map(|r| r * V::LEN) {
-        for i in (j / V::LEN..n.div_ceil(V::LEN)).map(|r| r * V::LEN) {
+fn write_out<T: Scalar, V: Lanes<T>>(
+    whole: &mut [T],
+    diagonal: &mut [T],
+    a: MatRef<'_, T>,
+) -> T::Real {
+    let (side, mut largest) = (diagonal.len(), V::zero());
+    let mut whole = MatMut::from_col_major(whole, side, side);
+    for j in (0..side / V::LEN).map(|r| r * V::LEN) {
+        for i in (j / V::LEN..side / V::LEN).map(|r| r * V::LEN) {
             let square = square_at::<T, V>(a, i, j);
-            let mirrored = V::transposed(square);
+            let (mirrored, mut own) = (V::transposed(square), V::zero());
             let mut to = whole.block_mut(i..i + V::LEN, j..j + V::LEN);
             for c in 0..V::LEN {
                 let above = if i == j { lanes_below(c) } else { 0 };
-                (mirrored[c].conj().select(above, square[c])).store(to.col_mut(c));
+                let col = mirrored[c].conj().select(above, square[c]);
+                col.store(to.col_mut(c));
+                (largest, own) = (largest.max(col.abs()), square[c].select(1 << c, own));
+            }
+            if i == j {
+                own.mul_parts(V::splat(T::ONE)).store(&mut diagonal[j..]);
+                continue;
             }
             let mut to = whole.block_mut(j..j + V::LEN, i..i + V::LEN);
-            for c in 0..if i == j { 0 } else { V::LEN } {
+            for c in 0..V::LEN {
                 mirrored[c].conj().store(to.col_mut(c));
             }
         }
     }
+    lane_of(largest_everywhere(largest), 0).largest_part()
 }
 
 impl<T: Scalar> Square<'_, T> {
-    #[inline]
-    pub fn factor(self) {
-        let square = self;
-        dispatch!(Scalar: run(square: Square<'a, T>))
-    }
-
     #[inline(always)]
     fn eliminate<V: Lanes<T>, const H: usize>(&mut self, rows: &mut Rows) {
-        let (n, mut k) = (self.a.ncols(), 0);
+        let (n, side, mut k) = (self.pivots.len(), H * V::LEN, 0);
         let mut diagonal = load::<T, V, H>(self.diagonal);
         while k < n {
             let mut sizes = diagonal;
@@ -104,16 +156,15 @@ impl<T: Scalar> Square<'_, T> {
                     break None;
                 }
             };
-            let pivot = T::from_real(self.diagonal[own].re());
-            (self.pivots[k], self.a[(k, k)], self.beside[k]) = (rows.take(k, own), pivot, T::ZERO);
-            store(self.whole.col_mut(own), x);
+            let pivot = self.diagonal[own].re();
+            (self.pivots[k], self.beside[k]) = (rows.take(k, own), T::ZERO);
+            store(&mut self.whole[own * side..], x);
             if let Some((other, y)) = partner {
-                let (below, second) = (self.whole[(other, own)], self.diagonal[other].re());
-                (self.pivots[k + 1], self.a[(k + 1, k + 1)]) =
-                    (rows.take(k + 1, other), T::from_real(second));
+                let (below, second) = (self.whole[own * side + other], self.diagonal[other].re());
+                self.pivots[k + 1] = rows.take(k + 1, other);
                 (self.beside[k], self.beside[k + 1]) = (below, T::ZERO);
-                store(self.whole.col_mut(other), y);
-                let (transposed, mut l) = (Pair::new(pivot.re(), below.conj(), second), [x, y]);
+                store(&mut self.whole[other * side..], y);
+                let (transposed, mut l) = (Pair::new(pivot, below.conj(), second), [x, y]);
                 for r in 0..H {
                     let live = rows.live::<T, V>(r);
                     (l[0][r], l[1][r]) = transposed.solve_lanes(x[r].keep(live), y[r].keep(live));
@@ -122,7 +173,7 @@ impl<T: Scalar> Square<'_, T> {
                 self.keep(k + 1, l[1], y, &mut diagonal);
                 k += 2;
             } else {
-                self.keep(k, rows.multipliers(x, pivot.re()), x, &mut diagonal);
+                self.keep(k, rows.multipliers(x, pivot), x, &mut diagonal);
                 k += 1;
             }
         }
@@ -131,16 +182,14 @@ impl<T: Scalar> Square<'_, T> {
     /// Column j after the steps whose pivots were in the columns `done`.
     #[inline(always)]
     fn column<V: Lanes<T>, const H: usize>(&self, j: usize, done: &[u8]) -> [V; H] {
-        let (whole, weights) = (
-            self.whole.view().rows(..H * V::LEN),
-            self.l.view().block(j..=j, ..done.len()),
-        );
+        let side = H * V::LEN;
+        let whole = &self.whole[..side * side];
         // Two sums take turns, so that additions overlap.
-        let (mut x, mut other) = (load::<T, V, H>(whole.col(j)), [V::zero(); H]);
-        for (t, &c) in done.iter().enumerate() {
+        let (mut x, mut other) = (load::<T, V, H>(&whole[j * side..]), [V::zero(); H]);
+        for (l, &c) in self.l.chunks_exact(side).zip(done) {
             let (ld, weight) = (
-                load::<T, V, H>(whole.col(usize::from(c))),
-                V::splat(weights[(0, t)].conj()),
+                load::<T, V, H>(&whole[usize::from(c) * side..]),
+                V::splat(l[j].conj()),
             );
             for r in 0..H {
                 x[r] = weight.neg_mul_add(ld[r], x[r]);
@@ -155,7 +204,8 @@ impl<T: Scalar> Square<'_, T> {
         x
     }
 
-    /// Stores column k of L, and takes its product with that of L·D from the diagonal.
+    /// Stores column k of L, and takes its product with that of L·D from the diagonal. It is zero in the rows of pivots, so
+    /// those keep the entries of D.
     #[inline(always)]
     fn keep<V: Lanes<T>, const H: usize>(
         &mut self,
@@ -167,7 +217,7 @@ impl<T: Scalar> Square<'_, T> {
         for r in 0..H {
             diagonal[r] = l[r].conj().neg_mul_add(ld[r], diagonal[r]);
         }
-        store(self.l.col_mut(k), l);
+        store(&mut self.l[k * H * V::LEN..], l);
         store(self.diagonal, *diagonal);
     }
 }

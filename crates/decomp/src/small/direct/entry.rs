@@ -151,7 +151,7 @@ pub(super) fn rows_below<const N: usize>(k: usize) -> Range<usize> {
 
 /// The row from `k` on that has the largest magnitude in column `j`, and that magnitude.
 #[inline(always)]
-pub(super) fn largest_from<E: Entry, const N: usize>(
+pub(crate) fn largest_from<E: Entry, const N: usize>(
     a: &[[E; N]; N],
     k: usize,
     j: usize,
@@ -166,7 +166,7 @@ pub(super) fn largest_from<E: Entry, const N: usize>(
 
 /// Exchanges row `k` with `row`, which is not above it.
 #[inline(always)]
-pub(super) fn exchange<E: Entry, const N: usize, const K: usize>(
+pub(crate) fn exchange<E: Entry, const N: usize, const K: usize>(
     a: &mut [[E; K]; N],
     k: usize,
     row: E::Row,
