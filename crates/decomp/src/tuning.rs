@@ -4,6 +4,10 @@ core_mat::tuning_table! {
     /// The most columns of a matrix that is reduced by the plain algorithm. Fusing its passes saves
     /// nothing while a column is about one register.
     plain_order: 3, 3;
+    /// The bytes of a symmetric matrix whose reduction holds both triangles. They stay in the first-level cache.
+    cached_symmetric_bytes: 33 << 10, 300;
+    /// The most rows of a general one that is held twice over, which bounds the scratch for that.
+    cached_rows: 48, 6;
     /// The width at which a QR panel stops being split and is factored a column at a time.
     qr_leaf: 8, 2;
     /// The width of a QR panel. Wider panels make faster products, and take longer to factor.

@@ -115,7 +115,7 @@ fn lanes_of<T, V: Lanes<T>>(rows: u64, r: usize) -> Mask {
 
 /// A column as registers.
 #[inline(always)]
-pub(super) fn load<T, V: Lanes<T>, const H: usize>(col: &[T]) -> [V; H] {
+pub(crate) fn load<T, V: Lanes<T>, const H: usize>(col: &[T]) -> [V; H] {
     let (col, mut x) = (&col[..H * V::LEN], [V::zero(); H]);
     for r in 0..H {
         x[r] = V::load(&col[r * V::LEN..]);
@@ -125,7 +125,7 @@ pub(super) fn load<T, V: Lanes<T>, const H: usize>(col: &[T]) -> [V; H] {
 
 /// Overwrites a column.
 #[inline(always)]
-pub(super) fn store<T, V: Lanes<T>, const H: usize>(col: &mut [T], x: [V; H]) {
+pub(crate) fn store<T, V: Lanes<T>, const H: usize>(col: &mut [T], x: [V; H]) {
     let col = &mut col[..H * V::LEN];
     for r in 0..H {
         x[r].store(&mut col[r * V::LEN..]);

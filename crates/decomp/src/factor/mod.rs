@@ -6,7 +6,7 @@ pub(crate) mod determinant;
 pub(crate) mod doubled;
 pub(crate) mod factors;
 pub mod ldlt;
-mod live_rows;
+pub(crate) mod live_rows;
 #[cfg(feature = "alloc")]
 pub(crate) mod load;
 #[cfg(feature = "alloc")]
@@ -18,7 +18,7 @@ pub(crate) mod products;
 pub mod qr;
 pub(crate) mod search;
 pub(crate) mod short;
-mod square;
+pub(crate) mod square;
 #[cfg(feature = "alloc")]
 pub(crate) mod tiles;
 #[cfg(feature = "alloc")]

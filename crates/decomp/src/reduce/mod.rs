@@ -2,10 +2,11 @@
 //!
 //! Each has three variants. `plain.rs` is the textbook's. `fused.rs` makes one pass over the matrix
 //! for each column. `to_band.rs` and `band/` are the two stages for a matrix out of cache, where
-//! the Hessenberg reduction has `blocked.rs`.
+//! the Hessenberg reduction has `blocked.rs`. The first two finish with `cached.rs`, once little is left.
 
 mod band;
 pub(crate) mod bidiagonal;
+mod cached;
 pub(crate) mod hessenberg;
 pub(crate) mod padded;
 mod phases;

@@ -64,7 +64,7 @@ fn larger_svd<T: Real>(a: MatRef<'_, T>, s: &mut [T], factors: Factors<'_, T>) -
     };
     let (task, v_rows, weight) = match factors.any() {
         true => (task, layout.n, 32),
-        false => (Task::Values, 0, 17),
+        false => (Task::Values, 0, 12),
     };
     if !(suits::<T>(layout.m, layout.n)
         && layout.sweeps_cost::<T>(v_rows) < layout.iteration_cost(weight))

@@ -13,7 +13,7 @@
 #[cfg(feature = "alloc")]
 pub(crate) mod block;
 pub(crate) mod log;
-mod reflector;
+pub(crate) mod reflector;
 pub(crate) mod rotation;
 mod sequence;
 pub(crate) mod short;

@@ -202,7 +202,7 @@ impl<'a, T: Scalar> Reflector<'a, T> {
 /// for the tail that is zero only if the tail is.
 #[cold]
 #[inline(never)]
-fn rescale<T: Real>(alpha: T, tail: &mut [T]) -> (T, T) {
+pub(crate) fn rescale<T: Real>(alpha: T, tail: &mut [T]) -> (T, T) {
     let largest = tail.iter().fold(T::ZERO, |largest, x| largest.max(x.abs()));
     if largest == T::ZERO {
         return (T::ONE, T::ZERO);

@@ -106,10 +106,11 @@ pub(crate) fn eigen<T: Real>(
     let bound = discs(t.d, beside).fold(T::MAX, |least, (centre, radius)| {
         least.min(centre - radius - (centre.abs() + radius) * T::EPSILON.sqrt())
     });
+    let least = t.d.iter().fold(T::MAX, |least, &d| least.min(d));
     let shares = [0.0, 1.0 / 64.0, 1.0 / 16.0, 0.25, 1.0];
     let shift = (shares.into_iter())
         .map(|share| bound.max(T::from_f64(share) * bound))
-        .filter(|&shift| !(is_graded && shift < T::ZERO))
+        .filter(|&shift| shift < least && !(is_graded && shift < T::ZERO))
         .find(|&shift| cholesky(t.d, beside, shift, q, e))
         .ok_or(Error::NoConvergence)?;
 

@@ -22,18 +22,21 @@
 //!
 //! The benchmark's `square` suite pays for it.
 
+use core_mat::kernels::add_scaled;
 use core_mat::kernels::vector::{dot_in, scale_in};
 use core_mat::scratch::Scratch;
-use core_mat::simd::{Lanes, MAX_LANES};
+use core_mat::simd::{self, Lanes, MAX_LANES};
 use core_mat::threads::{self, Direction};
 use core_mat::{MatMut, Real, Scalar, dispatch};
 
 use super::Outputs;
+use super::cached::{self, Side};
 use crate::factor::pass::{self, Outline};
 use crate::reduce::padded::{
     GROUP, WIDE_GROUP, annihilate, for_registers, for_registers_going, from_row, is_long, registers,
 };
 use crate::transform::{Mirror, Reflector};
+use crate::tuning;
 
 /// The length of y and v. Zeros follow their `n` entries, so that they too are whole registers from
 /// any start.
@@ -41,50 +44,85 @@ pub(super) const fn row_len(n: usize) -> usize {
     n.saturating_add(MAX_LANES)
 }
 
-/// Reduces a padded `a`.
+/// Reduces a padded `a`, which has so many `rows` of its own.
 pub(super) fn reduce<T: Scalar>(
     mut a: MatMut<'_, T>,
+    rows: usize,
     out: Outputs<'_, T>,
     mut scratch: Scratch<'_, T>,
 ) {
     let (m, n) = a.shape();
     let (mut old_u, mut u, x) = (scratch.zeros(m), scratch.zeros(m), scratch.zeros(m));
     let (y, v) = (scratch.zeros(row_len(n)), scratch.zeros(row_len(n)));
-    pass::with_sums(
-        scratch.vector(m),
-        pass::parts(m * n * T::PARTS.pow(2), n),
-        |mut sums| {
-            for k in 0..n {
-                let (pivot, mut trailing) = a.block_mut(.., k..).split_first_col();
-                let waiting = Waiting { u: old_u, x };
-                (out.tau_q[k], out.d[k]) = {
-                    let (row, u) = ((y[k], v[k]), &mut *u);
-                    dispatch!(Scalar: clear_column(k: usize, pivot: &'a mut [T], waiting: Waiting<'a, T>, row: (T, T), u: &'a mut [T]) -> (T::Real, T))
-                };
-                if k + 1 == n {
-                    break;
-                }
+    let (sum, most) = (scratch.vector(m), tuning::get().cached_rows / T::PARTS);
+    let end = n.min(
+        rows.saturating_sub(most)
+            .next_multiple_of(simd::lanes::<T>()),
+    );
+    pass::with_sums(sum, pass::parts(m * n * T::PARTS.pow(2), n), |mut sums| {
+        for k in 0..end {
+            let (pivot, mut trailing) = a.block_mut(.., k..).split_first_col();
+            let waiting = Waiting { u: old_u, x };
+            (out.tau_q[k], out.d[k]) = {
+                let (row, u) = ((y[k], v[k]), &mut *u);
+                dispatch!(Scalar: clear_column(k: usize, pivot: &'a mut [T], waiting: Waiting<'a, T>, row: (T, T), u: &'a mut [T]) -> (T::Real, T))
+            };
+            if k + 1 == n {
+                break;
+            }
 
-                let h = Reflector {
-                    tau: out.tau_q[k],
-                    v: u,
-                    start: k,
-                };
-                let cols = Columns {
-                    a: trailing.reborrow(),
-                    y: &mut y[k + 1..n],
-                    v: &mut v[k + 1..n],
-                };
-                let sums = sweep(waiting, h, cols, sums.reborrow());
+            let h = Reflector {
+                tau: out.tau_q[k],
+                v: u,
+                start: k,
+            };
+            let cols = Columns {
+                a: trailing.reborrow(),
+                y: &mut y[k + 1..n],
+                v: &mut v[k + 1..n],
+            };
+            let sums = sweep(waiting, h, cols, sums.reborrow());
 
-                let (first, x, y, v) = (trailing.col(0), &mut *x, &y[k + 1..], &mut v[k + 1..]);
-                (out.tau_p[k], out.e[k]) = dispatch!(Scalar: clear_row(
+            let (first, x, y, v) = (trailing.col(0), &mut *x, &y[k + 1..], &mut v[k + 1..]);
+            (out.tau_p[k], out.e[k]) = dispatch!(Scalar: clear_row(
                 h: Reflector<'a, T>, first: &'a [T], sums: MatMut<'a, T>, x: &'a mut [T], y: &'a [T], v: &'a mut [T]
             ) -> (T::Real, T));
-                core::mem::swap(&mut old_u, &mut u);
-            }
-        },
-    );
+            core::mem::swap(&mut old_u, &mut u);
+        }
+    });
+    if end == n {
+        return;
+    }
+    // Only the second of the two updates may go on waiting.
+    for j in end..if end > 0 { n } else { 0 } {
+        add_scaled(
+            &mut a.col_mut(j)[end..],
+            -core::mem::take(&mut y[j]),
+            &old_u[end..],
+        );
+        v[j] = v[j].conj();
+        a[(end - 1, j)] = v[j];
+    }
+    let len = (n - end).next_multiple_of(simd::lanes::<T>());
+    let left = Side {
+        a: a.into_block(end.., end..),
+        u: &mut old_u[end..],
+        y: &mut x[end..],
+        x: &mut u[end..],
+    };
+    let right = Side {
+        a: scratch.matrix(len, rows - end),
+        u: &mut v[end..],
+        y: &mut y[end..],
+        x: scratch.vector(len),
+    };
+    let out = Outputs {
+        d: &mut out.d[end..],
+        e: &mut out.e[end..],
+        tau_q: &mut out.tau_q[end..],
+        tau_p: &mut out.tau_p[end..],
+    };
+    cached::reduce([left, right], out);
 }
 
 /// The column vectors of the update A ← A − u·yᵀ − x·vᵀ that the last step left.

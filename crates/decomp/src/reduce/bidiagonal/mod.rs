@@ -11,6 +11,7 @@
 //! No finite process reaches a diagonal matrix, but n reflectors from each side get this close
 //! (Golub and Kahan). What is left to iterate on is two vectors.
 
+mod cached;
 mod fused;
 mod plain;
 #[cfg(feature = "alloc")]
@@ -85,6 +86,12 @@ pub(crate) const fn reduction_len(rows: usize, cols: usize) -> usize {
     let fused = vector_len(rows)
         .saturating_mul(4)
         .saturating_add(vector_len(fused::row_len(cols)).saturating_mul(2));
+    let most = crate::tuning::TUNED.cached_rows;
+    let (m, n) = (
+        if rows < most { rows } else { most },
+        if cols < most { cols } else { most },
+    );
+    let fused = fused.saturating_add(scratch::matrix_len(n, m + 1));
     vector_len(cols)
         .saturating_mul(5)
         .saturating_add(if HAS_SIMD { fused } else { 0 })
@@ -172,8 +179,9 @@ impl<'a, T: Scalar> Bidiagonalization<'a, T> {
                 [None, None]
             }
             _ => {
+                let rows = a.nrows();
                 let a = padded.with_zeros(simd::lanes::<T>()).into_block(.., ..n);
-                phase("reduce", || fused::reduce(a, out, scratch.reborrow()));
+                phase("reduce", || fused::reduce(a, rows, out, scratch.reborrow()));
                 [None, None]
             }
         };

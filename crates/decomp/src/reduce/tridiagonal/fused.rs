@@ -20,12 +20,13 @@ use core_mat::simd::{self, Chunk, Lanes};
 use core_mat::threads::{self, Direction};
 use core_mat::{MatMut, Real, Scalar, dispatch};
 
-use super::Tridiagonal;
+use super::{Tridiagonal, cached};
 use crate::factor::pass::{self, Outline};
 use crate::reduce::padded::{
     GROUP, Padded, WIDE_GROUP, annihilate, for_registers, from_row, is_long, registers,
 };
 use crate::transform::Reflector;
+use crate::tuning;
 
 /// Reduces the lower triangle of `a`. The upper one may hold anything, before and after.
 pub(super) fn reduce<T: Scalar>(
@@ -37,15 +38,22 @@ pub(super) fn reduce<T: Scalar>(
     let side = simd::lanes::<T>().max(GROUP);
     let mut a = a.with_zeros(side);
     let (m, n) = (a.nrows(), t.d.len());
-    for j in 0..n {
+    let most = (tuning::get().cached_symmetric_bytes / size_of::<T>()).isqrt();
+    let end = n.min(n.saturating_sub(most).next_multiple_of(side));
+    for j in 0..if end > 0 { n } else { 0 } {
         (j & !(side - 1)..j).for_each(|i| a[(i, j)] = a[(j, i)].conj());
     }
-    let (mut old_u, mut u, w) = (scratch.zeros(m), scratch.zeros(m), scratch.zeros(m));
-    pass::with_sums(
+    let (mut old_u, mut u, w, sum) = (
+        scratch.zeros(m),
+        scratch.zeros(m),
+        scratch.zeros(m),
         scratch.vector(m),
+    );
+    pass::with_sums(
+        sum,
         pass::parts(n * n / 2 * T::PARTS.pow(2), n),
         |mut sums| {
-            for k in 0..n {
+            for k in 0..end {
                 let (is_last, cleared) = (k + 1 == n, {
                     let (col, old_u, w, u) = (a.col_mut(k), &mut *old_u, &mut *w, &mut *u);
                     dispatch!(Scalar: clear_column(k: usize, n: usize, col: &'a mut [T], old_u: &'a mut [T], w: &'a mut [T], u: &'a mut [T]) -> (T::Real, T))
@@ -71,6 +79,19 @@ pub(super) fn reduce<T: Scalar>(
             }
         },
     );
+    if end < n {
+        let t = Tridiagonal {
+            d: &mut t.d[end..],
+            e: &mut t.e[end..],
+        };
+        let vectors = [
+            &mut old_u[end..],
+            &mut w[end..],
+            &mut u[end..],
+            &mut sum[end..],
+        ];
+        cached::reduce(a.into_block(end.., end..n), t, &mut tau[end..], vectors);
+    }
 }
 
 /// The update A ← A − u·wᵀ − w·uᵀ that the last step left.

@@ -10,6 +10,7 @@
 //! A reflector that cleared a whole column would undo its work when it is applied from the
 //! other side. One that spares the entry below the diagonal does not.
 
+mod cached;
 mod fused;
 mod plain;
 #[cfg(feature = "alloc")]
