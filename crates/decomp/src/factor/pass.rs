@@ -25,7 +25,9 @@ pub(crate) enum Outline {
 #[inline]
 pub(crate) fn parts(entries: usize, cols: usize) -> usize {
     let tuning = tuning::get();
-    if MOST_PARTS == 1 || entries < 2 * tuning.pass_part_entries {
+    // Narrower registers take longer over an entry, so fewer repay a thread.
+    let least = tuning.pass_part_entries * core_mat::simd::lanes::<f64>().max(2) / 8;
+    if MOST_PARTS == 1 || entries < 2 * least {
         return 1;
     }
     let parts = (entries / tuning.pass_part_entries).min(cols / tuning.pass_part_cols);
