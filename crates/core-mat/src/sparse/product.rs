@@ -139,6 +139,23 @@ fn by_lines<T: Scalar>(
     Some(())
 }
 
+/// Passes a row on, and asks for as many entries further on. The processor follows those two streams too late, among so
+/// many scattered reads.
+#[inline(always)]
+fn fetching_ahead<'a, T>((indices, values): (&'a [u32], &'a [T])) -> (&'a [u32], &'a [T]) {
+    const AHEAD: usize = 1536;
+    let lines = if indices.len() < line::<T>() {
+        0
+    } else {
+        indices.len().div_ceil(line::<T>())
+    };
+    for k in 0..lines {
+        simd::prefetch_far(values.as_ptr().wrapping_add(k * line::<T>() + AHEAD));
+        simd::prefetch_far(indices.as_ptr().wrapping_add(k * line::<T>() + AHEAD));
+    }
+    (indices, values)
+}
+
 /// What an entry of A is in the left factor of a product that is not plain.
 #[inline(always)]
 fn mirrored<T: Scalar>(product: Product, value: T) -> T {
@@ -172,14 +189,14 @@ fn with_few_vectors<T: Scalar, const W: usize>(
     if product == Product::Plain {
         let strips = y.as_chunks_mut().0.chunks_mut(1024).enumerate();
         threads::for_each(a.work(), strips, move |(k, y)| {
-            let rows = a.rows(1024 * k..1024 * k + y.len());
+            let rows = a.rows(1024 * k..1024 * k + y.len()).map(fetching_ahead);
             (y.iter_mut().zip(rows)).for_each(|(y, row)| *y = times(row, x));
         });
         return Some(());
     }
     sum_over_rows(a, y, W, &move |rows, sum| {
         let (sum, x, product) = (sum.as_chunks_mut().0, x, product);
-        for (row, i) in a.rows(rows.clone()).zip(rows) {
+        for (row, i) in a.rows(rows.clone()).map(fetching_ahead).zip(rows) {
             let factor = match product {
                 Product::Gram => times(row, x),
                 _ => x[i],
@@ -363,7 +380,7 @@ impl<T: Scalar, V: Lanes<T>, const BYTES: usize> Line<T, V, BYTES> {
     #[inline(always)]
     fn product(a: &SparseMat<T>, product: Product, rows: Range<usize>, y: &mut [T], x: &[T]) {
         for (k, i) in rows.enumerate() {
-            let (indices, values) = a.row(i);
+            let (indices, values) = fetching_ahead(a.row(i));
             // The rare columns are far away in memory, so those of a later row are fetched meanwhile.
             let later = a.indices[a.offsets[i + 1]..]
                 .get(..indices.len())
@@ -376,15 +393,11 @@ impl<T: Scalar, V: Lanes<T>, const BYTES: usize> Line<T, V, BYTES> {
                 factor.store(y, k);
                 continue;
             }
-            // Only the Gram product reads X by columns. Otherwise this fetches Y twice.
-            let by_columns = if product == Product::Gram {
-                x.as_ptr()
-            } else {
-                y.as_ptr()
-            };
             for ((&j, &value), &later) in indices.iter().zip(values).zip(later) {
                 V::prefetch(y.as_ptr().wrapping_add(later as usize * Self::WIDTH));
-                V::prefetch(by_columns.wrapping_add(later as usize * Self::WIDTH));
+                if product == Product::Gram {
+                    V::prefetch(x.as_ptr().wrapping_add(later as usize * Self::WIDTH));
+                }
                 Self::load(y, j as usize)
                     .plus(mirrored(product, value), factor)
                     .store(y, j as usize);
