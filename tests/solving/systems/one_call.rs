@@ -230,3 +230,52 @@ fn complex_systems_match_their_real_forms() {
         one
     );
 }
+
+/// Small orders have closed forms, and a kernel that scales as it reads.
+#[test]
+fn one_call_is_right_at_each_small_order_in_any_units() {
+    fn check<T: Real>(sweep: &mut Sweep) {
+        let cases = Vec::from_iter(pairs(1..27, [0, 3, 14]));
+        sweep.each(&cases, |&&(n, spread), report| {
+            // A = L·U with ones on their diagonals and few other entries, so its inverse is whole numbers.
+            let l = Mat::from_fn(n, n, |i, j| f64::from(i == j || i == j + 1));
+            let inverse_of_l =
+                Mat::from_fn(n, n, |i, j| f64::from(i >= j) * [1.0, -1.0][(i + j) % 2]);
+            let (a, exact) = (&l * l.t(), inverse_of_l.t() * &inverse_of_l);
+            let exponent = |i: usize| spread * ((i % 3) as i32 - 1);
+            let unit = |i: usize| 2.0_f64.powi(exponent(i));
+            // The rows go in reverse, so that each step exchanges.
+            let scaled = Mat::from_fn(n, n, |i, j| {
+                T::from_f64(unit(i) * a[(n - 1 - i, j)] / unit(j))
+            });
+            let limit = (8 * n * n * n) as f64 * eps::<T>();
+
+            let x = inverse(&scaled).unwrap();
+            let error =
+                |i: usize, j: usize| x[(i, j)].to_f64() * unit(j) / unit(i) - exact[(i, n - 1 - j)];
+            report.under("inverse", Mat::from_fn(n, n, error).norm_max(), limit);
+            let b = Vec::from_iter((0..n).map(|i| T::from_f64(unit(i) * f64::from(i == n - 1))));
+            let x = solve(&scaled, &b).unwrap();
+            let error = |i: usize, _| x[(i, 0)].to_f64() / unit(i) - exact[(i, 0)];
+            report.under("solution", Mat::from_fn(n, 1, error).norm_max(), limit);
+            let sign = [1.0, -1.0][n / 2 % 2];
+            report.under(
+                "determinant",
+                (determinant(&scaled).unwrap().to_f64() - sign).abs(),
+                limit,
+            );
+
+            let mut bad = scaled;
+            bad[(n - 1, n / 2)] = T::from_f64([f64::NAN, f64::INFINITY][n % 2]);
+            let named = Some(Error::NotFinite {
+                row: n - 1,
+                col: n / 2,
+            });
+            check!(
+                report,
+                solve(&bad, &b).err() == named && inverse(&bad).err() == named
+            );
+        });
+    }
+    sweep!(everywhere(), check);
+}

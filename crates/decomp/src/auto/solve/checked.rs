@@ -4,7 +4,7 @@
 //!   exact, and keeps the units of the equations and of the unknowns out of the condition number.
 //! - If U has grown far beyond A, the matrix is one of the rare ones that defeat partial pivoting, and
 //!   is factored again with complete pivoting.
-//! - Two solves show that most matrices are far from singular. Any other gets an estimate of its condition
+//! - A bound from U, if that is small, or else two solves show that most matrices are far from singular. Any other gets an estimate of its condition
 //!   number, which takes about seven. If that is over 1/ε, there is no answer worth returning. But in a sparse
 //!   matrix the largest entries can mislead the scaling, so it is tried once more from the diagonal. That
 //!   is close to the best scaling for a covariance.
@@ -18,7 +18,7 @@ use core_mat::simd::{Lanes, for_chunks};
 use core_mat::{Mat, MatMut, MatRef, Real, Scalar, dispatch, precompiled};
 
 use super::factorization::{Factorization, Kind, finite, load_side, rescale};
-use super::lu::eliminate;
+use super::lu::{eliminate, finish};
 use super::tiny;
 use crate::door::error::{Error, Result};
 use crate::door::exchanges::origin;
@@ -27,7 +27,7 @@ use crate::door::memory::{listed, matrix, vector};
 use crate::door::triangle::check_triangle;
 use crate::factor::factors::Factors;
 use crate::factor::load::load;
-use crate::factor::lu::with_complete_pivoting;
+use crate::factor::lu::{unmoved, with_complete_pivoting};
 use crate::factor::tiles::is_plain;
 use crate::factor::transpose::transpose;
 
@@ -36,8 +36,10 @@ struct Equilibrated<T: Scalar> {
     lu: Factorization<T>,
     col_swaps: Vec<u32>,
     norm: T::Real,
-    rows: Vec<T::Real>,
-    cols: Vec<T::Real>,
+    /// Whether a bound has already shown that A is not singular.
+    is_clear: bool,
+    /// Those of the rows, and then those of the columns.
+    units: Vec<T::Real>,
 }
 
 /// The units that the columns have before the rows are scaled.
@@ -65,22 +67,33 @@ impl<T: Scalar> Equilibrated<T> {
     fn new(a: MatRef<'_, T>, start: Start) -> Result<Self> {
         let n = order_of(a)?;
         let lu = Factorization::new(n, n, Kind::Lu { norm: Scalar::ZERO })?;
-        let (rows, cols) = (vector(n)?, vector(n)?);
         let mut f = Self {
             lu,
             col_swaps: Vec::new(),
             norm: Scalar::ZERO,
-            rows,
-            cols,
+            is_clear: false,
+            units: vector(2 * n)?,
         };
-        f.load(a, start)?;
-        if !is_plain(n) {
-            transpose(f.lu.padded());
-            f.lu.is_transposed = true;
-        }
-        let outcome = eliminate(&mut f.lu, f.norm);
+        let outcome = if start == Start::Ones && unmoved::suits::<T>(n) {
+            let ((padded, _, pivots), (rows, cols)) = (f.lu.parts(), f.units.split_at_mut(n));
+            let (first_zero, norm) = unmoved::factor(padded, Some(a), pivots, Some([rows, cols]));
+            if !norm.is_finite() {
+                unit_of(a)?;
+            }
+            (f.norm, f.lu.is_transposed) = (norm, true);
+            finish(&mut f.lu, norm, first_zero)
+        } else {
+            f.load(a, start)?;
+            if !is_plain(n) {
+                transpose(f.lu.padded());
+                f.lu.is_transposed = true;
+            }
+            eliminate(&mut f.lu, f.norm)
+        };
         // The entries start under 2, and those of a random matrix grow to about √n times that.
-        if f.lu.entries().largest_part() < T::Real::from_usize(16 + 2 * n) {
+        let most = T::Real::from_usize(16 + 2 * n);
+        f.is_clear = outcome.is_ok() && f.is_clearly_regular(most);
+        if f.is_clear || f.lu.entries().largest_part() < most {
             return outcome.map(|()| f);
         }
         f.load(a, start)?;
@@ -100,7 +113,7 @@ impl<T: Scalar> Equilibrated<T> {
         if !load(self.lu.padded(), a).size.is_finite() {
             unit_of(a)?;
         }
-        let (n, rows, cols) = (a.ncols(), &mut self.rows, &mut self.cols);
+        let (n, (rows, cols)) = (a.ncols(), self.units.split_at_mut(a.ncols()));
         let mut scaled = self.lu.padded().into_block(..n, ..n);
         cols.fill(Scalar::ONE);
         for j in (0..n).filter(|&j| start == Start::RootsOfDiagonal && a[(j, j)] != T::ZERO) {
@@ -122,8 +135,37 @@ impl<T: Scalar> Equilibrated<T> {
         Ok(())
     }
 
+    /// Whether a small U has no entry of `most`, and a cheap bound keeps the condition number under 1/ε. The columns of L⁻¹ add
+    /// up to at most 2ⁿ⁻¹, and those of U⁻¹ to what they would if no terms cancelled.
+    #[inline(always)]
+    fn is_clearly_regular(&self, most: T::Real) -> bool {
+        const MOST_ORDER: usize = crate::tuning::TUNED.unmoved_lu_order;
+        let (u, n) = (self.lu.entries(), self.lu.order);
+        if T::IS_COMPLEX || n > MOST_ORDER {
+            return false;
+        }
+        let (mut sums, mut largest, mut total) =
+            ([T::Real::ZERO; MOST_ORDER], T::Real::ZERO, T::Real::ZERO);
+        for j in 0..n {
+            let (mut sum, mut size) = (T::Real::ONE, u[(j, j)].abs());
+            for k in 0..j {
+                (sum, size) = (
+                    sum + sums[k] * u[(k, j)].abs(),
+                    Real::max(size, u[(k, j)].abs()),
+                );
+            }
+            sums[j] = sum * (T::Real::ONE / u[(j, j)].abs());
+            (largest, total) = (Real::max(largest, size), total + sums[j]);
+        }
+        largest < most
+            && total * T::Real::from_usize(1 << n) * self.norm * T::Real::EPSILON < T::Real::ONE
+    }
+
     fn if_regular(self) -> Result<Self> {
-        let (u, n) = (self.lu.entries(), self.rows.len());
+        if self.is_clear {
+            return Ok(self);
+        }
+        let (u, n) = (self.lu.entries(), self.lu.order);
         let (f, x) = (self.factors(), &mut vector(n)?[..]);
         if f.probe_inverse(x) * self.norm * T::Real::EPSILON < T::Real::from_f64(1e-4)
             || f.estimate_condition(self.norm, Scalar::ONE, x) >= T::Real::EPSILON
@@ -142,6 +184,7 @@ impl<T: Scalar> Equilibrated<T> {
         })
     }
 
+    #[inline(always)]
     fn factors(&self) -> Factors<'_, T> {
         let mut f = Factors::of_lu(self.lu.entries(), self.lu.lists().1);
         f.col_swaps = &self.col_swaps;
@@ -218,9 +261,10 @@ pub fn solve<'a, 'b, T: Scalar>(
                     .for_each(|(x, &unit)| *x = x.over(unit))
             });
         };
-        divide(&mut x, &f.rows);
+        let (rows, cols) = f.units.split_at(a.nrows());
+        divide(&mut x, rows);
         f.factors().solve(x.view_mut());
-        divide(&mut x, &f.cols);
+        divide(&mut x, cols);
         rescale(x.view_mut(), unit);
         finite(x)
     }
@@ -247,11 +291,12 @@ pub fn inverse<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<Mat<T>, Err
     fn eliminate<T: Scalar>(a: MatRef<'_, T>) -> Result<Mat<T>> {
         let (f, mut x) = (Equilibrated::regular(a)?, matrix(a.nrows(), a.ncols())?);
         f.factors().invert(x.view_mut());
-        for (j, &row_unit) in f.rows.iter().enumerate() {
+        let (rows, cols) = f.units.split_at(a.nrows());
+        for (j, &row_unit) in rows.iter().enumerate() {
             let factor = T::Real::ONE / row_unit;
             x.col_mut(j)
                 .iter_mut()
-                .zip(&f.cols)
+                .zip(cols)
                 .for_each(|(x, &unit)| *x = x.over(unit).times(factor));
         }
         finite(x)
@@ -283,7 +328,7 @@ pub fn determinant<'a, T: Scalar>(a: impl Into<MatRef<'a, T>>) -> Result<T, Erro
             Err(Error::Singular { .. }) => return Ok(T::ZERO),
             f => f?,
         };
-        let units = f.rows.iter().chain(&f.cols);
+        let units = f.units.iter();
         let value: T = units
             .fold(f.factors().product(), |product, &unit| {
                 product.times(T::from_real(unit))

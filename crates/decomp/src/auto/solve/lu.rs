@@ -50,7 +50,7 @@ fn factor_any<T: Scalar>(a: MatRef<'_, T>) -> Result<Lu<T>> {
     if unmoved::suits::<T>(n) {
         f.is_transposed = true;
         let (padded, _, pivots) = f.parts();
-        let (first_zero, norm) = unmoved::factor(padded, Some(a), pivots);
+        let (first_zero, norm) = unmoved::factor(padded, Some(a), pivots, None);
         if safe_unit(norm) == T::Real::ONE {
             finish(&mut f, norm, first_zero)?;
             return Ok(Lu(f));
@@ -84,7 +84,11 @@ pub(super) fn eliminate<T: Scalar>(f: &mut Factorization<T>, norm: T::Real) -> R
 
 /// Fails if the factors overflowed or are singular.
 #[inline(always)]
-fn finish<T: Scalar>(f: &mut Factorization<T>, norm: T::Real, first_zero: Option<usize>) -> Result {
+pub(super) fn finish<T: Scalar>(
+    f: &mut Factorization<T>,
+    norm: T::Real,
+    first_zero: Option<usize>,
+) -> Result {
     f.kind = Kind::Lu { norm };
     // Every entry of L and U has a part in some pivot.
     let u = f.entries();

@@ -29,7 +29,7 @@ pub(crate) fn factor<T: Scalar>(
     pivots: &mut [u32],
 ) -> Result<Option<usize>> {
     if m == n && unmoved::suits::<T>(n) {
-        return Ok(unmoved::factor(rows, None, pivots).0);
+        return Ok(unmoved::factor(rows, None, pivots, None).0);
     }
     if m.max(n) <= unshared_order::<T>() {
         return Ok(tiled::factor(rows, m, pivots));
@@ -57,7 +57,7 @@ pub(super) fn by_transpose<T: Scalar>(
     }
     with_padded(padding::<T>(n, m), |mut rows| {
         let first_zero = if is_unmoved {
-            unmoved::factor(rows.reborrow(), Some(a.view()), pivots).0
+            unmoved::factor(rows.reborrow(), Some(a.view()), pivots, None).0
         } else {
             load_rows(rows.reborrow(), a.view());
             factor(rows.reborrow(), (m, n), pivots).ok()?

@@ -6,10 +6,11 @@
 //! It also rounds as the plain one does, with no reciprocal and no fused product. A row that is a multiple of
 //! another then usually leaves a pivot of exactly zero.
 
-use core_mat::simd::{self, Lanes};
+use core_mat::simd::{self, Lanes, MAX_LANES};
 use core_mat::{MatMut, MatRef, Real, Scalar, dispatch};
 
 use crate::factor::live_rows::{Rows, load, store};
+use crate::factor::search::{lane_of, largest_everywhere};
 use crate::factor::square::register_at;
 use crate::tuning;
 
@@ -23,14 +24,19 @@ pub(crate) fn suits<T: Scalar>(order: usize) -> bool {
 /// The column of the first pivot that is zero, and the matrix's 1-norm, which is not finite if an entry is not.
 type Outcome<T> = (Option<usize>, <T as Scalar>::Real);
 
-/// Leaves the `rows` of the factors of `source`, or else of the matrix that has those rows.
+/// Room for the units of the rows and of the columns.
+pub(crate) type Units<'a, T> = [&'a mut [<T as Scalar>::Real]; 2];
+
+/// Leaves the `rows` of the factors of `source`, or else of the matrix that has those rows. If there are `units`, each row and
+/// then each column is first divided by its own, and the norm is that of the result.
 #[inline]
-pub(crate) fn factor<T: Scalar>(
-    rows: MatMut<'_, T>,
-    source: Option<MatRef<'_, T>>,
-    pivots: &mut [u32],
+pub(crate) fn factor<'a, T: Scalar>(
+    rows: MatMut<'a, T>,
+    source: Option<MatRef<'a, T>>,
+    pivots: &'a mut [u32],
+    units: Option<Units<'a, T>>,
 ) -> Outcome<T> {
-    dispatch!(Scalar: run(rows: MatMut<'a, T>, source: Option<MatRef<'a, T>>, pivots: &'a mut [u32]) -> Outcome<T>)
+    dispatch!(Scalar: run(rows: MatMut<'a, T>, source: Option<MatRef<'a, T>>, pivots: &'a mut [u32], units: Option<Units<'a, T>>) -> Outcome<T>)
 }
 
 #[inline(always)]
@@ -38,6 +44,7 @@ fn run<T: Scalar, V: Lanes<T>>(
     rows: MatMut<'_, T>,
     source: Option<MatRef<'_, T>>,
     pivots: &mut [u32],
+    units: Option<Units<'_, T>>,
 ) -> Outcome<T> {
     #[repr(align(64))]
     struct Aligned<A>(A);
@@ -52,7 +59,7 @@ fn run<T: Scalar, V: Lanes<T>>(
                         9..=16 => { medium = Aligned([T::ZERO; 16 * 16]); &mut medium.0 }
                         _ => { large = Aligned([T::ZERO; 32 * tuning::TUNED.unmoved_lu_order]); &mut large.0 }
                     };
-                    eliminate::<T, V, $H>(rows, source, pivots, memory)
+                    eliminate::<T, V, $H>(rows, source, pivots, units, memory)
                 })*
                 _ => unreachable!("the matrix suits this form"),
             }
@@ -66,11 +73,15 @@ fn eliminate<T: Scalar, V: Lanes<T>, const H: usize>(
     mut factors: MatMut<'_, T>,
     source: Option<MatRef<'_, T>>,
     pivots: &mut [u32],
+    units: Option<Units<'_, T>>,
     memory: &mut [T],
 ) -> Outcome<T> {
     let (n, height) = (pivots.len(), H * V::LEN);
     let cols = &mut memory[..n * height];
-    let norm = copy_in::<T, V, H>(cols, source.unwrap_or(factors.view().t()).block(..n, ..n));
+    let mut norm = copy_in::<T, V, H>(cols, source.unwrap_or(factors.view().t()).block(..n, ..n));
+    if let Some(units) = units {
+        norm = equilibrate::<T, V, H>(cols, units);
+    }
     let (mut rows, mut first_zero, mut x) = (Rows::new(n), None, load::<T, V, H>(cols));
     for k in 0..n {
         let mut sizes = x;
@@ -141,6 +152,49 @@ fn copy_in<T: Scalar, V: Lanes<T>, const H: usize>(cols: &mut [T], a: MatRef<'_,
         store(to, col);
     }
     norm + zeros.sum().re()
+}
+
+/// Divides the rows and then the columns by their units. Returns the 1-norm, which is not finite if an entry is not.
+#[inline(always)]
+fn equilibrate<T: Scalar, V: Lanes<T>, const H: usize>(
+    cols: &mut [T],
+    [of_rows, of_cols]: Units<'_, T>,
+) -> T::Real {
+    let (mut factors, mut norm, mut zeros) = ([V::zero(); H], T::Real::ZERO, T::Real::ZERO);
+    for col in cols.chunks_exact(H * V::LEN) {
+        for r in 0..H {
+            factors[r] = factors[r].max(V::load(&col[r * V::LEN..]).abs());
+        }
+    }
+    for r in 0..H {
+        let mut lanes = [T::ZERO; MAX_LANES];
+        factors[r].store(&mut lanes);
+        for lane in &mut lanes[..V::LEN] {
+            *lane = T::from_real(lane.re().binade());
+        }
+        of_rows
+            .iter_mut()
+            .skip(r * V::LEN)
+            .zip(&lanes[..V::LEN])
+            .for_each(|(unit, lane)| *unit = lane.re());
+        factors[r] = V::splat(T::ONE) / V::load(&lanes);
+    }
+    for (to, unit) in cols.chunks_exact_mut(H * V::LEN).zip(of_cols) {
+        let (mut col, mut largest, mut sum) = (load::<T, V, H>(to), V::zero(), V::zero());
+        for r in 0..H {
+            col[r] = col[r] * factors[r];
+            (largest, sum) = (largest.max(col[r].abs()), sum + col[r].abs());
+        }
+        *unit = lane_of(largest_everywhere(largest), 0).re().binade();
+        let factor = T::Real::ONE / *unit;
+        for r in 0..H {
+            col[r] = col[r] * V::splat_parts(factor);
+        }
+        store(to, col);
+        let sum = sum.sum().re() * factor;
+        (norm, zeros) = (Real::max(norm, sum), zeros + T::Real::ZERO * sum);
+    }
+    norm + zeros
 }
 
 /// Takes l·u from a column, and returns what is left.
