@@ -12,7 +12,8 @@ const HARD: [u64; 12] = [
 #[test]
 fn problems_with_known_answers_get_them() {
     fn check(sweep: &mut Sweep) {
-        sweep.each(0..360, |&seed, report| {
+        // The last two ask in `f32` for the values nearest to a centre that is one of them.
+        sweep.each((0..360).chain([391_119, 700_679]), |&seed, report| {
             let verdict = scree_tests::soak::check_known(seed);
             check!(report, verdict.is_ok(), "{verdict:?}");
         });

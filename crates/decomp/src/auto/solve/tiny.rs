@@ -5,7 +5,7 @@
 //! [closed form](crate::small::direct::adjugate). Whatever is unusual, such as a bad entry or a zero pivot, is declined
 //! and left to the general route.
 //!
-//! The benchmark's `factor` rows at those orders pay for it.
+//! The benchmark's `factor` suite pays for it, with `--size 2,3,4`.
 
 use core_mat::{Mat, MatMut, MatRef, Real, Scalar};
 

@@ -50,7 +50,7 @@ use crate::tuning;
 use core_mat::simd::HAS_SIMD;
 use panel::Panel;
 
-/// Factors the lower triangle of `a`, a panel at a time. The rest is updated after each, by a matrix product.
+/// Factors the lower triangle of `a`. A large one goes a panel at a time. The rest is updated after each, by a matrix product.
 pub(crate) fn factor<T: Scalar>(
     mut a: MatMut<'_, T>,
     beside: &mut [T],
@@ -116,6 +116,9 @@ const fn panel_len(order: usize, width: usize) -> usize {
 
 /// The scratch that [`factor_in_place`] needs for a matrix of this order.
 pub const fn scratch_len(order: usize) -> usize {
+    if !HAS_SIMD {
+        return 0;
+    }
     let cols = panel_len(order, tuning::TUNED.pivoted_panel);
     let most = tuning::TUNED.unmoved_order;
     let small = if order < most { order } else { most };
@@ -123,11 +126,7 @@ pub const fn scratch_len(order: usize) -> usize {
         matrix_len(order, cols),
         matrix_len(small, 2 * vector_len(small) + 1),
     );
-    let larger = if HAS_SIMD && square > panel {
-        square
-    } else {
-        panel
-    };
+    let larger = if square > panel { square } else { panel };
     scratch::total(&[larger, vector_len(order), vector_len(cols)])
 }
 

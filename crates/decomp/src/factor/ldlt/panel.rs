@@ -12,7 +12,7 @@
 
 use core_mat::kernels::tile::{Sliver, Tile};
 use core_mat::kernels::vector::largest_in;
-use core_mat::simd::{HAS_SIMD, Lanes, for_aligned_chunks, lanes_below};
+use core_mat::simd::{Lanes, for_aligned_chunks, lanes_below};
 use core_mat::{MatMut, MatRef, Real, Scalar, dispatch};
 
 use super::blocks::Pair;
@@ -293,7 +293,6 @@ fn subtract<T: Scalar, V: Lanes<T>>(
     }
     while top < x.len() {
         top += match (x.len() - top) / V::LEN {
-            _ if !HAS_SIMD => tile!(1),
             1 => tile!(1),
             2 => tile!(2),
             3 => tile!(3),

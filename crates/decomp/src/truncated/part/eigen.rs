@@ -213,7 +213,7 @@ impl<'a, T: Scalar> Task<'a, T> {
         let axis = Axis::new::<T>(typical_size(a, m)?, equation.ratio(), None);
         let pencil = Pencil::new((a, m), 0, axis, &analysis, monitor);
         self.mass.map_or(Ok(()), |mass| pencil.check_mass(mass))?;
-        match pencil.first_inverse(self.which)? {
+        let attempt = |skipped: usize| match pencil.first_inverse(self.which, skipped)? {
             Some(inverse) => self.by_inverse(equation, inverse, axis, Some(&pencil)),
             None => {
                 let options = Settings {
@@ -227,6 +227,11 @@ impl<'a, T: Scalar> Task<'a, T> {
                 }
                 .by_ends()
             }
+        };
+        match attempt(0) {
+            // A centre within rounding of a value can leave the others too small in the inverse to be found.
+            Err(Error::Inaccurate) if matches!(self.which, Which::Near(_)) => attempt(2),
+            outcome => outcome,
         }
     }
 

@@ -212,8 +212,12 @@ impl<'a, T: Scalar> Pencil<'a, T> {
     }
 
     /// The inverse to start with for the smallest values or the nearest. `None` means that the centre is
-    /// far above them all, so that the largest are wanted.
-    pub fn first_inverse(&self, which: Which) -> Result<Option<Inverse<'static, T>>> {
+    /// far above them all, so that the largest are wanted. So many of the shifts nearest to the centre are `skipped`.
+    pub fn first_inverse(
+        &self,
+        which: Which,
+        skipped: usize,
+    ) -> Result<Option<Inverse<'static, T>>> {
         let Which::Near(centre) = which else {
             return self.below_all().map(Some);
         };
@@ -229,7 +233,7 @@ impl<'a, T: Scalar> Pencil<'a, T> {
         let [small, large] =
             [resolution, 32.0 * epsilon * norm].map(|step| step + 4.0 * epsilon * shift.abs());
         // The centre may be an eigenvalue to the last bit.
-        for step in [0.0, small, 37.0 * small, 7.0 * large, 250.0 * large] {
+        for &step in &[0.0, small, 37.0 * small, 7.0 * large, 250.0 * large][skipped..] {
             let Some(inverse) = self.invert(shift - step, false)? else {
                 continue;
             };

@@ -164,7 +164,7 @@ fn by_factors<T: Scalar>(
             Axis::new::<T>(norm, norm, Some(alpha)),
         );
         let pencil = Pencil::new((&whole, Some(&mass)), m, axis, &analysis, monitor);
-        let Some(mut inverse) = pencil.first_inverse(job.which)? else {
+        let Some(mut inverse) = pencil.first_inverse(job.which, 0)? else {
             return Ok(None);
         };
         // Values that are lost form a tight cluster, which is not worth resolving.
