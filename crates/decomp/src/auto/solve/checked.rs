@@ -4,10 +4,10 @@
 //!   exact, and keeps the units of the equations and of the unknowns out of the condition number.
 //! - If U has grown far beyond A, the matrix is one of the rare ones that defeat partial pivoting, and
 //!   is factored again with complete pivoting.
-//! - A bound from U, if that is small, or else two solves show that most matrices are far from singular. Any other gets an estimate of its condition
-//!   number, which takes about seven. If that is over 1/ε, there is no answer worth returning. But in a sparse
-//!   matrix the largest entries can mislead the scaling, so it is tried once more from the diagonal. That
-//!   is close to the best scaling for a covariance.
+//! - Two solves, or for a small matrix a cheap bound, show that most are far from singular. Any other gets an
+//!   estimate of its condition number, which takes about seven. If that is over 1/ε, there is no answer worth
+//!   returning. But in a sparse matrix the largest entries can mislead the scaling, so it is tried once more from
+//!   the diagonal. That is close to the best scaling for a covariance.
 
 use alloc::vec::Vec;
 
@@ -38,7 +38,7 @@ struct Equilibrated<T: Scalar> {
     norm: T::Real,
     /// Whether a bound has already shown that A is not singular.
     is_clear: bool,
-    /// Those of the rows, and then those of the columns.
+    /// The diagonal of R, and then that of C.
     units: Vec<T::Real>,
 }
 
