@@ -2,7 +2,8 @@
 //!
 //! Each has three variants. `plain.rs` is the textbook's. `fused.rs` makes one pass over the matrix
 //! for each column. `to_band.rs` and `band/` are the two stages for a matrix out of cache, where
-//! the Hessenberg reduction has `blocked.rs`. The first two finish with `cached.rs`, once little is left.
+//! the Hessenberg reduction has `blocked.rs`. The fused bidiagonal and tridiagonal reductions hand
+//! their last few dozen columns to `cached.rs`.
 
 mod band;
 pub(crate) mod bidiagonal;
