@@ -7,23 +7,25 @@
 //!
 //! A copy of the panel is factored in cache. Threads then take pieces of the later columns: to exchange their
 //! rows, solve for their part of U₁₂, and update the rest. So a piece stays in one core's cache, and only the
-//! panel goes to the others. One thread does the next panel first, and factors it meanwhile. As in [`tiled`], each
-//! column of a `MatMut` is a row of the matrix.
+//! panel goes to the others. Pieces of the earlier columns take only the exchanges. One thread does the next panel
+//! first, and factors it meanwhile. As in [`tiled`], each column of a `MatMut` is a row of the matrix.
 //!
 //! The benchmark's `lu-solve` rows from order 600 pay for it.
 
 use core_mat::buffer::Buffer;
-use core_mat::simd::Lanes;
-use core_mat::{MatMut, MatRef, Scalar, dispatch, threads};
+use core_mat::{MatMut, MatRef, Scalar, threads};
 
 use super::rows::padding;
 use super::tiled;
-use crate::door::exchanges::{swap_cols, swap_cols_in_turn};
+use crate::door::exchanges::swap_cols_in_turn;
 use crate::factor::load::load;
 use crate::factor::look_ahead::look_ahead;
 use crate::factor::tiles::{Right, WIDTH, panel_width, strip_height, update_by, widest_panel};
 use crate::factor::triangular::Triangular;
 use crate::factor::triangular::tiled::Sides;
+
+/// The most columns in a piece. Its part of U₁₂ stays in the second-level cache.
+const WIDEST_PIECE: usize = 192;
 
 /// The memory that a factorization works in.
 pub(super) struct Panels<T> {
@@ -74,7 +76,8 @@ impl<T: Scalar> Panels<T> {
             let l = padding::<T>(width, m - j)
                 .view(&panel)
                 .block(..width, ..m - j);
-            let (mut first, rest) = rows.block_mut(end.., j..).split_rows(ahead);
+            let (earlier, rest) = rows.block_mut(.., j..).split_rows(j);
+            let (mut first, rest) = rest.into_block(width.., ..).split_rows(ahead);
             let (height, depth) = (piece_width::<T>(n - end), width.next_multiple_of(WIDTH));
             let (own, others) = u.split_at_mut(ahead.next_multiple_of(strip_height::<T>()) * depth);
             let zero = look_ahead(
@@ -84,31 +87,19 @@ impl<T: Scalar> Panels<T> {
                     let rows = first.into_block(.., width..);
                     (ahead > 0).then(|| factor_panel(rows, &mut later[..ahead], &mut next))?
                 },
-                rest.row_strips(height)
-                    .zip(others.chunks_mut(height * depth)),
-                |((_, piece), memory)| catch_up(piece, l, done, memory),
+                (rest.row_strips(height))
+                    .zip(others.chunks_mut(height * depth).map(Some))
+                    .chain(earlier.row_strips(WIDEST_PIECE).map(|piece| (piece, None))),
+                |((_, piece), memory)| match memory {
+                    Some(memory) => catch_up(piece, l, done, memory),
+                    None => swap_cols_in_turn(piece, done, threads::Direction::Forward),
+                },
             );
             first_zero = first_zero.or(zero.map(|k| end + k));
             done.iter_mut().for_each(|row| *row += j as u32);
             core::mem::swap(&mut panel, &mut next);
             (j, end) = (end, end + ahead);
         }
-
-        // The columns of each panel take the exchanges of the later ones.
-        let (mut rest, mut j) = (Some(rows), 0);
-        let panels = core::iter::from_fn(|| {
-            let (l, later) = rest.take().filter(|_| j < steps)?.split_rows(end_of(j) - j);
-            (rest, j) = (Some(later), end_of(j));
-            Some((l, j))
-        });
-        threads::for_each(
-            threads::work([m, steps, threads::PASS]),
-            panels,
-            |(l, end)| {
-                let later = &pivots[end..];
-                dispatch!(Scalar: exchange(l: MatMut<'a, T>, end: usize, later: &'a [u32]))
-            },
-        );
         first_zero
     }
 }
@@ -116,15 +107,8 @@ impl<T: Scalar> Panels<T> {
 /// The columns in each piece, of so many in all: whole strips, and enough pieces to share evenly.
 fn piece_width<T: Scalar>(cols: usize) -> usize {
     (cols / 16)
-        .clamp(1, 192)
+        .clamp(1, WIDEST_PIECE)
         .next_multiple_of(strip_height::<T>())
-}
-
-#[inline(always)]
-fn exchange<T: Scalar, V: Lanes<T>>(mut rows: MatMut<'_, T>, first: usize, pivots: &[u32]) {
-    for (k, &row) in (first..).zip(pivots) {
-        swap_cols::<T, V>(rows.reborrow(), k, row as usize);
-    }
 }
 
 /// Applies a factored `panel` to a piece of the columns after it. Their part of U is packed in `memory`.
