@@ -16,11 +16,15 @@
 //! solved in a unit of its own. All of this costs O(n²), and finding that a dense matrix is not
 //! graded costs O(n).
 
-use core_mat::kernels::mirror_lower;
+use core::mem::take;
+
+use core_mat::kernels::{Measure, measure_columns, mirror_lower};
 use core_mat::scratch::Scratch;
+use core_mat::simd::HAS_SIMD;
 use core_mat::{MatMut, MatRef, Real, Scalar};
 
 use crate::door::error::Result;
+use crate::door::exchanges::swap_rows;
 use crate::door::output::Factors;
 
 /// A row is small if its entries are under this, in the matrix's unit, and are not all zero. Larger
@@ -61,13 +65,8 @@ impl Order<'_> {
 
     /// Puts the rows of `vectors` back in the caller's order.
     #[inline(never)]
-    pub fn undo<T: Scalar>(self, mut vectors: MatMut<'_, T>) {
-        for j in 0..vectors.ncols() {
-            let col = vectors.col_mut(j);
-            for (k, &partner) in self.0.iter().enumerate().rev() {
-                col.swap(k, partner as usize);
-            }
-        }
+    pub fn undo<T: Scalar>(self, vectors: MatMut<'_, T>) {
+        swap_rows(vectors, self.0.iter().enumerate().rev());
     }
 }
 
@@ -84,8 +83,14 @@ struct Lines<'a, 's, T: Scalar> {
 
 impl<'a, 's, T: Scalar> Lines<'a, 's, T> {
     fn of_columns(a: MatRef<'_, T>, blocks: &'a mut [u32], sizes: &'s mut [T::Real]) -> Self {
+        if HAS_SIMD {
+            measure_columns(sizes, Measure::Largest, a);
+        }
         for j in 0..a.ncols() {
-            (blocks[j], sizes[j]) = (UNREACHED, a.cols(j..j + 1).largest_part());
+            blocks[j] = UNREACHED;
+            if !HAS_SIMD {
+                sizes[j] = a.cols(j..j + 1).largest_part();
+            }
         }
         Self { blocks, sizes }
     }
@@ -96,10 +101,12 @@ impl<'a, 's, T: Scalar> Lines<'a, 's, T> {
     fn place(&mut self, k: usize) -> (usize, u32) {
         let Self { blocks, sizes } = self;
         let (mut best, mut first, mut largest) = (k, blocks[k], sizes[k]);
-        for (i, (&block, &size)) in blocks.iter().zip(&**sizes).enumerate().skip(k + 1) {
-            if block < first || block == first && size > largest {
-                (best, first, largest) = (i, block, size);
-            }
+        // A better line is seldom met, so a search for the next is quicker than a choice at each.
+        while let Some(i) = (blocks[best + 1..].iter().zip(&sizes[best + 1..]))
+            .position(|(&block, &size)| block < first || block == first && size > largest)
+        {
+            best += i + 1;
+            (first, largest) = (blocks[best], sizes[best]);
         }
         let block = first.min(k as u32);
         (blocks[best], sizes[best]) = (blocks[k], sizes[k]);
@@ -154,16 +161,18 @@ pub(crate) fn order_general<'a, T: Scalar>(
     let mut spare = scratch.reborrow();
     let mut rows = Lines::of_columns(a.view().t(), row_blocks, spare.reals(m));
     let mut cols = Lines::of_columns(a.view(), col_blocks, spare.reals(n));
+    let mut is_any_unreached = true;
     for k in 0..n {
         let (from, block) = cols.place(k);
         a.swap_cols(k, from);
         for i in 0..m {
             if rows.blocks[i] == UNREACHED && a[(i, k)] != T::ZERO {
                 rows.blocks[i] = block;
-                for j in k + 1..n {
+                for j in k + 1..if take(&mut is_any_unreached) { n } else { 0 } {
                     if cols.blocks[j] == UNREACHED && a[(i, j)] != T::ZERO {
                         cols.blocks[j] = block;
                     }
+                    is_any_unreached |= cols.blocks[j] == UNREACHED;
                 }
             }
         }
@@ -172,7 +181,7 @@ pub(crate) fn order_general<'a, T: Scalar>(
         rows.place(k);
     }
     let order = Order(&rows.blocks[..n]);
-    (0..n).for_each(|j| order.apply(a.col_mut(j), 0));
+    swap_rows(a, order.0.iter().enumerate());
     Some([order, Order(cols.blocks)])
 }
 

@@ -60,12 +60,22 @@ impl<T: Scalar> Mirror<T> {
             }
             alpha = alpha.over(unit);
         }
+        let mirror = Self::of(alpha, squares);
+        Self {
+            beta: mirror.beta.times(unit),
+            ..mirror
+        }
+    }
+
+    /// The same, given the sum of the tail's `squares`, which is neither zero nor near an end of the range.
+    #[inline(always)]
+    pub fn of(alpha: T, squares: T::Real) -> Self {
         let (sign, length) = (alpha.direction(), (alpha.abs_squared() + squares).sqrt());
         // With β = −sign·‖x‖, α − β is the sign times this. Then τ = 2/vᵀv = |α − β|/‖x‖.
         let apart = alpha.abs() + length;
         Self {
             tau: apart / length,
-            beta: -sign.times(length * unit),
+            beta: -sign.times(length),
             scale: sign.conj().over(apart),
         }
     }

@@ -31,8 +31,8 @@ pub(super) fn try_svd<T: Scalar>(
     // No set of columns is worse conditioned than all of them, so a few can rule the route out. A few rows
     // are no proof, and are judged leniently. If they mislead, only time is lost.
     let trials = [
-        (n >= 64).then(|| (a.cols(..n / 6), MOST_CONDITION)),
         (a.nrows() >= 24 * n.max(64)).then(|| (a.rows(..(n + n / 4).max(80)), 1 << 16)),
+        (n >= 64).then(|| (a.cols(..n / 6), MOST_CONDITION)),
         (a.nrows() >= 512 * n).then(|| (a.rows(..a.nrows() / 16), MOST_CONDITION)),
         Some((a, MOST_CONDITION)),
     ];

@@ -103,7 +103,7 @@ fn by_panels<'a, T: Scalar>(
     a: MatMut<'a, T>,
     tau: &'a mut [T::Real],
     r: MatMut<'a, T>,
-    skip: Skip<T>,
+    mut skip: Skip<T>,
     width: usize,
 ) {
     let (first, mut rest) = Corner { a, tau, r }.split_panel(width);
@@ -121,6 +121,7 @@ fn by_panels<'a, T: Scalar>(
             if panel.block.is_some() { 2 * done } else { 0 },
         ]);
         let (mut next, mut later) = rest.split_panel(width);
+        skip = skip.after(done);
         let (more, strip) = (
             later.a.ncols() > 0,
             tuning::get().qr_panel.next_multiple_of(6),
@@ -167,10 +168,7 @@ impl<'a, T: Scalar> Corner<'a, T> {
 
     /// Factors a panel, and returns what the update needs if `more` columns await one.
     fn factor(self, skip: Skip<T>, more: bool) -> Option<Factored<'a, T>> {
-        let (count, reach) = (
-            self.tau.len(),
-            self.a.nrows().min(skip.band.saturating_add(self.tau.len())),
-        );
+        let (count, reach) = (self.tau.len(), skip.reach(self.a.nrows(), self.tau.len()));
         let mut a = self.a.into_block(..reach, ..);
         factor(a.reborrow(), self.tau, self.r.into_block(..count, ..), skip);
         let reflects = self.tau.iter().any(|&tau| tau != T::Real::ZERO);

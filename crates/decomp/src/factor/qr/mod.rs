@@ -20,6 +20,8 @@
 #[cfg(feature = "alloc")]
 mod blocked;
 #[cfg(feature = "alloc")]
+mod fused;
+#[cfg(feature = "alloc")]
 pub(crate) mod owned;
 #[cfg(feature = "alloc")]
 #[doc(hidden)]
@@ -160,8 +162,9 @@ fn make_diagonal_real<T: Scalar>(mut q: MatMut<'_, T>, mut r: MatMut<'_, T>) {
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
 pub(crate) struct Skip<T: Scalar> {
-    /// Entries more than this far below the diagonal are zero.
+    /// The first k columns are zero from row `band` + `slope`·k on.
     pub band: usize,
+    pub slope: usize,
     /// A column no longer than this from the diagonal down is rounding error, and gets no reflector.
     pub noise: T::Real,
 }
@@ -169,8 +172,26 @@ pub(crate) struct Skip<T: Scalar> {
 impl<T: Scalar> Skip<T> {
     pub const NOTHING: Self = Self {
         band: usize::MAX,
+        slope: 1,
         noise: T::Real::ZERO,
     };
+
+    /// How many of so many `rows` the first `cols` columns reach.
+    #[cfg(feature = "alloc")]
+    #[inline(always)]
+    fn reach(self, rows: usize, cols: usize) -> usize {
+        rows.min(self.band.saturating_add(self.slope * cols))
+    }
+
+    /// The same for what is left after so many steps.
+    #[cfg(feature = "alloc")]
+    #[inline(always)]
+    fn after(self, steps: usize) -> Self {
+        Self {
+            band: self.band.saturating_add((self.slope - 1) * steps),
+            ..self
+        }
+    }
 }
 
 /// Factors `a`.

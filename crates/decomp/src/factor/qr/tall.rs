@@ -28,24 +28,23 @@ pub enum Noise {
 }
 
 impl Noise {
-    /// Factors a block whose entries more than `band` below the diagonal are zero.
+    /// Factors a block that has the zeros of `skip`.
     fn factor<T: Scalar>(
         self,
         a: MatMut<'_, T>,
         tau: &mut [T::Real],
         mut r: MatMut<'_, T>,
-        band: usize,
+        mut skip: Skip<T>,
         share: Share,
     ) {
-        let noise = match self {
-            Self::Keep => T::Real::ZERO,
-            Self::Drop => rounding_error(a.view()),
-        };
+        if self == Self::Drop {
+            skip.noise = rounding_error(a.view());
+        }
         if share == Share::OneThread && a.ncols() > 2 * tuning::get().qr_leaf {
             r.fill(T::ZERO);
-            tiled::factor(a, tau, r, Skip { band, noise });
+            tiled::factor(a, tau, r, skip);
         } else {
-            factor(a, tau, r, Skip { band, noise });
+            factor(a, tau, r, skip);
         }
     }
 }
@@ -134,12 +133,35 @@ pub fn triangular_factor<T: Scalar>(
     if stacked.nrows() == n {
         return Ok(stacked);
     }
-    let mut r = matrix(n, n)?;
+    join(stacked, noise)
+}
+
+/// The R of some stacked R's. With their rows dealt out in turn, they make one triangle whose side is steep, and which takes a
+/// third of the work.
+fn join<T: Scalar>(mut stacked: Mat<T>, noise: Noise) -> Result<Mat<T>> {
+    let (n, slope) = (stacked.ncols(), stacked.nrows() / stacked.ncols());
+    let mut old = buffer(slope * n)?;
+    for j in 0..n {
+        let col = stacked.col_mut(j);
+        old.copy_from_slice(col);
+        col.fill(T::ZERO);
+        for (k, part) in old.chunks_exact(n).enumerate() {
+            (0..=j).for_each(|i| col[slope * i + k] = part[i]);
+        }
+    }
+    let (mut r, skip) = (
+        matrix(n, n)?,
+        Skip {
+            band: 0,
+            slope,
+            ..Skip::NOTHING
+        },
+    );
     noise.factor(
         stacked.view_mut(),
         &mut vector(n)?,
         r.view_mut(),
-        usize::MAX,
+        skip,
         Share::All,
     );
     Ok(r)
@@ -173,7 +195,11 @@ fn absorb<T: Scalar>(
         stack
             .block_mut(count.., ..)
             .copy_from(r.view().rows(..below));
-        noise.factor(stack, &mut tau, r.reborrow(), count, share);
+        let skip = Skip {
+            band: count,
+            ..Skip::NOTHING
+        };
+        noise.factor(stack, &mut tau, r.reborrow(), skip, share);
         top += count;
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! Householder QR of a matrix that fits in cache, on one thread.
 //!
-//! The plain algorithm passes over the later columns twice for each reflector. Here it factors only
-//! four columns at a time. A few later columns C then take the four reflectors together, in two passes
+//! The plain algorithm passes over the later columns twice for each reflector. Here only
+//! [four columns](super::fused) are factored at a time. A few later columns C then take the four reflectors together, in two passes
 //! whose coefficients w are a tile of registers:
 //!
 //! ```text
@@ -17,10 +17,8 @@
 use core_mat::simd::{self, Lanes, MAX_LANES, for_chunks};
 use core_mat::{MatMut, MatRef, Scalar, dispatch};
 
+use super::fused::{self, PANEL};
 use super::{Skip, move_to_r, unblocked};
-
-/// The reflectors that are applied together.
-const PANEL: usize = 4;
 
 /// See [`super::factor`]. Writes only the upper triangle of `r`.
 pub(super) fn factor<T: Scalar>(
@@ -33,11 +31,22 @@ pub(super) fn factor<T: Scalar>(
     let (panels, last) = tau.as_chunks_mut::<PANEL>();
     for (k, tau) in (0..).step_by(PANEL).zip(&mut *panels) {
         let (mut v, mut later) = a.block_mut(.., k..).split_cols(PANEL);
-        let (corner, beside) = r.block_mut(k..k + PANEL, k..).split_cols(PANEL);
-        unblocked::factor_skipping(v.block_mut(k.., ..), tau, corner, skip);
+        let (mut corner, beside) = r.block_mut(k..k + PANEL, k..).split_cols(PANEL);
+        let end = skip.reach(m, k + PANEL);
+        let done = fused::factor(
+            v.block_mut(..end, ..),
+            k,
+            tau,
+            corner.reborrow(),
+            skip.noise,
+        );
+        let (rest, corner) = (
+            v.block_mut(k + done.., done..),
+            corner.into_block(done.., done..),
+        );
+        unblocked::factor_skipping(rest, &mut tau[done..], corner, skip.after(k + done));
         if tau.iter().any(|&tau| tau != T::Real::ZERO) {
             // The vectors are zero above and below, so their ends can be rounded to whole registers.
-            let end = m.min(skip.band.saturating_add(k + PANEL));
             let rows = k / lanes * lanes..m.min(end.next_multiple_of(lanes));
             let (v, tau, c) = (
                 v.view().rows(rows.clone()),
@@ -49,7 +58,12 @@ pub(super) fn factor<T: Scalar>(
         move_to_r(later.into_block(k..k + PANEL, ..), beside);
     }
     let k = panels.len() * PANEL;
-    unblocked::factor_skipping(a.into_block(k.., k..), last, r.into_block(k.., k..), skip);
+    unblocked::factor_skipping(
+        a.into_block(k.., k..),
+        last,
+        r.into_block(k.., k..),
+        skip.after(k),
+    );
 }
 
 /// Reflectors, with the products vⱼᴴvₗ of their vectors.

@@ -45,7 +45,7 @@ pub(super) fn factor_skipping<T: Scalar>(
         return factor(a, tau, r);
     }
     for k in 0..tau.len() {
-        let mut a = a.block_mut(..a.nrows().min(skip.band.saturating_add(k + 1)), ..);
+        let mut a = a.block_mut(..skip.reach(a.nrows(), k + 1), ..);
         let col = &mut a.col_mut(k)[k..];
         if col[0].abs() < skip.noise && core_mat::kernels::norm(col) < skip.noise {
             // Its reflector is the identity.
