@@ -55,6 +55,7 @@ impl Layout {
 
 /// Running sums over the rows of Z, of its columns and of their products, in the type `W`.
 pub(crate) struct Gram<W: Real> {
+    variables: usize,
     layout: Layout,
     packed: Buffer<W>,
     sums: Buffer<W>,
@@ -77,6 +78,7 @@ impl<W: Real> Gram<W> {
         let (layout, mut sums) = (Layout { lanes, panels }, Buffer::try_new(panels * lanes)?);
         sums.fill(W::ZERO);
         Some(Self {
+            variables: p,
             layout,
             packed: Buffer::try_new(panels * (depth() + 2) * lanes)?,
             sums,
@@ -128,7 +130,7 @@ impl<W: Real> Gram<W> {
         // A strip is multiplied by each panel up to its diagonal, and each such product has a share.
         let products: usize = self.layout.strips().map(|(strip, _)| strip.end).sum();
         let (share, mut fetched) = (ahead.len().div_ceil(products), ahead.start);
-        let side = self.sums.len();
+        let (side, variables) = (self.sums.len(), self.variables);
         let work = threads::work([side, side / 2, count]);
         let (packed, mut rest): (&[W], &mut [W]) = (&self.packed, &mut self.products);
         let (threads, Layout { lanes, panels }) = (threads::count(work), self.layout);
@@ -142,6 +144,7 @@ impl<W: Real> Gram<W> {
         let mut strips = try_collect(runs.map(|(strip, run)| Multiply {
             packed,
             count,
+            variables,
             ahead: {
                 let start = fetched;
                 fetched += share * run.len();
@@ -273,6 +276,7 @@ struct Multiply<'a, W: Real> {
     packed: &'a [W],
     /// The rows that are packed.
     count: usize,
+    variables: usize,
     /// The first address to fetch, and the bytes for each panel.
     ahead: (usize, usize),
     strip: Range<usize>,
@@ -308,6 +312,7 @@ impl<W: Real> Multiply<'_, W> {
                 left: &packed[first * stride..],
                 stride,
                 right: &packed[panel * stride..][..self.count],
+                variables: self.variables - panel * L,
                 out: &mut block[k * L * strip.len() + first - strip.start..],
                 height: strip.len(),
                 ahead: (self.ahead.0 + k * self.ahead.1, self.ahead.1),
@@ -329,6 +334,8 @@ struct Product<'a, W, const L: usize> {
     left: &'a [[W; L]],
     stride: usize,
     right: &'a [[W; L]],
+    /// The variables from the first of `right` on. The rest is padding.
+    variables: usize,
     /// Has columns that are `height` apart.
     out: &'a mut [[W; L]],
     height: usize,
@@ -355,9 +362,10 @@ impl<W: Real, const L: usize> Product<'_, W, L> {
         for r in 0..M {
             left[r] = &self.left[r * self.stride..][..count];
         }
+        let slivers = self.variables.min(L).div_ceil(N);
         // Each row fetches a few bytes, in 256ths.
-        let (mut fetched, pace) = (0, (self.ahead.1 << 8).div_ceil(count * L / N));
-        for sliver in 0..L / N {
+        let (mut fetched, pace) = (0, (self.ahead.1 << 8).div_ceil(count * slivers));
+        for sliver in 0..slivers {
             for r in (0..N * self.height).step_by(2) {
                 V::prefetch(
                     self.out
