@@ -12,8 +12,9 @@ use core_mat::buffer::Buffer;
 use core_mat::kernels::tile::{Sliver, Tile, prefetch};
 use core_mat::scratch::Scratch;
 use core_mat::simd::{self, Lanes};
-use core_mat::{MatMut, MatRef, Scalar, dispatch};
+use core_mat::{ConjRef, MatMut, MatRef, Scalar, dispatch, threads};
 
+use crate::door::error::{Error, Result};
 use crate::tuning;
 
 /// The columns of a tile that is solved or factored.
@@ -210,20 +211,31 @@ impl<T: Scalar> Packed<T> {
         &mut self.memory[..rows.next_multiple_of(strip_height::<T>()) * cols]
     }
 
-    /// A copy of `l`, if there is room.
-    pub fn of(l: MatRef<'_, T>) -> Option<Self> {
+    /// A copy of some `parts` of one shape, side by side.
+    pub fn of<const N: usize>(parts: [ConjRef<'_, T>; N]) -> Result<Self> {
         #[inline(always)]
-        fn run<T: Scalar, V: Lanes<T>>(memory: &mut [T], l: MatRef<'_, T>) {
-            let ((m, n), height) = (l.shape(), tile_height::<T, V>());
-            for (k, strip) in memory.chunks_exact_mut(height * n).enumerate() {
-                let rows = l.rows(k * height..m.min((k + 1) * height));
-                pad_strip::<T, V>(strip, rows);
+        fn run<T: Scalar, V: Lanes<T>>(strips: &mut [T], first: usize, parts: &[ConjRef<'_, T>]) {
+            let ((m, n), height) = (parts[0].shape(), tile_height::<T, V>());
+            for (k, to) in strips.chunks_exact_mut(height * n).enumerate() {
+                let (top, part) = (first + k / parts.len() * height, parts[k % parts.len()]);
+                pad_strip::<T, V>(to, part.stored().rows(top..m.min(top + height)));
+                if T::IS_COMPLEX && part.is_conjugated() {
+                    to.iter_mut().for_each(|x| *x = x.conj());
+                }
             }
         }
-        let mut packed = Self::new(l.nrows(), l.ncols())?;
-        let memory = packed.reshape(l.shape());
-        dispatch!(Scalar: run(memory: &'a mut [T], l: MatRef<'a, T>));
-        Some(packed)
+        let ((m, n), parts) = (parts[0].shape(), &parts[..]);
+        let mut packed = Self::new(m, N * n).ok_or(Error::OutOfMemory)?;
+        let work = threads::work([m, N * n, threads::PASS]);
+        let height =
+            (m.div_ceil(threads::count(work)).max(1)).next_multiple_of(strip_height::<T>());
+        let shares = packed.reshape((m, N * n)).chunks_mut(height * N * n);
+        threads::for_each(
+            work,
+            (0..).step_by(height).zip(shares),
+            |(first, strips)| dispatch!(Scalar: run(strips: &'a mut [T], first: usize, parts: &'a [ConjRef<'a, T>])),
+        );
+        Ok(packed)
     }
 
     /// C ← C − L·B, with the rows of L from `top` on.
@@ -246,8 +258,10 @@ pub(crate) fn update_by<T: Scalar>(
 /// The right factor of an update by a panel L.
 #[derive(Clone, Copy)]
 pub(crate) enum Right<'a, T> {
-    /// This matrix.
-    Given(MatRef<'a, T>),
+    /// The first columns of this matrix.
+    Given(ConjRef<'a, T>),
+    /// The same, for only the lower triangle of C.
+    Lower(MatRef<'a, T>),
     /// Lᴴ from this column on. Only the lower triangle of L·Lᴴ is used.
     Adjoint(usize),
 }
@@ -286,7 +300,11 @@ fn update<T: Scalar, V: Lanes<T>>(
         for j in (0..n).step_by(UPDATE_WIDTH) {
             let cols = j..n.min(j + UPDATE_WIDTH);
             let (b, diagonal) = match right {
-                Right::Given(b) => (Sliver::of(b.cols(cols.clone())), None),
+                Right::Given(b) if b.is_conjugated() => {
+                    (Sliver::of(b.stored().cols(j..)).conj(), None)
+                }
+                Right::Given(b) => (Sliver::of(b.stored().cols(j..)), None),
+                Right::Lower(b) => (Sliver::of(b.cols(j..)), Some(top + j)),
                 Right::Adjoint(left) => {
                     let row = |k: usize| left + (j + k).min(n - 1);
                     let column = |k| strip(row(k) / height * height).rows(row(k) % height..).t();

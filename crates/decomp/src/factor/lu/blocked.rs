@@ -127,6 +127,12 @@ fn catch_up<T: Scalar>(
     let l = Triangular::lower(panel.cols(..width).t()).unit();
     l.solve_in_strips(u, Sides::Rows, memory);
     if rest.ncols() > 0 {
-        update_by(memory, width, rest, 0, Right::Given(panel.cols(width..)));
+        update_by(
+            memory,
+            width,
+            rest,
+            0,
+            Right::Given(panel.cols(width..).into()),
+        );
     }
 }

@@ -63,7 +63,7 @@ impl<'a, T: Scalar> Block<'a, T> {
         MatMut::from_col_major(&mut v_adjoint, k, m).copy_from(v.adjoint());
         Some(Self {
             q: BlockReflector::new(v, tau).ok()?,
-            v: Packed::of(v)?,
+            v: Packed::of([v.into()]).ok()?,
             v_adjoint,
         })
     }
@@ -80,7 +80,7 @@ impl<'a, T: Scalar> Block<'a, T> {
             c.view(),
         );
         multiply(y.reborrow(), self.q.t().adjoint(), along.view());
-        self.v.update(c, 0, Right::Given(y.view()));
+        self.v.update(c, 0, Right::Given(y.view().into()));
         Some(())
     }
 }

@@ -23,6 +23,7 @@ use crate::door::memory::buffer;
 use crate::factor::look_ahead::{look_ahead, strip_width};
 use crate::factor::pass::{self, Outline};
 use crate::factor::qr::factor_panel;
+use crate::factor::tiles::{Packed, Right};
 use crate::reduce::band::{Band, Kind};
 use crate::transform::block::BlockReflector;
 
@@ -33,9 +34,9 @@ pub(super) fn reduce<T: Scalar>(
     tau_q: &mut [T::Real],
     tau_p: &mut [T::Real],
 ) -> Result<Band<T>> {
-    let (m, n) = a.shape();
+    let n = a.ncols();
     let mut band = Band::zeros(Kind::Upper, n, width)?;
-    let mut memory = buffer(matrix_len(m, width) + matrix_len(width, n) + matrix_len(n, width))?;
+    let mut memory = buffer(matrix_len(width, n) + matrix_len(n, width))?;
     let (panel, mut trailing) = a.split_cols(width);
     let mut left = factor_panel(panel, &mut tau_q[..width], band.squares(0).0)?;
 
@@ -54,17 +55,15 @@ pub(super) fn reduce<T: Scalar>(
             factor_rows(top, store, tau, l)
         };
         let strips = below.reborrow().col_strips(strip_width(cols, width));
+        let u = Packed::of([left.v.rows(width..).into()])?;
         let right = look_ahead(work, ahead, strips, |(j, a)| {
-            let y = y.cols(j..j + a.ncols());
-            multiply_add(a, -T::ONE, left.v.rows(width..), y)
+            u.update(a, 0, Right::Given(y.cols(j..).into()))
         })?;
+        drop(u);
 
-        let mut x = scratch.matrix(rows - width, next);
-        find_x(x.reborrow(), below.view(), &right)?;
-        let update = |j: usize, a: MatMut<'_, T>| {
-            let v = right.v.rows(j..j + a.ncols());
-            multiply_add(a, -T::ONE, x.view(), v.adjoint());
-        };
+        let x = find_x(below.view(), &right)?;
+        let update =
+            |j: usize, a: MatMut<'_, T>| x.update(a, 0, Right::Given(right.v.rows(j..).adjoint()));
         let mut panel;
         (panel, trailing) = below.split_cols(next);
         let ahead = || {
@@ -90,12 +89,12 @@ fn factor_rows<'a, T: Scalar>(
     Ok(right)
 }
 
-/// X ← A·V·T′.
+/// X = A·V·T′.
 ///
 /// It is found as Xᴴ, so that A is the operand that streams past the registers and is never
 /// packed, and by parts of A's columns, so that each thread reads those that it has just written.
-fn find_x<T: Scalar>(x: MatMut<'_, T>, a: MatRef<'_, T>, right: &BlockReflector<'_, T>) -> Result {
-    let ((m, n), k) = (a.shape(), x.ncols());
+fn find_x<T: Scalar>(a: MatRef<'_, T>, right: &BlockReflector<'_, T>) -> Result<Packed<T>> {
+    let ((m, n), k) = (a.shape(), right.v.ncols());
     let mut memory = buffer(matrix_len(k, m))?;
     let mut product = memory.matrix(k, m);
     let parts: Vec<_> =
@@ -113,6 +112,8 @@ fn find_x<T: Scalar>(x: MatMut<'_, T>, a: MatRef<'_, T>, right: &BlockReflector<
             );
         },
     )?;
-    multiply(x, product.view().adjoint(), right.t());
-    Ok(())
+    let mut memory = buffer(matrix_len(k, m))?;
+    let mut x_adjoint = memory.matrix(k, m);
+    multiply(x_adjoint.reborrow(), right.t().adjoint(), product.view());
+    Packed::of([x_adjoint.view().adjoint()])
 }

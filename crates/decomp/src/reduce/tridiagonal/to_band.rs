@@ -12,7 +12,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use core_mat::kernels::{mirror_lower, multiply, multiply_add, multiply_add_lower};
+use core_mat::kernels::{mirror_lower, multiply, multiply_add};
 use core_mat::scratch::matrix_len;
 use core_mat::{MatMut, MatRef, Real, Scalar, threads};
 
@@ -21,6 +21,7 @@ use crate::door::memory::{buffer, matrix_buffer};
 use crate::factor::look_ahead::{look_ahead, strip_width};
 use crate::factor::pass::{self, Outline};
 use crate::factor::qr::factor_panel;
+use crate::factor::tiles::{Packed, Right};
 use crate::reduce::band::{Band, Kind};
 use crate::transform::block::BlockReflector;
 use crate::tuning;
@@ -33,7 +34,7 @@ pub(super) fn reduce<T: Scalar>(
 ) -> Result<Band<T>> {
     let n = a.ncols();
     let mut band = Band::zeros(Kind::Symmetric, n, width)?;
-    let mut memory = buffer(matrix_len(n, 2 * width) + matrix_len(2 * width, n))?;
+    let mut memory = buffer(matrix_len(2 * width, n))?;
     let (panel, rest) = a.split_cols(width);
     let mut reflectors = clear_panel(panel, tau, band.squares(0))?;
     let mut trailing = rest.into_block(width.., ..);
@@ -41,18 +42,14 @@ pub(super) fn reduce<T: Scalar>(
     while let Some(q) = reflectors {
         let (m, count) = q.v.shape();
         // The update is [V W]·[Wᴴ; Vᴴ].
-        let mut scratch = memory.scratch();
-        let (mut vw, mut wv) = (scratch.matrix(m, 2 * count), scratch.matrix(2 * count, m));
+        let mut wv = memory.matrix(2 * count, m);
         let (mut w_adjoint, mut v_adjoint) = wv.reborrow().split_rows(count);
         v_adjoint.copy_from(q.v.adjoint());
         find_w(w_adjoint.reborrow(), trailing.view(), v_adjoint.view(), &q)?;
-        vw.block_mut(.., ..count).copy_from(q.v);
-        vw.block_mut(.., count..)
-            .copy_from(w_adjoint.view().adjoint());
+        let vw = Packed::of([q.v.into(), w_adjoint.view().adjoint()])?;
 
         let update = |j: usize, a: MatMut<'_, T>| {
-            let wv = wv.view().cols(j..j + a.ncols());
-            multiply_add_lower(a.into_block(j.., ..), -T::ONE, vw.view().rows(j..), wv);
+            vw.update(a.into_block(j.., ..), j, Right::Lower(wv.view().cols(j..)))
         };
         let (mut panel, mut rest) = trailing.split_cols(count);
         let ahead = || {
