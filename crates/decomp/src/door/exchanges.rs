@@ -30,6 +30,32 @@ pub(crate) fn swap_rows<'s, T: Scalar>(
     }
 }
 
+/// Exchanges row `first` + k of `x` with row `swaps[k]`, which is not above row `first`. Given a heap, the exchanges are
+/// made once in a list, by which each column is then gathered from a copy.
+pub(crate) fn exchange_rows<T: Scalar>(mut x: MatMut<'_, T>, first: usize, swaps: &[u32]) {
+    #[cfg(feature = "alloc")]
+    if let Ok(mut memory) = super::memory::buffer::<T>(5 * x.nrows()) {
+        let m = x.nrows();
+        let (list, old) = memory.split_at_mut(m);
+        let from = &mut core_mat::scratch::indices_mut(list)[..m];
+        (0..m).for_each(|i| from[i] = i as u32);
+        (first..)
+            .zip(swaps)
+            .for_each(|(k, &i)| from.swap(k, i as usize));
+        let mut old = MatMut::from_col_major(old, m, 4);
+        while x.ncols() >= 4 {
+            let mut four = x.take_cols(4);
+            let (to, old) = (four.cols_mut([0, 1, 2, 3]), old.cols_mut([0, 1, 2, 3]));
+            (0..4).for_each(|c| old[c][first..].copy_from_slice(&to[c][first..]));
+            for k in first..m {
+                let i = from[k] as usize;
+                (0..4).for_each(|c| to[c][k] = old[c][i]);
+            }
+        }
+    }
+    swap_rows(x, (first..).zip(swaps));
+}
+
 /// Exchanges column k of `x` with column i, a register at a time.
 #[inline(always)]
 pub(crate) fn swap_cols<T: Scalar, V: Lanes<T>>(mut x: MatMut<'_, T>, k: usize, i: usize) {

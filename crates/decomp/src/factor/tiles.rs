@@ -261,7 +261,7 @@ pub(crate) enum Right<'a, T> {
     /// The first columns of this matrix.
     Given(ConjRef<'a, T>),
     /// The same, for only the lower triangle of C.
-    Lower(MatRef<'a, T>),
+    Lower(ConjRef<'a, T>),
     /// Lᴴ from this column on. Only the lower triangle of L·Lᴴ is used.
     Adjoint(usize),
 }
@@ -300,11 +300,8 @@ fn update<T: Scalar, V: Lanes<T>>(
         for j in (0..n).step_by(UPDATE_WIDTH) {
             let cols = j..n.min(j + UPDATE_WIDTH);
             let (b, diagonal) = match right {
-                Right::Given(b) if b.is_conjugated() => {
-                    (Sliver::of(b.stored().cols(j..)).conj(), None)
-                }
-                Right::Given(b) => (Sliver::of(b.stored().cols(j..)), None),
-                Right::Lower(b) => (Sliver::of(b.cols(j..)), Some(top + j)),
+                Right::Given(b) => (sliver_of(b.cols(j..)), None),
+                Right::Lower(b) => (sliver_of(b.cols(j..)), Some(top + j)),
                 Right::Adjoint(left) => {
                     let row = |k: usize| left + (j + k).min(n - 1);
                     let column = |k| strip(row(k) / height * height).rows(row(k) % height..).t();
@@ -332,6 +329,16 @@ fn update<T: Scalar, V: Lanes<T>>(
                 i += height;
             }
         }
+    }
+}
+
+#[inline(always)]
+fn sliver_of<T: Scalar>(b: ConjRef<'_, T>) -> Sliver<'_, T, UPDATE_WIDTH> {
+    let sliver = Sliver::of(b.stored());
+    if b.is_conjugated() {
+        sliver.conj()
+    } else {
+        sliver
     }
 }
 

@@ -43,9 +43,11 @@ use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
 use core_mat::{MatMut, MatRef, Scalar, precompiled, threads};
 
 use crate::door::error::{Error, Result};
-use crate::door::exchanges::{origin, pass_work, swap_rows};
+use crate::door::exchanges::{exchange_rows, origin, pass_work};
 use crate::door::input::{Triangle, check_scratch, check_shape};
 use crate::door::triangle::check_in_place;
+#[cfg(feature = "alloc")]
+use crate::factor::tiles::{Packed, Right, strip_width};
 use crate::tuning;
 use core_mat::simd::HAS_SIMD;
 use panel::Panel;
@@ -89,9 +91,7 @@ pub(crate) fn factor<T: Scalar>(
         if end < n {
             let (done, rest) = a.block_mut(end.., first..).split_cols(end - first);
             let ld = l.view().block(end..n, ..end - first);
-            threads::alone_if(pass_work::<T>(n) == 0, || {
-                multiply_add_lower(rest, -T::ONE, done.view(), ld.adjoint())
-            });
+            update(rest, done.view(), ld, pass_work::<T>(n) == 0);
         }
         first = end;
     }
@@ -105,8 +105,27 @@ pub(crate) fn factor<T: Scalar>(
     let panels = core::iter::successors(Some(0), |&first| end_of(first))
         .filter_map(|first| end_of(first).map(|end| (end, a.take_cols(end - first))));
     threads::for_each(pass_work::<T>(n), panels, |(end, l)| {
-        swap_rows(l, (end..n).zip(&pivots[end..]))
+        exchange_rows(l, end, &pivots[end..])
     });
+}
+
+/// Takes L·(L·D)ᴴ from the lower triangle of `rest`. Unless the matrix `is_cached` by this thread, L is packed once for all.
+fn update<T: Scalar>(rest: MatMut<'_, T>, l: MatRef<'_, T>, ld: MatRef<'_, T>, is_cached: bool) {
+    #[cfg(feature = "alloc")]
+    if !is_cached && let Ok(packed) = Packed::of([l.into()]) {
+        let (m, k) = l.shape();
+        let strips = rest.col_strips(strip_width(m));
+        return threads::for_each(threads::work([m, m, k / 2]), strips, |(j, strip)| {
+            packed.update(
+                strip.into_block(j.., ..),
+                j,
+                Right::Lower(ld.rows(j..).adjoint()),
+            )
+        });
+    }
+    threads::alone_if(is_cached, || {
+        multiply_add_lower(rest, -T::ONE, l, ld.adjoint())
+    })
 }
 
 /// The columns that a panel of this `width` needs. It may end on a pair.

@@ -49,7 +49,11 @@ pub(super) fn reduce<T: Scalar>(
         let vw = Packed::of([q.v.into(), w_adjoint.view().adjoint()])?;
 
         let update = |j: usize, a: MatMut<'_, T>| {
-            vw.update(a.into_block(j.., ..), j, Right::Lower(wv.view().cols(j..)))
+            vw.update(
+                a.into_block(j.., ..),
+                j,
+                Right::Lower(wv.view().cols(j..).into()),
+            )
         };
         let (mut panel, mut rest) = trailing.split_cols(count);
         let ahead = || {
