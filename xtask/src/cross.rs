@@ -80,11 +80,13 @@ impl Target {
                 );
             }
             Self::Sanitizer => {
-                // Light optimisation builds several times sooner, and checks every access as written.
+                // Light optimisation checks every access as written. That, and making each check a call,
+                // builds several times sooner.
                 command = for_target(HOST)?;
                 command.env("RUSTC_BOOTSTRAP", "1").env(
                     "RUSTFLAGS",
-                    "-Zsanitizer=address -Copt-level=1 -Cdebug-assertions",
+                    "-Zsanitizer=address -Copt-level=1 -Cdebug-assertions \
+                     -Cllvm-args=-asan-instrumentation-with-call-threshold=0",
                 );
                 command.env("CARGO_TARGET_DIR", target_dir().join("sanitizer"));
             }
