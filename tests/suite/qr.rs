@@ -90,7 +90,9 @@ fn each_column_is_accurate_however_short() {
         let (short, shortest) = (T::TINY.sqrt() * T::from_usize(64), T::TINY);
         let sizes = [T::ONE, short.binade(), shortest, T::ONE, T::ONE];
         sweep.each(0..sizes.len(), |&first, report| {
-            let (a, size) = (Kind::Normal.matrix::<T>(200, 40, 1), |j| sizes[(first + j) % 5]);
+            let (a, size) = (Kind::Normal.matrix::<T>(200, 40, 1), |j| {
+                sizes[(first + j) % 5]
+            });
             let f = decomp::qr(&Mat::from_fn(200, 40, |i, j| a[(i, j)] * size(j))).unwrap();
             let r = Mat::from_fn(40, 40, |i, j| f.r[(i, j)] / size(j));
             check_factors(report, "in the columns' units", a.view(), &f.q, &r);

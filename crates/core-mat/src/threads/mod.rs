@@ -20,7 +20,7 @@ pub use pool::{affordable, set_limit};
 #[cfg(feature = "alloc")]
 pub use sum::{sum_of_items, sum_of_parts};
 #[cfg(feature = "alloc")]
-pub use zeros::{try_buffer, try_matrix};
+pub use zeros::{try_buffer, try_list, try_matrix};
 
 /// How many threads a loop with this much `work` would use.
 ///

@@ -9,10 +9,12 @@ use crate::{Mat, Scalar};
 
 /// An allocator reuses blocks of so many bytes, and clears them on one thread. Larger ones come as fresh
 /// pages, which are already zero.
-const REUSED_BYTES: Range<usize> = 2 << 20..32 << 20;
+const REUSED_BYTES: Range<usize> = 256 << 10..32 << 20;
 
+/// [`try_zeros`], on threads.
+#[doc(hidden)]
 #[inline]
-fn zeros<Z: Zeroable + Send>(len: usize) -> Option<Vec<Z>> {
+pub fn try_list<Z: Zeroable + Send>(len: usize) -> Option<Vec<Z>> {
     #[inline(never)]
     fn shared<Z: Zeroable + Send>(len: usize) -> Option<Vec<Z>> {
         let mut zeros = try_with_capacity(len)?;
@@ -38,7 +40,7 @@ fn zeros<Z: Zeroable + Send>(len: usize) -> Option<Vec<Z>> {
 #[inline]
 pub fn try_matrix<T: Scalar>(rows: usize, cols: usize) -> Option<Mat<T>> {
     Some(Mat::from_col_major(
-        zeros(rows.checked_mul(cols)?)?,
+        try_list(rows.checked_mul(cols)?)?,
         rows,
         cols,
     ))
@@ -48,5 +50,5 @@ pub fn try_matrix<T: Scalar>(rows: usize, cols: usize) -> Option<Mat<T>> {
 #[doc(hidden)]
 #[inline]
 pub fn try_buffer<T: Scalar>(len: usize) -> Option<Buffer<T>> {
-    Buffer::try_from_spare_or(len, zeros)
+    Buffer::try_from_spare_or(len, try_list)
 }

@@ -11,6 +11,7 @@ use core_mat::{Array, Matrix, Real, threads};
 use super::jobs::{Failures, Job, Outcomes, answers, block, check_count, run};
 use super::stored::{read, size, write};
 use crate::door::error::{Error, Result};
+use crate::door::memory::buffer;
 use crate::drivers::fixed;
 use crate::factor::determinant::LogDeterminant;
 use crate::small::direct::cholesky::{self, Change};
@@ -160,7 +161,7 @@ fn keep<T: Real, M: Method, J: Job<T>, const N: usize>(
     let len = count
         .div_ceil(block::<T>())
         .saturating_mul(block::<T>() * size::<M>(N));
-    let mut numbers = Buffer::try_new(len).ok_or(Error::OutOfMemory)?;
+    let mut numbers = buffer(len)?;
     let failures = run(job, count, inputs, &mut numbers, &|k, output, place| {
         let found = alone(k);
         write::<T, T, M, N>(&mut found.unwrap_or_else(|_| otherwise(k)), output, place);

@@ -6,7 +6,7 @@
 
 use alloc::vec::Vec;
 
-use core_mat::buffer::{Buffer, try_with_capacity, try_zeros};
+use core_mat::buffer::{Buffer, try_with_capacity};
 use core_mat::simd::{Kernel, Lanes, Mask, lanes_below};
 use core_mat::{Array, Real, precompiled, threads};
 
@@ -52,7 +52,7 @@ pub(super) fn answers<T: Real, J: Job<T>, R: Array<T, M, N>, const M: usize, con
     inputs: [&[T]; 2],
     alone: impl Fn(usize) -> Result<R> + Sync,
 ) -> Result<Outcomes<R>> {
-    let mut results = try_zeros(count).ok_or(Error::OutOfMemory)?;
+    let mut results = threads::try_list(count).ok_or(Error::OutOfMemory)?;
     let failures = run(
         job,
         count,

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use core_mat::buffer::{Buffer, try_zeros};
+use core_mat::buffer::Buffer;
 use core_mat::{MatMut, MatRef, Real, precompiled, threads};
 
 use crate::door::error::Error;
@@ -109,8 +109,8 @@ pub fn symmetric_eigen<T: Real, const N: usize>(matrices: &[[[T; N]; N]]) -> Sym
 }
 
 /// The results are about the size of the input, so like any `Vec` they are assumed to fit.
-fn zeros<Z: core_mat::buffer::Zeroable>(count: usize) -> Vec<Z> {
-    try_zeros(count).expect("out of memory")
+fn zeros<Z: core_mat::buffer::Zeroable + Send>(count: usize) -> Vec<Z> {
+    threads::try_list(count).expect("out of memory")
 }
 
 /// The values, the upper vectors and the lower vectors of some matrices, one after another.
