@@ -143,8 +143,8 @@ impl<T: Scalar> SparseMat<T> {
             *slot = count;
         }
         offsets.pop();
-        let mut indices: Vec<u32> = try_zeros(count).ok_or(too_large)?;
-        let mut values: Vec<T> = try_zeros(count).ok_or(too_large)?;
+        let mut indices: Vec<u32> = threads::try_list(count).ok_or(too_large)?;
+        let mut values: Vec<T> = threads::try_list(count).ok_or(too_large)?;
         let (ends, columns, numbers) = (&mut offsets[1..], &mut indices[..], &mut values[..]);
         if rows < tuning::get().scattered_rows {
             place(entries, ends, columns, numbers);

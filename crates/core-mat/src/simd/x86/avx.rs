@@ -51,6 +51,25 @@ register! {
         _mm512_mask_storeu_pd(to, mask as u8, self.0);
     @unsafe fn stream(self, to: *mut f64) = _mm512_stream_pd(to, self.0);
     fn end_streams() = _mm_sfence();
+    // Loading each half of a register from its own row saves a third of the shuffles, and fewer loads straddle two lines.
+    @unsafe fn read_transposed(row: impl Fn(usize) -> *const f64) -> [Self; MAX_LANES] = {
+        let mut columns = [Self::zero(); MAX_LANES];
+        let pairs = [_mm512_setr_epi64(0, 1, 8, 9, 4, 5, 12, 13), _mm512_setr_epi64(2, 3, 10, 11, 6, 7, 14, 15)];
+        for j in [0, 4] {
+            let mut x = [_mm512_setzero_pd(); 4];
+            for i in 0..4 {
+                let (low, high) = (F64x4::read(row(i).add(j)), F64x4::read(row(i + 4).add(j)));
+                x[i] = _mm512_insertf64x4::<1>(_mm512_castpd256_pd512(low.0), high.0);
+            }
+            let even = [_mm512_unpacklo_pd(x[0], x[1]), _mm512_unpacklo_pd(x[2], x[3])];
+            let odd = [_mm512_unpackhi_pd(x[0], x[1]), _mm512_unpackhi_pd(x[2], x[3])];
+            for k in 0..2 {
+                columns[j + 2 * k] = Self(_mm512_permutex2var_pd(even[0], pairs[k], even[1]));
+                columns[j + 2 * k + 1] = Self(_mm512_permutex2var_pd(odd[0], pairs[k], odd[1]));
+            }
+        }
+        columns
+    };
 }
 
 register! {
