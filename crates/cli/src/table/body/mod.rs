@@ -24,7 +24,7 @@ use crate::Result;
 /// A block of this many fields stays in cache, and takes far longer than a change of threads.
 const BLOCK_FIELDS: usize = 1 << 16;
 /// The first is split into records, which is slow, so it is shorter.
-const FIRST_FIELDS: usize = 1 << 14;
+const FIRST_FIELDS: usize = 1 << 11;
 /// A record takes much more memory than a few fields do, so a block has at most this many. Unit
 /// tests cut their texts nearly everywhere.
 const BLOCK_ROWS: usize = if cfg!(test) { 3 } else { 2048 };
