@@ -31,8 +31,10 @@ pub(crate) fn swap_rows<'s, T: Scalar>(
 }
 
 /// Exchanges row `first` + k of `x` with row `swaps[k]`, which is not above row `first`. Given a heap, the exchanges are
-/// made once in a list, by which each column is then gathered from a copy.
-pub(crate) fn exchange_rows<T: Scalar>(mut x: MatMut<'_, T>, first: usize, swaps: &[u32]) {
+/// made once in a list, by which each column is then gathered from a copy. The benchmark's `ldlt-solve` rows from order 127
+/// pay for it.
+#[cfg_attr(not(feature = "alloc"), expect(unused_mut))]
+pub(crate) fn swap_rows_at_once<T: Scalar>(mut x: MatMut<'_, T>, first: usize, swaps: &[u32]) {
     #[cfg(feature = "alloc")]
     if let Ok(mut memory) = super::memory::buffer::<T>(5 * x.nrows()) {
         let m = x.nrows();

@@ -16,8 +16,6 @@
 //! solved in a unit of its own. All of this costs O(n²), and finding that a dense matrix is not
 //! graded costs O(n).
 
-use core::mem::take;
-
 use core_mat::kernels::{Measure, measure_columns, mirror_lower};
 use core_mat::scratch::Scratch;
 use core_mat::simd::HAS_SIMD;
@@ -83,16 +81,27 @@ struct Lines<'a, 's, T: Scalar> {
 
 impl<'a, 's, T: Scalar> Lines<'a, 's, T> {
     fn of_columns(a: MatRef<'_, T>, blocks: &'a mut [u32], sizes: &'s mut [T::Real]) -> Self {
-        if HAS_SIMD {
-            measure_columns(sizes, Measure::Largest, a);
-        }
-        for j in 0..a.ncols() {
-            blocks[j] = UNREACHED;
-            if !HAS_SIMD {
-                sizes[j] = a.cols(j..j + 1).largest_part();
-            }
+        blocks.iter_mut().for_each(|block| *block = UNREACHED);
+        match HAS_SIMD {
+            true => measure_columns(sizes, Measure::Largest, a),
+            // Firmware has this loop already.
+            false => (0..a.ncols()).for_each(|j| sizes[j] = a.cols(j..j + 1).largest_part()),
         }
         Self { blocks, sizes }
+    }
+
+    /// Gives this `block` to each line from `first` on that has none, unless its `coupling` is zero. Says whether any
+    /// is left.
+    #[inline(always)]
+    fn reach(&mut self, first: usize, block: u32, coupling: impl Fn(usize) -> T) -> bool {
+        let mut is_any_left = false;
+        for j in first..self.blocks.len() {
+            if self.blocks[j] == UNREACHED && coupling(j) != T::ZERO {
+                self.blocks[j] = block;
+            }
+            is_any_left |= self.blocks[j] == UNREACHED;
+        }
+        is_any_left
     }
 
     /// Places at `k` the largest line of the first unfinished block. Returns where that line was,
@@ -168,12 +177,7 @@ pub(crate) fn order_general<'a, T: Scalar>(
         for i in 0..m {
             if rows.blocks[i] == UNREACHED && a[(i, k)] != T::ZERO {
                 rows.blocks[i] = block;
-                for j in k + 1..if take(&mut is_any_unreached) { n } else { 0 } {
-                    if cols.blocks[j] == UNREACHED && a[(i, j)] != T::ZERO {
-                        cols.blocks[j] = block;
-                    }
-                    is_any_unreached |= cols.blocks[j] == UNREACHED;
-                }
+                is_any_unreached = is_any_unreached && cols.reach(k + 1, block, |j| a[(i, j)]);
             }
         }
     }

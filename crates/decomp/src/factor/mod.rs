@@ -12,6 +12,8 @@ pub(crate) mod load;
 #[cfg(feature = "alloc")]
 pub(crate) mod look_ahead;
 pub mod lu;
+#[cfg(feature = "alloc")]
+pub(crate) mod packed;
 pub(crate) mod pass;
 #[cfg(feature = "alloc")]
 pub(crate) mod products;

@@ -16,8 +16,9 @@ use core_mat::{MatMut, MatRef, Scalar, threads};
 use crate::door::error::{Error, Result};
 use crate::factor::load::load_lower;
 use crate::factor::look_ahead::look_ahead;
+use crate::factor::packed::{Packed, Right};
 use crate::factor::tiles::{
-    Packed, Padding, Right, panel_width, strip_height, strip_width, widest_panel, with_padded,
+    Padding, panel_width, strip_height, strip_width, widest_panel, with_padded,
 };
 use crate::factor::triangular::Triangular;
 use crate::factor::triangular::tiled::Sides;

@@ -43,11 +43,11 @@ use core_mat::scratch::{self, Scratch, matrix_len, vector_len};
 use core_mat::{MatMut, MatRef, Scalar, precompiled, threads};
 
 use crate::door::error::{Error, Result};
-use crate::door::exchanges::{exchange_rows, origin, pass_work};
+use crate::door::exchanges::{origin, pass_work, swap_rows_at_once};
 use crate::door::input::{Triangle, check_scratch, check_shape};
 use crate::door::triangle::check_in_place;
 #[cfg(feature = "alloc")]
-use crate::factor::tiles::{Packed, Right, strip_width};
+use crate::factor::{packed::Packed, packed::Right, tiles::strip_width};
 use crate::tuning;
 use core_mat::simd::HAS_SIMD;
 use panel::Panel;
@@ -105,11 +105,12 @@ pub(crate) fn factor<T: Scalar>(
     let panels = core::iter::successors(Some(0), |&first| end_of(first))
         .filter_map(|first| end_of(first).map(|end| (end, a.take_cols(end - first))));
     threads::for_each(pass_work::<T>(n), panels, |(end, l)| {
-        exchange_rows(l, end, &pivots[end..])
+        swap_rows_at_once(l, end, &pivots[end..])
     });
 }
 
-/// Takes L·(L·D)ᴴ from the lower triangle of `rest`. Unless the matrix `is_cached` by this thread, L is packed once for all.
+/// Takes L·(L·D)ᴴ from the lower triangle of `rest`. Unless the matrix `is_cached` by this thread, L is packed once for all,
+/// which the benchmark's `ldlt-solve` rows from order 600 pay for.
 fn update<T: Scalar>(rest: MatMut<'_, T>, l: MatRef<'_, T>, ld: MatRef<'_, T>, is_cached: bool) {
     #[cfg(feature = "alloc")]
     if !is_cached && let Ok(packed) = Packed::of([l.into()]) {

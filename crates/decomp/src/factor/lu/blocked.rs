@@ -20,7 +20,8 @@ use super::tiled;
 use crate::door::exchanges::swap_cols_in_turn;
 use crate::factor::load::load;
 use crate::factor::look_ahead::look_ahead;
-use crate::factor::tiles::{Right, WIDTH, panel_width, strip_height, update_by, widest_panel};
+use crate::factor::packed::{Right, update_by};
+use crate::factor::tiles::{WIDTH, panel_width, strip_height, widest_panel};
 use crate::factor::triangular::Triangular;
 use crate::factor::triangular::tiled::Sides;
 

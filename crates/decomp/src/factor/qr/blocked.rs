@@ -11,7 +11,7 @@ use core_mat::{MatMut, MatRef, Scalar, threads};
 
 use super::{Skip, move_to_r, tiled, unblocked};
 use crate::factor::look_ahead::look_ahead;
-use crate::factor::tiles::{Packed, Right};
+use crate::factor::packed::{Packed, Right};
 use crate::transform::Reflector;
 use crate::transform::block::BlockReflector;
 use crate::tuning;

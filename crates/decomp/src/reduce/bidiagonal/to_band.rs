@@ -21,9 +21,9 @@ use core_mat::{MatMut, MatRef, Scalar, threads};
 use crate::door::error::Result;
 use crate::door::memory::buffer;
 use crate::factor::look_ahead::{look_ahead, strip_width};
+use crate::factor::packed::{Packed, Right};
 use crate::factor::pass::{self, Outline};
 use crate::factor::qr::factor_panel;
-use crate::factor::tiles::{Packed, Right};
 use crate::reduce::band::{Band, Kind};
 use crate::transform::block::BlockReflector;
 
