@@ -140,6 +140,8 @@ core_mat::tuning_table! {
     /// The most entries of a dense matrix that is read from the second-level caches, so that a wide
     /// Lanczos block saves nothing.
     cached_entries: 1 << 18, 400;
+    /// The same for the last-level cache, which keeps up with the arithmetic of four vectors.
+    near_entries: 1 << 22, 1600;
     /// The least order at which an iteration reads only one triangle of a symmetric matrix.
     symmetric_order: 512, 20;
     /// The blocks that a Lanczos basis holds besides the wanted vectors, or down to half as many if

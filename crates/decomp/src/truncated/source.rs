@@ -115,17 +115,12 @@ impl<'a, T: Scalar> Source<'a, T> {
         let (width, work) = match self.operator.storage() {
             Storage::Dense(_) => {
                 let (most, work) = (simd::lanes::<f64>().max(4), threads::work([m, n]));
-                (
-                    up_to(
-                        most,
-                        if work > tuning::get().cached_entries {
-                            most
-                        } else {
-                            0
-                        },
-                    ),
-                    work,
-                )
+                let for_reading = match work {
+                    _ if work <= tuning::get().cached_entries => 0,
+                    _ if work <= tuning::get().near_entries => 4,
+                    _ => most,
+                };
+                (up_to(most, for_reading), work)
             }
             Storage::Sparse(a) => (
                 up_to(line, a.nnz() / (8 * m.min(n)).max(1)),
