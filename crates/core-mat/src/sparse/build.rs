@@ -252,7 +252,7 @@ fn place<T>(
 }
 
 /// The same when the places are beyond the cache. Each of a few threads reads all the entries, and
-/// keeps those of its own rows. It asks for a whole batch's places before it writes to any.
+/// keeps those of its own rows. It asks for a whole batch's ends, and then its places, before it uses any.
 fn place_in_parts<T: Scalar>(
     entries: impl Iterator<Item = (u32, u32, T)> + Clone + Sync,
     mut ends: &mut [usize],
@@ -275,6 +275,9 @@ fn place_in_parts<T: Scalar>(
     threads::for_each(work, parts, |(top, ends, columns, numbers)| {
         let (first, height, mut places) = (ends[0], ends.len(), [0; BATCH]);
         let mut write = |batch: &[(u32, u32, T)]| {
+            for &(i, ..) in batch {
+                prefetch(ends, i as usize);
+            }
             for (place, &(i, ..)) in places.iter_mut().zip(batch) {
                 *place = ends[i as usize] - first;
                 ends[i as usize] += 1;
